@@ -1,0 +1,90 @@
+// Package source says where in a file a piece of text stands.
+package source
+
+import (
+	"bytes"
+	"sort"
+	"strconv"
+	"sync"
+	"unicode/utf8"
+)
+
+// File is a text file held in memory. It must not change once a Span refers to it.
+type File struct {
+	// Name is what reports call the file.
+	Name string
+	// Path is the file's absolute path on the node, or empty if it is no part of one.
+	Path string
+	Data []byte
+
+	indexed    sync.Once
+	lineStarts []int
+}
+
+func (f *File) starts() []int {
+	f.indexed.Do(func() {
+		f.lineStarts = make([]int, 1, bytes.Count(f.Data, []byte{'\n'})+1)
+		for offset, b := range f.Data {
+			if b == '\n' {
+				f.lineStarts = append(f.lineStarts, offset+1)
+			}
+		}
+	})
+	return f.lineStarts
+}
+
+// Line returns the span of a line, counted from 1, without its line ending.
+// A number outside the file gives the nearest line.
+func (f *File) Line(number int) Span {
+	starts := f.starts()
+	number = min(max(number, 1), len(starts))
+	start, end := starts[number-1], len(f.Data)
+	if number < len(starts) {
+		end = starts[number] - 1
+	}
+	if end > start && f.Data[end-1] == '\r' {
+		end--
+	}
+	return Span{File: f, Start: start, End: end}
+}
+
+// Span is a range of bytes in a file. The zero Span stands for no place.
+type Span struct {
+	File       *File
+	Start, End int
+}
+
+// IsZero reports whether the span stands for no place.
+func (s Span) IsZero() bool { return s.File == nil }
+
+// Line returns the line on which the span starts, counted from 1, or 0 for no place.
+func (s Span) Line() int {
+	if s.IsZero() {
+		return 0
+	}
+	return sort.SearchInts(s.File.starts(), s.Start+1)
+}
+
+// Column returns the character at which the span starts, counted from 1, or 0 for no place.
+func (s Span) Column() int {
+	if s.IsZero() {
+		return 0
+	}
+	return utf8.RuneCount(s.File.Data[s.File.starts()[s.Line()-1]:s.Start]) + 1
+}
+
+// Text returns the bytes that the span covers.
+func (s Span) Text() string {
+	if s.IsZero() {
+		return ""
+	}
+	return string(s.File.Data[s.Start:s.End])
+}
+
+// String returns "name:line", or "" for no place.
+func (s Span) String() string {
+	if s.IsZero() {
+		return ""
+	}
+	return s.File.Name + ":" + strconv.Itoa(s.Line())
+}
