@@ -1,0 +1,83 @@
+package lint
+
+import (
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// Severity says how much a finding matters. A higher one is worse.
+type Severity int
+
+// The severities.
+const (
+	// Note is harmless today, or cannot be decided from the files.
+	Note Severity = iota + 1
+	// Warning is very probably not what the author meant.
+	Warning
+	// Error stops the daemon, CRI, pods or pulls, or leaves the node with a value that nobody wrote.
+	Error
+)
+
+func (s Severity) String() string {
+	switch s {
+	case Note:
+		return "note"
+	case Warning:
+		return "warning"
+	default:
+		return "error"
+	}
+}
+
+// Outcome is how a start of the daemon ends. A higher one is worse.
+type Outcome int
+
+// The outcomes.
+const (
+	OK Outcome = iota
+	// NoCRI means that the daemon boots, but Kubernetes cannot use it.
+	NoCRI
+	Exits
+)
+
+func (o Outcome) String() string {
+	switch o {
+	case OK:
+		return "ok"
+	case NoCRI:
+		return "no-cri"
+	default:
+		return "exits"
+	}
+}
+
+// Finding is one cause of trouble, however many settings it costs.
+// Its texts are single lines that hold no secret, unless the target allows them.
+type Finding struct {
+	// Rule, Releases and Targets are filled in by the driver.
+	Rule              string
+	Releases, Targets []string
+	// Severity is the rule's own unless the rule sets another.
+	Severity Severity
+	// Message says what is wrong, Help what to do about it.
+	Message, Help string
+	// Span is the cause, and Label a few words to show beside it.
+	Span    source.Span
+	Label   string
+	Related []Related
+	// Subject names what the finding is about, such as a key or a handler. With the rule and the
+	// file's name it identifies the finding when lines move or the release changes.
+	Subject string
+	// Outcome is what the finding alone does to a start of the daemon.
+	Outcome Outcome
+	// Writes are the assignments that the finding concerns.
+	Writes []*merge.Write
+}
+
+// Related is another place that takes part in a finding.
+type Related struct {
+	Span source.Span
+	// Lost names the setting that is lost at this place, if one is. Message then says what the node gets instead.
+	Lost    string
+	Message string
+}

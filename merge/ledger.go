@@ -1,0 +1,96 @@
+package merge
+
+import (
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge/source"
+)
+
+// Key is a path through the configuration. It prints in TOML's dotted form.
+type Key = tomldoc.Key
+
+// Fate is what became of a Write.
+type Fate string
+
+// The fates. Only InEffect reaches the running daemon.
+const (
+	InEffect        Fate = "in effect"
+	Overridden      Fate = "overridden"
+	PluginReplaced  Fate = "plugin table replaced"
+	EntryReplaced   Fate = "entry replaced"
+	ZeroIgnored     Fate = "zero value ignored"
+	UnknownKey      Fate = "unknown key"
+	UnknownPlugin   Fate = "unknown plugin"
+	LostInMigration Fate = "lost in migration"
+	Shadowed        Fate = "shadowed by another spelling"
+	PluginDisabled  Fate = "plugin disabled"
+	NeverImported   Fate = "file never imported"
+	Rejected        Fate = "rejected"
+)
+
+// Write is one assignment in a file, or a table that the file opens and leaves empty.
+type Write struct {
+	// Span covers the key and the value, ValueSpan the value alone.
+	Span, ValueSpan source.Span
+	// Header is the table header above the assignment; zero at the top of a file.
+	Header source.Span
+	// Key is the path as written; Moved is where migration and decoding took it.
+	Key, Moved Key
+	// Data is the TOML value: a string, int64, float64, bool, []any or map[string]any.
+	Data any
+	Fate Fate
+	// Cause is the text that decided a fate other than InEffect, if there is any.
+	Cause source.Span
+	// Scope is the start of Moved that met this fate as a whole: the replaced plugin,
+	// the first unknown name, the dropped table.
+	Scope Key
+	// Reason tells apart the ways of meeting one fate. It is meant for people and may change.
+	Reason string
+}
+
+// File is a configuration file that the simulation met.
+type File struct {
+	// Path is the name by which containerd knows the file. Source.Path has the links resolved.
+	Path   string
+	Source *source.File
+	// ImportedBy is the `imports` entry that queued the file; zero for the root file.
+	ImportedBy source.Span
+	// Version is the config version that the file states, or 0.
+	Version     int
+	VersionSpan source.Span
+	// Writes are in file order. There are none if the file does not parse.
+	Writes []*Write
+}
+
+// Import is one entry of an `imports` list.
+type Import struct {
+	Span source.Span
+	// Written is the entry's text, Pattern the absolute path or pattern that containerd makes of it.
+	Written, Pattern string
+	// Matches are the paths that it queued.
+	Matches []string
+}
+
+// FaultKind sorts the reasons for which containerd refuses a configuration.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	FaultSyntax     FaultKind = "syntax"
+	FaultTemplate   FaultKind = "template"
+	FaultImport     FaultKind = "import"
+	FaultVersion    FaultKind = "version"
+	FaultPluginName FaultKind = "plugin name"
+	FaultType       FaultKind = "type"
+	FaultProxy      FaultKind = "proxy plugin"
+)
+
+// Fault is a reason for which the daemon exits while it loads its configuration.
+type Fault struct {
+	Kind    FaultKind
+	Message string
+	Span    source.Span
+	// Other is a second place that takes part, such as the first of two equal headers.
+	Other source.Span
+	// Key is the setting concerned, if there is one.
+	Key Key
+}

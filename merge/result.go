@@ -1,0 +1,45 @@
+// Package merge replays what one containerd release does with a node's configuration files,
+// and keeps a ledger of every assignment, winner or loser. It reads only the fs.FS it is given.
+package merge
+
+import (
+	"io/fs"
+
+	"ctrdlint/merge/release"
+)
+
+// DefaultConfig is the file that containerd reads unless told otherwise.
+const DefaultConfig = "/etc/containerd/config.toml"
+
+// Node is the file system of a machine that runs containerd.
+type Node struct {
+	// FS is the root directory. Links are followed, inside it, if it is an fs.ReadLinkFS.
+	FS fs.FS
+	// Config is the daemon's --config flag; empty means DefaultConfig.
+	Config string
+	// Provided are path.Match patterns for node paths that FS lacks but the running node has.
+	Provided []string
+	// Origin gives the name that reports use for a node path. If nil, the leading slash is dropped.
+	Origin func(nodePath string) string
+}
+
+// Result is what a release makes of a node's files.
+type Result struct {
+	Release release.Release
+	// Files are in load order.
+	Files []*File
+	// Strays lie where drop-ins usually do, and nothing imports them.
+	Strays  []*File
+	Imports []Import
+	// Writes is the ledger: those of Files, then those of Strays.
+	Writes []*Write
+	// Faults make the daemon exit. The simulation goes on past each, to find the others.
+	Faults []Fault
+	// Partial is set when a file could not be read or parsed, so that Config lacks its values.
+	Partial bool
+	// Version is the config version on which the daemon acts.
+	Version int
+	// Config holds the values that the daemon uses, under this release's own names.
+	// A disabled plugin has no table in it.
+	Config *Value
+}
