@@ -1,0 +1,96 @@
+package tomldoc
+
+import (
+	"bytes"
+	"fmt"
+
+	"ctrdlint/merge/source"
+)
+
+// The parsers recurse, and a stack overflow cannot be recovered, so these are checked first.
+const (
+	maxDepth = 64
+	// maxBrackets holds even where a parser and the guard disagree about what is a string.
+	maxBrackets = 60_000
+)
+
+// LimitError says that a file is beyond what ctrdlint reads, whatever containerd would make of it.
+type LimitError struct {
+	Span    source.Span
+	Message string
+}
+
+func (e *LimitError) Error() string { return e.Span.String() + ": " + e.Message }
+
+func tooDeep(span source.Span) error {
+	return &LimitError{span, fmt.Sprintf("nests deeper than the limit of %d levels", maxDepth)}
+}
+
+func guard(file *source.File) error {
+	depth, dots := 0, 0
+	for at := range outsideStrings(file.Data) {
+		switch file.Data[at] {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth = max(depth-1, 0)
+		case '.':
+			dots++
+		case '\n', ',', '=':
+			dots = 0
+		}
+		if depth > maxDepth || dots > maxDepth {
+			return tooDeep(source.Span{File: file, Start: at, End: at + 1})
+		}
+	}
+	if bytes.Count(file.Data, []byte("["))+bytes.Count(file.Data, []byte("{")) > maxBrackets {
+		return &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d opening brackets", maxBrackets)}
+	}
+	return nil
+}
+
+// outsideStrings yields the offset of each byte that is in no string and no comment.
+// It accepts any text: a one-line string that is left open ends with its line.
+func outsideStrings(data []byte) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		for at := 0; at < len(data); {
+			switch data[at] {
+			case '#':
+				at = lineEnd(data, at)
+			case '"', '\'':
+				at = stringEnd(data, at)
+			default:
+				if !yield(at) {
+					return
+				}
+				at++
+			}
+		}
+	}
+}
+
+func lineEnd(data []byte, at int) int {
+	if length := bytes.IndexByte(data[at:], '\n'); length >= 0 {
+		return at + length
+	}
+	return len(data)
+}
+
+func stringEnd(data []byte, start int) int {
+	mark := data[start]
+	delimiter := data[start : start+1]
+	if start+2 < len(data) && data[start+1] == mark && data[start+2] == mark {
+		delimiter = data[start : start+3]
+	}
+	for at := start + len(delimiter); at < len(data); at++ {
+		switch {
+		case data[at] == '\\' && mark == '"':
+			at++
+		case data[at] == '\n' && len(delimiter) == 1:
+			return at
+		case data[at] == mark && bytes.HasPrefix(data[at:], delimiter):
+			return at + len(delimiter)
+		}
+	}
+	return len(data)
+}

@@ -1,0 +1,80 @@
+package tomldoc
+
+import (
+	"bytes"
+	"errors"
+
+	tomlv2 "github.com/pelletier/go-toml/v2"
+
+	"ctrdlint/merge/source"
+)
+
+// SyntaxError says why a dialect refuses a file.
+type SyntaxError struct {
+	Span source.Span
+	// Other is the first definition of a key or table that Span repeats.
+	Other   source.Span
+	Message string
+	// Template is set when a template marker is what breaks the file.
+	Template bool
+}
+
+func (e *SyntaxError) Error() string { return e.Span.String() + ": " + e.Message }
+
+// Parse reads a file as a dialect does. The error is a *SyntaxError or a *LimitError.
+func Parse(file *source.File, dialect Dialect) (*Document, error) {
+	if err := guard(file); err != nil {
+		return nil, err
+	}
+	if dialect == V1 {
+		return parseV1(file)
+	}
+	return parseV2(file, file.Data, dialect)
+}
+
+// ParseTrusted reads TOML that is known to be valid, without asking a parser for its verdict.
+func ParseTrusted(data []byte) (*Node, error) {
+	built, err := build(&source.File{Data: data}, data)
+	return built.document.Root, err
+}
+
+// ParseSkipping is Parse for a V2 decoder that never looks at the pairs below some headers,
+// and so misses a key that is repeated there. Those pairs are left out of the document.
+func ParseSkipping(file *source.File, skips func(header Key) bool) (*Document, error) {
+	if err := guard(file); err != nil {
+		return nil, err
+	}
+	built, err := build(file, file.Data)
+	if err != nil || !built.newSyntax.IsZero() {
+		return parseV2(file, file.Data, V2)
+	}
+	data, skipping := bytes.Clone(file.Data), false
+	for _, statement := range built.document.Statements {
+		if statement.IsHeader {
+			skipping = skips(statement.Key)
+		} else if skipping {
+			copy(data[statement.Span.Start:], bytes.Repeat([]byte(" "), statement.Span.End-statement.Span.Start))
+		}
+	}
+	return parseV2(file, data, V2)
+}
+
+// parseV2 reads data, which has the offsets of the file. One module cannot link two versions of
+// go-toml v2, so the older dialect is the newer one less the syntax that it added.
+func parseV2(file *source.File, data []byte, dialect Dialect) (*Document, error) {
+	built, err := build(file, data)
+	if _, ok := errors.AsType[*LimitError](err); ok {
+		return nil, err
+	}
+	var values map[string]any
+	if err := tomlv2.Unmarshal(data, &values); err != nil {
+		return nil, diagnose(file, built, refusalV2(file, err))
+	}
+	if err != nil {
+		return nil, &SyntaxError{Span: file.Line(1), Message: err.Error()}
+	}
+	if dialect == V2 && !built.newSyntax.IsZero() {
+		return nil, &SyntaxError{Span: built.newSyntax, Message: built.newSyntaxName + " is TOML 1.1"}
+	}
+	return built.document, nil
+}
