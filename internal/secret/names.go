@@ -1,0 +1,93 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// scope is what the enclosing tables say about the values in them.
+type scope int
+
+const (
+	plain scope = iota
+	// runtimes is a table whose members are named by the user, so "auth" means nothing in it.
+	runtimes
+	// headers holds HTTP headers.
+	headers
+	// credentials holds nothing but a login, so a misspelt key in it is a secret too.
+	credentials
+	// hidden is the inside of a secret value.
+	hidden
+)
+
+// enter returns the scope of a table that lies in s.
+func (s scope) enter(name string) scope {
+	switch {
+	case s == runtimes:
+		return plain
+	case s != plain:
+		return s
+	}
+	switch strings.ToLower(name) {
+	case "auth", "auths", "credentials":
+		return credentials
+	case "header", "headers":
+		return headers
+	case "runtimes":
+		return runtimes
+	default:
+		return plain
+	}
+}
+
+// hides reports whether the value of a key in s is a secret.
+func (s scope) hides(name string) bool {
+	switch s {
+	case hidden:
+		return true
+	case credentials:
+		return !slices.Contains([]string{"username", "user", "serveraddress"}, letters(name))
+	case headers:
+		return isSecretName(name) || containsAny(letters(name), "auth", "key", "session", "signature", "jwt")
+	default:
+		return isSecretName(name)
+	}
+}
+
+// isSecretName judges a key, a variable or a flag by its name alone.
+func isSecretName(name string) bool {
+	joined := letters(name)
+	if !containsAny(joined, "pas", "pwd", "secret", "token", "credential", "auth", "cookie", "key") {
+		return false
+	}
+	// These name the place of a secret, or how one is used.
+	for _, suffix := range []string{"path", "file", "dir", "name", "url", "ref", "type", "timeout", "pullsecrets"} {
+		if strings.HasSuffix(joined, suffix) {
+			return false
+		}
+	}
+	lastWord := strings.ToLower(name[strings.LastIndexAny(name, "_-./")+1:])
+	return slices.Contains([]string{"auth", "pass", "pwd"}, lastWord) ||
+		strings.HasSuffix(name, "_KEY") ||
+		containsAny(joined, "passw", "pasw", "passphrase", "secret", "token", "credential", "authorization",
+			"cookie", "apikey", "accesskey", "privatekey", "accountkey", "licensekey", "dockerconfigjson")
+}
+
+// letters drops case and separators, in which spellings of one name differ.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// isSecretFlag reports whether an argument is a flag whose value, the next argument, is a secret.
+func isSecretFlag(argument string) bool {
+	return strings.HasPrefix(argument, "-") && !strings.ContainsAny(argument, "= ") && isSecretName(argument)
+}

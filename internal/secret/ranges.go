@@ -1,0 +1,73 @@
+package secret
+
+import (
+	"sort"
+	"strings"
+
+	"ctrdlint/merge/source"
+)
+
+// Ranges are the places of the secrets in one file, in order. None holds a line ending.
+// The nil Ranges masks nothing.
+type Ranges []byteRange
+
+type byteRange struct{ start, end int }
+
+// File returns a file's content with its secrets masked. Every line keeps its number.
+func File(data []byte) []byte {
+	return []byte(Find(data).mask(string(data), 0))
+}
+
+// Redact returns the text of a span of the file, with its secrets masked.
+func (r Ranges) Redact(span source.Span) string { return r.mask(span.Text(), span.Start) }
+
+// Overlaps reports whether the bytes from start to end hold a part of a secret.
+func (r Ranges) Overlaps(start, end int) bool {
+	rest := r.from(start)
+	return len(rest) > 0 && rest[0].start < end
+}
+
+// Widen stretches a span over the secrets that it touches, so that none is masked in two halves.
+func (r Ranges) Widen(span source.Span) source.Span {
+	if rest := r.from(span.Start); len(rest) > 0 && rest[0].start < span.Start {
+		span.Start = rest[0].start
+	}
+	if rest := r.from(span.End); len(rest) > 0 && rest[0].start < span.End {
+		span.End = rest[0].end
+	}
+	return span
+}
+
+// from returns the secrets that end after an offset.
+func (r Ranges) from(offset int) Ranges {
+	return r[sort.Search(len(r), func(i int) bool { return r[i].end > offset }):]
+}
+
+// add appends a secret, less any part that an earlier one covers.
+func (r Ranges) add(start, end int) Ranges {
+	if len(r) > 0 {
+		start = max(start, r[len(r)-1].end)
+	}
+	if start >= end {
+		return r
+	}
+	return append(r, byteRange{start, end})
+}
+
+// mask redacts text, which starts at offset in the file.
+func (r Ranges) mask(text string, offset int) string {
+	if text == "" || !r.Overlaps(offset, offset+len(text)) {
+		return text
+	}
+	var masked strings.Builder
+	done := 0
+	for _, secret := range r.from(offset) {
+		if secret.start >= offset+len(text) {
+			break
+		}
+		masked.WriteString(text[done:max(done, secret.start-offset)])
+		masked.WriteString(Mask)
+		done = min(secret.end-offset, len(text))
+	}
+	return masked.String() + text[done:]
+}

@@ -1,0 +1,131 @@
+package secret
+
+import "strings"
+
+// Text masks the secrets that show in free text: the user information of a URL, the value in
+// NAME=value or name = "value" if the name is a secret's, and an HTTP credential.
+func Text(text string) string {
+	return findInText(nil, text, 0).mask(text, 0)
+}
+
+// findInText appends the secrets of text, which starts at offset.
+func findInText(found Ranges, text string, offset int) Ranges {
+	for at := 0; at < len(text); at++ {
+		start, end := at, at
+		switch text[at] {
+		case ':':
+			start, end = afterColon(text, at)
+		case '=':
+			start, end = assignedValue(text, at)
+		case ' ':
+			start, end = httpCredential(text, at)
+		}
+		if start < end {
+			found, at = found.add(offset+start, offset+end), end-1
+		}
+	}
+	return found
+}
+
+func afterColon(text string, colon int) (start, end int) {
+	if strings.HasPrefix(text[colon:], "://") {
+		return userInfo(text, colon+len("://"))
+	}
+	// Prose has colons too, so only JSON and header lines count.
+	if strings.HasSuffix(text[:colon], `"`) || strings.HasSuffix(letters(nameBefore(text, colon)), "authorization") {
+		return assignedValue(text, colon)
+	}
+	return 0, 0
+}
+
+// userInfo finds what stands before the host. People leave "/" and "@" unescaped in passwords, so
+// it reaches to the last "@", unless that belongs to a path or an image digest.
+func userInfo(text string, start int) (int, int) {
+	end := start
+	for end < len(text) && !strings.ContainsRune(" \t\r\n\"'", rune(text[end])) && !strings.HasPrefix(text[end:], "://") {
+		end++
+	}
+	address := text[start:end]
+	authority, _, _ := strings.Cut(address, "/")
+	_, port, hasColon := strings.Cut(authority[strings.LastIndexByte(authority, ']')+1:], ":")
+	if hasColon && !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
+		authority = address
+	}
+	return start, start + strings.LastIndexByte(authority, '@')
+}
+
+// nameBefore returns the name that ends at a separator, without its quotes.
+func nameBefore(text string, separator int) string {
+	name := strings.TrimRight(text[:separator], " \\\"'")
+	start := len(name)
+	for start > 0 && isNameByte(name[start-1]) {
+		start--
+	}
+	return name[start:]
+}
+
+func isNameByte(b byte) bool {
+	return b == '_' || b == '-' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+}
+
+func assignedValue(text string, separator int) (start, end int) {
+	name := nameBefore(text, separator)
+	if !isSecretName(name) {
+		return 0, 0
+	}
+	value := strings.TrimLeft(text[separator+1:], " ")
+	start = len(text) - len(value)
+	switch {
+	case value == "" || value[0] == '{' || isSwitch(value):
+		return 0, 0
+	case value[0] == '"' || value[0] == '\'':
+		end, _ = closingQuote(text, start)
+		return start + 1, end
+	case separator == len(name) || text[separator] == ':':
+		// An environment entry or a header: the value may hold spaces.
+		return start, len(text)
+	default:
+		return start, wordEnd(text, start)
+	}
+}
+
+func httpCredential(text string, space int) (start, end int) {
+	// "Basic" and "Token" are words too, so they count only at the start of a value.
+	before := text[:space]
+	isScheme := strings.EqualFold(before, "basic") || strings.EqualFold(before, "token") ||
+		strings.EqualFold(before[max(0, space-len("bearer")):], "bearer")
+	if !isScheme {
+		return 0, 0
+	}
+	return space + 1, wordEnd(text, space+1)
+}
+
+func wordEnd(text string, start int) int {
+	if length := strings.IndexAny(text[start:], " \t\r\n\"'"); length >= 0 {
+		return start + length
+	}
+	return len(text)
+}
+
+// closingQuote finds the end of the one-line string that opens at a quote, or else the end of the line.
+func closingQuote(text string, open int) (end int, closed bool) {
+	for end = open + 1; end < len(text) && text[end] != '\n'; end++ {
+		if text[end] == text[open] {
+			return end, true
+		}
+		if text[open] == '"' && text[end] == '\\' && end+1 < len(text) && text[end+1] != '\n' {
+			end++
+		}
+	}
+	return end, false
+}
+
+// isSwitch reports whether a value says only that something is on or off.
+func isSwitch(value string) bool {
+	for _, word := range []string{"true", "false"} {
+		if rest, ok := strings.CutPrefix(value, word); ok {
+			return rest == "" || strings.ContainsRune(" ,}\r\n", rune(rest[0]))
+		}
+	}
+	return false
+}

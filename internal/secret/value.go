@@ -1,0 +1,52 @@
+// Package secret finds credentials in values, messages and source files, and masks them.
+package secret
+
+import "ctrdlint/internal/tomldoc"
+
+// Mask stands for a secret of any length.
+const Mask = "<redacted>"
+
+// Value returns a copy of the TOML value at key, with its secrets masked. Empty values stay empty.
+func Value(key tomldoc.Key, data any) any {
+	within := plain
+	for _, name := range key[:max(0, len(key)-1)] {
+		within = within.enter(name)
+	}
+	return redact(within, key.Last(), data)
+}
+
+func redact(within scope, name string, data any) any {
+	switch value := data.(type) {
+	case nil, bool:
+		return data
+	case map[string]any:
+		table, inner := make(map[string]any, len(value)), within.enter(name)
+		for member, item := range value {
+			table[member] = redact(inner, member, item)
+		}
+		return table
+	case []any:
+		return redactItems(within, name, value)
+	}
+	if data != "" && within.hides(name) {
+		return Mask
+	}
+	if text, ok := data.(string); ok {
+		return Text(text)
+	}
+	return data
+}
+
+func redactItems(within scope, name string, items []any) []any {
+	redacted, afterFlag := make([]any, len(items)), false
+	for i, item := range items {
+		if afterFlag {
+			redacted[i] = redact(hidden, name, item)
+		} else {
+			redacted[i] = redact(within, name, item)
+		}
+		text, _ := item.(string)
+		afterFlag = isSecretFlag(text)
+	}
+	return redacted
+}
