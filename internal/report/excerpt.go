@@ -1,0 +1,61 @@
+package report
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"ctrdlint/internal/safetext"
+	"ctrdlint/merge/source"
+)
+
+// The bytes of a long line that are shown: of the marked text, and on each side of it.
+const (
+	maxMarked  = 120
+	maxContext = 80
+)
+
+// excerpt is one source line, redacted and safe for a terminal, split where the carets start and end.
+type excerpt struct{ before, marked, after string }
+
+// excerpt quotes the line on which a span starts. It reports false if there is no text to show.
+func (p *printer) excerpt(span source.Span) (excerpt, bool) {
+	if span.IsZero() {
+		return excerpt{}, false
+	}
+	file, secrets := span.File, p.secretsOf(span.File)
+	line := file.Line(span.Line())
+	marked := firstLine(span)
+	marked.Start, marked.End = min(marked.Start, line.End), min(marked.End, line.End)
+	marked = secrets.Widen(marked)
+
+	before := source.Span{File: file, Start: max(line.Start, runeStart(file, marked.Start-maxContext)), End: marked.Start}
+	after := source.Span{File: file, Start: marked.End, End: min(line.End, runeStart(file, marked.End+maxContext))}
+	if cut := runeStart(file, marked.Start+maxMarked); cut < marked.End {
+		marked.End, after.Start, after.End = cut, cut, cut
+	}
+	shown := file.Data[before.Start:after.End]
+	if len(bytes.TrimSpace(shown)) == 0 || bytes.IndexByte(shown, 0) >= 0 {
+		return excerpt{}, false
+	}
+	show := func(part source.Span) string {
+		return safetext.Terminal(strings.ReplaceAll(secrets.Redact(part), "\t", "    "))
+	}
+	quote := excerpt{show(before), show(marked), strings.TrimRight(show(after), " ")}
+	if before.Start > line.Start {
+		quote.before = safetext.Ellipsis + quote.before
+	}
+	if after.End < line.End {
+		quote.after += safetext.Ellipsis
+	}
+	return quote, true
+}
+
+// runeStart moves an offset into the file and back to the start of its character.
+func runeStart(file *source.File, offset int) int {
+	offset = min(max(offset, 0), len(file.Data))
+	for back := 1; back < utf8.UTFMax && 0 < offset && offset < len(file.Data) && !utf8.RuneStart(file.Data[offset]); back++ {
+		offset--
+	}
+	return offset
+}

@@ -1,0 +1,28 @@
+package report
+
+import (
+	"strings"
+
+	"ctrdlint/internal/safetext"
+	"ctrdlint/lint"
+)
+
+// github writes workflow commands. A step shows only the first ten of each level, so order matters.
+func (p *printer) github() {
+	message := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	for i := range p.Findings {
+		finding := &p.Findings[i]
+		level, span := finding.Severity.String(), firstLine(finding.Span)
+		if finding.Severity == lint.Note {
+			level = "notice"
+		}
+		p.printf("::%s file=%s,line=%d,col=%d,endColumn=%d,title=%s::%s\n",
+			level, safetext.Terminal(property.Replace(fileName(span))), span.Line(), span.Column(), end(span).Column(),
+			property.Replace("ctrdlint "+finding.Rule), message.Replace(strings.Join(p.plainLines(finding), "\n")))
+	}
+	for _, line := range append(append(p.runLines(), p.Notices...), p.tally("")+"; "+p.checked()) {
+		// The runner also obeys its older ##[command] form, anywhere in a line.
+		p.printf("ctrdlint: %s\n", strings.ReplaceAll(safetext.Terminal(line), "##[", "## ["))
+	}
+}

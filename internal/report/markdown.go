@@ -1,0 +1,58 @@
+package report
+
+import (
+	"strings"
+
+	"ctrdlint/internal/safetext"
+	"ctrdlint/lint"
+)
+
+// MaxMarkdown is the size in bytes that still fits in a pull request comment.
+const MaxMarkdown = 60_000
+
+// Details wraps Markdown in a section that is folded away. The summary must hold no user's text.
+func Details(summary, body string) string {
+	return "<details><summary>" + summary + "</summary>\n\n" + body + "\n</details>\n\n"
+}
+
+func (p *printer) markdown() {
+	// reserved is for the notice of what was dropped, and the tags around the notes.
+	const reserved = 400
+	p.Color = false
+	p.printf("### ctrdlint: %s\n\n", p.tally(""))
+	footer := p.markdownFooter()
+	var notes strings.Builder
+	shown := 0
+	for ; shown < len(p.Findings); shown++ {
+		finding := &p.Findings[shown]
+		section := "**" + finding.Severity.String() + "** " + safetext.Code(finding.Rule) + ": " +
+			safetext.Prose(p.headline(finding)) + "\n\n" + safetext.Fence("text", p.body(finding)) + "\n"
+		if p.out.Len()+notes.Len()+len(section)+len(footer) > MaxMarkdown-reserved {
+			break
+		}
+		if finding.Severity == lint.Note && !p.ShowNotes {
+			notes.WriteString(section)
+		} else {
+			p.out.WriteString(section)
+		}
+	}
+	if notes.Len() > 0 {
+		p.out.WriteString(Details(Count(p.count(lint.Note), "note"), notes.String()))
+	}
+	if dropped := len(p.Findings) - shown; dropped > 0 {
+		p.printf("**Left out to fit in a comment: %s, the least severe.** `ctrdlint check` prints them all.\n\n", Count(dropped, "finding"))
+	}
+	p.out.WriteString(footer)
+}
+
+func (p *printer) markdownFooter() string {
+	lines := p.runLines()
+	if len(p.nodes) == 1 {
+		lines = append(lines, p.checked())
+	}
+	lines = append(lines, p.Notices[:min(len(p.Notices), maxListed)]...)
+	for i, line := range lines {
+		lines[i] = safetext.Cut(safetext.Terminal(line), maxRemark)
+	}
+	return Details("What was checked", safetext.Fence("text", lines))
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/secret"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// maxMessage is the length at which a sentence is cut, since it may quote a value of any size.
+const maxMessage = 1000
+
+// printer holds a report whose findings are sorted and fit to be shown.
+type printer struct {
+	Report
+	Options
+
+	out     bytes.Buffer
+	secrets map[*source.File]secret.Ranges
+	// nodes are the targets with their releases gathered.
+	nodes []node
+}
+
+func newPrinter(r *Report, options Options) *printer {
+	p := &printer{Report: *r, Options: options, secrets: map[*source.File]secret.Ranges{}, nodes: gather(r.Targets)}
+	p.Findings = slices.Clone(r.Findings)
+	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return Compare(&a.Finding, &b.Finding) })
+	for i := range p.Findings {
+		finding := &p.Findings[i]
+		finding.Message, finding.Help, finding.Label = p.sentence(finding.Message), p.sentence(finding.Help), p.sentence(finding.Label)
+		finding.Related = slices.Clone(finding.Related)
+		for j := range finding.Related {
+			related := &finding.Related[j]
+			related.Lost, related.Message = p.sentence(related.Lost), p.sentence(related.Message)
+		}
+		if p.movesSecret(finding.Fix) {
+			finding.Fix = nil
+		}
+	}
+	return p
+}
+
+// Compare orders findings worst first, then by place.
+func Compare(a, b *lint.Finding) int {
+	return cmp.Or(
+		cmp.Compare(b.Severity, a.Severity),
+		strings.Compare(fileName(a.Span), fileName(b.Span)),
+		cmp.Compare(a.Span.Start, b.Span.Start),
+		strings.Compare(a.Rule, b.Rule),
+		strings.Compare(a.Subject, b.Subject),
+		slices.Compare(a.Releases, b.Releases),
+		strings.Compare(a.Message, b.Message),
+	)
+}
+
+func (p *printer) sentence(text string) string {
+	if !p.ShowSecrets {
+		text = secret.Text(text)
+	}
+	return safetext.Cut(text, maxMessage)
+}
+
+func (p *printer) secretsOf(file *source.File) secret.Ranges {
+	ranges, known := p.secrets[file]
+	if !known && !p.ShowSecrets {
+		ranges = secret.Find(file.Data)
+		p.secrets[file] = ranges
+	}
+	return ranges
+}
+
+// movesSecret reports whether a fix would have to spell out a secret. A masked fix would destroy it.
+func (p *printer) movesSecret(fix []Edit) bool {
+	return !p.ShowSecrets && slices.ContainsFunc(fix, func(edit Edit) bool {
+		return len(secret.Find([]byte(edit.Text))) > 0 ||
+			!edit.Span.IsZero() && p.secretsOf(edit.Span.File).Overlaps(edit.Span.Start, edit.Span.End)
+	})
+}
+
+// fingerprints hashes each finding's identity, and numbers those that share one.
+func (p *printer) fingerprints() []string {
+	prints, seen := make([]string, len(p.Findings)), map[lint.Identity]int{}
+	for i := range p.Findings {
+		identity, hash := p.Findings[i].Identity(), fnv.New128a()
+		_, _ = hash.Write(fmt.Appendf(nil, "%d %q %q %q", seen[identity], identity.Subject, identity.Rule, identity.File))
+		seen[identity]++
+		prints[i] = hex.EncodeToString(hash.Sum(nil))
+	}
+	return prints
+}
+
+func fileName(span source.Span) string {
+	if span.IsZero() {
+		return ""
+	}
+	return span.File.Name
+}
+
+// firstLine cuts a span at the end of the line on which it starts.
+func firstLine(span source.Span) source.Span {
+	if !span.IsZero() {
+		span.End = max(span.Start, min(span.End, span.File.Line(span.Line()).End))
+	}
+	return span
+}
+
+// end returns the empty span that follows a span.
+func end(span source.Span) source.Span {
+	span.Start = span.End
+	return span
+}

@@ -1,0 +1,115 @@
+// Package report writes the result of a check for people and for CI systems.
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// Report is everything that one run of `check` has to say.
+type Report struct {
+	// Version is ctrdlint's own.
+	Version  string
+	Targets  []Target
+	Findings []Finding
+	Skipped  []Skipped
+	Ignored  Ignored
+	// Notices are sentences about the run itself, such as how to pin a release.
+	Notices []string
+	// Rules describe the findings' rules, for the formats that carry a reference.
+	Rules []*lint.Rule
+}
+
+// Target is one node, checked on one release.
+type Target struct {
+	Name, Release string
+	Outcome       lint.Outcome
+}
+
+// Finding is a folded finding, with the edits that mend it if there are any.
+type Finding struct {
+	lint.Finding
+
+	Fix []Edit
+}
+
+// Edit replaces a span with new text.
+type Edit struct {
+	Span source.Span
+	Text string
+}
+
+// Skipped is a file that was passed over.
+type Skipped struct {
+	Path   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// Ignored counts the findings that were left out, by what silenced them.
+type Ignored struct {
+	Comments int `json:"comments"`
+	Settings int `json:"settings"`
+	Baseline int `json:"baseline"`
+	// Existing are those that the base of `check --base` has too.
+	Existing int `json:"existing"`
+}
+
+// Options say how a report is shown.
+type Options struct {
+	Color, ShowNotes, ShowSecrets bool
+	// FailOn is the lowest severity that JUnit reports as a failure; zero means lint.Warning.
+	FailOn lint.Severity
+}
+
+// Wrap returns findings with no fixes.
+func Wrap(findings []lint.Finding) []Finding {
+	wrapped := make([]Finding, len(findings))
+	for i, finding := range findings {
+		wrapped[i].Finding = finding
+	}
+	return wrapped
+}
+
+// Formats returns the names that Write accepts, the default first.
+func Formats() []string {
+	return []string{"text", "json", "github", "sarif", "gitlab", "junit", "markdown"}
+}
+
+// Write prints a report in a format, with its findings worst first.
+func Write(w io.Writer, format string, r *Report, options Options) error {
+	p := newPrinter(r, options)
+	var err error
+	switch format {
+	case "text":
+		p.text()
+	case "json":
+		err = p.json()
+	case "github":
+		p.github()
+	case "sarif":
+		err = p.sarif()
+	case "gitlab":
+		err = p.gitlab()
+	case "junit":
+		p.junit()
+	case "markdown":
+		p.markdown()
+	default:
+		err = fmt.Errorf("unknown format %q", format)
+	}
+	if err == nil {
+		_, err = p.out.WriteTo(w)
+	}
+	return err
+}
+
+func (p *printer) printf(format string, args ...any) { fmt.Fprintf(&p.out, format, args...) }
+
+func (p *printer) encoded(data []byte, err error) error {
+	p.out = *bytes.NewBuffer(data)
+	return err
+}
