@@ -1,0 +1,180 @@
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/yamldoc"
+	"ctrdlint/merge/source"
+)
+
+const (
+	configVersion = "kubelet.config.k8s.io/v1beta1"
+	configKind    = "KubeletConfiguration"
+)
+
+// parse returns a file's first document. One that does not parse is a problem.
+func (l *loader) parse(file *source.File) (yamldoc.Node, bool) {
+	document, err := yamldoc.One(file)
+	if syntax, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
+		l.problems = append(l.problems, Problem{Span: syntax.Span, Message: syntax.Message})
+	} else if l.files.Err == nil {
+		l.files.Err = err
+	}
+	return document, err == nil
+}
+
+// readConfig lays a config file over those read before: maps merge, lists are replaced, null deletes.
+func (l *loader) readConfig(file *source.File) {
+	l.Files = append(l.Files, file)
+	document, ok := l.parse(file)
+	if !ok {
+		l.ConfigKnown = false
+		return
+	}
+	l.checkHeader(file, document)
+	for _, field := range document.Members() {
+		want, known := kubeletFields()[field.Name()]
+		if !known {
+			l.unknownField(field)
+		} else if field.Type() == yamldoc.Null || l.hasShape(field, want) {
+			l.applyField(field)
+		}
+	}
+}
+
+func (l *loader) checkHeader(file *source.File, document yamldoc.Node) {
+	for _, want := range [][2]string{{"apiVersion", configVersion}, {"kind", configKind}} {
+		if field := document.Get(want[0]); field.Text() != want[1] {
+			span := field.Span()
+			if span.IsZero() {
+				span = file.Line(max(document.Span().Line(), 1))
+			}
+			l.problems = append(l.problems, Problem{span, want[0], fmt.Sprintf("every config file needs `%s: %s`", want[0], want[1])})
+			return
+		}
+	}
+}
+
+func (l *loader) hasShape(field yamldoc.Node, want shape) bool {
+	before := len(l.problems)
+	if field = l.expect(field, want.outer); want.inner != "" {
+		for _, inner := range append(field.Items(), field.Members()...) {
+			l.expect(inner, want.inner)
+		}
+	}
+	return field.Exists() && len(l.problems) == before
+}
+
+func (l *loader) unknownField(field yamldoc.Node) {
+	ignored := Ignored{
+		Span: field.Span(), Name: field.Name(), Doubtful: true,
+		Message: fmt.Sprintf("the kubelet ignores %q, which is no field of its configuration", field.Name()),
+		Help:    "remove it, unless your Kubernetes version has this field",
+	}
+	names := slices.Sorted(maps.Keys(kubeletFields()))
+	if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, field.Name()) }); at >= 0 {
+		meant := names[at]
+		ignored.Help, ignored.Doubtful = fmt.Sprintf("did you mean %s?", meant), false
+		if meant == allowlistField {
+			l.drop(l.items(field), nil)
+		}
+	}
+	l.Ignored = append(l.Ignored, ignored)
+}
+
+const allowlistField = "allowedUnsafeSysctls"
+
+func (l *loader) applyField(field yamldoc.Node) {
+	switch field.Name() {
+	case "cgroupDriver":
+		l.CgroupDriver = l.setting(field)
+	case "containerRuntimeEndpoint":
+		l.Endpoint = l.setting(field)
+	case "imageServiceEndpoint":
+		l.ImageEndpoint = l.setting(field)
+	case "failCgroupV1":
+		l.FailCgroupV1 = l.toggle(field)
+	case allowlistField:
+		l.setAllowlist(field.Span(), l.items(field))
+	case "featureGates":
+		patch(l.Gates, field, l.toggle)
+	case "defaultPodSysctls":
+		patch(l.DefaultSysctls, field, l.setting)
+	}
+}
+
+func patch[T any](values map[string]T, field yamldoc.Node, decode func(yamldoc.Node) T) {
+	if field.Type() == yamldoc.Null {
+		clear(values)
+	}
+	for _, member := range field.Members() {
+		if values[member.Name()] = decode(member); member.Type() == yamldoc.Null {
+			delete(values, member.Name())
+		}
+	}
+}
+
+func (l *loader) items(list yamldoc.Node) []Setting {
+	var items []Setting
+	for _, item := range list.Items() {
+		items = append(items, l.pair(item).Setting)
+	}
+	return items
+}
+
+func (l *loader) setAllowlist(key source.Span, items []Setting) {
+	by := []source.Span{key}
+	if len(items) > 0 && items[0].Span.Line() != key.Line() {
+		by = append(by, items[0].Span)
+	}
+	l.drop(l.Allowlist, by)
+	l.AllowlistSpan, l.Allowlist = key, items
+}
+
+func (l *loader) drop(items []Setting, by []source.Span) {
+	for _, item := range items {
+		l.Dropped = append(l.Dropped, Dropped{Item: item, By: by})
+	}
+}
+
+// walk visits the files below a directory in lexical order. Like the kubelet it enters no linked directory.
+func (l *loader) walk(dir string, visit func(nodePath string)) {
+	for _, entry := range l.files.List(dir) {
+		if name := path.Join(dir, entry.Name()); entry.IsDir() {
+			l.walk(name, visit)
+		} else {
+			visit(name)
+		}
+	}
+}
+
+func (l *loader) readDropIns(dir string) {
+	l.walk(dir, func(nodePath string) {
+		switch path.Ext(nodePath) {
+		case ".conf":
+			if file := l.files.Read(nodePath); file != nil {
+				l.readConfig(file)
+			}
+		case ".yaml", ".yml", ".json":
+			l.unread(nodePath, "--config-dir takes only files named *.conf", "rename the file to end in .conf")
+		}
+	})
+}
+
+// unread notes a file that the kubelet does not read, if it looks meant for the kubelet.
+func (l *loader) unread(nodePath, reason, help string) {
+	file := l.files.Read(nodePath)
+	if file == nil || len(l.Files) > 0 && l.Files[0].Path == file.Path || !strings.Contains(string(file.Data), configKind) {
+		return
+	}
+	document, _ := yamldoc.One(file) // What the kubelet never reads cannot stop it.
+	l.drop(l.items(document.Get(allowlistField)), nil)
+	l.Ignored = append(l.Ignored, Ignored{
+		Span: file.Line(1), Name: path.Base(nodePath), Message: "the kubelet never reads this file: " + reason, Help: help,
+	})
+}
