@@ -18,4 +18,36 @@ type Target struct {
 	Kubernetes, Kernel string
 	// Manifests hold the Kubernetes objects that are meant to run on the node.
 	Manifests []*source.File
+
+	// RequiredHandlers are the runtime handlers that the node must offer.
+	RequiredHandlers []RequiredHandler
+	// Expected are values that the effective configuration must hold.
+	Expected []ExpectedValue
+	// Owners says who owns a file. It may be nil.
+	Owners func(*source.File) string
+}
+
+// RequiredHandler is a runtime handler that a target must offer.
+type RequiredHandler struct {
+	Name string
+	// Span is where it is asked for, if that is in a file.
+	Span source.Span
+}
+
+// ExpectedValue is a value that some settings of a target must have.
+type ExpectedValue struct {
+	// Key is the tail of the settings' path, under any of its names. In a part, * stands for any text.
+	Key merge.Key
+	// Data is a TOML value.
+	Data any
+	// Span is where it is asked for, if that is in a file.
+	Span source.Span
+}
+
+// Owner returns who owns a file, or "" if nobody is declared to.
+func (t *Target) Owner(file *source.File) string {
+	if t.Owners == nil || file == nil {
+		return ""
+	}
+	return t.Owners(file)
 }

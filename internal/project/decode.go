@@ -1,0 +1,155 @@
+package project
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/BurntSushi/toml"
+
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge/source"
+)
+
+// formatVersion is the version of the settings and baseline formats.
+const formatVersion = 1
+
+// decode reads one of ctrdlint's own files into a struct, and returns the places of its keys.
+// A key that the struct lacks is an error.
+func decode[T any](file *source.File, into *T) (*tomldoc.Node, error) {
+	file.Data = asUTF8(file.Data)
+	document, err := tomldoc.Parse(file, tomldoc.V24) // It guards size and nesting, and keeps places.
+	if syntax, ok := errors.AsType[*tomldoc.SyntaxError](err); ok {
+		return nil, errorAt(syntax.Span, "%s", syntax.Message)
+	} else if err != nil {
+		return nil, err
+	}
+	if version := document.Root.Entry("version"); version != nil && version.Value.Data() != int64(formatVersion) {
+		return nil, errorAt(version.Span, "this ctrdlint reads format version %d, not %s", formatVersion, tomldoc.Format(version.Value.Data()))
+	}
+	for _, each := range document.Root.Entries {
+		if err := checkMember(each, reflect.TypeFor[T]()); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := toml.Decode(string(file.Data), into); err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return document.Root, nil
+}
+
+// asUTF8 undoes what Windows editors do: a byte order mark, and UTF-16.
+func asUTF8(data []byte) []byte {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		order = binary.BigEndian
+	default:
+		return bytes.TrimPrefix(data, []byte("\ufeff"))
+	}
+	units := make([]uint16, len(data)/2-1)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i+2:])
+	}
+	return []byte(string(utf16.Decode(units)))
+}
+
+func errorAt(span source.Span, format string, args ...any) error {
+	if span.IsZero() {
+		return fmt.Errorf(format, args...)
+	}
+	return fmt.Errorf("%s: %w", span, fmt.Errorf(format, args...))
+}
+
+// list is a list of strings, for which one string may stand.
+type list []string
+
+func (l *list) UnmarshalTOML(data any) error {
+	items, ok := data.([]any)
+	if !ok {
+		items = []any{data}
+	}
+	for _, item := range items {
+		*l = append(*l, fmt.Sprint(item))
+	}
+	return nil
+}
+
+// checkMember finds unknown keys and wrong types before the decoder does, to name their lines.
+func checkMember(member *tomldoc.Entry, table reflect.Type) error {
+	if table.Kind() == reflect.Map {
+		return checkValue(member.Name, member.Value, table.Elem())
+	}
+	var known []string
+	for _, field := range reflect.VisibleFields(table) {
+		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		if name == member.Name && name != "" {
+			return checkValue(name, member.Value, field.Type)
+		}
+		if name != "" {
+			known = append(known, name)
+		}
+	}
+	return errorAt(member.NameSpan, "%w", unknownName("key", member.Name, known))
+}
+
+func checkValue(name string, value *tomldoc.Node, want reflect.Type) error {
+	if want == reflect.TypeFor[list]() && value.Kind == tomldoc.Scalar {
+		want = want.Elem()
+	}
+	if want.Kind() == reflect.Interface {
+		return nil
+	}
+	if wanted, got := typeName(want), tomldoc.TypeName(value.Data()); got != wanted {
+		return errorAt(value.Span, "%s must be %s, not %s%s", tomldoc.QuoteName(name), wanted, got, typeHint(name, value, want))
+	}
+	for _, item := range value.Items {
+		if err := checkValue(name, item, want.Elem()); err != nil {
+			return err
+		}
+	}
+	for _, member := range value.Entries {
+		if err := checkMember(member, want); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func typeName(goType reflect.Type) string {
+	switch goType.Kind() {
+	case reflect.String:
+		return tomldoc.TypeName("")
+	case reflect.Bool:
+		return tomldoc.TypeName(false)
+	case reflect.Int:
+		return tomldoc.TypeName(int64(0))
+	case reflect.Slice:
+		return tomldoc.TypeName([]any{})
+	default:
+		return tomldoc.TypeName(map[string]any{})
+	}
+}
+
+func typeHint(name string, value *tomldoc.Node, want reflect.Type) string {
+	switch {
+	case want.Kind() == reflect.String && value.Kind == tomldoc.Scalar:
+		return ": put it in quotes"
+	case want.Kind() == reflect.Slice && want.Elem().Kind() == reflect.Struct:
+		return ": write [[" + name + "]]"
+	default:
+		return ""
+	}
+}
+
+// unknownName says that a name is none of the known ones, and which was probably meant.
+func unknownName(kind, name string, known []string) error {
+	return fmt.Errorf("unknown %s %q; the known ones are %s", kind, name, strings.Join(slices.Sorted(slices.Values(known)), ", "))
+}

@@ -1,0 +1,166 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// describe returns a target without its files. Flags go before the target's settings, and
+// those before the top-level ones; lists of requirements add up.
+func (l *loader) describe(s *settings, declared *targetSettings) (*Target, error) {
+	t := &Target{settings: s, Target: &lint.Target{Name: declared.Name, ShowSecrets: l.options.ShowSecrets}}
+	if len(s.Owners) > 0 {
+		t.Owners = func(file *source.File) string { return s.ownerOf(l.ws, file) }
+	}
+	flags := &nodeSettings{
+		Containerd: l.options.Releases, Config: l.options.Config, Kubernetes: l.options.Kubernetes, Kernel: l.options.Kernel,
+		Complete: l.options.Complete, RequireHandlers: l.options.RequiredHandlers,
+	}
+	var pinned *nodeSettings
+	for _, node := range []*nodeSettings{&s.nodeSettings, &declared.nodeSettings, flags} {
+		if err := node.applyTo(t.Target); err != nil {
+			return nil, err
+		}
+		if node.isPinned() {
+			pinned = node
+		}
+	}
+	if pinned != nil {
+		if err := l.pin(t, pinned); err != nil {
+			return nil, err
+		}
+	}
+	return t, l.addManifests(t, &s.nodeSettings, &declared.nodeSettings)
+}
+
+func (n *nodeSettings) applyTo(t *lint.Target) (err error) {
+	if n.Config != "" && !path.IsAbs(n.Config) {
+		return errorAt(n.at("config"), "config %q must be an absolute path on the node, such as %s", n.Config, merge.DefaultConfig)
+	}
+	t.Config = cmp.Or(n.Config, t.Config)
+	if n.Complete || n.keys.Entry("complete") != nil {
+		t.Complete = n.Complete
+	}
+	if t.Kubernetes, err = leadingNumbers(cmp.Or(n.Kubernetes, t.Kubernetes), 2); err != nil {
+		return errorAt(n.at("kubernetes"), "unknown Kubernetes version %w: write it like 1.34", err)
+	}
+	if t.Kernel, err = leadingNumbers(cmp.Or(n.Kernel, t.Kernel), 3); err != nil {
+		return errorAt(n.at("kernel"), "unknown kernel version %w: write it like 5.15", err)
+	}
+	for _, pattern := range n.Provided {
+		if _, err := path.Match(pattern, ""); err != nil || !path.IsAbs(pattern) {
+			return errorAt(n.at("provided"), "%q must be an absolute path on the node, or a glob of such paths", pattern)
+		}
+		t.Provided = append(t.Provided, path.Clean(strings.TrimSuffix(pattern, "/**")))
+	}
+	for _, name := range n.RequireHandlers {
+		if name == "" {
+			return errorAt(n.at("require_handlers"), "a required handler needs a name")
+		}
+		if !slices.ContainsFunc(t.RequiredHandlers, func(h lint.RequiredHandler) bool { return h.Name == name }) {
+			t.RequiredHandlers = append(t.RequiredHandlers, lint.RequiredHandler{Name: name, Span: n.at("require_handlers")})
+		}
+	}
+	return addExpected(t, nil, n.keys.Get("expect"))
+}
+
+// leadingNumbers cuts a version such as "v1.34.2+k3s1" down to two or more numbers, at most limit.
+func leadingNumbers(version string, limit int) (string, error) {
+	if version == "" {
+		return "", nil
+	}
+	text := strings.TrimPrefix(version, "v")
+	if suffix := strings.IndexAny(text, "-+~"); suffix >= 0 {
+		text = text[:suffix]
+	}
+	numbers := strings.Split(strings.TrimSuffix(text, ".*"), ".")
+	isNoNumber := func(part string) bool { _, err := strconv.ParseUint(part, 10, 16); return err != nil }
+	if len(numbers) < 2 || slices.ContainsFunc(numbers, isNoNumber) {
+		return "", fmt.Errorf("%q", version)
+	}
+	return strings.Join(numbers[:min(len(numbers), limit)], "."), nil
+}
+
+// addExpected reads an `expect` table, whose keys may be dotted inside one pair of quotes or as TOML does it.
+func addExpected(t *lint.Target, prefix merge.Key, table *tomldoc.Node) error {
+	for _, member := range entriesOf(table) {
+		key := prefix.Child(member.Name)
+		if len(member.Value.Entries) > 0 {
+			if err := addExpected(t, key, member.Value); err != nil {
+				return err
+			}
+			continue
+		}
+		if len(key) == 1 {
+			var ok bool
+			if key, ok = tomldoc.ParseKey(member.Name); !ok {
+				return errorAt(member.NameSpan, "%q is not a key: write it like \"runtimes.*.options.SystemdCgroup\"", member.Name)
+			}
+		}
+		t.Expected = slices.DeleteFunc(t.Expected, func(e lint.ExpectedValue) bool { return slices.Equal(e.Key, key) })
+		t.Expected = append(t.Expected, lint.ExpectedValue{Key: key, Data: member.Value.Data(), Span: member.Span})
+	}
+	return nil
+}
+
+func (n *nodeSettings) isPinned() bool {
+	return len(n.Containerd) > 0 || n.keys.Entry("containerd_pin") != nil
+}
+
+func (l *loader) pin(t *Target, node *nodeSettings) (err error) {
+	names := node.Containerd
+	if node.keys.Entry("containerd_pin") != nil {
+		if l.pins[node] == "" {
+			if l.pins[node], err = l.readPin(t.settings, node.Pin); err != nil {
+				return errorAt(node.at("containerd_pin"), "containerd_pin: %w", err)
+			}
+		}
+		names = append(slices.Clip(names), l.pins[node])
+	}
+	if t.Releases, err = l.parseReleases(names); err != nil {
+		return errorAt(node.at("containerd"), "%w", err)
+	}
+	t.Pinned = true
+	return nil
+}
+
+// readPin returns the release that a repository's build already names.
+func (l *loader) readPin(s *settings, pin pinSettings) (string, error) {
+	if pin.File == "" || pin.Pattern == "" {
+		return "", errors.New("needs a `file` and a `pattern`")
+	}
+	pattern, err := regexp.Compile("(?m)" + pin.Pattern)
+	if err != nil {
+		return "", err
+	}
+	file, err := s.read(l.ws, pin.File, maxInputSize)
+	if err != nil {
+		return "", err
+	}
+	file.Data = bytes.ReplaceAll(asUTF8(file.Data), []byte("\r\n"), []byte("\n"))
+	match := pattern.FindSubmatchIndex(file.Data)
+	group := 2 * min(pattern.NumSubexp(), 1)
+	if match == nil || match[group] < 0 {
+		return "", fmt.Errorf("nothing in %s matches `%s`", file.Name, pin.Pattern)
+	}
+	found := source.Span{File: file, Start: match[group], End: match[group+1]}
+	name := safetext.Cut(strings.Trim(found.Text(), `"' `), 80)
+	if _, err := release.Parse(name); err != nil {
+		return "", errorAt(found, "%w", err)
+	}
+	return name, nil
+}

@@ -1,0 +1,270 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// rootFiles are where distributions put the root file, longest first.
+var rootFiles = [...]string{
+	"/var/lib/rancher/rke2/agent/etc/containerd/config.toml",
+	"/var/lib/rancher/k3s/agent/etc/containerd/config.toml",
+	"/usr/share/containerd/config.toml",
+	merge.DefaultConfig,
+	"/etc/k0s/containerd.toml",
+	"/etc/cri/containerd.toml",
+}
+
+// Skipped is a file that discovery looked at and left unchecked.
+type Skipped struct{ File, Reason string }
+
+// candidate is a file that may be containerd's.
+type candidate struct {
+	path string
+	// inside is its path from the searched directory, with a leading slash.
+	inside string
+	outline
+	err error
+}
+
+// discovery finds the targets below one directory.
+type discovery struct {
+	ws       *Workspace
+	dir      string
+	excluded func(file string) bool
+
+	places  []place
+	skipped []Skipped
+	// covered has the files and directories that belong to a place.
+	covered map[string]bool
+}
+
+func isTemplateName(name string) bool {
+	switch path.Ext(name) {
+	case ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".gtpl", ".gotmpl", ".tftpl", ".template", ".in", ".erb", ".epp", ".hbs":
+		return strings.Contains(name, ".toml.")
+	}
+	return false
+}
+
+func mayBeConfig(name string) bool {
+	switch name {
+	case SettingsFile, defaultBaseline, "Cargo.toml", "pyproject.toml":
+		return false
+	}
+	return strings.HasSuffix(name, ".toml") || isTemplateName(name)
+}
+
+// discover searches a directory. The places are sorted by path.
+func (w *Workspace) discover(dir string, excluded func(string) bool) ([]place, []Skipped, error) {
+	files, err := w.list(dir, mayBeConfig)
+	if err != nil {
+		return nil, nil, err
+	}
+	candidates := make([]candidate, len(files))
+	inParallel(len(files), func(i int) {
+		inside, _ := below(dir, files[i])
+		head, err := w.head(files[i])
+		candidates[i] = candidate{path: files[i], inside: "/" + inside, outline: sniff(head), err: err}
+	})
+	// git also lists files that were deleted since the last commit.
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return errors.Is(c.err, fs.ErrNotExist) })
+
+	d := &discovery{ws: w, dir: dir, excluded: excluded, covered: map[string]bool{}}
+	if !d.takeAsFragments(candidates) {
+		// Root files go first, since they claim the drop-ins around them.
+		for _, take := range []func(candidate) bool{d.passOver, d.takeRootFS, d.takeFolder, d.takeFile, d.takeRest} {
+			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return d.isCovered(c.path) || take(c) })
+		}
+	}
+	slices.SortStableFunc(d.places, func(a, b place) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(d.skipped, func(a, b Skipped) int { return strings.Compare(a.File, b.File) })
+	return d.places, d.skipped, nil
+}
+
+func (c candidate) isHosts() bool {
+	return path.Base(c.path) == hostsFile && path.Base(path.Dir(path.Dir(c.path))) == path.Base(certsDir)
+}
+
+func (c candidate) isNumbered() bool {
+	first := path.Base(c.path)[0]
+	return '0' <= first && first <= '9'
+}
+
+func (c candidate) isDropIn() bool {
+	return path.Ext(c.path) == ".toml" && (isDropInDir(path.Dir(c.path)) || c.isNumbered())
+}
+
+func (c candidate) isContainerds() bool {
+	return c.distinct || c.plausible() && c.others == 0 && strings.Contains(strings.ToLower(c.inside), "containerd")
+}
+
+// takeAsFragments makes one target of a directory whose own TOML files are all that there is.
+func (d *discovery) takeAsFragments(candidates []candidate) bool {
+	ours := false
+	for _, c := range candidates {
+		switch {
+		case path.Dir(c.path) != d.dir || path.Ext(c.path) != ".toml":
+			if c.isContainerds() && path.Ext(c.path) == ".toml" {
+				return false
+			}
+		case d.excluded(c.path), !c.isDropIn() && (c.foreign() || d.ws.isRepository(d.dir)):
+			return false
+		default:
+			ours = ours || !c.foreign()
+		}
+	}
+	if ours {
+		d.places = []place{{form: fragments, path: d.dir}}
+	}
+	return ours
+}
+
+func (d *discovery) isCovered(file string) bool {
+	for ; len(file) > len(d.dir); file = path.Dir(file) {
+		if d.covered[file] {
+			return true
+		}
+	}
+	return d.covered[d.dir]
+}
+
+func (d *discovery) skip(c candidate, reason string) bool {
+	d.skipped = append(d.skipped, Skipped{File: d.ws.name(c.path), Reason: reason})
+	return true
+}
+
+func (d *discovery) passOver(c candidate) bool {
+	if d.excluded(c.path) {
+		return !c.isContainerds() || d.skip(c, "excluded in "+SettingsFile)
+	}
+	for _, dir := range []string{"vendor", "node_modules", "testdata"} {
+		if strings.Contains(c.inside, "/"+dir+"/") {
+			return !c.isContainerds() || d.skip(c, "lies in "+dir+"/")
+		}
+	}
+	return false
+}
+
+func (d *discovery) takeRootFS(c candidate) bool {
+	for _, config := range rootFiles {
+		if prefix, ok := strings.CutSuffix(c.inside, config); ok {
+			at := place{form: rootFS, path: path.Join(d.dir, prefix)}
+			if config != merge.DefaultConfig {
+				at.config = config
+			}
+			if path.Base(path.Dir(config)) == "containerd" {
+				d.covered[path.Dir(c.path)] = true
+			}
+			return d.takeRoot(c, at, config)
+		}
+	}
+	return false
+}
+
+func (d *discovery) takeFolder(c candidate) bool {
+	if path.Base(c.path) != rootName || !c.isContainerds() {
+		return false
+	}
+	return d.skipTemplate(c) || d.takeRoot(c, place{form: configFolder, path: path.Dir(c.path)}, merge.DefaultConfig)
+}
+
+func (d *discovery) takeFile(c candidate) bool {
+	if !c.isContainerds() || c.isDropIn() {
+		return false
+	}
+	return d.skipTemplate(c) || d.takeRoot(c, place{form: oneFile, path: c.path, isFile: true}, merge.DefaultConfig)
+}
+
+// takeRoot adds a place, and claims for it the files that its check will read.
+func (d *discovery) takeRoot(c candidate, at place, config string) bool {
+	d.places = append(d.places, at)
+	files, err := d.ws.mount(at, config, nil)
+	if err != nil {
+		return true
+	}
+	tree := nodefs.New(files)
+	nodePaths := []string{certsDir, dropInDir}
+	if c.hasImports {
+		nodePaths = append(nodePaths, importsOf(tree, config)...)
+	}
+	for _, nodePath := range nodePaths {
+		if resolved, _, err := tree.Resolve(nodePath); err == nil {
+			file, _ := files.diskPath(resolved)
+			d.covered[file] = true
+			// An imported file may have been met first, and taken for a root file.
+			if file != c.path && path.Dir(file) == path.Dir(c.path) {
+				d.places = slices.DeleteFunc(d.places, func(other place) bool { return other.path == file })
+			}
+		}
+	}
+	return true
+}
+
+// importsOf returns the node paths that a root file imports itself.
+func importsOf(tree *nodefs.Tree, config string) []string {
+	_, data, _ := tree.ReadFile(config)
+	document, err := tomldoc.Parse(&source.File{Data: data}, tomldoc.V24)
+	if err != nil {
+		return nil
+	}
+	var imported []string
+	entries, _ := document.Root.Get("imports").Data().([]any)
+	for _, each := range entries {
+		pattern, _ := each.(string)
+		if !path.IsAbs(pattern) {
+			pattern = path.Join(path.Dir(config), pattern)
+		}
+		matches, _ := tree.Glob(pattern)
+		imported = append(imported, matches...)
+	}
+	return imported
+}
+
+func (d *discovery) takeRest(c candidate) bool {
+	at := place{form: fragments, path: path.Dir(c.path)}
+	switch {
+	case c.err != nil:
+		return d.skip(c, "cannot be read: "+errors.Unwrap(d.ws.named(c.path, c.err)).Error())
+	case c.isHosts():
+		at = place{form: registryHosts, path: path.Dir(at.path)}
+	case isTemplateName(c.path) && strings.Contains(c.inside, "containerd"):
+		return d.skip(c, templateReason)
+	case !c.isContainerds() && (!c.isDropIn() || !strings.Contains(c.inside, "/containerd/")):
+		return path.Base(c.path) != rootName || d.skip(c, "not containerd's, by its content")
+	case d.skipTemplate(c):
+		return true
+	case !isDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):
+		at.path, at.isFile = c.path, true
+	}
+	d.places, d.covered[at.path] = append(d.places, at), true
+	return true
+}
+
+func (d *discovery) holdsOnlyNumbered(dir string) bool {
+	entries, _ := d.ws.readDir(dir)
+	return !slices.ContainsFunc(entries, func(each fs.DirEntry) bool {
+		return each.IsDir() || mayBeConfig(each.Name()) && !candidate{path: each.Name()}.isNumbered()
+	})
+}
+
+const templateReason = "template, not checked"
+
+// skipTemplate passes over a file that is TOML only once it has been rendered.
+func (d *discovery) skipTemplate(c candidate) bool {
+	file, err := d.ws.read(c.path, nodefs.MaxFileSize)
+	if err != nil || !tomldoc.HasPlaceholder(string(file.Data)) && !isTemplateName(c.path) {
+		return false
+	}
+	_, err = tomldoc.Parse(file, tomldoc.V24)
+	syntax, broken := errors.AsType[*tomldoc.SyntaxError](err)
+	return broken && (syntax.Template || isTemplateName(c.path)) && d.skip(c, templateReason)
+}

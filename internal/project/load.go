@@ -1,0 +1,271 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/merge/source"
+)
+
+// ErrNothingToCheck is in the error for a path that is absent or holds no containerd configuration.
+var ErrNothingToCheck = errors.New("nothing to check")
+
+// Options are the flags that all commands share. They go before the settings.
+type Options struct {
+	Releases           []string
+	Kubernetes, Kernel string
+	// Manifests are globs, or "-" for standard input.
+	Manifests []string
+	// Config is the daemon's --config flag.
+	Config string
+	// Targets are the names of those to load; empty means all.
+	Targets []string
+	// With holds FILE=NODE_PATH pairs, Without node paths.
+	With, Without         []string
+	RequiredHandlers      []string
+	Complete, ShowSecrets bool
+	// Baseline is a file to use in place of the settings' baseline.
+	Baseline string
+}
+
+// Project is the targets that some paths hold.
+type Project struct {
+	Targets []*Target
+	Skipped []Skipped
+	// Notices say what was assumed, such as that one release stands in for another.
+	Notices []string
+
+	ws      *Workspace
+	options Options
+	// scopes are the settings of the targets, each once.
+	scopes []*settings
+}
+
+func (p *Project) notice(text string) {
+	if !slices.Contains(p.Notices, text) {
+		p.Notices = append(p.Notices, text)
+	}
+}
+
+// loader remembers what it has read, since targets share much.
+type loader struct {
+	*Project
+	settings  map[string]*settings
+	globs     map[string][]*source.File
+	manifests map[string]*source.File
+	pins      map[*nodeSettings]string
+	// offered are the names of the targets met, loaded or not.
+	offered []string
+	loaded  map[targetID]bool
+	// removed has the --without paths that some target had.
+	removed map[string]bool
+}
+
+type targetID struct {
+	settings *settings
+	name     string
+}
+
+func newLoader(ws *Workspace, options Options) *loader {
+	return &loader{
+		Project:  &Project{ws: ws, options: options},
+		settings: map[string]*settings{}, globs: map[string][]*source.File{}, manifests: map[string]*source.File{},
+		pins: map[*nodeSettings]string{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
+	}
+}
+
+// Load finds the targets at some paths, or in the working directory if there are none.
+func Load(ws *Workspace, paths []string, options Options) (*Project, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	if slices.Contains(paths, "-") && slices.Contains(options.Manifests, "-") {
+		return nil, errors.New("standard input cannot be both the config and the manifests")
+	}
+	l := newLoader(ws, options)
+	if _, err := l.parseReleases(options.Releases); err != nil {
+		return nil, err
+	}
+	for _, typed := range paths {
+		if err := l.loadPath(typed); err != nil {
+			return nil, err
+		}
+	}
+	return l.Project, l.checkFlagsWereUsed()
+}
+
+func (l *loader) checkFlagsWereUsed() error {
+	if l.ws.snapshot != nil { // What a flag names may be newer than the snapshot.
+		if len(l.Targets) == 0 {
+			return ErrNothingToCheck
+		}
+		return nil
+	}
+	for _, name := range l.options.Targets {
+		if !slices.Contains(l.offered, name) {
+			return unknownName("target", name, l.offered)
+		}
+	}
+	for _, nodePath := range l.options.Without {
+		if !l.removed[nodePath] {
+			return fmt.Errorf("--without %s: no target has a file at that node path", nodePath)
+		}
+	}
+	return nil
+}
+
+func (l *loader) loadPath(typed string) error {
+	if isStream(typed) {
+		return l.loadStream(typed)
+	}
+	file, mode, err := l.ws.locate(typed)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %w", ErrNothingToCheck, err)
+	} else if err != nil {
+		return err
+	}
+	if !mode.IsDir() && path.Base(file) == SettingsFile {
+		file, mode = path.Dir(file), fs.ModeDir
+	}
+	dir := file
+	if !mode.IsDir() {
+		dir = path.Dir(file)
+	}
+	s, err := l.settingsFor(dir)
+	if err != nil {
+		return err
+	}
+	s.whole = s.whole || file == s.dir && l.isAsDeclared(s)
+	if len(s.Targets) > 0 && (file == s.dir || len(l.options.Targets) > 0) {
+		return l.loadDeclared(s, s.Targets)
+	}
+	at, ok, err := l.ws.classify(file, mode, cmp.Or(l.options.Config, s.Config))
+	switch {
+	case err != nil:
+		return err
+	case ok:
+		return l.loadPlace(s, at)
+	}
+	if declared := s.targetsBelow(file); len(declared) > 0 {
+		return l.loadDeclared(s, declared)
+	}
+	return l.loadDiscovered(s, file)
+}
+
+// isAsDeclared reports whether the flags leave the targets as the settings describe them.
+func (l *loader) isAsDeclared(s *settings) bool {
+	pins := s.isPinned() || slices.ContainsFunc(s.Targets, func(t targetSettings) bool { return t.isPinned() })
+	return len(l.options.Targets)+len(l.options.With)+len(l.options.Without) == 0 && (len(l.options.Releases) == 0 || !pins)
+}
+
+// targetsBelow returns the declared targets that take files from a directory.
+func (s *settings) targetsBelow(dir string) []targetSettings {
+	inDir := func(written string) bool { _, ok := below(dir, s.abs(written)); return ok && written != "" }
+	return slices.DeleteFunc(slices.Clone(s.Targets), func(target targetSettings) bool {
+		for _, written := range target.Files {
+			if inDir(written) {
+				return false
+			}
+		}
+		return !inDir(target.Path) && !slices.ContainsFunc(target.Layers, inDir)
+	})
+}
+
+func (l *loader) loadDeclared(s *settings, targets []targetSettings) error {
+	for i := range targets {
+		declared := &targets[i]
+		err := l.add(s, declared, func(t *Target) (*stack, error) { return l.mountDeclared(s, declared, t) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) loadDiscovered(s *settings, dir string) error {
+	places, skipped, err := l.ws.discover(dir, s.excludes)
+	if err != nil {
+		return err
+	}
+	if len(places) == 0 {
+		return nothingIn(l.ws.name(dir), skipped)
+	}
+	l.Skipped = append(l.Skipped, skipped...)
+	for _, at := range places {
+		if err := l.loadPlace(s, at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func nothingIn(dir string, skipped []Skipped) error {
+	const shown = 5
+	var details strings.Builder
+	for _, file := range skipped[:min(len(skipped), shown)] {
+		fmt.Fprintf(&details, "; skipped %s (%s)", file.File, file.Reason)
+	}
+	if len(skipped) > shown {
+		fmt.Fprintf(&details, " and %d more", len(skipped)-shown)
+	}
+	return fmt.Errorf("%w: no containerd configuration in %q%s; name a file, or declare a target in %s",
+		ErrNothingToCheck, dir, details.String(), SettingsFile)
+}
+
+func (l *loader) loadPlace(s *settings, at place) error {
+	target := &targetSettings{Name: l.ws.placeName(at), nodeSettings: nodeSettings{Config: at.config}}
+	return l.add(s, target, func(t *Target) (*stack, error) { return l.ws.mount(at, t.rootFile(), t.Releases) })
+}
+
+// placeName names a target after its path. One tree may hold the root files of several daemons.
+func (w *Workspace) placeName(at place) string { return w.name(path.Join(at.path, at.config)) }
+
+func (l *loader) loadStream(typed string) error {
+	file, err := l.ws.readStream(typed)
+	if err != nil {
+		return err
+	}
+	if len(file.Data) == 0 {
+		return fmt.Errorf("%w: %s is empty", ErrNothingToCheck, file.Name)
+	}
+	s, err := l.settingsFor(l.ws.dir)
+	if err != nil {
+		return err
+	}
+	return l.add(s, &targetSettings{Name: file.Name}, func(t *Target) (*stack, error) {
+		return newStack(l.ws, layerWith(t.rootFile(), &entry{kind: madeFile, label: file.Name, data: file.Data})), nil
+	})
+}
+
+// add loads one target, if the flags select it.
+func (l *loader) add(s *settings, declared *targetSettings, mount func(*Target) (*stack, error)) error {
+	l.offered = append(l.offered, declared.Name)
+	id := targetID{s, declared.Name}
+	if l.loaded[id] || len(l.options.Targets) > 0 && !slices.Contains(l.options.Targets, declared.Name) {
+		return nil
+	}
+	l.loaded[id] = true
+	target, err := l.describe(s, declared)
+	if err != nil {
+		return err
+	}
+	files, err := mount(target)
+	if err != nil {
+		return err
+	}
+	if files, err = l.applyFlags(files); err != nil {
+		return err
+	}
+	if target.setFiles(files); !target.Pinned {
+		target.Releases = defaultReleases(target.configVersion())
+	}
+	if l.Targets = append(l.Targets, target); !slices.Contains(l.scopes, s) {
+		l.scopes = append(l.scopes, s)
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package project
+
+import (
+	"cmp"
+	"slices"
+
+	"ctrdlint/internal/profile"
+	"ctrdlint/merge/release"
+)
+
+// triedByDefault are the lines that are checked when no release is named.
+const triedByDefault profile.Range = "1.7+"
+
+// acceptsVersion has the lines that accept each config version; all accept the older ones.
+var acceptsVersion = [...]profile.Range{3: "2.0+", 4: "2.3+"}
+
+func accepts(rel release.Release, version int) bool {
+	return version < len(acceptsVersion) && (version < 0 || acceptsVersion[version] == "" || acceptsVersion[version].Has(rel))
+}
+
+// defaultReleases returns the newest patch of each line that accepts a config version.
+// If none does, all are tried, so that each says why.
+func defaultReleases(version int) []release.Release {
+	lines := slices.DeleteFunc(release.Lines(), func(rel release.Release) bool { return !triedByDefault.Has(rel) })
+	if !accepts(release.Newest(), version) {
+		return lines
+	}
+	return slices.DeleteFunc(lines, func(rel release.Release) bool { return !accepts(rel, version) })
+}
+
+// parseReleases returns the named releases, oldest first, and says which stand in for newer ones.
+func (p *Project) parseReleases(names []string) ([]release.Release, error) {
+	var releases []release.Release
+	for _, name := range names {
+		rel, err := release.Parse(name)
+		if err != nil {
+			return nil, err
+		}
+		if asked := rel.StandsInFor(); asked != "" {
+			p.notice("containerd " + asked + " is newer than this ctrdlint knows, so " + rel.String() + " stands in for it")
+		}
+		releases = append(releases, rel)
+	}
+	compare := func(a, b release.Release) int { return profile.VersionOf(a).Compare(profile.VersionOf(b)) }
+	slices.SortStableFunc(releases, compare)
+	return slices.CompactFunc(releases, func(a, b release.Release) bool { return compare(a, b) == 0 }), nil
+}
+
+// assumedVersion returns the version of a root file that suits some drop-ins, and that the releases accept.
+func assumedVersion(fragments []outline, releases []release.Release) int {
+	var stated, named int
+	for _, fragment := range fragments {
+		stated, named = max(stated, fragment.version), max(named, fragment.pluginVersion)
+	}
+	oldest := release.Newest()
+	if len(releases) > 0 {
+		oldest = releases[0]
+	}
+	version := min(cmp.Or(stated, named, 2), len(acceptsVersion))
+	for !accepts(oldest, version) {
+		version--
+	}
+	return version
+}

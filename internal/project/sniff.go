@@ -1,0 +1,92 @@
+package project
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/tomldoc"
+)
+
+// sniffSize is how much of a file's start is looked at to tell whose it is.
+const sniffSize = 64 << 10
+
+// outline is what a scan of its lines says about a file. No parser is used, since templates
+// and broken files have to be recognised too.
+type outline struct {
+	// version is the stated config version, or 0.
+	version    int
+	hasImports bool
+	// pluginVersion is the config version that its newest plugin name belongs to, or 0 with none.
+	pluginVersion int
+	// distinct is set by a name that no other program uses.
+	distinct bool
+	// ours and others count the statements under top-level names that containerd has and lacks.
+	ours, others int
+}
+
+// foreign reports whether the file is plainly another program's.
+func (o outline) foreign() bool { return !o.distinct && o.others > 0 && o.others >= o.ours }
+
+// plausible reports whether the file could be containerd's, if its path says so too.
+func (o outline) plausible() bool { return o.ours > 0 && !o.foreign() }
+
+func sniff(data []byte) outline {
+	data = bytes.ReplaceAll(data[:min(len(data), sniffSize)], []byte{0}, nil) // UTF-16 is still recognised.
+	var found outline
+	var header tomldoc.Key
+	for line := range strings.Lines(strings.TrimLeft(string(data), "\xef\xbb\xbf\xff\xfe")) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[") {
+			text, _, _ := strings.Cut(strings.TrimLeft(line, "["), "]")
+			if key, ok := tomldoc.ParseKey(text); ok {
+				header = key
+				found.meet(key, "")
+			}
+		} else if text, value, ok := strings.Cut(line, "="); ok && len(header) < 2 && !strings.ContainsAny(text, "#{+") {
+			if key, ok := tomldoc.ParseKey(text); ok {
+				found.meet(header.Child(key...), value)
+			}
+		}
+	}
+	return found
+}
+
+func (o *outline) meet(key tomldoc.Key, value string) {
+	switch key[0] {
+	case "version":
+		number, _, _ := strings.Cut(value, "#")
+		o.version, _ = strconv.Atoi(strings.TrimSpace(number))
+	case "imports":
+		o.hasImports = true
+	case "plugins":
+		o.pluginVersion = max(o.pluginVersion, versionOfPlugin(strings.Join(key[1:], ".")))
+		o.distinct = o.distinct || o.pluginVersion > 0
+		return // Many programs have a table of that name.
+	case "disabled_plugins", "required_plugins", "proxy_plugins", "stream_processors", "oom_score":
+		o.distinct = true
+	case "root", "state", "temp", "plugin_dir", "subreaper", "grpc", "ttrpc", "debug", "metrics", "cgroup", "timeouts":
+	default:
+		o.others++
+		return
+	}
+	o.ours++
+}
+
+// versionOfPlugin returns the config version that brought a plugin's name, or 0 for a name that is not containerd's.
+func versionOfPlugin(name string) int {
+	short, _, _ := strings.Cut(name, ".")
+	switch {
+	case strings.HasPrefix(name, "io.containerd.server.v1."):
+		return 4
+	case strings.HasPrefix(name, "io.containerd.cri.v1."):
+		return 3
+	case strings.HasPrefix(name, "io.containerd."):
+		return 2
+	case slices.Contains([]string{"cri", "linux", "cgroups", "devmapper"}, short):
+		return 1
+	default:
+		return 0
+	}
+}
