@@ -1,0 +1,121 @@
+// Package cli is ctrdlint's command line.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"ctrdlint/internal/project"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/secret"
+)
+
+// The exit codes.
+const (
+	exitClean = iota
+	exitFindings
+	exitCannotRun
+)
+
+// errFindings ends a command with exitFindings, and prints nothing.
+var errFindings = errors.New("there are findings")
+
+// app is what the commands of one run share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	options        project.Options
+	colorMode      *choice
+
+	ws *project.Workspace
+	// said has the notes that were printed, so that none is repeated.
+	said map[string]bool
+}
+
+// Main runs the command line, without the program's name, and returns the exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, colorMode: newChoice("auto", "always", "never"), said: map[string]bool{}}
+	root := newRootCommand(a)
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		completeFlagValues(a, root)
+	}
+	switch err := root.Execute(); {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFindings):
+		return exitFindings
+	default:
+		a.notef("%v", err)
+		return exitCannotRun
+	}
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ctrdlint",
+		Short: "Find the containerd settings that count for nothing",
+		Long: `ctrdlint replays how a containerd release loads a node's configuration, with no daemon,
+and says which written lines count for nothing, why, and how to mend them.
+
+PATH is a root file system, a folder with a config.toml, a folder of drop-ins, one file,
+- for standard input, or a repository. It defaults to the working directory.
+
+Exit codes: 0 clean, 1 findings, 2 could not run.`,
+		Example: `  ctrdlint check
+  ctrdlint check --containerd 1.7.27 image/rootfs
+  ctrdlint explain SystemdCgroup image/rootfs`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          rejectUnknownCommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+
+		SuggestionsMinimumDistance: 2,
+	}
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+	addSharedFlags(root, a)
+	root.AddCommand(commands(a)...)
+	return root
+}
+
+func rejectUnknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if meant := root.SuggestionsFor(args[0]); len(meant) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], strings.Join(meant, " or "))
+	}
+	return fmt.Errorf("unknown command %q; see `ctrdlint --help`", args[0])
+}
+
+// notef prints one line on standard error, once.
+func (a *app) notef(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if !a.options.ShowSecrets {
+		text = secret.Text(text)
+	}
+	if !a.said[text] {
+		a.said[text] = true
+		_, _ = fmt.Fprintln(a.stderr, "ctrdlint: "+safetext.Terminal(text))
+	}
+}
+
+// color reports whether standard output is to be coloured.
+func (a *app) color() bool {
+	if a.colorMode.value != "auto" {
+		return a.colorMode.value == "always"
+	}
+	file, ok := a.stdout.(*os.File)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+}

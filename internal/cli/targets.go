@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"ctrdlint/internal/project"
+	"ctrdlint/merge/release"
+)
+
+const howToPin = "pin it with --containerd, or `containerd` in " + project.SettingsFile
+
+func (a *app) workspace() (*project.Workspace, error) {
+	var err error
+	if a.ws == nil {
+		a.ws, err = project.Host(a.stdin)
+	}
+	return a.ws, err
+}
+
+// load returns all the targets at some paths, or in the working directory.
+func (a *app) load(paths ...string) (*project.Project, error) {
+	ws, err := a.workspace()
+	if err != nil {
+		return nil, err
+	}
+	found, err := project.Load(ws, paths, a.options)
+	if err != nil {
+		return nil, err
+	}
+	for _, notice := range found.Notices {
+		a.notef("%s", notice)
+	}
+	return found, nil
+}
+
+// one returns the only target at some paths, and the newest of its releases.
+func (a *app) one(paths ...string) (*project.Target, release.Release, error) {
+	found, err := a.load(paths...)
+	if err != nil {
+		return nil, release.Release{}, err
+	}
+	if len(found.Targets) > 1 {
+		const shown = 10
+		names := targetNames(found.Targets)
+		if len(names) > shown {
+			names = append(names[:shown], "...")
+		}
+		return nil, release.Release{}, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), strings.Join(names, ", "))
+	}
+	target := found.Targets[0]
+	if len(a.options.Releases) > 1 && len(target.Releases) > 1 {
+		return nil, release.Release{}, errors.New("this command takes one --containerd release")
+	}
+	return target, a.newest(target), nil
+}
+
+// newest returns the newest of a target's releases, and says so if there was a choice.
+func (a *app) newest(target *project.Target) release.Release {
+	rel := target.Releases[len(target.Releases)-1]
+	if !target.Pinned {
+		a.notef("no release is named, so this is containerd %s, the newest; %s", rel, howToPin)
+	} else if len(target.Releases) > 1 {
+		a.notef("this is containerd %s, the newest that target %s names; choose another with --containerd", rel, target.Name)
+	}
+	return rel
+}
+
+func targetNames(targets []*project.Target) []string {
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		names[i] = target.Name
+	}
+	return names
+}
