@@ -29,8 +29,9 @@ var (
 // Tree is a node's file system. It remembers what it has looked up, so it serves one
 // goroutine, and files that do not change meanwhile.
 type Tree struct {
-	fsys    fs.FS
-	lookups map[string]lookup
+	fsys     fs.FS
+	lookups  map[string]lookup
+	listings map[string][]fs.DirEntry
 }
 
 type lookup struct {
@@ -40,7 +41,7 @@ type lookup struct {
 
 // New returns the tree whose root directory is fsys. Links are seen if it is an fs.ReadLinkFS.
 func New(fsys fs.FS) *Tree {
-	return &Tree{fsys: fsys, lookups: map[string]lookup{}}
+	return &Tree{fsys: fsys, lookups: map[string]lookup{}, listings: map[string][]fs.DirEntry{}}
 }
 
 func relative(nodePath string) string {
@@ -53,6 +54,9 @@ func relative(nodePath string) string {
 func (t *Tree) lstat(nodePath string) (fs.FileMode, error) {
 	found, ok := t.lookups[nodePath]
 	if !ok {
+		if _, listed := t.listings[path.Dir(nodePath)]; listed && nodePath != "/" {
+			return 0, fs.ErrNotExist
+		}
 		info, err := fs.Lstat(t.fsys, relative(nodePath))
 		if found.err = err; err == nil {
 			found.mode = info.Mode().Type()
@@ -152,9 +156,16 @@ func (t *Tree) ReadDir(nodePath string) ([]fs.DirEntry, error) {
 	if !mode.IsDir() {
 		return nil, ErrNotDir
 	}
+	if entries, listed := t.listings[resolved]; listed {
+		return entries, nil
+	}
 	entries, err := fs.ReadDir(t.fsys, relative(resolved))
+	if err != nil {
+		return nil, cause(err)
+	}
+	t.listings[resolved] = entries
 	for _, entry := range entries {
 		t.lookups[path.Join(resolved, entry.Name())] = lookup{mode: entry.Type()}
 	}
-	return entries, cause(err)
+	return entries, nil
 }

@@ -222,6 +222,7 @@ func (b *builder) scalar(node *unstable.Node) any {
 	default:
 		if colon := strings.IndexByte(text, ':'); colon >= 0 && !strings.HasPrefix(text[min(colon+3, len(text)):], ":") {
 			b.noteNewSyntax(b.rawSpan(node), "a time without seconds")
+			text = text[:min(colon+3, len(text))] + ":00" + text[min(colon+3, len(text)):]
 		}
 		return DateTime(text)
 	}

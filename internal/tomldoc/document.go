@@ -25,6 +25,8 @@ type Document struct {
 	// Approximate is set when only the V1 parser could read the file. Spans then cover whole
 	// lines, and must not be used to edit it.
 	Approximate bool
+	// Forgiven is what a stricter dialect refuses in the file, or nil.
+	Forgiven *SyntaxError
 }
 
 // Statement is a table header or a key/value pair outside any inline table.

@@ -24,14 +24,19 @@ func parseV1(file *source.File) (*Document, error) {
 	if err != nil {
 		return nil, diagnose(file, built, refusalV1(file, err))
 	}
-	if buildErr == nil && agrees(built.document.Root, tree) {
-		return built.document, nil
+	document := built.document
+	if buildErr != nil || !agrees(document.Root, tree) {
+		root, ok := approximate(tree, file.Line(1), source.Span{}, 0)
+		if !ok {
+			return nil, tooDeep(file.Line(1))
+		}
+		document = &Document{File: file, Root: root, Approximate: true}
 	}
-	root, ok := approximate(tree, file.Line(1), source.Span{}, 0)
-	if !ok {
-		return nil, tooDeep(file.Line(1))
+	if document.Approximate || !built.repeated.IsZero() || !built.newSyntax.IsZero() || !bytes.Equal(built.data, file.Data) {
+		_, err := parseV2(file, file.Data, V2)
+		document.Forgiven, _ = errors.AsType[*SyntaxError](err)
 	}
-	return &Document{File: file, Root: root, Approximate: true}, nil
+	return document, nil
 }
 
 func loadV1(data []byte) (tree *tomlv1.Tree, err error) {

@@ -1,0 +1,174 @@
+package profile
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/tomldoc"
+)
+
+// Kind is the Go type into which containerd decodes a key.
+type Kind int
+
+// The kinds.
+const (
+	String Kind = iota
+	Int
+	Float
+	Bool
+	Strings
+	// Duration is read from text, whatever the TOML type.
+	Duration
+	// Nanoseconds is a plain time.Duration: a duration string or an integer.
+	Nanoseconds
+	// Free is any TOML value.
+	Free
+	// Struct is a table with fixed keys, Map one with keys of the user's choice.
+	Struct
+	Map
+	// List is an array of tables.
+	List
+)
+
+func (k Kind) String() string {
+	return [...]string{
+		"a string", "an integer", "a float", "a boolean", "an array of strings", "a duration", "a duration",
+		"a value", "a table", "a table", "an array of tables",
+	}[k]
+}
+
+// Field is a key of one release's configuration.
+type Field struct {
+	Name    string
+	Kind    Kind
+	Default any
+	// Members are sorted by name: a Struct's keys, or the default entries of a Map or List.
+	Members []*Field
+	// Elem is the shape of a written entry of a Map or List.
+	Elem *Field
+	// OmitEmpty keeps a zero value out of the dump; Optional does the same for a table that nobody wrote.
+	OmitEmpty, Optional bool
+	// Inert marks a key that is accepted and printed, and does nothing.
+	Inert bool
+	// Embedded marks a table whose keys also count in its parent, as long as the table itself is not written.
+	Embedded bool
+}
+
+// IsLeaf reports whether the field holds a value, not a table or an array of tables.
+func (f *Field) IsLeaf() bool { return f.Kind < Struct }
+
+func (f *Field) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(f.Members, name, func(member *Field, name string) int {
+		return strings.Compare(member.Name, name)
+	})
+}
+
+// Member returns the member with exactly this name, or nil. It may be called on nil.
+func (f *Field) Member(name string) *Field {
+	if f == nil {
+		return nil
+	}
+	if at, found := f.find(name); found {
+		return f.Members[at]
+	}
+	return nil
+}
+
+// Step returns what a name leads to: a member, or an entry's shape. It may be called on nil.
+func (f *Field) Step(name string) *Field {
+	if member := f.Member(name); member != nil || f == nil {
+		return member
+	}
+	if f.Kind == Free {
+		return f
+	}
+	return f.Elem
+}
+
+// At returns the field that a key leads to, or nil.
+func (f *Field) At(key tomldoc.Key) *Field {
+	for _, name := range key {
+		f = f.Step(name)
+	}
+	return f
+}
+
+func (f *Field) put(member *Field) {
+	if at, found := f.find(member.Name); found {
+		f.Members[at] = member
+	} else {
+		f.Members = slices.Insert(f.Members, at, member)
+	}
+}
+
+// fieldOf reads a field's type from its default. In a table, the key "*" gives the shape of
+// a map's entries, and "[]" that of a list's items.
+func fieldOf(name string, node *tomldoc.Node) *Field {
+	field := &Field{Name: name}
+	switch {
+	case node.Kind == tomldoc.Table:
+		field.Kind, field.Members = Struct, make([]*Field, 0, len(node.Entries))
+		field.extend(node)
+	case node.Kind == tomldoc.Array && len(node.Items) > 0 && node.Items[0].Kind == tomldoc.Table:
+		field.Kind = List
+		for i, item := range node.Items {
+			field.Members = append(field.Members, fieldOf(strconv.Itoa(i), item))
+		}
+	default:
+		field.Default = node.Data()
+		field.Kind = kindOf(field.Default)
+	}
+	return field
+}
+
+func (f *Field) extend(table *tomldoc.Node) {
+	for _, entry := range table.Entries {
+		switch existing := f.Member(entry.Name); {
+		case entry.Name == "*":
+			f.Kind, f.Elem = Map, fieldOf("", entry.Value)
+		case entry.Name == "[]":
+			f.Kind, f.Elem = List, fieldOf("", entry.Value)
+		case existing != nil && entry.Value.Kind == tomldoc.Table:
+			existing.extend(entry.Value)
+		default:
+			f.put(fieldOf(entry.Name, entry.Value))
+		}
+	}
+}
+
+func kindOf(value any) Kind {
+	switch value.(type) {
+	case int64:
+		return Int
+	case float64:
+		return Float
+	case bool:
+		return Bool
+	case []any:
+		return Strings
+	default:
+		return String
+	}
+}
+
+// emptied returns the field's shape with every default at zero, as a new map entry has it.
+func (f *Field) emptied() *Field {
+	empty := &Field{Name: f.Name, Kind: f.Kind, Elem: f.Elem}
+	switch f.Kind {
+	case Struct:
+		for _, member := range f.Members {
+			empty.Members = append(empty.Members, member.emptied())
+		}
+	case String:
+		empty.Default = ""
+	case Int:
+		empty.Default = int64(0)
+	case Bool:
+		empty.Default = false
+	case Strings:
+		empty.Default = []any{}
+	default:
+	}
+	return empty
+}
