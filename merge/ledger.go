@@ -31,6 +31,8 @@ const (
 type Write struct {
 	// Span covers the key and the value, ValueSpan the value alone.
 	Span, ValueSpan source.Span
+	// Items are the spans of an array's items.
+	Items []source.Span
 	// Header is the table header above the assignment; zero at the top of a file.
 	Header source.Span
 	// Key is the path as written; Moved is where migration and decoding took it.
@@ -57,6 +59,8 @@ type File struct {
 	// Version is the config version that the file states, or 0.
 	Version     int
 	VersionSpan source.Span
+	// Forgiven is invalid TOML that this release reads all the same. Its Message is empty if there is none.
+	Forgiven Fault
 	// Writes are in file order. There are none if the file does not parse.
 	Writes []*Write
 }
@@ -64,7 +68,7 @@ type File struct {
 // Import is one entry of an `imports` list.
 type Import struct {
 	Span source.Span
-	// Written is the entry's text, Pattern the absolute path or pattern that containerd makes of it.
+	// Written is the entry's text, Pattern what containerd makes of it. A relative one starts at the root.
 	Written, Pattern string
 	// Matches are the paths that it queued.
 	Matches []string

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 )
 
 // DefaultConfig is the file that containerd reads unless told otherwise.
@@ -42,4 +43,16 @@ type Result struct {
 	// Config holds the values that the daemon uses, under this release's own names.
 	// A disabled plugin has no table in it.
 	Config *Value
+
+	disabled map[string]source.Span
+	printed  func() *Value
+}
+
+// Printed returns the values that `containerd config dump` prints, or would print but for Faults.
+func (r *Result) Printed() *Value { return r.printed() }
+
+// Disabled reports whether `disabled_plugins` switches off the plugin of this full name, and where.
+func (r *Result) Disabled(plugin string) (source.Span, bool) {
+	span, found := r.disabled[plugin]
+	return span, found
 }

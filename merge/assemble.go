@@ -1,0 +1,191 @@
+package merge
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/reason"
+	"ctrdlint/internal/tomldoc"
+)
+
+// assembler lays decoded cells over a release's defaults.
+type assembler struct {
+	*simulation
+
+	// printing is set for the dump, which comes after the ledger is closed and only reads it.
+	printing bool
+}
+
+// assemble returns the whole configuration, less `version` and `imports`.
+func (s *simulation) assemble(plugins *cell, printing bool) *Value {
+	a := assembler{s, printing}
+	root := &Value{kind: tableValue}
+	for _, field := range s.profile.Root.Members {
+		switch field.Name {
+		case "version", "imports":
+		case "plugins":
+			root.add(a.value(field, plugins, Key{field.Name}))
+		default:
+			root.add(a.value(field, s.top.get(field.Name), Key{field.Name}))
+		}
+	}
+	return root
+}
+
+func (v *Value) add(member *Value) {
+	if member != nil {
+		v.members = append(v.members, member)
+	}
+}
+
+func (v *Value) sortMembers() {
+	slices.SortFunc(v.members, func(a, b *Value) int { return cmp.Compare(a.Name(), b.Name()) })
+}
+
+// unwritten caches the defaults of each plugin, by field, as most plugins are never configured.
+var unwritten sync.Map
+
+// value returns the value of a field, or nil if it has none. c is what was written, if anything.
+func (a assembler) value(field *profile.Field, c *cell, key Key) *Value {
+	switch {
+	case len(key) == 2 && key[0] == "plugins" && !a.isEnabled(key[1]), c == nil && field.Optional:
+		return nil
+	case field.Inert && !a.printing:
+		a.loseInert(c, key)
+		return nil
+	case c != nil || a.printing || len(key) != 2 || key[0] != "plugins":
+		return a.compose(field, c, key)
+	}
+	cached, _ := unwritten.Load(field)
+	value, ok := cached.(*Value)
+	if !ok {
+		value = a.compose(field, nil, key)
+		unwritten.Store(field, value)
+	}
+	return value
+}
+
+func (a assembler) loseInert(c *cell, key Key) {
+	for _, file := range a.result.Files {
+		if c != nil && file.Source == c.span.File && file.Version >= a.profile.ConfigVersion {
+			c.lose(key, loss{LostInMigration, file.VersionSpan, reason.NotMigrated})
+		}
+	}
+}
+
+func (a assembler) compose(field *profile.Field, c *cell, key Key) *Value {
+	if field.Kind == profile.Free && c != nil {
+		return a.verbatim(c, key)
+	}
+	value := a.start(c, key)
+	switch field.Kind {
+	case profile.Struct:
+		value.kind, value.members = tableValue, make([]*Value, 0, len(field.Members))
+		for _, member := range field.Members {
+			value.add(a.value(member, c.get(member.Name), key.Child(member.Name)))
+		}
+	case profile.Map, profile.List:
+		a.addEntries(value, field, c)
+	default:
+		if c == nil {
+			value.data = field.Default
+		} else if field.Kind == profile.Strings && len(key) == 1 && a.has(profile.DropsRepeatedItems) {
+			value.data = distinct(scalar[[]any](value))
+		}
+	}
+	if a.printing && field.OmitEmpty && tomldoc.IsZero(value.Data()) {
+		return nil
+	}
+	return value
+}
+
+// start makes the value of a cell, without members, and puts the cell's writes into effect.
+func (a assembler) start(c *cell, key Key) *Value {
+	if c == nil {
+		return &Value{key: key}
+	}
+	value := &Value{key: key, kind: c.kind, data: c.data, span: c.span}
+	if c.kind == leafValue {
+		value.writes = c.writes
+	}
+	if a.printing {
+		value.unused = len(value.writes) > 0 && !c.derived && value.writes[0].Fate != InEffect
+	} else {
+		c.takeEffect(key)
+	}
+	return value
+}
+
+func (c *cell) takeEffect(key Key) {
+	if c.derived {
+		return
+	}
+	for _, write := range c.writes {
+		*write = Write{
+			Span: write.Span, ValueSpan: write.ValueSpan, Items: write.Items, Header: write.Header,
+			Key: write.Key, Moved: key, Data: write.Data, Fate: InEffect,
+		}
+	}
+}
+
+func (a assembler) verbatim(c *cell, key Key) *Value {
+	value := a.start(c, key)
+	for _, member := range c.members {
+		value.add(a.verbatim(member, key.Child(member.name)))
+	}
+	if c.isTable() {
+		value.sortMembers()
+	}
+	return value
+}
+
+func (a assembler) addEntries(value *Value, field *profile.Field, c *cell) {
+	extends := field.Kind == profile.Map && a.extendsDefaults(value.key)
+	for _, entry := range c.all() {
+		shape := field.Elem
+		if builtIn := field.Member(entry.name); extends && builtIn != nil && !builtIn.IsLeaf() {
+			shape = builtIn
+		}
+		value.add(a.value(shape, entry, value.key.Child(entry.name)))
+	}
+	if c == nil || extends || value.key[0] != "plugins" {
+		for _, builtIn := range field.Members {
+			if c.get(builtIn.Name) == nil {
+				value.add(a.value(builtIn, nil, value.key.Child(builtIn.Name)))
+			}
+		}
+	}
+	if value.kind = tableArrayValue; field.Kind == profile.Map {
+		value.kind = tableValue
+		value.sortMembers()
+	}
+	value.data = nil
+}
+
+// distinct keeps the first of equal strings.
+func distinct(items []any) []any {
+	seen, kept := map[any]bool{}, []any{}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
+}
+
+// with returns a copy of v in which member stands at its own key, in the place of any other.
+func (v *Value) with(member *Value) *Value {
+	if len(v.key) == len(member.key) {
+		return member
+	}
+	copied := *v
+	copied.members = slices.Clone(v.members)
+	if at, found := v.find(member.key[len(v.key)]); found {
+		copied.members[at] = v.members[at].with(member)
+	} else {
+		copied.members = slices.Insert(copied.members, at, member)
+	}
+	return &copied
+}

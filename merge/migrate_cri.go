@@ -1,0 +1,162 @@
+package merge
+
+import (
+	"slices"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/reason"
+)
+
+// The step from version 2 to 3 splits the CRI table in three. Each of the three plugins
+// copies its own share, so that a disabled one leaves its share behind.
+
+func (s *simulation) migrateImages(plugins *cell) {
+	old, key := plugins.get(keys.CRI), pluginKey(keys.Images)
+	if !s.assertTable(old, pluginKey(keys.CRI)) {
+		return
+	}
+	images := tableIn(plugins, keys.Images, old.span)
+	if !s.assertTable(images, key) {
+		return
+	}
+	s.assertTable(images.get("pinned_images"), key.Child("pinned_images"))
+	if sandbox := old.get("sandbox_image"); sandbox != nil {
+		if pinned := tableIn(images, "pinned_images", sandbox.span); pinned.isTable() {
+			displace(pinned, key.Child("pinned_images"), sandbox.renamed("sandbox"), reason.OldNameWins)
+		}
+	}
+	for _, name := range keys.ImageKeys {
+		if member := old.get(name); member != nil {
+			displace(images, key, member, reason.OldNameWins)
+		}
+	}
+	if s.has(profile.MigratesEmptyConfigPath) && s.assertTable(images.get("registry"), key.Child("registry")) {
+		if configPath := images.get("registry", "config_path"); configPath.value() == "" {
+			configPath.data = profile.DefaultCertsPath
+		}
+	}
+	if containerd := old.get("containerd"); s.assertTable(containerd, pluginKey(keys.CRI, "containerd")) {
+		s.migrateSnapshotKeys(containerd, images)
+	}
+}
+
+func (s *simulation) migrateSnapshotKeys(containerd, images *cell) {
+	runtimes := containerd.get("runtimes")
+	s.assertRuntimes(runtimes, pluginKey(keys.CRI, "containerd", "runtimes"))
+	for _, name := range keys.SnapshotKeys {
+		if member := containerd.get(name); runtimes == nil {
+			member.lose(pluginKey(keys.CRI, "containerd", name), loss{LostInMigration, containerd.span, reason.NoRuntimesTable})
+		} else if member != nil {
+			displace(images, pluginKey(keys.Images), member, reason.OldNameWins)
+		}
+	}
+}
+
+// assertRuntimes returns the runtimes that are tables.
+func (s *simulation) assertRuntimes(runtimes *cell, key Key) []*cell {
+	if !s.assertTable(runtimes, key) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(runtimes.members), func(runtime *cell) bool {
+		return !runtime.isTable() && !s.assertTable(runtime, key.Child(runtime.name))
+	})
+}
+
+func (s *simulation) migrateRuntime(plugins *cell) {
+	old, key := plugins.get(keys.CRI), pluginKey(keys.Runtime)
+	if s.has(profile.CopiesWholeCRITable) {
+		if s.assertTable(old, pluginKey(keys.CRI)) {
+			displace(plugins, pluginKey(), old.renamed(keys.Runtime), reason.OldNameWins)
+			s.assertTable(old.get("containerd"), key.Child("containerd"))
+			s.migrateSandboxMode(old.get("containerd", "runtimes"))
+		}
+		return
+	}
+	if !old.isTable() {
+		return
+	}
+	runtime := gapTable(plugins, pluginKey(), keys.Runtime, old)
+	for _, member := range old.members {
+		switch name := member.name; {
+		case name == "sandbox_image" || slices.Contains(keys.ImageKeys, name) || slices.Contains(keys.StreamKeys, name):
+		case name == "containerd" && member.isTable():
+			s.migrateContainerd(gapTable(runtime, key, name, member), member)
+		case name == "cni" && member.isTable() && s.has(profile.MigratesBinDir):
+			s.migrateCNI(gapTable(runtime, key, name, member), member)
+		case name == "containerd" || name == "cni" && s.has(profile.MigratesBinDir) || name == "enable_cdi" && s.has(profile.DropsEnableCDI):
+			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: reason.DroppedKey})
+		default:
+			fillGap(runtime, key, member)
+		}
+	}
+}
+
+// gapTable returns the new table whose gaps an old one fills. Anything else under that name is dropped.
+func gapTable(parent *cell, parentKey Key, name string, old *cell) *cell {
+	if !parent.get(name).isTable() {
+		displace(parent, parentKey, newTable(name, old.span), reason.OldNameWins)
+	}
+	table := parent.get(name)
+	table.writes = append(table.writes, old.writes...)
+	return table
+}
+
+// fillGap puts a migrated value into a table, unless the name is taken.
+func fillGap(table *cell, tableKey Key, migrated *cell) {
+	if taken := table.get(migrated.name); taken != nil {
+		migrated.lose(tableKey.Child(migrated.name), loss{LostInMigration, taken.span, reason.NewNameWins})
+	} else {
+		table.put(migrated)
+	}
+}
+
+func (s *simulation) migrateContainerd(containerd, old *cell) {
+	for _, member := range old.members {
+		if !slices.Contains(keys.SnapshotKeys, member.name) {
+			fillGap(containerd, pluginKey(keys.Runtime, "containerd"), member)
+		}
+	}
+	s.migrateSandboxMode(containerd.get("runtimes"))
+}
+
+func (s *simulation) migrateSandboxMode(runtimes *cell) {
+	for _, runtime := range s.assertRuntimes(runtimes, pluginKey(keys.Runtime, "containerd", "runtimes")) {
+		if runtime.get("sandbox_mode") != nil && runtime.get("sandboxer") == nil {
+			runtime.put(runtime.take("sandbox_mode").renamed("sandboxer"))
+		}
+	}
+}
+
+func (s *simulation) migrateCNI(cni, old *cell) {
+	key := pluginKey(keys.Runtime, "cni")
+	for _, member := range old.members {
+		if member.name != "bin_dir" {
+			fillGap(cni, key, member)
+		}
+	}
+	binDir := old.get("bin_dir")
+	if text, ok := binDir.value().(string); ok {
+		binDirs := binDir.renamed("bin_dirs")
+		binDirs.data = []any{text}
+		displace(cni, key, binDirs, reason.OldNameWins)
+	} else if binDir != nil {
+		s.panicsOn(binDir, pluginKey(keys.CRI, "cni", "bin_dir"), "a string")
+	}
+}
+
+func (s *simulation) migrateStreaming(plugins *cell) {
+	old := plugins.get(keys.CRI)
+	if !old.isTable() {
+		return
+	}
+	kept := newTable(keys.CRI, old.span)
+	for _, name := range keys.StreamKeys {
+		if member := old.get(name); name != "disable_tcp_service" && s.has(profile.DropsStreamKeys) {
+			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: reason.DroppedKey})
+		} else if member != nil {
+			kept.put(member)
+		}
+	}
+	plugins.put(kept)
+}

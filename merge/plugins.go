@@ -1,0 +1,147 @@
+package merge
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/reason"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge/source"
+)
+
+func (s *simulation) findDisabled() {
+	s.result.disabled = map[string]source.Span{}
+	for name, span := range s.top.get("disabled_plugins").listed() {
+		if !s.usesShortNames() {
+			s.result.disabled[name] = span
+			continue
+		}
+		for _, plugin := range append(s.profile.PluginNames(), s.proxyNames()...) {
+			if keys.ShortName(plugin) == name {
+				s.result.disabled[plugin] = span
+			}
+		}
+	}
+}
+
+func (s *simulation) isEnabled(plugin string) bool {
+	_, disabled := s.result.disabled[plugin]
+	return !disabled
+}
+
+// decodePlugins returns the decoded tables of the enabled plugins, under their full names.
+func (s *simulation) decodePlugins() *cell {
+	decoded, read := hollow(s.plugins, "plugins"), map[*cell]bool{}
+	for _, field := range s.profile.Plugins.Members {
+		table := s.plugins.get(s.nameInFiles(field.Name))
+		if table == nil || !s.isEnabled(field.Name) {
+			continue
+		}
+		read[table] = true
+		if settings := (&decoder{simulation: s}).conform(field, table, pluginKey(field.Name)); settings != nil {
+			decoded.put(settings.renamed(field.Name))
+		}
+	}
+	s.plugins.members, s.plugins.byName = slices.DeleteFunc(s.plugins.members, func(table *cell) bool {
+		if read[table] {
+			s.settleReplaced(table)
+		}
+		return read[table]
+	}), nil
+	return decoded
+}
+
+// settleReplaced blames the last table of a plugin for all that earlier tables had and it lacks.
+func (s *simulation) settleReplaced(last *cell) {
+	if earlier := s.replaced.get(last.name); earlier != nil {
+		key := pluginKey(keys.FullName(last.name))
+		markOverridden(earlier, last, key)
+		earlier.lose(key, loss{fate: PluginReplaced, cause: last.span})
+	}
+}
+
+// whyUnread says why the daemon decodes no table of this name.
+func (s *simulation) whyUnread(table *cell) loss {
+	plugin := table.name
+	if s.usesShortNames() {
+		if s.profile.HasPlugin(plugin) {
+			return loss{UnknownPlugin, table.span, reason.FullNameInVersion1}
+		}
+		plugin = keys.FullName(plugin)
+	}
+	switch span, disabled := s.result.disabled[plugin]; {
+	case disabled:
+		return loss{fate: PluginDisabled, cause: span}
+	case s.profile.HasPlugin(plugin):
+		return loss{UnknownPlugin, table.span, reason.NoSettings}
+	default:
+		return loss{UnknownPlugin, table.span, reason.NoSuchPlugin}
+	}
+}
+
+func (s *simulation) proxyNames() []string {
+	var names []string
+	for _, proxy := range s.top.get("proxy_plugins").all() {
+		written, _ := proxy.get("type").value().(string)
+		names = append(names, s.profile.ProxyType(written)+"."+proxy.name)
+	}
+	return names
+}
+
+// checkProxies finds the proxy plugins that make the plugin registry panic.
+func (s *simulation) checkProxies() {
+	for _, proxy := range s.top.get("proxy_plugins").all() {
+		key, span := Key{"proxy_plugins", proxy.name}, proxy.span
+		written, _ := proxy.get("type").value().(string)
+		if written != "" {
+			span = proxy.get("type").span
+		}
+		switch full := s.profile.ProxyType(written); {
+		case tomldoc.HasPlaceholder(written):
+		case written == "":
+			s.fault(FaultProxy, span, "containerd panics, because the proxy plugin %q has no type", proxy.name).Key = key
+		case full == "":
+			s.fault(FaultProxy, span, "containerd panics, because %q is no type of proxy plugin; it knows %s",
+				written, strings.Join(s.profile.ProxyTypes(), ", ")).Key = key
+		case proxy.name == "" || s.profile.HasPlugin(full+"."+proxy.name):
+			s.fault(FaultProxy, proxy.span, "containerd panics, because a proxy plugin cannot take the name %q of a built-in %s plugin",
+				proxy.name, written).Key = key
+		}
+	}
+}
+
+// closeLedger gives a fate to every write that has none yet, and gathers them all.
+func (s *simulation) closeLedger() {
+	for _, table := range s.plugins.members {
+		how := s.whyUnread(table)
+		table.lose(pluginKey(table.name), how)
+		s.replaced.get(table.name).lose(pluginKey(table.name), how)
+	}
+	for _, file := range s.result.Files {
+		for _, write := range file.Writes {
+			s.settle(write, file)
+		}
+		s.result.Writes = append(s.result.Writes, file.Writes...)
+	}
+}
+
+func (s *simulation) settle(write *Write, file *File) {
+	if write.Fate != "" && write.Fate != UnknownKey && write.Fate != UnknownPlugin || s.has(profile.NamesPluginsByVersion) && write.Fate != "" {
+		return
+	}
+	newest := keys.In(s.profile.ConfigVersion, write.Moved)
+	if write.Fate == "" {
+		// A migration left it behind: the share of a disabled plugin, or a zero that stands for "not set".
+		write.Moved, write.Scope, write.Fate = newest, newest, ZeroIgnored
+		if len(newest) > 1 && newest[0] == "plugins" && !s.isEnabled(newest[1]) {
+			write.Scope, write.Fate, write.Cause = newest[:2], PluginDisabled, s.result.disabled[newest[1]]
+		}
+	} else if !slices.Equal(newest, write.Moved) && (s.profile.Root.At(newest) != nil || newest.Last() == "bin_dir") {
+		write.Fate, write.Reason = LostInMigration, reason.NotMigrated
+		if write.Cause = file.VersionSpan; s.has(profile.MigratesAfterMerging) && write.Moved[1] != keys.ShortName(write.Moved[1]) {
+			write.Cause = s.versions.span
+		}
+	}
+}

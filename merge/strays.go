@@ -1,0 +1,109 @@
+package merge
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/tomldoc"
+)
+
+// maxStrayCandidates bounds the files that are opened only to see whether they are drop-ins.
+const maxStrayCandidates = 1000
+
+// findStrays looks for drop-ins that nothing imports, beside the root file and wherever imports point.
+func (s *simulation) findStrays() {
+	if s.result.Partial {
+		return
+	}
+	seen := map[string]bool{}
+	for _, file := range s.result.Files {
+		seen[file.Source.Path] = true
+	}
+	opened, size := 0, 0
+	for _, candidate := range s.strayCandidates() {
+		if resolved, _, err := s.tree.Resolve(candidate); err != nil || seen[resolved] {
+			continue
+		}
+		resolved, data, err := s.tree.ReadFile(candidate)
+		if opened, size = opened+1, size+len(data); opened > maxStrayCandidates || size > maxTotalBytes {
+			return
+		}
+		if seen[resolved] = true; err == nil {
+			s.addStray(&File{Path: candidate, Source: s.node.Source(resolved, data)})
+		}
+	}
+}
+
+func (s *simulation) strayCandidates() []string {
+	home := path.Dir(path.Join("/", cmp.Or(s.node.Config, DefaultConfig)))
+	dirs, listed := []string{home}, map[string]bool{}
+	for _, entry := range s.result.Imports {
+		dirs = append(dirs, path.Dir(path.Join("/", entry.Pattern)))
+		if len(entry.Matches) == 0 && !path.IsAbs(entry.Written) {
+			dirs = append(dirs, path.Join(home, path.Dir(entry.Written)))
+		}
+	}
+	var files []string
+	for at := 0; at < len(dirs) && len(listed) < maxStrayCandidates; at++ {
+		dir := dirs[at]
+		if listed[dir] {
+			continue
+		}
+		listed[dir] = true
+		entries, _ := s.tree.ReadDir(dir)
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case isSetAside(name):
+			case entry.IsDir() && (isDropInDir(name) || isDropInDir(path.Base(dir)) && dir != home):
+				dirs = append(dirs, path.Join(dir, name))
+			case !entry.IsDir() && (isDropInDir(path.Base(dir)) && dir != home || strings.EqualFold(path.Ext(name), ".toml")):
+				files = append(files, path.Join(dir, name))
+			}
+		}
+	}
+	return files
+}
+
+func isDropInDir(name string) bool {
+	name = strings.ToLower(name)
+	return name != "certs.d" && (strings.HasSuffix(name, ".d") || strings.HasPrefix(name, "conf") || strings.HasPrefix(name, "drop"))
+}
+
+// isSetAside reports whether a name says that its owner knows the file is not read.
+func isSetAside(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || slices.ContainsFunc(strings.Split(name, ".")[1:], func(part string) bool {
+		return strings.HasPrefix(part, "dpkg-") || strings.HasPrefix(part, "rpm") || slices.Contains([]string{
+			"bak", "backup", "old", "orig", "off", "disabled", "example", "sample", "dist",
+			"in", "j2", "tpl", "tmpl", "template", "gtpl", "part", "md",
+		}, part)
+	})
+}
+
+// addStray keeps a file if it is written for containerd, and not for another program that lives beside it.
+func (s *simulation) addStray(file *File) {
+	document, err := tomldoc.Parse(file.Source, s.profile.Dialect)
+	if err != nil {
+		return
+	}
+	known, foreign := 0, 0
+	for _, entry := range document.Root.Entries {
+		if s.profile.Root.Member(entry.Name) == nil {
+			foreign++
+		} else if entry.Name != "version" {
+			known++
+		}
+	}
+	if known == 0 || foreign > 0 && document.Root.Get("plugins") == nil {
+		return
+	}
+	written := file.record(document)
+	written.lose(nil, loss{fate: NeverImported})
+	if version, ok := written.get("version").value().(int64); ok {
+		file.Version, file.VersionSpan = int(version), written.get("version").span
+	}
+	s.result.Strays = append(s.result.Strays, file)
+	s.result.Writes = append(s.result.Writes, file.Writes...)
+}
