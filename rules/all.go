@@ -1,0 +1,16 @@
+// Package rules holds ctrdlint's checks, one to a file.
+package rules
+
+import (
+	"slices"
+
+	"ctrdlint/lint"
+)
+
+// All returns every rule, in the order in which they run.
+func All() []*lint.Rule { return slices.Clone(all) }
+
+var all = []*lint.Rule{
+	invalidTOML,
+	templateNotChecked,
+}

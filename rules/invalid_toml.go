@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"strings"
+
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+var invalidTOML = &lint.Rule{
+	ID:       "invalid-toml",
+	Severity: lint.Error,
+	Summary:  "A file does not parse with this release's TOML parser",
+	Explanation: "The daemon exits. The parsers differ: 1.x takes a byte order mark and some repeated tables that 2.x refuses, " +
+		"and only 2.4 reads all of TOML 1.1. The finding says which releases accept the file. " +
+		"A file that this release accepts and later ones refuse is a note.",
+	Avoid:         "[debug]\nlevel = \"info\"\n\n[debug]\nformat = \"json\"",
+	Prefer:        "[debug]\nlevel = \"info\"\nformat = \"json\"",
+	Releases:      "all",
+	RunsOnPartial: true,
+	Run: func(pass *lint.Pass) {
+		refused := map[*source.File]bool{}
+		for fault := range faults(pass, merge.FaultSyntax) {
+			refused[fault.Span.File] = true
+			pass.Report(lint.Finding{
+				Message: "containerd exits, because this file is not valid TOML: " + fault.Message,
+				Span:    fault.Span, Related: see(fault.Other, "first defined here"), Outcome: lint.Exits,
+				Help: mendSyntax(fault) + "; " + acceptedBy(fault.Span.File),
+			})
+		}
+		for _, file := range pass.Result.Files {
+			if !refused[file.Source] && file.Forgiven.Message != "" {
+				pass.Report(lint.Finding{
+					Severity: lint.Note, Message: "this release reads the file although it is not valid TOML: " + file.Forgiven.Message,
+					Span: file.Forgiven.Span, Related: see(file.Forgiven.Other, "first defined here"),
+					Help: "mend it before an upgrade; " + acceptedBy(file.Source),
+				})
+			}
+		}
+	},
+}
+
+func mendSyntax(fault merge.Fault) string {
+	if fault.Other.IsZero() {
+		return "mend this line"
+	}
+	return "join the two definitions"
+}
+
+func acceptedBy(file *source.File) string {
+	var accepting []string
+	for _, parser := range profile.Parsers {
+		if _, err := tomldoc.Parse(file, parser.Dialect); err == nil {
+			accepting = append(accepting, string(parser.Releases))
+		}
+	}
+	if len(accepting) == 0 {
+		return "no release's parser accepts the file"
+	}
+	if len(accepting) == len(profile.Parsers) {
+		return "other releases accept the file"
+	}
+	return "only containerd " + strings.Join(accepting, " and ") + " would accept the file"
+}
