@@ -1,0 +1,125 @@
+// Package diff says what changes on a node between two simulations.
+package diff
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+)
+
+// Setting is a value that the daemon uses, in the form that the newest config version gives it.
+type Setting struct {
+	Key  merge.Key
+	Data any
+	// Value is the same setting in the simulation. It is nil if the release has no key for it.
+	Value *merge.Value
+}
+
+// Change is a setting that differs between two simulations. A side that lacks it has nil Data.
+type Change struct {
+	// Key is the setting's name in the newest config version.
+	Key           merge.Key
+	Before, After Setting
+}
+
+// Values returns the settings that differ, in key order. Renamed keys are matched, so that a
+// faithful migration gives none.
+func Values(before, after *merge.Result) []Change {
+	return slices.DeleteFunc(pairSettings(before, after), Change.isNone)
+}
+
+func (c Change) isNone() bool { return same(c.Before.Data, c.After.Data) }
+
+// same reports whether two values mean the same, as "5m" and "5m0s" do.
+func same(a, b any) bool {
+	if tomldoc.Equal(a, b) {
+		return true
+	}
+	textA, _ := a.(string)
+	textB, _ := b.(string)
+	durationA, errA := time.ParseDuration(textA)
+	durationB, errB := time.ParseDuration(textB)
+	return errA == nil && errB == nil && durationA == durationB
+}
+
+// pairSettings returns every setting of either simulation, changed or not.
+func pairSettings(before, after *merge.Result) []Change {
+	var pairs []Change
+	left, right := settings(before), settings(after)
+	for len(left) > 0 || len(right) > 0 {
+		switch {
+		case len(right) == 0 || len(left) > 0 && slices.Compare(left[0].Key, right[0].Key) < 0:
+			pairs, left = append(pairs, Change{Key: left[0].Key, Before: left[0]}), left[1:]
+		case len(left) == 0 || !slices.Equal(left[0].Key, right[0].Key):
+			pairs, right = append(pairs, Change{Key: right[0].Key, After: right[0]}), right[1:]
+		default:
+			pairs, left, right = append(pairs, Change{left[0].Key, left[0], right[0]}), left[1:], right[1:]
+		}
+	}
+	return pairs
+}
+
+const nriPlugin = "io.containerd.nri.v1.nri"
+
+func settings(result *merge.Result) []Setting {
+	var all []Setting
+	for value := range result.Config.Leaves() {
+		key, data := newestForm(value.Key(), value.Data())
+		if name := key.Last(); len(key) == 1 && (name == "disabled_plugins" || name == "required_plugins") {
+			data = pluginSet(value.Strings(), result)
+		}
+		// An old key that is left empty gives way to its successor.
+		if name := value.Name(); name != "bin_dir" || key.Last() == name || value.Text() != "" {
+			all = append(all, Setting{key, data, value})
+		}
+	}
+	// A release with no switch for a feature has it fixed, which is a change from one that has.
+	if profile.DropsEnableCDI.Has(result.Release) && result.Config.Get("plugins", keys.Runtime) != nil {
+		all = append(all, Setting{Key: merge.Key{"plugins", keys.Runtime, "enable_cdi"}, Data: true})
+	}
+	if !profile.Of(result.Release).HasPlugin(nriPlugin) {
+		all = append(all, Setting{Key: merge.Key{"plugins", nriPlugin, "disable"}, Data: true})
+	}
+	slices.SortStableFunc(all, func(a, b Setting) int { return slices.Compare(a.Key, b.Key) })
+	return slices.CompactFunc(all, func(a, b Setting) bool { return slices.Equal(a.Key, b.Key) })
+}
+
+// newestForm renames a key, and converts the two settings that changed their type as well.
+func newestForm(key merge.Key, data any) (merge.Key, any) {
+	key = keys.Newest(key)
+	switch {
+	case slices.Equal(key, merge.Key{"plugins", keys.Runtime, "cni", "bin_dir"}):
+		return key[:len(key)-1].Child("bin_dirs"), []any{data}
+	case slices.Equal(key, merge.Key{"plugins", keys.Task, "sched_core"}):
+		env := []any{}
+		if data == true {
+			env = append(env, "SCHED_CORE=1")
+		}
+		return merge.Key{"plugins", keys.ShimManager, "env"}, env
+	default:
+		return key, data
+	}
+}
+
+// pluginSet spells a list of plugins, whose order means nothing, sorted and by full name.
+func pluginSet(names []string, result *merge.Result) []any {
+	for i, name := range names {
+		if result.Version > 1 || strings.Contains(name, ".") {
+			continue
+		}
+		if names[i] = keys.FullName(name); name == keys.ShortName(nriPlugin) && profile.NamesPluginsByVersion.Has(result.Release) {
+			names[i] = nriPlugin
+		}
+	}
+	slices.Sort(names)
+	set := []any{}
+	for _, name := range slices.Compact(names) {
+		set = append(set, name)
+	}
+	return set
+}
