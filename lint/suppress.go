@@ -16,9 +16,9 @@ type Suppression struct {
 	// Rules is empty, and Reason too, if the comment starts like a suppression but is none.
 	Rules  []string
 	Reason string
-	// FirstLine and LastLine bound what it covers: the line that it ends, or else the lines
-	// down to the next that is neither blank nor a comment, or the whole file.
-	FirstLine, LastLine int
+	// Lines are those that it covers: its own and, if it stands alone there, the next that is
+	// neither blank nor a comment. There are none if it covers the whole file.
+	Lines []int
 }
 
 const suppressionMark = "ctrdlint:"
@@ -36,13 +36,15 @@ func Suppressions(file *source.File) []Suppression {
 		text := line.Text()
 		var start int
 		start, openQuote = commentStart(text, openQuote)
-		if suppression, ok := parseSuppression(text[start:], number, lines); ok {
+		if suppression, ok := parseSuppression(text[start:], number); ok {
 			suppression.Span = source.Span{File: file, Start: line.Start + start, End: line.End}
 			found = append(found, suppression)
 		}
 		if strings.Trim(text[:start], " \t\ufeff") != "" {
 			for ; waiting < len(found); waiting++ {
-				found[waiting].LastLine = max(found[waiting].LastLine, number)
+				if covered := found[waiting].Lines; len(covered) == 1 && covered[0] != number {
+					found[waiting].Lines = append(covered, number)
+				}
 			}
 		}
 	}
@@ -74,18 +76,18 @@ func commentStart(line, quote string) (int, string) {
 	return len(line), quote
 }
 
-func parseSuppression(comment string, line, lastLine int) (Suppression, bool) {
+func parseSuppression(comment string, line int) (Suppression, bool) {
 	text, ok := strings.CutPrefix(strings.TrimLeft(comment, "# \t"), suppressionMark)
 	words := strings.Fields(text)
 	// With a space after the colon it may be prose, such as a pasted message.
 	if !ok || len(words) == 0 || text[0] == ' ' && !strings.HasPrefix(words[0], "ignore") {
 		return Suppression{}, false
 	}
-	suppression := Suppression{FirstLine: line, LastLine: line}
+	suppression := Suppression{Lines: []int{line}}
 	switch words[0] {
 	case "ignore":
 	case "ignore-file":
-		suppression.FirstLine, suppression.LastLine = 1, lastLine
+		suppression.Lines = nil
 	default:
 		return suppression, true
 	}

@@ -4,6 +4,7 @@ import "github.com/spf13/cobra"
 
 func commands(a *app) []*cobra.Command {
 	return []*cobra.Command{
+		newCheckCommand(a),
 		newCompletionCommand(a),
 		newVersionCommand(a),
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/project"
+	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )
 
@@ -54,6 +55,16 @@ func (a *app) one(paths ...string) (*project.Target, release.Release, error) {
 		return nil, release.Release{}, errors.New("this command takes one --containerd release")
 	}
 	return target, a.newest(target), nil
+}
+
+// simulate replays the target and release that one returns.
+func (a *app) simulate(paths ...string) (*project.Target, *merge.Result, error) {
+	target, rel, err := a.one(paths...)
+	if err != nil {
+		return nil, nil, err
+	}
+	result, err := merge.Simulate(target.Node, rel)
+	return target, result, err
 }
 
 // newest returns the newest of a target's releases, and says so if there was a choice.

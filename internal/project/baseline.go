@@ -46,10 +46,9 @@ func (e baselineEntry) identity() lint.Identity {
 // baseline is a list of findings that were there first, and do not fail a check.
 type baseline struct {
 	baselineFile
-	ws   *Workspace
-	path string
-	// whole says that the run checks all that the baseline is about.
-	whole bool
+	ws       *Workspace
+	path     string
+	settings *settings
 }
 
 // baselines reads those that the flag or the settings name, or that have the usual name.
@@ -68,7 +67,7 @@ func (p *Project) baselines(forWriting bool) ([]*baseline, error) {
 		if slices.ContainsFunc(found, func(b *baseline) bool { return b.path == file }) {
 			continue
 		}
-		b := &baseline{ws: p.ws, path: file, whole: s.whole}
+		b := &baseline{ws: p.ws, path: file, settings: s}
 		named := cmp.Or(p.options.Baseline, s.Baseline) != "" && !forWriting && p.ws.snapshot == nil
 		if err := b.read(top); err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, fmt.Errorf("baseline: %w", err)
@@ -147,7 +146,7 @@ func (b *baseline) split(findings []lint.Finding) (fresh, accepted []lint.Findin
 func (b *baseline) record(findings []lint.Finding) {
 	entries, seen, worst := map[lint.Identity]baselineEntry{}, places{}, map[lint.Identity]lint.Severity{}
 	for _, each := range b.Findings {
-		if !b.whole {
+		if !b.settings.whole {
 			entries[each.identity()] = each
 			worst[each.identity()], _ = ParseSeverity(each.Severity)
 		}

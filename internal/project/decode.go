@@ -12,6 +12,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/tomldoc"
 	"ctrdlint/merge/source"
 )
@@ -151,5 +152,13 @@ func typeHint(name string, value *tomldoc.Node, want reflect.Type) string {
 
 // unknownName says that a name is none of the known ones, and which was probably meant.
 func unknownName(kind, name string, known []string) error {
-	return fmt.Errorf("unknown %s %q; the known ones are %s", kind, name, strings.Join(slices.Sorted(slices.Values(known)), ", "))
+	const listed = 20
+	switch meant, _ := suggest.Closest(name, known); {
+	case meant != "":
+		return fmt.Errorf("unknown %s %q; did you mean %q?", kind, name, meant)
+	case len(known) <= listed:
+		return fmt.Errorf("unknown %s %q; the known ones are %s", kind, name, strings.Join(slices.Sorted(slices.Values(known)), ", "))
+	default:
+		return fmt.Errorf("unknown %s %q", kind, name)
+	}
 }

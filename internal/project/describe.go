@@ -8,9 +8,9 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"ctrdlint/internal/kube"
 	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/tomldoc"
 	"ctrdlint/lint"
@@ -47,7 +47,7 @@ func (l *loader) describe(s *settings, declared *targetSettings) (*Target, error
 	return t, l.addManifests(t, &s.nodeSettings, &declared.nodeSettings)
 }
 
-func (n *nodeSettings) applyTo(t *lint.Target) (err error) {
+func (n *nodeSettings) applyTo(t *lint.Target) error {
 	if n.Config != "" && !path.IsAbs(n.Config) {
 		return errorAt(n.at("config"), "config %q must be an absolute path on the node, such as %s", n.Config, merge.DefaultConfig)
 	}
@@ -55,12 +55,13 @@ func (n *nodeSettings) applyTo(t *lint.Target) (err error) {
 	if n.Complete || n.keys.Entry("complete") != nil {
 		t.Complete = n.Complete
 	}
-	if t.Kubernetes, err = leadingNumbers(cmp.Or(n.Kubernetes, t.Kubernetes), 2); err != nil {
-		return errorAt(n.at("kubernetes"), "unknown Kubernetes version %w: write it like 1.34", err)
+	if _, err := kube.ParseMinor(n.Kubernetes); err != nil && n.Kubernetes != "" {
+		return errorAt(n.at("kubernetes"), "%w", err)
 	}
-	if t.Kernel, err = leadingNumbers(cmp.Or(n.Kernel, t.Kernel), 3); err != nil {
-		return errorAt(n.at("kernel"), "unknown kernel version %w: write it like 5.15", err)
+	if _, err := kube.ParseKernel(n.Kernel); err != nil && n.Kernel != "" {
+		return errorAt(n.at("kernel"), "%w", err)
 	}
+	t.Kubernetes, t.Kernel = cmp.Or(n.Kubernetes, t.Kubernetes), cmp.Or(n.Kernel, t.Kernel)
 	for _, pattern := range n.Provided {
 		if _, err := path.Match(pattern, ""); err != nil || !path.IsAbs(pattern) {
 			return errorAt(n.at("provided"), "%q must be an absolute path on the node, or a glob of such paths", pattern)
@@ -76,23 +77,6 @@ func (n *nodeSettings) applyTo(t *lint.Target) (err error) {
 		}
 	}
 	return addExpected(t, nil, n.keys.Get("expect"))
-}
-
-// leadingNumbers cuts a version such as "v1.34.2+k3s1" down to two or more numbers, at most limit.
-func leadingNumbers(version string, limit int) (string, error) {
-	if version == "" {
-		return "", nil
-	}
-	text := strings.TrimPrefix(version, "v")
-	if suffix := strings.IndexAny(text, "-+~"); suffix >= 0 {
-		text = text[:suffix]
-	}
-	numbers := strings.Split(strings.TrimSuffix(text, ".*"), ".")
-	isNoNumber := func(part string) bool { _, err := strconv.ParseUint(part, 10, 16); return err != nil }
-	if len(numbers) < 2 || slices.ContainsFunc(numbers, isNoNumber) {
-		return "", fmt.Errorf("%q", version)
-	}
-	return strings.Join(numbers[:min(len(numbers), limit)], "."), nil
 }
 
 // addExpected reads an `expect` table, whose keys may be dotted inside one pair of quotes or as TOML does it.

@@ -10,7 +10,6 @@ import (
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/tomldoc"
 	"ctrdlint/merge"
-	"ctrdlint/merge/source"
 )
 
 // rootFiles are where distributions put the root file, longest first.
@@ -81,7 +80,7 @@ func (w *Workspace) discover(dir string, excluded func(string) bool) ([]place, [
 	d := &discovery{ws: w, dir: dir, excluded: excluded, covered: map[string]bool{}}
 	if !d.takeAsFragments(candidates) {
 		// Root files go first, since they claim the drop-ins around them.
-		for _, take := range []func(candidate) bool{d.passOver, d.takeRootFS, d.takeFolder, d.takeFile, d.takeRest} {
+		for _, take := range []func(candidate) bool{d.passOver, d.takeRootFS, d.takeConfig, d.takeImporter, d.takeFile, d.takeRest} {
 			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return d.isCovered(c.path) || take(c) })
 		}
 	}
@@ -157,28 +156,25 @@ func (d *discovery) passOver(c candidate) bool {
 func (d *discovery) takeRootFS(c candidate) bool {
 	for _, config := range rootFiles {
 		if prefix, ok := strings.CutSuffix(c.inside, config); ok {
-			at := place{form: rootFS, path: path.Join(d.dir, prefix)}
-			if config != merge.DefaultConfig {
-				at.config = config
-			}
 			if path.Base(path.Dir(config)) == "containerd" {
 				d.covered[path.Dir(c.path)] = true
 			}
-			return d.takeRoot(c, at, config)
+			return d.takeRoot(c, rootFSAt(path.Join(d.dir, prefix), config), config)
 		}
 	}
 	return false
 }
 
-func (d *discovery) takeFolder(c candidate) bool {
-	if path.Base(c.path) != rootName || !c.isContainerds() {
-		return false
-	}
-	return d.skipTemplate(c) || d.takeRoot(c, place{form: configFolder, path: path.Dir(c.path)}, merge.DefaultConfig)
+// takeConfig takes a config.toml, before the files that it may import.
+func (d *discovery) takeConfig(c candidate) bool {
+	return path.Base(c.path) == rootName && d.takeFile(c)
 }
 
+// takeImporter takes any other file that imports some.
+func (d *discovery) takeImporter(c candidate) bool { return c.hasImports && d.takeFile(c) }
+
 func (d *discovery) takeFile(c candidate) bool {
-	if !c.isContainerds() || c.isDropIn() {
+	if !c.isContainerds() || c.isDropIn() && path.Base(c.path) != rootName {
 		return false
 	}
 	return d.skipTemplate(c) || d.takeRoot(c, place{form: oneFile, path: c.path, isFile: true}, merge.DefaultConfig)
@@ -194,39 +190,15 @@ func (d *discovery) takeRoot(c candidate, at place, config string) bool {
 	tree := nodefs.New(files)
 	nodePaths := []string{certsDir, dropInDir}
 	if c.hasImports {
-		nodePaths = append(nodePaths, importsOf(tree, config)...)
+		nodePaths = append(nodePaths, reachedFrom(tree, config)...)
 	}
 	for _, nodePath := range nodePaths {
 		if resolved, _, err := tree.Resolve(nodePath); err == nil {
 			file, _ := files.diskPath(resolved)
 			d.covered[file] = true
-			// An imported file may have been met first, and taken for a root file.
-			if file != c.path && path.Dir(file) == path.Dir(c.path) {
-				d.places = slices.DeleteFunc(d.places, func(other place) bool { return other.path == file })
-			}
 		}
 	}
 	return true
-}
-
-// importsOf returns the node paths that a root file imports itself.
-func importsOf(tree *nodefs.Tree, config string) []string {
-	_, data, _ := tree.ReadFile(config)
-	document, err := tomldoc.Parse(&source.File{Data: data}, tomldoc.V24)
-	if err != nil {
-		return nil
-	}
-	var imported []string
-	entries, _ := document.Root.Get("imports").Data().([]any)
-	for _, each := range entries {
-		pattern, _ := each.(string)
-		if !path.IsAbs(pattern) {
-			pattern = path.Join(path.Dir(config), pattern)
-		}
-		matches, _ := tree.Glob(pattern)
-		imported = append(imported, matches...)
-	}
-	return imported
 }
 
 func (d *discovery) takeRest(c candidate) bool {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
@@ -37,8 +38,10 @@ type Options struct {
 type Project struct {
 	Targets []*Target
 	Skipped []Skipped
-	// Notices say what was assumed, such as that one release stands in for another.
+	// Notices say which release stands in for a newer one.
 	Notices []string
+	// Assumptions say which targets were checked with a root file that the repository lacks.
+	Assumptions []string
 
 	ws      *Workspace
 	options Options
@@ -123,6 +126,16 @@ func (l *loader) loadPath(typed string) error {
 	if isStream(typed) {
 		return l.loadStream(typed)
 	}
+	if at, ok := l.ws.rootFSAround(typed); ok && l.options.Config == "" && len(l.options.Targets) == 0 {
+		s, err := l.settingsFor(path.Join(at.path, path.Dir(cmp.Or(at.config, merge.DefaultConfig))))
+		if err != nil {
+			return err
+		}
+		if s.narrowed = len(s.Targets) > 0 || !l.isAsDeclared(s); len(s.Targets) == 0 || s.dir != l.ws.abs(typed) {
+			at.config = cmp.Or(at.config, merge.DefaultConfig)
+			return l.loadPlace(s, at, l.ws.name(l.ws.abs(typed)))
+		}
+	}
 	file, mode, err := l.ws.locate(typed)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %w", ErrNothingToCheck, err)
@@ -141,6 +154,7 @@ func (l *loader) loadPath(typed string) error {
 		return err
 	}
 	s.whole = s.whole || file == s.dir && l.isAsDeclared(s)
+	s.narrowed = !s.whole && (len(s.Targets) > 0 || !l.isAsDeclared(s))
 	if len(s.Targets) > 0 && (file == s.dir || len(l.options.Targets) > 0) {
 		return l.loadDeclared(s, s.Targets)
 	}
@@ -149,7 +163,7 @@ func (l *loader) loadPath(typed string) error {
 	case err != nil:
 		return err
 	case ok:
-		return l.loadPlace(s, at)
+		return l.loadPlace(s, at, l.ws.placeName(at))
 	}
 	if declared := s.targetsBelow(file); len(declared) > 0 {
 		return l.loadDeclared(s, declared)
@@ -197,7 +211,7 @@ func (l *loader) loadDiscovered(s *settings, dir string) error {
 	}
 	l.Skipped = append(l.Skipped, skipped...)
 	for _, at := range places {
-		if err := l.loadPlace(s, at); err != nil {
+		if err := l.loadPlace(s, at, l.ws.placeName(at)); err != nil {
 			return err
 		}
 	}
@@ -217,9 +231,14 @@ func nothingIn(dir string, skipped []Skipped) error {
 		ErrNothingToCheck, dir, details.String(), SettingsFile)
 }
 
-func (l *loader) loadPlace(s *settings, at place) error {
-	target := &targetSettings{Name: l.ws.placeName(at), nodeSettings: nodeSettings{Config: at.config}}
-	return l.add(s, target, func(t *Target) (*stack, error) { return l.ws.mount(at, t.rootFile(), t.Releases) })
+func (l *loader) loadPlace(s *settings, at place, name string) error {
+	target := &targetSettings{Name: name, nodeSettings: nodeSettings{Config: at.config}}
+	return l.add(s, target, func(t *Target) (*stack, error) {
+		if at.form == fragments {
+			l.Assumptions = append(l.Assumptions, name+": checked as drop-ins of an assumed, otherwise empty config.toml")
+		}
+		return l.ws.mount(at, t.rootFile(), t.Releases)
+	})
 }
 
 // placeName names a target after its path. One tree may hold the root files of several daemons.

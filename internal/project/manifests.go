@@ -78,10 +78,7 @@ func (l *loader) globManifests(pattern, dir, top string) ([]*source.File, error)
 // glob returns the files that a pattern matches, sorted, with their links resolved.
 func (w *Workspace) glob(pattern, dir, top string) ([]string, error) {
 	locate := func(name string) (string, bool, error) {
-		if !path.IsAbs(name) {
-			name = path.Join(dir, name)
-		}
-		file, mode, err := w.locateIn(top, name)
+		file, mode, err := w.locateIn(top, absolute(dir, name))
 		return file, mode.IsDir(), err
 	}
 	rest := manifestsInFolder

@@ -70,6 +70,32 @@ func (w *Workspace) classify(file string, mode fs.FileMode, config string) (plac
 	return place{}, false, nil
 }
 
+// rootFSAround finds the root file system of a path that names its root file or that file's folder,
+// so that absolute imports and links resolve as they do when the whole tree is named.
+func (w *Workspace) rootFSAround(typed string) (place, bool) {
+	file := w.abs(typed)
+	for _, config := range rootFiles {
+		prefix, ok := strings.CutSuffix(file, config)
+		if !ok && path.Base(config) == rootName {
+			prefix, ok = strings.CutSuffix(file, path.Dir(config))
+		}
+		if !ok {
+			continue
+		}
+		if root, mode, err := w.locate(prefix + "/"); err == nil && mode.IsDir() && holds(w.tree(root), config) {
+			return rootFSAt(root, config), true
+		}
+	}
+	return place{}, false
+}
+
+func rootFSAt(dir, config string) place {
+	if config == merge.DefaultConfig {
+		config = ""
+	}
+	return place{form: rootFS, path: dir, config: config}
+}
+
 func formOfFile(file string) form {
 	switch {
 	case path.Base(file) == hostsFile:
@@ -123,21 +149,25 @@ func (w *Workspace) mountFolder(dir, nodeDir string) *stack {
 	return folder.with(own)
 }
 
-// mountFile installs a file as the root file. Its neighbours come along if it may import them;
-// otherwise they are probably other configs, and only certs.d does.
+// mountFile installs a file as the root file. Of its neighbours, which may be the configs of other
+// nodes, only those come along that it imports, and the folders that containerd's own are named like.
 func (w *Workspace) mountFile(file, config string) *stack {
 	dir, nodeDir := path.Dir(file), path.Dir(config)
-	if path.Base(file) == path.Base(config) {
-		return w.mountFolder(dir, nodeDir)
-	}
 	entries := map[string]*entry{config: diskEntry(file)}
-	if head, _ := w.head(file); sniff(head).hasImports {
-		entries[path.Join(nodeDir, path.Base(file))] = &entry{kind: removed}
-		return w.mountFolder(dir, nodeDir).with(entries)
+	folder := w.mountFolder(dir, nodeDir)
+	if path.Base(file) != path.Base(config) {
+		folder = folder.with(map[string]*entry{config: entries[config], path.Join(nodeDir, path.Base(file)): {kind: removed}})
 	}
-	certs := path.Join(dir, path.Base(certsDir))
-	if info, err := w.lstat(certs); err == nil && info.IsDir() {
-		entries[certsDir] = diskEntry(certs)
+	wanted := append(reachedFrom(nodefs.New(folder), config), path.Join(nodeDir, path.Base(certsDir)))
+	if path.Base(file) == path.Base(config) {
+		wanted = append(wanted, path.Join(nodeDir, path.Base(dropInDir)))
+	}
+	for _, nodePath := range wanted {
+		inside, ok := below(nodeDir, nodePath)
+		name, _, _ := strings.Cut(inside, "/")
+		if found := folder.find(path.Join(nodeDir, name)); ok && name != "." && found.err == nil {
+			entries[path.Join(nodeDir, name)] = found.parts[0]
+		}
 	}
 	return newStack(w).with(entries)
 }

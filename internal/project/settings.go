@@ -75,6 +75,8 @@ type settings struct {
 	dir, top string
 	// whole says that the run checks all that the settings describe, as they describe it.
 	whole bool
+	// narrowed says that it leaves out targets or releases that the settings or the files provide for.
+	narrowed bool
 }
 
 // at returns the place of a key in the table, or else of the table.
@@ -133,12 +135,7 @@ func (w *Workspace) readSettings(dir string) (*settings, error) {
 }
 
 // abs returns the file that a path in the settings names.
-func (s *settings) abs(written string) string {
-	if path.IsAbs(written) {
-		return path.Clean(written)
-	}
-	return path.Join(s.dir, written)
-}
+func (s *settings) abs(written string) string { return absolute(s.dir, written) }
 
 func (s *settings) read(w *Workspace, written string, limit int) (*source.File, error) {
 	file, _, err := w.locateIn(s.top, s.abs(written))

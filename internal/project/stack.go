@@ -23,6 +23,8 @@ type stack struct {
 
 	mutex sync.Mutex
 	seen  map[string]visible
+	// opened has the node paths of the files that were read.
+	opened map[string]bool
 }
 
 // visible is what the layers have at one path: a file, or the parts of a directory, top first.
@@ -35,7 +37,7 @@ type visible struct {
 func newStack(ws *Workspace, layers ...*entry) *stack {
 	root := visible{parts: slices.Clone(layers), info: madeInfo{".", &entry{kind: madeDir}}}
 	slices.Reverse(root.parts)
-	return &stack{ws: ws, layers: layers, seen: map[string]visible{".": root}}
+	return &stack{ws: ws, layers: layers, seen: map[string]visible{".": root}, opened: map[string]bool{}}
 }
 
 // with returns the stack with entries put on top, by node path. Links on the way to one are followed.
@@ -170,6 +172,9 @@ func (s *stack) ReadLink(name string) (string, error) {
 
 // Open opens regular files only; directories are read with ReadDir.
 func (s *stack) Open(name string) (fs.File, error) {
+	s.mutex.Lock()
+	s.opened["/"+name] = true
+	s.mutex.Unlock()
 	switch found := s.follow(name); {
 	case found.err != nil:
 		return nil, found.err
@@ -182,6 +187,12 @@ func (s *stack) Open(name string) (fs.File, error) {
 	default:
 		return s.ws.open(found.parts[0].disk)
 	}
+}
+
+func (s *stack) openedFiles() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Sorted(maps.Keys(s.opened))
 }
 
 func (s *stack) ReadDir(name string) ([]fs.DirEntry, error) {

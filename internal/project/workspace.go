@@ -113,6 +113,15 @@ func relativeTo(dir, file string) string {
 	return file
 }
 
+func (w *Workspace) abs(typed string) string { return absolute(w.dir, typed) }
+
+func absolute(dir, file string) string {
+	if path.IsAbs(file) {
+		return path.Clean(file)
+	}
+	return path.Join(dir, file)
+}
+
 // locate follows the links in a path that the user typed. The error names the path.
 func (w *Workspace) locate(typed string) (string, fs.FileMode, error) {
 	file := typed

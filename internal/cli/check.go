@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"ctrdlint/internal/project"
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/lint"
+	"ctrdlint/rules"
+)
+
+// checkCommand holds the flags of `check`.
+type checkCommand struct {
+	*app
+	format, failOn           *choice
+	showNotes, writeBaseline bool
+}
+
+func newCheckCommand(a *app) *cobra.Command {
+	c := &checkCommand{app: a, format: newChoice(report.Formats()...), failOn: newChoice("warning", "error", "note")}
+	cmd := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Report what is wrong with a node's containerd configuration",
+		Long: `Report the lines that containerd will not use, and what stops the daemon, pods or pulls.
+
+With no release named, every line from 1.7 on that accepts the config's version is tried.
+Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
+		Example: `  ctrdlint check
+  ctrdlint check --containerd 1.7.27 --containerd 2.3 image/rootfs
+  ctrdlint check --with nvidia.toml=/etc/containerd/conf.d/99-nvidia.toml --require-handler nvidia
+  ctrdlint check --format sarif > ctrdlint.sarif`,
+		RunE: func(_ *cobra.Command, paths []string) error { return c.run(paths) },
+	}
+	flags := cmd.Flags()
+	flags.Var(c.format, "format", "how to write the report")
+	flags.Var(c.failOn, "fail-on", "the lowest severity that gives exit code 1")
+	flags.BoolVar(&c.showNotes, "show-notes", false, "print notes in full, not only their number")
+	flags.StringSliceVar(&a.options.RequiredHandlers, "require-handler", nil, "fail unless the node offers the runtime `HANDLER` (repeatable)")
+	flags.StringVar(&a.options.Baseline, "baseline", "", "the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)")
+	flags.BoolVar(&c.writeBaseline, "write-baseline", false, "accept the findings that would fail the check, and write them to the baseline")
+	return cmd
+}
+
+func (c *checkCommand) run(paths []string) error {
+	failOn, _ := project.ParseSeverity(c.failOn.value)
+	found, err := c.load(paths...)
+	if err != nil {
+		return err
+	}
+	if c.writeBaseline {
+		return c.accept(found, failOn)
+	}
+	checked, err := found.Check(rules.All())
+	if err != nil {
+		return err
+	}
+	summary := c.summarize(found, checked)
+	options := report.Options{Color: c.color(), ShowNotes: c.showNotes || failOn == lint.Note, ShowSecrets: c.options.ShowSecrets, FailOn: failOn}
+	if err := report.Write(c.stdout, c.format.value, summary, options); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(summary.Findings, func(f report.Finding) bool { return f.Severity >= failOn }) {
+		return errFindings
+	}
+	return nil
+}
+
+func (c *checkCommand) accept(found *project.Project, least lint.Severity) error {
+	name, accepted, err := found.WriteBaseline(rules.All(), least)
+	if err == nil {
+		_, err = fmt.Fprintf(c.stdout, "wrote %s, which accepts %s\n", safetext.Terminal(name), report.Count(accepted, "finding"))
+	}
+	return err
+}
+
+func (c *checkCommand) summarize(found *project.Project, checked *project.Checked) *report.Report {
+	summary := &report.Report{
+		Version:  buildVersion(),
+		Findings: report.Wrap(checked.Findings),
+		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
+		Notices:  slices.Clone(found.Assumptions),
+		Rules:    append(rules.All(), project.Rules()...),
+	}
+	for _, run := range checked.Runs {
+		summary.Targets = append(summary.Targets, report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome})
+	}
+	for _, file := range found.Skipped {
+		summary.Skipped = append(summary.Skipped, report.Skipped{Path: file.File, Reason: file.Reason})
+	}
+	if slices.ContainsFunc(found.Targets, func(t *project.Target) bool { return !t.Pinned }) {
+		summary.Notices = append(summary.Notices, "no release is named, so each line that accepts the config's version was tried; "+howToPin)
+	}
+	return summary
+}

@@ -1,0 +1,154 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+)
+
+// Run is one target on one release.
+type Run struct {
+	Target  *Target
+	Release release.Release
+	Outcome lint.Outcome
+}
+
+// Checked is what the rules make of a project. Its findings are folded and sorted.
+type Checked struct {
+	Runs     []Run
+	Findings []lint.Finding
+	// ByComment, BySettings and ByBaseline are the findings that were ignored.
+	ByComment, BySettings, ByBaseline []lint.Finding
+}
+
+// Check runs rules on every target and release, on all cores, and applies the
+// severities, suppressions and baselines.
+func (p *Project) Check(rules []*lint.Rule) (*Checked, error) {
+	baselines, err := p.baselines(false)
+	if err != nil {
+		return nil, err
+	}
+	return p.check(rules, baselines)
+}
+
+// WriteBaseline records the findings of at least a severity as accepted, and returns the file's name.
+func (p *Project) WriteBaseline(rules []*lint.Rule, least lint.Severity) (name string, accepted int, err error) {
+	baselines, err := p.baselines(true)
+	if err != nil {
+		return "", 0, err
+	}
+	if len(baselines) != 1 {
+		return "", 0, errors.New("the paths belong to several repositories; name one file for them with --baseline")
+	}
+	checked, err := p.check(rules, nil)
+	if err != nil {
+		return "", 0, err
+	}
+	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least })
+	baselines[0].record(findings)
+	return p.ws.name(baselines[0].path), len(findings), baselines[0].write()
+}
+
+func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, error) {
+	silencer, err := newSilencer(p, rules)
+	if err != nil {
+		return nil, err
+	}
+	checked := &Checked{}
+	for _, target := range p.Targets {
+		for _, rel := range target.Releases {
+			checked.Runs = append(checked.Runs, Run{Target: target, Release: rel})
+		}
+	}
+	results := make([]runResult, len(checked.Runs))
+	inParallel(len(results), func(i int) { results[i] = checked.Runs[i].check(rules) })
+	for i, result := range results {
+		if result.err != nil {
+			return nil, result.err
+		}
+		silencer.sort(checked, checked.Runs[i], result)
+	}
+	silencer.reportUnused(checked)
+	checked.Findings, checked.ByComment, checked.BySettings = lint.Fold(checked.Findings), lint.Fold(checked.ByComment), lint.Fold(checked.BySettings)
+	for _, b := range baselines {
+		silencer.applyBaseline(checked, b)
+	}
+	return checked, nil
+}
+
+// runResult is all that is kept of a run, so that many targets take little memory.
+type runResult struct {
+	findings []lint.Finding
+	// comments are those of the node's files.
+	comments []lint.Suppression
+	partial  bool
+	err      error
+}
+
+func (r *Run) check(rules []*lint.Rule) runResult {
+	result, err := merge.Simulate(r.Target.Node, r.Release)
+	if err != nil {
+		return runResult{err: err}
+	}
+	verdict, err := lint.Check(r.Target.Target, result, rules)
+	if err != nil {
+		return runResult{err: err}
+	}
+	r.Outcome = verdict.Outcome
+	for i := range verdict.Findings {
+		r.Target.nameOwners(&verdict.Findings[i])
+	}
+	return runResult{findings: verdict.Findings, comments: r.Target.comments(result), partial: result.Partial}
+}
+
+// nameOwners says in a finding whose files take part.
+func (t *Target) nameOwners(finding *lint.Finding) {
+	if t.Owners == nil {
+		return
+	}
+	first := t.Owner(finding.Span.File)
+	owners := []string{first}
+	finding.Related = slices.Clone(finding.Related)
+	for i, related := range finding.Related {
+		if owner := t.Owner(related.Span.File); owner != "" && owner != first {
+			finding.Related[i].Message = strings.TrimSpace(fmt.Sprintf("%s (owner: %s)", related.Message, owner))
+			if !slices.Contains(owners, owner) {
+				owners = append(owners, owner)
+			}
+		}
+	}
+	var notes []string
+	if first != "" {
+		notes = append(notes, "owner: "+first)
+	}
+	if len(owners) > 1 {
+		notes = append(notes, "also involved: "+strings.Join(owners[1:], ", "))
+	}
+	if len(notes) > 0 && finding.Rule != "owner-override" { // That rule names them itself.
+		finding.Message += " [" + strings.Join(notes, "; ") + "]"
+	}
+}
+
+// comments returns the suppressions in the files that a run has read.
+func (t *Target) comments(result *merge.Result) []lint.Suppression {
+	var found []lint.Suppression
+	scanned := map[string]bool{}
+	for _, file := range slices.Concat(result.Files, result.Strays) {
+		scanned[file.Source.Path] = true
+		found = append(found, lint.Suppressions(file.Source)...)
+	}
+	for _, nodePath := range t.files.openedFiles() {
+		if !scanned[nodePath] && path.Base(nodePath) == hostsFile {
+			_, data, _ := nodefs.New(t.files).ReadFile(nodePath) // A rule has reported a file that cannot be read.
+			found = append(found, lint.Suppressions(t.Source(nodePath, data))...)
+		}
+	}
+	return found
+}
