@@ -6,11 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"ctrdlint/internal/profile"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
 // Fold makes one finding of those that say the same about the same place, on several releases or
-// targets. The result is sorted by file, place and rule; releases and targets keep their order.
+// targets. The result is sorted by file, place and rule; releases are oldest first.
 func Fold(findings []Finding) []Finding {
 	type membership struct {
 		finding  int
@@ -40,10 +42,19 @@ func Fold(findings []Finding) []Finding {
 		into.Targets = add(into.Targets, finding.Targets, at, true)
 		into.Outcome = max(into.Outcome, finding.Outcome)
 	}
+	for _, finding := range folded {
+		slices.SortFunc(finding.Releases, compareReleases)
+	}
 	slices.SortStableFunc(folded, func(a, b Finding) int {
 		return cmp.Or(strings.Compare(a.Identity().File, b.Identity().File), cmp.Compare(a.Span.Start, b.Span.Start), strings.Compare(a.Rule, b.Rule))
 	})
 	return folded
+}
+
+func compareReleases(a, b string) int {
+	first, _ := release.Parse(a)
+	second, _ := release.Parse(b)
+	return profile.VersionOf(first).Compare(profile.VersionOf(second))
 }
 
 // text joins all that a reader sees of a finding, apart from its releases and targets.

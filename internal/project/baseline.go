@@ -49,6 +49,7 @@ type baseline struct {
 	ws       *Workspace
 	path     string
 	settings *settings
+	entries  map[lint.Identity]baselineEntry
 }
 
 // baselines reads those that the flag or the settings name, or that have the usual name.
@@ -94,7 +95,9 @@ func (b *baseline) read(top string) error {
 	if b.Version == 0 {
 		return errors.New(file.Name + ": has no `version`, so it is no baseline")
 	}
+	b.entries = map[lint.Identity]baselineEntry{}
 	for i, each := range b.Findings {
+		b.entries[each.identity()] = each
 		b.Findings[i].span = keys.Get("finding").Items[i].Span
 		if _, ok := ParseSeverity(each.Severity); !ok || each.Rule == "" || each.File == "" || each.Count < 1 {
 			return errorAt(b.Findings[i].span, "a finding needs a `rule`, a `file`, a `severity` and a `count`")
@@ -120,16 +123,12 @@ func (p places) add(identity lint.Identity, offset int) {
 	p[identity][offset] = true
 }
 
-// split parts findings into those that are new and those that the baseline accepts,
-// and returns the entries that accept none.
-func (b *baseline) split(findings []lint.Finding) (fresh, accepted []lint.Finding, stale []baselineEntry) {
-	entries, taken := map[lint.Identity]baselineEntry{}, places{}
-	for _, each := range b.Findings {
-		entries[each.identity()] = each
-	}
+// split parts findings into those that are new and those that the baseline accepts, and says where those are.
+func (b *baseline) split(findings []lint.Finding) (fresh, accepted []lint.Finding, taken places) {
+	taken = places{}
 	for _, finding := range findings {
 		identity := b.identify(finding)
-		entry, offsets := entries[identity], taken[identity]
+		entry, offsets := b.entries[identity], taken[identity]
 		worst, _ := ParseSeverity(entry.Severity)
 		if finding.Severity <= worst && (offsets[finding.Span.Start] || len(offsets) < entry.Count) {
 			taken.add(identity, finding.Span.Start)
@@ -138,7 +137,7 @@ func (b *baseline) split(findings []lint.Finding) (fresh, accepted []lint.Findin
 			fresh = append(fresh, finding)
 		}
 	}
-	return fresh, accepted, slices.DeleteFunc(slices.Clone(b.Findings), func(e baselineEntry) bool { return taken[e.identity()] != nil })
+	return fresh, accepted, taken
 }
 
 // record makes the baseline accept some findings. After a check of only some targets or

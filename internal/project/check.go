@@ -18,6 +18,10 @@ type Run struct {
 	Target  *Target
 	Release release.Release
 	Outcome lint.Outcome
+	// Result and Findings are set only if the project keeps results. The findings are the
+	// run's own, unfolded, without those that were ignored.
+	Result   *merge.Result
+	Findings []lint.Finding
 }
 
 // Checked is what the rules make of a project. Its findings are folded and sorted.
@@ -68,17 +72,23 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 		}
 	}
 	results := make([]runResult, len(checked.Runs))
-	inParallel(len(results), func(i int) { results[i] = checked.Runs[i].check(rules) })
+	inParallel(len(results), func(i int) { results[i] = checked.Runs[i].check(rules, p.KeepResults) })
 	for i, result := range results {
 		if result.err != nil {
 			return nil, result.err
 		}
-		silencer.sort(checked, checked.Runs[i], result)
+		before := len(checked.Findings)
+		if silencer.sort(checked, checked.Runs[i], result); p.KeepResults {
+			checked.Runs[i].Findings = slices.Clone(checked.Findings[before:])
+		}
 	}
 	silencer.reportUnused(checked)
 	checked.Findings, checked.ByComment, checked.BySettings = lint.Fold(checked.Findings), lint.Fold(checked.ByComment), lint.Fold(checked.BySettings)
 	for _, b := range baselines {
 		silencer.applyBaseline(checked, b)
+		for i := range checked.Runs {
+			checked.Runs[i].Findings, _, _ = b.split(checked.Runs[i].Findings)
+		}
 	}
 	return checked, nil
 }
@@ -92,7 +102,7 @@ type runResult struct {
 	err      error
 }
 
-func (r *Run) check(rules []*lint.Rule) runResult {
+func (r *Run) check(rules []*lint.Rule, keepResult bool) runResult {
 	result, err := merge.Simulate(r.Target.Node, r.Release)
 	if err != nil {
 		return runResult{err: err}
@@ -101,7 +111,9 @@ func (r *Run) check(rules []*lint.Rule) runResult {
 	if err != nil {
 		return runResult{err: err}
 	}
-	r.Outcome = verdict.Outcome
+	if r.Outcome = verdict.Outcome; keepResult {
+		r.Result = result
+	}
 	for i := range verdict.Findings {
 		r.Target.nameOwners(&verdict.Findings[i])
 	}

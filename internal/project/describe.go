@@ -107,44 +107,47 @@ func (n *nodeSettings) isPinned() bool {
 
 func (l *loader) pin(t *Target, node *nodeSettings) (err error) {
 	names := node.Containerd
+	t.Pinned, t.Pin = true, node.at("containerd")
 	if node.keys.Entry("containerd_pin") != nil {
-		if l.pins[node] == "" {
-			if l.pins[node], err = l.readPin(t.settings, node.Pin); err != nil {
+		id := pinID{t.settings, node.Pin}
+		if l.pins[id].IsZero() {
+			if l.pins[id], err = l.readPin(t.settings, node.Pin); err != nil {
 				return errorAt(node.at("containerd_pin"), "containerd_pin: %w", err)
 			}
 		}
-		names = append(slices.Clip(names), l.pins[node])
+		t.Pin = l.pins[id]
+		names = append(slices.Clip(names), pinnedName(t.Pin))
 	}
 	if t.Releases, err = l.parseReleases(names); err != nil {
 		return errorAt(node.at("containerd"), "%w", err)
 	}
-	t.Pinned = true
 	return nil
 }
 
-// readPin returns the release that a repository's build already names.
-func (l *loader) readPin(s *settings, pin pinSettings) (string, error) {
+// readPin finds the release that a repository's build already names.
+func (l *loader) readPin(s *settings, pin pinSettings) (source.Span, error) {
 	if pin.File == "" || pin.Pattern == "" {
-		return "", errors.New("needs a `file` and a `pattern`")
+		return source.Span{}, errors.New("needs a `file` and a `pattern`")
 	}
 	pattern, err := regexp.Compile("(?m)" + pin.Pattern)
 	if err != nil {
-		return "", err
+		return source.Span{}, err
 	}
 	file, err := s.read(l.ws, pin.File, maxInputSize)
 	if err != nil {
-		return "", err
+		return source.Span{}, err
 	}
 	file.Data = bytes.ReplaceAll(asUTF8(file.Data), []byte("\r\n"), []byte("\n"))
 	match := pattern.FindSubmatchIndex(file.Data)
 	group := 2 * min(pattern.NumSubexp(), 1)
 	if match == nil || match[group] < 0 {
-		return "", fmt.Errorf("nothing in %s matches `%s`", file.Name, pin.Pattern)
+		return source.Span{}, fmt.Errorf("nothing in %s matches `%s`", file.Name, pin.Pattern)
 	}
 	found := source.Span{File: file, Start: match[group], End: match[group+1]}
-	name := safetext.Cut(strings.Trim(found.Text(), `"' `), 80)
-	if _, err := release.Parse(name); err != nil {
-		return "", errorAt(found, "%w", err)
+	if _, err := release.Parse(pinnedName(found)); err != nil {
+		return source.Span{}, errorAt(found, "%w", err)
 	}
-	return name, nil
+	return found, nil
 }
+
+func pinnedName(pin source.Span) string { return safetext.Cut(strings.Trim(pin.Text(), `"' `), 80) }

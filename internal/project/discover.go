@@ -93,9 +93,11 @@ func (c candidate) isHosts() bool {
 	return path.Base(c.path) == hostsFile && path.Base(path.Dir(path.Dir(c.path))) == path.Base(certsDir)
 }
 
+// isNumbered reports whether the file is named like 10-cni.toml.
 func (c candidate) isNumbered() bool {
-	first := path.Base(c.path)[0]
-	return '0' <= first && first <= '9'
+	name := path.Base(c.path)
+	rest := strings.TrimLeft(name, "0123456789")
+	return rest != name && (rest == ".toml" || strings.HasPrefix(rest, "-") || strings.HasPrefix(rest, "_"))
 }
 
 func (c candidate) isDropIn() bool {

@@ -43,6 +43,9 @@ type Project struct {
 	// Assumptions say which targets were checked with a root file that the repository lacks.
 	Assumptions []string
 
+	// KeepResults makes Check fill in the Result and Findings of each Run, at a cost in memory.
+	KeepResults bool
+
 	ws      *Workspace
 	options Options
 	// scopes are the settings of the targets, each once.
@@ -61,7 +64,7 @@ type loader struct {
 	settings  map[string]*settings
 	globs     map[string][]*source.File
 	manifests map[string]*source.File
-	pins      map[*nodeSettings]string
+	pins      map[pinID]source.Span
 	// offered are the names of the targets met, loaded or not.
 	offered []string
 	loaded  map[targetID]bool
@@ -74,11 +77,16 @@ type targetID struct {
 	name     string
 }
 
+type pinID struct {
+	settings *settings
+	pinSettings
+}
+
 func newLoader(ws *Workspace, options Options) *loader {
 	return &loader{
 		Project:  &Project{ws: ws, options: options},
 		settings: map[string]*settings{}, globs: map[string][]*source.File{}, manifests: map[string]*source.File{},
-		pins: map[*nodeSettings]string{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
+		pins: map[pinID]source.Span{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
 	}
 }
 

@@ -225,12 +225,15 @@ func (s *silencer) unused(kind, rule string, span source.Span, sawAll bool) lint
 }
 
 func (s *silencer) applyBaseline(checked *Checked, b *baseline) {
-	fresh, accepted, stale := b.split(checked.Findings)
+	fresh, accepted, taken := b.split(checked.Findings)
 	checked.Findings, checked.ByBaseline = fresh, append(checked.ByBaseline, accepted...)
 	if !b.settings.whole || s.partial {
 		return
 	}
-	for _, each := range stale {
+	for _, each := range b.Findings {
+		if taken[each.identity()] != nil {
+			continue
+		}
 		s.add(checked, b.settings, lint.Finding{
 			Rule: unusedSuppression.ID, Severity: lint.Note, Span: each.span, Subject: each.Rule + " " + each.File + " " + each.Subject,
 			Message: fmt.Sprintf("the baseline accepts a %s finding in %s that is gone", each.Rule, each.File),

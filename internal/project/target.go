@@ -8,6 +8,7 @@ import (
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 )
 
 // Target is a node to check, and the releases to check it on.
@@ -18,6 +19,8 @@ type Target struct {
 	Releases []release.Release
 	// Pinned says that the user named the releases; otherwise they are all that might run the node.
 	Pinned bool
+	// Pin is the text that names them, in the settings or the repository's own pin; zero for a flag.
+	Pin source.Span
 
 	files    *stack
 	settings *settings
