@@ -1,0 +1,43 @@
+package rules
+
+import (
+	"cmp"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/secret"
+	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+// intendedKey returns the newest name of the setting that a write was meant for, typos mended.
+func intendedKey(pass *lint.Pass, write *merge.Write) merge.Key {
+	if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
+		if guess := suggest.Key(settingsOf(pass), write); guess.Kind != suggest.None {
+			return keys.Newest(guess.Key)
+		}
+	}
+	if write.Moved == nil {
+		return keys.Newest(write.Key)
+	}
+	return keys.Newest(write.Moved)
+}
+
+// blameLoss points a failed assertion at what cost it a write, and at that write.
+func blameLoss(finding *lint.Finding, write *merge.Write, name string) {
+	finding.Span, finding.Label = cmp.Or(write.Cause, write.Span), "lost here: "+string(write.Fate)
+	finding.Writes = append(finding.Writes, write)
+	finding.Related = append(finding.Related, lint.Related{Span: write.Span, Lost: name, Message: string(write.Fate)})
+	finding.Help = "`ctrdlint explain " + write.Key.Last() + "` shows each write and what displaced it"
+}
+
+// spellValue returns a setting's value for a message.
+func spellValue(pass *lint.Pass, key merge.Key, data any) string {
+	const longest = 100
+	if !pass.Target.ShowSecrets {
+		data = secret.Value(key, data)
+	}
+	return safetext.Cut(tomldoc.Format(data), longest)
+}

@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/suggest"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var requiredHandlerMissing = &lint.Rule{
+	ID:       "required-handler-missing",
+	Severity: lint.Error,
+	Summary:  "The node lacks a runtime handler that it is required to offer",
+	Explanation: "`require_handlers` in the settings, or `--require-handler`, names a handler that the merged configuration lacks or " +
+		"gives no `runtime_type`. Pods that ask for it cannot start. If a file defines it, the finding points at where that was lost.",
+	Avoid:    "# require_handlers = [\"nvidia\"]\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvida]\nruntime_type = \"io.containerd.runc.v2\"",
+	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia]\nruntime_type = \"io.containerd.runc.v2\"",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		settings := settingsOf(pass)
+		disabledAt, disabled := settings.Disabled()
+		for _, required := range pass.Target.RequiredHandlers {
+			runtime, exists := settings.Runtime(required.Name)
+			if runtime.Type() != "" && !disabled {
+				continue
+			}
+			finding := lint.Finding{
+				Message: fmt.Sprintf("the required handler %q is missing", required.Name), Subject: required.Name,
+				Span: cmp.Or(runtime.Table.Span(), required.Span),
+			}
+			if exists && !disabled {
+				finding.Message = fmt.Sprintf("the required handler %q has no runtime_type", required.Name)
+			}
+			switch lost := lint.Shared(pass, lostHandlers)[required.Name]; {
+			case disabled:
+				finding.Span, finding.Label, finding.Help = disabledAt, "CRI is disabled here", "enable CRI, or stop requiring handlers of this target"
+			case lost != nil:
+				blameLoss(&finding, lost, "runtimes."+required.Name)
+			case exists:
+				finding.Help = "set its runtime_type, such as \"io.containerd.runc.v2\""
+			default:
+				describeUndefinedHandler(&finding, settings, required.Name)
+			}
+			if finding.Span != required.Span {
+				finding.Related = append(finding.Related, see(required.Span, "required here")...)
+			}
+			pass.Report(finding)
+		}
+	},
+}
+
+// lostHandlerWrites has, by handler, the lost write that best stands for its definition.
+type lostHandlerWrites map[string]*merge.Write
+
+func lostHandlers(pass *lint.Pass) lostHandlerWrites {
+	lost := lostHandlerWrites{}
+	for _, write := range pass.Result.Writes {
+		if write.Fate == merge.InEffect {
+			continue
+		}
+		key := intendedKey(pass, write)
+		if handler := cri.HandlerOf(key); lost[handler] == nil || key.Last() == "runtime_type" {
+			lost[handler] = write
+		}
+	}
+	return lost
+}
+
+func describeUndefinedHandler(finding *lint.Finding, settings *cri.Settings, name string) {
+	finding.Message += ": no file defines it, and the node offers " + safetext.Cut(cmp.Or(strings.Join(settings.Handlers(), ", "), "none"), 200)
+	finding.Help = "define it under containerd.runtimes; if an operator adds it at run time, check with its drop-in: --with FILE=NODE_PATH"
+	if meant, _ := suggest.Closest(name, settings.Handlers()); meant != "" {
+		runtime, _ := settings.Runtime(meant)
+		finding.Related = see(runtime.Table.Span(), fmt.Sprintf("did you mean %q here?", name))
+	}
+}
