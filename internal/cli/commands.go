@@ -6,6 +6,7 @@ func commands(a *app) []*cobra.Command {
 	return []*cobra.Command{
 		newCheckCommand(a),
 		newCompletionCommand(a),
+		newInitCommand(a),
 		newVersionCommand(a),
 	}
 }
