@@ -8,7 +8,7 @@ import (
 )
 
 // All returns every rule, in the order in which they run.
-func All() []*lint.Rule { return slices.Clone(all) }
+func All() []*lint.Rule { return slices.Concat(all, kubeRules, projectRules) }
 
 var all = []*lint.Rule{
 	invalidTOML,

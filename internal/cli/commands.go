@@ -1,12 +1,14 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+)
 
 func commands(a *app) []*cobra.Command {
-	return []*cobra.Command{
-		newCheckCommand(a),
+	return slices.Concat(projectCommands(a), diffCommands(a), kubeCommands(a), fixCommands(a), []*cobra.Command{
 		newCompletionCommand(a),
-		newInitCommand(a),
 		newVersionCommand(a),
-	}
+	})
 }

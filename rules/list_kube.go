@@ -1,0 +1,5 @@
+package rules
+
+import "ctrdlint/lint"
+
+var kubeRules []*lint.Rule
