@@ -130,7 +130,7 @@ func (r *manifestReader) workload(kind string, object, pod yamldoc.Node) {
 		Containers:            append(r.containers(spec.Get("initContainers"), true), r.containers(spec.Get("containers"), false)...),
 	}
 	sysctls := r.expect(spec.Get("securityContext", "sysctls"), yamldoc.List)
-	w.SysctlsSpan = r.span(sysctls)
+	w.OverheadSpan, w.SysctlsSpan = r.span(spec.Get("overhead")), r.span(sysctls)
 	for _, item := range sysctls.Items() {
 		if r.expect(item, yamldoc.Map).Exists() {
 			w.Sysctls = append(w.Sysctls, r.sysctl(item))

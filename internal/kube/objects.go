@@ -66,7 +66,7 @@ type Workload struct {
 	// Steered says that a node name or a required node affinity narrows the choice of nodes.
 	Steered                                                         bool
 	HostNetwork, HostIPC, HostPID, HostUsers, ShareProcessNamespace Switch
-	SysctlsSpan                                                     source.Span
+	OverheadSpan, SysctlsSpan                                       source.Span
 	Sysctls                                                         []Sysctl
 	// Containers are in starting order.
 	Containers []Container
