@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -60,8 +61,8 @@ type Kubelet struct {
 // Dropped is an allowlist item that does not reach the kubelet.
 type Dropped struct {
 	Item Setting
-	// By are the key and the items that replaced its list. There are none if it was never read.
-	By []source.Span
+	// By is the key or flag that replaced its list; zero if it was never read.
+	By source.Span
 }
 
 // Ignored is a file or a key that the kubelet passes over.
@@ -101,6 +102,14 @@ func (k *Kubelet) BadAllowlistItems() []Setting {
 		prefix := strings.TrimSuffix(Dotted(item.Text), "*")
 		return item.IsPlaceholder() || IsSysctlPattern(item.Text) && k.Minor.NamespaceOf(prefix) != NodeLevel
 	})
+}
+
+// SocketOf returns the path that an endpoint names, and whether the kubelet can dial it as meant.
+// In unix://run/x the kubelet takes "run" for a host name, and dials /x.
+func SocketOf(endpoint string) (string, bool) {
+	socket, hasScheme := strings.CutPrefix(endpoint, "unix:")
+	return path.Join("/", socket), !strings.Contains(socket, "://") &&
+		!(hasScheme && strings.HasPrefix(socket, "//") && !strings.HasPrefix(socket, "///"))
 }
 
 // Fit says whether the scheduler may put a Pod on a node. A higher one is less likely.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/yamldoc"
 	"ctrdlint/merge/source"
 )
@@ -76,12 +77,10 @@ func (l *loader) unknownField(field yamldoc.Node) {
 		Message: fmt.Sprintf("the kubelet ignores %q, which is no field of its configuration", field.Name()),
 		Help:    "remove it, unless your Kubernetes version has this field",
 	}
-	names := slices.Sorted(maps.Keys(kubeletFields()))
-	if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, field.Name()) }); at >= 0 {
-		meant := names[at]
-		ignored.Help, ignored.Doubtful = fmt.Sprintf("did you mean %s?", meant), false
+	if meant, sure := suggest.Closest(field.Name(), slices.Sorted(maps.Keys(kubeletFields()))); meant != "" {
+		ignored.Help, ignored.Doubtful = fmt.Sprintf("did you mean %s?", meant), !sure
 		if meant == allowlistField {
-			l.drop(l.items(field), nil)
+			l.drop(l.items(field), source.Span{})
 		}
 	}
 	l.Ignored = append(l.Ignored, ignored)
@@ -128,15 +127,11 @@ func (l *loader) items(list yamldoc.Node) []Setting {
 }
 
 func (l *loader) setAllowlist(key source.Span, items []Setting) {
-	by := []source.Span{key}
-	if len(items) > 0 && items[0].Span.Line() != key.Line() {
-		by = append(by, items[0].Span)
-	}
-	l.drop(l.Allowlist, by)
+	l.drop(l.Allowlist, key)
 	l.AllowlistSpan, l.Allowlist = key, items
 }
 
-func (l *loader) drop(items []Setting, by []source.Span) {
+func (l *loader) drop(items []Setting, by source.Span) {
 	for _, item := range items {
 		l.Dropped = append(l.Dropped, Dropped{Item: item, By: by})
 	}
@@ -173,7 +168,7 @@ func (l *loader) unread(nodePath, reason, help string) {
 		return
 	}
 	document, _ := yamldoc.One(file) // What the kubelet never reads cannot stop it.
-	l.drop(l.items(document.Get(allowlistField)), nil)
+	l.drop(l.items(document.Get(allowlistField)), source.Span{})
 	l.Ignored = append(l.Ignored, Ignored{
 		Span: file.Line(1), Name: path.Base(nodePath), Message: "the kubelet never reads this file: " + reason, Help: help,
 	})

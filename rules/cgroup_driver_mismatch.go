@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/kube"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+var cgroupDriverMismatch = &lint.Rule{
+	ID:       "cgroup-driver-mismatch",
+	Severity: lint.Error,
+	Summary:  "A runtime's cgroup driver is not the kubelet's",
+	Explanation: "If the kubelet uses cgroupfs and runc systemd, no sandbox starts. The other way round, containers run " +
+		"outside their Pod's cgroup. From Kubernetes 1.31 on containerd 2.x the kubelet ignores its own setting " +
+		"and takes the driver of the default handler, so only a second handler can differ. A handler that is not " +
+		"the default is a warning if there are no manifests, and a note if none of them uses it. The rule needs " +
+		"the kubelet's files in the tree.",
+	Avoid: `# The kubelet has cgroupDriver: systemd.
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+  SystemdCgroup = false`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+  SystemdCgroup = true`,
+	Releases: "all",
+	Run:      checkCgroupDriverMismatch,
+}
+
+func checkCgroupDriverMismatch(pass *lint.Pass) {
+	if kube.KubeletOf(pass).Found.IsZero() {
+		return
+	}
+	driver, known := kubeletDriverOf(pass)
+	if !known {
+		return
+	}
+	used, manifests := map[string]bool{settingsOf(pass).DefaultName: true}, kube.ManifestsOf(pass)
+	for _, w := range manifests.Workloads {
+		if runtime, found := manifests.RuntimeOf(w, settingsOf(pass)); found && kube.FitOf(pass, w) != kube.Elsewhere {
+			used[runtime.Name] = true
+		}
+	}
+	for _, runtime := range settingsOf(pass).Runtimes {
+		if !runtime.IsRunc() || kube.DriverOf(runtime) == driver.name || !used[runtime.Name] && runtime.Table.Span().IsZero() {
+			continue
+		}
+		finding := driverMismatch(pass, runtime, driver)
+		if !used[runtime.Name] && len(manifests.Workloads) > 0 {
+			finding.Severity = lint.Note
+		} else if !used[runtime.Name] || driver.assumed {
+			finding.Severity = lint.Warning
+		}
+		pass.Report(finding)
+	}
+}
+
+// kubeletDriver is the cgroup driver that the kubelet uses, and where it comes from.
+type kubeletDriver struct {
+	name, origin string
+	span         source.Span
+	assumed      bool
+}
+
+func kubeletDriverOf(pass *lint.Pass) (kubeletDriver, bool) {
+	kubelet := kube.KubeletOf(pass)
+	switch own := kubelet.CgroupDriver; {
+	case kubelet.Enabled(kube.DriverFromCRI) && has(pass, kube.ReportsCgroupDriver):
+		runtime, found := kube.ReportingRuntime(settingsOf(pass))
+		return kubeletDriver{kube.DriverOf(runtime), fmt.Sprintf(", which it takes from the runtime %q", runtime.Name), runtime.SystemdCgroup().Span(), false}, found
+	case own.Text != "":
+		return kubeletDriver{own.Text, "", own.Span, false}, !own.IsPlaceholder()
+	case kubelet.ConfigKnown:
+		return kubeletDriver{kube.Cgroupfs, " by default", kubelet.Found, !kubelet.FlagsKnown}, true
+	default:
+		writesSystemd := kubelet.Layout == kube.Kubeadm || kubelet.Layout == kube.EKS
+		return kubeletDriver{kube.Systemd, fmt.Sprintf(", assuming what %s writes", kubelet.Layout), kubelet.Found, true}, writesSystemd
+	}
+}
+
+func driverMismatch(pass *lint.Pass, runtime cri.Runtime, driver kubeletDriver) lint.Finding {
+	effect := "its containers run outside their Pod's cgroup"
+	if runtime.SystemdCgroup().Bool() {
+		effect = "its sandboxes fail"
+	}
+	span := cmp.Or(runtime.SystemdCgroup().Span(), runtime.Table.Get("options").Span(), runtime.Table.Span(), driver.span)
+	finding := lint.Finding{
+		Message: fmt.Sprintf("the runtime %q uses %s and the kubelet %s%s, so %s", runtime.Name, kube.DriverOf(runtime), driver.name, driver.origin, effect),
+		Help:    "use systemd throughout: `SystemdCgroup = true` in the options of every runc runtime, and `cgroupDriver: systemd` for the kubelet",
+		Span:    span, Subject: runtime.Name,
+	}
+	if driver.span != span {
+		finding.Related = see(driver.span, "the kubelet's driver comes from here")
+	}
+	if gate := kube.KubeletOf(pass).Gates[kube.DriverFromCRI.Name]; gate.IsOff() && !kube.KubeletOf(pass).Enabled(kube.DriverFromCRI) {
+		finding.Related = append(finding.Related, see(gate.Span, "this stops the kubelet from asking containerd")...)
+	}
+	if runtime.SystemdCgroup().Span().IsZero() && runtime.Table.Span() != span {
+		finding.Related = append(finding.Related, see(runtime.Table.Span(), "this runtime does not set SystemdCgroup")...)
+	}
+	return finding
+}

@@ -1,0 +1,37 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/kube"
+	"ctrdlint/lint"
+)
+
+var kubeletFileMissing = &lint.Rule{
+	ID:       "kubelet-file-missing",
+	Severity: lint.Note,
+	Summary:  "A flag of the kubelet names a file or directory that the tree lacks",
+	Explanation: "The kubelet exits if the file of `--config` or the directory of `--config-dir` is absent. Images often " +
+		"make them later, so this is an error only with `--complete`. The files that kubeadm and EKS write when a " +
+		"node joins are never reported.",
+	Avoid:         `ExecStart=/usr/bin/kubelet --config-dir=/etc/kubernetes/absent.d`,
+	Prefer:        `ExecStart=/usr/bin/kubelet --config-dir=/etc/kubernetes/kubelet.conf.d`,
+	Syntax:        "ini",
+	Releases:      "all",
+	RunsOnPartial: true,
+	Run:           checkKubeletFileMissing,
+}
+
+func checkKubeletFileMissing(pass *lint.Pass) {
+	for _, missing := range kube.KubeletOf(pass).Missing {
+		finding := lint.Finding{
+			Message: fmt.Sprintf("the kubelet will not start without %s, which is not in the tree", missing.Text),
+			Help:    "add it, or declare it as provided if the node makes it",
+			Span:    missing.Span, Subject: missing.Text,
+		}
+		if pass.Target.Complete {
+			finding.Severity = lint.Error
+		}
+		pass.Report(finding)
+	}
+}

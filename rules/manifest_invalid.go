@@ -1,0 +1,38 @@
+package rules
+
+import (
+	"ctrdlint/internal/kube"
+	"ctrdlint/lint"
+)
+
+var manifestInvalid = &lint.Rule{
+	ID:       "manifest-invalid",
+	Severity: lint.Error,
+	Summary:  "A manifest does not parse, or a field has the wrong type",
+	Explanation: "The API server refuses the object. Kubernetes reads YAML 1.1, in which a bare `true`, `yes`, `on` or `15` " +
+		"is no string. Only the fields that decide whether a Pod starts are checked, and nothing after a syntax " +
+		"error is read.",
+	Avoid: `nodeSelector:
+  example.com/gpu: true`,
+	Prefer: `nodeSelector:
+  example.com/gpu: "true"`,
+	Syntax:        "yaml",
+	Releases:      "all",
+	RunsOnPartial: true,
+	Run:           checkManifestInvalid,
+}
+
+func checkManifestInvalid(pass *lint.Pass) {
+	for _, problem := range kube.ManifestsOf(pass).Problems {
+		finding := lint.Finding{
+			Message: "the API server refuses this object: " + problem.Message,
+			Help:    "change the value; a string that looks like a number or a boolean needs quotes",
+			Span:    problem.Span, Subject: problem.Field,
+		}
+		if problem.Field == "" {
+			finding.Message = "this manifest does not parse, so the rest of it is not checked: " + problem.Message
+			finding.Help = "mend the YAML; render a template first, as in `helm template . | ctrdlint check --manifests -`"
+		}
+		pass.Report(finding)
+	}
+}

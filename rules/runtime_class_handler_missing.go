@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/kube"
+	"ctrdlint/internal/suggest"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var runtimeClassHandlerMissing = &lint.Rule{
+	ID:       "runtime-class-handler-missing",
+	Severity: lint.Error,
+	Summary:  "containerd has no runtime for a RuntimeClass's handler",
+	Explanation: "Kubernetes accepts the class and schedules its Pods. containerd then refuses each sandbox, and the Pods " +
+		"stay in ContainerCreating. Names must match exactly, and there is no fallback. If the handler was written " +
+		"but lost, the finding points at what erased it. Otherwise a class that no Pod uses is no fault, and one " +
+		"whose selector may mean other nodes is a note.",
+	Avoid: `# containerd has the runtimes runc and kata.
+kind: RuntimeClass
+handler: kata-qemu`,
+	Prefer: `kind: RuntimeClass
+handler: kata`,
+	Syntax:   "yaml",
+	Releases: "all",
+	Run:      checkRuntimeClassHandlerMissing,
+}
+
+func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
+	manifests := kube.ManifestsOf(pass)
+	users := manifests.Users()
+	for _, class := range manifests.Classes {
+		if kube.IsHandlerName(class.Handler.Text) && lacksHandler(pass, class.Handler.Text) {
+			reportClassWithoutRuntime(pass, class, users[class])
+		}
+	}
+	// An operator often makes the class, and names it after the handler.
+	for _, w := range users[nil] {
+		if name := w.RuntimeClass; name.Text != "" && lacksHandler(pass, name.Text) {
+			if lost := lostHandlerPlaces(pass, name.Text); lost != nil {
+				pass.Report(lint.Finding{
+					Message: fmt.Sprintf("the Pods of %s cannot start if their class has the handler %q: it was written, but is lost", w, name.Text),
+					Help:    lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost,
+				})
+			}
+		}
+	}
+}
+
+const lostHandlerHelp = "mend what loses the runtime, then restart containerd"
+
+func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users []*kube.Workload) {
+	handler, fit := class.Handler.Text, kube.Elsewhere
+	for _, w := range users {
+		fit = min(fit, kube.FitOf(pass, w))
+	}
+	finding := lint.Finding{
+		Message: fmt.Sprintf("the Pods of RuntimeClass %s cannot start: containerd has no runtime %q", class.Name.Text, handler),
+		Help:    "add the runtime, or name one that the node has: " + strings.Join(settingsOf(pass).Handlers(), ", "),
+		Span:    class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users),
+	}
+	if lost := lostHandlerPlaces(pass, handler); lost != nil && kube.KubeletOf(pass).Selects(class.NodeSelector) != kube.Elsewhere {
+		finding.Message += ", which was written but is lost"
+		finding.Help, finding.Related = lostHandlerHelp, append(lost, finding.Related...)
+		pass.Report(finding)
+		return
+	}
+	if meant, _ := suggest.Closest(handler, settingsOf(pass).Handlers()); meant != "" {
+		runtime, _ := settingsOf(pass).Runtime(meant)
+		finding.Help = fmt.Sprintf("did you mean %q?", meant)
+		finding.Related = append(see(runtime.Table.Span(), "containerd has this one"), finding.Related...)
+		if len(users) == 0 {
+			finding.Severity, fit = lint.Note, kube.Fits
+		}
+	}
+	if importsProvidedFile(pass) {
+		finding.Severity = lint.Note
+		finding.Message += ", unless a provided drop-in adds it"
+	}
+	reportOnNode(pass, fit, finding)
+}
+
+// importsProvidedFile reports whether the running node has a drop-in that the tree does not show.
+func importsProvidedFile(pass *lint.Pass) bool {
+	return slices.ContainsFunc(pass.Result.Imports, func(entry merge.Import) bool {
+		return slices.ContainsFunc(pass.Target.Provided, func(provided string) bool {
+			matched, _ := path.Match(entry.Pattern, provided)
+			return (matched || provided == path.Dir(entry.Pattern)) && !slices.Contains(entry.Matches, provided)
+		})
+	})
+}
