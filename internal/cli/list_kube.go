@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func kubeCommands(*app) []*cobra.Command { return nil }
+func kubeCommands(a *app) []*cobra.Command { return []*cobra.Command{newVerifyCommand(a)} }

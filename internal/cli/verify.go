@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"ctrdlint/internal/loaded"
+	"ctrdlint/internal/project"
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/rules"
+)
+
+func newVerifyCommand(a *app) *cobra.Command {
+	var input string
+	format := newChoice("text", "json")
+	cmd := &cobra.Command{
+		Use:   "verify --loaded FILE [PATH]",
+		Short: "Compare the files with what a node's containerd has loaded",
+		Long: `verify compares the files with the saved output of "crictl info" or "containerd config dump".
+Only "crictl info" speaks for the running daemon: a dump reads the files again.
+It opens no socket, and exits 1 on a difference or a missing required handler.`,
+		Example: `  crictl info | ctrdlint verify --loaded - --require-handler nvidia /
+  ctrdlint verify --loaded node7-info.json --containerd 1.7.27 image/rootfs`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			answer, err := a.verify(input, args)
+			if err != nil {
+				return err
+			}
+			return a.answer(answer, format.value, answer.Agrees)
+		},
+	}
+	cmd.Flags().StringVar(&input, "loaded", "", "the saved output, in a `FILE` or - for standard input")
+	cmd.Flags().StringSliceVar(&a.options.RequiredHandlers, "require-handler", nil, "fail unless the runtime `HANDLER` is loaded (repeatable)")
+	cmd.Flags().Var(format, "format", "the output's format: text or json")
+	return cmd
+}
+
+// textual is an answer that has a form for people, and is its own JSON.
+type textual interface{ Text(color bool) string }
+
+// answer prints an answer, and makes the exit code 1 unless it is good.
+func (a *app) answer(answer textual, format string, good bool) error {
+	var err error
+	var data []byte
+	if format == "text" {
+		_, err = io.WriteString(a.stdout, answer.Text(a.color()))
+	} else if data, err = safetext.JSON(answer); err == nil {
+		_, err = a.stdout.Write(data)
+	}
+	if err == nil && !good {
+		return errFindings
+	}
+	return err
+}
+
+func (a *app) verify(input string, paths []string) (*loaded.Report, error) {
+	if input == "" {
+		return nil, errors.New("verify needs --loaded FILE, or --loaded - as in `crictl info | ctrdlint verify --loaded - /`")
+	}
+	if input == "-" && slices.Contains(paths, "-") {
+		return nil, errors.New("standard input can be either --loaded or PATH, not both")
+	}
+	ws, err := a.workspace()
+	if err != nil {
+		return nil, err
+	}
+	file, err := ws.ReadInput(input)
+	if err != nil {
+		return nil, err
+	}
+	state, err := loaded.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	found, err := a.load(paths...)
+	if err != nil {
+		return nil, err
+	}
+	if len(found.Targets) > 1 {
+		return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), report.List(targetNames(found.Targets)))
+	}
+	target := found.Targets[0]
+	comparison, err := a.compareLoaded(state, target)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := lint.Check(target.Target, comparison.Settings.Result, rules.All())
+	return comparison.Report(target.Target, verdict.Outcome), err
+}
+
+// compareLoaded takes, of the target's releases, the one whose keys the state has.
+func (a *app) compareLoaded(state *loaded.State, target *project.Target) (*loaded.Comparison, error) {
+	var best *loaded.Comparison
+	for _, rel := range slices.Backward(target.Releases) {
+		result, err := merge.Simulate(target.Node, rel)
+		if err != nil {
+			return nil, err
+		}
+		if comparison := loaded.Compare(state, result); best == nil || comparison.FitsBetter(best) {
+			best = comparison
+		}
+	}
+	result := best.Settings.Result
+	if !target.Pinned {
+		a.notef("no release is named, so this is containerd %s, which fits the input best; %s", result.Release, howToPin)
+	}
+	if best.Misleads() {
+		return nil, fmt.Errorf("the dump of containerd %s leaves out the settings of older config versions; use `crictl info`", result.Release)
+	}
+	return best, nil
+}
