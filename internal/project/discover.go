@@ -207,7 +207,7 @@ func (d *discovery) takeRest(c candidate) bool {
 	at := place{form: fragments, path: path.Dir(c.path)}
 	switch {
 	case c.err != nil:
-		return d.skip(c, "cannot be read: "+errors.Unwrap(d.ws.named(c.path, c.err)).Error())
+		return d.skip(c, errors.Unwrap(d.ws.named(c.path, c.err)).Error())
 	case c.isHosts():
 		at = place{form: registryHosts, path: path.Dir(at.path)}
 	case isTemplateName(c.path) && strings.Contains(c.inside, "containerd"):

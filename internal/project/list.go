@@ -1,7 +1,9 @@
 package project
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os/exec"
 	"path"
 	"runtime"
@@ -117,11 +119,16 @@ func isIgnored(ignores []gitIgnore, file string, isDir bool) bool {
 	return false
 }
 
-// head returns the start of a regular file, and nothing for any other kind.
+// head returns the start of a regular file.
 func (w *Workspace) head(file string) ([]byte, error) {
 	info, err := w.lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
+	switch {
+	case err != nil:
 		return nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, errors.New("is a link, which discovery does not follow")
+	case !info.Mode().IsRegular():
+		return nil, nodefs.ErrNotRegular
 	}
 	opened, err := w.open(file)
 	if err != nil {

@@ -3,6 +3,7 @@ package project
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -88,7 +89,9 @@ func (w *Workspace) glob(pattern, dir, top string) ([]string, error) {
 	}
 	if err != nil {
 		base, rest = doublestar.SplitPattern(pattern)
-		if base, isDir, err = locate(base); err != nil || !isDir {
+		if base, isDir, err = locate(base); errors.Is(err, fs.ErrNotExist) || err == nil && !isDir {
+			return nil, nil
+		} else if err != nil {
 			return nil, err
 		}
 	}

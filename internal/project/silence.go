@@ -236,7 +236,7 @@ func (s *silencer) applyBaseline(checked *Checked, b *baseline) {
 		}
 		s.add(checked, b.settings, lint.Finding{
 			Rule: unusedSuppression.ID, Severity: lint.Note, Span: each.span, Subject: each.Rule + " " + each.File + " " + each.Subject,
-			Message: fmt.Sprintf("the baseline accepts a %s finding in %s that is gone", each.Rule, each.File),
+			Message: fmt.Sprintf("the baseline accepts a finding of %s in %s that is gone", each.Rule, each.File),
 			Help:    "run `ctrdlint check --write-baseline`, so that it cannot come back unseen",
 		})
 	}

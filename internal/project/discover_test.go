@@ -1,0 +1,134 @@
+package project
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"ctrdlint/merge/release"
+)
+
+func git(tb testing.TB, ws *Workspace, args ...string) {
+	tb.Helper()
+	command := exec.Command("git", args...)
+	command.Dir = ws.dir
+	must(tb, command.Run())
+}
+
+func TestDiscoveryIsTheSameInAndOutOfGit(t *testing.T) {
+	ws := files{
+		SettingsFile: `exclude = "docs"`,
+		".gitignore": "/out\n*.local.toml\n!keep.local.toml\ncache/\n",
+
+		"image/etc/containerd/config.toml":          "whatever it holds",
+		"image/etc/containerd/conf.d/a.toml":        criConfig,
+		"image/etc/containerd/certs.d/x/hosts.toml": "",
+		"profile/etc/containerd/conf.d/b.toml":      "typo = 1",
+		"sysext/usr/share/containerd/config.toml":   criConfig,
+		"role/a-imported.toml":                      criConfig,
+		"role/main.toml":                            "imports = [\"a-imported.toml\"]\noom_score = 1",
+		"role/keep.local.toml":                      criConfig,
+		"hack/containerd.toml":                      "version = 2\n[debug]\nlevel = \"info\"",
+		"mirrors/certs.d/docker.io/hosts.toml":      "",
+		"numbered/10-a.toml":                        criConfig,
+		"numbered/20-b.toml":                        criConfig,
+		"quoted/config.toml.j2":                     criConfig + "sandbox_image = \"{{ pause }}\"",
+
+		"jinja/config.toml":                  criConfig + "{% if x %}",
+		"k3s/containerd/config.toml.tmpl":    `{{ template "base" . }}`,
+		"containerd-stargz-grpc/config.toml": "debug = true\nmetrics_address = \"x\"\n[cri_keychain]",
+		"docs/example.toml":                  criConfig,
+		"pkg/testdata/golden.toml":           criConfig,
+		"link/containerd.toml":               "-> ../hack/containerd.toml",
+
+		"buildkit/buildkitd.toml": "root = \"/x\"\n[grpc]\n[worker.containerd]\nenabled = true",
+		"netlify.toml":            "[[plugins]]\npackage = \"x\"",
+		"out/config.toml":         criConfig,
+		"role/mine.local.toml":    criConfig,
+		"role/cache/config.toml":  criConfig,
+	}.write(t)
+	for _, inGit := range []bool{false, true} {
+		if inGit {
+			git(t, ws, "init", "-q")
+		}
+		found := load(t, hostAt(ws.dir, nil), Options{})
+		var names []string
+		for _, target := range found.Targets {
+			names = append(names, target.Name)
+		}
+		equal(t, names, []string{
+			"hack/containerd.toml", "image", "mirrors/certs.d", "numbered", "profile/etc/containerd/conf.d",
+			"quoted/config.toml.j2", "role/keep.local.toml", "role/main.toml", "sysext/usr/share/containerd/config.toml",
+		})
+		equal(t, found.Skipped, []Skipped{
+			{"containerd-stargz-grpc/config.toml", "not containerd's, by its content"},
+			{"docs/example.toml", "excluded in .ctrdlint.toml"},
+			{"jinja/config.toml", templateReason},
+			{"k3s/containerd/config.toml.tmpl", templateReason},
+			{"link/containerd.toml", "is a link, which discovery does not follow"},
+			{"pkg/testdata/golden.toml", "lies in testdata/"},
+		})
+	}
+}
+
+func TestAssumedVersion(t *testing.T) {
+	const images = "[plugins.\"io.containerd.cri.v1.images\"]"
+	for _, c := range []struct {
+		fragments, release string
+		want               int
+	}{
+		{"oom_score = 1", "2", 2},
+		{"[plugins.cri]", "1.7", 1},
+		{images, "2", 3},
+		{images, "1.7", 2},
+		{"version = 2|version = 3 # newer", "2", 3},
+		{"version = 99", "2.1", 3},
+	} {
+		var outlines []outline
+		for fragment := range strings.SplitSeq(c.fragments, "|") {
+			outlines = append(outlines, sniff([]byte(fragment)))
+		}
+		rel, err := release.Parse(c.release)
+		must(t, err)
+		if got := assumedVersion(outlines, []release.Release{rel}); got != c.want {
+			t.Errorf("%q on %s: got %d, want %d", c.fragments, c.release, got, c.want)
+		}
+	}
+}
+
+func FuzzSniff(f *testing.F) {
+	f.Add(criConfig)
+	f.Add("[[\n[\"\n=\n.=\n\xff\xfev\x00")
+	f.Fuzz(func(t *testing.T, text string) {
+		if found := sniff([]byte(text)); len(defaultReleases(found.version)) == 0 || found.distinct && found.foreign() {
+			t.Errorf("%+v cannot be checked", found)
+		}
+	})
+}
+
+// BenchmarkDiscovery searches a repository of 100,000 files, a hundredth of them TOML,
+// and reports its time as a multiple of git's own listing.
+func BenchmarkDiscovery(b *testing.B) {
+	repo := files{"image/etc/containerd/config.toml": criConfig}
+	for i := range 100_000 {
+		if name := fmt.Sprintf("src/%d/%d/f%d", i/1000, i/50, i); i%100 == 0 {
+			repo[name+".toml"] = "[tool]\nname = \"x\"\n"
+		} else {
+			repo[name+".go"] = ""
+		}
+	}
+	ws := repo.write(b)
+	git(b, ws, "init", "-q")
+	git(b, ws, "add", ".")
+	var listing, discovery time.Duration
+	for b.Loop() {
+		start := time.Now()
+		git(b, ws, "ls-files", "--cached", "--others", "--exclude-standard")
+		listed := time.Now()
+		load(b, hostAt(ws.dir, nil), Options{})
+		listing, discovery = listing+listed.Sub(start), discovery+time.Since(listed)
+	}
+	b.ReportMetric(float64(discovery)/float64(listing), "times-git")
+}
