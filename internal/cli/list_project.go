@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func projectCommands(*app) []*cobra.Command { return nil }
+func projectCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newCheckCommand(a), newInitCommand(a)}
+}
