@@ -2,4 +2,5 @@ package rules
 
 import "ctrdlint/lint"
 
-var projectRules []*lint.Rule
+// projectRules hold a node to what its settings ask of it.
+var projectRules = []*lint.Rule{requiredHandlerMissing, expectedValueDiffers, ownerOverride}
