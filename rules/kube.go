@@ -7,7 +7,6 @@ import (
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/tomldoc"
 	"ctrdlint/lint"
-	"ctrdlint/merge"
 )
 
 func podSubject(w *kube.Workload, detail string) string { return w.String() + " " + detail }
@@ -51,11 +50,10 @@ func lacksHandler(pass *lint.Pass, name string) bool {
 
 // lostHandlerPlaces returns where a handler that the node lacks was written, and what erased it.
 func lostHandlerPlaces(pass *lint.Pass, name string) []lint.Related {
-	lost := settingsOf(pass).LostWrites(name)
-	if len(lost) == 0 {
+	write := lint.Shared(pass, lostHandlers)[name]
+	if write == nil {
 		return nil
 	}
-	write := lost[max(slices.IndexFunc(lost, func(write *merge.Write) bool { return write.Fate != merge.Overridden }), 0)]
 	written := lint.Related{Span: cmp.Or(write.Header, write.Span), Lost: "runtimes." + tomldoc.QuoteName(name), Message: string(write.Fate)}
 	if write.Cause == written.Span {
 		return []lint.Related{written}

@@ -42,8 +42,8 @@ func reportSelectorConflicts(pass *lint.Pass, w *kube.Workload, class *kube.Runt
 	for _, own := range w.NodeSelector {
 		if other := class.NodeSelector.Get(own.Key); other.IsSet() && other.Text != own.Text && !other.IsPlaceholder() && !own.IsPlaceholder() {
 			pass.Report(lint.Finding{
-				Message: fmt.Sprintf("admission refuses the Pods of %s: they select %s=%s, and RuntimeClass %s selects %s",
-					w, own.Key, own.Text, class.Name.Text, other.Text),
+				Message: fmt.Sprintf("admission refuses %s: the node selector has %s=%s, and RuntimeClass %s selects %s",
+					w.Pods(), own.Key, own.Text, class.Name.Text, other.Text),
 				Help: "remove the key from the Pod, or use a class that fits",
 				Span: own.Span, Subject: podSubject(w, own.Key),
 				Related: see(other.Span, "the class's value"),
@@ -53,14 +53,14 @@ func reportSelectorConflicts(pass *lint.Pass, w *kube.Workload, class *kube.Runt
 }
 
 func reportOverheadConflict(pass *lint.Pass, w *kube.Workload, class *kube.RuntimeClass) {
-	cause, related := "they state an overhead and no RuntimeClass", []lint.Related(nil)
+	cause, related := "there is an overhead and no RuntimeClass", []lint.Related(nil)
 	if class != nil {
 		if slices.EqualFunc(w.Overhead, class.Overhead, func(a, b kube.Pair) bool {
 			return a.Key == b.Key && (kube.SameQuantity(a.Text, b.Text) || a.IsPlaceholder() || b.IsPlaceholder())
 		}) {
 			return
 		}
-		cause = "their overhead is not that of RuntimeClass " + class.Name.Text
+		cause = "the overhead is not that of RuntimeClass " + class.Name.Text
 		for _, fixed := range class.Overhead {
 			related = append(related, lint.Related{Span: fixed.Span, Message: "the class has " + fixed.Key + ": " + fixed.Text})
 		}
@@ -69,7 +69,7 @@ func reportOverheadConflict(pass *lint.Pass, w *kube.Workload, class *kube.Runti
 		related = append(related, lint.Related{Span: own.Span, Message: "the Pod has " + own.Key + ": " + own.Text})
 	}
 	pass.Report(lint.Finding{
-		Message: fmt.Sprintf("admission refuses the Pods of %s: %s", w, cause),
+		Message: fmt.Sprintf("admission refuses %s: %s", w.Pods(), cause),
 		Help:    "remove overhead from the Pod; admission fills it in from the class",
 		Span:    w.OverheadSpan, Subject: podSubject(w, "overhead"), Related: related,
 	})

@@ -43,7 +43,7 @@ func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
 		if name := w.RuntimeClass; name.Text != "" && lacksHandler(pass, name.Text) {
 			if lost := lostHandlerPlaces(pass, name.Text); lost != nil {
 				pass.Report(lint.Finding{
-					Message: fmt.Sprintf("the Pods of %s cannot start if their class has the handler %q: it was written, but is lost", w, name.Text),
+					Message: fmt.Sprintf("%s cannot start if the class has the handler %q: it was written, but is lost", w.Pods(), name.Text),
 					Help:    lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost,
 				})
 			}
@@ -63,9 +63,12 @@ func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users 
 		Help:    "add the runtime, or name one that the node has: " + strings.Join(settingsOf(pass).Handlers(), ", "),
 		Span:    class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users),
 	}
-	if lost := lostHandlerPlaces(pass, handler); lost != nil && kube.KubeletOf(pass).Selects(class.NodeSelector) != kube.Elsewhere {
+	write := lint.Shared(pass, lostHandlers)[handler]
+	meantHere := write != nil && (len(users) > 0 || write.Fate != merge.NeverImported) &&
+		kube.KubeletOf(pass).Selects(class.NodeSelector) != kube.Elsewhere
+	if meantHere {
 		finding.Message += ", which was written but is lost"
-		finding.Help, finding.Related = lostHandlerHelp, append(lost, finding.Related...)
+		finding.Help, finding.Related = lostHandlerHelp, append(lostHandlerPlaces(pass, handler), finding.Related...)
 		pass.Report(finding)
 		return
 	}

@@ -41,7 +41,7 @@ func checkRuntimeClassMissing(pass *lint.Pass) {
 		}
 		if name.Text == "" {
 			finding.Severity = lint.Error
-			finding.Message = fmt.Sprintf("the API server refuses the Pods of %s: runtimeClassName is empty", w)
+			finding.Message = fmt.Sprintf("the API server refuses %s: runtimeClassName is empty", w.Pods())
 			finding.Help = "leave the field out to get the default runtime"
 		} else if class := byHandler[name.Text]; class != nil {
 			finding.Severity = lint.Warning

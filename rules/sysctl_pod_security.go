@@ -47,7 +47,7 @@ func checkSysctlPodSecurity(pass *lint.Pass) {
 			name := sysctl.Name.Text
 			if help := podSecurityRemedy(name, minor); help != "" && kube.IsSysctlName(name) {
 				pass.Report(lint.Finding{
-					Message: fmt.Sprintf("Pod Security refuses the Pods of %s: the %s level forbids %s", w, policy.Level.Text, name),
+					Message: fmt.Sprintf("Pod Security refuses %s: the %s level forbids %s", w.Pods(), policy.Level.Text, name),
 					Help:    help, Span: sysctl.Name.Span, Subject: podSubject(w, name),
 					Related: append(see(policy.Level.Span, "the namespace enforces this level"), see(policy.Version.Span, "in this version")...),
 				})

@@ -80,6 +80,14 @@ func (w *Workload) String() string {
 	return w.Kind + " " + w.Namespace + "/" + w.Name.Text
 }
 
+// Pods names what runs, in a sentence: the Pod itself, or the Pods of the workload.
+func (w *Workload) Pods() string {
+	if w.Kind == "Pod" {
+		return w.String()
+	}
+	return "the Pods of " + w.String()
+}
+
 // Holds reports whether the span lies in the workload's part of its file.
 func (w *Workload) Holds(span source.Span) bool {
 	return span.File == w.Extent.File && w.Extent.Start <= span.Start && span.Start < w.Extent.End

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/lifecycle"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -73,8 +74,9 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 	}
 	results := make([]runResult, len(checked.Runs))
 	inParallel(len(results), func(i int) { results[i] = checked.Runs[i].check(rules, p.KeepResults) })
+	starts := make([]*lifecycle.Starts, len(results))
 	for i, result := range results {
-		if result.err != nil {
+		if starts[i] = result.starts; result.err != nil {
 			return nil, result.err
 		}
 		before := len(checked.Findings)
@@ -84,6 +86,7 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 	}
 	silencer.reportUnused(checked)
 	checked.Findings, checked.ByComment, checked.BySettings = lint.Fold(checked.Findings), lint.Fold(checked.ByComment), lint.Fold(checked.BySettings)
+	lifecycle.Annotate(checked.Findings, starts)
 	for _, b := range baselines {
 		silencer.applyBaseline(checked, b)
 		for i := range checked.Runs {
@@ -99,6 +102,7 @@ type runResult struct {
 	// comments are those of the node's files.
 	comments []lint.Suppression
 	partial  bool
+	starts   *lifecycle.Starts
 	err      error
 }
 
@@ -114,10 +118,14 @@ func (r *Run) check(rules []*lint.Rule, keepResult bool) runResult {
 	if r.Outcome = verdict.Outcome; keepResult {
 		r.Result = result
 	}
+	starts, err := lifecycle.StartsOn(r.Target.Target, result, verdict)
+	if err != nil {
+		return runResult{err: err}
+	}
 	for i := range verdict.Findings {
 		r.Target.nameOwners(&verdict.Findings[i])
 	}
-	return runResult{findings: verdict.Findings, comments: r.Target.comments(result), partial: result.Partial}
+	return runResult{findings: verdict.Findings, comments: r.Target.comments(result), partial: result.Partial, starts: starts}
 }
 
 // nameOwners says in a finding whose files take part.
