@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,7 @@ type checkCommand struct {
 	*app
 	format, failOn           *choice
 	showNotes, writeBaseline bool
+	base                     string
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -33,19 +35,21 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
   ctrdlint check --containerd 1.7.27 --containerd 2.3 image/rootfs
   ctrdlint check --with nvidia.toml=/etc/containerd/conf.d/99-nvidia.toml --require-handler nvidia
   ctrdlint check --format sarif > ctrdlint.sarif`,
-		RunE: func(_ *cobra.Command, paths []string) error { return c.run(paths) },
+		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
 	}
 	flags := cmd.Flags()
 	flags.Var(c.format, "format", "how to write the report")
 	flags.Var(c.failOn, "fail-on", "the lowest severity that gives exit code 1")
+	flags.StringVar(&c.base, "base", "", "report only the findings that the merge base of HEAD and `REF` lacks")
 	flags.BoolVar(&c.showNotes, "show-notes", false, "print notes in full, not only their number")
 	flags.StringSliceVar(&a.options.RequiredHandlers, "require-handler", nil, "fail unless the node offers the runtime `HANDLER` (repeatable)")
 	flags.StringVar(&a.options.Baseline, "baseline", "", "the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)")
 	flags.BoolVar(&c.writeBaseline, "write-baseline", false, "accept the findings that would fail the check, and write them to the baseline")
+	cmd.MarkFlagsMutuallyExclusive("base", "write-baseline")
 	return cmd
 }
 
-func (c *checkCommand) run(paths []string) error {
+func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	failOn, _ := project.ParseSeverity(c.failOn.value)
 	found, err := c.load(paths...)
 	if err != nil {
@@ -54,11 +58,17 @@ func (c *checkCommand) run(paths []string) error {
 	if c.writeBaseline {
 		return c.accept(found, failOn)
 	}
+	found.KeepResults = c.base != ""
 	checked, err := found.Check(rules.All())
+	existing := 0
+	if err == nil && c.base != "" {
+		existing, err = c.keepNew(ctx, c.base, paths, found, checked)
+	}
 	if err != nil {
 		return err
 	}
 	summary := c.summarize(found, checked)
+	summary.Ignored.Existing = existing
 	options := report.Options{Color: c.color(), ShowNotes: c.showNotes || failOn == lint.Note, ShowSecrets: c.options.ShowSecrets, FailOn: failOn}
 	if err := report.Write(c.stdout, c.format.value, summary, options); err != nil {
 		return err

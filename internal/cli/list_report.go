@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func diffCommands(*app) []*cobra.Command { return nil }
+func diffCommands(a *app) []*cobra.Command { return []*cobra.Command{newDiffCommand(a)} }

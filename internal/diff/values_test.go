@@ -10,7 +10,7 @@ import (
 	"ctrdlint/merge/release"
 )
 
-func simulate(t *testing.T, number, config string) *merge.Result {
+func sideOf(t *testing.T, number, config string) *Side {
 	t.Helper()
 	rel, err := release.Parse(number)
 	if err != nil {
@@ -21,7 +21,7 @@ func simulate(t *testing.T, number, config string) *merge.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result
+	return &Side{Node: node, Result: result}
 }
 
 const version2 = `version = 2
@@ -52,7 +52,7 @@ env = ["SCHED_CORE=1"]
 		{"2.2", version2, version3},
 		{"1.7", `disabled_plugins = ["nri", "cri"]`, "version = 2\n" + `disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.nri.v1.nri"]`},
 	} {
-		for _, change := range Values(simulate(t, c[0], c[1]), simulate(t, c[0], c[2])) {
+		for _, change := range Values(sideOf(t, c[0], c[1]).Result, sideOf(t, c[0], c[2]).Result) {
 			t.Errorf("on %s, %s went from %v to %v", c[0], change.Key, change.Before.Data, change.After.Data)
 		}
 	}
@@ -68,7 +68,7 @@ func TestValuesAcrossReleases(t *testing.T) {
 		{"2.3", "2.4", nil},
 	} {
 		var got []string
-		for _, change := range Values(simulate(t, c.from, version2), simulate(t, c.to, version2)) {
+		for _, change := range Values(sideOf(t, c.from, version2).Result, sideOf(t, c.to, version2).Result) {
 			if change.Before.Data != nil && change.After.Data != nil {
 				got = append(got, keys.Short(change.Key))
 			}

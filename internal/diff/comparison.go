@@ -1,0 +1,131 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/secret"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+// Side is a node on one release.
+type Side struct {
+	Node     merge.Node
+	Result   *merge.Result
+	Outcome  lint.Outcome
+	Findings []lint.Finding
+}
+
+// Pair is a target before and after. A side is nil if the target is added or removed.
+type Pair struct {
+	Name          string
+	Before, After *Side
+}
+
+// comparison is what one pair comes to.
+type comparison struct {
+	Pair
+
+	// label is the name, with the releases if the target is compared more than once.
+	label       string
+	showSecrets bool
+	items       []item
+	// settings are those to show in the diff of the effective config, changed or not.
+	settings []Change
+	// keysAdded and keysRemoved only come or go with the release.
+	keysAdded, keysRemoved int
+	restart                bool
+
+	wasWritten, isWritten *ledger
+}
+
+func (c *comparison) run() {
+	switch {
+	case c.Before == nil:
+		c.add(item{kind: targetAdded, name: c.Name, reason: c.After.describe()})
+		return
+	case c.After == nil:
+		c.add(item{kind: targetRemoved, name: c.Name, reason: "was " + c.Before.describe()})
+		return
+	}
+	if c.Before.Outcome != c.After.Outcome {
+		c.addOutcome()
+	}
+	if c.isComparable() {
+		c.wasWritten, c.isWritten = newLedger(c.Before.Result), newLedger(c.After.Result)
+		c.addValues(c.addHandlers())
+		c.addIdleEdits()
+	}
+	c.restart = c.changesRelease() || slices.ContainsFunc(c.items, func(i item) bool { return i.kind != editIdle })
+	if c.isComparable() {
+		c.addHosts()
+	}
+}
+
+func (c *comparison) add(added item) { c.items = append(c.items, added) }
+
+func (c *comparison) changesRelease() bool {
+	return c.Before != nil && c.After != nil && c.Before.release() != c.After.release()
+}
+
+// isComparable reports whether both sides have values. Those of a daemon that does not load are a
+// guess, which is worth showing only against another such guess.
+func (c *comparison) isComparable() bool {
+	if c.Before == nil || c.After == nil {
+		return false
+	}
+	before, after := c.Before.Result, c.After.Result
+	return !before.Partial && !after.Partial && (len(before.Faults) == 0) == (len(after.Faults) == 0)
+}
+
+func (s *Side) release() string { return s.Result.Release.String() }
+
+func (s *Side) describe() string {
+	return s.Outcome.String() + " on containerd " + s.release()
+}
+
+func (c *comparison) addOutcome() {
+	changed := item{kind: outcomeChanged, name: c.Name, before: state{data: c.Before.Outcome}, after: state{data: c.After.Outcome}}
+	if at := slices.IndexFunc(c.After.Findings, func(f lint.Finding) bool { return f.Outcome == c.After.Outcome }); at >= 0 && c.After.Outcome != lint.OK {
+		changed.reason, changed.places = c.After.Findings[at].Message, spans(c.After.Findings[at].Span)
+	} else if faults := c.After.Result.Faults; len(faults) > 0 {
+		changed.reason, changed.places = faults[0].Message, spans(faults[0].Span)
+	}
+	changed.reason = c.redactText(changed.reason)
+	c.add(changed)
+}
+
+// ownKey names a key as the root file's config version does, since that is what its reader knows.
+func (c *comparison) ownKey(key merge.Key) merge.Key {
+	const fullNames = 2
+	return keys.In(max(fullNames, rootVersion(c.After.Result)), key)
+}
+
+func (c *comparison) nameOf(key merge.Key) string { return c.redactText(keys.Short(c.ownKey(key))) }
+
+func (c *comparison) redact(key merge.Key, data any) any {
+	if c.showSecrets {
+		return data
+	}
+	return secret.Value(key, data)
+}
+
+func (c *comparison) redactText(text string) string {
+	if c.showSecrets {
+		return text
+	}
+	return secret.Text(text)
+}
+
+func rootVersion(result *merge.Result) int {
+	if len(result.Files) == 0 {
+		return 0
+	}
+	return result.Files[0].Version
+}
+
+func joinNonEmpty(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

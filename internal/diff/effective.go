@@ -1,0 +1,82 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"ctrdlint/internal/linediff"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+)
+
+// unified returns the hunks of a diff of the effective config, with both sides under one set of names.
+func (c *comparison) unified() []string {
+	if !slices.ContainsFunc(c.settings, func(change Change) bool { return !change.isNone() }) {
+		return nil
+	}
+	settings := slices.Clone(c.settings)
+	for i := range settings {
+		settings[i].Key = c.ownKey(settings[i].Key)
+	}
+	slices.SortStableFunc(settings, func(a, b Change) int {
+		return cmp.Or(slices.Compare(tableOf(a.Key), tableOf(b.Key)), cmp.Compare(a.Key.Last(), b.Key.Last()))
+	})
+
+	var before, after listing
+	for _, change := range settings {
+		was, is := c.pair(change.Key, change.Before.Data), c.pair(change.Key, change.After.Data)
+		switch {
+		case change.isNone() && change.isBlank():
+			continue
+		case change.isNone():
+			was = is
+		case was == is:
+			is += " # changed"
+		}
+		table := c.redactText(tableOf(change.Key).String())
+		before.add(table, was)
+		after.add(table, is)
+	}
+
+	var lines []string
+	for _, hunk := range linediff.Hunks(before.identities, after.identities) {
+		header := hunk.Header()
+		if first := hunk[0].Before; first < len(before.lines) && before.tables[first] != "" && before.lines[first][0] != '[' {
+			header += " [" + before.tables[first] + "]"
+		}
+		lines = append(lines, header)
+		for _, line := range hunk {
+			lines = append(lines, line.Text(before.lines, after.lines))
+		}
+	}
+	return lines
+}
+
+func tableOf(key merge.Key) merge.Key { return key[:len(key)-1] }
+
+func (c *comparison) pair(key merge.Key, data any) string {
+	if data == nil {
+		return ""
+	}
+	return tomldoc.QuoteName(key.Last()) + " = " + tomldoc.Format(c.redact(key, data))
+}
+
+// listing is one side as TOML. A line's identity includes its table, so that no diff matches it
+// with its like in another.
+type listing struct {
+	lines, tables, identities []string
+}
+
+func (l *listing) add(table, pair string) {
+	if pair == "" {
+		return
+	}
+	if table != "" && (len(l.tables) == 0 || l.tables[len(l.tables)-1] != table) {
+		l.addLine(table, "["+table+"]")
+	}
+	l.addLine(table, "  "+pair)
+}
+
+func (l *listing) addLine(table, line string) {
+	l.lines, l.tables, l.identities = append(l.lines, line), append(l.tables, table), append(l.identities, table+"\n"+line)
+}

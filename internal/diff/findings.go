@@ -1,0 +1,97 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	"ctrdlint/lint"
+)
+
+// precedent gathers the findings of one identity.
+type precedent struct {
+	severity    lint.Severity
+	lost, texts map[string]bool
+	// starts numbers the places.
+	starts map[int]int
+}
+
+// identityOf is a finding's identity with the file's path on the node, which two trees share.
+func identityOf(finding *lint.Finding) lint.Identity {
+	identity := finding.Identity()
+	if !finding.Span.IsZero() {
+		identity.File = cmp.Or(finding.Span.File.Path, identity.File)
+	}
+	return identity
+}
+
+// anywhere is what is left of an identity when the file is renamed.
+func anywhere(finding *lint.Finding) lint.Identity {
+	return lint.Identity{Rule: finding.Rule, Subject: cmp.Or(finding.Subject, finding.Span.Text())}
+}
+
+func precedents(findings []lint.Finding) map[lint.Identity]*precedent {
+	all := map[lint.Identity]*precedent{}
+	for i := range findings {
+		finding := &findings[i]
+		known := all[identityOf(finding)]
+		if known == nil {
+			known = &precedent{lost: map[string]bool{}, texts: map[string]bool{}, starts: map[int]int{}}
+			all[identityOf(finding)] = known
+		}
+		known.severity, known.texts[finding.Span.Text()] = max(known.severity, finding.Severity), true
+		if _, seen := known.starts[finding.Span.Start]; !seen {
+			known.starts[finding.Span.Start] = len(known.starts)
+		}
+		for _, related := range finding.Related {
+			known.lost[related.Lost] = true
+		}
+	}
+	return all
+}
+
+// Unseen returns the findings that a target did not have before, or that have grown worse: more
+// severe, costing a setting more, or standing in more places.
+func Unseen(findings, before []lint.Finding) []lint.Finding {
+	return unmatched(findings, before, (*precedent).covers)
+}
+
+// resolvedOf returns the findings of which nothing is left afterwards.
+func resolvedOf(findings, after []lint.Finding) []lint.Finding {
+	return unmatched(findings, after, (*precedent).standsFor)
+}
+
+type matcher func(other *precedent, finding *lint.Finding, siblings *precedent) bool
+
+func unmatched(findings, others []lint.Finding, matches matcher) []lint.Finding {
+	own, other := precedents(findings), precedents(others)
+	moved, listed := map[lint.Identity][]*precedent{}, map[lint.Identity]bool{}
+	for i := range others {
+		if identity := identityOf(&others[i]); own[identity] == nil && !listed[identity] {
+			listed[identity], moved[anywhere(&others[i])] = true, append(moved[anywhere(&others[i])], other[identity])
+		}
+	}
+	var left []lint.Finding
+	for i := range findings {
+		finding := &findings[i]
+		identity := identityOf(finding)
+		if candidates := moved[anywhere(finding)]; other[identity] == nil && len(candidates) > 0 {
+			other[identity], moved[anywhere(finding)] = candidates[0], candidates[1:]
+		}
+		if other[identity] == nil || !matches(other[identity], finding, own[identity]) {
+			left = append(left, *finding)
+		}
+	}
+	return left
+}
+
+// standsFor reports whether p has a place for a finding, beside its siblings of the same identity.
+// If places are short, those that read differently go without, or failing that the last.
+func (p *precedent) standsFor(finding *lint.Finding, siblings *precedent) bool {
+	return len(siblings.starts) <= len(p.starts) ||
+		p.texts[finding.Span.Text()] && (len(siblings.texts) > len(p.texts) || siblings.starts[finding.Span.Start] < len(p.starts))
+}
+
+func (p *precedent) covers(finding *lint.Finding, siblings *precedent) bool {
+	costsMore := slices.ContainsFunc(finding.Related, func(related lint.Related) bool { return related.Lost != "" && !p.lost[related.Lost] })
+	return !costsMore && finding.Severity <= p.severity && p.standsFor(finding, siblings)
+}

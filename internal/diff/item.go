@@ -1,0 +1,95 @@
+package diff
+
+import (
+	"strconv"
+
+	"ctrdlint/internal/report"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// kind sorts the items of a report, worst first.
+type kind int
+
+const (
+	outcomeChanged kind = iota
+	targetRemoved
+	targetAdded
+	handlerLost
+	handlerGained
+	valueStopped
+	valueChanged
+	valueStarted
+	defaultChanged
+	editIdle
+	hostsChanged
+	findingNew
+	findingResolved
+)
+
+// wording is how the items of one kind are introduced.
+type wording struct {
+	// id is the kind in JSON; subject is what an item names.
+	id, title, subject string
+	// one and many follow a count in the verdict.
+	one, many string
+	mark      string
+	style     report.Style
+}
+
+func (k kind) wording() wording {
+	return [...]wording{
+		outcomeChanged:  {"outcome", "Outcome", "Target", "", "", "!", report.Red},
+		targetRemoved:   {"target-removed", "Targets removed", "Target", "target removed", "targets removed", "-", report.Yellow},
+		targetAdded:     {"target-added", "Targets added", "Target", "target added", "targets added", "+", report.Green},
+		handlerLost:     {"handler-lost", "Handlers lost", "Handler", "handler lost", "handlers lost", "-", report.Red},
+		handlerGained:   {"handler-gained", "Handlers gained", "Handler", "handler gained", "handlers gained", "+", report.Green},
+		valueStopped:    {"stopped", "Stopped working, though nobody touched them", "Setting", "value stops working", "values stop working", "!", report.Red},
+		valueChanged:    {"changed", "Values that you changed", "Setting", "value changed", "values changed", "~", report.Yellow},
+		valueStarted:    {"started", "Started working, though nobody touched them", "Setting", "value starts working", "values start working", "+", report.Green},
+		defaultChanged:  {"default", "Defaults that changed beneath you", "Setting", "default changed", "defaults changed", "~", report.Yellow},
+		editIdle:        {"no-effect", "Edits that have no effect", "Setting", "edit has no effect", "edits have no effect", "=", report.Yellow},
+		hostsChanged:    {"hosts", "Hosts that a pull tries", "Registry", "registry changed", "registries changed", "~", report.Yellow},
+		findingNew:      {"", "New findings", "Finding", "new finding", "new findings", "+", report.Red},
+		findingResolved: {"", "Resolved findings", "Finding", "finding resolved", "findings resolved", "-", report.Green},
+	}[k]
+}
+
+func (w wording) count(number int) string {
+	if number == 1 {
+		return "1 " + w.one
+	}
+	return strconv.Itoa(number) + " " + w.many
+}
+
+// item is one line of a report. It holds no secret, unless they were asked for.
+type item struct {
+	kind kind
+	name string
+	// key is a setting's name in the newest config version.
+	key           string
+	before, after state
+	// severity is a finding's.
+	severity lint.Severity
+	// masked says that the difference lies in a secret.
+	masked bool
+	// reason is followed by the places to blame, if there are any.
+	reason, help string
+	// places are where the thing is written, or was if it is gone.
+	places, blames []source.Span
+	// targets are the labels of the comparisons in which it holds.
+	targets []string
+}
+
+// state is a TOML value on one side, or nil.
+type state struct {
+	data      any
+	isDefault bool
+}
+
+func spans(span source.Span) []source.Span {
+	if span.IsZero() {
+		return nil
+	}
+	return []source.Span{span}
+}

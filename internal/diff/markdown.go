@@ -1,0 +1,227 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/lint"
+)
+
+// marker lets a script find the comment that holds a report.
+const marker = "<!-- ctrdlint -->\n"
+
+// The bytes that the summary table may take, and those kept for the notice of what was left out.
+const (
+	summaryBudget = 10_000
+	noticeBudget  = 600
+)
+
+// page is Markdown that takes parts, most important first, until one does not fit.
+type page struct {
+	strings.Builder
+
+	room int
+}
+
+func (p *page) add(part string) bool {
+	if p.room -= len(part); p.room >= 0 {
+		p.WriteString(part)
+	}
+	return p.room >= 0
+}
+
+func (r *Report) markdown() string {
+	var closing string
+	folder := r.sharedFolder()
+	if folder != "" {
+		closing = "Files are in " + code(folder) + ".\n\n"
+	}
+	for _, remark := range r.remarks() {
+		closing += safetext.Prose(safetext.Cut(remark, maxReason)) + "\n\n"
+	}
+	if steps := r.nextSteps(); len(steps) > 0 {
+		closing += "**Next:** " + strings.Join(steps, " ") + "\n\n"
+	}
+	body := page{room: report.MaxMarkdown - noticeBudget - len(closing)}
+	body.add(marker + "### ctrdlint: " + r.verdict() + "\n\n" + r.summaryTable() + "\n")
+
+	var dropped []string
+	for _, section := range r.sections() {
+		if left := r.addSection(&body, section, folder); left > 0 {
+			dropped = append(dropped, fmt.Sprintf("%d of %q", left, section[0].kind.wording().title))
+		}
+	}
+	details := page{room: body.room}
+	if !r.addUnified(&details) {
+		dropped = append(dropped, "the diff of the effective config, or its end")
+	}
+	if len(dropped) > 0 {
+		closing = "**Left out to fit in a comment:** " + strings.Join(dropped, "; ") + ". `--format json` has it all.\n\n" + closing
+	}
+	return strings.TrimRight(body.String()+closing+details.String(), "\n") + "\n"
+}
+
+// sharedFolder returns the folder that holds every place in the report, so that the tables can do without it.
+func (r *Report) sharedFolder() string {
+	folder, first := "", true
+	for _, each := range r.items {
+		for _, span := range slices.Concat(each.places, each.blames) {
+			if first {
+				folder, first = span.File.Name, false
+			}
+			folder = folder[:strings.LastIndexByte(folder[:sharedPrefix(folder, span.File.Name)], '/')+1]
+		}
+	}
+	return folder
+}
+
+func row(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+func tableHead(titles ...string) string {
+	return row(titles...) + strings.Repeat("|---", len(titles)) + "|\n"
+}
+
+func code(text string) string { return safetext.Code(safetext.Cut(text, maxReason)) }
+
+func codeList(names []string) string {
+	const shown = 8
+	var cells []string
+	for _, name := range names[:min(len(names), shown)] {
+		cells = append(cells, code(name))
+	}
+	if len(names) > shown {
+		cells = append(cells, strconv.Itoa(len(names)-shown)+" more")
+	}
+	return strings.Join(cells, ", ")
+}
+
+func (r *Report) summaryTable() string {
+	table := page{room: summaryBudget}
+	table.add(tableHead("Target", "containerd", "Outcome", "Handlers", "Values changed", "New findings"))
+	groups := r.groups((*comparison).summary)
+	slices.SortStableFunc(groups, func(a, b group) int { return int(a.worst() - b.worst()) })
+	for i, each := range groups {
+		if !table.add(row(codeList(each.names), each.summary())) {
+			return table.String() + row("and "+strconv.Itoa(len(groups)-i)+" more")
+		}
+	}
+	return table.String()
+}
+
+func (c *comparison) worst() kind {
+	worst := findingResolved + 1
+	for _, each := range c.items {
+		worst = min(worst, each.kind)
+	}
+	return worst
+}
+
+// summary is a comparison's cells in the summary table.
+func (c *comparison) summary() string {
+	names := map[kind][]string{}
+	for _, each := range c.items {
+		names[each.kind] = append(names[each.kind], each.name)
+	}
+	outcome, handlers := c.outcomes(), ""
+	if c.After == nil {
+		outcome = "target removed"
+	} else if c.After.Outcome != lint.OK {
+		outcome = "**" + outcome + "**"
+	}
+	if c.Before == nil {
+		outcome = "target added, " + outcome
+	}
+	if c.After != nil && c.After.Outcome == lint.OK {
+		handlers = codeList(cri.Of(c.After.Result).Handlers())
+	}
+	if lost := names[handlerLost]; len(lost) > 0 {
+		handlers = joinNonEmpty("; ", handlers, "**lost** "+codeList(lost))
+	}
+	values := len(names[valueStopped]) + len(names[valueChanged]) + len(names[valueStarted]) + len(names[defaultChanged])
+	cells := []string{c.releases(), outcome, handlers, strconv.Itoa(values), strconv.Itoa(len(names[findingNew]))}
+	return strings.ReplaceAll(strings.Join(cells[:2], " | "), arrow, " → ") + " | " + strings.Join(cells[2:], " | ")
+}
+
+// addSection adds a table of items, and returns the number that did not fit.
+func (r *Report) addSection(body *page, section []item, folder string) int {
+	words := section[0].kind.wording()
+	titles := []string{words.subject, "Before", "After", "Where", "Why", "Targets"}
+	switch section[0].kind {
+	case editIdle, handlerGained:
+		titles[2] = "Value"
+	case targetAdded, targetRemoved, findingNew, findingResolved:
+		titles[4] = "What"
+	default:
+	}
+	rows, used := make([][]string, len(section)), make([]bool, len(titles))
+	for i, each := range section {
+		rows[i] = r.cells(each, folder)
+		for column, cell := range rows[i] {
+			used[column] = used[column] || cell != ""
+		}
+	}
+	keep := func(cells []string) []string {
+		var kept []string
+		for column, cell := range cells {
+			if used[column] {
+				kept = append(kept, cell)
+			}
+		}
+		return kept
+	}
+	head := "**" + words.title + "**\n\n" + tableHead(keep(titles)...)
+	for i := range rows {
+		if !body.add(head + row(keep(rows[i])...)) {
+			if i > 0 {
+				body.WriteString("\n")
+			}
+			return len(rows) - i
+		}
+		head = ""
+	}
+	body.WriteString("\n")
+	return 0
+}
+
+func (r *Report) cells(i item, folder string) []string {
+	place := func(name string) string { return code(strings.TrimPrefix(name, folder)) }
+	before, after := i.states(code)
+	why := joinNonEmpty("<br>Help: ", i.why(safetext.Prose, place), safetext.Prose(safetext.Cut(i.help, maxReason)))
+	return []string{code(i.name), before, after, where(i.places, place), why, codeList(r.only(i))}
+}
+
+// addUnified adds the diffs of the effective configs, folded away, and reports whether all fit.
+func (r *Report) addUnified(details *page) bool {
+	// Beside its lines, a diff needs tags and two fences, each as long as a line at most.
+	const frame = 200 + 2*maxReason
+	if details.room < 0 {
+		return false
+	}
+	diffs := map[*comparison][]string{}
+	for _, each := range r.groups(func(c *comparison) string { diffs[c] = c.unified(); return strings.Join(diffs[c], "\n") }) {
+		lines := diffs[each.comparison]
+		if len(lines) == 0 {
+			continue
+		}
+		lines = append([]string{"--- before: " + each.String(), "+++ after: " + each.String()}, lines...)
+		size, fitting := frame, 0
+		for i, line := range lines {
+			lines[i] = safetext.Cut(safetext.Terminal(line), maxReason)
+			if size += len(lines[i]) + 1; size <= details.room {
+				fitting++
+			}
+		}
+		if fitting > 2 {
+			details.add(report.Details("Diff of the effective config", safetext.Fence("diff", lines[:fitting])))
+		}
+		if fitting < len(lines) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,236 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// Report is what changes on all the targets.
+type Report struct {
+	comparisons []*comparison
+	// items are folded, and worst first.
+	items           []item
+	fresh, resolved []lint.Finding
+	showSecrets     bool
+}
+
+// Compare works out what changes in each pair.
+func Compare(pairs []Pair, showSecrets bool) *Report {
+	r := &Report{showSecrets: showSecrets}
+	repeats := map[string]int{}
+	for _, pair := range pairs {
+		repeats[pair.Name]++
+	}
+	for _, pair := range pairs {
+		c := &comparison{Pair: pair, label: pair.Name, showSecrets: showSecrets}
+		if repeats[pair.Name] > 1 {
+			c.label += " (" + c.releases() + ")"
+		}
+		c.run()
+		fresh, resolved := c.addFindings()
+		r.comparisons, r.fresh, r.resolved = append(r.comparisons, c), append(r.fresh, fresh...), append(r.resolved, resolved...)
+	}
+	r.fresh, r.resolved = lint.Fold(r.fresh), lint.Fold(r.resolved)
+	r.fold()
+	return r
+}
+
+// addFindings lists the findings that are new or resolved. Notes come and go with any rewording,
+// so they count only beside a real change or on another release.
+func (c *comparison) addFindings() (fresh, resolved []lint.Finding) {
+	switch {
+	case c.After == nil:
+	case c.Before == nil:
+		fresh = slices.Clone(c.After.Findings)
+	default:
+		fresh = Unseen(c.After.Findings, c.Before.Findings)
+		if !c.After.Result.Partial { // Most rules did not run.
+			resolved = resolvedOf(c.Before.Findings, c.After.Findings)
+		}
+	}
+	matters := func(f lint.Finding) bool { return f.Severity > lint.Note }
+	if len(c.items) == 0 && !c.changesRelease() && !slices.ContainsFunc(fresh, matters) && !slices.ContainsFunc(resolved, matters) {
+		return nil, nil
+	}
+	for k, findings := range [][]lint.Finding{fresh, resolved} {
+		slices.SortStableFunc(findings, func(a, b lint.Finding) int { return report.Compare(&a, &b) })
+		for _, finding := range findings {
+			listed := item{
+				kind: findingNew + kind(k), name: finding.Severity.String() + "[" + finding.Rule + "]", severity: finding.Severity,
+				reason: c.redactText(finding.Message), places: spans(finding.Span),
+			}
+			if listed.kind == findingNew && matters(finding) {
+				listed.help = c.redactText(finding.Help)
+			}
+			c.add(listed)
+		}
+	}
+	return fresh, resolved
+}
+
+// fold makes one item of those that say the same about several targets.
+func (r *Report) fold() {
+	index, listed := map[string]int{}, map[string]bool{}
+	gather := func(list, more []source.Span, role string) []source.Span {
+		for _, span := range more {
+			if id := role + span.String(); !listed[id] {
+				listed[id], list = true, append(list, span)
+			}
+		}
+		return list
+	}
+	for _, c := range r.comparisons {
+		for _, each := range c.items {
+			text := fmt.Sprintf("%d %q %q %q %q", each.kind, each.name, tomldoc.Format(each.before.data), tomldoc.Format(each.after.data), each.reason)
+			at, seen := index[text]
+			if !seen {
+				at, index[text] = len(r.items), len(r.items)
+				r.items = append(r.items, each)
+				r.items[at].places, r.items[at].blames = nil, nil
+			}
+			into := &r.items[at]
+			into.places, into.blames = gather(into.places, each.places, text+"at"), gather(into.blames, each.blames, text+"by")
+			if len(into.targets) == 0 || into.targets[len(into.targets)-1] != c.label {
+				into.targets = append(into.targets, c.label)
+			}
+		}
+	}
+	slices.SortStableFunc(r.items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(b.severity, a.severity))
+	})
+}
+
+// IsEmpty reports whether the report lists nothing.
+func (r *Report) IsEmpty() bool { return len(r.items) == 0 }
+
+// Formats returns the names that Write accepts, the default first.
+func Formats() []string { return []string{"text", "markdown", "json"} }
+
+// Write prints the report in a format.
+func (r *Report) Write(w io.Writer, format string, color bool) error {
+	var out string
+	var err error
+	switch format {
+	case "text":
+		out = r.text(color)
+	case "markdown":
+		out = r.markdown()
+	case "json":
+		out, err = r.json()
+	default:
+		err = fmt.Errorf("unknown format %q", format)
+	}
+	if err == nil {
+		_, err = io.WriteString(w, out)
+	}
+	return err
+}
+
+// sections returns the items, kind by kind.
+func (r *Report) sections() [][]item {
+	var sections [][]item
+	start := 0
+	for i, each := range r.items {
+		if i+1 == len(r.items) || r.items[i+1].kind != each.kind {
+			sections, start = append(sections, r.items[start:i+1]), i+1
+		}
+	}
+	return sections
+}
+
+// verdict is the whole report in one line.
+func (r *Report) verdict() string {
+	var parts []string
+	for _, section := range r.sections() {
+		if section[0].kind == outcomeChanged {
+			parts = append(parts, outcomeVerdict(section))
+		} else {
+			parts = append(parts, section[0].kind.wording().count(len(section)))
+		}
+	}
+	if len(parts) > 0 {
+		return strings.Join(parts, ", ")
+	}
+	if slices.ContainsFunc(r.comparisons, func(c *comparison) bool { return !c.isComparable() }) {
+		return "nothing could be compared, as containerd cannot load the files"
+	}
+	if slices.ContainsFunc(r.comparisons, (*comparison).changesRelease) {
+		return "no setting changes with the release"
+	}
+	return "nothing changes on the node"
+}
+
+func outcomeVerdict(changes []item) string {
+	worst, best := lint.OK, true
+	for _, change := range changes {
+		before, _ := change.before.data.(lint.Outcome)
+		after, _ := change.after.data.(lint.Outcome)
+		worst, best = max(worst, after), best && after < before
+	}
+	switch {
+	case worst == lint.Exits:
+		return "containerd will not start"
+	case worst == lint.NoCRI && best:
+		return "containerd starts again, but without CRI"
+	case worst == lint.NoCRI:
+		return "Kubernetes cannot use the node"
+	default:
+		return "the node works again"
+	}
+}
+
+// remarks say what the lists leave out.
+func (r *Report) remarks() []string {
+	var remarks []string
+	added, removed := 0, 0
+	var uncompared []string
+	for _, c := range r.comparisons {
+		added, removed = max(added, c.keysAdded), max(removed, c.keysRemoved)
+		if c.Before != nil && c.After != nil && !c.isComparable() {
+			uncompared = append(uncompared, c.label)
+		}
+	}
+	if added+removed > 0 {
+		remarks = append(remarks, fmt.Sprintf("The release adds %s and drops %d, all at their defaults.", report.Count(added, "key"), removed))
+	}
+	if len(uncompared) > 0 {
+		remarks = append(remarks, "Values are not compared where containerd cannot load the files: "+report.List(uncompared))
+	}
+	return remarks
+}
+
+func (r *Report) needsRestart() bool {
+	return slices.ContainsFunc(r.comparisons, func(c *comparison) bool { return c.restart })
+}
+
+func (r *Report) has(wanted kind) bool {
+	return slices.ContainsFunc(r.items, func(i item) bool { return i.kind == wanted })
+}
+
+func (r *Report) nextSteps() []string {
+	var steps []string
+	switch {
+	case slices.ContainsFunc(r.comparisons, (*comparison).breaks):
+		steps = append(steps, "Mend this before containerd is restarted: a running daemon works on until then, which hides the damage.")
+	case r.needsRestart():
+		steps = append(steps, "Restart containerd to apply this. It reads its files only at start, and has no reload on SIGHUP.")
+	case r.has(hostsChanged):
+		steps = append(steps, "No restart is needed: containerd reads its hosts files at each pull.")
+	}
+	if r.has(handlerLost) {
+		steps = append(steps, "Running containers will hide a lost handler until they are recreated, so test with a new pod.")
+	}
+	return steps
+}
+
+func (c *comparison) breaks() bool {
+	return c.Before != nil && c.After != nil && c.After.Outcome > c.Before.Outcome
+}

@@ -1,0 +1,130 @@
+package diff
+
+import (
+	"slices"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+)
+
+// addValues lists the settings that change, but for those of the handlers that come or go.
+func (c *comparison) addValues(handlers map[string]bool) {
+	for _, change := range pairSettings(c.Before.Result, c.After.Result) {
+		switch {
+		case change.isNone():
+		case handlers[cri.HandlerOf(change.Key)]:
+			if change.isBlank() {
+				continue
+			}
+		case c.countsWithRelease(change), change.isBlank():
+			continue
+		case c.hasPlugin(change.Key) || change.isWritten():
+			c.add(c.classify(change))
+		}
+		c.settings = append(c.settings, change)
+	}
+}
+
+func (c Change) isWritten() bool { return len(c.Before.Value.Writes())+len(c.After.Value.Writes()) > 0 }
+
+// isBlank reports whether a key that nobody wrote only comes or goes empty, with its table.
+func (c Change) isBlank() bool {
+	return !c.isWritten() && tomldoc.IsZero(c.Before.Data) && tomldoc.IsZero(c.After.Data)
+}
+
+// hasPlugin reports whether the plugin of a key, if it has one, is enabled on both sides.
+func (c *comparison) hasPlugin(key merge.Key) bool {
+	has := func(result *merge.Result) bool {
+		own := keys.In(profile.Of(result.Release).ConfigVersion, key)
+		return own[0] != "plugins" || result.Config.Get(own[:2]...) != nil || profile.Of(result.Release).Root.At(own[:2]) == nil
+	}
+	return has(c.Before.Result) && has(c.After.Result)
+}
+
+// countsWithRelease counts a key that only one of two releases has, if nobody moved it off its default.
+func (c *comparison) countsWithRelease(change Change) bool {
+	setting, side, counter := change.Before, c.Before, &c.keysRemoved
+	if change.Before.Data == nil {
+		setting, side, counter = change.After, c.After, &c.keysAdded
+	} else if change.After.Data != nil {
+		return false
+	}
+	if !c.changesRelease() {
+		return false
+	}
+	if field := profile.Of(side.Result.Release).Root.At(setting.Value.Key()); change.isWritten() && (field == nil || !same(field.Default, setting.Data)) {
+		return false
+	}
+	*counter++
+	return true
+}
+
+func (c *comparison) classify(change Change) item {
+	changed := c.setting(change)
+	were, are := change.Before.Value.Writes(), change.After.Value.Writes()
+	edited := c.wasWritten.lacks(are)
+	switch loser := c.isWritten.loser(were); {
+	case loser != nil && !edited:
+		changed.kind = valueStopped
+		return changed.blamed(loser)
+	case !change.isWritten():
+		if changed.kind = defaultChanged; !c.changesRelease() {
+			changed.reason, changed.blames = "a side effect of the table", spans(enclosing(c.After.Result, change.After.Value).Span())
+		}
+		if len(changed.blames) == 0 {
+			changed.reason = ""
+		}
+	case len(are) == 0:
+		changed.reason, changed.places = "removed", spans(were[len(were)-1].Span)
+	case !edited && !c.isWritten.lacks(were) && c.wasWritten.loser(are) != nil:
+		changed.kind, changed.places = valueStarted, spans(are[len(are)-1].Span)
+	default:
+		changed.places = spans(are[len(are)-1].Span)
+	}
+	return changed
+}
+
+// enclosing returns the table that holds a value, or nil.
+func enclosing(result *merge.Result, value *merge.Value) *merge.Value {
+	if key := value.Key(); len(key) > 1 {
+		return result.Config.Get(key[:len(key)-1]...)
+	}
+	return nil
+}
+
+func (c *comparison) setting(change Change) item {
+	stateOf := func(setting Setting) state {
+		return state{c.redact(change.Key, setting.Data), setting.Data != nil && len(setting.Value.Writes()) == 0}
+	}
+	changed := item{kind: valueChanged, name: c.nameOf(change.Key), key: c.redactText(change.Key.String()), before: stateOf(change.Before), after: stateOf(change.After)}
+	changed.masked = tomldoc.Equal(changed.before.data, changed.after.data)
+	return changed
+}
+
+// addIdleEdits lists the new lines that the daemon does not use, or that say what was so already.
+func (c *comparison) addIdleEdits() {
+	unchanged := map[string]bool{}
+	for _, change := range c.settings {
+		unchanged[change.Key.String()] = change.isNone()
+	}
+	// A migration spells out defaults on purpose, to keep them.
+	migrates := c.changesRelease() || rootVersion(c.Before.Result) != rootVersion(c.After.Result)
+	for _, write := range c.After.Result.Writes {
+		_, isTable := write.Data.(map[string]any)
+		if isTable || c.wasWritten.byText[textOf(write)] != nil || slices.Equal(write.Key, merge.Key{"version"}) {
+			continue
+		}
+		key, _ := newestForm(write.Moved, write.Data)
+		idle := item{kind: editIdle, name: c.redactText(keys.Short(write.Key)), key: c.redactText(key.String()), after: state{data: c.redact(write.Key, write.Data)}}
+		switch meaning := meaningOf(write); {
+		case write.Fate != merge.InEffect && !c.isWritten.live[meaning] && !c.wasWritten.idle[meaning]:
+			c.add(idle.blamed(write))
+		case write.Fate == merge.InEffect && unchanged[key.String()] && !migrates && !c.wasWritten.live[meaning]:
+			idle.reason, idle.places = "the node has this value already", spans(write.Span)
+			c.add(idle)
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/lint"
+)
+
+// maxRows is the length at which a list in the text is cut.
+const maxRows = 100
+
+// maxNameColumn is the widest name to which the others are aligned.
+const maxNameColumn = 48
+
+// maxLine is the length past which an item's place gets a line of its own.
+const maxLine = 110
+
+func (r *Report) text(color bool) string {
+	var out strings.Builder
+	line := func(style report.Style, text string) {
+		out.WriteString(style.Paint(color, safetext.Terminal(text)) + "\n")
+	}
+	plain := func(text string) { out.WriteString(safetext.Terminal(text) + "\n") }
+
+	line(report.Bold, r.verdict())
+	groups := r.groups((*comparison).scope)
+	for _, each := range groups[:min(len(groups), maxRows)] {
+		plain("compared " + each.String() + " on " + each.scope())
+	}
+	for _, section := range r.sections() {
+		out.WriteString("\n")
+		line(report.Bold, section[0].kind.wording().title)
+		shown, width := section[:min(len(section), maxRows)], 0
+		for _, each := range shown {
+			if own := safetext.Width(each.name); own <= maxNameColumn {
+				width = max(width, own)
+			}
+		}
+		for _, each := range shown {
+			first, rest := r.textItem(each, width)
+			words := each.kind.wording()
+			fmt.Fprintf(&out, "  %s %s\n", words.style.Paint(color, words.mark), safetext.Terminal(first))
+			for _, text := range rest {
+				plain("      " + text)
+			}
+		}
+		if len(section) > len(shown) {
+			plain(fmt.Sprintf("  and %d more; --format json lists them all", len(section)-len(shown)))
+		}
+	}
+	if closing := append(r.remarks(), r.nextSteps()...); len(closing) > 0 {
+		out.WriteString("\n")
+		for _, text := range closing {
+			plain(text)
+		}
+	}
+	return out.String()
+}
+
+// scope names the releases, and the outcome unless it is good or has a line of its own.
+func (c *comparison) scope() string {
+	if c.Before != nil && c.After != nil && c.Before.Outcome == c.After.Outcome && c.After.Outcome != lint.OK {
+		return "containerd " + c.releases() + " (" + c.outcomes() + " on both sides)"
+	}
+	return "containerd " + c.releases()
+}
+
+func (r *Report) textItem(i item, width int) (first string, rest []string) {
+	asIs := func(text string) string { return text }
+	name := safetext.Pad(safetext.Cut(i.name, maxValue), width)
+	place, why := where(i.places, asIs), i.why(asIs, asIs)
+	before, after := i.states(asIs)
+	value := joinNonEmpty(arrow, before, after)
+	if why == "" && len(name)+len(value)+len(place) <= maxLine {
+		value, place = joinNonEmpty("   ", value, place), ""
+	}
+	var targets string
+	if only := r.only(i); len(only) > 0 {
+		targets = "(" + report.List(only) + ")"
+	}
+	detail := joinNonEmpty(": ", place, why)
+	if detail != "" {
+		rest = append(rest, detail)
+	}
+	if i.help != "" {
+		rest = append(rest, "help: "+safetext.Cut(i.help, maxReason))
+	}
+	return strings.TrimRight(joinNonEmpty("   ", name, value, targets), " "), rest
+}

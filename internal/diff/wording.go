@@ -1,0 +1,180 @@
+package diff
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// The lengths at which text for people is cut. JSON holds it whole.
+const (
+	maxValue  = 160
+	maxReason = 400
+	maxPlaces = 3
+)
+
+const arrow = " -> "
+
+// transition spells two states, or one if they are equal.
+func transition(before, after string) string {
+	if before == after {
+		return after
+	}
+	return joinNonEmpty(arrow, before, after)
+}
+
+func (c *comparison) releases() string {
+	return c.across(func(side *Side) string { return side.release() })
+}
+
+func (c *comparison) outcomes() string {
+	return c.across(func(side *Side) string { return side.Outcome.String() })
+}
+
+func (c *comparison) across(spell func(*Side) string) string {
+	var words [2]string
+	for i, side := range []*Side{c.Before, c.After} {
+		if side != nil {
+			words[i] = spell(side)
+		}
+	}
+	return transition(words[0], words[1])
+}
+
+// values spells an item's two values, each "" if absent. Long lists show only the items that differ.
+func (i item) values() (before, after string) {
+	spell := func(data any) string {
+		if data == nil {
+			return ""
+		}
+		return tomldoc.Format(data)
+	}
+	before, after = spell(i.before.data), spell(i.after.data)
+	was, wasList := i.before.data.([]any)
+	is, isList := i.after.data.([]any)
+	if wasList && isList && max(len(before), len(after)) > maxValue {
+		before, after = differingItems(was, is)
+	} else if shared := sharedPrefix(before, after); shared > maxValue/2 && !i.masked {
+		from := sharedPrefix(before[:shared-maxValue/4], after)
+		before, after = safetext.Ellipsis+before[from:], safetext.Ellipsis+after[from:]
+	}
+	return safetext.Cut(before, maxValue), safetext.Cut(after, maxValue)
+}
+
+// sharedPrefix returns the offset of the first character that differs.
+func sharedPrefix(a, b string) int {
+	other := []rune(b)
+	for offset, r := range a {
+		if len(other) == 0 || other[0] != r {
+			return offset
+		}
+		other = other[1:]
+	}
+	return len(a)
+}
+
+// differingItems spells two lists without the items that both start and end with.
+func differingItems(was, is []any) (before, after string) {
+	var head, tail string
+	for len(was) > 0 && len(is) > 0 && tomldoc.Equal(was[0], is[0]) {
+		was, is, head = was[1:], is[1:], safetext.Ellipsis
+	}
+	for len(was) > 0 && len(is) > 0 && tomldoc.Equal(was[len(was)-1], is[len(is)-1]) {
+		was, is, tail = was[:len(was)-1], is[:len(is)-1], safetext.Ellipsis
+	}
+	spell := func(items []any) string {
+		text := tomldoc.Format(items)
+		return "[" + joinNonEmpty(", ", head, text[1:len(text)-1], tail) + "]"
+	}
+	return spell(was), spell(is)
+}
+
+// states spells both sides of an item with their remarks, setting the values in a style.
+// A side that the item does not speak of is "".
+func (i item) states(style func(string) string) (before, after string) {
+	if i.before.data == nil && i.after.data == nil {
+		return "", ""
+	}
+	before, after = i.values()
+	remark := func(value string, side state) string {
+		switch {
+		case side.data == nil:
+			return "unset"
+		case side.isDefault && i.kind != defaultChanged:
+			return style(value) + " (default)"
+		default:
+			return style(value)
+		}
+	}
+	before, after = remark(before, i.before), remark(after, i.after)
+	if i.kind == editIdle || i.kind == handlerGained {
+		before = ""
+	}
+	if i.masked {
+		after += " (another secret)"
+	}
+	return before, after
+}
+
+// where spells places, setting each in a style.
+func where(places []source.Span, style func(string) string) string {
+	var names []string
+	for _, place := range places[:min(len(places), maxPlaces)] {
+		names = append(names, style(place.String()))
+	}
+	if len(places) > maxPlaces {
+		names = append(names, strconv.Itoa(len(places)-maxPlaces)+" more")
+	}
+	return joinNonEmpty(", ", names...)
+}
+
+// why is an item's reason and the places to blame, each set in a style.
+func (i item) why(prose, place func(string) string) string {
+	return joinNonEmpty(i.link(), prose(safetext.Cut(i.reason, maxReason)), where(i.blames, place))
+}
+
+// link joins a reason to its blame. Only some fates read well with "by".
+func (i item) link() string {
+	if strings.HasSuffix(i.reason, "replaced") || i.reason == string(merge.Overridden) || i.reason == string(merge.PluginDisabled) {
+		return " by "
+	}
+	return "; see "
+}
+
+// only names the targets of an item, unless it holds for all or names them itself.
+func (r *Report) only(i item) []string {
+	if len(i.targets) == len(r.comparisons) || slices.Equal(i.targets, []string{i.name}) {
+		return nil
+	}
+	return i.targets
+}
+
+// group is the comparisons that come to the same row of a summary.
+type group struct {
+	*comparison
+
+	names []string
+}
+
+func (r *Report) groups(row func(*comparison) string) []group {
+	var groups []group
+	index := map[string]int{}
+	for _, c := range r.comparisons {
+		text := row(c)
+		at, seen := index[text]
+		if !seen {
+			at, index[text] = len(groups), len(groups)
+			groups = append(groups, group{comparison: c})
+		}
+		groups[at].names = append(groups[at].names, c.Name)
+	}
+	return groups
+}
+
+func (g group) String() string { return report.List(g.names) }
