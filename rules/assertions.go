@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/safetext"
@@ -30,7 +31,11 @@ func blameLoss(finding *lint.Finding, write *merge.Write, name string) {
 	finding.Span, finding.Label = cmp.Or(write.Cause, write.Span), "lost here: "+string(write.Fate)
 	finding.Writes = append(finding.Writes, write)
 	finding.Related = append(finding.Related, lint.Related{Span: write.Span, Lost: name, Message: string(write.Fate)})
-	finding.Help = "`ctrdlint explain " + write.Key.Last() + "` shows each write and what displaced it"
+	tail := write.Key[len(write.Key)-1:]
+	if at := slices.Index(write.Key, "runtimes"); at >= 0 {
+		tail = write.Key[at:]
+	}
+	finding.Help = "`ctrdlint explain " + tail.String() + "` shows each write and what displaced it"
 }
 
 // spellValue returns a setting's value for a message.

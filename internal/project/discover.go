@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -79,14 +80,34 @@ func (w *Workspace) discover(dir string, excluded func(string) bool) ([]place, [
 
 	d := &discovery{ws: w, dir: dir, excluded: excluded, covered: map[string]bool{}}
 	if !d.takeAsFragments(candidates) {
-		// Root files go first, since they claim the drop-ins around them.
-		for _, take := range []func(candidate) bool{d.passOver, d.takeRootFS, d.takeConfig, d.takeImporter, d.takeFile, d.takeRest} {
-			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return d.isCovered(c.path) || take(c) })
-		}
+		d.takeAll(candidates)
 	}
 	slices.SortStableFunc(d.places, func(a, b place) int { return strings.Compare(a.path, b.path) })
 	slices.SortFunc(d.skipped, func(a, b Skipped) int { return strings.Compare(a.File, b.File) })
 	return d.places, d.skipped, nil
+}
+
+// takeAll starts with root files, since they claim the drop-ins around them.
+func (d *discovery) takeAll(candidates []candidate) {
+	sift := func(takers ...func(candidate) bool) {
+		for _, take := range takers {
+			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return d.isCovered(c.path) || take(c) })
+		}
+	}
+	sift(d.passOver, d.takeRootFS)
+	// Following imports is slow, so it is done only in trees that have files left over.
+	hasMore := map[string]bool{}
+	for _, c := range candidates {
+		for dir := path.Dir(c.path); !hasMore[dir] && !d.isCovered(c.path); dir = path.Dir(dir) {
+			hasMore[dir] = true
+		}
+	}
+	for _, at := range d.places {
+		if hasMore[at.path] {
+			d.claim(at)
+		}
+	}
+	sift(d.takeConfig, d.takeImporter, d.takeFile, d.takeRest)
 }
 
 func (c candidate) isHosts() bool {
@@ -161,7 +182,8 @@ func (d *discovery) takeRootFS(c candidate) bool {
 			if path.Base(path.Dir(config)) == "containerd" {
 				d.covered[path.Dir(c.path)] = true
 			}
-			return d.takeRoot(c, rootFSAt(path.Join(d.dir, prefix), config), config)
+			d.places = append(d.places, rootFSAt(path.Join(d.dir, prefix), config))
+			return true
 		}
 	}
 	return false
@@ -179,28 +201,28 @@ func (d *discovery) takeFile(c candidate) bool {
 	if !c.isContainerds() || c.isDropIn() && path.Base(c.path) != rootName {
 		return false
 	}
-	return d.skipTemplate(c) || d.takeRoot(c, place{form: oneFile, path: c.path, isFile: true}, merge.DefaultConfig)
+	if !d.skipTemplate(c) {
+		at := place{form: oneFile, path: c.path, isFile: true}
+		d.places = append(d.places, at)
+		d.claim(at)
+	}
+	return true
 }
 
-// takeRoot adds a place, and claims for it the files that its check will read.
-func (d *discovery) takeRoot(c candidate, at place, config string) bool {
-	d.places = append(d.places, at)
+// claim covers the files that the check of a place will read.
+func (d *discovery) claim(at place) {
+	config := cmp.Or(at.config, merge.DefaultConfig)
 	files, err := d.ws.mount(at, config, nil)
 	if err != nil {
-		return true
+		return
 	}
 	tree := nodefs.New(files)
-	nodePaths := []string{certsDir, dropInDir}
-	if c.hasImports {
-		nodePaths = append(nodePaths, reachedFrom(tree, config)...)
-	}
-	for _, nodePath := range nodePaths {
+	for _, nodePath := range append(reachedFrom(tree, config), certsDir, dropInDir) {
 		if resolved, _, err := tree.Resolve(nodePath); err == nil {
 			file, _ := files.diskPath(resolved)
 			d.covered[file] = true
 		}
 	}
-	return true
 }
 
 func (d *discovery) takeRest(c candidate) bool {

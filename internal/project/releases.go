@@ -11,21 +11,12 @@ import (
 // triedByDefault are the lines that are checked when no release is named.
 const triedByDefault profile.Range = "1.7+"
 
-// acceptsVersion has the lines that accept each config version; all accept the older ones.
-var acceptsVersion = [...]profile.Range{3: "2.0+", 4: "2.3+"}
-
-func accepts(rel release.Release, version int) bool {
-	return version < len(acceptsVersion) && (version < 0 || acceptsVersion[version] == "" || acceptsVersion[version].Has(rel))
-}
-
 // defaultReleases returns the newest patch of each line that accepts a config version.
 // If none does, all are tried, so that each says why.
 func defaultReleases(version int) []release.Release {
 	lines := slices.DeleteFunc(release.Lines(), func(rel release.Release) bool { return !triedByDefault.Has(rel) })
-	if !accepts(release.Newest(), version) {
-		return lines
-	}
-	return slices.DeleteFunc(lines, func(rel release.Release) bool { return !accepts(rel, version) })
+	first := slices.IndexFunc(lines, func(rel release.Release) bool { return profile.Of(rel).ConfigVersion >= version })
+	return lines[max(first, 0):]
 }
 
 // parseReleases returns the named releases, oldest first, and says which stand in for newer ones.
@@ -56,9 +47,5 @@ func assumedVersion(fragments []outline, releases []release.Release) int {
 	if len(releases) > 0 {
 		oldest = releases[0]
 	}
-	version := min(cmp.Or(stated, named, 2), len(acceptsVersion))
-	for !accepts(oldest, version) {
-		version--
-	}
-	return version
+	return min(cmp.Or(stated, named, 2), profile.Of(oldest).ConfigVersion)
 }

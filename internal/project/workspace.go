@@ -97,7 +97,19 @@ func (w *Workspace) readDir(dir string) ([]fs.DirEntry, error) {
 }
 
 func (w *Workspace) open(file string) (fs.File, error) {
-	return route(w, file, func(file string) (fs.File, error) { return os.Open(file) }, fs.FS.Open)
+	return route(w, file, openRegular, fs.FS.Open)
+}
+
+// openRegular saves the five system calls with which os.Open tries to poll a file.
+func openRegular(file string) (fs.File, error) {
+	for {
+		switch descriptor, err := syscall.Open(file, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); {
+		case err == nil:
+			return os.NewFile(uintptr(descriptor), file), nil
+		case !errors.Is(err, syscall.EINTR):
+			return nil, err
+		}
+	}
 }
 
 // name returns what reports call a file: its path from the working directory.
