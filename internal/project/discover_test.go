@@ -44,6 +44,7 @@ func TestDiscoveryIsTheSameInAndOutOfGit(t *testing.T) {
 		"link/containerd.toml":               "-> ../hack/containerd.toml",
 
 		"buildkit/buildkitd.toml": "root = \"/x\"\n[grpc]\n[worker.containerd]\nenabled = true",
+		"releases/v1.toml":        "notes = \"\"\"\n" + criConfig + "\"\"\"",
 		"netlify.toml":            "[[plugins]]\npackage = \"x\"",
 		"out/config.toml":         criConfig,
 		"role/mine.local.toml":    criConfig,

@@ -36,8 +36,16 @@ func sniff(data []byte) outline {
 	data = bytes.ReplaceAll(data[:min(len(data), sniffSize)], []byte{0}, nil) // UTF-16 is still recognised.
 	var found outline
 	var header tomldoc.Key
+	inText := false
 	for line := range strings.Lines(strings.TrimLeft(string(data), "\xef\xbb\xbf\xff\xfe")) {
 		line = strings.TrimSpace(line)
+		quoted := inText
+		if (strings.Count(line, `"""`)+strings.Count(line, "'''"))%2 == 1 && line[0] != '#' {
+			inText = !inText
+		}
+		if quoted { // A config that a multi-line string quotes is not the file's own.
+			continue
+		}
 		if strings.HasPrefix(line, "[") {
 			text, _, _ := strings.Cut(strings.TrimLeft(line, "["), "]")
 			if key, ok := tomldoc.ParseKey(text); ok {
