@@ -43,7 +43,7 @@ func Suppressions(file *source.File) []Suppression {
 		if strings.Trim(text[:start], " \t\ufeff") != "" {
 			for ; waiting < len(found); waiting++ {
 				if covered := found[waiting].Lines; len(covered) == 1 && covered[0] != number {
-					found[waiting].Lines = append(covered, number)
+					found[waiting].Lines = []int{covered[0], number}
 				}
 			}
 		}

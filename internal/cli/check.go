@@ -42,7 +42,7 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 	flags.Var(c.failOn, "fail-on", "the lowest severity that gives exit code 1")
 	flags.StringVar(&c.base, "base", "", "report only the findings that the merge base of HEAD and `REF` lacks")
 	flags.BoolVar(&c.showNotes, "show-notes", false, "print notes in full, not only their number")
-	flags.StringSliceVar(&a.options.RequiredHandlers, "require-handler", nil, "fail unless the node offers the runtime `HANDLER` (repeatable)")
+	flags.Var((*commaList)(&a.options.RequiredHandlers), "require-handler", "fail unless the node offers the runtime `HANDLER` (repeatable)")
 	flags.StringVar(&a.options.Baseline, "baseline", "", "the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)")
 	flags.BoolVar(&c.writeBaseline, "write-baseline", false, "accept the findings that would fail the check, and write them to the baseline")
 	cmd.MarkFlagsMutuallyExclusive("base", "write-baseline")

@@ -10,7 +10,7 @@ import (
 
 func addSharedFlags(root *cobra.Command, a *app) {
 	flags, options := root.PersistentFlags(), &a.options
-	flags.StringSliceVar(&options.Releases, "containerd", nil, "containerd `RELEASE`, such as 1.7.27, 1.7 or 2.* (repeatable)")
+	flags.Var((*commaList)(&options.Releases), "containerd", "containerd `RELEASE`, such as 1.7.27, 1.7 or 2.* (repeatable)")
 	flags.StringVar(&options.Kubernetes, "kubernetes", "", "the node's Kubernetes `MINOR` version, such as 1.34")
 	flags.StringVar(&options.Kernel, "kernel", "", "the node's Linux `VERSION`, such as 5.15")
 	flags.StringArrayVar(&options.Manifests, "manifests", nil, "Kubernetes manifests for the node: a `GLOB`, a folder or - (repeatable)")
@@ -25,6 +25,18 @@ func addSharedFlags(root *cobra.Command, a *app) {
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// commaList is a repeatable flag whose values commas may also part. Unlike pflag's own it keeps an
+// empty value, so that an unset shell variable is an error and not a weaker check.
+type commaList []string
+
+func (l *commaList) String() string { return strings.Join(*l, ",") }
+func (l *commaList) Type() string   { return "stringSlice" }
+
+func (l *commaList) Set(text string) error {
+	*l = append(*l, strings.Split(text, ",")...)
+	return nil
 }
 
 // choice is a flag that takes one of some words. The first is its default.

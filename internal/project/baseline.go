@@ -18,7 +18,10 @@ import (
 	"ctrdlint/merge/source"
 )
 
-const defaultBaseline = ".ctrdlint-baseline.toml"
+const (
+	defaultBaseline = ".ctrdlint-baseline.toml"
+	maxBaselineSize = 2 << 20
+)
 
 // baselineFile is the stored format. Its keys must keep their meaning.
 type baselineFile struct {
@@ -35,12 +38,20 @@ type baselineEntry struct {
 	// Severity is the worst, and Count the number of places, that is accepted.
 	Severity string `toml:"severity"`
 	Count    int    `toml:"count"`
+	// Targets, if any, are the only ones on which it is accepted.
+	Targets list `toml:"targets,omitempty"`
 
 	span source.Span
 }
 
 func (e baselineEntry) identity() lint.Identity {
 	return lint.Identity{Rule: e.Rule, File: e.File, Subject: e.Subject}
+}
+
+func (e baselineEntry) accepts(finding lint.Finding) bool {
+	worst, _ := ParseSeverity(e.Severity)
+	isOther := func(target string) bool { _, listed := slices.BinarySearch(e.Targets, target); return !listed }
+	return finding.Severity <= worst && (len(e.Targets) == 0 || !slices.ContainsFunc(finding.Targets, isOther))
 }
 
 // baseline is a list of findings that were there first, and do not fail a check.
@@ -84,7 +95,7 @@ func (b *baseline) read(top string) error {
 		return err
 	}
 	b.path = path.Join(dir, path.Base(b.path))
-	file, err := b.ws.read(b.path, maxInputSize)
+	file, err := b.ws.read(b.path, maxBaselineSize)
 	if err != nil {
 		return err
 	}
@@ -97,9 +108,13 @@ func (b *baseline) read(top string) error {
 	}
 	b.entries = map[lint.Identity]baselineEntry{}
 	for i, each := range b.Findings {
+		slices.Sort(each.Targets)
 		b.entries[each.identity()] = each
 		b.Findings[i].span = keys.Get("finding").Items[i].Span
-		if _, ok := ParseSeverity(each.Severity); !ok || each.Rule == "" || each.File == "" || each.Count < 1 {
+		if _, ok := ParseSeverity(each.Severity); !ok && each.Severity != "" {
+			return errorAt(b.Findings[i].span, "%w", unknownName("severity", each.Severity, []string{"error", "warning", "note"}))
+		}
+		if each.Rule == "" || each.File == "" || each.Severity == "" || each.Count < 1 {
 			return errorAt(b.Findings[i].span, "a finding needs a `rule`, a `file`, a `severity` and a `count`")
 		}
 	}
@@ -108,7 +123,8 @@ func (b *baseline) read(top string) error {
 
 func (b *baseline) identify(finding lint.Finding) lint.Identity {
 	identity := finding.Identity()
-	identity.File = relativeTo(path.Dir(b.path), path.Join(b.ws.dir, identity.File))
+	identity.File = strings.ToValidUTF8(relativeTo(path.Dir(b.path), path.Join(b.ws.dir, identity.File)), "?")
+	identity.Subject = strings.ToValidUTF8(identity.Subject, "?")
 	return identity
 }
 
@@ -129,8 +145,7 @@ func (b *baseline) split(findings []lint.Finding) (fresh, accepted []lint.Findin
 	for _, finding := range findings {
 		identity := b.identify(finding)
 		entry, offsets := b.entries[identity], taken[identity]
-		worst, _ := ParseSeverity(entry.Severity)
-		if finding.Severity <= worst && (offsets[finding.Span.Start] || len(offsets) < entry.Count) {
+		if entry.accepts(finding) && (offsets[finding.Span.Start] || len(offsets) < entry.Count) {
 			taken.add(identity, finding.Span.Start)
 			accepted = append(accepted, finding)
 		} else {
@@ -154,9 +169,19 @@ func (b *baseline) record(findings []lint.Finding) {
 		id := b.identify(finding)
 		seen.add(id, finding.Span.Start)
 		worst[id] = max(worst[id], finding.Severity)
-		entries[id] = baselineEntry{
-			Rule: id.Rule, File: id.File, Subject: id.Subject, Severity: worst[id].String(), Count: max(entries[id].Count, len(seen[id])),
+		targets := entries[id].Targets
+		// A line of the settings or of a manifest is about every node, and one failing must not excuse the rest.
+		if finding.Span.File.Path == "" && len(b.settings.Targets) > 0 {
+			targets = append(targets, finding.Targets...)
 		}
+		entries[id] = baselineEntry{
+			Rule: id.Rule, File: id.File, Subject: id.Subject,
+			Severity: worst[id].String(), Count: max(entries[id].Count, len(seen[id])), Targets: targets,
+		}
+	}
+	for id, each := range entries {
+		each.Targets = slices.Compact(slices.Sorted(slices.Values(each.Targets)))
+		entries[id] = each
 	}
 	b.Version = formatVersion
 	b.Findings = slices.SortedFunc(maps.Values(entries), func(x, y baselineEntry) int {
@@ -171,6 +196,9 @@ func (b *baseline) write() error {
 	encoder.Indent = ""
 	if err := encoder.Encode(b.baselineFile); err != nil {
 		return err
+	}
+	if text.Len() > maxBaselineSize {
+		return fmt.Errorf("%s: would be larger than the limit of %d MiB; ignore a rule instead", b.ws.name(b.path), maxBaselineSize>>20)
 	}
 	if _, err := decode(&source.File{Name: b.ws.name(b.path), Data: text.Bytes()}, &baselineFile{}); err != nil {
 		return fmt.Errorf("the baseline could not be read back, so it was not written: %w", err)

@@ -126,7 +126,10 @@ func (c candidate) isDropIn() bool {
 }
 
 func (c candidate) isContainerds() bool {
-	return c.distinct || c.plausible() && c.others == 0 && strings.Contains(strings.ToLower(c.inside), "containerd")
+	if c.distinct || c.ours == 0 || c.others > 0 {
+		return c.distinct
+	}
+	return c.version > 0 && c.ours > 1 || strings.Contains(strings.ToLower(c.inside), "containerd")
 }
 
 // takeAsFragments makes one target of a directory whose own TOML files are all that there is.
@@ -182,7 +185,11 @@ func (d *discovery) takeRootFS(c candidate) bool {
 			if path.Base(path.Dir(config)) == "containerd" {
 				d.covered[path.Dir(c.path)] = true
 			}
-			d.places = append(d.places, rootFSAt(path.Join(d.dir, prefix), config))
+			at := place{form: rootFS, path: path.Join(d.dir, prefix)}
+			if config != merge.DefaultConfig {
+				at.config = config
+			}
+			d.places = append(d.places, at)
 			return true
 		}
 	}
@@ -235,7 +242,7 @@ func (d *discovery) takeRest(c candidate) bool {
 	case isTemplateName(c.path) && strings.Contains(c.inside, "containerd"):
 		return d.skip(c, templateReason)
 	case !c.isContainerds() && (!c.isDropIn() || !strings.Contains(c.inside, "/containerd/")):
-		return path.Base(c.path) != rootName || d.skip(c, "not containerd's, by its content")
+		return path.Base(c.path) != rootName || d.skip(c, "not recognised as containerd's")
 	case d.skipTemplate(c):
 		return true
 	case !isDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):

@@ -64,7 +64,7 @@ func TestDiscoveryIsTheSameInAndOutOfGit(t *testing.T) {
 			"quoted/config.toml.j2", "role/keep.local.toml", "role/main.toml", "sysext/usr/share/containerd/config.toml",
 		})
 		equal(t, found.Skipped, []Skipped{
-			{"containerd-stargz-grpc/config.toml", "not containerd's, by its content"},
+			{"containerd-stargz-grpc/config.toml", "not recognised as containerd's"},
 			{"docs/example.toml", "excluded in .ctrdlint.toml"},
 			{"jinja/config.toml", templateReason},
 			{"k3s/containerd/config.toml.tmpl", templateReason},

@@ -21,7 +21,7 @@ func reachedFrom(tree *nodefs.Tree, config string) []string {
 			seen[nodePath], reached = true, append(reached, nodePath)
 		}
 	}
-	for at := 0; at < len(reached); at++ {
+	for at := 0; at < len(reached); at++ { //nolint:intrange // The list grows as it is walked.
 		resolved, data, err := tree.ReadFile(reached[at])
 		if err != nil {
 			continue

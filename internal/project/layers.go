@@ -66,7 +66,7 @@ func (l *loader) mountPath(s *settings, written string, t *Target) (*stack, erro
 			return nil, fmt.Errorf("%w: no containerd configuration in %q", ErrNothingToCheck, written)
 		}
 	}
-	return l.ws.mount(at, t.rootFile(), t.Releases)
+	return t.mount(l.ws, at)
 }
 
 func (l *loader) mapFiles(s *settings, declared *targetSettings, files *stack) (*stack, error) {

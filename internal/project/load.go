@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
@@ -98,6 +97,9 @@ func Load(ws *Workspace, paths []string, options Options) (*Project, error) {
 	if slices.Contains(paths, "-") && slices.Contains(options.Manifests, "-") {
 		return nil, errors.New("standard input cannot be both the config and the manifests")
 	}
+	if slices.Contains(paths, "") {
+		return nil, errors.New("a PATH is empty; the working directory is \".\"")
+	}
 	l := newLoader(ws, options)
 	if _, err := l.parseReleases(options.Releases); err != nil {
 		return nil, err
@@ -134,23 +136,17 @@ func (l *loader) loadPath(typed string) error {
 	if isStream(typed) {
 		return l.loadStream(typed)
 	}
-	if at, ok := l.ws.rootFSAround(typed); ok && l.options.Config == "" && len(l.options.Targets) == 0 {
-		s, err := l.settingsFor(path.Join(at.path, path.Dir(cmp.Or(at.config, merge.DefaultConfig))))
-		if err != nil {
-			return err
-		}
-		if s.narrowed = len(s.Targets) > 0 || !l.isAsDeclared(s); len(s.Targets) == 0 || s.dir != l.ws.abs(typed) {
-			at.config = cmp.Or(at.config, merge.DefaultConfig)
-			return l.loadPlace(s, at, l.ws.name(l.ws.abs(typed)))
-		}
-	}
+	around, isRootFile := l.ws.rootFSAround(typed)
+	isRootFile = isRootFile && l.options.Config == ""
 	file, mode, err := l.ws.locate(typed)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case isRootFile: // A link there leads somewhere in the tree, not on the host.
+		file, mode = path.Join(around.path, path.Dir(around.config)), fs.ModeDir
+	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%w: %w", ErrNothingToCheck, err)
-	} else if err != nil {
+	case err != nil:
 		return err
-	}
-	if !mode.IsDir() && path.Base(file) == SettingsFile {
+	case !mode.IsDir() && path.Base(file) == SettingsFile:
 		file, mode = path.Dir(file), fs.ModeDir
 	}
 	dir := file
@@ -161,11 +157,18 @@ func (l *loader) loadPath(typed string) error {
 	if err != nil {
 		return err
 	}
-	s.whole = s.whole || file == s.dir && l.isAsDeclared(s)
-	s.narrowed = !s.whole && (len(s.Targets) > 0 || !l.isAsDeclared(s))
-	if len(s.Targets) > 0 && (file == s.dir || len(l.options.Targets) > 0) {
+	s.whole = s.whole || file == s.dir && s.asDeclared
+	switch {
+	case len(s.Targets) > 0 && (file == s.dir || len(l.options.Targets) > 0):
 		return l.loadDeclared(s, s.Targets)
+	case isRootFile:
+		return l.loadPlace(s, around, l.ws.name(l.ws.abs(typed)))
+	default:
+		return l.loadUndeclared(s, file, mode)
 	}
+}
+
+func (l *loader) loadUndeclared(s *settings, file string, mode fs.FileMode) error {
 	at, ok, err := l.ws.classify(file, mode, cmp.Or(l.options.Config, s.Config))
 	switch {
 	case err != nil:
@@ -245,7 +248,7 @@ func (l *loader) loadPlace(s *settings, at place, name string) error {
 		if at.form == fragments {
 			l.Assumptions = append(l.Assumptions, name+": checked as drop-ins of an assumed, otherwise empty config.toml")
 		}
-		return l.ws.mount(at, t.rootFile(), t.Releases)
+		return t.mount(l.ws, at)
 	})
 }
 

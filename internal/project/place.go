@@ -83,17 +83,10 @@ func (w *Workspace) rootFSAround(typed string) (place, bool) {
 			continue
 		}
 		if root, mode, err := w.locate(prefix + "/"); err == nil && mode.IsDir() && holds(w.tree(root), config) {
-			return rootFSAt(root, config), true
+			return place{form: rootFS, path: root, config: config}, true
 		}
 	}
 	return place{}, false
-}
-
-func rootFSAt(dir, config string) place {
-	if config == merge.DefaultConfig {
-		config = ""
-	}
-	return place{form: rootFS, path: dir, config: config}
 }
 
 func formOfFile(file string) form {

@@ -75,9 +75,12 @@ type settings struct {
 	dir, top string
 	// whole says that the run checks all that the settings describe, as they describe it.
 	whole bool
-	// narrowed says that it leaves out targets or releases that the settings or the files provide for.
-	narrowed bool
+	// asDeclared says that no flag changes the targets or their releases.
+	asDeclared bool
 }
+
+// narrowed reports whether the run leaves out a target or release that a file's comments may be for.
+func (s *settings) narrowed() bool { return !s.whole && (len(s.Targets) > 0 || !s.asDeclared) }
 
 // at returns the place of a key in the table, or else of the table.
 func (n *nodeSettings) at(names ...string) source.Span {
@@ -97,20 +100,22 @@ func (l *loader) settingsFor(dir string) (*settings, error) {
 	if found, ok := l.settings[dir]; ok {
 		return found, nil
 	}
-	var found *settings
+	found := &settings{dir: l.ws.dir, top: l.ws.dir}
 	var err error
 	switch _, absent := l.ws.lstat(path.Join(dir, SettingsFile)); {
 	case absent == nil:
-		found, err = l.ws.readSettings(dir)
+		if found, err = l.ws.readSettings(dir); err != nil {
+			return nil, err
+		}
 	case l.ws.isRepository(dir):
 		found = &settings{dir: dir, top: dir}
-	case dir == "/":
-		found = &settings{dir: l.ws.dir, top: l.ws.dir}
-	default:
-		found, err = l.settingsFor(path.Dir(dir))
+	case dir != "/":
+		l.settings[dir], err = l.settingsFor(path.Dir(dir))
+		return l.settings[dir], err
 	}
+	found.asDeclared = l.isAsDeclared(found)
 	l.settings[dir] = found
-	return found, err
+	return found, nil
 }
 
 func (w *Workspace) readSettings(dir string) (*settings, error) {

@@ -21,15 +21,16 @@ func TestVersion1FilesOpenWhole(t *testing.T) {
 	found := load(t, repo.write(t), Options{})
 	var described []string
 	for _, target := range found.Targets {
-		text := fmt.Sprintln(target.Name, target.Releases, target.Pin, target.rootFile(), target.Kubernetes, target.Kernel,
+		var text strings.Builder
+		fmt.Fprintln(&text, target.Name, target.Releases, target.Pin, target.rootFile(), target.Kubernetes, target.Kernel,
 			target.Complete, target.Provided, target.Manifests[0].Name)
 		for _, handler := range target.RequiredHandlers {
-			text += handler.Name + "; "
+			fmt.Fprintf(&text, "%s; ", handler.Name)
 		}
 		for _, expected := range target.Expected {
-			text += fmt.Sprintf("%s=%v; ", expected.Key, expected.Data)
+			fmt.Fprintf(&text, "%s=%v; ", expected.Key, expected.Data)
 		}
-		described = append(described, text)
+		described = append(described, text.String())
 	}
 	equal(t, described, []string{
 		"gpu [2.1.4 2.3.4] Dockerfile:1 /etc/containerd/config.toml 1.33 5.15 true [/opt/kata] k8s/class.yaml\n" +
@@ -102,10 +103,13 @@ func TestSettingsAsEditorsSaveThem(t *testing.T) {
 func TestBaselineAcceptsNoMoreAndNoWorse(t *testing.T) {
 	file := &source.File{Name: "config.toml", Data: []byte("a\nb\n")}
 	at := func(line int, severity lint.Severity) lint.Finding {
-		return lint.Finding{Rule: "r", Subject: "s", Severity: severity, Span: file.Line(line)}
+		return lint.Finding{Rule: "r", Subject: "s", Severity: severity, Span: file.Line(line), Targets: []string{"gpu"}}
 	}
 	ws := files{}.write(t)
 	b := &baseline{ws: ws, path: ws.abs(defaultBaseline), settings: &settings{whole: true}}
+	b.settings.Targets = []targetSettings{{Name: "gpu"}, {Name: "cpu"}}
+	elsewhere := at(1, lint.Warning)
+	elsewhere.Targets = []string{"cpu", "gpu"}
 	b.record([]lint.Finding{at(1, lint.Warning), at(1, lint.Warning)})
 	must(t, b.write())
 	must(t, b.read(ws.dir))
@@ -116,6 +120,7 @@ func TestBaselineAcceptsNoMoreAndNoWorse(t *testing.T) {
 		{[]lint.Finding{at(2, lint.Warning), at(2, lint.Note)}, 0},
 		{[]lint.Finding{at(1, lint.Warning), at(2, lint.Warning)}, 1},
 		{[]lint.Finding{at(1, lint.Error)}, 1},
+		{[]lint.Finding{elsewhere}, 1},
 	} {
 		fresh, _, _ := b.split(c.findings)
 		equal(t, len(fresh), c.fresh)

@@ -189,7 +189,7 @@ func (s *silencer) reportUnused(checked *Checked) {
 			}
 			for _, rule := range comment.Rules {
 				if !file.used[commentUse{index, rule}] {
-					s.add(checked, file.settings, s.unused("comment", rule, comment.Span, !file.settings.narrowed))
+					s.add(checked, file.settings, s.unused("comment", rule, comment.Span, !file.settings.narrowed()))
 				}
 			}
 		}

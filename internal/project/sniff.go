@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,15 +28,12 @@ type outline struct {
 // foreign reports whether the file is plainly another program's.
 func (o outline) foreign() bool { return !o.distinct && o.others > 0 && o.others >= o.ours }
 
-// plausible reports whether the file could be containerd's, if its path says so too.
-func (o outline) plausible() bool { return o.ours > 0 && !o.foreign() }
-
 func sniff(data []byte) outline {
-	data = bytes.ReplaceAll(data[:min(len(data), sniffSize)], []byte{0}, nil) // UTF-16 is still recognised.
+	data = asUTF8(data[:min(len(data), sniffSize)])
 	var found outline
 	var header tomldoc.Key
 	inText := false
-	for line := range strings.Lines(strings.TrimLeft(string(data), "\xef\xbb\xbf\xff\xfe")) {
+	for line := range strings.Lines(string(data)) {
 		line = strings.TrimSpace(line)
 		quoted := inText
 		if (strings.Count(line, `"""`)+strings.Count(line, "'''"))%2 == 1 && line[0] != '#' {

@@ -56,6 +56,14 @@ func (t *Target) Overlay(contents map[string][]byte) *Target {
 	return &copied
 }
 
+// mount returns the target's files at a place. Hosts files alone are no node, so nothing is required of them.
+func (t *Target) mount(ws *Workspace, at place) (*stack, error) {
+	if at.form == registryHosts {
+		t.RequiredHandlers, t.Expected, t.Manifests = nil, nil, nil
+	}
+	return ws.mount(at, t.rootFile(), t.Releases)
+}
+
 func (t *Target) setFiles(files *stack) {
 	t.files, t.FS, t.Origin = files, files, files.origin
 }

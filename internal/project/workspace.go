@@ -17,7 +17,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// maxInputSize is the largest manifest, baseline or standard input that is read.
+// maxInputSize is the largest manifest, pin file or standard input that is read.
 const maxInputSize = 16 << 20
 
 // stdinName is what reports call standard input.
