@@ -67,7 +67,7 @@ func (s *simulation) whyUnread(table *cell) loss {
 	plugin := table.name
 	if s.usesShortNames() {
 		if s.profile.HasPlugin(plugin) {
-			return loss{UnknownPlugin, table.span, reason.FullNameInVersion1}
+			return loss{UnknownPlugin, s.versions.span, reason.FullNameInVersion1}
 		}
 		plugin = keys.FullName(plugin)
 	}

@@ -1,10 +1,14 @@
 package rules
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -35,4 +39,71 @@ func see(span source.Span, message string) []lint.Related {
 		return nil
 	}
 	return []lint.Related{{Span: span, Message: message}}
+}
+
+type fileIndex map[*source.File]*merge.File
+
+// fileOf returns the loaded or stray file that holds a text, or an empty one.
+func fileOf(pass *lint.Pass, text *source.File) *merge.File {
+	index := lint.Shared(pass, func(pass *lint.Pass) fileIndex {
+		index := fileIndex{}
+		for _, file := range slices.Concat(pass.Result.Files, pass.Result.Strays) {
+			index[file.Source] = file
+		}
+		return index
+	})
+	if file := index[text]; file != nil {
+		return file
+	}
+	return &merge.File{Source: text}
+}
+
+// groupBy splits items into groups of equal key, in the order of their first members.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		at, found := index[key(item)]
+		if !found {
+			at, groups = len(groups), append(groups, nil)
+			index[key(item)] = at
+		}
+		groups[at] = append(groups[at], item)
+	}
+	return groups
+}
+
+// placeOf returns the first of the values that somebody wrote.
+func placeOf(values ...*merge.Value) source.Span {
+	for _, value := range values {
+		if !value.Span().IsZero() {
+			return value.Span()
+		}
+	}
+	return source.Span{}
+}
+
+// items yields each string of a list with its place.
+func items(list *merge.Value) iter.Seq2[string, source.Span] {
+	return func(yield func(string, source.Span) bool) {
+		places := map[any]source.Span{}
+		for _, write := range list.Writes() {
+			written, _ := write.Data.([]any)
+			for i, item := range written {
+				if name, ok := item.(string); ok {
+					places[keys.FullName(name)], places[name] = write.Items[i], write.Items[i]
+				}
+			}
+		}
+		for _, text := range list.Strings() {
+			if !tomldoc.HasPlaceholder(text) && !yield(text, cmp.Or(places[text], list.Span())) {
+				return
+			}
+		}
+	}
+}
+
+// placeOfSet returns the first of the values that is not empty, false or zero.
+func placeOfSet(values ...*merge.Value) source.Span {
+	return placeOf(slices.DeleteFunc(values, func(value *merge.Value) bool { return tomldoc.IsZero(value.Data()) })...)
 }

@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var entryReplaced = &lint.Rule{
+	ID:       "entry-replaced",
+	Severity: lint.Error,
+	Summary:  "A proxy plugin or stream processor is replaced whole",
+	Explanation: "An entry of `proxy_plugins` or `stream_processors` takes the place of an earlier or built-in entry of the same name. " +
+		"The keys that it leaves out become empty.",
+	Avoid:    "# A drop-in, after a file that defines this proxy\n[proxy_plugins.stargz]\ntype = \"snapshot\"",
+	Prefer:   "[proxy_plugins.stargz]\ntype = \"snapshot\"\naddress = \"/run/stargz/grpc.sock\"",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		for _, losses := range byCause(lossesByFate(pass, merge.EntryReplaced)) {
+			entry := losses[0].Scope.String()
+			reportLosses(pass, lint.Finding{
+				Message: fmt.Sprintf("this table replaces %s whole, and discards %s", entry, settingsLost(losses)),
+				Span:    losses[0].Cause, Subject: entry, Help: "repeat every key of the entry here",
+			}, losses)
+		}
+		for _, builtIn := range settingsOf(pass).Profile.Root.Member("stream_processors").Members {
+			entry := pass.Result.Config.Get("stream_processors", builtIn.Name)
+			var emptied []string
+			for _, member := range entry.Members() {
+				if tomldoc.IsZero(member.Data()) && member.Span().IsZero() {
+					emptied = append(emptied, member.Name())
+				}
+			}
+			if len(emptied) > 0 {
+				pass.Report(lint.Finding{
+					Severity: lint.Warning, Message: "this table replaces the built-in stream processor whole, and empties its " + listOf(emptied),
+					Span: entry.Span(), Subject: entry.Key().String(), Help: "repeat every key of the entry here; `ctrdlint dump` on an empty file shows them",
+				})
+			}
+		}
+	},
+}

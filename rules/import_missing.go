@@ -1,0 +1,37 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var importMissing = &lint.Rule{
+	ID:       "import-missing",
+	Severity: lint.Error,
+	Summary:  "An import cannot be read",
+	Explanation: "The daemon exits on a missing file, a dangling link, a directory or a malformed pattern, although the dump of 2.x passes " +
+		"a missing file. A pattern that matches nothing is fine. A file that appears only at run time can be declared as `provided`.",
+	Avoid:         "imports = [\"/etc/containerd/conf.d/99-nvidia.toml\"]",
+	Prefer:        "imports = [\"/etc/containerd/conf.d/*.toml\"]",
+	Releases:      "all",
+	RunsOnPartial: true,
+	Run: func(pass *lint.Pass) {
+		for fault := range faults(pass, merge.FaultImport) {
+			pass.Report(lint.Finding{
+				Message: fault.Message, Span: fault.Span, Subject: fault.Span.Text(), Outcome: lint.Exits,
+				Help: "mend the path, use a pattern with *, or list the file as `provided` in .ctrdlint.toml if the node gets it later",
+			})
+		}
+		for _, entry := range pass.Result.Imports {
+			if tomldoc.HasPlaceholder(entry.Written) {
+				pass.Report(lint.Finding{
+					Severity: lint.Note, Message: fmt.Sprintf("the import %q holds a placeholder, so what it brings was not checked", entry.Written),
+					Span: entry.Span, Subject: entry.Written, Help: "check the rendered file",
+				})
+			}
+		}
+	},
+}

@@ -1,0 +1,42 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/lint"
+)
+
+var newName = &lint.Rule{
+	ID:       "new-name",
+	Severity: lint.Error,
+	Summary:  "A key or plugin name is from a later release",
+	Explanation: "The release does not know the name yet, and ignores it. That is an error if it has the same setting under an older name, " +
+		"and a warning if it lacks the setting altogether.",
+	Avoid:         "# On 1.7\n[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"registry.example.com/pause:3.10\"",
+	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\"]\nsandbox_image = \"registry.example.com/pause:3.10\"",
+	Releases:      "all but the newest",
+	RunsOnPartial: true,
+	Run: func(pass *lint.Pass) {
+		if refusesVersion(pass) {
+			return
+		}
+		for _, group := range unknownsOfKind(pass, fromLater, nil) {
+			first, since := group[0], profile.VersionOf(group[0].since).Line()
+			if since == profile.VersionOf(pass.Result.Release).Line() {
+				since = "a later patch"
+			}
+			finding := lint.Finding{
+				Severity: lint.Warning, Span: textOf(first.Write), Subject: keys.Newest(first.Scope).String(),
+				Message: fmt.Sprintf("this release ignores %s, which came with %s", keys.Short(first.Scope), since),
+				Help:    "upgrade containerd, or delete it",
+			}
+			if settingsOf(pass).Profile.Root.At(first.meant) != nil {
+				finding.Severity = lint.Error
+				finding.Help = fmt.Sprintf("write it as %s, %s", first.meant.Last(), whereToWrite(pass, first.meant, first.Span.File))
+			}
+			reportLosses(pass, finding, lossesIn(group))
+		}
+	},
+}

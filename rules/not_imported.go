@@ -1,0 +1,107 @@
+package rules
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/profile"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var notImported = &lint.Rule{
+	ID:       "not-imported",
+	Severity: lint.Error,
+	Summary:  "Nothing imports a drop-in",
+	Explanation: "containerd reads only what an `imports` line names. From 2.2 its dump prints a default `imports` for `conf.d`, which it " +
+		"never follows. Before 1.6.29 and 1.7.16 a relative pattern starts at the daemon's working directory. Backups, templates and " +
+		"other programs' files are passed over, and a second `config*.toml` beside the root file is a note.",
+	Avoid:    "# With conf.d/99-gpu.toml beside it\nversion = 3",
+	Prefer:   "version = 3\nimports = [\"/etc/containerd/conf.d/*.toml\"]",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		if len(pass.Result.Strays) == 0 || slices.ContainsFunc(unknownsOf(pass), func(group []unknown) bool { return group[0].meant[0] == "imports" && group[0].harmful }) {
+			return
+		}
+		var strays []stray
+		for _, file := range pass.Result.Strays {
+			strays = append(strays, stray{file, whyStray(pass, file)})
+		}
+		for _, group := range groupBy(strays, func(each stray) string { return each.why.Help + path.Dir(each.Path) }) {
+			reportStrays(pass, group)
+		}
+	},
+}
+
+type stray struct {
+	*merge.File
+
+	// why holds what the finding says about the cause.
+	why lint.Finding
+}
+
+func reportStrays(pass *lint.Pass, group []stray) {
+	finding, what := group[0].why, "this file"
+	if len(group) > 1 {
+		what = "this file or " + countOf(len(group)-1, "other")
+	}
+	finding.Message = "containerd never reads " + what + ": " + finding.Message
+	finding.Span, finding.Subject = group[0].Source.Line(1), path.Dir(group[0].Path)
+	var losses []loss
+	for _, file := range group {
+		for _, write := range file.Writes {
+			if !exposesTCP(pass, write) {
+				lost := lossOf(pass, write, write.Key)
+				lost.harmful = lost.harmful && finding.Severity != lint.Note
+				losses = append(losses, lost)
+			}
+		}
+	}
+	if finding.Severity == lint.Note {
+		pass.Report(finding)
+	} else {
+		reportLosses(pass, finding, losses)
+	}
+}
+
+func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
+	dir, name := path.Dir(file.Path), path.Base(file.Path)
+	add := fmt.Sprintf("put `imports = [%q]` above the first table of the root file", dir+"/*.toml")
+	if len(pass.Result.Files) == 0 {
+		return lint.Finding{Message: "there is no root file to import it", Help: "make " + merge.DefaultConfig + ", and " + add}
+	}
+	root := pass.Result.Files[0]
+	for _, entry := range pass.Result.Imports {
+		if relative, _ := path.Match(path.Join(path.Dir(entry.Span.File.Path), entry.Written), file.Path); relative && has(pass, profile.GlobsFromWorkingDir) {
+			return lint.Finding{
+				Message: "this release starts a relative pattern at the daemon's working directory",
+				Related: see(entry.Span, "the relative pattern"), Help: fmt.Sprintf("write it as %q", path.Join(path.Dir(entry.Span.File.Path), entry.Written)),
+			}
+		}
+	}
+	for _, entry := range pass.Result.Imports {
+		if path.Dir(entry.Pattern) == dir && strings.Contains(entry.Written, "*") {
+			return lint.Finding{
+				Message: "its name does not match " + path.Base(entry.Pattern),
+				Related: see(entry.Span, "the pattern"), Help: "rename it to match " + path.Base(entry.Pattern),
+			}
+		}
+	}
+	finding := lint.Finding{Message: "no imports line names it", Related: see(root.Source.Line(1), "the root file"), Help: add}
+	switch {
+	case dir == path.Dir(root.Path):
+		finding.Help = fmt.Sprintf("add %q to the imports of the root file, unless a daemon is started with it as --config", file.Path)
+		if strings.HasPrefix(name, "config") || strings.HasPrefix(name, "containerd") {
+			finding.Severity = lint.Note
+		}
+	case len(pass.Result.Imports) > 0:
+		first := pass.Result.Imports[0]
+		finding.Message, finding.Related = "no imports entry covers "+dir, see(first.Span, "what is imported")
+		finding.Help = fmt.Sprintf("move it to %s, or add %q to imports", path.Dir(first.Pattern), dir+"/*.toml")
+	case pass.Result.Printed().Get("imports").Unused():
+		finding.Message = "the default imports that `containerd config dump` prints is never followed"
+	}
+	return finding
+}

@@ -1,0 +1,33 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+)
+
+var oldName = &lint.Rule{
+	ID:       "old-name",
+	Severity: lint.Error,
+	Summary:  "A name of an older config version is ignored in a newer file",
+	Explanation: "containerd migrates old names only in files of an old version. The old CRI table counts for nothing under version 3 " +
+		"on 2.0 to 2.2, and under version 4 everywhere. So do `[grpc]`, `[ttrpc]` and `[metrics]` under version 4, although the dump " +
+		"prints them, and short plugin names under version 2.",
+	Avoid:    "version = 4\n\n[metrics]\naddress = \"127.0.0.1:1338\"",
+	Prefer:   "version = 4\n\n[plugins.\"io.containerd.server.v1.metrics\"]\naddress = \"127.0.0.1:1338\"",
+	Releases: "2.x",
+	Run: func(pass *lint.Pass) {
+		tableOf := func(lost loss) string { return lost.Key[:min(len(lost.Key)-1, 2)].String() }
+		for _, losses := range groupBy(lostToVersion(pass)[blameName], func(lost loss) [2]string { return [2]string{lost.Span.File.Name, tableOf(lost)} }) {
+			first := append(harmfulOf(losses), losses[0])[0]
+			file := fileOf(pass, first.Span.File)
+			reportLosses(pass, lint.Finding{
+				Message: fmt.Sprintf("[%s] is from an older config version, so this version %d file loses %s", tableOf(first), file.Version, settingsLost(losses)),
+				Span:    cmp.Or(first.Header, first.Span), Subject: tableOf(first), Related: see(file.VersionSpan, "the file's version"),
+				Help: fmt.Sprintf("write %s %s", keys.In(file.Version, first.meant).Last(), whereToWrite(pass, first.meant, file.Source)),
+			}, losses)
+		}
+	},
+}

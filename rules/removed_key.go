@@ -1,0 +1,29 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+)
+
+var removedKey = &lint.Rule{
+	ID:       "removed-key",
+	Severity: lint.Error,
+	Summary:  "A key of older releases is no longer read",
+	Explanation: "The daemon starts and ignores the key. An empty, false or default value, as a saved `containerd config default` " +
+		"has many, is a note. `ctrdlint releases RELEASE` lists the keys.",
+	Avoid:         "[plugins.\"io.containerd.grpc.v1.cri\"]\nsystemd_cgroup = true",
+	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Releases:      "2.x",
+	RunsOnPartial: true,
+	Run: func(pass *lint.Pass) {
+		for _, group := range unknownsOfKind(pass, removed, nil) {
+			first := group[0]
+			reportLosses(pass, lint.Finding{
+				Message: fmt.Sprintf("containerd %s no longer reads %s", first.deprecation.Removed, keys.Short(first.Scope)),
+				Span:    textOf(first.Write), Subject: keys.Newest(first.Scope).String(), Help: first.deprecation.Instead,
+			}, lossesIn(group))
+		}
+	},
+}

@@ -1,0 +1,45 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/reason"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var twoSpellings = &lint.Rule{
+	ID:       "two-spellings",
+	Severity: lint.Error,
+	Summary:  "One setting has two spellings, and the other one wins",
+	Explanation: "Files are merged by exact name, and decoded with some regard to letter case. Two spellings therefore both survive, " +
+		"and the order of the files does not pick the winner. On 2.x even the default `SystemdCgroup = false` beats `SystemdCGroup`. " +
+		"A plugin under both its short and its full name in one version 1 file is a toss-up at every start.",
+	Avoid:    "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc.options]\nSystemdCGroup = true",
+	Prefer:   "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		for _, losses := range groupBy(lossesByFate(pass, merge.Shadowed), func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }) {
+			first := losses[0]
+			finding := lint.Finding{
+				Message: fmt.Sprintf("%s loses to another spelling of the same setting", keys.Short(first.Key)),
+				Span:    textOf(first.Write), Subject: keys.Newest(first.Scope).String(),
+				Related: see(first.Cause, "the spelling that wins"), Help: "write it once, as " + first.Scope.Last(),
+			}
+			switch {
+			case first.Reason == reason.ShortAndFullName:
+				finding.Message = first.Reason
+				for i := range losses {
+					losses[i].harmful = true
+				}
+			case first.Cause.IsZero():
+				finding.Message = fmt.Sprintf("%s loses to the default, which is spelled %s", keys.Short(first.Key), first.Scope.Last())
+			case first.Scope.Last() == "bin_dirs":
+				finding.Help = "list every directory in bin_dirs, and delete bin_dir"
+				losses[0].harmful = false // Writing both is how one file serves old and new releases.
+			}
+			reportLosses(pass, finding, losses)
+		}
+	},
+}

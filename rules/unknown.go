@@ -1,0 +1,146 @@
+package rules
+
+import (
+	"slices"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/reason"
+	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// unknownKind is the best explanation of a key that the release does not know. Each has its rule.
+type unknownKind int
+
+const (
+	// unexplained also covers misspelt and unquoted names.
+	unexplained unknownKind = iota
+	removed
+	misplaced
+	// fromLater is a key, or a name for one, that only later releases have.
+	fromLater
+)
+
+// unknown is a write to a key that the release does not know.
+type unknown struct {
+	loss
+
+	kind        unknownKind
+	guess       suggest.Guess
+	deprecation *profile.Deprecation
+	// since is the newest patch of the first line that has the key.
+	since release.Release
+}
+
+type unknowns [][]unknown
+
+// unknownsOf returns the unknown keys, grouped by the table or line that is their one cause.
+func unknownsOf(pass *lint.Pass) unknowns {
+	return lint.Shared(pass, func(pass *lint.Pass) unknowns {
+		var all []unknown
+		for _, lost := range lossesWhere(pass, func(write *merge.Write) bool {
+			return write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin && write.Reason != reason.FullNameInVersion1
+		}) {
+			all = append(all, classify(pass, lost))
+		}
+		return groupBy(all, causeOfUnknown)
+	})
+}
+
+type unknownCause struct {
+	kind  unknownKind
+	place source.Span
+	home  string
+}
+
+func causeOfUnknown(key unknown) unknownCause {
+	if key.kind == misplaced {
+		return unknownCause{misplaced, key.Header, key.Span.File.Name + key.meant[:len(key.meant)-1].String()}
+	}
+	return unknownCause{key.kind, source.Span{File: key.Span.File}, key.Scope.String()}
+}
+
+// unknownsOfKind returns the groups that one rule reports.
+func unknownsOfKind(pass *lint.Pass, kind unknownKind, match func(unknown) bool) unknowns {
+	return slices.DeleteFunc(slices.Clone(unknownsOf(pass)), func(group []unknown) bool {
+		return group[0].kind != kind || match != nil && !match(group[0])
+	})
+}
+
+func lossesIn(group []unknown) []loss {
+	losses := make([]loss, len(group))
+	for i, key := range group {
+		losses[i] = key.loss
+	}
+	return losses
+}
+
+func classify(pass *lint.Pass, lost loss) unknown {
+	key, newest := unknown{loss: lost}, keys.Newest(lost.Moved)
+	if deprecation, _ := profile.DeprecationOf(newest); deprecation != nil && has(pass, deprecation.Removed) {
+		key.kind, key.deprecation = removed, deprecation
+		key.harmful = !isLeftover(pass, lost.Write, deprecation)
+		return key
+	}
+	if later, field := laterField(pass, lost.Write); field != nil {
+		key.kind, key.since = fromLater, later
+		if settingsOf(pass).Profile.Root.At(key.meant) == nil {
+			key.harmful = !tomldoc.IsZero(lost.Data) && !tomldoc.Equal(lost.Data, field.Default)
+		}
+		return key
+	}
+	if key.guess = suggest.Key(settingsOf(pass), lost.Write); key.guess.Kind != suggest.None {
+		key.loss = lossOf(pass, lost.Write, key.guess.Key)
+	}
+	if key.guess.Kind == suggest.None || key.got == nil {
+		key.got, key.harmful = nil, !tomldoc.IsZero(lost.Data)
+	}
+	if key.guess.Kind == suggest.Misplaced {
+		key.kind = misplaced
+	}
+	return key
+}
+
+// isLeftover reports whether a removed key asks for nothing, as in a saved `containerd config default`.
+func isLeftover(pass *lint.Pass, write *merge.Write, deprecation *profile.Deprecation) bool {
+	if deprecation.Harmless != nil {
+		return write.Data == "" || tomldoc.Equal(write.Data, deprecation.Harmless) || deprecation.ID == ""
+	}
+	if tomldoc.IsZero(write.Data) {
+		return true
+	}
+	return slices.ContainsFunc(release.Lines(), func(line release.Release) bool {
+		if !isBefore(line, pass.Result.Release) {
+			return false
+		}
+		field := profile.Of(line).Root.At(keys.In(profile.Of(line).ConfigVersion, write.Moved))
+		return field != nil && tomldoc.Equal(field.Default, write.Data)
+	})
+}
+
+// laterField returns the first later release that reads the key as it is written, and its field there.
+func laterField(pass *lint.Pass, write *merge.Write) (release.Release, *profile.Field) {
+	for _, line := range release.Lines() {
+		if !isBefore(pass.Result.Release, line) || write.Reason == reason.RuncOption {
+			continue
+		}
+		later := profile.Of(line)
+		field := later.Root.At(write.Moved)
+		if field == nil && write.Fate == merge.UnknownKey {
+			field = later.Root.At(keys.In(later.ConfigVersion, write.Moved))
+		}
+		if field != nil {
+			return line, field
+		}
+	}
+	return release.Release{}, nil
+}
+
+func isBefore(a, b release.Release) bool {
+	return profile.VersionOf(a).Compare(profile.VersionOf(b)) < 0
+}

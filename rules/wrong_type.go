@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"strconv"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+var wrongType = &lint.Rule{
+	ID:       "wrong-type",
+	Severity: lint.Error,
+	Summary:  "A value has the wrong TOML type",
+	Explanation: "The daemon exits. 1.x does not even take an integer for a float. A plugin's values are checked after merging, " +
+		"so one that a later file overrides does no harm.",
+	Avoid:         "[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = \"true\"",
+	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = true",
+	Releases:      "all",
+	RunsOnPartial: true,
+	Run: func(pass *lint.Pass) {
+		rejected := map[source.Span][]*merge.Write{}
+		for _, write := range pass.Result.Writes {
+			if write.Fate == merge.Rejected {
+				rejected[write.Cause] = append(rejected[write.Cause], write)
+			}
+		}
+		for fault := range faults(pass, merge.FaultType) {
+			finding := lint.Finding{
+				Message: fault.Message, Span: fault.Span, Subject: keys.Newest(fault.Key).String(), Outcome: lint.Exits,
+				Writes: rejected[fault.Span], Help: "`ctrdlint dump` on an empty file shows each key with a value of its type",
+			}
+			if field := settingsOf(pass).Profile.Root.At(fault.Key); field != nil && len(finding.Writes) > 0 {
+				finding.Help = mendType(pass, field, finding.Writes[0])
+			}
+			pass.Report(finding)
+		}
+	},
+}
+
+func mendType(pass *lint.Pass, field *profile.Field, write *merge.Write) string {
+	var meant any
+	text, isText := write.Data.(string)
+	number, isNumber := write.Data.(int64)
+	switch kind := field.Kind; {
+	case kind == profile.List:
+		return "write each entry under a [[double]] header"
+	case kind == profile.Duration || kind == profile.Nanoseconds:
+		return "write a number and a unit in quotes; the units are ns, us, ms, s, m and h"
+	case kind == profile.Float && isNumber:
+		meant = float64(number)
+	case kind == profile.Strings && isText:
+		meant = []any{text}
+	case kind == profile.String && write.Span == write.Cause && tomldoc.TypeName(write.Data) != "a table" && tomldoc.TypeName(write.Data) != "an array":
+		meant = tomldoc.Format(write.Data)
+	case kind == profile.Bool && (text == "true" || text == "false"):
+		meant = text == "true"
+	case kind == profile.Int && isText:
+		if parsed, err := strconv.ParseInt(text, 10, 64); err == nil {
+			meant = parsed
+		}
+	}
+	if meant == nil {
+		return "write " + field.Kind.String()
+	}
+	return "write " + spell(pass, write.Moved, meant)
+}

@@ -1,0 +1,37 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var zeroIgnored = &lint.Rule{
+	ID:       "zero-ignored",
+	Severity: lint.Error,
+	Summary:  "An empty or zero value cannot override another",
+	Explanation: "Outside `[plugins]`, containerd takes `\"\"`, `0`, `false` and `[]` for \"not set\", and lists add up over the files. " +
+		"A drop-in therefore cannot undo an earlier file. Where only a default stays, this is a note.",
+	Avoid:    "# A drop-in, after a file that disables CRI\ndisabled_plugins = []",
+	Prefer:   "# In the file that disabled it\ndisabled_plugins = []",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		for _, lost := range lossesByFate(pass, merge.ZeroIgnored) {
+			if !lost.harmful {
+				continue
+			}
+			finding := lint.Finding{
+				Message: fmt.Sprintf("%s = %s cannot override %s, which stays", keys.Short(lost.Key), spell(pass, lost.Key, lost.Data), spellSetting(pass, lost.got)),
+				Span:    lost.Span, Label: "containerd takes this for \"not set\"", Subject: keys.Newest(lost.meant).String(),
+				Related: see(lost.got.Span(), "the value that stays"), Help: "change or delete the value in the earlier file",
+				Writes: []*merge.Write{lost.Write},
+			}
+			if lost.got.Span().IsZero() {
+				finding.Severity, finding.Help = lint.Note, "the default applies; delete the line"
+			}
+			pass.Report(finding)
+		}
+	},
+}
