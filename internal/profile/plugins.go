@@ -48,7 +48,8 @@ var vital = []pluginGroup{
 		"cri.v1.images", "cri.v1.runtime", "podsandbox.controller.v1.podsandbox", "sandbox.controller.v1.shim", "shim.v1.manager",
 		"mount-manager.v1.bolt", "server.v1.grpc",
 	}},
-	{"2.1+", []string{"image-verifier.v1.bindir", "transfer.v1.local"}},
+	{"2.1+", []string{"transfer.v1.local"}},
+	{"2.1-2.2", []string{"image-verifier.v1.bindir"}},
 }
 
 func (p *Profile) listed(groups []pluginGroup, plugin string) bool {
