@@ -32,12 +32,13 @@ type comparison struct {
 	label       string
 	showSecrets bool
 	items       []item
-	// settings are those to show in the diff of the effective config, changed or not.
-	settings []Change
+	// unified is the diff of the effective config.
+	unified []string
 	// keysAdded and keysRemoved only come or go with the release.
 	keysAdded, keysRemoved int
 	restart                bool
 
+	// The ledgers are held only while values are compared, so that many targets take little memory.
 	wasWritten, isWritten *ledger
 }
 
@@ -55,8 +56,9 @@ func (c *comparison) run() {
 	}
 	if c.isComparable() {
 		c.wasWritten, c.isWritten = newLedger(c.Before.Result), newLedger(c.After.Result)
-		c.addValues(c.addHandlers())
-		c.addIdleEdits()
+		shown := c.addValues(c.addHandlers())
+		c.addIdleEdits(shown)
+		c.unified, c.wasWritten, c.isWritten = c.unify(shown), nil, nil
 	}
 	c.restart = c.changesRelease() || slices.ContainsFunc(c.items, func(i item) bool { return i.kind != editIdle })
 	if c.isComparable() {

@@ -9,12 +9,11 @@ import (
 	"ctrdlint/merge"
 )
 
-// unified returns the hunks of a diff of the effective config, with both sides under one set of names.
-func (c *comparison) unified() []string {
-	if !slices.ContainsFunc(c.settings, func(change Change) bool { return !change.isNone() }) {
+// unify returns the hunks of a diff of the effective config, with both sides under one set of names.
+func (c *comparison) unify(settings []Change) []string {
+	if !slices.ContainsFunc(settings, func(change Change) bool { return !change.isNone() }) {
 		return nil
 	}
-	settings := slices.Clone(c.settings)
 	for i := range settings {
 		settings[i].Key = c.ownKey(settings[i].Key)
 	}

@@ -65,7 +65,7 @@ func (r *Report) json() (string, error) {
 	for _, c := range r.comparisons {
 		document.Targets = append(document.Targets, jsonTarget{
 			Name: c.Name, Label: c.label, Before: c.Before.json(), After: c.After.json(), Compared: c.isComparable(),
-			KeysAdded: c.keysAdded, KeysRemoved: c.keysRemoved, Unified: append([]string{}, c.unified()...),
+			KeysAdded: c.keysAdded, KeysRemoved: c.keysRemoved, Unified: append([]string{}, c.unified...),
 		})
 	}
 	for _, i := range r.items {

@@ -202,13 +202,11 @@ func (r *Report) addUnified(details *page) bool {
 	if details.room < 0 {
 		return false
 	}
-	diffs := map[*comparison][]string{}
-	for _, each := range r.groups(func(c *comparison) string { diffs[c] = c.unified(); return strings.Join(diffs[c], "\n") }) {
-		lines := diffs[each.comparison]
-		if len(lines) == 0 {
+	for _, each := range r.groups(func(c *comparison) string { return strings.Join(c.unified, "\n") }) {
+		if len(each.unified) == 0 {
 			continue
 		}
-		lines = append([]string{"--- before: " + each.String(), "+++ after: " + each.String()}, lines...)
+		lines := append([]string{"--- before: " + each.String(), "+++ after: " + each.String()}, each.unified...)
 		size, fitting := frame, 0
 		for i, line := range lines {
 			lines[i] = safetext.Cut(safetext.Terminal(line), maxReason)

@@ -11,7 +11,9 @@ import (
 )
 
 // addValues lists the settings that change, but for those of the handlers that come or go.
-func (c *comparison) addValues(handlers map[string]bool) {
+// It returns all that are worth showing in a diff of the effective config, changed or not.
+func (c *comparison) addValues(handlers map[string]bool) []Change {
+	var shown []Change
 	for _, change := range pairSettings(c.Before.Result, c.After.Result) {
 		switch {
 		case change.isNone():
@@ -24,8 +26,9 @@ func (c *comparison) addValues(handlers map[string]bool) {
 		case c.hasPlugin(change.Key) || change.isWritten():
 			c.add(c.classify(change))
 		}
-		c.settings = append(c.settings, change)
+		shown = append(shown, change)
 	}
+	return shown
 }
 
 func (c Change) isWritten() bool { return len(c.Before.Value.Writes())+len(c.After.Value.Writes()) > 0 }
@@ -105,9 +108,9 @@ func (c *comparison) setting(change Change) item {
 }
 
 // addIdleEdits lists the new lines that the daemon does not use, or that say what was so already.
-func (c *comparison) addIdleEdits() {
+func (c *comparison) addIdleEdits(settings []Change) {
 	unchanged := map[string]bool{}
-	for _, change := range c.settings {
+	for _, change := range settings {
 		unchanged[change.Key.String()] = change.isNone()
 	}
 	// A migration spells out defaults on purpose, to keep them.
