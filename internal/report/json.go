@@ -34,6 +34,7 @@ type JSONFinding struct {
 	Targets  []string `json:"targets"`
 	Place
 	Label       string        `json:"label,omitempty"`
+	Subject     string        `json:"subject,omitempty"`
 	Fingerprint string        `json:"fingerprint"`
 	Related     []jsonRelated `json:"related"`
 	Fix         []jsonEdit    `json:"fix,omitempty"`
@@ -85,7 +86,8 @@ func (p *printer) jsonFindings() []JSONFinding {
 		findings[i] = JSONFinding{
 			Rule: finding.Rule, Severity: finding.Severity.String(), Message: finding.Message, Help: finding.Help,
 			Releases: present(finding.Releases), Targets: present(finding.Targets), Place: PlaceOf(finding.Span),
-			Label: finding.Label, Fingerprint: fingerprint, Related: make([]jsonRelated, len(finding.Related)),
+			Label: finding.Label, Subject: p.sentence(finding.Subject), Fingerprint: fingerprint,
+			Related: make([]jsonRelated, len(finding.Related)),
 		}
 		for j, related := range finding.Related {
 			findings[i].Related[j] = jsonRelated{PlaceOf(related.Span), related.Lost, describe(related)}

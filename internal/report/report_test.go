@@ -50,7 +50,7 @@ func sample() *Report {
 		Findings: []Finding{
 			on(lint.Finding{Rule: "old-version", Severity: lint.Note, Message: "version 2 is old", Span: root.Line(1)}),
 			on(lint.Finding{
-				Rule: "unknown-key", Severity: lint.Warning, Message: "no such key", Help: "write SystemdCgroup", Span: typo,
+				Rule: "unknown-key", Severity: lint.Warning, Subject: "SystemdCGroup", Message: "no such key", Help: "write SystemdCgroup", Span: typo,
 				Related: []lint.Related{{Span: root.Line(2), Message: "in this table"}},
 			}, Edit{typo, "SystemdCgroup"}),
 			on(lint.Finding{
