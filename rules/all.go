@@ -11,11 +11,14 @@ import (
 func All() []*lint.Rule { return slices.Concat(all, kubeRules, projectRules) }
 
 var all = []*lint.Rule{
+	// The files cannot be loaded.
 	invalidTOML,
 	templateNotChecked,
 	importMissing,
 	wrongType,
 	pluginName,
+
+	// Written values are lost. These come first, so that later rules can leave out what follows from a loss.
 	versionConflict,
 	versionMissing,
 	pluginReplaced,
@@ -30,6 +33,50 @@ var all = []*lint.Rule{
 	misplacedKey,
 	unknownKey,
 	unknownPlugin,
+	runcOption,
 	pluginDisabled,
 	notImported,
+
+	// The start of the daemon. The last three depend on which plugins the others found to fail.
+	daemonSetting,
+	criDisabled,
+	corePlugin,
+	defaultRuntimeMissing,
+	legacyRuntimeKey,
+	criSetting,
+	baseSpec,
+	registryConflict,
+	snapshotterUnknown,
+	streamTLS,
+	listener,
+	statsPeriod,
+	requiredPlugin,
+
+	// Pods.
+	runtimeTypeMissing,
+	runtimeTypeUnknown,
+	binaryMissing,
+	cgroupDriverDiffers,
+	sandboxerUnknown,
+	annotationPattern,
+	sandboxImage,
+
+	// Pulls.
+	certsDUnread,
+	configPathList,
+	registryAuthHost,
+	mirrorEndpoint,
+	localPull,
+	unpackConfigMissing,
+	remoteSnapshotter,
+	discardedLayers,
+	hostsInvalid,
+	hostsUnknownKey,
+	hostsMisnamed,
+	hostsURL,
+	hostsFilePath,
+	hostsTopLevelKey,
+
+	deprecated,
+	knownDefect,
 }

@@ -115,10 +115,16 @@ func settingsLost(losses []loss) string {
 }
 
 // explained holds the consequences that a finding about their cause has reported already.
-type explained struct{ defaultRuntime bool }
+type explained struct {
+	defaultRuntime bool
+	settings       map[*merge.Value]bool
+}
+
+// covers reports whether a setting has its value because the one that was written is lost.
+func (e *explained) covers(setting *merge.Value) bool { return e.settings[setting] }
 
 func explainedIn(pass *lint.Pass) *explained {
-	return lint.Shared(pass, func(*lint.Pass) *explained { return &explained{} })
+	return lint.Shared(pass, func(*lint.Pass) *explained { return &explained{settings: map[*merge.Value]bool{}} })
 }
 
 // reportLosses reports one cause with all that it costs. If it costs nothing, that is a note.
@@ -148,6 +154,9 @@ func reportLosses(pass *lint.Pass, finding lint.Finding, losses []loss) {
 	finding.Related = slices.Concat(finding.Related, rows)
 	for _, lost := range losses {
 		finding.Writes = append(finding.Writes, lost.Write)
+		if lost.harmful && lost.got != nil {
+			explainedIn(pass).settings[lost.got] = true
+		}
 	}
 	pass.Report(finding)
 }

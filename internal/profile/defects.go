@@ -63,9 +63,9 @@ func Defects() []Defect {
 
 // Support is the life of a release line, from containerd's RELEASES.md.
 type Support struct {
-	Line           Range
-	Start, End     string
-	Remark string
+	Line       Range
+	Start, End string
+	Remark     string
 }
 
 // SupportOf returns the life of a release's line.

@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+)
+
+var certsDUnread = &lint.Rule{
+	ID:       "certs-d-unread",
+	Severity: lint.Error,
+	Summary:  "Nothing reads a certs.d directory",
+	Explanation: "Up to 2.1 CRI reads no such directory unless `config_path` names it, and later none while inline `mirrors` are set. " +
+		"The transfer plugin's own `config_path` has no effect on CRI's pulls.",
+	Avoid:    "# With certs.d/docker.io/hosts.toml beside it\nversion = 2",
+	Prefer:   "version = 2\n\n[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		configPath, transferPath := pullerOf(pass).ConfigPath, settingsOf(pass).Get(keys.Transfer, "config_path")
+		if !usesCRI(pass) || !isKnown(configPath) || explainedIn(pass).covers(configPath) {
+			return
+		}
+		named := strings.Split(configPath.Text(), ":")
+		reported := false
+		for _, root := range certsOf(pass) {
+			files := root.settingsIn(pass)
+			if len(files) == 0 || slices.ContainsFunc(named, func(dir string) bool { return dir != "" && path.Join("/", dir) == root.path }) {
+				continue
+			}
+			finding := lint.Finding{
+				Message: fmt.Sprintf("pulls never read %s, because CRI's config_path is %s", root.path, spellSetting(pass, configPath)),
+				Span:    files[0], Subject: root.path, Help: fmt.Sprintf("set config_path = %q %s", root.path, whereConfigPathGoes(pass)),
+				Related: slices.Concat(see(configPath.Span(), "config_path"), see(placeOfSet(transferPath), "this one is not CRI's")),
+			}
+			if mirrors := settingsOf(pass).Registry().Get("mirrors"); len(mirrors.Members()) > 0 {
+				finding.Related, finding.Help = append(finding.Related, see(mirrors.Span(), "inline mirrors")...), finding.Help+", and move the inline mirrors there"
+			}
+			reported = true
+			pass.Report(finding)
+		}
+		if !reported && transferPath.Text() != "" && placeOfSet(configPath).IsZero() && len(certsOf(pass)) == 0 {
+			finding := about(pass, transferPath, "has no effect on the pulls of CRI", "for Kubernetes, set config_path "+whereConfigPathGoes(pass)+" too")
+			finding.Severity = lint.Warning
+			pass.Report(finding)
+		}
+	},
+}

@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/kube"
+	"ctrdlint/lint"
+)
+
+var cgroupDriverDiffers = &lint.Rule{
+	ID:       "cgroup-driver-differs",
+	Severity: lint.Warning,
+	Summary:  "The default runtime has another cgroup driver than its siblings",
+	Explanation: "Each runtime has its own `SystemdCgroup`, and inherits nothing from `runc`. The kubelet has one driver for all, so the pods " +
+		"of one side end up in the wrong cgroups. A default runtime that lacks systemd is a warning; another runtime, which " +
+		"may be unused, a note. Where the tree has a kubelet's configuration, `cgroup-driver-mismatch` judges instead.",
+	Avoid:    "# The default runtime; runc has SystemdCgroup = true\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia.options]\nBinaryName = \"nvidia-container-runtime\"",
+	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia.options]\nBinaryName = \"nvidia-container-runtime\"\nSystemdCgroup = true",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		settings := settingsOf(pass)
+		main, found := settings.Runtime("")
+		if !found || !main.IsRunc() || !usesCRI(pass) || explainedIn(pass).covers(main.SystemdCgroup()) {
+			return
+		}
+		for _, sibling := range settings.Runtimes {
+			if !sibling.IsRunc() || sibling.Table.Span().IsZero() || sibling.SystemdCgroup().Bool() == main.SystemdCgroup().Bool() ||
+				explainedIn(pass).covers(sibling.SystemdCgroup()) {
+				continue
+			}
+			if !kube.KubeletOf(pass).Found.IsZero() {
+				return
+			}
+			if sibling.SystemdCgroup().Bool() {
+				reportDrivers(pass, main, sibling, lint.Warning)
+				return
+			}
+			reportDrivers(pass, sibling, main, lint.Note)
+		}
+	},
+}
+
+func reportDrivers(pass *lint.Pass, cgroupfs, systemd cri.Runtime, severity lint.Severity) {
+	settings := settingsOf(pass)
+	finding := lint.Finding{
+		Severity: severity, Subject: cgroupfs.Name, Related: see(systemd.SystemdCgroup().Span(), "the systemd driver"),
+		Message: fmt.Sprintf("the runtime %q uses the cgroupfs driver, while %q uses systemd", cgroupfs.Name, systemd.Name),
+		Span:    placeOf(cgroupfs.SystemdCgroup(), cgroupfs.Table.Get("options"), cgroupfs.Table, systemd.SystemdCgroup()),
+		Help:    "give every runtime the same SystemdCgroup, the one that suits the kubelet",
+	}
+	if cgroupfs.Name == settings.DefaultName {
+		finding.Message = "the default" + finding.Message[len("the"):]
+		finding.Related = append(finding.Related, see(settings.DefaultSpan, "made the default here")...)
+	}
+	pass.Report(finding)
+}

@@ -1,0 +1,41 @@
+package rules
+
+import (
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var deprecated = &lint.Rule{
+	ID:          "deprecated",
+	Severity:    lint.Note,
+	Summary:     "A setting works, and containerd has deprecated it",
+	Explanation: "`ctrdlint releases RELEASE` lists the settings, and the release that drops each. Empty and default values are passed over.",
+	Avoid:       "[plugins.\"io.containerd.grpc.v1.cri\".registry.mirrors.\"docker.io\"]\nendpoint = [\"https://mirror.example.com\"]",
+	Prefer:      "[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
+	Releases:    "all",
+	Run: func(pass *lint.Pass) {
+		seen := map[*profile.Deprecation]bool{}
+		for _, write := range pass.Result.Writes {
+			if write.Fate != merge.InEffect || write.Data != false && tomldoc.IsZero(write.Data) {
+				continue
+			}
+			newest := keys.Newest(write.Moved)
+			deprecation, length := profile.DeprecationOf(newest)
+			if deprecation == nil || seen[deprecation] || !has(pass, deprecation.Deprecated) {
+				continue
+			}
+			if field := settingsOf(pass).Profile.Root.At(write.Moved); field != nil && tomldoc.Equal(field.Default, write.Data) {
+				continue
+			}
+			seen[deprecation] = true
+			message := keys.Short(newest[:length]) + " is deprecated"
+			if deprecation.Removed != "" {
+				message += ", and ignored by containerd " + string(deprecation.Removed)
+			}
+			pass.Report(lint.Finding{Message: message, Span: write.Span, Subject: deprecation.Key, Help: deprecation.Instead, Writes: []*merge.Write{write}})
+		}
+	},
+}

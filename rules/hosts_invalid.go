@@ -1,0 +1,35 @@
+package rules
+
+import "ctrdlint/lint"
+
+var hostsInvalid = &lint.Rule{
+	ID:       "hosts-invalid",
+	Severity: lint.Error,
+	Summary:  "containerd drops a hosts.toml whole",
+	Explanation: "The file is read at each pull, never at start. On bad syntax, a wrong type or an unknown capability the pull goes straight " +
+		"to the registry, with none of the file's mirrors or certificates. Before 1.7.32 a file also needs a `host` table, if only an empty one.",
+	Avoid:    "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"fetch\"]",
+	Prefer:   "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"resolve\"]",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		for _, folder := range hostsFiles(pass) {
+			invalid := folder.hosts.Invalid
+			if invalid == nil {
+				continue
+			}
+			finding := lint.Finding{
+				Message: "containerd drops this whole file, and pulls straight from the registry: " + invalid.Message,
+				Span:    invalid.Span, Related: see(invalid.Other, "first defined here"), Help: "mend this line",
+			}
+			switch {
+			case invalid.Template:
+				finding.Severity, finding.Message, finding.Help = lint.Warning, invalid.Message, "render the file and check the result"
+			case folder.hosts.NoHostTable && len(folder.hosts.Server.Keys)+len(folder.hosts.Server.Unknown) == 0:
+				continue
+			case folder.hosts.NoHostTable:
+				finding.Subject, finding.Help = "host", "end the file with an empty [host] table"
+			}
+			pass.Report(finding)
+		}
+	},
+}

@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"ctrdlint/internal/registry"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var registryAuthHost = &lint.Rule{
+	ID:       "registry-auth-host",
+	Severity: lint.Warning,
+	Summary:  "Credentials or TLS settings are filed under a host that is never contacted",
+	Explanation: "containerd looks them up by the host and port that it connects to, with no scheme or path. For Docker Hub that is " +
+		"`registry-1.docker.io`, and for a mirror the mirror's own address.",
+	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"docker.io\".auth]\nusername = \"ci\"",
+	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"registry-1.docker.io\".auth]\nusername = \"ci\"",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		filed := map[string]bool{}
+		var hosts []string
+		var tables []*merge.Value
+		add := func(host string, table *merge.Value) {
+			hosts, tables, filed[host] = append(hosts, host), append(tables, table), true
+		}
+		for host, auth := range pullerOf(pass).Credentials() {
+			add(host, auth)
+		}
+		for _, config := range settingsOf(pass).Registry().Get("configs").Members() {
+			if config.Get("tls") != nil && config.Get("auth") == nil {
+				add(config.Name(), config.Get("tls"))
+			}
+		}
+		if len(hosts) == 0 || !usesCRI(pass) {
+			return
+		}
+		contacted := contactedHosts(pass)
+		for i, host := range hosts {
+			if meant := hostMeant(host, tables[i].Name(), contacted); meant != host && !filed[meant] && !tomldoc.HasPlaceholder(host) {
+				pass.Report(lint.Finding{
+					Message: fmt.Sprintf("containerd never connects to %q, so these settings go unused", host),
+					Span:    tables[i].Span(), Subject: host, Help: fmt.Sprintf("file them under %q, in registry.configs", meant),
+				})
+			}
+		}
+	},
+}
+
+// contactedHosts returns the hosts that mirrors and hosts.toml files name: each under itself, and under its name without the port.
+func contactedHosts(pass *lint.Pass) map[string]string {
+	contacted := map[string]string{}
+	add := func(host string) {
+		if name, _ := registry.SplitPort(host); contacted[name] == "" {
+			contacted[name] = host
+		}
+		contacted[host] = host
+	}
+	for _, mirror := range settingsOf(pass).Registry().Get("mirrors").Members() {
+		if mirror.Name() != registry.DockerHub {
+			add(mirror.Name())
+		}
+		for _, endpoint := range mirror.Get("endpoint").Strings() {
+			if address, err := registry.EndpointURL(endpoint); err == nil {
+				add(address.Host)
+			}
+		}
+	}
+	for _, folder := range hostsFiles(pass) {
+		for _, entry := range folder.hosts.Entries() {
+			add(entry.URL.Host)
+		}
+	}
+	return contacted
+}
+
+// hostMeant returns the host that a name in the registry settings stands for.
+func hostMeant(host, tableName string, contacted map[string]string) string {
+	if host == "" {
+		// An auths key such as example.com:5000 parses as a scheme with no host.
+		return tableName
+	}
+	if _, rest, found := strings.Cut(host, "://"); found {
+		host = rest
+	}
+	host, _, _ = strings.Cut(host, "/")
+	switch {
+	case contacted[host] != "":
+		return contacted[host]
+	case host == registry.DockerHub || host == "index.docker.io" || host == "hub.docker.com":
+		return registry.DockerHubAPI
+	default:
+		return host
+	}
+}

@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/lint"
+)
+
+var runtimeTypeMissing = &lint.Rule{
+	ID:       "runtime-type-missing",
+	Severity: lint.Error,
+	Summary:  "A runtime has no runtime_type",
+	Explanation: "The daemon boots, and the runtime's pods fail. On 1.x this also hits `runc`: writing any part of its table, such as " +
+		"one option, replaces the built-in entry with its type.",
+	Avoid: "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Prefer: "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\nruntime_type = \"io.containerd.runc.v2\"\n\n" +
+		"[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		if !usesCRI(pass) {
+			return
+		}
+		for _, runtime := range settingsOf(pass).Runtimes {
+			kind := runtime.Table.Get("runtime_type")
+			if runtime.Type() != "" || explainedIn(pass).covers(kind) {
+				continue
+			}
+			finding := lint.Finding{
+				Message: fmt.Sprintf("the runtime %q has no runtime_type, so its pods cannot start", runtime.Name),
+				Span:    placeOf(kind, runtime.Table), Subject: runtime.Name, Related: firstKeyOf(runtime),
+				Help: `set runtime_type; "io.containerd.runc.v2" serves runc and its wrappers`,
+			}
+			if runtime.Name == "runc" && kind.Span().IsZero() {
+				finding.Label = "this table replaces the built-in runc entry whole"
+			}
+			pass.Report(finding)
+		}
+	},
+}
+
+func firstKeyOf(runtime cri.Runtime) []lint.Related {
+	for value := range runtime.Table.Leaves() {
+		if !value.Span().IsZero() && value.Name() != "runtime_type" {
+			return see(value.Span(), "a setting of that runtime")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"fmt"
+
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/registry"
+	"ctrdlint/lint"
+)
+
+var sandboxImage = &lint.Rule{
+	ID:       "sandbox-image",
+	Severity: lint.Error,
+	Summary:  "The sandbox image is invalid, or not written in its normal form",
+	Explanation: "No pod starts with an invalid reference. The normal form has a registry and either a tag or a digest. On 2.3.0 to 2.3.3 " +
+		"no pod starts with any other. On the rest of 2.x such an image is not pinned, so the kubelet may collect it; that is a note.",
+	Avoid:    "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"example/pause\"",
+	Prefer:   "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"docker.io/example/pause:3.10\"",
+	Releases: "all",
+	Run: func(pass *lint.Pass) {
+		value := settingsOf(pass).SandboxImage()
+		if !usesCRI(pass) || !isKnown(value) || value.Span().IsZero() || value.Text() == "" && has(pass, profile.DefaultsEmptySandboxImage) {
+			return
+		}
+		image, err := registry.ParseImage(value.Text())
+		if err != nil {
+			pass.Report(about(pass, value, "is no image reference, so no pod starts", `write it like "registry.k8s.io/pause:3.10", in lower case and with no scheme`))
+			return
+		}
+		help := fmt.Sprintf("write %q", image.Normal())
+		if image.Tag != "" && image.Digest != "" {
+			help = fmt.Sprintf("write the tag only, %q, or the digest only, %q", image.Name+":"+image.Tag, image.Normal())
+		}
+		switch defect := profile.SandboxImageLookup; {
+		case image.Written == image.Normal():
+		case has(pass, defect.Affected):
+			pass.Report(about(pass, value, "is not in its normal form, so no pod starts on this release", help+"; or upgrade to "+defect.Fixed))
+		case has(pass, profile.PinsAsWritten):
+			finding := about(pass, value, "is not in its normal form, so it is not pinned, and the kubelet may collect it", help)
+			finding.Severity = lint.Note
+			pass.Report(finding)
+		}
+	},
+}
