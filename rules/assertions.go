@@ -5,10 +5,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/safetext"
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -36,13 +33,4 @@ func blameLoss(finding *lint.Finding, write *merge.Write, name string) {
 		tail = write.Key[at:]
 	}
 	finding.Help = "`ctrdlint explain " + tail.String() + "` shows each write and what displaced it"
-}
-
-// spellValue returns a setting's value for a message.
-func spellValue(pass *lint.Pass, key merge.Key, data any) string {
-	const longest = 100
-	if !pass.Target.ShowSecrets {
-		data = secret.Value(key, data)
-	}
-	return safetext.Cut(tomldoc.Format(data), longest)
 }

@@ -81,7 +81,7 @@ func checkExpected(pass *lint.Pass, expected lint.ExpectedValue, key merge.Key) 
 	if value != nil && isExpected(value.Data(), expected) {
 		return
 	}
-	name, want := keys.Short(key), spellValue(pass, key, expected.Data)
+	name, want := keys.Short(key), spell(pass, key, expected.Data)
 	finding := lint.Finding{Subject: name, Span: value.Span(), Label: "set here", Help: "set it to " + want + ", or change `expect`"}
 	switch {
 	case value.HasPlaceholder():
@@ -90,9 +90,9 @@ func checkExpected(pass *lint.Pass, expected lint.ExpectedValue, key merge.Key) 
 	case value == nil:
 		finding.Message = fmt.Sprintf("%s is not set, and %s is expected", name, want)
 	case value.Span().IsZero():
-		finding.Message = fmt.Sprintf("%s is %s by default, and %s is expected", name, spellValue(pass, key, value.Data()), want)
+		finding.Message = fmt.Sprintf("%s is %s by default, and %s is expected", name, spell(pass, key, value.Data()), want)
 	default:
-		finding.Message = fmt.Sprintf("%s is %s, and %s is expected", name, spellValue(pass, key, value.Data()), want)
+		finding.Message = fmt.Sprintf("%s is %s, and %s is expected", name, spell(pass, key, value.Data()), want)
 	}
 	if finding.Span.IsZero() {
 		finding.Span, finding.Label = cmp.Or(nearestWrittenTable(pass, key), expected.Span), ""
@@ -125,7 +125,7 @@ func nearestWrittenTable(pass *lint.Pass, key merge.Key) source.Span {
 func reportNoSuchSetting(pass *lint.Pass, expected lint.ExpectedValue) {
 	finding := lint.Finding{
 		Subject: expected.Key.String(), Span: expected.Span, Help: "set it, or mend the key: `ctrdlint dump` prints those that there are",
-		Message: fmt.Sprintf("no setting matches %s, which is expected to be %s", expected.Key, spellValue(pass, expected.Key, expected.Data)),
+		Message: fmt.Sprintf("no setting matches %s, which is expected to be %s", expected.Key, spell(pass, expected.Key, expected.Data)),
 	}
 	for _, write := range slices.Backward(pass.Result.Writes) {
 		if _, ok := nameEndingIn(intendedKey(pass, write), expected.Key); ok && write.Fate != merge.InEffect {

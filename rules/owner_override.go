@@ -39,7 +39,7 @@ func checkOverride(pass *lint.Pass, write *merge.Write, winner *merge.Value) {
 		return
 	}
 	name := keys.Short(write.Key)
-	change := spellValue(pass, write.Key, write.Data) + " -> " + spellValue(pass, write.Key, winner.Data())
+	change := spell(pass, write.Key, write.Data) + " -> " + spell(pass, write.Key, winner.Data())
 	pass.Report(lint.Finding{
 		Message: fmt.Sprintf("%s overrides %s, which %s sets", second, name, first), Subject: name,
 		Span: winner.Span(), Label: "this value wins", Writes: []*merge.Write{write},

@@ -3,10 +3,8 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"ctrdlint/internal/cri"
-	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -72,7 +70,7 @@ func lostHandlers(pass *lint.Pass) lostHandlerWrites {
 }
 
 func describeUndefinedHandler(finding *lint.Finding, settings *cri.Settings, name string) {
-	finding.Message += ": no file defines it, and the node offers " + safetext.Cut(cmp.Or(strings.Join(settings.Handlers(), ", "), "none"), 200)
+	finding.Message += ": no file defines it, and the node offers " + cmp.Or(listOf(settings.Handlers()), "none")
 	finding.Help = "define it under containerd.runtimes; if an operator adds it at run time, check with its drop-in: --with FILE=NODE_PATH"
 	if meant, _ := suggest.Closest(name, settings.Handlers()); meant != "" {
 		runtime, _ := settings.Runtime(meant)
