@@ -140,7 +140,7 @@ func (c *comparison) summary() string {
 		handlers = codeList(cri.Of(c.After.Result).Handlers())
 	}
 	if lost := names[handlerLost]; len(lost) > 0 {
-		handlers = joinNonEmpty("; ", handlers, "**lost** "+codeList(lost))
+		handlers = joinNonEmpty("<br>", handlers, "**lost**&nbsp;"+codeList(lost))
 	}
 	values := len(names[valueStopped]) + len(names[valueChanged]) + len(names[valueStarted]) + len(names[defaultChanged])
 	cells := []string{c.releases(), outcome, handlers, strconv.Itoa(values), strconv.Itoa(len(names[findingNew]))}
@@ -150,13 +150,9 @@ func (c *comparison) summary() string {
 // addSection adds a table of items, and returns the number that did not fit.
 func (r *Report) addSection(body *page, section []item, folder string) int {
 	words := section[0].kind.wording()
-	titles := []string{words.subject, "Before", "After", "Where", "Why", "Targets"}
-	switch section[0].kind {
-	case editIdle, handlerGained:
-		titles[2] = "Value"
-	case targetAdded, targetRemoved, findingNew, findingResolved:
-		titles[4] = "What"
-	default:
+	titles := []string{words.subject, "Value", "Why", "Targets"}
+	if slices.Contains([]kind{targetAdded, targetRemoved, findingNew, findingResolved}, section[0].kind) {
+		titles[2] = "What"
 	}
 	rows, used := make([][]string, len(section)), make([]bool, len(titles))
 	for i, each := range section {
@@ -192,7 +188,8 @@ func (r *Report) cells(i item, folder string) []string {
 	place := func(name string) string { return code(strings.TrimPrefix(name, folder)) }
 	before, after := i.states(code)
 	why := joinNonEmpty("<br>Help: ", i.why(safetext.Prose, place), safetext.Prose(safetext.Cut(i.help, maxReason)))
-	return []string{code(i.name), before, after, where(i.places, place), why, codeList(r.only(i))}
+	// Cells are stacked, since a comment is narrow and the blame must not scroll out of sight.
+	return []string{joinNonEmpty("<br>", code(i.name), where(i.places, place)), joinNonEmpty("<br>→&nbsp;", before, after), why, codeList(r.only(i))}
 }
 
 // addUnified adds the diffs of the effective configs, folded away, and reports whether all fit.
@@ -206,7 +203,11 @@ func (r *Report) addUnified(details *page) bool {
 		if len(each.unified) == 0 {
 			continue
 		}
-		lines := append([]string{"--- before: " + each.String(), "+++ after: " + each.String()}, each.unified...)
+		var targets string
+		if len(r.comparisons) > 1 {
+			targets = ": " + each.String()
+		}
+		lines := append([]string{"--- before" + targets, "+++ after" + targets}, each.unified...)
 		size, fitting := frame, 0
 		for i, line := range lines {
 			lines[i] = safetext.Cut(safetext.Terminal(line), maxReason)

@@ -218,12 +218,13 @@ func (r *Report) has(wanted kind) bool {
 func (r *Report) nextSteps() []string {
 	var steps []string
 	switch {
-	case slices.ContainsFunc(r.comparisons, (*comparison).breaks):
-		steps = append(steps, "Mend this before containerd is restarted: a running daemon works on until then, which hides the damage.")
 	case r.needsRestart():
-		steps = append(steps, "Restart containerd to apply this. It reads its files only at start, and has no reload on SIGHUP.")
+		steps = append(steps, "This takes a restart of containerd, which reads its config only at start and has no reload on SIGHUP.")
 	case r.has(hostsChanged):
 		steps = append(steps, "No restart is needed: containerd reads its hosts files at each pull.")
+	}
+	if slices.ContainsFunc(r.comparisons, (*comparison).breaks) {
+		steps = append(steps, "Mend it before that restart: a running daemon works on until then, which hides the damage.")
 	}
 	if r.has(handlerLost) {
 		steps = append(steps, "Running containers will hide a lost handler until they are recreated, so test with a new pod.")

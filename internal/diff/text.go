@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"ctrdlint/internal/report"
@@ -71,7 +72,11 @@ func (c *comparison) scope() string {
 func (r *Report) textItem(i item, width int) (first string, rest []string) {
 	asIs := func(text string) string { return text }
 	name := safetext.Pad(safetext.Cut(i.name, maxValue), width)
-	place, why := where(i.places, asIs), i.why(asIs, asIs)
+	place, folder := where(i.places, asIs), ""
+	if len(i.places) == 1 {
+		folder, _ = path.Split(i.places[0].File.Name)
+	}
+	why := i.why(asIs, func(blame string) string { return strings.TrimPrefix(blame, folder) })
 	before, after := i.states(asIs)
 	value := joinNonEmpty(arrow, before, after)
 	if why == "" && len(name)+len(value)+len(place) <= maxLine {

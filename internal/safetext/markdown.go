@@ -89,6 +89,9 @@ func longestTicks(text string) int {
 func escape(text string) string {
 	var escaped strings.Builder
 	for _, r := range text {
+		if r == '@' {
+			escaped.WriteString("<!---->") // Mail addresses are linked even when spelt so.
+		}
 		if r <= unicode.MaxASCII && r != ' ' && !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			escaped.WriteString("&#" + strconv.Itoa(int(r)) + ";")
 		} else {

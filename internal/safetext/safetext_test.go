@@ -32,7 +32,7 @@ func TestCode(t *testing.T) {
 	check(t, Code, map[string]string{
 		"@team <b>": "`@team <b>`",
 		"a`b\n":     "`` a`b\\n ``",
-		`a\|@b`:     "<code>a&#92;&#124;&#64;b</code>",
+		`a\|@b`:     "<code>a&#92;&#124;<!---->&#64;b</code>",
 	})
 }
 
