@@ -83,7 +83,7 @@ func (k *Kubelet) Judge(w *Workload, sysctl Sysctl) Verdict {
 		return BadName
 	case shared.On:
 		return SharedWithHost
-	case namespace == NodeLevel && !(HasIPCPrefix(name) && k.Allows(name)):
+	case namespace == NodeLevel && (!HasIPCPrefix(name) || !k.Allows(name)):
 		return NotNamespaced
 	case !k.Allows(name):
 		return NotAllowed

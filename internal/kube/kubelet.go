@@ -108,8 +108,8 @@ func (k *Kubelet) BadAllowlistItems() []Setting {
 // In unix://run/x the kubelet takes "run" for a host name, and dials /x.
 func SocketOf(endpoint string) (string, bool) {
 	socket, hasScheme := strings.CutPrefix(endpoint, "unix:")
-	return path.Join("/", socket), !strings.Contains(socket, "://") &&
-		!(hasScheme && strings.HasPrefix(socket, "//") && !strings.HasPrefix(socket, "///"))
+	hasHost := hasScheme && strings.HasPrefix(socket, "//") && !strings.HasPrefix(socket, "///")
+	return path.Join("/", socket), !hasHost && !strings.Contains(socket, "://")
 }
 
 // Fit says whether the scheduler may put a Pod on a node. A higher one is less likely.

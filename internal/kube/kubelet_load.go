@@ -167,8 +167,10 @@ func (l *loader) takesDropIns(dir Setting) bool {
 	case l.Minor < ConfigDirAlpha:
 		l.problems = append(l.problems, Problem{dir.Span, "--config-dir", fmt.Sprintf("Kubernetes %s has no --config-dir flag", l.Minor)})
 	default:
-		l.problems = append(l.problems, Problem{dir.Span, "--config-dir",
-			fmt.Sprintf("on Kubernetes %s, --config-dir needs %s in the environment", l.Minor, alpha)})
+		l.problems = append(l.problems, Problem{
+			dir.Span, "--config-dir",
+			fmt.Sprintf("on Kubernetes %s, --config-dir needs %s in the environment", l.Minor, alpha),
+		})
 	}
 	return false
 }

@@ -66,32 +66,50 @@ func (r *manifestReader) object(node yamldoc.Node, apiVersion, kind string) {
 	r.start = node.Span()
 	r.endWorkload(r.start)
 	apiVersion, kind = cmp.Or(node.Get("apiVersion").Text(), apiVersion), cmp.Or(node.Get("kind").Text(), kind)
-	group, _, grouped := strings.Cut(apiVersion, "/")
-	if !grouped {
-		group = ""
-	}
 	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
 		for _, item := range node.Get("items").Items() {
 			r.object(item, apiVersion, itemKind)
 		}
 		return
 	}
-	switch group + "/" + kind {
-	case "/Pod":
+	switch kind = r.builtInKind(node, apiVersion, kind); kind {
+	case "":
+	case "Pod":
 		r.workload(kind, node, node)
-	case "/PodTemplate":
+	case "PodTemplate":
 		r.workload(kind, node, node.Get("template"))
-	case "/ReplicationController", "apps/Deployment", "apps/ReplicaSet", "apps/StatefulSet", "apps/DaemonSet", "batch/Job":
-		r.workload(kind, node, node.Get("spec", "template"))
-	case "batch/CronJob":
+	case "CronJob":
 		r.workload(kind, node, node.Get("spec", "jobTemplate", "spec", "template"))
-	case "node.k8s.io/RuntimeClass":
+	case "RuntimeClass":
 		r.runtimeClass(node)
-	case "/Namespace":
+	case "Namespace":
 		labels := r.pairs(node.Get("metadata", "labels"))
 		const enforce = "pod-security.kubernetes.io/enforce"
 		r.found.Policies[r.name(node).Text] = Policy{Level: labels.Get(enforce), Version: labels.Get(enforce + "-version")}
+	default:
+		r.workload(kind, node, node.Get("spec", "template"))
 	}
+}
+
+// builtInKind returns the kind of an object that bears on the start of a Pod, and otherwise "".
+// A custom resource may share its name, but its API group has a dot.
+func (r *manifestReader) builtInKind(object yamldoc.Node, apiVersion, kind string) string {
+	if group, _, _ := strings.Cut(apiVersion, "/"); strings.Contains(group, ".") && group != "node.k8s.io" {
+		return ""
+	}
+	for _, known := range []string{
+		"Pod", "PodTemplate", "ReplicationController", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob",
+		"RuntimeClass", "Namespace",
+	} {
+		if !strings.EqualFold(kind, known) {
+			continue
+		}
+		if kind != known {
+			r.problems = append(r.problems, Problem{cmp.Or(r.span(object.Get("kind")), r.start), "kind", "the kind is spelt " + known})
+		}
+		return known
+	}
+	return ""
 }
 
 func (r *manifestReader) name(object yamldoc.Node) Setting {

@@ -111,9 +111,10 @@ func openQuote(line []byte, quote byte, first bool) byte {
 		}
 	}
 	for i := 0; i < len(line) && quote != 0; i++ {
-		if line[i] == '\\' {
+		switch line[i] {
+		case '\\':
 			i++
-		} else if line[i] == quote {
+		case quote:
 			quote = 0
 		}
 	}

@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"bytes"
 	"fmt"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -13,11 +14,13 @@ import (
 const MaxFileSize = 16 << 20
 
 const (
-	// maxMarks bounds the parser's memory, which holds one document at a time.
-	maxMarks = 150_000
+	// maxHeld bounds the parser's memory, and maxMarks its time.
+	maxHeld  = 150_000
+	maxMarks = 1_000_000
 	maxDepth = 200
+	tooDeep  = "is nested deeper than the limit of 200 levels"
 	// maxAliased is the number of values that the aliases of one file may stand for.
-	maxAliased = 1_000_000
+	maxAliased = 50_000
 )
 
 func limitError(file *source.File, cause string) error {
@@ -25,22 +28,44 @@ func limitError(file *source.File, cause string) error {
 }
 
 // checkWidth counts the characters that can start a value, before the parser allocates any.
+// The parser holds one document at a time, but keeps comments and anchors to the end.
 func checkWidth(file *source.File) error {
-	marks := 0
+	const documentCost = 10
+	var current, kept, total int
+	anchored := false
 	for line := range bytes.Lines(file.Data) {
-		if bytes.HasPrefix(line, []byte("---")) && len(line) > 3 && line[3] <= ' ' {
-			marks = 0
-		}
-		for i, b := range line {
-			if b == ':' || b == ',' || b == '[' || b == '{' || b == '?' || b == '-' && i+1 < len(line) && line[i+1] <= ' ' {
-				marks++
+		if bytes.HasPrefix(line, []byte("---")) && (len(line) == 3 || line[3] <= ' ') {
+			if anchored {
+				kept += current
 			}
+			current, total, anchored = 0, total+documentCost, false
 		}
-		if marks > maxMarks {
-			return limitError(file, "has a document with more than the limit of 150,000 keys and items")
+		marks, hasAnchor := countMarks(line)
+		if bytes.IndexByte(line, '#') >= 0 {
+			kept++
+		}
+		current, total, anchored = current+marks, total+marks, anchored || hasAnchor
+		if current+kept > maxHeld {
+			return limitError(file, "has a document with more than the limit of 150,000 keys, items and comments")
+		}
+		if total > maxMarks {
+			return limitError(file, "has more than the limit of 1,000,000 keys and items")
 		}
 	}
 	return nil
+}
+
+func countMarks(line []byte) (marks int, hasAnchor bool) {
+	for i, b := range line {
+		endsWord := i+1 == len(line) || line[i+1] <= ' '
+		switch {
+		case b == ':' || b == ',' || b == '[' || b == '{' || b == '?' || b == '-' && endsWord:
+			marks++
+		case b == '&' && !endsWord && line[i+1] != '&' && (i == 0 || strings.IndexByte(" \t[{,:", line[i-1]) >= 0):
+			hasAnchor = true
+		}
+	}
+	return marks, hasAnchor
 }
 
 // expansion measures documents as if their aliases were written out.
@@ -60,9 +85,9 @@ func (e *expansion) add(root *yaml.Node) error {
 	size := e.measure(root)
 	switch {
 	case e.aliased > maxAliased:
-		return limitError(e.file, "has aliases that stand for more than the limit of 1,000,000 values")
+		return limitError(e.file, "has aliases that stand for more than the limit of 50,000 values")
 	case size.depth > maxDepth:
-		return limitError(e.file, "is nested deeper than the limit of 200 levels")
+		return limitError(e.file, tooDeep)
 	}
 	return nil
 }

@@ -77,6 +77,9 @@ func yamlDocuments(file *source.File) (func() (*yaml.Node, error), *places) {
 
 func syntaxError(file *source.File, err error) error {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	if strings.Contains(message, "exceeded max depth") {
+		return limitError(file, tooDeep)
+	}
 	if place, rest, found := strings.Cut(message, ": "); found && strings.HasPrefix(place, "line ") {
 		line, _ = strconv.Atoi(place[len("line "):])
 		message = rest

@@ -65,17 +65,20 @@ func TestSyntaxErrorsHaveALine(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 80 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
 	}
 	for name, text := range map[string]string{
-		"alias bomb":  bomb,
-		"alias cycle": "a: &a {<<: *a}",
-		"deep":        strings.Repeat("[", 300) + strings.Repeat("]", 300),
-		"brackets":    strings.Repeat("[", 1_000_000),
-		"wide":        strings.Repeat("- x\n", 200_000),
-		"large":       strings.Repeat("x", MaxFileSize+1),
+		"alias bomb":    string(bomb),
+		"alias cycle":   "a: &a {<<: *a}",
+		"deep":          strings.Repeat("[", 300) + strings.Repeat("]", 300),
+		"brackets":      strings.Repeat("[", 1_000_000),
+		"open brackets": strings.Repeat("[", 20_000),
+		"kept anchors":  strings.Repeat("--- &a ["+strings.Repeat("1,", 100_000)+"]\n", 2),
+		"documents":     strings.Repeat("---\n", 200_000),
+		"wide":          strings.Repeat("- x\n", 200_000),
+		"large":         strings.Repeat("x", MaxFileSize+1),
 	} {
 		err := Each(file(text), func(Node) { t.Errorf("%s: visited", name) })
 		if err == nil || !strings.HasPrefix(err.Error(), "a.yaml: ") || !strings.Contains(err.Error(), "limit of") {
