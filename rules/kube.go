@@ -44,8 +44,7 @@ func classUserPlaces(users []*kube.Workload) []lint.Related {
 func lacksHandler(pass *lint.Pass, name string) bool {
 	settings := settingsOf(pass)
 	_, found := settings.Runtime(name)
-	_, disabled := settings.Disabled()
-	return !found && !disabled && !slices.ContainsFunc(settings.Handlers(), tomldoc.HasPlaceholder)
+	return !found && usesCRI(pass) && !slices.ContainsFunc(settings.Handlers(), tomldoc.HasPlaceholder)
 }
 
 // lostHandlerPlaces returns where a handler that the node lacks was written, and what erased it.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/systemd"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
@@ -31,7 +30,7 @@ func checkKubeletCgroupV1(pass *lint.Pass) {
 	if !kubelet.FailCgroupV1.On && (!byDefault || kubelet.FailCgroupV1.IsOff()) {
 		return
 	}
-	files := systemd.Files{Node: pass.Target.Node, Tree: nodefs.New(pass.Target.FS)}
+	files := systemd.Files{Node: pass.Target.Node, Tree: treeOf(pass)}
 	for _, name := range []string{"/etc/default/grub", "/etc/kernel/cmdline"} {
 		if span := cgroupV1Argument(files.Read(name)); !span.IsZero() {
 			pass.Report(lint.Finding{

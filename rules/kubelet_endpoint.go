@@ -54,7 +54,7 @@ func checkKubeletEndpoint(pass *lint.Pass) {
 }
 
 func compareSockets(pass *lint.Pass, kubelet *kube.Kubelet) {
-	files := &systemd.Files{Node: pass.Target.Node, Tree: nodefs.New(pass.Target.FS)}
+	files := &systemd.Files{Node: pass.Target.Node, Tree: treeOf(pass)}
 	served := kube.Setting{Text: settingsOf(pass).Socket().Text(), Span: settingsOf(pass).Socket().Span()}
 	arguments, _ := systemd.Load(files, "containerd.service").Arguments()
 	for _, flag := range systemd.Flags(arguments, "--address", "-address", "-a") {

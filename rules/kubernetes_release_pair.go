@@ -24,9 +24,8 @@ var kubernetesReleasePair = &lint.Rule{
 
 func checkKubernetesReleasePair(pass *lint.Pass) {
 	kubelet, release := kube.KubeletOf(pass), pass.Result.Release
-	_, disabled := settingsOf(pass).Disabled()
 	switch supported := kubelet.Minor.SupportedReleases(); {
-	case !kubelet.MinorStated || disabled:
+	case !kubelet.MinorStated || !usesCRI(pass):
 	case kubelet.Minor >= kube.NeedsRuntimeConfig && !kube.ReportsCgroupDriver.Has(release):
 		pass.Report(lint.Finding{
 			Severity: lint.Warning,

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/suggest"
@@ -60,7 +59,7 @@ func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users 
 	}
 	finding := lint.Finding{
 		Message: fmt.Sprintf("the Pods of RuntimeClass %s cannot start: containerd has no runtime %q", class.Name.Text, handler),
-		Help:    "add the runtime, or name one that the node has: " + strings.Join(settingsOf(pass).Handlers(), ", "),
+		Help:    "add the runtime, or name one that the node has: " + listOf(settingsOf(pass).Handlers()),
 		Span:    class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users),
 	}
 	write := lint.Shared(pass, lostHandlers)[handler]

@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func kubeCommands(a *app) []*cobra.Command { return []*cobra.Command{newVerifyCommand(a)} }
+func kubeCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newPodCommand(a), newVerifyCommand(a)}
+}

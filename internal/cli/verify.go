@@ -65,14 +65,7 @@ func (a *app) verify(input string, paths []string) (*loaded.Report, error) {
 	if input == "" {
 		return nil, errors.New("verify needs --loaded FILE, or --loaded - as in `crictl info | ctrdlint verify --loaded - /`")
 	}
-	if input == "-" && slices.Contains(paths, "-") {
-		return nil, errors.New("standard input can be either --loaded or PATH, not both")
-	}
-	ws, err := a.workspace()
-	if err != nil {
-		return nil, err
-	}
-	file, err := ws.ReadInput(input)
+	file, err := a.readBeside(input, paths)
 	if err != nil {
 		return nil, err
 	}

@@ -2,11 +2,13 @@ package lifecycle
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -27,14 +29,18 @@ type Node struct {
 	Kubelet   *kube.Kubelet
 	Manifests *kube.Manifests
 
-	forAll     []Obstacle
-	byHandler  map[string][]Obstacle
-	byWorkload map[*kube.Workload][]Obstacle
+	forAll      []Obstacle
+	byHandler   map[string][]Obstacle
+	byHostsFile map[string][]Obstacle
+	byWorkload  map[*kube.Workload][]Obstacle
 }
 
 // Of sorts the findings of a check.
 func Of(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Node, error) {
-	n := &Node{Target: target, Settings: cri.Of(result), byHandler: map[string][]Obstacle{}, byWorkload: map[*kube.Workload][]Obstacle{}}
+	n := &Node{
+		Target: target, Settings: cri.Of(result),
+		byHandler: map[string][]Obstacle{}, byHostsFile: map[string][]Obstacle{}, byWorkload: map[*kube.Workload][]Obstacle{},
+	}
 	var err error
 	if n.Kubelet, err = kube.LoadKubelet(target); err != nil {
 		return nil, err
@@ -46,9 +52,9 @@ func Of(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Node,
 	for i := range verdict.Findings {
 		n.sort(&verdict.Findings[i], owners)
 	}
-	if verdict.Outcome != lint.OK && !slices.ContainsFunc(n.forAll, func(o Obstacle) bool { return o.Finding.Outcome != lint.OK }) {
+	if (verdict.Outcome != lint.OK || result.Partial) && !slices.ContainsFunc(n.forAll, func(o Obstacle) bool { return o.Finding.Outcome != lint.OK }) {
 		n.forAll = append(n.forAll, Obstacle{NodeStart, true, &lint.Finding{
-			Severity: lint.Error, Message: "containerd cannot load its files", Help: "`ctrdlint check` says why",
+			Severity: lint.Error, Message: "containerd cannot load its files as they are", Help: "`ctrdlint check` says why",
 		}})
 	}
 	return n, nil
@@ -61,11 +67,13 @@ func (n *Node) sort(finding *lint.Finding, owners index) {
 	case finding.Outcome != lint.OK:
 		n.forAll = append(n.forAll, Obstacle{NodeStart, true, finding})
 	case !known:
-	case does.reach == allPods:
-		n.forAll = append(n.forAll, obstacle)
-	case does.reach == handlerPods:
-		handler := finding.Subject
+	case does.reach == registryPods:
+		n.byHostsFile[finding.Span.File.Name] = append(n.byHostsFile[finding.Span.File.Name], obstacle)
+	case does.reach == handlerPods && n.handlerOf(finding) != "":
+		handler := n.handlerOf(finding)
 		n.byHandler[handler] = append(n.byHandler[handler], obstacle)
+	case does.reach != placedPods:
+		n.forAll = append(n.forAll, obstacle)
 	default:
 		for _, w := range owners.concerned(finding) {
 			n.byWorkload[w] = append(n.byWorkload[w], obstacle)
@@ -73,12 +81,44 @@ func (n *Node) sort(finding *lint.Finding, owners index) {
 	}
 }
 
+// handlerOf returns the runtime that a finding is about, or "".
+func (n *Node) handlerOf(finding *lint.Finding) string {
+	if runtime, found := n.Settings.Runtime(finding.Subject); found && finding.Subject != "" {
+		return runtime.Name
+	}
+	key, _ := tomldoc.ParseKey(finding.Subject)
+	if len(finding.Writes) > 0 {
+		key = finding.Writes[0].Moved
+	}
+	if at := slices.Index(key, "runtime_platforms"); at >= 0 && at+1 < len(key) {
+		return key[at+1]
+	}
+	return cri.HandlerOf(key)
+}
+
+// PullObstacles returns what fails a pull at some step, if it goes by the hosts.toml of this name.
+func (n *Node) PullObstacles(hostsFile string, step Step) []Obstacle {
+	obstacles := slices.Clone(n.byHostsFile[hostsFile])
+	for i := range obstacles {
+		obstacles[i].Step = step
+	}
+	return obstacles
+}
+
 // Obstacles returns what stands in the way of a workload's Pods, in the order in which they meet it.
 func (n *Node) Obstacles(w *kube.Workload) []Obstacle {
-	runtime, _ := n.Manifests.RuntimeOf(w, n.Settings)
+	runtime, found := n.Manifests.RuntimeOf(w, n.Settings)
 	obstacles := slices.Concat(n.forAll, n.byWorkload[w], n.byHandler[runtime.Name])
 	for i := range obstacles {
 		n.refine(w, &obstacles[i])
+	}
+	// The rules keep quiet where another finding explains the loss, or where the class is not known.
+	if runtime.Type() == "" && !w.RuntimeClass.IsPlaceholder() && !slices.ContainsFunc(obstacles, func(o Obstacle) bool { return o.Stops }) {
+		message := fmt.Sprintf("containerd has no runtime %q", n.Manifests.HandlerOf(w))
+		if found {
+			message = fmt.Sprintf("the runtime %q has no runtime_type", runtime.Name)
+		}
+		obstacles = append(obstacles, Obstacle{RunPodSandbox, true, &lint.Finding{Severity: lint.Error, Message: message, Span: w.RuntimeClass.Span}})
 	}
 	if n.Kubelet.Fit(w, n.Manifests.ClassOf(w)) == kube.Elsewhere {
 		obstacles = append(obstacles, Obstacle{Scheduling, true, &lint.Finding{

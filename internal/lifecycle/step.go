@@ -2,8 +2,11 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 )
 
 // Step is a stage in the start of a Pod. They are in order.
@@ -30,8 +33,10 @@ type reach int
 const (
 	// placedPods are those in which the finding has a place.
 	placedPods reach = iota
-	// handlerPods are those that use the runtime which the finding is about.
+	// handlerPods are those that use the runtime which the finding is about, or all if it is about none.
 	handlerPods
+	// registryPods are those that pull through the hosts.toml in which the finding lies.
+	registryPods
 	allPods
 )
 
@@ -60,8 +65,15 @@ func effectOf(rule string) (effect, bool) {
 		return effect{RunPodSandbox, placedPods, lint.Note}, true
 	case "user-namespace-unsupported":
 		return effect{RunPodSandbox, placedPods, lint.Error}, true
-	case "cgroup-driver-mismatch":
+	case "binary-missing", "cgroup-driver-mismatch", "runc-option", "runtime-type-missing", "runtime-type-unknown",
+		"sandboxer-unknown", "snapshotter-unknown", "unpack-config-missing":
 		return effect{RunPodSandbox, handlerPods, lint.Error}, true
+	case "sandbox-image":
+		return effect{RunPodSandbox, allPods, lint.Error}, true
+	case "cri-setting": // The one value that lets CRI start fails every pull.
+		return effect{PullImage, allPods, lint.Error}, true
+	case "hosts-file-path":
+		return effect{PullImage, registryPods, lint.Error}, true
 	case "annotation-not-forwarded":
 		return effect{RunPodSandbox, placedPods, never}, true
 	default:
@@ -69,12 +81,14 @@ func effectOf(rule string) (effect, bool) {
 	}
 }
 
-// refine covers the two rules whose effect depends on more than their severity.
+// refine covers the rules whose effect depends on more than their severity.
 func (n *Node) refine(w *kube.Workload, obstacle *Obstacle) {
 	switch obstacle.Finding.Rule {
 	case "cgroup-driver-mismatch": // Under the cgroupfs driver the Pod starts, in the wrong cgroup.
 		runtime, _ := n.Manifests.RuntimeOf(w, n.Settings)
 		obstacle.Stops = obstacle.Stops && kube.DriverOf(runtime) == kube.Systemd
+	case "runc-option": // An unknown option is only dropped.
+		obstacle.Stops = slices.ContainsFunc(obstacle.Finding.Writes, func(write *merge.Write) bool { return write.Fate == merge.Rejected })
 	case "sysctl-host-namespace":
 		for _, sysctl := range w.Sysctls {
 			if sysctl.Name.Span != obstacle.Finding.Span {

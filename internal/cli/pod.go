@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"ctrdlint/internal/kube"
+	"ctrdlint/internal/lifecycle"
+	"ctrdlint/internal/pod"
+	"ctrdlint/internal/project"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+	"ctrdlint/rules"
+)
+
+func newPodCommand(a *app) *cobra.Command {
+	format := newChoice("text", "json")
+	cmd := &cobra.Command{
+		Use:   "pod MANIFEST [PATH]",
+		Short: "Show the sandbox, images and containers that a Pod would get",
+		Long: `pod shows what a node would do to start each Pod in MANIFEST (a file, or - for standard input),
+and the step at which it would fail. RuntimeClasses and Namespaces may come from --manifests.
+It exits 1 if a Pod does not start.`,
+		Example: `  ctrdlint pod --containerd 2.1 --kubernetes 1.34 web.yaml image/rootfs
+  helm template chart | ctrdlint pod - --target gpu --format json`,
+		Args: cobra.RangeArgs(1, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			answer, err := a.planPods(args[0], args[1:])
+			if err != nil {
+				return err
+			}
+			return a.answer(answer, format.value, answer.AllStart())
+		},
+	}
+	cmd.Flags().Var(format, "format", "the output's format: text or json")
+	return cmd
+}
+
+func (a *app) planPods(name string, paths []string) (*pod.Report, error) {
+	file, err := a.readBeside(name, paths)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := podsIn(file)
+	if err != nil {
+		return nil, err
+	}
+	found, err := a.load(paths...)
+	if err != nil {
+		return nil, err
+	}
+	answer := pod.NewReport()
+	for _, target := range found.Targets {
+		if len(a.options.Releases) > 1 && len(target.Releases) > 1 {
+			return nil, errors.New("this command takes one --containerd release")
+		}
+		node, err := nodeWith(file, target, a.newest(target))
+		if err != nil {
+			return nil, err
+		}
+		if err := answer.Add(node, manifest); err != nil {
+			return nil, err
+		}
+	}
+	return answer, nil
+}
+
+// readBeside reads an input that is given beside the PATH arguments.
+func (a *app) readBeside(name string, paths []string) (*source.File, error) {
+	if name == "-" && slices.Contains(paths, "-") {
+		return nil, errors.New("standard input cannot be both PATH and another input")
+	}
+	ws, err := a.workspace()
+	if err != nil {
+		return nil, err
+	}
+	return ws.ReadInput(name)
+}
+
+func podsIn(file *source.File) (*kube.Manifests, error) {
+	manifest, err := kube.ReadManifests([]*source.File{file})
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range manifest.Problems {
+		if problem.Field == "" {
+			return nil, fmt.Errorf("%s: %s", problem.Span, problem.Message)
+		}
+	}
+	if len(manifest.Workloads) == 0 {
+		return nil, fmt.Errorf("%s holds no Pod, and no workload that makes Pods", file.Name)
+	}
+	return manifest, nil
+}
+
+// nodeWith checks a target with one more manifest.
+func nodeWith(manifest *source.File, target *project.Target, rel release.Release) (*lifecycle.Node, error) {
+	extended := *target.Target
+	extended.Manifests = append(slices.Clone(extended.Manifests), manifest)
+	result, err := merge.Simulate(extended.Node, rel)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := lint.Check(&extended, result, rules.All())
+	if err != nil {
+		return nil, err
+	}
+	return lifecycle.Of(&extended, result, verdict)
+}

@@ -1,0 +1,98 @@
+package pod
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/kube"
+	"ctrdlint/internal/lifecycle"
+	"ctrdlint/internal/registry"
+	"ctrdlint/merge"
+)
+
+type image struct {
+	Written string `json:"written"`
+	// Image is the normal form, or "" if Written is no reference.
+	Image       string   `json:"image"`
+	Sandbox     bool     `json:"sandbox"`
+	Pinned      bool     `json:"pinned"`
+	RepoTags    []string `json:"repo_tags"`
+	RepoDigests []string `json:"repo_digests"`
+	Hosts       []string `json:"hosts"`
+}
+
+// unknownDigest stands for the digest that a pull by tag reveals.
+const unknownDigest = "sha256:..."
+
+// imagesAndContainers lists each image once, the sandbox's first.
+func (p *planner) imagesAndContainers() ([]image, []container, error) {
+	pause := p.Settings.SandboxImage()
+	first, err := p.image(kube.Setting{Text: pause.Text(), Span: pause.Span()}, lifecycle.RunPodSandbox)
+	if first.Sandbox = true; err != nil {
+		return nil, nil, err
+	}
+	images, containers, listed := []image{first}, []container{}, map[string]bool{}
+	for _, own := range p.workload.Containers {
+		described, err := p.image(own.Image, lifecycle.PullImage)
+		if err != nil {
+			return nil, nil, err
+		}
+		name := cmp.Or(described.Image, described.Written)
+		if !listed[name] {
+			images, listed[name] = append(images, described), true
+		}
+		containers = append(containers, container{own.Name, name, pullPolicy(own), own.Init, own.Privileged})
+	}
+	return images, containers, nil
+}
+
+// pullPolicy applies the API server's default.
+func pullPolicy(own kube.Container) string {
+	parsed, err := registry.ParseImage(own.Image.Text)
+	if err == nil && (parsed.Tag == "latest" || parsed.Tag == "" && parsed.Digest == "") {
+		return cmp.Or(own.PullPolicy, "Always")
+	}
+	return cmp.Or(own.PullPolicy, "IfNotPresent")
+}
+
+// image describes one pull, and records why it would fail at its step.
+func (p *planner) image(written kube.Setting, step lifecycle.Step) (image, error) {
+	described := image{Written: p.shown(written.Text), RepoTags: []string{}, RepoDigests: []string{}, Hosts: []string{}}
+	parsed, err := registry.ParseImage(written.Text)
+	if err != nil {
+		if step == lifecycle.PullImage && !written.IsPlaceholder() { // The sandbox image has a rule of its own.
+			p.fail(step, written.Span, fmt.Sprintf("the kubelet gives up with InvalidImageName: %q is no image reference", written.Text))
+		}
+		return described, nil
+	}
+	described.Image, described.Pinned = parsed.Normal(), p.isPinned(parsed)
+	described.RepoDigests = []string{parsed.Name + "@" + cmp.Or(parsed.Digest, unknownDigest)}
+	if parsed.Digest == "" {
+		described.RepoTags = []string{parsed.Normal()}
+	}
+	route, err := p.puller.Route(parsed.Domain)
+	if err != nil {
+		return described, err
+	}
+	for _, host := range route.Hosts {
+		if host.Resolves || host.Pulls {
+			described.Hosts = append(described.Hosts, p.shown(host.URL))
+		}
+	}
+	if len(described.Hosts) == 0 {
+		p.fail(step, written.Span, fmt.Sprintf("no host serves %s: %s", parsed.Domain, route.Source))
+	}
+	p.add(p.PullObstacles(route.Source, step)...)
+	return described, nil
+}
+
+// isPinned reports whether the configuration names the image in a form that this release pins.
+func (p *planner) isPinned(pulled registry.Image) bool {
+	pins := append([]*merge.Value{p.Settings.SandboxImage()}, p.Settings.Get(keys.Images, "pinned_images").Members()...)
+	return slices.ContainsFunc(pins, func(pin *merge.Value) bool {
+		named, err := registry.ParseImage(pin.Text())
+		return err == nil && named.Normal() == pulled.Normal() && named.IsPinned(p.Settings.Result.Release)
+	})
+}

@@ -1,0 +1,155 @@
+// Package pod describes, in CRI's terms, what a node would do to start a Pod.
+package pod
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ctrdlint/internal/kube"
+	"ctrdlint/internal/lifecycle"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/registry"
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/secret"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// Report is the answer of `pod`, as its JSON spells it.
+type Report struct {
+	Schema int    `json:"schema"`
+	Pods   []Plan `json:"pods"`
+}
+
+// NewReport returns a report with no Pod.
+func NewReport() *Report { return &Report{Schema: 1} }
+
+// Plan is one workload on one node.
+type Plan struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	report.Place
+	Target     string `json:"target"`
+	Release    string `json:"containerd"`
+	Kubernetes string `json:"kubernetes"`
+	Starts     bool   `json:"starts"`
+	// FailsAt is the first step that fails, or "".
+	FailsAt    string      `json:"fails_at"`
+	Assumed    []string    `json:"assumed"`
+	Sandbox    sandbox     `json:"sandbox"`
+	Images     []image     `json:"images"`
+	Containers []container `json:"containers"`
+	Findings   []finding   `json:"findings"`
+
+	title string
+}
+
+type container struct {
+	Name       string `json:"name"`
+	Image      string `json:"image"`
+	PullPolicy string `json:"image_pull_policy"`
+	Init       bool   `json:"init"`
+	Privileged bool   `json:"privileged"`
+}
+
+type finding struct {
+	Step    string `json:"step"`
+	Stops   bool   `json:"stops"`
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+	Help    string `json:"help"`
+	report.Place
+}
+
+// Add plans the workloads of one manifest on a node.
+func (r *Report) Add(node *lifecycle.Node, manifest *kube.Manifests) error {
+	puller := registry.PullerOf(node.Settings, node.Target.Node, nodefs.New(node.Target.FS))
+	for _, w := range manifest.Workloads {
+		p := planner{Node: node, puller: puller, workload: w, obstacles: node.Obstacles(w)}
+		plan, err := p.plan()
+		if err != nil {
+			return err
+		}
+		r.Pods = append(r.Pods, plan)
+	}
+	return nil
+}
+
+// AllStart reports whether every Pod starts on every node.
+func (r *Report) AllStart() bool {
+	return !slices.ContainsFunc(r.Pods, func(plan Plan) bool { return !plan.Starts })
+}
+
+type planner struct {
+	*lifecycle.Node
+
+	puller    *registry.Puller
+	workload  *kube.Workload
+	obstacles []lifecycle.Obstacle
+}
+
+func (p *planner) plan() (Plan, error) {
+	w := p.workload
+	plan := Plan{
+		Kind: w.Kind, Namespace: w.Namespace, Name: w.Name.Text, Place: report.PlaceOf(w.Name.Span), title: w.String(),
+		Target: p.Target.Name, Release: p.Settings.Result.Release.String(), Kubernetes: p.Kubelet.Minor.String(),
+		Assumed: p.assumptions(), Sandbox: p.sandbox(), Findings: []finding{},
+	}
+	var err error
+	if plan.Images, plan.Containers, err = p.imagesAndContainers(); err != nil {
+		return plan, err
+	}
+	slices.SortStableFunc(p.obstacles, func(a, b lifecycle.Obstacle) int { return cmp.Compare(a.Step, b.Step) })
+	for _, obstacle := range p.obstacles {
+		found := obstacle.Finding
+		plan.Findings = append(plan.Findings, finding{
+			obstacle.Step.String(), obstacle.Stops, found.Rule, p.shown(found.Message), p.shown(found.Help), report.PlaceOf(found.Span),
+		})
+		if obstacle.Stops && plan.FailsAt == "" {
+			plan.FailsAt = obstacle.Step.String()
+		}
+	}
+	plan.Starts = plan.FailsAt == ""
+	return plan, nil
+}
+
+// add records the obstacles that no other image has met.
+func (p *planner) add(obstacles ...lifecycle.Obstacle) {
+	for _, obstacle := range obstacles {
+		if !slices.ContainsFunc(p.obstacles, func(known lifecycle.Obstacle) bool { return known.Finding == obstacle.Finding }) {
+			p.obstacles = append(p.obstacles, obstacle)
+		}
+	}
+}
+
+// fail records a failure for which there is no rule.
+func (p *planner) fail(step lifecycle.Step, span source.Span, message string) {
+	p.obstacles = append(p.obstacles, lifecycle.Obstacle{Step: step, Stops: true, Finding: &lint.Finding{Span: span, Message: message}})
+}
+
+func (p *planner) shown(text string) string {
+	if p.Target.ShowSecrets {
+		return text
+	}
+	return secret.Text(text)
+}
+
+func (p *planner) assumptions() []string {
+	assumed, w := []string{}, p.workload
+	if !p.Kubelet.MinorStated {
+		assumed = append(assumed, fmt.Sprintf("Kubernetes %s; name yours with --kubernetes", p.Kubelet.Minor))
+	}
+	if !p.Kubelet.ConfigKnown {
+		assumed = append(assumed, "the kubelet's defaults, since the tree has no kubelet config")
+	}
+	class := p.Manifests.ClassOf(w)
+	if class == nil && w.RuntimeClass.Text != "" {
+		assumed = append(assumed, fmt.Sprintf("RuntimeClass %s has a handler of the same name; add the class with --manifests", w.RuntimeClass.Text))
+	}
+	if p.Kubelet.Fit(w, class) == kube.MayFit {
+		assumed = append(assumed, "the node has the labels that the Pod selects")
+	}
+	return assumed
+}
