@@ -61,7 +61,7 @@ func isSecretName(name string) bool {
 		return false
 	}
 	// These name the place of a secret, or how one is used.
-	for _, suffix := range []string{"path", "file", "dir", "name", "url", "ref", "type", "timeout", "pullsecrets"} {
+	for _, suffix := range []string{"path", "file", "dir", "name", "url", "ref", "type", "mode", "timeout", "ttl", "pullsecrets"} {
 		if strings.HasSuffix(joined, suffix) {
 			return false
 		}

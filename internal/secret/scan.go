@@ -53,7 +53,7 @@ func (s *scanner) scanLine() {
 	if s.at <= s.blockIndent && !s.inComment {
 		s.block = plain
 	}
-	wasTorn, depth := s.torn, len(s.open)
+	wasTorn, depth, known, garbled := s.torn, len(s.open), len(s.found), s.garbledValue()
 	s.torn = false
 	switch {
 	case s.closer != "":
@@ -65,6 +65,9 @@ func (s *scanner) scanLine() {
 	}
 	for first := true; s.at < len(s.line); first = false {
 		s.token(first)
+	}
+	if garbled > 0 {
+		s.hideFrom(garbled, known)
 	}
 	if s.inComment && len(s.open) > depth && s.scope() == plain {
 		s.open = s.open[:depth]
@@ -125,6 +128,10 @@ func (s *scanner) header() {
 	s.skip("[ \t")
 	start := s.at
 	within, name := s.key(plain)
+	if s.peek() == '=' { // It is a pair behind a stray bracket.
+		s.at = start
+		return
+	}
 	within = within.enter(name)
 	if s.peek() != ']' && strings.HasSuffix(s.line, "]") {
 		// A quote is missing, so only the last name is certain.

@@ -1,6 +1,11 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge/source"
+)
 
 // value reads what follows the separator of a pair whose key starts at keyStart.
 func (s *scanner) value(within scope, name string, keyStart int, separator byte) {
@@ -108,4 +113,35 @@ func (s *scanner) hideUntilCloser() {
 		}
 	}
 	s.hideRest()
+}
+
+// garbledValue returns where the value of a TOML pair starts, if the line may hold a secret and is
+// so broken that its strings cannot be told from its keys. Otherwise it returns 0.
+func (s *scanner) garbledValue() int {
+	pair := s.rest()
+	key, value, _ := strings.Cut(pair, "=")
+	if s.inComment || s.closer != "" || !strings.Contains(value, `"`) || containsAny(key, ": ", "{") || containsAny(value, `"""`, "'''") {
+		return 0
+	}
+	quotesPairUp := strings.Count(pair, `"`)%2 == 0 && strings.Count(key, "'")%2 == 0
+	if quotesPairUp && !strings.Contains(value, "{") ||
+		s.scope() < headers && !containsAny(letters(pair), "auth", "pass", "token", "secret", "@") {
+		return 0
+	}
+	if _, err := tomldoc.Parse(&source.File{Data: []byte(strings.TrimSuffix(pair, ","))}, tomldoc.V24); err == nil {
+		return 0
+	}
+	value = strings.TrimLeft(value, " \t")
+	if s.scope().hides(strings.TrimSpace(key)) {
+		value = strings.TrimPrefix(value, `"`)
+	}
+	return len(s.line) - len(value)
+}
+
+// hideFrom hides the line from an offset on, in the place of the secrets found there since a count.
+func (s *scanner) hideFrom(start, known int) {
+	for len(s.found) > known && s.found[len(s.found)-1].start >= s.offset+start {
+		s.found = s.found[:len(s.found)-1]
+	}
+	s.hide(start, len(s.line))
 }

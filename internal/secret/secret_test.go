@@ -39,6 +39,9 @@ func fileCases() map[string]string {
 		"no quotes":         "password = «two words»",
 		"smart quotes":      "password = «“x”»",
 		"inner quote":       `password = "«a"b"»`,
+		"garbled inline":    `auth = «{ username = "me, password = "x" }»`,
+		"garbled key":       "[header]\nAutho\"rization = «[\"x\"]»",
+		"stray bracket":     `[password = "«x»"`,
 		"no separator":      `password "«x»"`,
 		"torn":              "password = \"«abc»\n«ZGVm==\"»\nroot = \"/a\"",
 		"next line":         "password =\n  «\"x\"»\nroot = \"/a\"",
@@ -70,6 +73,7 @@ func TestText(t *testing.T) {
 	for _, text := range []string{
 		`cannot reach "https://«me:x»@r.example" or http://«token»@[::1]:80/a@b`,
 		`password = "«a b»" is lost`,
+		"https//«me:x»@r.example, but r.example/pause:3.9@sha256:ab and --authorization-mode=Webhook",
 		"AWS_SECRET_ACCESS_KEY=«a b»",
 		"run --password=«x» --debug",
 		"Authorization: «Basic eA==»",

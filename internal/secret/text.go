@@ -19,9 +19,11 @@ func findInText(found Ranges, text string, offset int) Ranges {
 			start, end = assignedValue(text, at)
 		case ' ':
 			start, end = httpCredential(text, at)
+		case '@':
+			start, end = bareUserInfo(text, at)
 		}
 		if start < end {
-			found, at = found.add(offset+start, offset+end), end-1
+			found, at = found.add(offset+start, offset+end), max(at, end-1)
 		}
 	}
 	return found
@@ -52,6 +54,20 @@ func userInfo(text string, start int) (int, int) {
 		authority = address
 	}
 	return start, start + strings.LastIndexByte(authority, '@')
+}
+
+// bareUserInfo finds user:password before a host whose scheme is missing or mistyped.
+func bareUserInfo(text string, at int) (start, end int) {
+	start = strings.LastIndexAny(text[:at], " \t\r\n\"'/=@") + 1
+	host := at + 1
+	for host < len(text) && isNameByte(text[host]) {
+		host++
+	}
+	// An image's tag and digest look alike, but a digest's algorithm has no dot after it.
+	if !strings.Contains(text[start:at], ":") || !strings.HasPrefix(text[host:], ".") {
+		return 0, 0
+	}
+	return start, at
 }
 
 // nameBefore returns the name that ends at a separator, without its quotes.
