@@ -10,7 +10,7 @@ import (
 // TestConformance holds the simulator to what real releases made of each recorded case.
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	for _, c := range fixture.Cases(t, "conformance/cases/*.txtar") {
+	for _, c := range fixture.Cases(t, "conformance/*/*.txtar") {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			for _, record := range c.Records(t) {

@@ -8,7 +8,7 @@ import (
 
 // asPrinted returns what `containerd config dump` shows, including what misleads.
 func (s *simulation) asPrinted(plugins *cell) *Value {
-	root := s.assemble(plugins, true).
+	root := exportAddresses(s.assemble(plugins, true), false).
 		with(&Value{key: Key{"version"}, data: int64(s.profile.ConfigVersion)}).
 		with(s.printedImports())
 	if s.has(profile.PrintsUnreadPlugins) {

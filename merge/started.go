@@ -13,6 +13,7 @@ func (s *simulation) asStarted(config *Value) *Value {
 	if s.has(profile.DerivesTTRPC) && config.Get("ttrpc", "address").Text() == "" {
 		config = deriveTTRPC(config)
 	}
+	config = exportAddresses(config, true)
 	if registry := config.Get("plugins", keys.Images, "registry"); registry != nil && s.has(profile.FillsConfigPath) &&
 		registry.Get("config_path").Text() == "" && len(registry.Get("mirrors").Members()) == 0 {
 		config = config.with(&Value{key: registry.key.Child("config_path"), data: profile.DefaultCertsPath})
@@ -84,4 +85,21 @@ func reopen(value *Value) *cell {
 		c.members = append(c.members, reopen(member))
 	}
 	return c
+}
+
+// exportAddresses adds each proxy plugin's address to its exports, as loading the plugin does.
+// The dump shows that only where the table was written.
+func exportAddresses(config *Value, closing bool) *Value {
+	proxies := *config.Get("proxy_plugins")
+	proxies.members = slices.Clone(proxies.members)
+	for i, proxy := range proxies.members {
+		if exports := proxy.Get("exports"); !exports.Span().IsZero() {
+			address := *proxy.Get("address")
+			if address.key = exports.key.Child("address"); closing && exports.Get("address") != nil {
+				reopen(exports.Get("address")).lose(address.key, loss{fate: Overridden, cause: address.span})
+			}
+			proxies.members[i] = proxy.with(&address)
+		}
+	}
+	return config.with(&proxies)
 }
