@@ -69,3 +69,12 @@ func DeprecationOf(key tomldoc.Key) (*Deprecation, int) {
 	}
 	return nil, 0
 }
+
+// Name returns the key in the short form that messages use.
+func (d Deprecation) Name() string {
+	name := d.Key
+	for _, table := range []string{runtimeTable, "plugins/cri.v1.images/", "containerd/", "plugins/"} {
+		name = strings.TrimPrefix(name, table)
+	}
+	return strings.ReplaceAll(name, "/", ".")
+}

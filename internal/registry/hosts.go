@@ -44,7 +44,9 @@ type Entry struct {
 }
 
 // Flag returns a boolean key.
-func (e *Entry) Flag(name string) bool { return e.Keys[name] != nil && e.Keys[name].Value.Scalar == true }
+func (e *Entry) Flag(name string) bool {
+	return e.Keys[name] != nil && e.Keys[name].Value.Scalar == true
+}
 
 // Can reports whether the host has a capability.
 func (e *Entry) Can(capability string) bool {

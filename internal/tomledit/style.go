@@ -16,7 +16,7 @@ type style struct {
 	spacing string
 	indents map[int]string
 
-	literalNames, literalStrings    bool
+	literalNames, literalStrings     bool
 	marked, unterminated, opensBlank bool
 }
 

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"ctrdlint/internal/inspect"
+)
+
+func newDumpCommand(a *app) *cobra.Command {
+	format, annotate := newChoice("toml", "json"), false
+	cmd := &cobra.Command{
+		Use:   "dump [PATH]",
+		Short: "Print the values that `containerd config dump` would",
+		Long: `Print the merged configuration, as ` + "`containerd config dump`" + ` would on the node.
+
+That dump shows some values that the daemon ignores; --annotate marks them.
+Exit code 1 means that the daemon could not load the files.`,
+		Example: "  ctrdlint dump --containerd 1.7.27 image/rootfs\n  ctrdlint dump --annotate | grep -v '# default'",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			return a.inspect(paths, func(view inspect.View) (string, error) {
+				switch {
+				case len(view.Result.Faults) > 0:
+					return "", nil
+				case format.value == "json":
+					text, err := view.DumpJSON(annotate)
+					return string(text), err
+				default:
+					return view.DumpTOML(annotate), nil
+				}
+			})
+		},
+	}
+	cmd.Flags().Var(format, "format", "how to write the values")
+	cmd.Flags().BoolVar(&annotate, "annotate", false, "mark each value with its file and line, as a default, or as printed but unused")
+	return cmd
+}
+
+func newExplainCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain KEY|IMAGE [PATH]",
+		Short: "Say why a key has its value, or which hosts a pull would try",
+		Long: `Show each write to a key in load order, what displaced it, and the value that the node gets.
+
+KEY is any tail of a key's path, under its old or its new name, or the name of a table.
+For an image reference, list the hosts that a pull would try, in order.`,
+		Example: "  ctrdlint explain SystemdCgroup image/rootfs\n  ctrdlint explain runtimes.nvidia\n  ctrdlint explain docker.io/library/nginx:1.27",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.inspect(args[1:], func(view inspect.View) (string, error) { return view.Explain(args[0]) })
+		},
+	}
+}
+
+func newTraceCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "trace [PATH]",
+		Short:   "List the files in load order, each written line with its fate",
+		Example: "  ctrdlint trace --containerd 1.7.27 image/rootfs",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			return a.inspect(paths, func(view inspect.View) (string, error) { return view.Trace(), nil })
+		},
+	}
+}
+
+// inspect prints what render makes of one simulation, and then why the daemon could not load the files, if so.
+func (a *app) inspect(paths []string, render func(inspect.View) (string, error)) error {
+	target, result, err := a.simulate(paths...)
+	if err != nil {
+		return err
+	}
+	text, err := render(inspect.View{Node: target.Node, Result: result, Color: a.color(), ShowSecrets: a.options.ShowSecrets})
+	if err == nil {
+		err = a.print(text)
+	}
+	if len(result.Faults) == 0 {
+		return err
+	}
+	const most = 10
+	for _, fault := range result.Faults[:min(len(result.Faults), most)] {
+		a.notef("%s: %s", fault.Span, fault.Message)
+	}
+	a.notef("containerd %s cannot load these files; `ctrdlint check` says how to mend them", result.Release)
+	return errFindings
+}

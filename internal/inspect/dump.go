@@ -1,0 +1,123 @@
+package inspect
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+)
+
+// DumpTOML returns the dump. With annotate, a comment after each value says where it comes from.
+func (v View) DumpTOML(annotate bool) string {
+	var out strings.Builder
+	v.dumpTable(&out, v.Result.Printed(), nil, annotate)
+	return strings.TrimPrefix(out.String(), "\n")
+}
+
+// dumpTable prints a table's values, then its tables. header is its path without the indexes of arrays.
+func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.Key, annotate bool) {
+	members := slices.Clone(table.Members())
+	if version := table.Get("version"); len(header) == 0 {
+		members = slices.Insert(slices.DeleteFunc(members, func(member *merge.Value) bool { return member == version }), 0, version)
+	}
+	for _, member := range members {
+		if !isLeaf(member) {
+			continue
+		}
+		out.WriteString(v.clean(tomldoc.QuoteName(member.Name())) + " = " + v.spell(member.Key(), member.Data()))
+		if annotate {
+			out.WriteString("  # " + safetext.Terminal(origin(member)))
+		}
+		out.WriteByte('\n')
+	}
+	for _, member := range members {
+		key := header.Child(member.Name())
+		switch {
+		case isLeaf(member):
+		case member.IsTable():
+			if len(member.Members()) == 0 || slices.ContainsFunc(member.Members(), isLeaf) {
+				out.WriteString("\n[" + v.clean(key.String()) + "]\n")
+			}
+			v.dumpTable(out, member, key, annotate)
+		default:
+			for _, item := range member.Members() {
+				out.WriteString("\n[[" + v.clean(key.String()) + "]]\n")
+				v.dumpTable(out, item, key, annotate)
+			}
+		}
+	}
+}
+
+func isLeaf(value *merge.Value) bool { return !value.IsTable() && len(value.Members()) == 0 }
+
+func origin(value *merge.Value) string {
+	var places []string
+	for _, write := range value.Writes() {
+		places = append(places, write.Span.String())
+	}
+	switch {
+	case value.Unused():
+		return strings.Join(append([]string{"printed but unused"}, places...), ", ")
+	case len(places) > 0:
+		return strings.Join(places, ", ")
+	case !value.Span().IsZero():
+		return "set by the migration of " + value.Span().String()
+	default:
+		return "default"
+	}
+}
+
+type annotatedDump struct {
+	Schema int              `json:"schema"`
+	Values []annotatedValue `json:"values"`
+}
+
+type annotatedValue struct {
+	Key    string `json:"key"`
+	Value  any    `json:"value"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Unused bool   `json:"unused"`
+}
+
+// DumpJSON returns the dump as nested objects or, with annotate, as a list of values with their places.
+func (v View) DumpJSON(annotate bool) ([]byte, error) {
+	if !annotate {
+		return safetext.JSON(v.plain(v.redact(nil, v.Result.Printed().Data())))
+	}
+	dump := annotatedDump{Schema: 1}
+	for value := range v.Result.Printed().Leaves() {
+		entry := annotatedValue{Key: v.clean(value.Key().String()), Value: v.plain(v.redact(value.Key(), value.Data())), Unused: value.Unused()}
+		if span := value.Span(); !span.IsZero() {
+			entry.File, entry.Line = span.File.Name, span.Line()
+		}
+		dump.Values = append(dump.Values, entry)
+	}
+	return safetext.JSON(dump)
+}
+
+// plain returns a TOML value in a form that JSON has: a float that is no number becomes a string.
+func (v View) plain(data any) any {
+	switch value := data.(type) {
+	case map[string]any:
+		table := make(map[string]any, len(value))
+		for name, member := range value {
+			table[v.clean(name)] = v.plain(member)
+		}
+		return table
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = v.plain(item)
+		}
+		return items
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return tomldoc.Format(value)
+		}
+	}
+	return data
+}

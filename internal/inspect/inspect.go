@@ -1,0 +1,79 @@
+// Package inspect shows one simulation to people: its dump, the story of a key, and its files line by line.
+package inspect
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"ctrdlint/internal/report"
+	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/secret"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// View renders a simulation.
+type View struct {
+	Node               merge.Node
+	Result             *merge.Result
+	Color, ShowSecrets bool
+}
+
+// maxValue is the width at which a value in a table of writes is cut.
+const maxValue = 70
+
+func (v View) redact(key merge.Key, data any) any {
+	if v.ShowSecrets {
+		return data
+	}
+	return secret.Value(key, data)
+}
+
+// clean makes text that may come from the files safe to show.
+func (v View) clean(text string) string {
+	if !v.ShowSecrets {
+		text = secret.Text(text)
+	}
+	return safetext.Terminal(text)
+}
+
+func (v View) spell(key merge.Key, data any) string { return tomldoc.Format(v.redact(key, data)) }
+
+// place names a line, from the root file's folder if it lies below that.
+func (v View) place(span source.Span) string {
+	if len(v.Result.Files) == 0 {
+		return span.String()
+	}
+	return strings.TrimPrefix(span.String(), path.Dir(v.Result.Files[0].Source.Name)+"/")
+}
+
+// fate says what became of a write, and why.
+func (v View) fate(write *merge.Write) string {
+	text := string(write.Fate)
+	if !write.Cause.IsZero() && write.Cause != write.Span && write.Cause != write.Header {
+		text += " (" + v.place(write.Cause) + ")"
+	}
+	if write.Reason != "" {
+		text += ": " + write.Reason
+	}
+	return v.clean(text)
+}
+
+// rows prints aligned rows of writes, with the last cell, the fate, in its colour.
+func (v View) rows(out *strings.Builder, writes []*merge.Write, cells func(*merge.Write) []string) {
+	table := make([][]string, len(writes))
+	for i, write := range writes {
+		table[i] = append(cells(write), "|")
+	}
+	for i, row := range report.Columns(table) {
+		style := report.Red
+		if fate := writes[i].Fate; fate == merge.InEffect {
+			style = report.Green
+		} else if fate == merge.Overridden {
+			style = report.Yellow
+		}
+		fmt.Fprintf(out, "  %s%s\n", strings.TrimSuffix(row, "|"), style.Paint(v.Color, v.fate(writes[i])))
+	}
+}

@@ -1,0 +1,60 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/report"
+	"ctrdlint/lint"
+)
+
+func byID(rules []*lint.Rule) []*lint.Rule {
+	return slices.SortedFunc(slices.Values(rules), func(a, b *lint.Rule) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Rules returns a table of rules.
+func Rules(rules []*lint.Rule) string {
+	var rows [][]string
+	for _, rule := range byID(rules) {
+		rows = append(rows, []string{rule.ID, rule.Severity.String(), rule.Summary})
+	}
+	return strings.Join(report.Columns(rows), "\n") + "\n"
+}
+
+// Rule returns a rule's entry for a terminal.
+func Rule(rule *lint.Rule) string {
+	indent := func(text string) string {
+		return strings.ReplaceAll("    "+strings.ReplaceAll(text, "\n", "\n    "), "\n    \n", "\n\n")
+	}
+	return fmt.Sprintf("%s (%s)\n%s.\n\n%s\n\nReleases: %s\n\nAvoid:\n%s\n\nPrefer:\n%s\n",
+		rule.ID, rule.Severity, rule.Summary, wrap(rule.Explanation, 100), rule.Releases, indent(rule.Avoid), indent(rule.Prefer))
+}
+
+// Reference returns the entries of all rules as the Markdown of docs/rules.md.
+func Reference(rules []*lint.Rule) string {
+	var out strings.Builder
+	out.WriteString("# Rules\n\n`ctrdlint rules ID` prints an entry, and `go test ./internal/cli -run TestDocs -update` writes this page from them.\n" +
+		"The severity is a rule's usual one; its entry says when it is another.\n\n| Rule | Severity | Finds |\n|---|---|---|\n")
+	for _, rule := range byID(rules) {
+		fmt.Fprintf(&out, "| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
+	}
+	for _, rule := range byID(rules) {
+		fmt.Fprintf(&out, "\n## %s\n\n%s\n\nReleases: %s\n\nAvoid:\n\n```%s\n%s\n```\n\nPrefer:\n\n```%[4]s\n%[6]s\n```\n",
+			rule.ID, wrap(rule.Summary+". "+rule.Explanation, 120), rule.Releases, cmp.Or(rule.Syntax, "toml"), rule.Avoid, rule.Prefer)
+	}
+	return out.String()
+}
+
+func wrap(text string, width int) string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,20 @@
+package suggest
+
+import (
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
+	"ctrdlint/merge"
+)
+
+// Meant returns the setting that a write was meant for, under the release's own names and with slips mended.
+func Meant(settings *cri.Settings, write *merge.Write) merge.Key {
+	if write.Fate == merge.InEffect {
+		return write.Moved
+	}
+	if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
+		if guess := Key(settings, write); guess.Kind != None {
+			return guess.Key
+		}
+	}
+	return keys.In(settings.Profile.ConfigVersion, write.Moved)
+}
