@@ -9,8 +9,9 @@ import (
 
 // precedent gathers the findings of one identity.
 type precedent struct {
-	severity    lint.Severity
-	lost, texts map[string]bool
+	// severity is the worst of them, mildest the least.
+	severity, mildest lint.Severity
+	lost, texts       map[string]bool
 	// starts numbers the places.
 	starts map[int]int
 }
@@ -39,6 +40,7 @@ func precedents(findings []lint.Finding) map[lint.Identity]*precedent {
 			all[identityOf(finding)] = known
 		}
 		known.severity, known.texts[finding.Span.Text()] = max(known.severity, finding.Severity), true
+		known.mildest = min(cmp.Or(known.mildest, finding.Severity), finding.Severity)
 		if _, seen := known.starts[finding.Span.Start]; !seen {
 			known.starts[finding.Span.Start] = len(known.starts)
 		}
@@ -55,9 +57,16 @@ func Unseen(findings, before []lint.Finding) []lint.Finding {
 	return unmatched(findings, before, (*precedent).covers)
 }
 
-// resolvedOf returns the findings of which nothing is left afterwards.
-func resolvedOf(findings, after []lint.Finding) []lint.Finding {
-	return unmatched(findings, after, (*precedent).standsFor)
+// turnover returns the findings that come and those that go. One that grows milder does both, as when
+// a release mends a defect and leaves a lesser one.
+func turnover(before, after []lint.Finding) (fresh, resolved []lint.Finding) {
+	fresh = unmatched(after, before, func(other *precedent, finding *lint.Finding, siblings *precedent) bool {
+		return finding.Severity >= other.mildest && other.covers(finding, siblings)
+	})
+	resolved = unmatched(before, after, func(other *precedent, finding *lint.Finding, siblings *precedent) bool {
+		return finding.Severity <= other.severity && other.standsFor(finding, siblings)
+	})
+	return fresh, resolved
 }
 
 type matcher func(other *precedent, finding *lint.Finding, siblings *precedent) bool

@@ -51,9 +51,8 @@ func (c *comparison) addFindings() (fresh, resolved []lint.Finding) {
 	case c.Before == nil:
 		fresh = slices.Clone(c.After.Findings)
 	default:
-		fresh = Unseen(c.After.Findings, c.Before.Findings)
-		if !c.After.Result.Partial { // Most rules did not run.
-			resolved = resolvedOf(c.Before.Findings, c.After.Findings)
+		if fresh, resolved = turnover(c.Before.Findings, c.After.Findings); c.After.Result.Partial {
+			resolved = nil // Most rules did not run.
 		}
 	}
 	matters := func(f lint.Finding) bool { return f.Severity > lint.Note }
