@@ -109,6 +109,7 @@ func (l *layout) countItem(item Key) bool {
 }
 
 func (l *layout) dissolve(s *entry) {
+	s.heir = nil // It has its place already.
 	comments := l.remains(s, "")
 	if len(s.members) > 0 {
 		first := s.members[0]
@@ -185,6 +186,7 @@ func (l *layout) join(pair *entry, own definition) {
 		return
 	}
 	keeper := own.entry
+	pair.heir = nil
 	if keeper == nil {
 		keeper = l.top
 	}

@@ -1,6 +1,7 @@
 package tomledit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -25,9 +26,8 @@ func (r route) fits(pair *entry, table route) bool {
 // detach gives every entry its new key, and hands those that cannot stay to the file that gets them.
 func (f *File) detach() {
 	f.detachPairs(f.top, route{file: f})
-	for i, each := range f.sections {
-		to := f.headerRoute(each)
-		each.parent = each.parent && len(each.members) == 0
+	for i, to := range f.headerRoutes() {
+		each := f.sections[i]
 		f.detachPairs(each, to)
 		each.moved = !slices.Equal(each.key, to.key)
 		switch each.key = to.key; to.file {
@@ -49,27 +49,6 @@ func keepComments(gap, text string) string {
 	return gap + text
 }
 
-// headerRoute returns where a header goes: its own way if a pair goes with it, else after its first pair.
-func (f *File) headerRoute(header *entry) route {
-	own := f.routeOf(header.key)
-	if len(header.members) == 0 || header.kind == itemSection {
-		return own
-	}
-	var first route
-	for _, pair := range header.members {
-		switch to := f.routeOf(pair.key); {
-		case to.fits(pair, own):
-			return own
-		case first.file != nil:
-		case to.file != nil && len(to.key) > 1:
-			first = route{file: to.file, key: to.key[:len(to.key)-1]}
-		case to.note != "":
-			first.note = to.note
-		}
-	}
-	return first
-}
-
 func (f *File) detachPairs(header *entry, table route) {
 	var kept []*entry
 	var left strings.Builder // The text of the pairs that are gone, for the next that stays.
@@ -86,13 +65,14 @@ func (f *File) detachPairs(header *entry, table route) {
 		} else {
 			to.file.homeless = append(to.file.homeless, pair)
 		}
+		header.adoptHeir(pair, to)
 	}
 	header.members, header.after = kept, keepComments(left.String(), header.after)
 }
 
 // detachValue routes a pair or an item, and what its value holds. An inline table that is left empty goes away.
 func (f *File) detachValue(e *entry) route {
-	to, members := f.routeOf(e.key), e.members
+	to, members := f.entryRoute(e), e.members
 	if to.file == nil && !f.rescues(e) {
 		return to
 	}
@@ -111,9 +91,12 @@ func (f *File) detachValue(e *entry) route {
 		default:
 			memberTo.file.homeless = append(memberTo.file.homeless, member)
 		}
+		if !stays {
+			e.adoptHeir(member, memberTo)
+		}
 	}
 	if len(e.members) == 0 && len(members) > 0 {
-		if e.tidy(); e.kind == inlineTable && e.names != nil {
+		if e.tidy(); e.kind == inlineTable && e.names != nil || to.file == nil {
 			return route{}
 		}
 	}
@@ -123,15 +106,22 @@ func (f *File) detachValue(e *entry) route {
 	return to
 }
 
+func (e *entry) adoptHeir(member *entry, to route) {
+	if to.file == nil {
+		member = member.heir
+	}
+	e.heir = cmp.Or(e.heir, member)
+}
+
 // rescues reports whether something inside a value that goes away has a route of its own.
 func (f *File) rescues(e *entry) bool {
 	return slices.ContainsFunc(e.members, func(member *entry) bool { return f.routeOf(member.key).file != nil || f.rescues(member) })
 }
 
-// isLoose reports whether an inline table has line breaks, a trailing comma or an overridden pair.
+// isLoose reports whether an inline table has line breaks or a trailing comma.
 func (e *entry) isLoose() bool {
 	return strings.ContainsAny(e.opening+e.closing, "\n,") ||
-		slices.ContainsFunc(e.members, func(member *entry) bool { return strings.ContainsAny(member.gap, "\n=") })
+		slices.ContainsFunc(e.members, func(member *entry) bool { return strings.Contains(member.gap, "\n") })
 }
 
 // tidy puts the members of a value on one line.
@@ -166,8 +156,13 @@ func (e *entry) innerComments() []string {
 
 // remains returns the lines that stay of an entry that goes away: its comments, and with a note its text too.
 func (f *File) remains(e *entry, note string) string {
-	if note == "" {
-		return e.comments + f.style.lines(e.indent, append(e.innerComments(), commentsIn(e.tail)...))
+	if note == "" || e.heir != nil {
+		comments := e.comments + f.style.lines(e.indent, append(e.innerComments(), commentsIn(e.tail)...))
+		if e.heir == nil {
+			return comments
+		}
+		e.heir.comments, e.heir.indent = comments+e.heir.comments, e.indent
+		return ""
 	}
 	var text strings.Builder
 	e.writeStatement(&text)

@@ -52,6 +52,9 @@ func FuzzMove(f *testing.F) {
 		before, valid := leaves([]byte(text))
 		from, to := key(fromText), key(toText)
 		file, err := Open(&source.File{Data: []byte(text)})
+		if err == nil && !valid {
+			_, _ = Apply(file) // What only some parsers take must not panic either.
+		}
 		if !valid || err != nil || from == nil || to == nil || len(to) > 9 || strings.ContainsAny(fromText+toText, "0123456789") ||
 			strings.ToValidUTF8(toText, "") != toText {
 			return

@@ -2,6 +2,7 @@ package tomledit
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,8 @@ type entry struct {
 	tail, after string
 	// hoisted are comments from inside a value, which now go above its line.
 	hoisted []string
+	// heir is the first member to leave, which takes the comments along if the entry goes away.
+	heir *entry
 	// moved is set on a section whose header changes, and parent on one that had nothing but tables below it.
 	moved, parent bool
 }
@@ -70,12 +73,15 @@ func Open(from *source.File) (*File, error) {
 	current := f.top
 	for _, statement := range document.Statements {
 		e := readStatement(text, statement)
+		if e.hidesPair() {
+			return nil, fmt.Errorf("%s: a key of this inline table is defined twice", statement.Span)
+		}
 		at = e.surround(text, at, statement.Span)
 		if statement.IsHeader {
 			current.after, e.gap = cutRemarks(current, e.gap)
 			current, f.sections = e, append(f.sections, e)
 		} else {
-			current.members = append(current.members, e)
+			current.members, current.parent = append(current.members, e), false
 		}
 	}
 	current.after, f.trailer = cutRemarks(current, text[at:])
@@ -143,6 +149,9 @@ func readValue(text string, key Key, node *tomldoc.Node) *entry {
 	case tomldoc.Table:
 		e.kind = inlineTable
 		for _, pair := range inlinePairs(node, nil, nil) {
+			if pair.Span.End > node.Span.End { // A later statement adds it, which TOML forbids.
+				continue
+			}
 			member := readValue(text, key.Child(pair.names...), pair.Value)
 			member.names, member.spelling = pair.names, text[pair.Span.Start:pair.NameSpan.End]
 			member.equals = text[pair.NameSpan.End:pair.Value.Span.Start]
@@ -154,6 +163,20 @@ func readValue(text string, key Key, node *tomldoc.Node) *entry {
 	}
 	e.closing = text[at:node.Span.End]
 	return e
+}
+
+// hidesPair reports whether a value has a pair between its members, which a later one has overridden.
+func (e *entry) hidesPair() bool {
+	between := e.gap
+	if e.kind == inlineTable {
+		between += e.opening + e.closing
+	}
+	for line := range strings.Lines(between) {
+		if code, _, _ := strings.Cut(line, "#"); strings.Contains(code, "=") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(e.members, (*entry).hidesPair)
 }
 
 type inlinePair struct {

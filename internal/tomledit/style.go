@@ -42,15 +42,19 @@ func styleOf(text string, statements []tomldoc.Statement) style {
 }
 
 func (s *style) learnLayout(sections []*entry) {
-	spaced := len(sections) < 2
+	tight := 0 // How many more headers follow their predecessor directly than after a gap.
 	for i, each := range slices.Backward(sections) {
-		spaced = spaced || i > 0 && each.gap != ""
+		if i > 0 && each.gap == "" {
+			tight++
+		} else if i > 0 {
+			tight--
+		}
 		s.indents[len(each.key)] = each.indent
 		if len(each.members) > 0 {
 			s.step = strings.TrimPrefix(each.members[0].indent, each.indent)
 		}
 	}
-	if spaced {
+	if tight <= 0 {
 		s.spacing = s.newline
 	}
 }

@@ -56,6 +56,9 @@ var edits = []struct {
 	{"the header follows its only pair", "# why\n[t]\n  a = 1\n", move("t.a", "u.v.a"), "# why\n[u.v]\n  a = 1\n"},
 	{"move to the top", "[t]\n  a = 1\n  version = 2\n", move("t.version", "version"), "version = 2\n\n[t]\n  a = 1\n"},
 	{"move out of an inline table", "t = { a = 1, b = 2 }\n", move("t.a", "u.a"), "t = { b = 2 }\n\n[u]\n  a = 1\n"},
+	{"an inline table follows its pairs", "[t]\n  # why\n  u = { a = 1 }\n", move("t.u.a", "v.u.a"), "[v]\n  # why\n  u = { a = 1 }\n"},
+	{"an inline table hands its comments on", "[t]\n  # why\n  u = { a = 1 }\n", move("t.u.a", "v.a"), "[v]\n  # why\n  a = 1\n"},
+	{"join a header with an inline table", "t = { a = 1 }\n[t.u]\nb = 2\n", func(*File) {}, "t = { a = 1, u.b = 2 }\n"},
 	{"join repeated tables", "[t]\n  a = 1\n\n# again\n[t]\n  a = 1\n  b = 2\n", func(*File) {}, "[t]\n  # again\n  a = 1\n  b = 2\n"},
 	{"comment out", "[t]\n  a = [\n  1]\n", func(f *File) { f.CommentOut(key("t.a"), "gone") }, "# [t]\n  # gone: a = [\n  #   1]\n"},
 	{"append to an array", "l = ['a']\n", func(f *File) { f.Append(key("l"), "b") }, "l = ['a', \"b\"]\n"},
@@ -110,7 +113,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%q: got %v, want a clash", text, err)
 		}
 	}
-	for _, text := range []string{"[t] a = 1\n", "a = \n"} {
+	for _, text := range []string{"[t] a = 1\n", "a = \n", "t = { a = 1, a = 2 }\n"} {
 		if _, err := Open(&source.File{Name: "f.toml", Data: []byte(text)}); err == nil {
 			t.Errorf("%q was opened", text)
 		}
