@@ -1,0 +1,96 @@
+// Package patch shows changes to files as a unified diff, and writes them all or not at all.
+package patch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/linediff"
+	"ctrdlint/internal/secret"
+)
+
+// File is a change to one file.
+type File struct {
+	// Name is the path from the working directory. It holds no link.
+	Name string
+	// Before is nil for a file that does not exist yet.
+	Before, After []byte
+}
+
+// Unified returns the change as `git apply` and `patch -p1` read it. Context that holds a secret
+// is left out. A secret that the patch needs is redacted, and exact is then false.
+func (f File) Unified(showSecrets bool) (text string, exact bool) {
+	before, after := lines(f.Before), lines(f.After)
+	shownBefore, shownAfter := before, after
+	if !showSecrets {
+		shownBefore, shownAfter = lines(secret.File(f.Before)), lines(secret.File(f.After))
+	}
+	isSecret := func(line linediff.Line) bool { return line.Text(before, after) != line.Text(shownBefore, shownAfter) }
+	// With no `diff --git` line, git takes the names from the working directory and not from the repository's top.
+	var out strings.Builder
+	if f.Before == nil {
+		out.WriteString("--- /dev/null\n")
+	} else {
+		out.WriteString("--- " + quoteName("a/"+f.Name) + "\n")
+	}
+	out.WriteString("+++ " + quoteName("b/"+f.Name) + "\n")
+	exact = true
+	for _, whole := range linediff.Hunks(before, after) {
+		for _, hunk := range splitAt(whole, isSecret) {
+			exact = exact && !slices.ContainsFunc(hunk, isSecret)
+			out.WriteString(hunk.Header() + "\n")
+			for _, line := range hunk {
+				shown := line.Text(shownBefore, shownAfter)
+				if out.WriteString(shown); !strings.HasSuffix(shown, "\n") {
+					out.WriteString("\n\\ No newline at end of file\n")
+				}
+			}
+		}
+	}
+	return out.String(), exact
+}
+
+func lines(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }
+
+// splitAt cuts some context lines out of a hunk. The line after a change has to stay, since git
+// takes a hunk that ends in a change to end the file.
+func splitAt(hunk linediff.Hunk, unwanted func(linediff.Line) bool) []linediff.Hunk {
+	var hunks []linediff.Hunk
+	start, changes := 0, false
+	for i, line := range hunk {
+		switch {
+		case line.Mark != ' ':
+			changes = true
+		case unwanted(line) && (i == 0 || hunk[i-1].Mark == ' '):
+			if changes {
+				hunks = append(hunks, hunk[start:i])
+			}
+			start, changes = i+1, false
+		}
+	}
+	if changes {
+		hunks = append(hunks, hunk[start:])
+	}
+	return hunks
+}
+
+// quoteName spells a name as git does.
+func quoteName(name string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(name) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			fmt.Fprintf(&escaped, `\%03o`, b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	switch {
+	case escaped.Len() > len(name):
+		return `"` + escaped.String() + `"`
+	case strings.Contains(name, " "):
+		return name + "\t"
+	default:
+		return name
+	}
+}
