@@ -90,7 +90,7 @@ func (c *checkCommand) accept(found *project.Project, least lint.Severity) error
 func (c *checkCommand) summarize(found *project.Project, checked *project.Checked) *report.Report {
 	summary := &report.Report{
 		Version:  buildVersion(),
-		Findings: report.Wrap(checked.Findings),
+		Findings: withFixes(found, checked.Findings),
 		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
 		Notices:  slices.Clone(found.Assumptions),
 		Rules:    append(rules.All(), project.Rules()...),

@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func fixCommands(*app) []*cobra.Command { return nil }
+func fixCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newFixCommand(a), newMigrateCommand(a)}
+}

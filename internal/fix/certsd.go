@@ -1,0 +1,256 @@
+package fix
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/registry"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/tomledit"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+const (
+	defaultCertsDir = "/etc/containerd/certs.d"
+	// anyRegistry and defaultHostDir name the mirror and the folder for registries that have none of their own.
+	anyRegistry    = "*"
+	defaultHostDir = "_default"
+)
+
+// inlineRegistries are the mirrors and TLS settings that a node has in its config files.
+type inlineRegistries struct {
+	// endpoints are by registry, tls by the host that is contacted.
+	endpoints map[string][]string
+	tls       map[string]map[string]any
+	comments  map[string][]string
+	moved     map[*merge.Write]bool
+	// settled are the keys that have a value in effect, which no other may take the place of.
+	settled map[string]bool
+	// takesLost is set for a migration, after which the settings that a merge loses now would count.
+	takesLost bool
+}
+
+// toCertsD plans the hosts.toml files that do what the inline mirrors and TLS settings do, and
+// returns the writes that they replace. version is that of a migration, or else 0.
+func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error) {
+	inline := &inlineRegistries{
+		endpoints: map[string][]string{}, tls: map[string]map[string]any{}, comments: map[string][]string{},
+		moved: map[*merge.Write]bool{}, settled: map[string]bool{}, takesLost: version != 0,
+	}
+	var home *source.File
+	removals := newPlan()
+	for _, file := range r.result().Files {
+		if inline.take(file, removals) {
+			home = file.Source
+		}
+	}
+	if len(inline.endpoints)+len(inline.tls) == 0 {
+		return nil, nil
+	}
+	planned.add(removals)
+	key := registryKey("config_path")
+	configPath := r.Lookup(key)
+	dir, _, _ := strings.Cut(configPath.Text(), ":")
+	if len(configPath.Writes()) == 0 || dir == "" {
+		dir, home = defaultCertsDir, cmp.Or(configPath.Span().File, home)
+		planned.set(home, keys.In(cmp.Or(version, r.versions[home]), key), dir)
+	}
+	for _, domain := range inline.registries() {
+		text, err := inline.hostsFile(domain)
+		if err == nil {
+			err = addFile(r, planned, path.Join("/", dir, strings.Replace(domain, anyRegistry, defaultHostDir, 1), "hosts.toml"), text)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return inline.moved, nil
+}
+
+// take plans the removal of a file's inline settings, notes those that were meant to count, and reports whether it had any.
+func (in *inlineRegistries) take(file *merge.File, planned *plan) bool {
+	var tables []merge.Key
+	var registries []string
+	for _, write := range file.Writes {
+		key := keys.Newest(write.Moved)
+		if !key.HasPrefix(registryKey()) || len(key) < 5 || !in.note(write, key) {
+			continue
+		}
+		host, rest := key[4], key[5:]
+		planned.remove(write)
+		in.moved[write] = true
+		tables, registries = append(tables, write.Key[:len(write.Key)-min(len(rest), 1)]), append(registries, registryOf(host))
+	}
+	if editor, err := tomledit.Open(file.Source); err == nil && len(tables) > 0 {
+		for i, comments := range editor.Comments(tables) {
+			in.comments[registries[i]] = append(in.comments[registries[i]], comments...)
+		}
+		planned.edit(file.Source, func(file *tomledit.File) { file.Comments(tables) })
+	}
+	return len(tables) > 0
+}
+
+// note reports whether a write in the registry table is one to move, and keeps its value if that counts.
+func (in *inlineRegistries) note(write *merge.Write, key merge.Key) bool {
+	if !in.takesLost && !slices.Contains([]merge.Fate{merge.InEffect, merge.UnknownKey, merge.Overridden}, write.Fate) {
+		return false
+	}
+	host, rest, counts := key[4], key[5:].String(), write.Fate != merge.Overridden && !in.settled[key.String()]
+	in.settled[key.String()] = in.settled[key.String()] || write.Fate == merge.InEffect
+	switch {
+	case key[3] == "mirrors" && (rest == "endpoint" || rest == ""):
+		if items, _ := write.Data.([]any); counts && (rest != "" || in.endpoints[host] == nil) {
+			in.endpoints[host] = textsOf(items)
+		}
+	case key[3] == "configs" && slices.Contains([]string{"tls", "tls.ca_file", "tls.cert_file", "tls.key_file", "tls.insecure_skip_verify"}, rest):
+		if counts && !tomldoc.IsZero(write.Data) {
+			in.tls[host] = withEntry(in.tls[host], key.Last(), write.Data)
+		} else if counts {
+			delete(in.tls[host], key.Last())
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func textsOf(items []any) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return texts
+}
+
+func withEntry(table map[string]any, name string, data any) map[string]any {
+	if table == nil {
+		table = map[string]any{}
+	}
+	table[name] = data
+	return table
+}
+
+// registryOf returns the registry that a host serves when no mirror does.
+func registryOf(host string) string {
+	if host == registry.DockerHubAPI {
+		return registry.DockerHub
+	}
+	return host
+}
+
+func (in *inlineRegistries) registries() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(in.endpoints)), slices.Collect(maps.Keys(in.comments)))
+	for host := range in.tls {
+		names = append(names, registryOf(host))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// hostsFile spells the file of one registry. As inline, the mirrors come first and then the registry itself.
+func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
+	if domain != anyRegistry && (strings.ContainsAny(domain, `/\*{$`) || strings.Trim(domain, ".") == "") {
+		return nil, fmt.Errorf("%q is no host name, so it can have no hosts.toml", domain)
+	}
+	endpoints, hasOwn := in.endpoints[domain]
+	if !hasOwn {
+		endpoints = in.endpoints[anyRegistry]
+	}
+	server, err := parseEndpoint(domain)
+	if err != nil {
+		return nil, err
+	}
+	if domain == registry.DockerHub {
+		server.Host = registry.DockerHubAPI
+	}
+	var hosts bytes.Buffer
+	listed := map[string]bool{}
+	for _, endpoint := range endpoints {
+		address, err := parseEndpoint(endpoint)
+		if err != nil {
+			return nil, err
+		}
+		if address.Host == domain { // Inline, such an endpoint takes the place of the registry's own address.
+			server = address
+		}
+		if !listed[address.String()] {
+			listed[address.String()] = true
+			fmt.Fprintf(&hosts, "\n[host.%s]\n  capabilities = [\"pull\", \"resolve\"]\n%s", tomldoc.Format(address.String()), in.settingsOf(address, "  "))
+		}
+	}
+	var text bytes.Buffer
+	for _, comment := range in.comments[domain] {
+		text.WriteString(comment + "\n")
+	}
+	if domain != anyRegistry {
+		fmt.Fprintf(&text, "server = %s\n%s", tomldoc.Format(server.String()), in.settingsOf(server, ""))
+	}
+	if hosts.Len() == 0 {
+		hosts.WriteString("\n[host]\n") // Most of 1.x drops a file without one.
+	}
+	return bytes.TrimLeft(append(text.Bytes(), hosts.Bytes()...), "\n"), nil
+}
+
+// parseEndpoint reads an inline endpoint, and leaves out the path that hosts.toml adds anyway.
+func parseEndpoint(endpoint string) (*url.URL, error) {
+	address, err := registry.EndpointURL(endpoint)
+	if err != nil || address.Host == "" || tomldoc.HasPlaceholder(endpoint) {
+		return nil, fmt.Errorf("the endpoint %q is no URL", endpoint)
+	}
+	if address.Path = strings.TrimRight(address.Path, "/"); address.Path == "/v2" {
+		address.Path = ""
+	}
+	return &address, nil
+}
+
+// settingsOf spells the lines that a host needs beside its address.
+func (in *inlineRegistries) settingsOf(address *url.URL, indent string) string {
+	var lines strings.Builder
+	add := func(name string, data any) {
+		if data != nil {
+			lines.WriteString(indent + name + " = " + tomldoc.Format(data) + "\n")
+		}
+	}
+	if address.Path != "" { // Inline, a path is used as it is; here /v2 would be added.
+		add("override_path", true)
+	}
+	tls := in.tls[address.Host]
+	add("ca", tls["ca_file"])
+	if tls["cert_file"] != nil && tls["key_file"] != nil {
+		add("client", []any{[]any{tls["cert_file"], tls["key_file"]}})
+	} else {
+		add("client", tls["cert_file"])
+	}
+	add("skip_verify", tls["insecure_skip_verify"])
+	return lines.String()
+}
+
+// addFile plans a new file. It never replaces one.
+func addFile(r *run, planned *plan, nodePath string, text []byte) error {
+	tree := nodefs.New(r.Target.FS)
+	if _, present, err := tree.ReadFile(nodePath); err == nil && bytes.Equal(present, text) {
+		return nil
+	}
+	if tree.Exists(nodePath) {
+		return fmt.Errorf("%s exists already; join the inline settings with it by hand", r.Target.Origin(nodePath))
+	}
+	planned.texts = append(planned.texts, edited{r.Target.Source(resolveExisting(tree, nodePath), nil), text})
+	return nil
+}
+
+// resolveExisting follows the links in as much of a path as exists.
+func resolveExisting(tree *nodefs.Tree, nodePath string) string {
+	if resolved, _, err := tree.Resolve(nodePath); err == nil || nodePath == "/" {
+		return resolved
+	}
+	return path.Join(resolveExisting(tree, path.Dir(nodePath)), path.Base(nodePath))
+}

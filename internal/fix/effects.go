@@ -1,0 +1,118 @@
+package fix
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/diff"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/registry"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+)
+
+// Effect is a value that changes on the node, or the addresses that pulls from a registry try,
+// under the key pulls.REGISTRY. A side that lacks the value is nil.
+type Effect struct {
+	Key           merge.Key
+	Before, After any
+	// Targets and Releases say where, if it is not everywhere.
+	Targets, Releases []string
+}
+
+// isNotable leaves out the defaults that come or go with a table, such as those of a new runtime.
+func isNotable(change diff.Change) bool {
+	return isWritten(change.Before) || isWritten(change.After) || change.Key.Last() == "runtime_type" ||
+		change.Before.Data != nil && change.After.Data != nil
+}
+
+func effectOf(change diff.Change) Effect {
+	return Effect{Key: change.Key, Before: change.Before.Data, After: change.After.Data}
+}
+
+// valueEffects compares two runs on one release, under that release's names.
+func valueEffects(was, is *run) []Effect {
+	var all []Effect
+	for _, change := range diff.Values(was.result(), is.result()) {
+		if value := cmp.Or(change.After.Value, change.Before.Value); isNotable(change) && value != nil {
+			all = append(all, Effect{Key: value.Key(), Before: change.Before.Value.Data(), After: change.After.Value.Data()})
+		}
+	}
+	return all
+}
+
+// routeEffects compares the addresses that pulls try, for each registry that has a mirror or a folder.
+func routeEffects(was, is *run) []Effect {
+	if was.Registry() == nil || is.Registry() == nil {
+		return nil
+	}
+	before, named := pullerOf(was)
+	after, more := pullerOf(is)
+	var all []Effect
+	for _, domain := range slices.Compact(slices.Sorted(slices.Values(append(named, more...)))) {
+		if old, now := addresses(before, domain), addresses(after, domain); !slices.Equal(old, now) {
+			all = append(all, Effect{Key: merge.Key{"pulls", domain}, Before: old, After: now})
+		}
+	}
+	return all
+}
+
+// pullerOf returns how a run pulls, and the registries that it has settings for.
+func pullerOf(r *run) (*registry.Puller, []string) {
+	tree := nodefs.New(r.Target.FS)
+	puller := registry.PullerOf(r.Settings, r.Target.Node, tree)
+	var domains []string
+	for _, mirror := range r.Registry().Get("mirrors").Members() {
+		domains = append(domains, mirror.Name())
+	}
+	for _, root := range puller.Roots {
+		folders, _ := tree.ReadDir(root) // A root need not exist.
+		for _, folder := range folders {
+			domains = append(domains, strings.Replace(folder.Name(), defaultHostDir, anyRegistry, 1))
+		}
+	}
+	return puller, domains
+}
+
+// addresses returns what a pull from a registry tries, in order, each once.
+func addresses(puller *registry.Puller, domain string) []any {
+	route, _ := puller.Route(domain) // The check has read the same files.
+	var tried []any
+	for _, host := range route.Hosts {
+		if !slices.Contains(tried, any(host.URL)) {
+			tried = append(tried, host.URL)
+		}
+	}
+	return tried
+}
+
+// effects returns what changes between pairs of runs, each change once.
+func effects(before, after []*run, nameTargets bool) []Effect {
+	var all []Effect
+	index, releases := map[string]int{}, map[string]bool{}
+	for i, was := range before {
+		if releases[was.Release.String()] = true; was.result().Partial {
+			continue
+		}
+		for _, change := range slices.Concat(valueEffects(was, after[i]), routeEffects(was, after[i])) {
+			id := settingID(change.Key) + tomldoc.Format([]any{change.Before, change.After})
+			if _, seen := index[id]; !seen {
+				index[id], all = len(all), append(all, change)
+			}
+			effect := &all[index[id]]
+			if name := was.Release.String(); !slices.Contains(effect.Releases, name) {
+				effect.Releases = append(effect.Releases, name)
+			}
+			if last := len(effect.Targets) - 1; nameTargets && (last < 0 || effect.Targets[last] != was.Target.Name) {
+				effect.Targets = append(effect.Targets, was.Target.Name)
+			}
+		}
+	}
+	for i := range all {
+		if len(all[i].Releases) == len(releases) {
+			all[i].Releases = nil
+		}
+	}
+	return all
+}

@@ -1,0 +1,205 @@
+package fix
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/patch"
+	"ctrdlint/internal/project"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// group is a set of targets that share files, so that a patch for one is proved on all.
+type group struct {
+	project *project.Project
+	options Options
+	targets []*project.Target
+	// own counts the first targets, whose findings are mended. The others must only come to no harm.
+	own int
+	// nodePaths says where each target has a file, by the file's name.
+	nodePaths []map[string][]string
+}
+
+// groupsOf sorts a project's targets, which must have been checked, and their neighbours into groups.
+func groupsOf(p *project.Project, options Options) ([]*group, error) {
+	neighbours, err := p.Neighbours()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.Of(neighbours).Check(options.Rules); err != nil {
+		return nil, err
+	}
+	targets := slices.Concat(p.Targets, neighbours)
+	paths, readers, leaders := make([]map[string][]string, len(targets)), map[string]int{}, make(leaders, len(targets))
+	for i, target := range targets {
+		paths[i], leaders[i] = map[string][]string{}, i
+		for _, nodePath := range target.Opened() {
+			name := target.Origin(nodePath)
+			paths[i][name] = append(paths[i][name], nodePath)
+			if first, shared := readers[name]; shared && !isAssumed(name) {
+				leaders.join(first, i)
+			} else {
+				readers[name] = i
+			}
+		}
+	}
+	var groups []*group
+	byLeader := map[int]*group{}
+	for i, target := range targets {
+		g := byLeader[leaders.of(i)]
+		if g == nil {
+			g = &group{project: p, options: options}
+			byLeader[leaders.of(i)], groups = g, append(groups, g)
+		}
+		if g.targets, g.nodePaths = append(g.targets, target), append(g.nodePaths, paths[i]); i < len(p.Targets) {
+			g.own++
+		}
+	}
+	return slices.DeleteFunc(groups, func(g *group) bool { return g.own == 0 }), nil
+}
+
+// leaders is a union-find forest over the indexes of targets.
+type leaders []int
+
+func (l leaders) of(i int) int {
+	for ; l[i] != i; i = l[i] {
+		l[i] = l[l[i]]
+	}
+	return i
+}
+
+func (l leaders) join(a, b int) { l[l.of(b)] = l.of(a) }
+
+// isAssumed reports whether a file only stands in for a root file that the repository lacks.
+func isAssumed(name string) bool { return strings.HasPrefix(name, "<assumed") }
+
+// whyNotEditable says why a file must be left as it is, or returns "".
+func (g *group) whyNotEditable(target *project.Target, file *source.File) string {
+	_, onDisk := target.DiskPath(file.Path)
+	switch owner := target.Owner(file); {
+	case isAssumed(file.Name):
+		return "the root file is not among the files"
+	case !onDisk && file.Data == nil:
+		return "there is no folder for " + file.Path
+	case owner != "" && !slices.Contains(g.options.Owners, owner):
+		return fmt.Sprintf("%s belongs to %s (if that is you, pass --owner %s)", file.Name, owner, owner)
+	case g.project.Borrows(file.Name):
+		return file.Name + " is no part of the tree"
+	}
+	return ""
+}
+
+// edited is a file of the tree, with its new content. A file that is new has no Data.
+type edited struct {
+	*source.File
+
+	after []byte
+}
+
+// state is a group with some files edited, checked on every release.
+type state struct {
+	files map[string]edited
+	runs  []*run
+}
+
+// with returns the edits of a state followed by more.
+func (s *state) with(more map[string]edited) map[string]edited {
+	files := map[string]edited{}
+	maps.Copy(files, s.files)
+	for name, file := range more {
+		if earlier, ok := files[name]; ok {
+			file.File = earlier.File
+		}
+		files[name] = file
+	}
+	return files
+}
+
+// overlay returns one of the targets with the edits that reach it.
+func (g *group) overlay(index int, files map[string]edited) *project.Target {
+	target, contents := g.targets[index], map[string][]byte{}
+	for name, file := range files {
+		for _, nodePath := range g.nodePaths[index][name] {
+			contents[nodePath] = file.after
+		}
+		if g.nodePaths[index][name] == nil && target.Origin(file.Path) == name {
+			contents[file.Path] = file.after
+		}
+	}
+	return target.Overlay(contents)
+}
+
+// evaluate checks every target with some files edited.
+func (g *group) evaluate(files map[string]edited) (*state, error) {
+	targets := make([]*project.Target, len(g.targets))
+	for i := range targets {
+		targets[i] = g.overlay(i, files)
+	}
+	runs, err := g.check(targets)
+	return &state{files, runs}, err
+}
+
+// check runs the rules on copies of the first targets.
+func (g *group) check(targets []*project.Target) ([]*run, error) {
+	checked, err := g.project.Of(targets).Check(g.options.Rules)
+	if err != nil {
+		return nil, err
+	}
+	runs, index := make([]*run, len(checked.Runs)), 0
+	for i, each := range checked.Runs {
+		if each.Target != targets[index] {
+			index++
+		}
+		runs[i] = newRun(each, index < g.own)
+	}
+	return runs, nil
+}
+
+// findings returns those of the group's own targets.
+func (s *state) findings() []lint.Finding {
+	var findings []lint.Finding
+	for _, each := range s.runs {
+		if each.isOwn {
+			findings = append(findings, each.Findings...)
+		}
+	}
+	// Releases may word one finding in several ways.
+	return slices.CompactFunc(lint.Fold(findings), func(a, b lint.Finding) bool { return placeOf(a) == placeOf(b) && a.Severity == b.Severity })
+}
+
+// size is about what it costs to evaluate the state, in bytes of input.
+func (s *state) size() int {
+	const perRun, perFile = 4096, 256
+	size := 0
+	for _, each := range s.runs {
+		size += perRun
+		for _, file := range each.result().Files {
+			size += perFile + len(file.Source.Data)
+		}
+		for _, manifest := range each.Target.Manifests {
+			size += len(manifest.Data)
+		}
+	}
+	return size
+}
+
+// patchOf returns the files that differ, sorted by name. Two groups may only agree on a file.
+func patchOf(all []map[string]edited) ([]patch.File, error) {
+	byName := map[string]patch.File{}
+	for _, files := range all {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			file := files[name]
+			if other, ok := byName[name]; ok && !bytes.Equal(other.After, file.after) {
+				return nil, fmt.Errorf("%s: the targets that share it need different changes; choose one with --target", name)
+			}
+			if !isAssumed(name) && !bytes.Equal(file.Data, file.after) {
+				byName[name] = patch.File{Name: name, Before: file.Data, After: file.after}
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b patch.File) int { return strings.Compare(a.Name, b.Name) }), nil
+}

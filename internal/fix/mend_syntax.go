@@ -1,0 +1,89 @@
+package fix
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/tomledit"
+	"ctrdlint/merge/source"
+)
+
+// maxSyntaxMends bounds the mends of one file, each of which costs a parse.
+const maxSyntaxMends = 32
+
+// mendSyntax mends a file's syntax errors, if each of them has one reading.
+func mendSyntax(m *mender) bool {
+	original := m.finding.Span.File
+	file, dialect := original, m.Profile.Dialect
+	if loaded := m.files[file]; loaded != nil && loaded.Forgiven.Message != "" {
+		dialect = tomldoc.V2
+	}
+	var done []string
+	for range maxSyntaxMends {
+		_, err := tomldoc.Parse(file, dialect)
+		if err == nil && file != original {
+			m.texts, m.intent.revives = append(m.texts, edited{original, file.Data}), true
+			return m.did(strings.Join(done, "; "))
+		}
+		refused, ok := errors.AsType[*tomldoc.SyntaxError](err)
+		if !ok || refused.Template {
+			return false
+		}
+		data, summary := mendOneError(file, refused.Span)
+		if data == nil && summary != "" {
+			return m.decline(summary)
+		}
+		if data == nil || bytes.Equal(data, file.Data) {
+			return false
+		}
+		if file = (&source.File{Name: file.Name, Path: file.Path, Data: data}); !slices.Contains(done, summary) {
+			done = append(done, summary)
+		}
+	}
+	return false
+}
+
+// mendOneError returns the mended file and what was done; or nil and, if it can tell, why not.
+func mendOneError(file *source.File, at source.Span) (data []byte, summary string) {
+	splice := func(span source.Span, text string) []byte {
+		return slices.Concat(file.Data[:span.Start], []byte(text), file.Data[span.End:])
+	}
+	text, line := at.Text(), file.Line(at.Line())
+	isValue := bytes.HasSuffix(bytes.TrimRight(file.Data[:at.Start], " \t"), []byte("="))
+	switch lower := strings.ToLower(text); {
+	case text == "\ufeff":
+		return splice(at, ""), "remove the byte order mark"
+	case text != "" && strings.Trim(text, "“”„‘’") == "":
+		return splice(line, strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'").Replace(line.Text())), "straighten the quotes"
+	case len(text) > 1 && strings.TrimFunc(text, unicode.IsSpace) == "":
+		return splice(at, " "), "use a plain space"
+	case isValue && (lower == "true" || lower == "false"):
+		return splice(at, lower), "write the boolean in lower case"
+	case isValue && isPlainWord(text):
+		return splice(at, tomldoc.Format(text)), "put the value in quotes"
+	}
+	editor, err := tomledit.Open(file)
+	if err != nil {
+		return nil, ""
+	}
+	editor.MakeStrict()
+	contents, err := tomledit.Apply(editor)
+	if err != nil {
+		return nil, err.Error() + "; keep one of them"
+	}
+	if text == "\n" || text == "," {
+		return contents[0], "write the inline table as TOML 1.0"
+	}
+	return contents[0], "join what is defined twice"
+}
+
+// isPlainWord reports whether unquoted text can only be a string: a path, a name or an address, and no variable.
+func isPlainWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-:@", r)
+	}) && strings.ToUpper(text) != text || strings.Trim(text, "0123456789.:") == "" && strings.Contains(text, ":")
+}

@@ -1,0 +1,252 @@
+package fix
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"ctrdlint/internal/diff"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// move is the migration of one target of a group.
+type move struct {
+	*group
+	Goal
+
+	index      int
+	before     *run
+	translator *translator
+	node       Node
+	// handled are the writes that the patch removes, and accounts for.
+	handled map[*merge.Write]bool
+	pinned  map[string]bool
+}
+
+// draft returns the target's files as they would be on the new release.
+func (m *move) draft() (map[string]edited, error) {
+	from, err := startingRelease(m.targets[m.index], m.To)
+	if err != nil {
+		return nil, err
+	}
+	if m.before, err = m.runOn(m.index, nil, from); err != nil {
+		return nil, err
+	}
+	if faults := m.before.result().Faults; len(faults) > 0 {
+		return nil, fmt.Errorf("does not load on containerd %s, so there are no values to keep: %s: %s; run `ctrdlint fix` first, "+
+			"or name the release that runs it with --containerd", from, faults[0].Span, faults[0].Message)
+	}
+	to := profile.Of(m.To)
+	m.node, m.handled, m.pinned = Node{Target: m.targets[m.index], From: from, Version: to.ConfigVersion}, map[*merge.Write]bool{}, map[string]bool{}
+	m.translator = newTranslator(m.before, newPlan(), to, to.ConfigVersion)
+	if err := m.translate(); err != nil {
+		return nil, err
+	}
+	files, err := m.translator.apply()
+	if err != nil {
+		return nil, err
+	}
+	after, err := m.runOn(m.index, files, m.To)
+	if err != nil {
+		return nil, err
+	}
+	m.pinValues(after)
+	return m.translator.apply()
+}
+
+func (m *move) translate() error {
+	t := m.translator
+	converted := newPlan()
+	if m.CertsD {
+		moved, err := toCertsD(m.before, converted, t.version)
+		if err != nil {
+			return err
+		}
+		for _, file := range converted.touched() {
+			if why := m.whyNotEditable(t.Target, file); why != "" {
+				return errors.New(why)
+			}
+		}
+		maps.Copy(m.handled, moved)
+		t.skipped = moved
+		t.converted[registryKey("config_path").String()] = len(moved) > 0
+	}
+	t.rewrite(func(file *merge.File) bool {
+		why := m.whyNotEditable(t.Target, file.Source)
+		if why != "" && !isAssumed(file.Source.Name) {
+			m.node.Unedited = append(m.node.Unedited, why)
+			return false
+		}
+		return true
+	})
+	t.add(converted)
+	for _, write := range t.lost {
+		key, remedy := keys.Newest(write.Moved), "nothing takes its place"
+		if deprecation, _ := profile.DeprecationOf(key); slices.Contains(key, "tls") {
+			remedy = "pass --certs-d, which moves it to the registry's hosts.toml"
+		} else if deprecation != nil {
+			remedy = deprecation.Instead
+		}
+		m.handled[write], m.node.Lost = true, append(m.node.Lost, Loss{write.Span, write.Moved, write.Data, remedy, t.isIdle(write, key)})
+	}
+	for _, write := range t.displaced {
+		m.node.Displaced = append(m.node.Displaced, write.Span)
+	}
+	return nil
+}
+
+// changes returns how the values on the new release differ from those before, apart from what is accounted for.
+func (m *move) changes(after *run) []diff.Change {
+	changes := diff.Values(m.before.result(), after.result())
+	moved := map[string]bool{}
+	for i := range changes {
+		change := &changes[i]
+		if key := m.translator.newKey(change.Key); !slices.Equal(key, change.Key) {
+			value := after.Lookup(key)
+			change.Key, change.After, moved[key.String()] = key, diff.Setting{Key: key, Data: value.Data(), Value: value}, true
+		}
+		if slices.Equal(change.Key, localPullKey()) && change.Before.Data == nil && m.before.Snapshotter() != nil {
+			change.Before.Data = true // Releases that lack the switch always pull locally.
+		}
+	}
+	return slices.DeleteFunc(changes, func(change diff.Change) bool {
+		return m.translator.converted[change.Key.String()] || change.Before.Data == nil && moved[change.Key.String()] ||
+			tomldoc.Equal(change.Before.Data, change.After.Data) ||
+			slices.ContainsFunc(change.Before.Value.Writes(), func(write *merge.Write) bool { return m.handled[write] })
+	})
+}
+
+func localPullKey() merge.Key { return merge.Key{"plugins", keys.Images, "use_local_image_pull"} }
+
+// wasAsked reports whether somebody wrote a setting's value. A zero that the new release reads as "not set" does not count.
+func wasAsked(change diff.Change) bool {
+	return isWritten(change.Before) && (!tomldoc.IsZero(change.Before.Data) || isWritten(change.After))
+}
+
+// isDerived reports whether the old release made a value from that of another key, as it does the ttrpc address.
+func isDerived(change diff.Change) bool {
+	return wasAsked(change) && change.Key.HasPrefix(merge.Key{"plugins", keys.TTRPC}) &&
+		settingID(change.Before.Value.Writes()[0].Moved) != change.Key.String()
+}
+
+// pinValues writes down the values that would fall back to a default: those that the old release
+// derived from written ones, and with KeepDefaults the old defaults.
+func (m *move) pinValues(after *run) {
+	breaksPulls := slices.ContainsFunc(newFindings(m.before.Findings, after.Findings), func(finding lint.Finding) bool {
+		return slices.Contains([]string{"unpack-config-missing", "config-path-list"}, finding.Rule)
+	})
+	for _, change := range m.changes(after) {
+		wanted := m.KeepDefaults && !wasAsked(change) || isDerived(change) || breaksPulls && slices.Equal(change.Key, localPullKey())
+		key := keys.In(m.node.Version, change.Key)
+		field := m.translator.to.Root.At(key)
+		if !wanted || isWritten(change.After) || change.Before.Data == nil || change.After.Data == nil || field == nil || !canPin(change) {
+			continue
+		}
+		if home := m.homeOf(after, change); home != nil {
+			m.translator.set(home, key, change.Before.Data)
+			m.pinned[change.Key.String()] = true
+			m.node.Pinned = append(m.node.Pinned, effectOf(change))
+		}
+	}
+}
+
+// canPin leaves out an empty runtime type, which fails every pod; an empty config_path, which is read as none;
+// and the items of a default list, which one written item would replace.
+func canPin(change diff.Change) bool {
+	name := change.Key.Last()
+	return !slices.Contains(change.Key, "0") && (change.Before.Data != "" || name != "runtime_type" && name != "config_path")
+}
+
+// homeOf returns the file, as it was, in which to pin a value; nil if there is none that may be edited.
+func (m *move) homeOf(after *run, change diff.Change) *source.File {
+	homes := []*source.File{change.Before.Value.Span().File}
+	for _, file := range m.before.result().Files {
+		if supplier := after.homeOf(change.Key); !after.has(profile.ReplacesPlugins) || supplier.Name == file.Source.Name {
+			homes = append(homes, file.Source)
+		}
+	}
+	at := slices.IndexFunc(homes, func(file *source.File) bool { return file != nil && m.whyNotEditable(m.before.Target, file) == "" })
+	if at < 0 {
+		return nil
+	}
+	return homes[at]
+}
+
+// prove simulates the migrated files on the new release and on the target's later ones, and completes the account.
+func (m *move) prove(files map[string]edited) error {
+	after, err := m.runOn(m.index, files, m.To)
+	if err != nil {
+		return err
+	}
+	if err := m.startsAsBefore(after, m.before); err != nil {
+		return err
+	}
+	for _, change := range m.changes(after) {
+		effect := effectOf(change)
+		switch {
+		case wasAsked(change):
+			return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key), change.Before.Value.Span(), m.because())
+		case m.pinned[change.Key.String()] || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
+		case isWritten(change.After):
+			m.node.Revived = append(m.node.Revived, effect)
+		default:
+			m.node.Defaults = append(m.node.Defaults, effect)
+		}
+	}
+	m.node.Routes, m.node.Findings = routeEffects(m.before, after), newFindings(m.before.Findings, after.Findings)
+	return m.proveOnLater(files)
+}
+
+// usesCRI reports false for a setting of CRI on a node that has it switched off.
+func (m *move) usesCRI(key merge.Key) bool {
+	_, disabled := m.before.Disabled()
+	return !disabled || pluginOf(key) != keys.Runtime && pluginOf(key) != keys.Images
+}
+
+func (m *move) proveOnLater(files map[string]edited) error {
+	for _, later := range m.node.Target.Releases {
+		if !m.node.Target.Pinned || compareReleases(later, m.To) <= 0 {
+			continue
+		}
+		was, err := m.runOn(m.index, nil, later)
+		if err != nil {
+			return err
+		}
+		is, err := m.runOn(m.index, files, later)
+		if err != nil {
+			return err
+		}
+		if err := m.startsAsBefore(is, was); err != nil {
+			return err
+		}
+		m.node.Findings = append(m.node.Findings, newFindings(slices.Concat(was.Findings, m.node.Findings), is.Findings)...)
+	}
+	return nil
+}
+
+func (m *move) startsAsBefore(after, before *run) error {
+	if after.Outcome <= before.Outcome && len(after.result().Faults) <= len(before.result().Faults) {
+		return nil
+	}
+	cause := "it would not start as it does now"
+	for _, finding := range slices.Backward(after.Findings) {
+		if finding.Outcome == after.Outcome {
+			cause = fmt.Sprintf("%s: %s; %s", finding.Span.File.Name, finding.Message, finding.Help)
+		}
+	}
+	return fmt.Errorf("on containerd %s, %s%s", after.Release, cause, m.because())
+}
+
+// because names a file that was left as it is, which is the likely cause of a failure.
+func (m *move) because() string {
+	if len(m.node.Unedited) == 0 {
+		return ""
+	}
+	return "; " + m.node.Unedited[0]
+}

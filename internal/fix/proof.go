@@ -1,0 +1,104 @@
+package fix
+
+import (
+	"fmt"
+	"slices"
+
+	"ctrdlint/internal/diff"
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+// concern is what a finding is about, whichever file it has moved to.
+type concern struct{ rule, subject string }
+
+func concernOf(finding lint.Finding) concern { return concern{finding.Rule, finding.Subject} }
+
+// tally counts the findings of at least a severity.
+func tally(findings []lint.Finding, least lint.Severity) map[concern]int {
+	counts := map[concern]int{}
+	for _, finding := range findings {
+		if finding.Severity >= least {
+			counts[concernOf(finding)]++
+		}
+	}
+	return counts
+}
+
+// newFindings returns the errors and warnings of a run that were not there, or not as bad, before.
+func newFindings(before, after []lint.Finding) []lint.Finding {
+	allowed := map[lint.Severity]map[concern]int{lint.Warning: tally(before, lint.Warning), lint.Error: tally(before, lint.Error)}
+	var found []lint.Finding
+	for _, finding := range after {
+		isNew := false
+		for least := lint.Warning; least <= finding.Severity; least++ {
+			allowed[least][concernOf(finding)]--
+			isNew = isNew || allowed[least][concernOf(finding)] < 0
+		}
+		if isNew {
+			found = append(found, finding)
+		}
+	}
+	return found
+}
+
+// disprove says why a patch must not be kept, or returns nil. The patch is to mend the findings
+// of some identities, on every target and release that has them.
+func disprove(before, after *state, mended map[lint.Identity]bool, meant intent, least lint.Severity) error {
+	for i, was := range before.runs {
+		is := after.runs[i]
+		left, had := tally(is.Findings, least), tally(was.Findings, least)
+		for _, finding := range was.Findings {
+			if finding.Severity >= least && mended[finding.Identity()] {
+				if had[concernOf(finding)]--; left[concernOf(finding)] > 0 && had[concernOf(finding)] < left[concernOf(finding)] {
+					return fmt.Errorf("the patch would not mend it on %s", was)
+				}
+			}
+		}
+		if err := harm(was, is, meant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) String() string {
+	if r.isOwn {
+		return "containerd " + r.Release.String()
+	}
+	return fmt.Sprintf("target %s, containerd %s", r.Target.Name, r.Release)
+}
+
+// harm says what a patch does to one run beyond its intent, or returns nil.
+func harm(was, is *run, meant intent) error {
+	if found := newFindings(was.Findings, is.Findings); len(found) > 0 {
+		return fmt.Errorf("the patch would bring %s on %s: %s", found[0].Rule, was, found[0].Message)
+	}
+	if is.Outcome > was.Outcome || is.result().Partial && !was.result().Partial {
+		return fmt.Errorf("the patch would stop %s from starting as it does", was)
+	}
+	if was.result().Partial { // With a file unread, there were no values to keep.
+		return nil
+	}
+	for _, change := range diff.Values(was.result(), is.result()) {
+		if !meant.covers(change) {
+			return fmt.Errorf("the patch would also change %s on %s", keys.Short(change.Key), was)
+		}
+	}
+	return nil
+}
+
+// covers reports whether a change is meant. Defaults come and go only as the written values make them.
+func (i intent) covers(change diff.Change) bool {
+	among := func(settings map[string]bool, setting diff.Setting) bool {
+		return settings[change.Key.String()] ||
+			slices.ContainsFunc(setting.Value.Writes(), func(write *merge.Write) bool { return settings[settingID(write.Moved)] })
+	}
+	if isWritten(change.After) {
+		return i.revives || among(i.gains, change.After)
+	}
+	return !isWritten(change.Before) || among(i.losses, change.Before)
+}
+
+func isWritten(setting diff.Setting) bool { return len(setting.Value.Writes()) > 0 }

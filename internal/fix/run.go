@@ -1,0 +1,122 @@
+package fix
+
+import (
+	"cmp"
+	"strings"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/project"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// run is one target on one release, with what it takes to write into its files.
+type run struct {
+	project.Run
+	*cri.Settings
+
+	isOwn bool
+	files map[*source.File]*merge.File
+	// highestVersion is the highest that a file states.
+	highestVersion int
+	outlines       map[*source.File]*tomldoc.Document
+	// suppliers has the last file to name each plugin, and versions the version whose names count in each file.
+	suppliers map[string]*source.File
+	versions  map[*source.File]int
+}
+
+func newRun(checked project.Run, isOwn bool) *run {
+	r := &run{
+		Run: checked, Settings: cri.Of(checked.Result), isOwn: isOwn,
+		files: map[*source.File]*merge.File{}, suppliers: map[string]*source.File{}, versions: map[*source.File]int{},
+		outlines: map[*source.File]*tomldoc.Document{},
+	}
+	for _, file := range checked.Result.Files {
+		r.highestVersion = max(r.highestVersion, file.Version)
+		r.files[file.Source], r.versions[file.Source] = file, r.versionOf(file)
+		for _, write := range file.Writes {
+			if write.Fate == merge.InEffect && pluginOf(write.Key) != "" {
+				r.suppliers[keys.FullName(write.Key[1])] = file.Source
+			}
+		}
+	}
+	return r
+}
+
+func (r *run) result() *merge.Result { return r.Run.Result }
+
+func (r *run) has(behaviour profile.Range) bool { return behaviour.Has(r.Release) }
+
+func (r *run) versionOf(file *merge.File) int {
+	merged := min(r.result().Version, r.Profile.ConfigVersion)
+	if r.has(profile.NamesPluginsByVersion) || r.has(profile.MigratesAfterMerging) && merged > 2 {
+		return merged
+	}
+	return cmp.Or(file.Version, versionOfNames(file), 2)
+}
+
+// versionOfNames returns the config version that a file's plugin names ask for, or 0 if it has none.
+func versionOfNames(file *merge.File) int {
+	version := 0
+	for _, write := range file.Writes {
+		if plugin := pluginOf(write.Key); plugin != "" && !strings.Contains(plugin, ".") {
+			version = max(version, 1)
+		} else if plugin != "" {
+			version = max(version, firstVersionWith(plugin))
+		}
+	}
+	return version
+}
+
+func firstVersionWith(plugin string) int {
+	switch {
+	case plugin == keys.Runtime || plugin == keys.Images:
+		return 3
+	case strings.HasPrefix(plugin, profile.PluginPrefix+"server."):
+		return 4
+	default:
+		return 2
+	}
+}
+
+func pluginOf(key merge.Key) string {
+	if len(key) < 2 || key[0] != "plugins" {
+		return ""
+	}
+	return key[1]
+}
+
+// spell returns the name under which a key counts in a file.
+func (r *run) spell(file *source.File, key merge.Key) merge.Key {
+	return keys.In(cmp.Or(r.versions[file], r.Profile.ConfigVersion), key)
+}
+
+// root returns the root file, or nil if the node has none.
+func (r *run) root() *source.File {
+	if len(r.result().Files) == 0 {
+		return nil
+	}
+	return r.result().Files[0].Source
+}
+
+// homeOf returns the file in which a key that nobody has set counts, and wipes out nothing:
+// one that has its plugin's other settings, or else the root file.
+func (r *run) homeOf(key merge.Key) *source.File {
+	if r.has(profile.ReplacesPlugins) {
+		return cmp.Or(r.suppliers[pluginOf(keys.In(r.Profile.ConfigVersion, key))], r.root())
+	}
+	return cmp.Or(r.Lookup(key[:len(key)-1]).Span().File, r.root())
+}
+
+func runtimeKey(names ...string) merge.Key { return merge.Key{"plugins", keys.Runtime}.Child(names...) }
+
+func handlerKey(handler string, names ...string) merge.Key {
+	return runtimeKey("containerd", "runtimes", handler).Child(names...)
+}
+
+func registryKey(names ...string) merge.Key {
+	return merge.Key{"plugins", keys.Images, "registry"}.Child(names...)
+}
