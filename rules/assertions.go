@@ -12,15 +12,7 @@ import (
 
 // intendedKey returns the newest name of the setting that a write was meant for, typos mended.
 func intendedKey(pass *lint.Pass, write *merge.Write) merge.Key {
-	if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
-		if guess := suggest.Key(settingsOf(pass), write); guess.Kind != suggest.None {
-			return keys.Newest(guess.Key)
-		}
-	}
-	if write.Moved == nil {
-		return keys.Newest(write.Key)
-	}
-	return keys.Newest(write.Moved)
+	return keys.Newest(suggest.Meant(settingsOf(pass), write))
 }
 
 // blameLoss points a failed assertion at what cost it a write, and at that write.

@@ -1,19 +1,17 @@
 package project
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/BurntSushi/toml"
 
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/yamldoc"
 	"ctrdlint/merge/source"
 )
 
@@ -23,7 +21,7 @@ const formatVersion = 1
 // decode reads one of ctrdlint's own files into a struct, and returns the places of its keys.
 // A key that the struct lacks is an error.
 func decode[T any](file *source.File, into *T) (*tomldoc.Node, error) {
-	file.Data = asUTF8(file.Data)
+	file.Data = yamldoc.Text(file.Data)
 	document, err := tomldoc.Parse(file, tomldoc.V24) // It guards size and nesting, and keeps places.
 	if syntax, ok := errors.AsType[*tomldoc.SyntaxError](err); ok {
 		return nil, errorAt(syntax.Span, "%s", syntax.Message)
@@ -42,24 +40,6 @@ func decode[T any](file *source.File, into *T) (*tomldoc.Node, error) {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	return document.Root, nil
-}
-
-// asUTF8 undoes what Windows editors do: a byte order mark, and UTF-16.
-func asUTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte("\xfe\xff")):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(data, []byte("\ufeff"))
-	}
-	units := make([]uint16, len(data)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i+2:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }
 
 func errorAt(span source.Span, format string, args ...any) error {

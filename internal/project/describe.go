@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/yamldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -137,7 +138,7 @@ func (l *loader) readPin(s *settings, pin pinSettings) (source.Span, error) {
 	if err != nil {
 		return source.Span{}, err
 	}
-	file.Data = bytes.ReplaceAll(asUTF8(file.Data), []byte("\r\n"), []byte("\n"))
+	file.Data = bytes.ReplaceAll(yamldoc.Text(file.Data), []byte("\r\n"), []byte("\n"))
 	match := pattern.FindSubmatchIndex(file.Data)
 	group := 2 * min(pattern.NumSubexp(), 1)
 	if match == nil || match[group] < 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/yamldoc"
 )
 
 // sniffSize is how much of a file's start is looked at to tell whose it is.
@@ -29,7 +30,7 @@ type outline struct {
 func (o outline) foreign() bool { return !o.distinct && o.others > 0 && o.others >= o.ours }
 
 func sniff(data []byte) outline {
-	data = asUTF8(data[:min(len(data), sniffSize)])
+	data = yamldoc.Text(data[:min(len(data), sniffSize)])
 	var found outline
 	var header tomldoc.Key
 	inText := false
