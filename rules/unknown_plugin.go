@@ -6,7 +6,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -29,7 +28,7 @@ var unknownPlugin = &lint.Rule{
 			if first.Reason == reason.NoSettings {
 				message = fmt.Sprintf("the plugin %q has no settings, so its table is ignored", name)
 			}
-			if first.guess.Kind == suggest.None && strings.HasPrefix(name, keys.SnapshotterPrefix) {
+			if !first.guess.Sure && strings.HasPrefix(name, keys.SnapshotterPrefix) {
 				pass.Report(lint.Finding{
 					Severity: lint.Note, Message: message, Span: textOf(first.Write), Subject: first.Scope.String(),
 					Help: "this is right only for a build of containerd that has the snapshotter built in",

@@ -44,16 +44,16 @@ func Key(settings *cri.Settings, write *merge.Write) Guess {
 	if g.at < 0 {
 		return Guess{}
 	}
-	steps := []func() Guess{g.unquoted, g.misplaced, g.misspelt}
-	if write.Reason == reason.RuncOption {
-		steps = []func() Guess{g.misspelt, g.misplaced}
+	if guess := g.unquoted(); guess.Kind != None {
+		return guess
 	}
-	for _, step := range steps {
-		if guess := step(); guess.Kind != None {
+	misspelt := g.misspelt()
+	if !misspelt.Sure {
+		if guess := g.misplaced(); guess.Kind != None {
 			return guess
 		}
 	}
-	return Guess{}
+	return misspelt
 }
 
 type guesser struct {

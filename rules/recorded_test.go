@@ -1,0 +1,61 @@
+package rules_test
+
+import (
+	"slices"
+	"testing"
+
+	"ctrdlint/internal/fixture"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+// TestOutcomes holds the predicted start to what real daemons did.
+func TestOutcomes(t *testing.T) {
+	t.Parallel()
+	for _, c := range fixture.Cases(t, "conformance/*/*.txtar") {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			for _, record := range c.Records(t) {
+				for _, rel := range record.Releases {
+					verdict := check(t, &lint.Target{Node: merge.Node{FS: c.Tree("")}, Complete: true}, rel)
+					if record.Outcome != nil && verdict.Outcome.String() != *record.Outcome {
+						t.Errorf("%s: we say %s, containerd: %s %s", rel, verdict.Outcome, *record.Outcome, record.Reason)
+					}
+					if verdict.Outcome != lint.OK && !slices.ContainsFunc(verdict.Findings, func(f lint.Finding) bool { return f.Outcome == verdict.Outcome }) {
+						t.Errorf("%s: no finding explains the outcome %s", rel, verdict.Outcome)
+					}
+				}
+			}
+		})
+	}
+}
+
+// TestMistakes wants a finding on a blamed line of each broken tree, and quiet on the mended one.
+func TestMistakes(t *testing.T) {
+	t.Parallel()
+	for _, c := range fixture.Cases(t, "mistakes/*.txtar") {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			least := lint.Warning
+			if c.Field("least") == "note" {
+				least = lint.Note
+			}
+			blaming := map[string]bool{}
+			for _, finding := range check(t, targetOf(t, c, c.Tree("broken/")), c.Field("release")).Findings {
+				for _, place := range append(finding.Related, lint.Related{Span: finding.Span}) {
+					if finding.Severity >= least && slices.Contains(c.Fields("blame"), place.Span.String()) {
+						blaming[finding.Rule] = true
+					}
+				}
+			}
+			if len(blaming) == 0 {
+				t.Errorf("no %s or worse at %v", least, c.Fields("blame"))
+			}
+			for _, finding := range check(t, targetOf(t, c, c.Tree("fixed/")), c.Field("release")).Findings {
+				if finding.Severity > lint.Note || least == lint.Note && blaming[finding.Rule] {
+					t.Errorf("false alarm %s at %s: %s", finding.Rule, finding.Span, finding.Message)
+				}
+			}
+		})
+	}
+}
