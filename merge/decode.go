@@ -80,8 +80,9 @@ func (d *decoder) entries(field *profile.Field, c *cell, key Key) *cell {
 	entries := hollow(c, c.name)
 	for _, member := range c.members {
 		shape := field.Elem
-		if member.isTable() && d.extendsDefaults(key) {
-			shape = field.Step(member.name)
+		if builtIn := field.Member(member.name); builtIn != nil && member.isTable() && d.extendsDefaults(key) &&
+			(!builtIn.IsLeaf() || d.has(profile.IgnoresEmptyTableForValue)) {
+			shape = builtIn
 		}
 		if entry := d.conform(shape, member, key.Child(member.name)); entry != nil {
 			entries.put(entry)

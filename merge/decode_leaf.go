@@ -14,6 +14,10 @@ func (d *decoder) leaf(field *profile.Field, c *cell, key Key) *cell {
 		c.lose(key, loss{fate: ZeroIgnored})
 		return nil
 	}
+	if field.Boxed && c.isTable() {
+		d.unknown(c, key)
+		return nil
+	}
 	data, ok := d.convert(field.Kind, c.value())
 	text, isText := c.data.(string)
 	_, isArray := c.data.([]any)

@@ -106,7 +106,9 @@ func (s *simulation) whyUnreadable(nodePath string, err error) string {
 func (s *simulation) expand(file *File, written string, span source.Span) (Import, error) {
 	entry := Import{Span: span, Written: written, Pattern: path.Clean(written)}
 	isPattern := strings.Contains(written, "*")
-	if !path.IsAbs(written) && (!isPattern || !s.has(profile.GlobsFromWorkingDir)) {
+	if isPattern && s.has(profile.GlobsFromWorkingDir) {
+		entry.Pattern = written
+	} else if !path.IsAbs(written) {
 		entry.Pattern = path.Join(path.Dir(file.Path), written)
 	}
 	var err error

@@ -11,6 +11,18 @@ import (
 	"ctrdlint/merge/source"
 )
 
+func (s *simulation) seedPlugins() {
+	if !s.has(profile.SeedsGRPCTable) {
+		return
+	}
+	table := tableIn(s.plugins, keys.GRPC, source.Span{})
+	for _, field := range s.profile.Plugins.Member(keys.GRPC).Members {
+		if !tomldoc.IsZero(field.Default) {
+			table.put(&cell{name: field.Name, data: field.Default})
+		}
+	}
+}
+
 func (s *simulation) findDisabled() {
 	s.result.disabled = map[string]source.Span{}
 	for name, span := range s.top.get("disabled_plugins").listed() {
@@ -128,20 +140,27 @@ func (s *simulation) closeLedger() {
 }
 
 func (s *simulation) settle(write *Write, file *File) {
-	if write.Fate != "" && write.Fate != UnknownKey && write.Fate != UnknownPlugin || s.has(profile.NamesPluginsByVersion) && write.Fate != "" {
-		return
-	}
-	newest := keys.In(s.profile.ConfigVersion, write.Moved)
-	if write.Fate == "" {
+	switch {
+	case write.Fate == "":
 		// A migration left it behind: the share of a disabled plugin, or a zero that stands for "not set".
-		write.Moved, write.Scope, write.Fate = newest, newest, ZeroIgnored
-		if len(newest) > 1 && newest[0] == "plugins" && !s.isEnabled(newest[1]) {
-			write.Scope, write.Fate, write.Cause = newest[:2], PluginDisabled, s.result.disabled[newest[1]]
+		key := keys.In(s.profile.ConfigVersion, write.Moved)
+		write.Moved, write.Scope, write.Fate = key, key, ZeroIgnored
+		if len(key) > 1 && key[0] == "plugins" && !s.isEnabled(key[1]) {
+			write.Scope, write.Fate, write.Cause = key[:2], PluginDisabled, s.result.disabled[key[1]]
 		}
-	} else if !slices.Equal(newest, write.Moved) && (s.profile.Root.At(newest) != nil || newest.Last() == "bin_dir") {
-		write.Fate, write.Reason = LostInMigration, reason.NotMigrated
-		if write.Cause = file.VersionSpan; s.has(profile.MigratesAfterMerging) && write.Moved[1] != keys.ShortName(write.Moved[1]) {
+	case (write.Fate == UnknownKey || write.Fate == UnknownPlugin) && s.isOldName(write.Moved):
+		write.Fate, write.Reason, write.Cause = LostInMigration, reason.NotMigrated, file.VersionSpan
+		if s.has(profile.MigratesAfterMerging) && strings.Contains(write.Moved[1], ".") {
 			write.Cause = s.versions.span
 		}
 	}
+}
+
+// isOldName reports whether a migration would have made a known key of this one, had it run.
+func (s *simulation) isOldName(key Key) bool {
+	if s.has(profile.NamesPluginsByVersion) || len(key) < 2 || key[0] != "plugins" || slices.Equal(keys.Newest(key), key) {
+		return false
+	}
+	migrated := keys.In(s.profile.ConfigVersion, key)
+	return !slices.Equal(migrated, key) && (s.profile.Root.At(migrated) != nil || migrated.Last() == "bin_dir")
 }

@@ -14,7 +14,11 @@ func (s *simulation) asPrinted(plugins *cell) *Value {
 	if s.has(profile.PrintsUnreadPlugins) {
 		tables := *root.Get("plugins")
 		for _, table := range s.plugins.members {
-			tables.add(assembler{s, true}.verbatim(table, pluginKey(table.name)))
+			unread := assembler{s, true}.verbatim(table, pluginKey(table.name))
+			for value := range unread.Leaves() {
+				value.unused = true
+			}
+			tables.add(unread)
 		}
 		tables.sortMembers()
 		root = root.with(&tables)

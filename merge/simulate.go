@@ -35,6 +35,7 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 		node: node, tree: nodefs.New(node.FS), profile: profile.Of(rel), result: &Result{Release: rel},
 		top: newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}), replaced: newTable("plugins", source.Span{}),
 	}
+	s.seedPlugins()
 	if err := s.loadAll(); err != nil {
 		return nil, err
 	}

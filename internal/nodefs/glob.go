@@ -21,7 +21,7 @@ func (t *Tree) Glob(pattern string) ([]string, error) {
 		return nil, err
 	}
 	literal := strings.LastIndexByte(pattern[:max(strings.IndexAny(pattern, `*?[\`), 0)], '/') + 1
-	matches, steps := []string{path.Clean(pattern[:literal])}, 0
+	matches, steps := []string{pattern[:literal]}, 0
 	for element := range strings.SplitSeq(pattern[literal:], "/") {
 		var next []string
 		for _, dir := range matches {

@@ -51,6 +51,8 @@ type Field struct {
 	OmitEmpty, Optional bool
 	// Inert marks a key that is accepted and printed, and does nothing.
 	Inert bool
+	// Boxed marks a value that containerd keeps in a struct, and for which it therefore takes a table too.
+	Boxed bool
 	// Embedded marks a table whose keys also count in its parent, as long as the table itself is not written.
 	Embedded bool
 }

@@ -30,10 +30,12 @@ const (
 
 // How releases import and merge.
 const (
-	// GlobsFromWorkingDir: a relative pattern starts at the daemon's working directory.
+	// GlobsFromWorkingDir: a pattern is not cleaned, and a relative one starts at the daemon's working directory.
 	GlobsFromWorkingDir Range = "1.6.0-1.6.28, 1.7.0-1.7.15"
 	// ReplacesPlugins: the last file to name a plugin supplies its whole table.
 	ReplacesPlugins Range = "1.6-1.7"
+	// SeedsGRPCTable: merging starts from a table of the gRPC server plugin, as if a file had written it.
+	SeedsGRPCTable Range = "2.3+"
 	// DropsRepeatedItems: a top-level list keeps only the first of equal items.
 	DropsRepeatedItems Range = "2.0+"
 	// PrintsLoadedFiles: the dump's `imports` lists the files that were read.

@@ -128,6 +128,8 @@ func mark(table, member *Field, action string) {
 		member.Optional = true
 	case "embedded":
 		member.Embedded = true
+	case "boxed":
+		member.Boxed = true
 	case "inert":
 		member.OmitEmpty, member.Inert = true, true
 	}
