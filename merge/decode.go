@@ -145,17 +145,28 @@ func foldedMember(field *profile.Field, name string) *profile.Field {
 	return nil
 }
 
+// inWrittenOrder is the order in which go-toml writes a table out: values, then tables, each by name.
+func inWrittenOrder(a, b *cell) int {
+	return cmp.Or(cmp.Compare(min(a.kind, tableValue), min(b.kind, tableValue)), cmp.Compare(a.name, b.name))
+}
+
 // foldedStruct is go-toml v2: any letter case matches, and spellings are decoded one over another.
 func (d *decoder) foldedStruct(field *profile.Field, c *cell, key Key) *cell {
 	members := c.members
 	if !d.inFileOrder {
-		members = slices.SortedFunc(slices.Values(members), func(a, b *cell) int { return cmp.Compare(a.name, b.name) })
+		members = slices.SortedFunc(slices.Values(members), inWrittenOrder)
 	}
 	decoded := hollow(c, c.name)
 	for _, member := range members {
 		memberField := foldedMember(field, member.name)
 		if memberField == nil {
 			d.unknown(member, key.Child(member.name))
+			continue
+		}
+		if items := decoded.get(memberField.Name).all(); memberField.Kind == profile.List && member.isTable() && len(items) > 0 {
+			// A [header] for a list that another spelling has filled goes on with its last item.
+			last := items[len(items)-1]
+			mergeByKey(last, d.conform(memberField.Elem, member, key.Child(memberField.Name, last.name)), key.Child(memberField.Name, last.name), Shadowed)
 			continue
 		}
 		value := d.conform(memberField, member, key.Child(memberField.Name))
