@@ -55,7 +55,9 @@ type generator struct {
 	comments []string
 }
 
-func (g *generator) oneIn(n int, label string) bool { return rapid.IntRange(1, n).Draw(g.T, label) == n }
+func (g *generator) oneIn(n int, label string) bool {
+	return rapid.IntRange(1, n).Draw(g.T, label) == n
+}
 
 func (g *generator) comment() string {
 	g.comments = append(g.comments, fmt.Sprintf("# c%d.", len(g.comments)))

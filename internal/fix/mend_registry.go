@@ -80,7 +80,9 @@ func nameCertsDir(m *mender) bool {
 		dirs = []string{m.finding.Subject}
 	}
 	tree, isAsked := nodefs.New(m.Target.FS), len(m.Lookup(key).Writes()) > 0
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !path.IsAbs(dir) || !tree.IsDir(dir) || dir == dockerCertsDir && !isAsked })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+		return !path.IsAbs(dir) || !tree.IsDir(dir) || dir == dockerCertsDir && !isAsked
+	})
 	if len(dirs) != 1 || dirs[0] == m.Lookup(key).Text() || len(m.Lookup(registryKey("mirrors")).Members()) > 0 {
 		return false
 	}

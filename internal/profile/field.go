@@ -2,7 +2,6 @@ package profile
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"ctrdlint/internal/tomldoc"
@@ -94,64 +93,6 @@ func (f *Field) At(key tomldoc.Key) *Field {
 		f = f.Step(name)
 	}
 	return f
-}
-
-func (f *Field) put(member *Field) {
-	if at, found := f.find(member.Name); found {
-		f.Members[at] = member
-	} else {
-		f.Members = slices.Insert(f.Members, at, member)
-	}
-}
-
-// fieldOf reads a field's type from its default. In a table, the key "*" gives the shape of
-// a map's entries, and "[]" that of a list's items.
-func fieldOf(name string, node *tomldoc.Node) *Field {
-	field := &Field{Name: name}
-	switch {
-	case node.Kind == tomldoc.Table:
-		field.Kind, field.Members = Struct, make([]*Field, 0, len(node.Entries))
-		field.extend(node)
-	case node.Kind == tomldoc.Array && len(node.Items) > 0 && node.Items[0].Kind == tomldoc.Table:
-		field.Kind = List
-		for i, item := range node.Items {
-			field.Members = append(field.Members, fieldOf(strconv.Itoa(i), item))
-		}
-	default:
-		field.Default = node.Data()
-		field.Kind = kindOf(field.Default)
-	}
-	return field
-}
-
-func (f *Field) extend(table *tomldoc.Node) {
-	for _, entry := range table.Entries {
-		switch existing := f.Member(entry.Name); {
-		case entry.Name == "*":
-			f.Kind, f.Elem = Map, fieldOf("", entry.Value)
-		case entry.Name == "[]":
-			f.Kind, f.Elem = List, fieldOf("", entry.Value)
-		case existing != nil && entry.Value.Kind == tomldoc.Table:
-			existing.extend(entry.Value)
-		default:
-			f.put(fieldOf(entry.Name, entry.Value))
-		}
-	}
-}
-
-func kindOf(value any) Kind {
-	switch value.(type) {
-	case int64:
-		return Int
-	case float64:
-		return Float
-	case bool:
-		return Bool
-	case []any:
-		return Strings
-	default:
-		return String
-	}
 }
 
 // emptied returns the field's shape with every default at zero, as a new map entry has it.

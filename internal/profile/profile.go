@@ -3,7 +3,6 @@
 package profile
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 
@@ -46,35 +45,16 @@ func Of(release Release) *Profile {
 
 func load(version Version) *Profile {
 	at := slices.IndexFunc(Lines(), func(line Version) bool { return line.Major == version.Major && line.Minor == version.Minor })
-	folder := "releases/" + Lines()[at].String()
-	root := fieldOf("", embedded(folder+"/defaults.toml"))
-	for _, changes := range []*tomldoc.Node{hidden(), embedded(folder + "/patches.toml")} {
-		for _, change := range items(changes.Get("change")) {
-			if Range(text(change.Get("releases"))).Contains(version) {
-				amend(root, change)
-			}
-		}
-	}
+	folder, root := Lines()[at].String(), &Field{Kind: Struct}
+	scan(folder+"/defaults.toml", root.set)
+	changes := &amender{root: root, version: version}
+	scan("hidden.toml", changes.visit)
+	scan(folder+"/patches.toml", changes.visit)
 	configVersion, _ := root.Member("version").Default.(int64)
 	return &Profile{
 		Version: version, ConfigVersion: int(configVersion), Dialect: dialectOf(version),
 		Root: root, Plugins: root.Member("plugins"), RuncOptions: runcOptionsOf(version),
 	}
-}
-
-var hidden = sync.OnceValue(func() *tomldoc.Node { return embedded("releases/hidden.toml") })
-
-// embedded panics on bad data, which a test that loads every release rules out.
-func embedded(name string) *tomldoc.Node {
-	content, err := data.ReadFile(name)
-	if err != nil {
-		panic(err)
-	}
-	root, err := tomldoc.ParseTrusted(content)
-	if err != nil {
-		panic(fmt.Errorf("%s: %w", name, err))
-	}
-	return root
 }
 
 func dialectOf(version Version) tomldoc.Dialect {
@@ -84,65 +64,4 @@ func dialectOf(version Version) tomldoc.Dialect {
 		}
 	}
 	return tomldoc.V24
-}
-
-// amend applies one [[change]]; releases/hidden.toml describes the format.
-func amend(root *Field, change *tomldoc.Node) {
-	for _, place := range items(change.Get("at")) {
-		key, _ := tomldoc.ParseKey(text(place))
-		if table := root.At(key); table != nil {
-			amendTable(table, change)
-		}
-	}
-}
-
-func amendTable(table *Field, change *tomldoc.Node) {
-	if set := change.Get("set"); set != nil {
-		table.extend(set)
-	}
-	for _, action := range change.Entries {
-		for _, name := range items(action.Value) {
-			if member := table.Member(text(name)); member != nil {
-				mark(table, member, action.Name)
-			}
-		}
-	}
-}
-
-func mark(table, member *Field, action string) {
-	switch action {
-	case "remove":
-		table.Members = slices.DeleteFunc(table.Members, func(each *Field) bool { return each == member })
-	case "durations":
-		member.Kind = Duration
-	case "nanoseconds":
-		member.Kind = Nanoseconds
-	case "free":
-		member.Kind, member.Elem = Map, &Field{Kind: Free}
-	case "like_first_entry":
-		member.Elem = member.Members[0].emptied()
-		member.Kind = max(member.Kind, Map)
-	case "omit_empty":
-		member.OmitEmpty = true
-	case "optional":
-		member.Optional = true
-	case "embedded":
-		member.Embedded = true
-	case "boxed":
-		member.Boxed = true
-	case "inert":
-		member.OmitEmpty, member.Inert = true, true
-	}
-}
-
-func items(node *tomldoc.Node) []*tomldoc.Node {
-	if node == nil {
-		return nil
-	}
-	return node.Items
-}
-
-func text(node *tomldoc.Node) string {
-	value, _ := node.Data().(string)
-	return value
 }

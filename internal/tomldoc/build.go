@@ -2,6 +2,7 @@ package tomldoc
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 	"strings"
 
@@ -203,28 +204,37 @@ func (b *builder) skipTo(at int, mark byte) int {
 }
 
 func (b *builder) scalar(node *unstable.Node) any {
-	text := string(node.Data)
+	value := plainScalar(node)
+	if node.Kind == unstable.String {
+		b.checkEscapes(b.rawSpan(node))
+	}
+	text, _ := value.(DateTime)
+	if colon := strings.IndexByte(string(text), ':'); colon >= 0 {
+		if minutes, rest := text[:min(colon+3, len(text))], text[min(colon+3, len(text)):]; !strings.HasPrefix(string(rest), ":") {
+			b.noteNewSyntax(b.rawSpan(node), "a time without seconds")
+			return minutes + ":00" + rest
+		}
+	}
+	return value
+}
+
+func plainScalar(node *unstable.Node) any {
 	switch node.Kind {
 	case unstable.String:
-		b.checkEscapes(b.rawSpan(node))
-		return text
+		return string(node.Data)
 	case unstable.Bool:
-		return text == "true"
+		return node.Data[0] == 't'
 	case unstable.Integer:
-		number, _ := strconv.ParseInt(text, 0, 64) // The verdict refuses what does not fit.
+		number, _ := strconv.ParseInt(string(node.Data), 0, 64) // The verdict refuses what does not fit.
 		return number
 	case unstable.Float:
-		if strings.HasSuffix(text, "nan") {
-			text = "nan"
+		if bytes.HasSuffix(node.Data, []byte("nan")) {
+			return math.NaN()
 		}
-		number, _ := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)
+		number, _ := strconv.ParseFloat(strings.ReplaceAll(string(node.Data), "_", ""), 64)
 		return number
 	default:
-		if colon := strings.IndexByte(text, ':'); colon >= 0 && !strings.HasPrefix(text[min(colon+3, len(text)):], ":") {
-			b.noteNewSyntax(b.rawSpan(node), "a time without seconds")
-			text = text[:min(colon+3, len(text))] + ":00" + text[min(colon+3, len(text)):]
-		}
-		return DateTime(text)
+		return DateTime(node.Data)
 	}
 }
 

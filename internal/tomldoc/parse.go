@@ -32,12 +32,6 @@ func Parse(file *source.File, dialect Dialect) (*Document, error) {
 	return parseV2(file, file.Data, dialect)
 }
 
-// ParseTrusted reads TOML that is known to be valid, without asking a parser for its verdict.
-func ParseTrusted(data []byte) (*Node, error) {
-	built, err := build(&source.File{Data: data}, data)
-	return built.document.Root, err
-}
-
 // ParseSkipping is Parse for a V2 decoder that never looks at the pairs below some headers,
 // and so misses a key that is repeated there. Those pairs are left out of the document.
 func ParseSkipping(file *source.File, skips func(header Key) bool) (*Document, error) {
@@ -77,4 +71,10 @@ func parseV2(file *source.File, data []byte, dialect Dialect) (*Document, error)
 		return nil, &SyntaxError{Span: built.newSyntax, Message: built.newSyntaxName + " is TOML 1.1"}
 	}
 	return built.document, nil
+}
+
+// ParseTrusted reads TOML that is known to be valid, without asking a parser for its verdict.
+func ParseTrusted(data []byte) (*Node, error) {
+	built, err := build(&source.File{Data: data}, data)
+	return built.document.Root, err
 }

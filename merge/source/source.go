@@ -3,6 +3,7 @@ package source
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 	"strconv"
 	"sync"
@@ -19,6 +20,10 @@ type File struct {
 
 	indexed    sync.Once
 	lineStarts []int
+
+	counted sync.Once
+	// blockRunes holds the number of characters before each block, so that a very long line is not counted again for each span.
+	blockRunes []int
 }
 
 func (f *File) starts() []int {
@@ -70,7 +75,33 @@ func (s Span) Column() int {
 	if s.IsZero() {
 		return 0
 	}
-	return utf8.RuneCount(s.File.Data[s.File.starts()[s.Line()-1]:s.Start]) + 1
+	start := s.File.starts()[s.Line()-1]
+	if s.Start-start < blockSize {
+		return countRunes(s.File.Data[start:s.Start]) + 1
+	}
+	return s.File.runesBefore(s.Start) - s.File.runesBefore(start) + 1
+}
+
+const blockSize = 1024
+
+func (f *File) runesBefore(offset int) int {
+	f.counted.Do(func() {
+		f.blockRunes = []int{0}
+		for block := range slices.Chunk(f.Data, blockSize) {
+			f.blockRunes = append(f.blockRunes, f.blockRunes[len(f.blockRunes)-1]+countRunes(block))
+		}
+	})
+	return f.blockRunes[offset/blockSize] + countRunes(f.Data[offset-offset%blockSize:offset])
+}
+
+// countRunes counts the bytes that start a character, so that it adds up over any cut.
+func countRunes(data []byte) (count int) {
+	for _, b := range data {
+		if utf8.RuneStart(b) {
+			count++
+		}
+	}
+	return count
 }
 
 // Text returns the bytes that the span covers.
