@@ -129,7 +129,7 @@ func (p *prover) prove(from *state, planned *plan, mends []Mend) (*state, []Mend
 		if p.trials--; p.trials < 0 {
 			return nil, nil, errTooMany
 		}
-		files, err := planned.apply()
+		files, err := p.apply(planned)
 		if err == nil {
 			at, err = p.evaluate(at.with(files))
 		}

@@ -12,8 +12,8 @@ import (
 
 // The limits on the simulations of one group of targets: all that fit in a number of bytes, within bounds.
 const (
-	maxTrialBytes        = 64 << 20
-	minTrials, maxTrials = 32, 1024
+	maxTrialBytes        = 8 << 20
+	minTrials, maxTrials = 32, 256
 )
 
 // Options are what fixing and migrating share.

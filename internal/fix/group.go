@@ -22,6 +22,8 @@ type group struct {
 	own int
 	// nodePaths says where each target has a file, by the file's name.
 	nodePaths []map[string][]string
+	// known has the names of the files that some target of the project reads.
+	known map[string]bool
 }
 
 // groupsOf sorts a project's targets, which must have been checked, and their neighbours into groups.
@@ -30,16 +32,19 @@ func groupsOf(p *project.Project, options Options) ([]*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := p.Of(neighbours).Check(options.Rules); err != nil {
-		return nil, err
+	if len(neighbours) > 0 {
+		if _, err := p.Of(neighbours).Check(options.Rules); err != nil {
+			return nil, err
+		}
 	}
 	targets := slices.Concat(p.Targets, neighbours)
 	paths, readers, leaders := make([]map[string][]string, len(targets)), map[string]int{}, make(leaders, len(targets))
+	known := map[string]bool{}
 	for i, target := range targets {
 		paths[i], leaders[i] = map[string][]string{}, i
 		for _, nodePath := range target.Opened() {
 			name := target.Origin(nodePath)
-			paths[i][name] = append(paths[i][name], nodePath)
+			paths[i][name], known[name] = append(paths[i][name], nodePath), true
 			if first, shared := readers[name]; shared && !isAssumed(name) {
 				leaders.join(first, i)
 			} else {
@@ -52,7 +57,7 @@ func groupsOf(p *project.Project, options Options) ([]*group, error) {
 	for i, target := range targets {
 		g := byLeader[leaders.of(i)]
 		if g == nil {
-			g = &group{project: p, options: options}
+			g = &group{project: p, options: options, known: known}
 			byLeader[leaders.of(i)], groups = g, append(groups, g)
 		}
 		if g.targets, g.nodePaths = append(g.targets, target), append(g.nodePaths, paths[i]); i < len(p.Targets) {
@@ -121,16 +126,31 @@ func (s *state) with(more map[string]edited) map[string]edited {
 
 // overlay returns one of the targets with the edits that reach it.
 func (g *group) overlay(index int, files map[string]edited) *project.Target {
-	target, contents := g.targets[index], map[string][]byte{}
-	for name, file := range files {
-		for _, nodePath := range g.nodePaths[index][name] {
-			contents[nodePath] = file.after
-		}
-		if g.nodePaths[index][name] == nil && target.Origin(file.Path) == name {
-			contents[file.Path] = file.after
+	contents := map[string][]byte{}
+	for name, nodePaths := range g.nodePaths[index] {
+		if file, isEdited := files[name]; isEdited {
+			for _, nodePath := range nodePaths {
+				contents[nodePath] = file.after
+			}
 		}
 	}
-	return target.Overlay(contents)
+	return g.targets[index].Overlay(contents)
+}
+
+// apply carries out a plan, and finds the targets that get the files which none has read yet.
+func (g *group) apply(planned *plan) (map[string]edited, error) {
+	files, err := planned.apply()
+	for name, file := range files {
+		if g.known[name] {
+			continue
+		}
+		for i, target := range g.targets {
+			if target.Origin(file.Path) == name {
+				g.nodePaths[i][name] = []string{file.Path}
+			}
+		}
+	}
+	return files, err
 }
 
 // evaluate checks every target with some files edited.
@@ -171,14 +191,16 @@ func (s *state) findings() []lint.Finding {
 	return slices.CompactFunc(lint.Fold(findings), func(a, b lint.Finding) bool { return placeOf(a) == placeOf(b) && a.Severity == b.Severity })
 }
 
+// A run and a file cost about as much as this many bytes of input.
+const bytesPerRun, bytesPerFile = 4096, 256
+
 // size is about what it costs to evaluate the state, in bytes of input.
 func (s *state) size() int {
-	const perRun, perFile = 4096, 256
 	size := 0
 	for _, each := range s.runs {
-		size += perRun
+		size += bytesPerRun
 		for _, file := range each.result().Files {
-			size += perFile + len(file.Source.Data)
+			size += bytesPerFile + len(file.Source.Data)
 		}
 		for _, manifest := range each.Target.Manifests {
 			size += len(manifest.Data)

@@ -63,6 +63,9 @@ func useGuessedKeys(m *mender) bool {
 			return m.decline("it may stand for " + m.spell(write.Span.File, guess.Key).String() + ", but that is not certain; rename it, or delete it")
 		}
 		to := m.spell(write.Span.File, guess.Key)
+		if rivals := m.Lookup(guess.Key).Writes(); len(rivals) == 1 && rivals[0].Span.File == write.Span.File && !tomldoc.Equal(rivals[0].Data, write.Data) {
+			return m.decline(rivals[0].Span.String() + " sets " + keys.Short(to) + " already, so there would be two values; keep one of them")
+		}
 		m.rename(write, to)
 		m.intent.revives = m.intent.revives || to[0] == "version" || to[0] == "imports"
 		if summary = "write it as " + to.String(); len(m.writes()) > 1 {

@@ -17,7 +17,8 @@ import (
 
 // useCertsD turns inline mirrors and TLS settings into hosts.toml files.
 func useCertsD(m *mender) bool {
-	if m.finding.Rule == "removed-key" && !slices.Contains(m.writes()[0].Moved, "tls") {
+	isTLS := func(write *merge.Write) bool { return slices.Contains(write.Moved, "tls") }
+	if m.finding.Rule == "removed-key" && !slices.ContainsFunc(m.writes(), isTLS) {
 		return false
 	}
 	if m.summary, m.rewritesTree = "move the inline mirrors and TLS settings to hosts.toml files", true; m.treeIsRewritten {

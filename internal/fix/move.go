@@ -48,7 +48,7 @@ func (m *move) draft() (map[string]edited, error) {
 	if err := m.translate(); err != nil {
 		return nil, err
 	}
-	files, err := m.translator.apply()
+	files, err := m.apply(m.translator.plan)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (m *move) draft() (map[string]edited, error) {
 		return nil, err
 	}
 	m.pinValues(after)
-	return m.translator.apply()
+	return m.apply(m.translator.plan)
 }
 
 func (m *move) translate() error {
@@ -200,6 +200,9 @@ func (m *move) prove(files map[string]edited) error {
 		}
 	}
 	m.node.Routes, m.node.Findings = routeEffects(m.before, after), newFindings(m.before.Findings, after.Findings)
+	for _, stray := range m.before.result().Strays {
+		m.node.Unedited = append(m.node.Unedited, stray.Source.Name+" is not imported")
+	}
 	return m.proveOnLater(files)
 }
 

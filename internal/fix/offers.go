@@ -14,7 +14,7 @@ import (
 // The limits on what Offers simulates, for one group of targets and in all.
 const (
 	maxOfferTrials = 8
-	maxOfferBytes  = 2 << 20
+	maxOfferBytes  = 512 << 10
 )
 
 // Edit replaces a span with new text.
@@ -43,7 +43,11 @@ func Offers(p *project.Project, findings []lint.Finding, options Options) [][]Ed
 	groups, _ := groupsOf(p, options) // With a target that cannot be loaded, nothing can be proved.
 	budget := maxOfferBytes
 	for _, g := range groups {
-		if budget <= 0 || !slices.ContainsFunc(g.targets[:g.own], func(target *project.Target) bool { return named[target.Name] }) {
+		runs, isWanted := 0, false
+		for i, target := range g.targets {
+			runs, isWanted = runs+len(target.Releases), isWanted || i < g.own && named[target.Name]
+		}
+		if !isWanted || runs*bytesPerRun > budget {
 			continue
 		}
 		from, err := g.evaluate(nil)
@@ -51,7 +55,7 @@ func Offers(p *project.Project, findings []lint.Finding, options Options) [][]Ed
 			continue
 		}
 		size := from.size()
-		trials := min(maxOfferTrials, max(1, budget/size))
+		trials := min(maxOfferTrials, budget/size)
 		p := &prover{g, trials}
 		p.offer(from, wanted, offers)
 		budget -= size * (1 + trials - p.trials)

@@ -73,7 +73,7 @@ func (r *run) String() string {
 // harm says what a patch does to one run beyond its intent, or returns nil.
 func harm(was, is *run, meant intent) error {
 	if found := newFindings(was.Findings, is.Findings); len(found) > 0 {
-		return fmt.Errorf("the patch would bring %s on %s: %s", found[0].Rule, was, found[0].Message)
+		return fmt.Errorf("with the patch there is a new %s finding on %s: %s", found[0].Rule, was, found[0].Message)
 	}
 	if is.Outcome > was.Outcome || is.result().Partial && !was.result().Partial {
 		return fmt.Errorf("the patch would stop %s from starting as it does", was)

@@ -49,7 +49,7 @@ func (t *translator) rewrite(needs func(*merge.File) bool) {
 	t.claims = map[string]claim{}
 	for i, file := range t.result().Files {
 		for _, write := range file.Writes {
-			if key, _ := t.newForm(write); write.Fate == merge.InEffect && len(key) > 1 {
+			if key, _ := t.newForm(write); write.Fate == merge.InEffect {
 				t.claims[key.String()] = claim{write, i}
 			}
 		}
@@ -108,7 +108,7 @@ func (t *translator) field(of *profile.Profile, key merge.Key) *profile.Field {
 
 // isRemoved reports whether a key that the old release has is gone from the new one.
 func (t *translator) isRemoved(write *merge.Write, key merge.Key) bool {
-	if handler, found := t.Runtime(cri.HandlerOf(key)); found && handler.IsRunc() && key[max(len(key)-2, 0)] == "options" {
+	if handler, _ := t.Runtime(cri.HandlerOf(key)); handler.IsRunc() && key.HasPrefix(handlerKey(handler.Name, "options")) && key.Last() != "options" {
 		return t.Profile.RuncOptions.Member(key.Last()) != nil && t.to.RuncOptions.Member(key.Last()) == nil
 	}
 	return t.field(t.to, key) == nil && t.field(t.Profile, write.Moved) != nil
@@ -120,6 +120,7 @@ func (t *translator) file(file *merge.File, position int) {
 	for _, write := range file.Writes {
 		switch key, data := t.newForm(write); {
 		case key[0] == "version" || t.skipped[write]:
+		case write.Fate != merge.InEffect && file.Version == t.version && t.to == t.Profile: // No change of version would explain an edit.
 		case len(key) == 1 && (key[0] == "disabled_plugins" || key[0] == "required_plugins"):
 			t.renamePlugins(write)
 		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) && slices.Equal(keys.In(t.version, key), key):
