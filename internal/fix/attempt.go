@@ -121,9 +121,9 @@ func (p *prover) prove(from *state, planned *plan, mends []Mend) (*state, []Mend
 	if len(mends) == 0 {
 		return nil, nil, errNoOneAnswer
 	}
-	mended, meant := map[lint.Identity]bool{}, newPlan().intent
+	mended, meant := map[lint.Identity]int{}, newPlan().intent
 	for _, mend := range mends {
-		mended[mend.Finding.Identity()] = true
+		mended[mend.Finding.Identity()]++
 	}
 	for at, followUps := from, 0; ; followUps++ {
 		if p.trials--; p.trials < 0 {

@@ -54,7 +54,12 @@ func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error)
 		}
 	}
 	if len(inline.endpoints)+len(inline.tls) == 0 {
-		return nil, nil
+		for _, write := range r.result().Writes { // Tables that ask for nothing need no file.
+			if inline.moved[write] {
+				planned.remove(write)
+			}
+		}
+		return inline.moved, nil
 	}
 	planned.add(removals)
 	key := registryKey("config_path")

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/fixture"
+	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
 
@@ -26,7 +28,7 @@ func TestGPUIncident(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	const atLeast = 28
+	const atLeast = 29
 	mended := 0
 	for _, each := range fixture.Cases(t, "mistakes/[nh]o*.txtar") {
 		node := newTree(t, t.TempDir(), each.Tree("broken/"), each.Field("release"))
@@ -66,9 +68,7 @@ func TestCases(t *testing.T) {
 				}
 			}
 			want := each.Tree("before/")
-			for name, file := range each.Tree("after/") {
-				want[name] = file
-			}
+			maps.Copy(want, each.Tree("after/"))
 			if diff := cmp.Diff(newTree(t, t.TempDir(), want).text(), node.text()); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -136,5 +136,14 @@ func BenchmarkFix(b *testing.B) {
 				must(Fix(node.load(), Options{Rules: rules.All()}))(b)
 			}
 		})
+	}
+}
+
+// TestStrategiesNameRules keeps the table in step with the rules' ids.
+func TestStrategiesNameRules(t *testing.T) {
+	for _, each := range strategies() {
+		if !slices.ContainsFunc(rules.All(), func(rule *lint.Rule) bool { return rule.ID == each.id }) {
+			t.Errorf("there is no rule %s", each.id)
+		}
 	}
 }

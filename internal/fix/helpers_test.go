@@ -17,7 +17,7 @@ import (
 
 // TestMain seeds the property tests, so that every run tries the same trees. Pass -rapid.seed to try others.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.checks": "150"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.checks": "100"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -127,15 +127,26 @@ func copyToWinner(m *mender) bool {
 // keepOneSpelling gives a key that loses to the default its documented spelling.
 func keepOneSpelling(m *mender) bool {
 	for _, write := range m.writes() {
-		if write.Reason == reason.ShortAndFullName {
+		switch {
+		case write.Reason == reason.ShortAndFullName:
 			m.rename(write, merge.Key{"plugins", keys.FullName(write.Key[1])}.Child(write.Key[2:]...))
-		} else if len(m.Lookup(write.Moved).Writes()) == 0 {
+		case len(m.Lookup(write.Moved).Writes()) == 0:
 			m.rename(write, m.spell(write.Span.File, write.Moved))
-		} else {
+		default:
 			return m.decline("both spellings are written; delete the one whose value you do not want")
 		}
 	}
 	return m.did("use the documented spelling")
+}
+
+// moveToResetter moves a socket's owner to the later file whose address makes migration reset it.
+func moveToResetter(m *mender) bool {
+	for _, write := range m.finding.Writes {
+		if write.Reason == reason.ResetByMigration {
+			m.move(write, write.Cause.File, m.spell(write.Cause.File, write.Moved))
+		}
+	}
+	return m.did("move it to the file that sets the address")
 }
 
 // joinTCPSettings moves the TLS keys of the TCP listener to the table that has its address.

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"slices"
+	"strconv"
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
@@ -9,6 +10,7 @@ import (
 	"ctrdlint/internal/reason"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/tomledit"
 	"ctrdlint/merge"
 )
 
@@ -89,6 +91,30 @@ func addRuntimesTable(m *mender) bool {
 		}
 	}
 	return m.did("add the runtimes table that migration looks for")
+}
+
+// addUnpackEntries lets transfer pull unpack into a snapshotter. A written list replaces the
+// default one, so its overlayfs entry is written too. The platform "linux" is the node's own.
+func addUnpackEntries(m *mender) bool {
+	list, names := m.Get(keys.Transfer, "unpack_config"), []any{m.Snapshotter().Text()}
+	if writes := m.writes(); len(writes) > 0 && writes[0].Moved.Last() == "snapshotter" {
+		names = []any{writes[0].Data}
+	}
+	if names[0] == "erofs" {
+		return m.decline("an erofs entry needs a differ that suits the node")
+	}
+	home, written := list.Span().File, len(list.Members())
+	if home == nil {
+		home, written, names = m.homeOf(list.Key()), 0, append(names, "overlayfs")
+	}
+	for i, name := range names {
+		entry := map[string]any{"platform": "linux", "snapshotter": name}
+		for member := range entry {
+			m.intent.gains[list.Key().Child(strconv.Itoa(written+i), member).String()] = true
+		}
+		m.edit(home, func(file *tomledit.File) { file.Append(list.Key(), entry) })
+	}
+	return m.did("add an unpack_config entry for " + tomldoc.Format(names[0]))
 }
 
 // normalizeSandboxImage writes the pause image under the name that containerd stores it by.

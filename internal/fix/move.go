@@ -75,7 +75,7 @@ func (m *move) translate() error {
 		}
 		maps.Copy(m.handled, moved)
 		t.skipped = moved
-		t.converted[registryKey("config_path").String()] = len(moved) > 0
+		t.converted[registryKey("config_path").String()] = len(converted.intent.gains) > 0
 	}
 	t.rewrite(func(file *merge.File) bool {
 		why := m.whyNotEditable(t.Target, file.Source)
@@ -136,10 +136,10 @@ func isDerived(change diff.Change) bool {
 }
 
 // pinValues writes down the values that would fall back to a default: those that the old release
-// derived from written ones, and with KeepDefaults the old defaults.
+// derived from written ones, local pull if transfer pull would fail, and with KeepDefaults the old defaults.
 func (m *move) pinValues(after *run) {
 	breaksPulls := slices.ContainsFunc(newFindings(m.before.Findings, after.Findings), func(finding lint.Finding) bool {
-		return slices.Contains([]string{"unpack-config-missing", "config-path-list"}, finding.Rule)
+		return finding.Rule == "unpack-config-missing" || finding.Rule == "config-path-list" && m.before.Registry().Get("config_path").Text() != ""
 	})
 	for _, change := range m.changes(after) {
 		wanted := m.KeepDefaults && !wasAsked(change) || isDerived(change) || breaksPulls && slices.Equal(change.Key, localPullKey())

@@ -43,15 +43,16 @@ func newFindings(before, after []lint.Finding) []lint.Finding {
 	return found
 }
 
-// disprove says why a patch must not be kept, or returns nil. The patch is to mend the findings
-// of some identities, on every target and release that has them.
-func disprove(before, after *state, mended map[lint.Identity]bool, meant intent, least lint.Severity) error {
+// disprove says why a patch must not be kept, or returns nil. The patch is to mend a number of
+// findings of some identities, on every target and release that has them.
+func disprove(before, after *state, mended map[lint.Identity]int, meant intent, least lint.Severity) error {
 	for i, was := range before.runs {
 		is := after.runs[i]
-		left, had := tally(is.Findings, least), tally(was.Findings, least)
+		left, had, counted := tally(is.Findings, least), tally(was.Findings, least), map[lint.Identity]int{}
 		for _, finding := range was.Findings {
-			if finding.Severity >= least && mended[finding.Identity()] {
-				if had[concernOf(finding)]--; left[concernOf(finding)] > 0 && had[concernOf(finding)] < left[concernOf(finding)] {
+			if id := finding.Identity(); finding.Severity >= least && counted[id] < mended[id] {
+				counted[id]++
+				if had[concernOf(finding)]--; had[concernOf(finding)] < left[concernOf(finding)] {
 					return fmt.Errorf("the patch would not mend it on %s", was)
 				}
 			}

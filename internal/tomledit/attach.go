@@ -164,15 +164,15 @@ func (l *layout) define(table, member *entry) {
 }
 
 func (l *layout) placeHomeless() {
-	for at := 0; at < len(l.homeless); at++ {
-		pair := l.homeless[at]
+	for len(l.homeless) > 0 {
+		pair := l.homeless[0]
+		l.homeless = l.homeless[1:]
 		if own, isDefined := l.defined[id(pair.key)]; isDefined {
 			l.join(pair, own)
 		} else if table := l.tableFor(pair.key); table != nil {
 			l.add(table, pair)
 		}
 	}
-	l.homeless = nil
 }
 
 // join deals with a pair whose key is taken: tables are merged, and an equal value is dropped.
