@@ -65,9 +65,9 @@ func (g *generator) comment() string {
 }
 
 func (g *generator) node(version int) map[string]string {
-	files := map[string]string{"config.toml": g.file(version, "imports = [\"/etc/containerd/conf.d/*.toml\"]\n")}
+	files := map[string]string{"etc/containerd/config.toml": g.file(version, "imports = [\"/etc/containerd/conf.d/*.toml\"]\n")}
 	for i := range rapid.IntRange(0, 2).Draw(g.T, "drop-ins") {
-		files[fmt.Sprintf("conf.d/%d.toml", i)] = g.file(version, "")
+		files[fmt.Sprintf("etc/containerd/conf.d/%d.toml", i)] = g.file(version, "")
 	}
 	return files
 }

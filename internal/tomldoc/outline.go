@@ -18,5 +18,10 @@ func Outline(file *source.File) (*Document, error) {
 	if err != nil {
 		return nil, errors.New(file.Name + ": is not valid TOML")
 	}
+	for _, statement := range built.document.Statements {
+		if statement.IsHeader && statement.Node.Inline { // The table has lost its span to the header.
+			return nil, errors.New(statement.Span.String() + ": this header repeats an inline table")
+		}
+	}
 	return built.document, nil
 }

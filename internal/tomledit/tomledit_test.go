@@ -113,7 +113,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%q: got %v, want a clash", text, err)
 		}
 	}
-	for _, text := range []string{"[t] a = 1\n", "a = \n", "t = { a = 1, a = 2 }\n"} {
+	for _, text := range []string{"[t] a = 1\n", "a = \n", "t = { a = 1, a = 2 }\n", "t = { a = 1 }\n[t]\n"} {
 		if _, err := Open(&source.File{Name: "f.toml", Data: []byte(text)}); err == nil {
 			t.Errorf("%q was opened", text)
 		}
