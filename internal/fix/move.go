@@ -77,7 +77,11 @@ func (m *move) translate() error {
 		t.skipped = moved
 		t.converted[registryKey("config_path").String()] = len(converted.intent.gains) > 0
 	}
+	isDone := t.to == t.Profile && !slices.ContainsFunc(t.result().Files, func(file *merge.File) bool { return file.Version != t.version && len(file.Writes) > 0 })
 	t.rewrite(func(file *merge.File) bool {
+		if isDone {
+			return false
+		}
 		why := m.whyNotEditable(t.Target, file.Source)
 		if why != "" && !isAssumed(file.Source.Name) {
 			m.node.Unedited = append(m.node.Unedited, why)

@@ -120,7 +120,6 @@ func (t *translator) file(file *merge.File, position int) {
 	for _, write := range file.Writes {
 		switch key, data := t.newForm(write); {
 		case key[0] == "version" || t.skipped[write]:
-		case write.Fate != merge.InEffect && file.Version == t.version && t.to == t.Profile: // No change of version would explain an edit.
 		case len(key) == 1 && (key[0] == "disabled_plugins" || key[0] == "required_plugins"):
 			t.renamePlugins(write)
 		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) && slices.Equal(keys.In(t.version, key), key):
