@@ -125,6 +125,7 @@ func (t *translator) file(file *merge.File, position int) {
 		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) && slices.Equal(keys.In(t.version, key), key):
 		case t.isRemoved(write, key):
 			t.retire(write, key)
+		case write.Fate == merge.InEffect && file.Version == t.version && profile.NamesPluginsByVersion.Contains(t.to.Version): // 1.x never renamed a key.
 		case t.isUnset(write, key, data):
 			t.remove(write)
 		case t.isDisplaced(write, key, position):
