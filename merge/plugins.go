@@ -158,8 +158,11 @@ func (s *simulation) settle(write *Write, file *File) {
 
 // isOldName reports whether a migration would have made a known key of this one, had it run.
 func (s *simulation) isOldName(key Key) bool {
-	if s.has(profile.NamesPluginsByVersion) || len(key) < 2 || key[0] != "plugins" || slices.Equal(keys.Newest(key), key) {
+	if s.has(profile.NamesPluginsByVersion) || len(key) < 2 || key[0] != "plugins" {
 		return false
+	}
+	if slices.Equal(keys.Newest(key), key) {
+		return slices.Equal(key, pluginKey(keys.Task, "sched_core"))
 	}
 	migrated := keys.In(s.profile.ConfigVersion, key)
 	return !slices.Equal(migrated, key) && (s.profile.Root.At(migrated) != nil || migrated.Last() == "bin_dir")

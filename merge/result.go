@@ -36,7 +36,7 @@ type Result struct {
 	Writes []*Write
 	// Faults make the daemon exit. The simulation goes on past each, to find the others.
 	Faults []Fault
-	// Partial is set when a file could not be read or parsed, so that Config lacks its values.
+	// Partial is set when a file could not be read, parsed or understood, so that Config lacks its values.
 	Partial bool
 	// Version is the config version on which the daemon acts.
 	Version int

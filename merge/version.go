@@ -81,6 +81,7 @@ func (s *simulation) settleVersion() {
 	switch {
 	case s.result.Version > s.profile.ConfigVersion && s.has(profile.RefusesNewerVersion):
 		s.fault(FaultVersion, s.versions.span, "containerd exits, because it reads no config version above %d", s.profile.ConfigVersion)
+		s.result.Partial = true
 	case s.result.Version < 0 && s.has(profile.MigratesAfterMerging):
 		s.negativeVersion(s.versions.span)
 	}

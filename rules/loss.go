@@ -47,17 +47,20 @@ func byCause(losses []loss) [][]loss {
 func lossOf(pass *lint.Pass, write *merge.Write, meant merge.Key) loss {
 	settings, wanted := settingsOf(pass), write.Data
 	meant = keys.In(settings.Profile.ConfigVersion, meant)
-	if binDirs := meant[:len(meant)-1].Child("bin_dirs"); meant.Last() == "bin_dir" && settings.Profile.Root.At(binDirs) != nil {
+	if binDirs := meant[:len(meant)-1].Child("bin_dirs"); meant.Last() == "bin_dir" && wanted != "" && settings.Profile.Root.At(binDirs) != nil {
 		meant, wanted = binDirs, []any{wanted}
+	}
+	if meant.Last() == "sched_core" && wanted == true && settings.Profile.HasPlugin(keys.ShimManager) {
+		meant, wanted = merge.Key{"plugins", keys.ShimManager, "env"}, []any{"SCHED_CORE=1"}
 	}
 	lost := loss{Write: write, meant: meant, got: pass.Result.Config.Get(meant...)}
 	switch {
 	case tomldoc.TypeName(wanted) == "a table" || meant[0] == "version":
 	case lost.got == nil:
-		lost.harmful = !tomldoc.IsZero(wanted) && (settings.Profile.Root.At(meant) != nil || meant.Last() == "sched_core") && !isOfDisabledPlugin(pass, meant)
+		lost.harmful = !tomldoc.IsZero(wanted) && settings.Profile.Root.At(meant) != nil && !isOfDisabledPlugin(pass, meant)
 	default:
-		lost.harmful = !isSatisfied(wanted, lost.got) && write.Data != ""
-		lost.harmful = lost.harmful || write.Data == "" && len(lost.got.Writes()) > 0 && lost.got.Text() != ""
+		// An empty string, as saved defaults have many, asks for nothing unless another line fills the key.
+		lost.harmful = !isSatisfied(wanted, lost.got) && (wanted != "" || len(lost.got.Writes()) > 0)
 	}
 	return lost
 }
@@ -82,8 +85,8 @@ func isSatisfied(wanted any, got *merge.Value) bool {
 			return true
 		}
 	case []any:
-		// Top-level lists add up, so it is enough that every item is there.
-		if len(got.Key()) == 1 && len(value) > 0 {
+		// In a list that adds up, it is enough that every item is there.
+		if (len(got.Key()) == 1 || got.Name() == "env") && len(value) > 0 {
 			return !slices.ContainsFunc(value, func(item any) bool { return !slices.Contains(got.Strings(), fmt.Sprint(item)) })
 		}
 	}

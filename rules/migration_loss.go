@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -44,6 +43,9 @@ var migrationLoss = &lint.Rule{
 				Message: fmt.Sprintf("%s is lost: %s", keys.Short(first.Key), first.Reason),
 				Span:    first.Span, Subject: keys.Newest(first.meant).String(), Help: mendMigration(first.Reason),
 			}
+			if deprecation, _ := profile.DeprecationOf(keys.Newest(first.Moved)); deprecation != nil && first.Reason == reason.DroppedKey {
+				finding.Help = deprecation.Instead
+			}
 			if first.Cause != first.Span {
 				finding.Related = see(first.Cause, "the cause")
 			}
@@ -52,13 +54,10 @@ var migrationLoss = &lint.Rule{
 	},
 }
 
-// isHarmfulInMigration adds what a comparison of one key cannot see: settings that change their form.
+// isHarmfulInMigration also judges the keys that the release no longer has.
 func isHarmfulInMigration(pass *lint.Pass, lost loss) bool {
 	if deprecation, _ := profile.DeprecationOf(keys.Newest(lost.Moved)); deprecation != nil && lost.Reason == reason.DroppedKey {
 		return !isLeftover(pass, lost.Write, deprecation)
-	}
-	if lost.Key.Last() == "sched_core" {
-		return lost.Data == true && !slices.Contains(lost.got.Strings(), "SCHED_CORE=1")
 	}
 	return lost.harmful
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"ctrdlint/internal/keys"
@@ -19,10 +20,13 @@ var removedKey = &lint.Rule{
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for _, group := range unknownsOfKind(pass, removed, nil) {
-			first := group[0]
+			first, span := group[0], group[0].Span
+			if len(first.retired) < len(first.Moved) {
+				span = cmp.Or(first.Header, span)
+			}
 			reportLosses(pass, lint.Finding{
-				Message: fmt.Sprintf("containerd %s no longer reads %s", first.deprecation.Removed, keys.Short(first.Scope)),
-				Span:    textOf(first.Write), Subject: keys.Newest(first.Scope).String(), Help: first.deprecation.Instead,
+				Message: fmt.Sprintf("containerd %s no longer reads %s", first.deprecation.Removed, keys.Short(first.retired)),
+				Span:    span, Subject: first.retired.String(), Help: first.deprecation.Instead,
 			}, lossesIn(group))
 		}
 	},

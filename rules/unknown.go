@@ -33,6 +33,8 @@ type unknown struct {
 	kind        unknownKind
 	guess       suggest.Guess
 	deprecation *profile.Deprecation
+	// retired is the start of the key that the deprecation names.
+	retired merge.Key
 	// since is the newest patch of the first line that has the key.
 	since release.Release
 }
@@ -62,6 +64,9 @@ func causeOfUnknown(key unknown) unknownCause {
 	if key.kind == misplaced {
 		return unknownCause{misplaced, key.Header, key.Span.File.Name + key.meant[:len(key.meant)-1].String()}
 	}
+	if key.kind == removed {
+		return unknownCause{removed, source.Span{File: key.Span.File}, key.retired.String()}
+	}
 	return unknownCause{key.kind, source.Span{File: key.Span.File}, key.Scope.String()}
 }
 
@@ -82,8 +87,8 @@ func lossesIn(group []unknown) []loss {
 
 func classify(pass *lint.Pass, lost loss) unknown {
 	key, newest := unknown{loss: lost}, keys.Newest(lost.Moved)
-	if deprecation, _ := profile.DeprecationOf(newest); deprecation != nil && has(pass, deprecation.Removed) {
-		key.kind, key.deprecation = removed, deprecation
+	if deprecation, length := profile.DeprecationOf(newest); deprecation != nil && has(pass, deprecation.Removed) {
+		key.kind, key.deprecation, key.retired = removed, deprecation, newest[:length]
 		key.harmful = !isLeftover(pass, lost.Write, deprecation)
 		return key
 	}
@@ -108,17 +113,21 @@ func classify(pass *lint.Pass, lost loss) unknown {
 
 // isLeftover reports whether a removed key asks for nothing, as in a saved `containerd config default`.
 func isLeftover(pass *lint.Pass, write *merge.Write, deprecation *profile.Deprecation) bool {
-	if deprecation.Harmless != nil {
-		return write.Data == "" || tomldoc.Equal(write.Data, deprecation.Harmless) || deprecation.ID == ""
+	// Switching off what is now always on is a real loss, unless the file only lists every default.
+	const savedDefaults = 100
+	if write.Data == false && deprecation.Harmless == true && deprecation.ID != "" {
+		return len(fileOf(pass, write.Span.File).Writes) > savedDefaults
 	}
-	if tomldoc.IsZero(write.Data) {
+	if tomldoc.IsZero(write.Data) || tomldoc.Equal(write.Data, deprecation.Harmless) {
 		return true
 	}
 	return slices.ContainsFunc(release.Lines(), func(line release.Release) bool {
-		if !isBefore(line, pass.Result.Release) {
+		// A line's first patch has the defaults that later ones gave up along with the key.
+		first, err := release.Parse(profile.VersionOf(line).Line() + ".0")
+		if err != nil || !isBefore(first, pass.Result.Release) {
 			return false
 		}
-		field := profile.Of(line).Root.At(keys.In(profile.Of(line).ConfigVersion, write.Moved))
+		field := profile.Of(first).Root.At(keys.In(profile.Of(first).ConfigVersion, write.Moved))
 		return field != nil && tomldoc.Equal(field.Default, write.Data)
 	})
 }

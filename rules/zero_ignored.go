@@ -19,7 +19,8 @@ var zeroIgnored = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, lost := range lossesByFate(pass, merge.ZeroIgnored) {
-			if !lost.harmful {
+			// In one file, the zero only asks for what containerd derives from another key.
+			if !lost.harmful || lost.got.Span().File == lost.Span.File {
 				continue
 			}
 			finding := lint.Finding{

@@ -16,7 +16,7 @@ type Deprecation struct {
 	// Deprecated are the releases that still read the key, Removed those that do not.
 	Deprecated, Removed Range
 	Instead             string
-	// Harmless is a value with which the node behaves as it does without the key. nil means the zero value.
+	// Harmless is a value, besides the zero one, with which the node behaves as it does without the key.
 	Harmless any
 }
 
