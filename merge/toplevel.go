@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -33,7 +34,12 @@ func (s *simulation) mergeTop(field *profile.Field, merged, later *cell, key Key
 		case earlier == nil:
 			merged.put(member)
 		case memberField.Kind == profile.Strings:
-			earlier.data = append(slices.Clip(scalar[[]any](&Value{data: earlier.data})), scalar[[]any](&Value{data: member.data})...)
+			before, _ := earlier.data.([]any)
+			added, _ := member.data.([]any)
+			if len(earlier.writes) == 1 {
+				before = slices.Clone(before) // The first list is also its write's data.
+			}
+			earlier.data = append(before, added...)
 			earlier.span, earlier.writes = member.span, append(earlier.writes, member.writes...)
 		default:
 			earlier.lose(memberKey, loss{fate: Overridden, cause: member.span})
@@ -65,7 +71,7 @@ func markOverridden(earlier, later *cell, key Key) {
 // mergePlugins merges a file's plugin tables into those of the earlier files.
 func (s *simulation) mergePlugins(later *cell) {
 	if !s.has(profile.ReplacesPlugins) {
-		mergeByKey(s.plugins, later, Key{"plugins"}, Overridden)
+		mergeCell(s.plugins, later, Key{"plugins"}, Overridden)
 		return
 	}
 	s.plugins.writes = append(s.plugins.writes, later.writes...)
@@ -76,25 +82,26 @@ func (s *simulation) mergePlugins(later *cell) {
 		}
 		s.plugins.put(table)
 	}
-	mergeByKey(s.replaced, discarded, Key{"plugins"}, Overridden)
+	mergeCell(s.replaced, discarded, Key{"plugins"}, Overridden)
 }
 
-// mergeByKey merges tables at every depth; anything else is replaced, and meets the given fate.
-func mergeByKey(merged, later *cell, key Key, fate Fate) {
-	merged.span, merged.writes = later.span, append(merged.writes, later.writes...)
+// mergeCell merges tables at every depth; anything else is replaced, and meets the given fate.
+func mergeCell(earlier, later *cell, key Key, fate Fate) {
+	if !earlier.isTable() || !later.isTable() {
+		how := loss{fate: fate, cause: later.span}
+		if later.derived {
+			how.fate, how.reason = LostInMigration, reason.ResetByMigration
+		}
+		earlier.lose(key, how)
+		*earlier = *later
+		return
+	}
+	earlier.span, earlier.writes = cmp.Or(later.span, earlier.span), append(earlier.writes, later.writes...)
 	for _, member := range later.members {
-		switch earlier := merged.get(member.name); {
-		case earlier == nil:
-			merged.put(member)
-		case earlier.isTable() && member.isTable():
-			mergeByKey(earlier, member, key.Child(member.name), fate)
-		default:
-			how := loss{fate: fate, cause: member.span}
-			if member.derived {
-				how.fate, how.reason = LostInMigration, reason.ResetByMigration
-			}
-			earlier.lose(key.Child(member.name), how)
-			*earlier = *member
+		if same := earlier.get(member.name); same != nil {
+			mergeCell(same, member, key.Child(member.name), fate)
+		} else {
+			earlier.put(member)
 		}
 	}
 }
