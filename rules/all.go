@@ -8,7 +8,7 @@ import (
 )
 
 // All returns every rule, in the order in which they run.
-func All() []*lint.Rule { return slices.Concat(all, kubeRules, projectRules) }
+func All() []*lint.Rule { return slices.Clone(all) }
 
 var all = []*lint.Rule{
 	// The files cannot be loaded.
@@ -79,4 +79,39 @@ var all = []*lint.Rule{
 
 	deprecated,
 	knownDefect,
+
+	// The kubelet and manifests.
+	annotationNotForwarded,
+	cgroupDriverMismatch,
+	kubeadmPauseDiffers,
+	kubeletAllowlistInvalid,
+	kubeletCgroupV1,
+	kubeletConfigInvalid,
+	kubeletEndpoint,
+	kubeletFileMissing,
+	kubeletSettingIgnored,
+	kubernetesReleasePair,
+	manifestInvalid,
+	runtimeClassConflict,
+	runtimeClassHandlerInvalid,
+	runtimeClassHandlerMissing,
+	runtimeClassMissing,
+	sysctlDuplicate,
+	sysctlHostNamespace,
+	sysctlNameInvalid,
+	sysctlNodeLevel,
+	sysctlNotAllowed,
+	sysctlOnContainer,
+	sysctlPodSecurity,
+	sysctlRuntimeRefused,
+	sysctlValueNotString,
+	untrustedWorkload,
+	userNamespaceConflict,
+	userNamespaceUnsupported,
+	windowsPodField,
+
+	// What the settings ask of a node.
+	requiredHandlerMissing,
+	expectedValueDiffers,
+	ownerOverride,
 }

@@ -93,7 +93,7 @@ func (c *checkCommand) summarize(found *project.Project, checked *project.Checke
 		Findings: withFixes(found, checked.Findings),
 		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
 		Notices:  slices.Clone(found.Assumptions),
-		Rules:    append(rules.All(), project.Rules()...),
+		Rules:    everyRule(),
 	}
 	for _, run := range checked.Runs {
 		summary.Targets = append(summary.Targets, report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome})

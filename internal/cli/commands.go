@@ -1,13 +1,16 @@
 package cli
 
-import (
-	"slices"
-
-	"github.com/spf13/cobra"
-)
+import "github.com/spf13/cobra"
 
 func commands(a *app) []*cobra.Command {
-	return slices.Concat(projectCommands(a), diffCommands(a), kubeCommands(a), fixCommands(a), []*cobra.Command{
+	return []*cobra.Command{
+		newCheckCommand(a),
+		newInitCommand(a),
+		newDiffCommand(a),
+		newPodCommand(a),
+		newVerifyCommand(a),
+		newFixCommand(a),
+		newMigrateCommand(a),
 		newDumpCommand(a),
 		newExplainCommand(a),
 		newTraceCommand(a),
@@ -15,5 +18,5 @@ func commands(a *app) []*cobra.Command {
 		newReleasesCommand(a),
 		newCompletionCommand(a),
 		newVersionCommand(a),
-	})
+	}
 }

@@ -38,7 +38,7 @@ type patchCommand struct {
 
 func (c *patchCommand) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&c.write, "write", false, "change the files, all or none, instead of printing a patch")
-	cmd.Flags().StringSliceVar(&c.owners, "owner", nil, "also edit the files that the settings declare as this `OWNER`'s (repeatable)")
+	cmd.Flags().Var((*commaList)(&c.owners), "owner", "also edit the files that the settings declare as this `OWNER`'s (repeatable)")
 }
 
 func (c *patchCommand) fixOptions() fix.Options {

@@ -38,7 +38,7 @@ It opens no socket, and exits 1 on a difference or a missing required handler.`,
 		},
 	}
 	cmd.Flags().StringVar(&input, "loaded", "", "the saved output, in a `FILE` or - for standard input")
-	cmd.Flags().StringSliceVar(&a.options.RequiredHandlers, "require-handler", nil, "fail unless the runtime `HANDLER` is loaded (repeatable)")
+	cmd.Flags().Var((*commaList)(&a.options.RequiredHandlers), "require-handler", "fail unless the runtime `HANDLER` is loaded (repeatable)")
 	cmd.Flags().Var(format, "format", "the output's format: text or json")
 	return cmd
 }
