@@ -2,6 +2,7 @@ package tomldoc
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -24,30 +25,35 @@ type builder struct {
 	// defined holds the tables that a header or a dotted key has defined.
 	defined map[*Node]bool
 
+	// dotted holds the tables that a dotted key has made.
+	dotted map[*Node]bool
+	// entangled is set when a statement's validity may depend on one far above it.
+	entangled bool
+
 	repeated, first source.Span
 	repeatedTable   bool
 	// newSyntax is the first use of something that TOML 1.0 lacks.
 	newSyntax     source.Span
 	newSyntaxName string
-	tooDeep       source.Span
+
+	entries int
+	// excess is the limit that the file has passed, if any.
+	excess error
 }
 
 // build reads data, which has the offsets of the file. After an error it holds what came before.
 func build(file *source.File, data []byte) (*builder, error) {
 	root := &Node{Kind: Table, Span: source.Span{File: file}}
-	b := &builder{data: data, document: &Document{File: file, Root: root}, table: root, defined: map[*Node]bool{}}
+	b := &builder{data: data, document: &Document{File: file, Root: root}, table: root, defined: map[*Node]bool{}, dotted: map[*Node]bool{}}
 	b.parser.Reset(data)
-	for b.tooDeep.IsZero() && b.parser.NextExpression() {
+	for b.excess == nil && b.parser.NextExpression() {
 		if expression := b.parser.Expression(); expression.Kind == unstable.KeyValue {
 			b.document.Statements = append(b.document.Statements, b.addPair(b.table, b.key, expression))
 		} else {
 			b.openTable(expression)
 		}
 	}
-	if !b.tooDeep.IsZero() {
-		return b, tooDeep(b.tooDeep)
-	}
-	return b, b.parser.Error()
+	return b, cmp.Or(b.excess, b.parser.Error())
 }
 
 func (b *builder) span(start, end int) source.Span {
@@ -70,7 +76,7 @@ func (b *builder) names(above Key, expression *unstable.Node) (Key, []source.Spa
 		b.checkEscapes(spans[len(spans)-1])
 	}
 	if len(key) > maxDepth {
-		b.tooDeep = spans[0]
+		b.excess = tooDeep(spans[0])
 	}
 	return key, spans
 }
@@ -90,6 +96,7 @@ func (b *builder) openTable(expression *unstable.Node) {
 		} else {
 			b.table = b.descend(b.table, name, spans[i], b.header)
 		}
+		b.entangled = b.entangled || b.dotted[b.table] || b.table.Kind == Array && i < last
 		if b.table.Kind == Array {
 			b.key = append(b.key, strconv.Itoa(len(b.table.Items)-1))
 			b.table = b.table.Items[len(b.table.Items)-1]
@@ -129,6 +136,10 @@ func (b *builder) descend(table *Node, name string, nameSpan, statement source.S
 }
 
 func (b *builder) put(table *Node, entry *Entry) {
+	// Measure cannot see how many tables the dots of a key make.
+	if b.entries++; b.entries > maxItems {
+		b.excess = tooMany(b.document.File)
+	}
 	if earlier := table.Entry(entry.Name); earlier != nil {
 		b.clash(entry.Span, earlier.Span, false)
 		*earlier = *entry
@@ -149,10 +160,13 @@ func (b *builder) addPair(table *Node, above Key, expression *unstable.Node) Sta
 	value := b.value(key, expression.Value(), b.skipTo(spans[last].End, '=')+1)
 	span := b.span(spans[0].Start, value.Span.End)
 	for i, name := range key[len(above) : len(key)-1] {
+		if earlier := table.Get(name); earlier != nil && !b.dotted[earlier] {
+			b.entangled = true
+		}
 		if table = b.descend(table, name, spans[i], span); table.Kind == Array {
 			table = table.Items[len(table.Items)-1]
 		}
-		b.defined[table] = true
+		b.defined[table], b.dotted[table] = true, true
 	}
 	b.put(table, &Entry{Name: key.Last(), NameSpan: spans[last], Span: span, Header: b.header, Value: value})
 	return Statement{Key: key, Names: spans, Span: span, Node: value}

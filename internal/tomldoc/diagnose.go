@@ -122,11 +122,10 @@ func unquotedString(line source.Span) *SyntaxError {
 		start := line.Start + offset + 1 + len(value) - len(bytes.TrimLeft(value, " \t"))
 		value = bytes.TrimSpace(value)
 		span := source.Span{File: line.File, Start: start, End: start + len(value)}
-		var probe map[string]any
 		switch {
 		case len(value) == 0:
 			return &SyntaxError{Span: line, Message: "this key has no value"}
-		case bytes.ContainsAny(value, `"'[{`) || tomlv2.Unmarshal(append([]byte("k="), value...), &probe) == nil:
+		case bytes.ContainsAny(value, `"'[{`) || acceptsV2(append([]byte("k="), value...)):
 			return nil
 		case bytes.EqualFold(value, []byte("true")) || bytes.EqualFold(value, []byte("false")):
 			return &SyntaxError{Span: span, Message: "true and false must be in lower case"}

@@ -9,10 +9,13 @@ import (
 
 // The parsers recurse, and a stack overflow cannot be recovered, so these are checked first.
 const (
-	maxDepth = 64
+	maxDepth = 32
 	// maxBrackets holds even where a parser and the guard disagree about what is a string.
 	maxBrackets = 60_000
 )
+
+// maxItems bounds a file's keys, tables and list items, since the parsers take quadratic time to refuse one.
+const maxItems = 30_000
 
 // LimitError says that a file is beyond what ctrdlint reads, whatever containerd would make of it.
 type LimitError struct {
@@ -26,27 +29,39 @@ func tooDeep(span source.Span) error {
 	return &LimitError{span, fmt.Sprintf("nests deeper than the limit of %d levels", maxDepth)}
 }
 
-func guard(file *source.File) error {
+func tooMany(file *source.File) error {
+	return &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d keys, tables and list items", maxItems)}
+}
+
+// Measure returns about how many keys, tables and list items a file has, without parsing it.
+// The error is a *LimitError.
+func Measure(file *source.File) (items int, err error) {
 	depth, dots := 0, 0
 	for at := range outsideStrings(file.Data) {
 		switch file.Data[at] {
 		case '[', '{':
-			depth++
+			depth, items = depth+1, items+1
 		case ']', '}':
 			depth = max(depth-1, 0)
 		case '.':
 			dots++
-		case '\n', ',', '=':
+		case ',', '=':
+			dots, items = 0, items+1
+		case '\n':
 			dots = 0
 		}
 		if depth > maxDepth || dots > maxDepth {
-			return tooDeep(source.Span{File: file, Start: at, End: at + 1})
+			return 0, tooDeep(source.Span{File: file, Start: at, End: at + 1})
 		}
 	}
-	if bytes.Count(file.Data, []byte("["))+bytes.Count(file.Data, []byte("{")) > maxBrackets {
-		return &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d opening brackets", maxBrackets)}
+	switch {
+	case items > maxItems:
+		return 0, tooMany(file)
+	case bytes.Count(file.Data, []byte("["))+bytes.Count(file.Data, []byte("{")) > maxBrackets:
+		return 0, &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d opening brackets", maxBrackets)}
+	default:
+		return items, nil
 	}
-	return nil
 }
 
 // outsideStrings yields the offset of each byte that is in no string and no comment.

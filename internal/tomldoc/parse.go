@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 
-	tomlv2 "github.com/pelletier/go-toml/v2"
-
 	"ctrdlint/merge/source"
 )
 
@@ -23,7 +21,7 @@ func (e *SyntaxError) Error() string { return e.Span.String() + ": " + e.Message
 
 // Parse reads a file as a dialect does. The error is a *SyntaxError or a *LimitError.
 func Parse(file *source.File, dialect Dialect) (*Document, error) {
-	if err := guard(file); err != nil {
+	if _, err := Measure(file); err != nil {
 		return nil, err
 	}
 	if dialect == V1 {
@@ -35,7 +33,7 @@ func Parse(file *source.File, dialect Dialect) (*Document, error) {
 // ParseSkipping is Parse for a V2 decoder that never looks at the pairs below some headers,
 // and so misses a key that is repeated there. Those pairs are left out of the document.
 func ParseSkipping(file *source.File, skips func(header Key) bool) (*Document, error) {
-	if err := guard(file); err != nil {
+	if _, err := Measure(file); err != nil {
 		return nil, err
 	}
 	built, err := build(file, file.Data)
@@ -60,9 +58,10 @@ func parseV2(file *source.File, data []byte, dialect Dialect) (*Document, error)
 	if _, ok := errors.AsType[*LimitError](err); ok {
 		return nil, err
 	}
-	var values map[string]any
-	if err := tomlv2.Unmarshal(data, &values); err != nil {
-		return nil, diagnose(file, built, refusalV2(file, err))
+	if err != nil || !built.acceptsInPieces(pieceLength, acceptsV2) {
+		if err := unmarshalV2(data); err != nil {
+			return nil, diagnose(file, built, refusalV2(file, err))
+		}
 	}
 	if err != nil {
 		return nil, &SyntaxError{Span: file.Line(1), Message: err.Error()}

@@ -20,6 +20,10 @@ func parseV1(file *source.File) (*Document, error) {
 	if _, ok := errors.AsType[*LimitError](buildErr); ok {
 		return nil, buildErr
 	}
+	isPlain := built.repeated.IsZero() && built.newSyntax.IsZero() && bytes.Equal(built.data, file.Data)
+	if buildErr == nil && isPlain && built.acceptsInPieces(pieceLength, acceptsV1) {
+		return built.document, nil
+	}
 	tree, err := loadV1(file.Data)
 	if err != nil {
 		return nil, diagnose(file, built, refusalV1(file, err))
@@ -32,7 +36,7 @@ func parseV1(file *source.File) (*Document, error) {
 		}
 		document = &Document{File: file, Root: root, Approximate: true}
 	}
-	if document.Approximate || !built.repeated.IsZero() || !built.newSyntax.IsZero() || !bytes.Equal(built.data, file.Data) {
+	if document.Approximate || !isPlain {
 		_, err := parseV2(file, file.Data, V2)
 		document.Forgiven, _ = errors.AsType[*SyntaxError](err)
 	}
