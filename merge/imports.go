@@ -14,76 +14,45 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// Limits on what one node may import, far above real use.
-const (
-	maxFiles      = 10_000
-	maxTotalBytes = 4 << 20
-	maxMatches    = 1_000_000
-)
-
-// pending is a queued path and the `imports` entry that named it.
-type pending struct {
-	path string
-	by   source.Span
-}
-
 // loadAll works through the breadth-first queue of imports.
 func (s *simulation) loadAll() error {
-	root := cmp.Or(s.node.Config, DefaultConfig)
-	queue, queued := []pending{{path: root}}, map[string]bool{root: true}
-	for at, size, matches := 0, 0, 0; at < len(queue); at++ {
-		file, err := s.read(queue[at])
-		if err != nil {
-			return err
-		}
-		if file == nil {
+	queue := newQueue(s.node, s.tree)
+	if err := queue.add([]string{cmp.Or(s.node.Config, DefaultConfig)}, source.Span{}); err != nil {
+		return err
+	}
+	for next := range queue.all() {
+		if next.err != nil {
+			s.missFile(next.File, next.err)
 			continue
 		}
-		if size += len(file.Source.Data); size > maxTotalBytes {
-			return fmt.Errorf("%s: the imported files together pass the limit of %d MiB", file.Source.Name, maxTotalBytes>>20)
-		}
-		imports, err := s.load(file)
+		imports, err := s.load(next.File)
 		if err != nil {
 			return err
 		}
 		for i, written := range imports.texts() {
-			entry, err := s.expand(file, written, imports.writes[0].Items[i])
+			entry, err := s.expand(next.File, written, imports.writes[0].Items[i])
 			if err != nil {
 				return err
 			}
-			for _, match := range entry.Matches {
-				if !queued[match] {
-					queue, queued[match] = append(queue, pending{match, entry.Span}), true
-				}
-			}
-			if matches += len(entry.Matches); len(queue) > maxFiles || matches > maxMatches {
-				return fmt.Errorf("%s: the imports pass the limit of %d files", entry.Span, maxFiles)
+			if err := queue.add(entry.Matches, entry.Span); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-// read returns a queued file, or nil if there is none to load.
-func (s *simulation) read(next pending) (*File, error) {
-	resolved, data, err := s.tree.ReadFile(next.path)
-	missing := errors.Is(err, fs.ErrNotExist)
-	switch {
-	case err == nil:
-		return &File{Path: next.path, Source: s.node.Source(resolved, data), ImportedBy: next.by}, nil
-	case missing && (s.node.Provides(next.path) || next.by.IsZero() && s.node.Config == ""):
-		return nil, nil
-	case missing || errors.Is(err, nodefs.ErrIsDir) || errors.Is(err, nodefs.ErrNotDir) || errors.Is(err, nodefs.ErrLinkLoop):
-		span := next.by
-		if span.IsZero() {
-			span = s.node.Source(next.path, nil).Line(1)
-		}
-		s.fault(FaultImport, span, "containerd exits, because %s %s", next.path, s.whyUnreadable(next.path, err))
-		s.result.Partial = true
-		return nil, nil
-	default:
-		return nil, fmt.Errorf("%s: %w", s.node.Source(cmp.Or(resolved, next.path), nil).Name, err)
+// missFile records the fault, if any, of a queued path that leads to no file.
+func (s *simulation) missFile(file *File, err error) {
+	if errors.Is(err, fs.ErrNotExist) && (s.node.Provides(file.Path) || file.ImportedBy.IsZero() && s.node.Config == "") {
+		return
 	}
+	span := file.ImportedBy
+	if span.IsZero() {
+		span = file.Source.Line(1)
+	}
+	s.fault(FaultImport, span, "containerd exits, because %s %s", file.Path, s.whyUnreadable(file.Path, err))
+	s.result.Partial = true
 }
 
 func (s *simulation) whyUnreadable(nodePath string, err error) string {
@@ -92,14 +61,11 @@ func (s *simulation) whyUnreadable(nodePath string, err error) string {
 		return "is a directory"
 	case errors.Is(err, nodefs.ErrLinkLoop):
 		return "is a loop of links"
+	case s.tree.IsLink(nodePath):
+		return "is a link to a file that does not exist"
+	default:
+		return "does not exist"
 	}
-	siblings, _ := s.tree.ReadDir(path.Dir(nodePath))
-	for _, sibling := range siblings {
-		if sibling.Name() == path.Base(nodePath) {
-			return "is a link to a file that does not exist"
-		}
-	}
-	return "does not exist"
 }
 
 // expand resolves one `imports` entry and records it.

@@ -67,14 +67,20 @@ func TestNoAnswerIsAnError(t *testing.T) {
 	for i := range 8 {
 		wide[fmt.Sprint(i)] = &fstest.MapFile{Mode: fs.ModeSymlink, Data: []byte("/")}
 	}
+	heavy := nodeOf(imports, "")
+	for i := range 4 {
+		heavy[fmt.Sprintf("etc/containerd/conf.d/%d.toml", i)] = &fstest.MapFile{Data: []byte(strings.Repeat("a=1\n", 30_000))}
+	}
 	pipe := nodeOf(imports, "")
 	pipe["etc/containerd/conf.d/a.toml"].Mode = fs.ModeNamedPipe
 	for want, tree := range map[string]fstest.MapFS{
-		"config.toml:2: the imports pass the limit of 10000 files": many,
-		"limit of 200,000 directory entries":                       wide,
-		"conf.d/a.toml: is a pipe":                                 pipe,
-		"conf.d/a.toml: is larger than the limit of 1 MiB":         nodeOf(imports, strings.Repeat("#", 2<<20)),
-		"conf.d/a.toml:1: nests deeper":                            nodeOf(imports, "a = "+strings.Repeat("[", 100)),
+		"config.toml:2: the imports pass the limit of 10000 files":  many,
+		"limit of 200,000 directory entries":                        wide,
+		"the imported files together pass the limit of 100000 keys": heavy,
+		"conf.d/a.toml:1: has more than the limit of 30000 keys":    nodeOf(imports, strings.Repeat("a=1\n", 30_001)),
+		"conf.d/a.toml: is a pipe":                                  pipe,
+		"conf.d/a.toml: is larger than the limit of 1 MiB":          nodeOf(imports, strings.Repeat("#", 2<<20)),
+		"conf.d/a.toml:1: nests deeper":                             nodeOf(imports, "a = "+strings.Repeat("[", 100)),
 	} {
 		if _, err := merge.Simulate(merge.Node{FS: tree}, release.Newest()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -67,7 +67,7 @@ func Fix(p *project.Project, options Options) (*Result, error) {
 			return nil, err
 		}
 		s := &search{
-			prover: prover{g, min(max(maxTrialBytes/original.size(), minTrials), maxTrials)},
+			prover: prover{g, min(max(maxTrialBytes/g.size(), minTrials), maxTrials)},
 			at:     original, refusals: map[lint.Identity]error{},
 		}
 		s.mendAll()

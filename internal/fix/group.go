@@ -194,17 +194,15 @@ func (s *state) findings() []lint.Finding {
 // A run and a file cost about as much as this many bytes of input.
 const bytesPerRun, bytesPerFile = 4096, 256
 
-// size is about what it costs to evaluate the state, in bytes of input.
-func (s *state) size() int {
+// size is about what it costs to evaluate the group, in bytes of input.
+func (g *group) size() int {
 	size := 0
-	for _, each := range s.runs {
-		size += bytesPerRun
-		for _, file := range each.result().Files {
-			size += bytesPerFile + len(file.Source.Data)
+	for _, target := range g.targets {
+		perRun := bytesPerRun + bytesPerFile*target.LoadedFiles + target.LoadedBytes
+		for _, manifest := range target.Manifests {
+			perRun += len(manifest.Data)
 		}
-		for _, manifest := range each.Target.Manifests {
-			size += len(manifest.Data)
-		}
+		size += perRun * len(target.Releases)
 	}
 	return size
 }

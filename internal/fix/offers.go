@@ -43,18 +43,14 @@ func Offers(p *project.Project, findings []lint.Finding, options Options) [][]Ed
 	groups, _ := groupsOf(p, options) // With a target that cannot be loaded, nothing can be proved.
 	budget := maxOfferBytes
 	for _, g := range groups {
-		runs, isWanted := 0, false
-		for i, target := range g.targets {
-			runs, isWanted = runs+len(target.Releases), isWanted || i < g.own && named[target.Name]
-		}
-		if !isWanted || runs*bytesPerRun > budget {
+		size := g.size()
+		if size > budget || !slices.ContainsFunc(g.targets[:g.own], func(target *project.Target) bool { return named[target.Name] }) {
 			continue
 		}
 		from, err := g.evaluate(nil)
 		if err != nil {
 			continue
 		}
-		size := from.size()
 		trials := min(maxOfferTrials, budget/size)
 		p := &prover{g, trials}
 		p.offer(from, wanted, offers)

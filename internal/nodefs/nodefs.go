@@ -32,6 +32,10 @@ type Tree struct {
 	fsys     fs.FS
 	lookups  map[string]lookup
 	listings map[string][]fs.DirEntry
+	targets  map[string]string
+	globs    map[string][]string
+	// globSteps counts the directory entries that patterns have visited.
+	globSteps int
 }
 
 type lookup struct {
@@ -41,7 +45,10 @@ type lookup struct {
 
 // New returns the tree whose root directory is fsys. Links are seen if it is an fs.ReadLinkFS.
 func New(fsys fs.FS) *Tree {
-	return &Tree{fsys: fsys, lookups: map[string]lookup{}, listings: map[string][]fs.DirEntry{}}
+	return &Tree{
+		fsys: fsys, lookups: map[string]lookup{}, listings: map[string][]fs.DirEntry{},
+		targets: map[string]string{}, globs: map[string][]string{},
+	}
 }
 
 func relative(nodePath string) string {
@@ -68,6 +75,17 @@ func (t *Tree) lstat(nodePath string) (fs.FileMode, error) {
 	return found.mode, found.err
 }
 
+func (t *Tree) readLink(nodePath string) (string, error) {
+	if target, ok := t.targets[nodePath]; ok {
+		return target, nil
+	}
+	target, err := fs.ReadLink(t.fsys, relative(nodePath))
+	if err == nil {
+		t.targets[nodePath] = target
+	}
+	return target, err
+}
+
 // Resolve follows every link in a path, and returns the real path and its type.
 // A relative path starts at the root, which is a daemon's working directory.
 func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
@@ -92,7 +110,7 @@ func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
 		if links++; links > maxLinks {
 			return "", 0, ErrLinkLoop
 		}
-		target, err := fs.ReadLink(t.fsys, relative(next))
+		target, err := t.readLink(next)
 		if err != nil {
 			return "", 0, cause(err)
 		}
@@ -116,6 +134,16 @@ func cause(err error) error {
 func (t *Tree) IsDir(nodePath string) bool {
 	_, mode, err := t.Resolve(nodePath)
 	return err == nil && mode.IsDir()
+}
+
+// IsLink reports whether the last element of the path is a link, wherever that leads.
+func (t *Tree) IsLink(nodePath string) bool {
+	dir, _, err := t.Resolve(path.Dir(nodePath))
+	if err != nil {
+		return false
+	}
+	mode, _ := t.lstat(path.Join(dir, path.Base(nodePath)))
+	return mode&fs.ModeSymlink != 0
 }
 
 // Exists reports whether the path leads anywhere.

@@ -73,12 +73,17 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 		}
 	}
 	results := make([]runResult, len(checked.Runs))
-	inParallel(len(results), func(i int) { results[i] = checked.Runs[i].check(rules, p.KeepResults) })
+	inParallel(len(results), func(i int) bool {
+		results[i] = checked.Runs[i].check(rules, p.KeepResults)
+		return results[i].err == nil
+	})
 	starts := make([]*lifecycle.Starts, len(results))
 	for i, result := range results {
 		if starts[i] = result.starts; result.err != nil {
 			return nil, result.err
 		}
+		target := checked.Runs[i].Target
+		target.LoadedFiles, target.LoadedBytes = max(target.LoadedFiles, result.files), max(target.LoadedBytes, result.bytes)
 		before := len(checked.Findings)
 		if silencer.sort(checked, checked.Runs[i], result); p.KeepResults {
 			checked.Runs[i].Findings = slices.Clone(checked.Findings[before:])
@@ -104,6 +109,8 @@ type runResult struct {
 	partial  bool
 	starts   *lifecycle.Starts
 	err      error
+
+	files, bytes int
 }
 
 func (r *Run) check(rules []*lint.Rule, keepResult bool) runResult {
@@ -125,7 +132,11 @@ func (r *Run) check(rules []*lint.Rule, keepResult bool) runResult {
 	for i := range verdict.Findings {
 		r.Target.nameOwners(&verdict.Findings[i])
 	}
-	return runResult{findings: verdict.Findings, comments: r.Target.comments(result), partial: result.Partial, starts: starts}
+	kept := runResult{findings: verdict.Findings, comments: r.Target.comments(result), partial: result.Partial, starts: starts}
+	for _, file := range result.Files {
+		kept.files, kept.bytes = kept.files+1, kept.bytes+len(file.Source.Data)
+	}
+	return kept
 }
 
 // nameOwners says in a finding whose files take part.

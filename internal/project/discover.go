@@ -70,10 +70,11 @@ func (w *Workspace) discover(dir string, excluded func(string) bool) ([]place, [
 		return nil, nil, err
 	}
 	candidates := make([]candidate, len(files))
-	inParallel(len(files), func(i int) {
+	inParallel(len(files), func(i int) bool {
 		inside, _ := below(dir, files[i])
 		head, err := w.head(files[i])
 		candidates[i] = candidate{path: files[i], inside: "/" + inside, outline: sniff(head), err: err}
+		return true
 	})
 	// git also lists files that were deleted since the last commit.
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return errors.Is(c.err, fs.ErrNotExist) })

@@ -6,11 +6,8 @@ import (
 	"io/fs"
 	"os/exec"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -138,20 +135,4 @@ func (w *Workspace) head(file string) ([]byte, error) {
 	data := make([]byte, min(info.Size(), sniffSize))
 	_, err = io.ReadFull(opened, data)
 	return data, err
-}
-
-// inParallel calls do with every number below count, on all cores.
-func inParallel(count int, do func(int)) {
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			do(i)
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
 }

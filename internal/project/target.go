@@ -21,6 +21,8 @@ type Target struct {
 	Pinned bool
 	// Pin is the text that names them, in the settings or the repository's own pin; zero for a flag.
 	Pin source.Span
+	// LoadedFiles and LoadedBytes are the most that a release has loaded in a check of the target.
+	LoadedFiles, LoadedBytes int
 
 	files    *stack
 	settings *settings

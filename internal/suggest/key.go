@@ -177,9 +177,11 @@ func (g guesser) misplaced() Guess {
 	if first >= len(g.write.Moved) {
 		return Guess{}
 	}
-	for start := first; start < len(g.write.Moved); start++ {
+	// No setting has a longer key, so no longer tail has a home.
+	const longestKey = 10
+	for start := max(first, len(g.write.Moved)-longestKey); start < len(g.write.Moved); start++ {
 		search := homeSearch{guesser: g, tail: g.write.Moved[start:]}
-		search.visit(g.profile.Root, nil)
+		search.visit(g.profile.Root, make(merge.Key, 0, 16))
 		for _, plugin := range []string{keys.CRI, keys.Runtime, keys.Images} {
 			search.offerMoved(merge.Key{"plugins", plugin}.Child(search.tail...))
 		}
@@ -205,6 +207,7 @@ type homeSearch struct {
 	tied  bool
 }
 
+// visit searches at and below a table. It reuses the room at the end of key.
 func (h *homeSearch) visit(table *profile.Field, key merge.Key) {
 	if key.Last() == "options" {
 		table = h.profile.RuncOptions
@@ -214,7 +217,7 @@ func (h *homeSearch) visit(table *profile.Field, key merge.Key) {
 	}
 	for _, member := range table.Members {
 		if table.Kind == profile.Struct && !member.IsLeaf() && !isOldRuntimeTable(member.Name) {
-			h.visit(member, key.Child(member.Name))
+			h.visit(member, append(key, member.Name))
 		}
 	}
 	// An entry of a map is a home only if the write names it; runc is the one runtime that is always there.

@@ -1,0 +1,96 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/tomldoc"
+	"ctrdlint/merge/source"
+)
+
+// Limits on what one node may import, far above real use.
+const (
+	maxImports    = 10_000
+	maxMatches    = 1_000_000
+	maxTotalBytes = 4 << 20
+	maxTotalItems = 100_000
+)
+
+// queued is a file that waits to be loaded. If err is set, containerd would find no file at its path.
+type queued struct {
+	*File
+
+	err error
+}
+
+// queue holds each imported path once. It reads a file as it is added, so that a node past the
+// limits is refused before the work of loading it is done.
+type queue struct {
+	node  Node
+	tree  *nodefs.Tree
+	files []queued
+	seen  map[string]bool
+
+	matches, bytes, items int
+}
+
+func newQueue(node Node, tree *nodefs.Tree) *queue {
+	return &queue{node: node, tree: tree, seen: map[string]bool{}}
+}
+
+// all yields the files in order, also those that are added meanwhile.
+func (q *queue) all() iter.Seq[queued] {
+	return func(yield func(queued) bool) {
+		for at := 0; at < len(q.files) && yield(q.files[at]); {
+			at++
+		}
+	}
+}
+
+// add appends the paths that one `imports` entry names.
+func (q *queue) add(paths []string, by source.Span) error {
+	if q.matches += len(paths); q.matches > maxMatches {
+		return fmt.Errorf("%s: the imports together pass the limit of %d matches", by, maxMatches)
+	}
+	var fresh []string
+	for _, nodePath := range paths {
+		if !q.seen[nodePath] {
+			q.seen[nodePath], fresh = true, append(fresh, nodePath)
+		}
+	}
+	if imports := len(q.seen) - 1; imports > maxImports {
+		return fmt.Errorf("%s: the imports pass the limit of %d files", by, maxImports)
+	}
+	for _, nodePath := range fresh {
+		if err := q.read(nodePath, by); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *queue) read(nodePath string, by source.Span) error {
+	resolved, data, err := q.tree.ReadFile(nodePath)
+	text := q.node.Source(cmp.Or(resolved, nodePath), data)
+	if err != nil && !leadsToNoFile(err) {
+		return fmt.Errorf("%s: %w", text.Name, err)
+	}
+	q.files = append(q.files, queued{&File{Path: nodePath, Source: text, ImportedBy: by}, err})
+	items, err := tomldoc.Measure(text)
+	switch q.bytes, q.items = q.bytes+len(data), q.items+items; {
+	case q.bytes > maxTotalBytes:
+		return fmt.Errorf("%s: the imported files together pass the limit of %d MiB", text.Name, maxTotalBytes>>20)
+	case q.items > maxTotalItems:
+		return fmt.Errorf("%s: the imported files together pass the limit of %d keys, tables and list items", text.Name, maxTotalItems)
+	default:
+		return err
+	}
+}
+
+func leadsToNoFile(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, nodefs.ErrIsDir) || errors.Is(err, nodefs.ErrNotDir) || errors.Is(err, nodefs.ErrLinkLoop)
+}
