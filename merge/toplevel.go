@@ -34,12 +34,13 @@ func (s *simulation) mergeTop(field *profile.Field, merged, later *cell, key Key
 		case earlier == nil:
 			merged.put(member)
 		case memberField.Kind == profile.Strings:
-			before, _ := earlier.data.([]any)
+			items, _ := earlier.data.([]any)
 			added, _ := member.data.([]any)
 			if len(earlier.writes) == 1 {
-				before = slices.Clone(before) // The first list is also its write's data.
+				items = slices.Clone(items) // The first list is also its write's data.
 			}
-			earlier.data = append(before, added...)
+			items = append(items, added...)
+			earlier.data = items
 			earlier.span, earlier.writes = member.span, append(earlier.writes, member.writes...)
 		default:
 			earlier.lose(memberKey, loss{fate: Overridden, cause: member.span})

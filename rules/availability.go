@@ -57,23 +57,23 @@ func absentDiffer(pass *lint.Pass, name string) absence {
 	return absent
 }
 
-// parsePlatform reads a platform such as linux/arm64/v8, and reports whether containerd would.
-func parsePlatform(text string) (system, cpu string, ok bool) {
+// parsePlatform returns the system of a platform such as linux/arm64/v8, and reports whether containerd reads it.
+func parsePlatform(text string) (system string, ok bool) {
 	parts := strings.Split(strings.ToLower(text), "/")
 	if name, features, found := strings.Cut(parts[0], "("); found && strings.HasSuffix(features, ")") {
 		parts[0] = name
 	}
 	for _, part := range parts {
 		if part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789_.-") != "" || strings.ContainsAny(part, " ,*") {
-			return "", "", tomldoc.HasPlaceholder(text)
+			return "", tomldoc.HasPlaceholder(text)
 		}
 	}
 	switch word := parts[0]; {
 	case len(parts) > 1:
-		return word, parts[1], len(parts) <= 3
+		return word, len(parts) <= 3
 	case slices.Contains(strings.Fields("linux windows darwin macos freebsd netbsd openbsd solaris illumos aix android"), word):
-		return word, "", true
+		return word, true
 	default:
-		return "linux", word, slices.Contains(strings.Fields("amd64 x86_64 x86-64 386 i386 arm64 aarch64 arm armhf armel ppc64 ppc64le s390x riscv64 loong64 mips64 mips64le wasm"), word)
+		return "linux", slices.Contains(strings.Fields("amd64 x86_64 x86-64 386 i386 arm64 aarch64 arm armhf armel ppc64 ppc64le s390x riscv64 loong64 mips64 mips64le wasm"), word)
 	}
 }

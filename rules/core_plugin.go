@@ -37,7 +37,7 @@ var corePlugin = &lint.Rule{
 			}
 		}
 		for platform, span := range items(settings.Get(keys.Task, "platforms")) {
-			if _, _, ok := parsePlatform(platform); !ok {
+			if _, ok := parsePlatform(platform); !ok {
 				failPlugin(pass, keys.Task, lint.Finding{Message: fmt.Sprintf("%q is no platform", platform), Span: span, Subject: platform, Help: platformHelp})
 			}
 		}
@@ -103,7 +103,7 @@ func checkUnpackConfig(pass *lint.Pass, transfer *merge.Value) {
 
 func checkUnpackEntry(pass *lint.Pass, entry *merge.Value) (lint.Finding, bool) {
 	platform, snapshotter, differ := entry.Get("platform"), entry.Get("snapshotter"), entry.Get("differ")
-	system, _, ok := parsePlatform(platform.Text())
+	system, ok := parsePlatform(platform.Text())
 	if !ok {
 		return about(pass, platform, "is no platform", platformHelp), true
 	}

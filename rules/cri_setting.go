@@ -37,7 +37,7 @@ var criSetting = &lint.Rule{
 			failPlugin(pass, keys.CRI, about(pass, dir, "is a file, or lies below one", "name the directory that holds the CNI files"))
 		}
 		for _, entry := range settings.Get(keys.Images, "runtime_platforms").Members() {
-			if _, _, ok := parsePlatform(entry.Get("platform").Text()); !ok && entry.Get("platform").Text() != "" {
+			if _, ok := parsePlatform(entry.Get("platform").Text()); !ok && entry.Get("platform").Text() != "" {
 				failPlugin(pass, keys.Images, about(pass, entry.Get("platform"), "is no platform", platformHelp))
 			}
 		}

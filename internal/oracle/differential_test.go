@@ -87,11 +87,11 @@ func isComparable(result *merge.Result) bool {
 }
 
 // difference returns how our dump differs from the real one, or "".
-func (j judge) difference(result *merge.Result, real fixture.Flat, refusal string) string {
+func (j judge) difference(result *merge.Result, theirs fixture.Flat, refusal string) string {
 	switch {
-	case !isComparable(result), real == nil && len(result.Faults) > 0:
+	case !isComparable(result), theirs == nil && len(result.Faults) > 0:
 		return ""
-	case real == nil:
+	case theirs == nil:
 		return refusal
 	case len(result.Faults) > 0:
 		return "containerd loads the files, but we say: " + result.Faults[0].Message
@@ -100,12 +100,12 @@ func (j judge) difference(result *merge.Result, real fixture.Flat, refusal strin
 	maps.DeleteFunc(ours, func(key, _ string) bool {
 		return slices.ContainsFunc(j.lacks, func(plugin string) bool { return strings.Contains(key, plugin) })
 	})
-	return strings.Join(ours.Differences(real), "\n")
+	return strings.Join(ours.Differences(theirs), "\n")
 }
 
 func (j judge) compare(t tree) string {
-	real, refusal := j.dump(t.files())
-	return j.difference(j.simulate(t.files()), real, refusal)
+	theirs, refusal := j.dump(t.files())
+	return j.difference(j.simulate(t.files()), theirs, refusal)
 }
 
 // TestDifferential compares dumps on generated trees, and then the ledger: changing one written
@@ -119,19 +119,19 @@ func TestDifferential(t *testing.T) {
 			for seed := *firstSeed; seed < *firstSeed+*treeCount && failures < 5; seed++ {
 				generated := generate(seed, profile.Of(binary.Release).ConfigVersion, j.lacks)
 				result := j.simulate(generated.files())
-				real, refusal := j.dump(generated.files())
+				theirs, refusal := j.dump(generated.files())
 				switch {
-				case j.difference(result, real, refusal) != "":
+				case j.difference(result, theirs, refusal) != "":
 					failures++
 					generated = generated.shrink(func(smaller tree) bool { return j.compare(smaller) != "" })
 					t.Errorf("seed %d: %s\n%s", seed, j.compare(generated), generated)
 				case !isComparable(result):
 					skipped++
-				case real == nil:
+				case theirs == nil:
 					refused++
 				default:
 					loaded++
-					if tried, problem := j.changeOne(seed, generated.files(), result, real); problem != "" {
+					if tried, problem := j.changeOne(seed, generated.files(), result, theirs); problem != "" {
 						failures++
 						t.Errorf("seed %d: %s\n%s", seed, problem, generated)
 					} else if tried {

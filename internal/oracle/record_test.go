@@ -103,20 +103,20 @@ func ask(t *testing.T, binary oracle.Binary, c fixture.Case) fixture.Record {
 		t.Fatal(err)
 	}
 	j := judge{Binary: binary, t: t}
-	real, _ := j.dump(c.Tree(""))
+	theirs, _ := j.dump(c.Tree(""))
 	// A dump that the daemon cannot follow is no evidence.
-	if real == nil || start.Outcome.String() == "exits" && len(j.simulate(c.Tree("")).Faults) > 0 {
+	if theirs == nil || start.Outcome.String() == "exits" && len(j.simulate(c.Tree("")).Faults) > 0 {
 		return answer
 	}
 	defaults := fixture.Defaults(t, binary.Name)
 	answer.Set, answer.Unset = map[string]json.RawMessage{}, []string{}
-	for key, value := range real {
+	for key, value := range theirs {
 		if defaults[key] != value {
 			answer.Set[key] = json.RawMessage(value)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(defaults)) {
-		if real[key] == "" {
+		if theirs[key] == "" {
 			answer.Unset = append(answer.Unset, key)
 		}
 	}

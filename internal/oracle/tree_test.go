@@ -141,12 +141,12 @@ func isTableList(value any) bool {
 
 // shrink removes pairs and files for as long as the tree still fails.
 func (t tree) shrink(fails func(tree) bool) tree {
-	for i := len(t) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t) {
 		if smaller := slices.Delete(slices.Clone(t), i, i+1); i > 0 && fails(smaller) {
 			t = smaller
 			continue
 		}
-		for j := len(t[i].pairs) - 1; j >= 0; j-- {
+		for j := range slices.Backward(t[i].pairs) {
 			smaller := slices.Clone(t)
 			if smaller[i].pairs = slices.Delete(slices.Clone(t[i].pairs), j, j+1); fails(smaller) {
 				t = smaller
