@@ -30,8 +30,11 @@ func (s *simulation) load(file *File) (*cell, error) {
 	}
 	written := file.record(document)
 	top := (&decoder{simulation: s, inFileOrder: true}).conform(s.profile.Root, written, nil)
-	if written.get("imports") != nil && top.get("imports") == nil {
-		s.result.Partial = true
+	// Without these two, what the files mean is anyone's guess.
+	for _, name := range []string{"imports", "version"} {
+		if written.get(name) != nil && top.get(name) == nil {
+			s.result.Partial = true
+		}
 	}
 	plugins := cmp.Or(top.take("plugins"), newTable("plugins", source.Span{}))
 	imports, version := top.take("imports"), top.take("version")
