@@ -14,7 +14,8 @@ var hostsInvalid = &lint.Rule{
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			invalid := folder.hosts.Invalid
-			if invalid == nil {
+			parses := invalid == nil || folder.hosts.NoHostTable
+			if parses && reportUnendedComment(pass, folder.hosts.Source) || invalid == nil {
 				continue
 			}
 			finding := lint.Finding{

@@ -16,7 +16,7 @@ var invalidTOML = &lint.Rule{
 	Summary:  "A file does not parse with this release's TOML parser",
 	Explanation: "The daemon exits. The parsers differ: 1.x takes a byte order mark and some repeated tables that 2.x refuses, " +
 		"and only 2.4 reads all of TOML 1.1. The finding says which releases accept the file. " +
-		"A file that this release accepts and later ones refuse is a note.",
+		"A file that this release accepts and later ones refuse is a note, unless it loses lines: on 1.x a carriage return alone ends no comment.",
 	Avoid:         "[debug]\nlevel = \"info\"\n\n[debug]\nformat = \"json\"",
 	Prefer:        "[debug]\nlevel = \"info\"\nformat = \"json\"",
 	Releases:      "all",
@@ -32,7 +32,7 @@ var invalidTOML = &lint.Rule{
 			})
 		}
 		for _, file := range pass.Result.Files {
-			if !refused[file.Source] && file.Forgiven.Message != "" {
+			if !refused[file.Source] && file.Forgiven.Message != "" && !reportUnendedComment(pass, file.Source) {
 				pass.Report(lint.Finding{
 					Severity: lint.Note, Message: "this release reads the file although it is not valid TOML: " + file.Forgiven.Message,
 					Span: file.Forgiven.Span, Related: see(file.Forgiven.Other, "first defined here"),
@@ -41,6 +41,18 @@ var invalidTOML = &lint.Rule{
 			}
 		}
 	},
+}
+
+// reportUnendedComment reports whether a file that 1.x accepts loses lines to a comment, and says so.
+func reportUnendedComment(pass *lint.Pass, file *source.File) bool {
+	span := tomldoc.UnendedComment(file)
+	if !span.IsZero() {
+		pass.Report(lint.Finding{
+			Message: "a carriage return without a line feed does not end this comment, so containerd ignores the lines after it",
+			Span:    span, Help: "save the file with LF or CRLF line endings",
+		})
+	}
+	return !span.IsZero()
 }
 
 func mendSyntax(fault merge.Fault) string {

@@ -119,6 +119,28 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnsAloneAreNoPass(t *testing.T) {
+	const hostsFile = "node/etc/containerd/certs.d/docker.io/hosts.toml"
+	for _, rel := range []string{"1.7.27", "1.7.32", "2.4"} {
+		for name, text := range map[string]string{
+			dropInFile: "version = 2\r# data\rroot = \"/data\"\r",
+			hostsFile:  "# mirror\r[host.\"https://example.com\"]\r",
+		} {
+			inNode(t, func() error {
+				const registry = "[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"\n"
+				return errors.Join(save(configFile, importsAll+registry), save(name, text))
+			})
+			if code, output := runMain("check", "--containerd", rel, "node"); code != exitFindings || !strings.Contains(output, "a carriage return without") {
+				t.Errorf("%s on %s: exit code %d and %s", name, rel, code, output)
+			}
+			runMain("fix", "--write", "--containerd", rel, "node")
+			if mended, _ := os.ReadFile(name); string(mended) != strings.ReplaceAll(text, "\r", "\n") {
+				t.Errorf("%s on %s: fix leaves %q", name, rel, mended)
+			}
+		}
+	}
+}
+
 func TestTheSameInputGivesTheSameBytes(t *testing.T) {
 	t.Chdir("../../fixtures/examples")
 	for _, line := range []string{

@@ -19,7 +19,7 @@ const maxSyntaxMends = 32
 func mendSyntax(m *mender) bool {
 	original := m.finding.Span.File
 	file, dialect := original, m.Profile.Dialect
-	if loaded := m.files[file]; loaded != nil && loaded.Forgiven.Message != "" {
+	if loaded := m.files[file]; loaded != nil && loaded.Forgiven.Message != "" || m.finding.Span.Text() == "\r" {
 		dialect = tomldoc.V2
 	}
 	var done []string
@@ -57,6 +57,8 @@ func mendOneError(file *source.File, at source.Span) (data []byte, summary strin
 	switch lower := strings.ToLower(text); {
 	case text == "\ufeff":
 		return splice(at, ""), "remove the byte order mark"
+	case text == "\r":
+		return []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(file.Data))), "end the lines with line feeds"
 	case text != "" && strings.Trim(text, "“”„‘’") == "":
 		return splice(line, strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'").Replace(line.Text())), "straighten the quotes"
 	case len(text) > 1 && strings.TrimFunc(text, unicode.IsSpace) == "":

@@ -60,6 +60,30 @@ func forgiven(data []byte) []byte {
 	return data
 }
 
+// UnendedComment returns the first carriage return that was to end a comment. The V1 parser
+// reads on to the next line feed, and so loses the statements between. The span is zero if there is none.
+func UnendedComment(file *source.File) source.Span {
+	data := file.Data
+	for at := 0; at < len(data); {
+		switch data[at] {
+		case '"', '\'':
+			at = stringEnd(data, at)
+		case '#':
+			end := lineEnd(data, at)
+			first, rest, _ := bytes.Cut(data[at:end], []byte("\r"))
+			for line := range bytes.SplitSeq(rest, []byte("\r")) {
+				if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+					return source.Span{File: file, Start: at + len(first), End: at + len(first) + 1}
+				}
+			}
+			at = end
+		default:
+			at++
+		}
+	}
+	return source.Span{}
+}
+
 func agrees(node *Node, value any) bool {
 	switch v := value.(type) {
 	case *tomlv1.Tree:
