@@ -44,8 +44,23 @@ func (v *Value) sortMembers() {
 	slices.SortFunc(v.members, func(a, b *Value) int { return cmp.Compare(a.Name(), b.Name()) })
 }
 
-// unwritten caches the defaults of each plugin, by field, as most plugins are never configured.
-var unwritten sync.Map
+// pluginDefaults caches, by profile, the plugin tables of a node that writes none. Every simulation shares their values.
+var pluginDefaults sync.Map
+
+// defaultsOf returns the value that a field has if nobody writes it, or nil if that is not shared.
+func (a assembler) defaultsOf(field *profile.Field, key Key) *Value {
+	if a.printing || key[0] != "plugins" || a.profile.Root.At(key) != field {
+		return nil
+	}
+	cached, _ := pluginDefaults.Load(a.profile)
+	defaults, ok := cached.(*Value)
+	if !ok {
+		blank := assembler{simulation: &simulation{profile: a.profile, result: &Result{}}}
+		defaults = blank.compose(a.profile.Plugins, nil, key[:1:1])
+		pluginDefaults.Store(a.profile, defaults)
+	}
+	return defaults.Get(key[1:]...)
+}
 
 // value returns the value of a field, or nil if it has none. c is what was written, if anything.
 func (a assembler) value(field *profile.Field, c *cell, key Key) *Value {
@@ -55,16 +70,9 @@ func (a assembler) value(field *profile.Field, c *cell, key Key) *Value {
 	case field.Inert && !a.printing:
 		a.loseInert(c, key)
 		return nil
-	case c != nil || a.printing || len(key) != 2 || key[0] != "plugins":
+	default:
 		return a.compose(field, c, key)
 	}
-	cached, _ := unwritten.Load(field)
-	value, ok := cached.(*Value)
-	if !ok {
-		value = a.compose(field, nil, key)
-		unwritten.Store(field, value)
-	}
-	return value
 }
 
 func (a assembler) loseInert(c *cell, key Key) {
@@ -82,10 +90,7 @@ func (a assembler) compose(field *profile.Field, c *cell, key Key) *Value {
 	value := a.start(c, key)
 	switch field.Kind {
 	case profile.Struct:
-		value.kind, value.members = tableValue, make([]*Value, 0, len(field.Members))
-		for _, member := range field.Members {
-			value.add(a.value(member, c.get(member.Name), key.Child(member.Name)))
-		}
+		a.addMembers(value, field, c)
 	case profile.Map, profile.List:
 		a.addEntries(value, field, c)
 	default:
@@ -139,6 +144,21 @@ func (a assembler) verbatim(c *cell, key Key) *Value {
 		value.sortMembers()
 	}
 	return value
+}
+
+func (a assembler) addMembers(value *Value, field *profile.Field, c *cell) {
+	var defaults *Value
+	if c != nil {
+		defaults = a.defaultsOf(field, value.key)
+	}
+	value.kind, value.members = tableValue, make([]*Value, 0, len(field.Members))
+	for _, member := range field.Members {
+		if written := c.get(member.Name); written != nil || defaults == nil {
+			value.add(a.value(member, written, value.key.Child(member.Name)))
+		} else if field != a.profile.Plugins || a.isEnabled(member.Name) {
+			value.add(defaults.Get(member.Name))
+		}
+	}
 }
 
 func (a assembler) addEntries(value *Value, field *profile.Field, c *cell) {

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,13 +26,11 @@ func (s *simulation) seedPlugins() {
 
 func (s *simulation) findDisabled() {
 	s.result.disabled = map[string]source.Span{}
-	for name, span := range s.top.get("disabled_plugins").listed() {
-		if !s.usesShortNames() {
-			s.result.disabled[name] = span
-			continue
-		}
-		for _, plugin := range append(s.profile.PluginNames(), s.proxyNames()...) {
-			if keys.ShortName(plugin) == name {
+	maps.Insert(s.result.disabled, s.top.get("disabled_plugins").listed())
+	if byShortName := s.result.disabled; s.usesShortNames() {
+		s.result.disabled = map[string]source.Span{}
+		for _, plugin := range slices.Concat(s.profile.PluginNames(), s.proxyNames()) {
+			if span, listed := byShortName[keys.ShortName(plugin)]; listed {
 				s.result.disabled[plugin] = span
 			}
 		}

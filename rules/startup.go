@@ -109,8 +109,9 @@ func proxiesOf(pass *lint.Pass, kind string) []string {
 // builtInOf returns the short names of the release's plugins of a type, such as "snapshotter.v1".
 func builtInOf(pass *lint.Pass, kind string) []string {
 	var names []string
+	prefix := profile.PluginPrefix + kind + "."
 	for _, plugin := range settingsOf(pass).Profile.PluginNames() {
-		if name, found := strings.CutPrefix(plugin, profile.PluginPrefix+kind+"."); found {
+		if name, found := strings.CutPrefix(plugin, prefix); found {
 			names = append(names, name)
 		}
 	}

@@ -63,7 +63,7 @@ func (s *Settings) put(runtime Runtime) {
 
 // Get returns a plugin's setting by its newest name, such as Get(keys.Images, "snapshotter").
 func (s *Settings) Get(plugin string, names ...string) *merge.Value {
-	return s.Lookup(merge.Key{"plugins", plugin}.Child(names...))
+	return s.Lookup(append(append(make(merge.Key, 0, 8), "plugins", plugin), names...))
 }
 
 // Lookup returns a setting by its name in any config version.

@@ -100,8 +100,14 @@ func In(version int, key tomldoc.Key) tomldoc.Key {
 }
 
 func rewrite(key, from, to tomldoc.Key) (tomldoc.Key, bool) {
-	if len(key) < len(from) || !slices.EqualFunc(from, key[:len(from)], func(want, got string) bool { return want == got || want == "*" }) {
+	if len(key) < len(from) {
 		return nil, false
+	}
+	// Moves differ most at their ends.
+	for i, name := range slices.Backward(from) {
+		if name != key[i] && name != "*" {
+			return nil, false
+		}
 	}
 	moved := to.Child(key[len(from):]...)
 	if at := slices.Index(to, "*"); at >= 0 {

@@ -51,6 +51,14 @@ func New(fsys fs.FS) *Tree {
 	}
 }
 
+// Join is path.Join for a clean, absolute directory and one name, which it does in a fraction of the time.
+func Join(dir, name string) string {
+	if name == "." || name == ".." {
+		return path.Join(dir, name)
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
+}
+
 func relative(nodePath string) string {
 	if nodePath == "/" {
 		return "."
@@ -89,6 +97,9 @@ func (t *Tree) readLink(nodePath string) (string, error) {
 // Resolve follows every link in a path, and returns the real path and its type.
 // A relative path starts at the root, which is a daemon's working directory.
 func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
+	if found, ok := t.lookups[nodePath]; ok && found.err == nil && found.mode&fs.ModeSymlink == 0 {
+		return nodePath, found.mode, nil // Only real paths are looked up.
+	}
 	resolved, mode, links := "/", fs.ModeDir, 0
 	for rest := nodePath; rest != ""; {
 		var name string
@@ -98,7 +109,7 @@ func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
 		if !mode.IsDir() {
 			return "", 0, ErrNotDir
 		}
-		next := path.Join(resolved, name)
+		next := Join(resolved, name)
 		nextMode, err := t.lstat(next)
 		if err != nil {
 			return "", 0, cause(err)
@@ -193,7 +204,7 @@ func (t *Tree) ReadDir(nodePath string) ([]fs.DirEntry, error) {
 	}
 	t.listings[resolved] = entries
 	for _, entry := range entries {
-		t.lookups[path.Join(resolved, entry.Name())] = lookup{mode: entry.Type()}
+		t.lookups[Join(resolved, entry.Name())] = lookup{mode: entry.Type()}
 	}
 	return entries, nil
 }

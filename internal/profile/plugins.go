@@ -68,7 +68,9 @@ func (p *Profile) HasPlugin(plugin string) bool {
 func (p *Profile) CRINeeds(plugin string) bool { return p.HasPlugin(plugin) && p.listed(vital, plugin) }
 
 // PluginNames returns the full name of every built-in plugin, those with settings first.
-func (p *Profile) PluginNames() []string {
+func (p *Profile) PluginNames() []string { return slices.Clone(p.pluginNames) }
+
+func (p *Profile) listPlugins() []string {
 	var names []string
 	for _, plugin := range p.Plugins.Members {
 		names = append(names, plugin.Name)

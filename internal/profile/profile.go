@@ -20,6 +20,8 @@ type Profile struct {
 	Plugins *Field
 	// RuncOptions are the keys that count in the options of a RuncType runtime.
 	RuncOptions *Field
+
+	pluginNames []string
 }
 
 var profiles struct {
@@ -51,10 +53,12 @@ func load(version Version) *Profile {
 	scan("hidden.toml", changes.visit)
 	scan(folder+"/patches.toml", changes.visit)
 	configVersion, _ := root.Member("version").Default.(int64)
-	return &Profile{
+	loaded := &Profile{
 		Version: version, ConfigVersion: int(configVersion), Dialect: dialectOf(version),
 		Root: root, Plugins: root.Member("plugins"), RuncOptions: runcOptionsOf(version),
 	}
+	loaded.pluginNames = loaded.listPlugins()
+	return loaded
 }
 
 func dialectOf(version Version) tomldoc.Dialect {

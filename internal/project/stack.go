@@ -120,7 +120,7 @@ func isAbsent(err error) bool {
 func (s *stack) child(dir *entry, name string) (*entry, fs.FileInfo, error) {
 	child := dir.children[name]
 	if dir.kind == onDisk {
-		child = diskEntry(path.Join(dir.disk, name))
+		child = diskEntry(nodefs.Join(dir.disk, name))
 	}
 	switch {
 	case child == nil:

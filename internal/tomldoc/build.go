@@ -15,7 +15,6 @@ import (
 // builder turns go-toml's syntax tree into a Document. It gives no verdict: of two values
 // for one key it keeps the later, and only remembers the clash.
 type builder struct {
-	parser   unstable.Parser
 	data     []byte
 	document *Document
 
@@ -45,15 +44,16 @@ type builder struct {
 func build(file *source.File, data []byte) (*builder, error) {
 	root := &Node{Kind: Table, Span: source.Span{File: file}}
 	b := &builder{data: data, document: &Document{File: file, Root: root}, table: root, defined: map[*Node]bool{}, dotted: map[*Node]bool{}}
-	b.parser.Reset(data)
-	for b.excess == nil && b.parser.NextExpression() {
-		if expression := b.parser.Expression(); expression.Kind == unstable.KeyValue {
+	parser := borrowParser(data)
+	defer parsers.Put(parser)
+	for b.excess == nil && parser.NextExpression() {
+		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
 			b.document.Statements = append(b.document.Statements, b.addPair(b.table, b.key, expression))
 		} else {
 			b.openTable(expression)
 		}
 	}
-	return b, cmp.Or(b.excess, b.parser.Error())
+	return b, cmp.Or(b.excess, parser.Error())
 }
 
 func (b *builder) span(start, end int) source.Span {

@@ -3,6 +3,9 @@ package tomldoc
 import (
 	"bytes"
 	"errors"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"ctrdlint/merge/source"
 )
@@ -18,6 +21,18 @@ type SyntaxError struct {
 }
 
 func (e *SyntaxError) Error() string { return e.Span.String() + ": " + e.Message }
+
+// parsers keeps go-toml's parsers between files, since each grows a large store of nodes.
+var parsers sync.Pool
+
+func borrowParser(data []byte) *unstable.Parser {
+	parser, ok := parsers.Get().(*unstable.Parser)
+	if !ok {
+		parser = &unstable.Parser{}
+	}
+	parser.Reset(data)
+	return parser
+}
 
 // Parse reads a file as a dialect does. The error is a *SyntaxError or a *LimitError.
 func Parse(file *source.File, dialect Dialect) (*Document, error) {

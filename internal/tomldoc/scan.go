@@ -16,10 +16,11 @@ const (
 // reused between calls, and holds no array indexes.
 func Scan(data []byte, visit func(key Key, value any)) error {
 	s := scanner{text: string(data), visit: visit}
-	s.parser.Reset(data)
+	parser := borrowParser(data)
+	defer parsers.Put(parser)
 	header := make(Key, 0, 16)
-	for s.parser.NextExpression() {
-		switch expression := s.parser.Expression(); expression.Kind {
+	for parser.NextExpression() {
+		switch expression := parser.Expression(); expression.Kind {
 		case unstable.KeyValue:
 			s.pair(header, expression)
 		case unstable.ArrayTable:
@@ -30,13 +31,12 @@ func Scan(data []byte, visit func(key Key, value any)) error {
 			visit(header, OpensTable)
 		}
 	}
-	return s.parser.Error()
+	return parser.Error()
 }
 
 type scanner struct {
-	parser unstable.Parser
-	text   string
-	visit  func(Key, any)
+	text  string
+	visit func(Key, any)
 }
 
 // content returns a key's or string's text, as a part of the whole where it has no escapes.
