@@ -89,7 +89,7 @@ func (c *checkCommand) accept(found *project.Project, least lint.Severity) error
 
 func (c *checkCommand) summarize(found *project.Project, checked *project.Checked) *report.Report {
 	summary := &report.Report{
-		Version:  buildVersion(),
+		Version:  c.version,
 		Findings: withFixes(found, checked.Findings),
 		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
 		Notices:  slices.Clone(found.Assumptions),

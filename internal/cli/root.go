@@ -32,6 +32,7 @@ type app struct {
 	stdout, stderr io.Writer
 	options        project.Options
 	colorMode      *choice
+	version        string
 
 	ws *project.Workspace
 	// said has the notes that were printed, so that none is repeated.
@@ -40,7 +41,7 @@ type app struct {
 
 // Main runs the command line, without the program's name, and returns the exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, colorMode: newChoice("auto", "always", "never"), said: map[string]bool{}}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, colorMode: newChoice("auto", "always", "never"), version: buildVersion(), said: map[string]bool{}}
 	root := newRootCommand(a)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
@@ -71,7 +72,7 @@ Exit codes: 0 clean, 1 findings, 2 could not run.`,
 		Example: `  ctrdlint check
   ctrdlint check --containerd 1.7.27 image/rootfs
   ctrdlint explain SystemdCgroup image/rootfs`,
-		Version:       buildVersion(),
+		Version:       a.version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          rejectUnknownCommand,

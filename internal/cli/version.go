@@ -30,7 +30,7 @@ func newVersionCommand(a *app) *cobra.Command {
 		Example: "  ctrdlint version",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprintf(a.stdout, "ctrdlint %s (knows containerd up to %s)\n", buildVersion(), release.Newest())
+			_, err := fmt.Fprintf(a.stdout, "ctrdlint %s (knows containerd up to %s)\n", a.version, release.Newest())
 			return err
 		},
 	}

@@ -44,6 +44,10 @@ func (f *Field) child(name string) *Field {
 	if f.Kind == List {
 		f = f.Members[len(f.Members)-1]
 	}
+	// A dump names the same table again and again.
+	if last := len(f.Members) - 1; last >= 0 && f.Members[last].Name == name {
+		return f.Members[last]
+	}
 	at, found := f.find(name)
 	if !found {
 		f.Members = slices.Insert(f.Members, at, &Field{Name: name, Kind: Struct})
