@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"ctrdlint/internal/cli"
+	_ "ctrdlint/internal/deepstack" // Shortens the start.
 )
 
 func main() {
