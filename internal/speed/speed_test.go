@@ -58,11 +58,15 @@ func race(b *testing.B, rounds int, commands ...command) []cost {
 	}
 	medians := make([]cost, len(commands))
 	for i := range runs {
-		slices.SortFunc(runs[i], func(a, b cost) int { return int(a.wall - b.wall) })
-		medians[i] = runs[i][rounds/2]
+		medians[i] = median(runs[i])
 	}
 	b.ReportMetric(0, "ns/op")
 	return medians
+}
+
+func median(costs []cost) cost {
+	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
+	return costs[len(costs)/2]
 }
 
 func ratio(a, b cost) float64 { return float64(a.wall) / float64(b.wall) }
@@ -138,15 +142,24 @@ func BenchmarkThousandTrees(b *testing.B) {
 		dumps[i], _ = newestDump(b, filepath.Join(dir, name))
 	}
 	for b.Loop() {
-		ours := race(b, 11, check)[0]
-		b.ReportMetric(ratio(runAll(b, dumps, 1), ours), "dumps/check")
-		b.ReportMetric(ratio(runAll(b, dumps, runtime.NumCPU()), ours), "parallel-dumps/check")
+		// The checks are spread among the dumps, so that both meet the same noise.
+		var checks []cost
+		var inTurn, atOnce cost
+		for share := range slices.Chunk(dumps, 50) {
+			checks = append(checks, check.run(b))
+			inTurn.wall += runAll(b, share, 1)
+			atOnce.wall += runAll(b, share, runtime.NumCPU())
+		}
+		ours := median(checks)
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(ratio(inTurn, ours), "dumps/check")
+		b.ReportMetric(ratio(atOnce, ours), "parallel-dumps/check")
 		b.ReportMetric(ours.wall.Seconds()*1000, "ms/check")
 		b.ReportMetric(ours.megabytes, "MB")
 	}
 }
 
-func runAll(b *testing.B, commands []command, workers int) cost {
+func runAll(b *testing.B, commands []command, workers int) time.Duration {
 	b.Helper()
 	var running sync.WaitGroup
 	start := time.Now()
@@ -158,5 +171,5 @@ func runAll(b *testing.B, commands []command, workers int) cost {
 		})
 	}
 	running.Wait()
-	return cost{wall: time.Since(start)}
+	return time.Since(start)
 }
