@@ -147,16 +147,20 @@ func (a assembler) verbatim(c *cell, key Key) *Value {
 }
 
 func (a assembler) addMembers(value *Value, field *profile.Field, c *cell) {
-	var defaults *Value
+	var defaults []*Value
 	if c != nil {
-		defaults = a.defaultsOf(field, value.key)
+		defaults = a.defaultsOf(field, value.key).Members()
 	}
 	value.kind, value.members = tableValue, make([]*Value, 0, len(field.Members))
 	for _, member := range field.Members {
-		if written := c.get(member.Name); written != nil || defaults == nil {
+		var shared *Value
+		if len(defaults) > 0 && defaults[0].Name() == member.Name { // Both are sorted by name.
+			shared, defaults = defaults[0], defaults[1:]
+		}
+		if written := c.get(member.Name); written != nil || shared == nil {
 			value.add(a.value(member, written, value.key.Child(member.Name)))
 		} else if field != a.profile.Plugins || a.isEnabled(member.Name) {
-			value.add(defaults.Get(member.Name))
+			value.add(shared)
 		}
 	}
 }

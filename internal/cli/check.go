@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,8 @@ import (
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
+
+const manyTargets = 100
 
 // checkCommand holds the flags of `check`.
 type checkCommand struct {
@@ -57,6 +60,10 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	}
 	if c.writeBaseline {
 		return c.accept(found, failOn)
+	}
+	if len(found.Targets) > manyTargets {
+		// Each leaves much garbage and keeps little, so a heap that seems larger is collected far less often.
+		defer runtime.KeepAlive(make([]byte, 12<<20))
 	}
 	found.KeepResults = c.base != ""
 	checked, err := found.Check(rules.All())

@@ -34,7 +34,27 @@ type move struct {
 	from, to tomldoc.Key
 }
 
-var moves = sync.OnceValue(func() []move {
+// moveIndex holds the moves by the table that they leave, and by the one that they enter.
+type moveIndex struct{ from, to map[string][]move }
+
+var moves = sync.OnceValue(func() moveIndex {
+	index := moveIndex{map[string][]move{}, map[string][]move{}}
+	for _, each := range allMoves() {
+		index.from[tableOf(each.from)] = append(index.from[tableOf(each.from)], each)
+		index.to[tableOf(each.to)] = append(index.to[tableOf(each.to)], each)
+	}
+	return index
+})
+
+// tableOf returns the plugin that a key belongs to, or else its first name.
+func tableOf(key tomldoc.Key) string {
+	if len(key) > 1 && key[0] == "plugins" {
+		return key[1]
+	}
+	return key[:min(len(key), 1)].Last()
+}
+
+func allMoves() []move {
 	plugin := func(names ...string) tomldoc.Key { return tomldoc.Key{"plugins"}.Child(names...) }
 	all := []move{
 		{3, plugin(CRI, "sandbox_image"), plugin(Images, "pinned_images", "sandbox")},
@@ -65,7 +85,7 @@ var moves = sync.OnceValue(func() []move {
 		move{4, tomldoc.Key{"metrics", "address"}, plugin(Metrics, "address")},
 		move{4, tomldoc.Key{"metrics", "grpc_histogram"}, plugin(Prometheus, "grpc_histogram")},
 	)
-})
+}
 
 // Newest returns a key's name in the newest config version, whichever version it comes from.
 // Keys that change their type as well (cni.bin_dir, sched_core) keep their own name.
@@ -73,7 +93,7 @@ func Newest(key tomldoc.Key) tomldoc.Key {
 	if len(key) > 1 && key[0] == "plugins" && !strings.Contains(key[1], ".") {
 		key = tomldoc.Key{"plugins", FullName(key[1])}.Child(key[2:]...)
 	}
-	for _, each := range moves() {
+	for _, each := range moves().from[tableOf(key)] {
 		if moved, ok := rewrite(key, each.from, each.to); ok {
 			return moved
 		}
@@ -84,7 +104,7 @@ func Newest(key tomldoc.Key) tomldoc.Key {
 // In returns a key's name in a config version. A key that has no counterpart there keeps its newest name.
 func In(version int, key tomldoc.Key) tomldoc.Key {
 	key = Newest(key)
-	for _, each := range moves() {
+	for _, each := range moves().to[tableOf(key)] {
 		if each.version <= version {
 			continue
 		}

@@ -74,7 +74,10 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 	}
 	results := make([]runResult, len(checked.Runs))
 	inParallel(len(results), func(i int) bool {
-		results[i] = checked.Runs[i].check(rules, p.KeepResults)
+		run := &checked.Runs[i]
+		if results[i] = run.check(rules, p.KeepResults); run.Release == run.Target.Releases[len(run.Target.Releases)-1] {
+			run.Target.files.forget()
+		}
 		return results[i].err == nil
 	})
 	starts := make([]*lifecycle.Starts, len(results))

@@ -71,6 +71,13 @@ func (s *stack) find(name string) visible {
 	return s.lookUp(path.Clean(strings.TrimLeft(name, "/")))
 }
 
+// forget drops the remembered lookups, which take more memory than all else that is kept of a target.
+func (s *stack) forget() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.seen = map[string]visible{".": s.seen["."]}
+}
+
 func (s *stack) lookUp(name string) visible {
 	found, ok := s.seen[name]
 	if !ok {

@@ -80,6 +80,9 @@ func unitFiles(files *Files, unit string) []string {
 	var main []string
 	dropIns := map[string]string{}
 	for _, dir := range []string{"/etc/systemd/system", "/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system"} {
+		if _, _, err := files.Tree.Resolve(dir); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
 		if name := path.Join(dir, unit); main == nil && files.Tree.Exists(name) {
 			main = []string{name}
 		}
