@@ -18,8 +18,8 @@ var runcOptions = []struct {
 	{"1.6+", Field{Name: "Root", Default: ""}},
 	{"1.6+", Field{Name: "ShimCgroup", Default: ""}},
 	{"1.6+", Field{Name: "SystemdCgroup", Kind: Bool, Default: false}},
-	{"2.0+", Field{Name: "TaskApiAddress", Default: ""}},
-	{"2.0+", Field{Name: "TaskApiVersion", Kind: Int, Default: int64(0)}},
+	{"1.7.25+", Field{Name: "TaskApiAddress", Default: ""}},
+	{"1.7.25+", Field{Name: "TaskApiVersion", Kind: Int, Default: int64(0)}},
 }
 
 // runcOptionsOf returns the struct into which the options of a RuncType runtime are decoded for each pod.
