@@ -18,6 +18,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/tomldoc"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 	"ctrdlint/rules"
 )
 
@@ -68,7 +69,7 @@ func (c containerd) dump(t *testing.T, dir string) map[string]any {
 			values[settingID(key)] = node.Data()
 		}
 	}
-	walk(must(tomldoc.ParseTrusted(out))(t), nil)
+	walk(must(tomldoc.Parse(&source.File{Data: out}, tomldoc.V24))(t).Root, nil)
 	return values
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/tomldoc"
 	"ctrdlint/internal/yamldoc"
 	"ctrdlint/merge/source"
@@ -72,6 +73,9 @@ func readInfo(file *source.File) (*State, error) {
 
 func readDump(file *source.File) (*State, error) {
 	const neither = "is the output of neither `crictl info` nor `containerd config dump`"
+	if len(file.Data) > nodefs.MaxFileSize {
+		return nil, fmt.Errorf("%s: is no `crictl info`, and as a dump it %w", file.Name, nodefs.ErrTooLarge)
+	}
 	document, err := tomldoc.Parse(file, tomldoc.V24)
 	if syntax, ok := errors.AsType[*tomldoc.SyntaxError](err); ok {
 		return nil, fmt.Errorf("%s %s: line %d: %s", file.Name, neither, syntax.Span.Line(), syntax.Message)

@@ -22,7 +22,7 @@ const formatVersion = 1
 // A key that the struct lacks is an error.
 func decode[T any](file *source.File, into *T) (*tomldoc.Node, error) {
 	file.Data = yamldoc.Text(file.Data)
-	document, err := tomldoc.Parse(file, tomldoc.V24) // It guards size and nesting, and keeps places.
+	document, err := tomldoc.ParseOwn(file) // It guards size and nesting, and keeps places.
 	if syntax, ok := errors.AsType[*tomldoc.SyntaxError](err); ok {
 		return nil, errorAt(syntax.Span, "%s", syntax.Message)
 	} else if err != nil {

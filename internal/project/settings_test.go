@@ -92,6 +92,15 @@ func TestBadSettingsNameTheirLine(t *testing.T) {
 	}
 }
 
+func TestSettingsHoldTenThousandTargets(t *testing.T) {
+	var text strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&text, "[[target]]\nname = \"t%d\"\nlayers = [\"a\", \"b\"]\n", i)
+	}
+	ws := files{SettingsFile: text.String(), "a/etc/containerd/config.toml": criConfig, "b/x": ""}.write(t)
+	equal(t, load(t, ws, Options{Targets: []string{"t9999"}}).Targets[0].Name, "t9999")
+}
+
 func TestSettingsAsEditorsSaveThem(t *testing.T) {
 	const text = "containerd = \"2.1.4\"\r\n"
 	for _, saved := range []string{"\ufeff" + text, "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"} {

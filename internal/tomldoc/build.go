@@ -35,15 +35,18 @@ type builder struct {
 	newSyntax     source.Span
 	newSyntaxName string
 
-	entries int
+	entries, limit int
 	// excess is the limit that the file has passed, if any.
 	excess error
 }
 
 // build reads data, which has the offsets of the file. After an error it holds what came before.
-func build(file *source.File, data []byte) (*builder, error) {
+func build(file *source.File, data []byte, limit int) (*builder, error) {
 	root := &Node{Kind: Table, Span: source.Span{File: file}}
-	b := &builder{data: data, document: &Document{File: file, Root: root}, table: root, defined: map[*Node]bool{}, dotted: map[*Node]bool{}}
+	b := &builder{
+		data: data, document: &Document{File: file, Root: root}, table: root, limit: limit,
+		defined: map[*Node]bool{}, dotted: map[*Node]bool{},
+	}
 	parser := borrowParser(data)
 	defer parsers.Put(parser)
 	for b.excess == nil && parser.NextExpression() {
@@ -137,8 +140,8 @@ func (b *builder) descend(table *Node, name string, nameSpan, statement source.S
 
 func (b *builder) put(table *Node, entry *Entry) {
 	// Measure cannot see how many tables the dots of a key make.
-	if b.entries++; b.entries > maxItems {
-		b.excess = tooMany(b.document.File)
+	if b.entries++; b.entries > b.limit {
+		b.excess = tooMany(b.document.File, b.limit)
 	}
 	if earlier := table.Entry(entry.Name); earlier != nil {
 		b.clash(entry.Span, earlier.Span, false)

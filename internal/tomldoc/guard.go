@@ -14,8 +14,12 @@ const (
 	maxBrackets = 60_000
 )
 
-// maxItems bounds a file's keys, tables and list items, since the parsers take quadratic time to refuse one.
-const maxItems = 30_000
+// These bound a file's keys, tables and list items, since the parsers take quadratic time to refuse one.
+const (
+	maxItems = 30_000
+	// maxOwnItems leaves room for ten thousand targets or accepted findings.
+	maxOwnItems = 100_000
+)
 
 // LimitError says that a file is beyond what ctrdlint reads, whatever containerd would make of it.
 type LimitError struct {
@@ -29,13 +33,15 @@ func tooDeep(span source.Span) error {
 	return &LimitError{span, fmt.Sprintf("nests deeper than the limit of %d levels", maxDepth)}
 }
 
-func tooMany(file *source.File) error {
-	return &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d keys, tables and list items", maxItems)}
+func tooMany(file *source.File, limit int) error {
+	return &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d keys, tables and list items", limit)}
 }
 
 // Measure returns about how many keys, tables and list items a file has, without parsing it.
 // The error is a *LimitError.
-func Measure(file *source.File) (items int, err error) {
+func Measure(file *source.File) (int, error) { return measure(file, maxItems) }
+
+func measure(file *source.File, limit int) (items int, err error) {
 	depth, dots := 0, 0
 	for at := range outsideStrings(file.Data) {
 		switch file.Data[at] {
@@ -55,8 +61,8 @@ func Measure(file *source.File) (items int, err error) {
 		}
 	}
 	switch {
-	case items > maxItems:
-		return 0, tooMany(file)
+	case items > limit:
+		return 0, tooMany(file, limit)
 	case bytes.Count(file.Data, []byte("["))+bytes.Count(file.Data, []byte("{")) > maxBrackets:
 		return 0, &LimitError{file.Line(1), fmt.Sprintf("has more than the limit of %d opening brackets", maxBrackets)}
 	default:

@@ -14,7 +14,7 @@ func Outline(file *source.File) (*Document, error) {
 	} else if _, ok := errors.AsType[*LimitError](err); ok {
 		return nil, err
 	}
-	built, err := build(file, forgiven(file.Data))
+	built, err := build(file, forgiven(file.Data), maxItems)
 	if err != nil {
 		return nil, errors.New(file.Name + ": is not valid TOML")
 	}

@@ -42,7 +42,15 @@ func Parse(file *source.File, dialect Dialect) (*Document, error) {
 	if dialect == V1 {
 		return parseV1(file)
 	}
-	return parseV2(file, file.Data, dialect)
+	return parseV2(file, file.Data, dialect, maxItems)
+}
+
+// ParseOwn is Parse for ctrdlint's own files, which are TOML 1.1 and may be longer.
+func ParseOwn(file *source.File) (*Document, error) {
+	if _, err := measure(file, maxOwnItems); err != nil {
+		return nil, err
+	}
+	return parseV2(file, file.Data, V24, maxOwnItems)
 }
 
 // ParseSkipping is Parse for a V2 decoder that never looks at the pairs below some headers,
@@ -51,9 +59,9 @@ func ParseSkipping(file *source.File, skips func(header Key) bool) (*Document, e
 	if _, err := Measure(file); err != nil {
 		return nil, err
 	}
-	built, err := build(file, file.Data)
+	built, err := build(file, file.Data, maxItems)
 	if err != nil || !built.newSyntax.IsZero() {
-		return parseV2(file, file.Data, V2)
+		return parseV2(file, file.Data, V2, maxItems)
 	}
 	data, skipping := bytes.Clone(file.Data), false
 	for _, statement := range built.document.Statements {
@@ -63,13 +71,13 @@ func ParseSkipping(file *source.File, skips func(header Key) bool) (*Document, e
 			copy(data[statement.Span.Start:], bytes.Repeat([]byte(" "), statement.Span.End-statement.Span.Start))
 		}
 	}
-	return parseV2(file, data, V2)
+	return parseV2(file, data, V2, maxItems)
 }
 
 // parseV2 reads data, which has the offsets of the file. One module cannot link two versions of
 // go-toml v2, so the older dialect is the newer one less the syntax that it added.
-func parseV2(file *source.File, data []byte, dialect Dialect) (*Document, error) {
-	built, err := build(file, data)
+func parseV2(file *source.File, data []byte, dialect Dialect, limit int) (*Document, error) {
+	built, err := build(file, data, limit)
 	if _, ok := errors.AsType[*LimitError](err); ok {
 		return nil, err
 	}
@@ -85,10 +93,4 @@ func parseV2(file *source.File, data []byte, dialect Dialect) (*Document, error)
 		return nil, &SyntaxError{Span: built.newSyntax, Message: built.newSyntaxName + " is TOML 1.1"}
 	}
 	return built.document, nil
-}
-
-// ParseTrusted reads TOML that is known to be valid, without asking a parser for its verdict.
-func ParseTrusted(data []byte) (*Node, error) {
-	built, err := build(&source.File{Data: data}, data)
-	return built.document.Root, err
 }

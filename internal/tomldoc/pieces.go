@@ -39,7 +39,7 @@ func (b *builder) acceptsInPieces(length int, accepts func(piece []byte) bool) b
 
 func acceptsV1(piece []byte) bool {
 	tree, err := loadV1(piece)
-	built, buildErr := build(&source.File{Data: piece}, piece)
+	built, buildErr := build(&source.File{Data: piece}, piece, maxItems)
 	return err == nil && buildErr == nil && agrees(built.document.Root, tree)
 }
 

@@ -22,7 +22,7 @@ func TestPiecesAcceptOnlyWhatTheWholeParserDoes(t *testing.T) {
 			for range rapid.IntRange(2, 5).Draw(t, "statements") {
 				text = fmt.Appendf(text, form.Draw(t, "form")+"\n", key.Draw(t, "key"))
 			}
-			built, err := build(&source.File{Data: text}, text)
+			built, err := build(&source.File{Data: text}, text, maxItems)
 			for dialect, accepts := range []func([]byte) bool{acceptsV1, acceptsV2} {
 				if err == nil && built.acceptsInPieces(1, accepts) {
 					if accepted++; !accepts(text) {

@@ -16,7 +16,7 @@ const byteOrderMark = "\xef\xbb\xbf"
 
 // parseV1 takes verdict and values from go-toml v1, and places from v2 wherever the two agree.
 func parseV1(file *source.File) (*Document, error) {
-	built, buildErr := build(file, forgiven(file.Data))
+	built, buildErr := build(file, forgiven(file.Data), maxItems)
 	if _, ok := errors.AsType[*LimitError](buildErr); ok {
 		return nil, buildErr
 	}
@@ -37,7 +37,7 @@ func parseV1(file *source.File) (*Document, error) {
 		document = &Document{File: file, Root: root, Approximate: true}
 	}
 	if document.Approximate || !isPlain {
-		_, err := parseV2(file, file.Data, V2)
+		_, err := parseV2(file, file.Data, V2, maxItems)
 		document.Forgiven, _ = errors.AsType[*SyntaxError](err)
 	}
 	return document, nil

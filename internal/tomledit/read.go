@@ -120,10 +120,7 @@ func namesOf(spelling string) Key {
 	if ok && !strings.Contains(spelling, `\`) {
 		return names
 	}
-	names = nil
-	for node, _ := tomldoc.ParseTrusted([]byte(spelling + "=0")); len(node.Entries) > 0; node = node.Entries[0].Value {
-		names = append(names, node.Entries[0].Name)
-	}
+	_ = tomldoc.Scan([]byte(spelling+"=0"), func(key Key, _ any) { names = key.Child() })
 	return names
 }
 
