@@ -22,7 +22,8 @@ func repeat(format string, count int) string {
 	return text.String()
 }
 
-// BenchmarkTenTimes reports what ten times the input costs. Each input has findings on one of the two releases.
+// BenchmarkTenTimes reports what ten times the input costs. The configs are clean on 2.4 and have findings
+// on 1.7, where only the smaller input also pays for proving patches.
 func BenchmarkTenTimes(b *testing.B) {
 	program := ctrdlint(b)
 	for _, input := range []struct {
@@ -39,7 +40,7 @@ func BenchmarkTenTimes(b *testing.B) {
 		}},
 		{"keys", func(b *testing.B, dir string, count int) []string {
 			b.Helper()
-			write(b, dir+"/config.toml", root+repeat(handler+"unknown_key = 1\n", count))
+			write(b, dir+"/config.toml", root+repeat(handler+"sandboxer = \"podsandbox\"\n", count))
 			return nil
 		}},
 		{"targets", func(b *testing.B, dir string, count int) []string {
@@ -57,19 +58,21 @@ func BenchmarkTenTimes(b *testing.B) {
 			return []string{"--manifests", "pods.yaml"}
 		}},
 	} {
-		b.Run(input.name, func(b *testing.B) {
-			var commands []command
-			for _, count := range []int{500, 5000} {
-				dir := b.TempDir()
-				commands = append(commands, command{dir, append([]string{program, "check", "--containerd", "1.7,2.4"}, input.write(b, dir, count)...)})
-			}
-			for b.Loop() {
-				costs := race(b, 5, commands...)
-				b.ReportMetric(ratio(costs[1], costs[0]), "x-time")
-				b.ReportMetric(costs[1].megabytes/costs[0].megabytes, "x-memory")
-				b.ReportMetric(costs[1].wall.Seconds()*1000, "ms/large")
-				b.ReportMetric(costs[1].megabytes, "MB/large")
-			}
-		})
+		for _, releases := range []string{"2.4", "1.7,2.4"} {
+			b.Run(input.name+"/"+releases, func(b *testing.B) {
+				var commands []command
+				for _, count := range []int{500, 5000} {
+					dir := b.TempDir()
+					commands = append(commands, command{dir, append([]string{program, "check", "--containerd", releases}, input.write(b, dir, count)...)})
+				}
+				for b.Loop() {
+					costs := race(b, 7, commands...)
+					b.ReportMetric(ratio(costs[1], costs[0]), "x-time")
+					b.ReportMetric(costs[1].megabytes/costs[0].megabytes, "x-memory")
+					b.ReportMetric(costs[1].wall.Seconds()*1000, "ms/large")
+					b.ReportMetric(costs[1].megabytes, "MB/large")
+				}
+			})
+		}
 	}
 }

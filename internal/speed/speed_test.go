@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +51,11 @@ func (c command) run(b *testing.B) cost {
 // race runs the commands in turn, so that all meet the same noise, and returns the median of each.
 func race(b *testing.B, rounds int, commands ...command) []cost {
 	b.Helper()
+	// Linux counts this process's peak size towards each child's, so make it small again.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		b.Fatal(err)
+	}
 	runs := make([][]cost, len(commands))
 	for range rounds {
 		for i, each := range commands {
@@ -146,12 +152,11 @@ func BenchmarkThousandTrees(b *testing.B) {
 		var checks []cost
 		var inTurn, atOnce cost
 		for share := range slices.Chunk(dumps, 50) {
-			checks = append(checks, check.run(b))
+			checks = append(checks, race(b, 1, check)...)
 			inTurn.wall += runAll(b, share, 1)
 			atOnce.wall += runAll(b, share, runtime.NumCPU())
 		}
 		ours := median(checks)
-		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(ratio(inTurn, ours), "dumps/check")
 		b.ReportMetric(ratio(atOnce, ours), "parallel-dumps/check")
 		b.ReportMetric(ours.wall.Seconds()*1000, "ms/check")
