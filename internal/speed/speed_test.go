@@ -6,6 +6,7 @@ package speed_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,7 +49,8 @@ func (c command) run(b *testing.B) cost {
 	return cost{wall, float64(usage.Maxrss) / 1024}
 }
 
-// race runs the commands in turn, so that all meet the same noise, and returns the median of each.
+// race runs the commands in shuffled turns, so that all meet the same noise and the same
+// forerunners, and returns the median of each.
 func race(b *testing.B, rounds int, commands ...command) []cost {
 	b.Helper()
 	// Linux counts this process's peak size towards each child's, so make it small again.
@@ -57,9 +59,10 @@ func race(b *testing.B, rounds int, commands ...command) []cost {
 		b.Fatal(err)
 	}
 	runs := make([][]cost, len(commands))
+	order := rand.New(rand.NewPCG(1, 1))
 	for range rounds {
-		for i, each := range commands {
-			runs[i] = append(runs[i], each.run(b))
+		for _, i := range order.Perm(len(commands)) {
+			runs[i] = append(runs[i], commands[i].run(b))
 		}
 	}
 	medians := make([]cost, len(commands))
@@ -77,12 +80,12 @@ func median(costs []cost) cost {
 
 func ratio(a, b cost) float64 { return float64(a.wall) / float64(b.wall) }
 
-// build compiles a package as the release archives are: static, and without symbols.
-func build(b *testing.B, dir, pkg string) string {
+// build compiles a package as the release archives are, static and without symbols, unless env says otherwise.
+func build(b *testing.B, dir, pkg string, env ...string) string {
 	b.Helper()
 	binary := filepath.Join(b.TempDir(), "program")
 	compile := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, pkg)
-	compile.Dir, compile.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+	compile.Dir, compile.Env = dir, slices.Concat(os.Environ(), []string{"CGO_ENABLED=0"}, env)
 	if output, err := compile.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
@@ -128,8 +131,10 @@ func BenchmarkOneTree(b *testing.B) {
 	write(b, source+"/main.go", "package main\n\nfunc main() {}\n")
 	dump, release := newestDump(b, dir)
 	empty, check := command{dir, []string{build(b, source, "main.go")}}, command{dir, []string{ctrdlint(b), "check", "--containerd", release}}
+	withCgo := command{dir, []string{build(b, "../..", "./cmd/ctrdlint", "CGO_ENABLED=1"), "check", "--containerd", release}}
 	for b.Loop() {
-		costs := race(b, 501, empty, check, dump)
+		costs := race(b, 501, empty, check, dump, withCgo)
+		b.ReportMetric(ratio(costs[3], costs[0]), "cgo-check/empty")
 		b.ReportMetric(ratio(costs[1], costs[0]), "check/empty")
 		b.ReportMetric(ratio(costs[2], costs[0]), "dump/empty")
 		b.ReportMetric(ratio(costs[1], costs[2]), "check/dump")
