@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func (d *decoder) decodeOver(field profile.Field, earlier, later *cell, key Key)
 	case field.IsLeaf():
 		field.Default = earlier.data
 	case d.inFileOrder && (field.Kind == profile.Map || d.isPlugins(&field)):
-		dropReassigned(earlier, later, key, field.Kind != profile.Map)
+		d.dropReassigned(earlier, later, key, field.Kind != profile.Map)
 	}
 	if value := d.conform(&field, later, key); value != nil {
 		mergeCell(earlier, value.renamed(earlier.name), key, Shadowed)
@@ -46,13 +47,34 @@ func (d *decoder) decodeOver(field profile.Field, earlier, later *cell, key Key)
 }
 
 // dropReassigned takes out the entries of a map that a later `name = {...}` assigns anew, where a header would add to them.
-func dropReassigned(earlier, later *cell, key Key, deep bool) {
+func (d *decoder) dropReassigned(earlier, later *cell, key Key, deep bool) {
 	for _, entry := range later.members {
 		if same := earlier.get(entry.name); entry.node.Inline {
 			earlier.take(entry.name).lose(key.Child(entry.name), loss{fate: Shadowed, cause: entry.span})
 		} else if deep && same.isTable() {
-			dropReassigned(same, entry, key.Child(entry.name), true)
+			d.dropReassigned(same, entry, key.Child(entry.name), true)
+		} else if _, isArray := same.value().([]any); isArray && entry.kind == tableArrayValue && d.has(profile.PanicsOnReopenedArray) {
+			d.fault(FaultSyntax, entry.span, "an array under two spellings of `plugins` makes this release's parser panic").Other = same.span
 		}
+	}
+}
+
+// asHeader returns what the decoder sees of a plugin that is set to an array of one item: the text [item].
+func asHeader(plugin *cell) *cell {
+	items, _ := plugin.data.([]any)
+	if len(items) != 1 {
+		return plugin
+	}
+	header := &cell{kind: tableValue, span: plugin.span, writes: plugin.writes}
+	if inner, _ := items[0].([]any); len(inner) == 1 {
+		items, header.kind, header.members = inner, tableArrayValue, []*cell{newTable("0", plugin.span)}
+	}
+	switch items[0].(type) {
+	case []any, map[string]any:
+		return plugin
+	default:
+		header.name = fmt.Sprint(items[0])
+		return &cell{name: plugin.name, kind: tableValue, span: plugin.span, members: []*cell{header}}
 	}
 }
 

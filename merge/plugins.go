@@ -51,6 +51,9 @@ func (s *simulation) decodePlugins() *cell {
 			continue
 		}
 		read[table] = true
+		if s.has(profile.ReadsArrayAsHeader) {
+			table = asHeader(table)
+		}
 		if settings := (&decoder{simulation: s}).conform(field, table, pluginKey(field.Name)); settings != nil {
 			decoded.put(settings.renamed(field.Name))
 		}

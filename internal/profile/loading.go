@@ -24,6 +24,10 @@ const (
 	TakesIntForDuration Range = "2.4+"
 	// IgnoresEmptyTableForValue: a header with nothing below it may name a key that is no table.
 	IgnoresEmptyTableForValue Range = "2.0-2.3"
+	// ReadsArrayAsHeader: a plugin's value is written out and parsed again, so that ["a"] becomes a table header.
+	ReadsArrayAsHeader Range = "2.0-2.3"
+	// PanicsOnReopenedArray: [[x]] crashes the decoder if another spelling of `plugins` has made x an array.
+	PanicsOnReopenedArray Range = "2.0-2.3"
 	// TakesTableForList: [x] is read as a list of one where [[x]] belongs.
 	TakesTableForList Range = "2.4+"
 )
