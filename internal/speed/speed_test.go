@@ -89,7 +89,22 @@ func build(b *testing.B, dir, pkg string, env ...string) string {
 	if output, err := compile.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	return binary
+	return install(b, binary)
+}
+
+// install copies a program, as unpacking an archive would. The same bytes start slower straight
+// from the linker, so every program that is timed goes through here.
+func install(b *testing.B, binary string) string {
+	b.Helper()
+	content, err := os.ReadFile(binary)
+	if err != nil {
+		b.Fatal(err)
+	}
+	installed := filepath.Join(b.TempDir(), "program")
+	if err := os.WriteFile(installed, content, 0o755); err != nil {
+		b.Fatal(err)
+	}
+	return installed
 }
 
 func ctrdlint(b *testing.B) string {
@@ -122,7 +137,7 @@ func newestDump(b *testing.B, dir string) (dump command, release string) {
 	b.Helper()
 	binaries := oracle.Binaries(b)
 	newest := binaries[len(binaries)-1]
-	return command{dir, []string{newest.Path, "--config", "etc/containerd/config.toml", "config", "dump"}}, newest.Name
+	return command{dir, []string{install(b, newest.Path), "--config", "etc/containerd/config.toml", "config", "dump"}}, newest.Name
 }
 
 func BenchmarkOneTree(b *testing.B) {
@@ -144,13 +159,13 @@ func BenchmarkOneTree(b *testing.B) {
 
 func BenchmarkThousandTrees(b *testing.B) {
 	dir := b.TempDir()
-	_, release := newestDump(b, dir)
+	dump, release := newestDump(b, dir)
 	check, dumps := command{dir, []string{ctrdlint(b), "check", "--containerd", release}}, make([]command, 1000)
 	for i := range dumps {
 		name := fmt.Sprintf("node-%d", i)
 		node(b, filepath.Join(dir, name), i)
 		check.args = append(check.args, name)
-		dumps[i], _ = newestDump(b, filepath.Join(dir, name))
+		dumps[i] = command{filepath.Join(dir, name), dump.args}
 	}
 	for b.Loop() {
 		// The checks are spread among the dumps, so that both meet the same noise.
