@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"ctrdlint/internal/cli"
-	_ "ctrdlint/internal/deepstack" // Shortens the start.
+	_ "ctrdlint/internal/warmup" // Shortens the start.
 )
 
 func main() {
