@@ -59,6 +59,18 @@ func Join(dir, name string) string {
 	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
+// Dir is path.Dir for a clean path, in a fraction of the time.
+func Dir(clean string) string {
+	switch at := strings.LastIndexByte(clean, '/'); at {
+	case -1:
+		return "."
+	case 0:
+		return "/"
+	default:
+		return clean[:at]
+	}
+}
+
 func relative(nodePath string) string {
 	if nodePath == "/" {
 		return "."
@@ -69,7 +81,7 @@ func relative(nodePath string) string {
 func (t *Tree) lstat(nodePath string) (fs.FileMode, error) {
 	found, ok := t.lookups[nodePath]
 	if !ok {
-		if _, listed := t.listings[path.Dir(nodePath)]; listed && nodePath != "/" {
+		if _, listed := t.listings[Dir(nodePath)]; listed && nodePath != "/" {
 			return 0, fs.ErrNotExist
 		}
 		info, err := fs.Lstat(t.fsys, relative(nodePath))

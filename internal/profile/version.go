@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 )
 
@@ -42,10 +41,14 @@ func (r Range) Contains(v Version) bool {
 
 func bound(text string, missing int) Version {
 	numbers := [3]int{missing, missing, missing}
-	for i := 0; i < len(numbers) && text != ""; i++ {
-		var part string
-		part, text, _ = strings.Cut(text, ".")
-		numbers[i], _ = strconv.Atoi(part)
+	at, number := 0, 0
+	for _, char := range []byte(text) {
+		if char == '.' {
+			at, number = at+1, 0
+		} else {
+			number = number*10 + int(char-'0')
+			numbers[at] = number
+		}
 	}
 	return Version{numbers[0], numbers[1], numbers[2]}
 }

@@ -81,7 +81,7 @@ func (s *stack) forget() {
 func (s *stack) lookUp(name string) visible {
 	found, ok := s.seen[name]
 	if !ok {
-		found = s.member(s.lookUp(path.Dir(name)), path.Base(name))
+		found = s.member(s.lookUp(nodefs.Dir(name)), path.Base(name))
 		s.seen[name] = found
 	}
 	return found
