@@ -54,6 +54,7 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	failOn, _ := project.ParseSeverity(c.failOn.value)
+	ballast := ballastFor(len(paths))
 	found, err := c.load(paths...)
 	if err != nil {
 		return err
@@ -61,10 +62,10 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	if c.writeBaseline {
 		return c.accept(found, failOn)
 	}
-	if len(found.Targets) > manyTargets {
-		// Each leaves much garbage and keeps little, so a heap that seems larger is collected far less often.
-		defer runtime.KeepAlive(make([]byte, 12<<20))
+	if ballast == nil {
+		ballast = ballastFor(len(found.Targets))
 	}
+	defer runtime.KeepAlive(ballast)
 	found.KeepResults = c.base != ""
 	checked, err := found.Check(rules.All())
 	existing := 0
@@ -84,6 +85,15 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 		return errFindings
 	}
 	return nil
+}
+
+// ballastFor makes the heap seem larger for many targets. Each leaves much garbage and keeps
+// little, so the heap is then collected far less often.
+func ballastFor(targets int) []byte {
+	if targets <= manyTargets {
+		return nil
+	}
+	return make([]byte, 20<<20)
 }
 
 func (c *checkCommand) accept(found *project.Project, least lint.Severity) error {

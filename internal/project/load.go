@@ -104,6 +104,9 @@ func Load(ws *Workspace, paths []string, options Options) (*Project, error) {
 	if _, err := l.parseReleases(options.Releases); err != nil {
 		return nil, err
 	}
+	if len(paths) > 1 {
+		ws.lookAhead(paths)
+	}
 	for _, typed := range paths {
 		if err := l.loadPath(typed); err != nil {
 			return nil, err

@@ -31,6 +31,8 @@ type Workspace struct {
 	root  *stack
 	// trees remembers the lookups in each repository.
 	trees map[string]*nodefs.Tree
+	// known holds what lookAhead has found.
+	known map[string]lstatResult
 
 	// In a snapshot, the files below top come from snapshot, and live has the real ones.
 	top      string
@@ -85,6 +87,9 @@ func route[T any](w *Workspace, file string, host func(string) (T, error), snaps
 }
 
 func (w *Workspace) lstat(file string) (fs.FileInfo, error) {
+	if found, ok := w.known[file]; ok {
+		return found.info, found.err
+	}
 	return route(w, file, os.Lstat, fs.Lstat)
 }
 
@@ -98,18 +103,6 @@ func (w *Workspace) readDir(dir string) ([]fs.DirEntry, error) {
 
 func (w *Workspace) open(file string) (fs.File, error) {
 	return route(w, file, openRegular, fs.FS.Open)
-}
-
-// openRegular saves the five system calls with which os.Open tries to poll a file.
-func openRegular(file string) (fs.File, error) {
-	for {
-		switch descriptor, err := syscall.Open(file, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); {
-		case err == nil:
-			return os.NewFile(uintptr(descriptor), file), nil
-		case !errors.Is(err, syscall.EINTR):
-			return nil, err
-		}
-	}
 }
 
 // name returns what reports call a file: its path from the working directory.
