@@ -89,22 +89,7 @@ func build(b *testing.B, dir, pkg string, env ...string) string {
 	if output, err := compile.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	return install(b, binary)
-}
-
-// install copies a program, as unpacking an archive would. The same bytes start slower straight
-// from the linker, so every program that is timed goes through here.
-func install(b *testing.B, binary string) string {
-	b.Helper()
-	content, err := os.ReadFile(binary)
-	if err != nil {
-		b.Fatal(err)
-	}
-	installed := filepath.Join(b.TempDir(), "program")
-	if err := os.WriteFile(installed, content, 0o755); err != nil {
-		b.Fatal(err)
-	}
-	return installed
+	return binary
 }
 
 func ctrdlint(b *testing.B) string {
@@ -137,7 +122,7 @@ func newestDump(b *testing.B, dir string) (dump command, release string) {
 	b.Helper()
 	binaries := oracle.Binaries(b)
 	newest := binaries[len(binaries)-1]
-	return command{dir, []string{install(b, newest.Path), "--config", "etc/containerd/config.toml", "config", "dump"}}, newest.Name
+	return command{dir, []string{newest.Path, "--config", "etc/containerd/config.toml", "config", "dump"}}, newest.Name
 }
 
 func BenchmarkOneTree(b *testing.B) {
@@ -147,32 +132,37 @@ func BenchmarkOneTree(b *testing.B) {
 	dump, release := newestDump(b, dir)
 	empty, check := command{dir, []string{build(b, source, "main.go")}}, command{dir, []string{ctrdlint(b), "check", "--containerd", release}}
 	withCgo := command{dir, []string{build(b, "../..", "./cmd/ctrdlint", "CGO_ENABLED=1"), "check", "--containerd", release}}
-	for b.Loop() {
-		costs := race(b, 501, empty, check, dump, withCgo)
+	installed(b, []command{empty, check, dump, withCgo}, func(b *testing.B, commands []command) {
+		b.Helper()
+		costs := race(b, 501, commands...)
 		b.ReportMetric(ratio(costs[3], costs[0]), "cgo-check/empty")
 		b.ReportMetric(ratio(costs[1], costs[0]), "check/empty")
 		b.ReportMetric(ratio(costs[2], costs[0]), "dump/empty")
 		b.ReportMetric(ratio(costs[1], costs[2]), "check/dump")
 		b.ReportMetric(costs[1].wall.Seconds()*1000, "ms/check")
-	}
+	})
 }
 
 func BenchmarkThousandTrees(b *testing.B) {
 	dir := b.TempDir()
 	dump, release := newestDump(b, dir)
-	check, dumps := command{dir, []string{ctrdlint(b), "check", "--containerd", release}}, make([]command, 1000)
-	for i := range dumps {
-		name := fmt.Sprintf("node-%d", i)
-		node(b, filepath.Join(dir, name), i)
-		check.args = append(check.args, name)
-		dumps[i] = command{filepath.Join(dir, name), dump.args}
+	check, names := command{dir, []string{ctrdlint(b), "check", "--containerd", release}}, make([]string, 1000)
+	for i := range names {
+		names[i] = fmt.Sprintf("node-%d", i)
+		node(b, filepath.Join(dir, names[i]), i)
 	}
-	for b.Loop() {
+	check.args = append(check.args, names...)
+	installed(b, []command{check, dump}, func(b *testing.B, commands []command) {
+		b.Helper()
+		dumps := make([]command, len(names))
+		for i, name := range names {
+			dumps[i] = command{filepath.Join(dir, name), commands[1].args}
+		}
 		// The checks are spread among the dumps, so that both meet the same noise.
 		var checks []cost
 		var inTurn, atOnce cost
 		for share := range slices.Chunk(dumps, 50) {
-			checks = append(checks, race(b, 1, check)...)
+			checks = append(checks, race(b, 1, commands[0])...)
 			inTurn.wall += runAll(b, share, 1)
 			atOnce.wall += runAll(b, share, runtime.NumCPU())
 		}
@@ -181,7 +171,7 @@ func BenchmarkThousandTrees(b *testing.B) {
 		b.ReportMetric(ratio(atOnce, ours), "parallel-dumps/check")
 		b.ReportMetric(ours.wall.Seconds()*1000, "ms/check")
 		b.ReportMetric(ours.megabytes, "MB")
-	}
+	})
 }
 
 func runAll(b *testing.B, commands []command, workers int) time.Duration {
