@@ -23,12 +23,14 @@ func (s *simulation) assemble(plugins *cell, printing bool) *Value {
 	a := assembler{s, printing}
 	root := &Value{kind: tableValue}
 	for _, field := range s.profile.Root.Members {
-		switch field.Name {
-		case "version", "imports":
-		case "plugins":
+		switch written := s.top.get(field.Name); {
+		case field.Name == "version" || field.Name == "imports":
+		case field.Name == "plugins":
 			root.add(a.value(field, plugins, Key{field.Name}))
+		case written == nil && !printing:
+			root.add(blankConfig(s.profile).Get(field.Name))
 		default:
-			root.add(a.value(field, s.top.get(field.Name), Key{field.Name}))
+			root.add(a.value(field, written, Key{field.Name}))
 		}
 	}
 	return root
@@ -44,22 +46,26 @@ func (v *Value) sortMembers() {
 	slices.SortFunc(v.members, func(a, b *Value) int { return cmp.Compare(a.Name(), b.Name()) })
 }
 
-// pluginDefaults caches, by profile, the plugin tables of a node that writes none. Every simulation shares their values.
-var pluginDefaults sync.Map
+// blankConfigs caches blankConfig by profile.
+var blankConfigs sync.Map
+
+// blankConfig returns the configuration of a node that writes nothing. Every simulation shares its values.
+func blankConfig(of *profile.Profile) *Value {
+	cached, _ := blankConfigs.Load(of)
+	config, ok := cached.(*Value)
+	if !ok {
+		config = assembler{simulation: &simulation{profile: of, result: &Result{}}}.compose(of.Root, nil, nil)
+		blankConfigs.Store(of, config)
+	}
+	return config
+}
 
 // defaultsOf returns the value that a field has if nobody writes it, or nil if that is not shared.
 func (a assembler) defaultsOf(field *profile.Field, key Key) *Value {
 	if a.printing || key[0] != "plugins" || a.profile.Root.At(key) != field {
 		return nil
 	}
-	cached, _ := pluginDefaults.Load(a.profile)
-	defaults, ok := cached.(*Value)
-	if !ok {
-		blank := assembler{simulation: &simulation{profile: a.profile, result: &Result{}}}
-		defaults = blank.compose(a.profile.Plugins, nil, key[:1:1])
-		pluginDefaults.Store(a.profile, defaults)
-	}
-	return defaults.Get(key[1:]...)
+	return blankConfig(a.profile).Get(key...)
 }
 
 // value returns the value of a field, or nil if it has none. c is what was written, if anything.
@@ -157,9 +163,12 @@ func (a assembler) addMembers(value *Value, field *profile.Field, c *cell) {
 		if len(defaults) > 0 && defaults[0].Name() == member.Name { // Both are sorted by name.
 			shared, defaults = defaults[0], defaults[1:]
 		}
-		if written := c.get(member.Name); written != nil || shared == nil {
+		switch written := c.get(member.Name); {
+		case shared == nil:
 			value.add(a.value(member, written, value.key.Child(member.Name)))
-		} else if field != a.profile.Plugins || a.isEnabled(member.Name) {
+		case written != nil:
+			value.add(a.value(member, written, shared.key))
+		case field != a.profile.Plugins || a.isEnabled(member.Name):
 			value.add(shared)
 		}
 	}
