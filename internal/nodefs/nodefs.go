@@ -59,6 +59,15 @@ func Join(dir, name string) string {
 	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
+// joinWithin is Join, and makes no new string if whole starts with the result.
+func joinWithin(whole, dir, name string) string {
+	rest, ok := strings.CutPrefix(whole, strings.TrimSuffix(dir, "/"))
+	if ok && name[0] != '.' && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], name) {
+		return whole[:len(whole)-len(rest)+1+len(name)]
+	}
+	return Join(dir, name)
+}
+
 // Dir is path.Dir for a clean path, in a fraction of the time.
 func Dir(clean string) string {
 	switch at := strings.LastIndexByte(clean, '/'); at {
@@ -121,7 +130,7 @@ func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
 		if !mode.IsDir() {
 			return "", 0, ErrNotDir
 		}
-		next := Join(resolved, name)
+		next := joinWithin(nodePath, resolved, name)
 		nextMode, err := t.lstat(next)
 		if err != nil {
 			return "", 0, cause(err)

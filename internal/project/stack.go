@@ -20,12 +20,16 @@ type stack struct {
 	ws *Workspace
 	// layers are bottom first.
 	layers []*entry
+	root   *visible
 
 	mutex sync.Mutex
-	seen  map[string]visible
+	seen  map[string]*visible
 	// opened has the node paths of the files that were read.
 	opened map[string]bool
 }
+
+// usualLookups is how many paths the check of a small tree asks for.
+const usualLookups = 24
 
 // visible is what the layers have at one path: a file, or the parts of a directory, top first.
 type visible struct {
@@ -35,9 +39,9 @@ type visible struct {
 }
 
 func newStack(ws *Workspace, layers ...*entry) *stack {
-	root := visible{parts: slices.Clone(layers), info: madeInfo{".", &entry{kind: madeDir}}}
+	root := &visible{parts: slices.Clone(layers), info: madeInfo{".", &entry{kind: madeDir}}}
 	slices.Reverse(root.parts)
-	return &stack{ws: ws, layers: layers, seen: map[string]visible{".": root}, opened: map[string]bool{}}
+	return &stack{ws: ws, layers: layers, root: root, opened: map[string]bool{}}
 }
 
 // with returns the stack with entries put on top, by node path. Links on the way to one are followed.
@@ -68,20 +72,24 @@ func resolveParent(tree *nodefs.Tree, nodePath string) string {
 func (s *stack) find(name string) visible {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.lookUp(path.Clean(strings.TrimLeft(name, "/")))
+	if s.seen == nil {
+		s.seen = make(map[string]*visible, usualLookups)
+		s.seen["."] = s.root
+	}
+	return *s.lookUp(path.Clean(strings.TrimLeft(name, "/")))
 }
 
 // forget drops the remembered lookups, which take more memory than all else that is kept of a target.
 func (s *stack) forget() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.seen = map[string]visible{".": s.seen["."]}
+	s.seen = nil
 }
 
-func (s *stack) lookUp(name string) visible {
+func (s *stack) lookUp(name string) *visible {
 	found, ok := s.seen[name]
 	if !ok {
-		found = s.member(s.lookUp(nodefs.Dir(name)), path.Base(name))
+		found = new(s.member(*s.lookUp(nodefs.Dir(name)), path.Base(name)))
 		s.seen[name] = found
 	}
 	return found
