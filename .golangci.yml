@@ -70,7 +70,7 @@ linters:
             - { pkg: ctrdlint/merge$, desc: imports run one way }
             - { pkg: ctrdlint/lint, desc: imports run one way }
         no-operating-system:
-          files: ["!**/cmd/ctrdlint/*.go", "!**/internal/{cli,fixture,gitfs,oracle,patch,project,warmup}/*.go", "!$test"]
+          files: ["!**/cmd/ctrdlint/*.go", "!**/internal/{cli,fixture,gitfs,oracle,patch,project,warmup}/*.go", "!**/profile/compile/*.go", "!$test"]
           deny:
             - { pkg: os, desc: the library reads only the fs.FS that it is given }
             - { pkg: syscall, desc: the library reads only the fs.FS that it is given }

@@ -94,24 +94,3 @@ func (f *Field) At(key tomldoc.Key) *Field {
 	}
 	return f
 }
-
-// emptied returns the field's shape with every default at zero, as a new map entry has it.
-func (f *Field) emptied() *Field {
-	empty := &Field{Name: f.Name, Kind: f.Kind, Elem: f.Elem}
-	switch f.Kind {
-	case Struct:
-		for _, member := range f.Members {
-			empty.Members = append(empty.Members, member.emptied())
-		}
-	case String:
-		empty.Default = ""
-	case Int:
-		empty.Default = int64(0)
-	case Bool:
-		empty.Default = false
-	case Strings:
-		empty.Default = []any{}
-	default:
-	}
-	return empty
-}

@@ -1,33 +1,25 @@
 package profile
 
-import (
-	"embed"
-	"slices"
-	"sync"
-)
+//go:generate go run ./compile
 
-// Each line has a folder named after its newest known release.
-//
-//go:embed releases
-var data embed.FS
+// schema holds the keys and defaults of a release and of its later patches, up to the next schema.
+type schema struct {
+	from Version
+	root *Field
+}
 
 // Lines returns the newest known release of every line, oldest first. Callers must not change it.
-func Lines() []Version { return lines() }
+func Lines() []Version { return lines }
 
-var lines = sync.OnceValue(func() []Version {
-	entries, err := data.ReadDir("releases")
-	if err != nil {
-		panic(err) // The folder is embedded.
-	}
-	var newest []Version
-	for _, entry := range entries {
-		if entry.IsDir() {
-			newest = append(newest, bound(entry.Name(), 0))
+func schemaOf(version Version) *Field {
+	root := schemas[0].root
+	for _, each := range schemas {
+		if each.from.Compare(version) <= 0 {
+			root = each.root
 		}
 	}
-	slices.SortFunc(newest, Version.Compare)
-	return newest
-})
+	return root
+}
 
 // Release is a containerd release that has a profile; merge/release implements it.
 type Release interface {

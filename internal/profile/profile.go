@@ -3,7 +3,6 @@
 package profile
 
 import (
-	"slices"
 	"sync"
 
 	"ctrdlint/internal/tomldoc"
@@ -29,7 +28,7 @@ var profiles struct {
 	byVersion map[Version]func() *Profile
 }
 
-// Of returns a release's profile, reading it on first use.
+// Of returns a release's profile, making it on first use.
 func Of(release Release) *Profile {
 	version := VersionOf(release)
 	profiles.Lock()
@@ -46,12 +45,7 @@ func Of(release Release) *Profile {
 }
 
 func load(version Version) *Profile {
-	at := slices.IndexFunc(Lines(), func(line Version) bool { return line.Major == version.Major && line.Minor == version.Minor })
-	folder, root := Lines()[at].String(), &Field{Kind: Struct}
-	scan(folder+"/defaults.toml", root.set)
-	changes := &amender{root: root, version: version}
-	scan("hidden.toml", changes.visit)
-	scan(folder+"/patches.toml", changes.visit)
+	root := schemaOf(version)
 	configVersion, _ := root.Member("version").Default.(int64)
 	loaded := &Profile{
 		Version: version, ConfigVersion: int(configVersion), Dialect: dialectOf(version),

@@ -12,8 +12,7 @@ const (
 )
 
 // Scan calls visit with the full key of each table and value of TOML that is known to be valid.
-// It builds no tree and keeps no places, which makes it cheap enough for every start. The key is
-// reused between calls, and holds no array indexes.
+// It builds no tree and keeps no places. The key is reused between calls, and holds no array indexes.
 func Scan(data []byte, visit func(key Key, value any)) error {
 	s := scanner{text: string(data), visit: visit}
 	parser := borrowParser(data)

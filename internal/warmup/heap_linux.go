@@ -9,7 +9,7 @@ const (
 	// populateWrite is MADV_POPULATE_WRITE, which maps pages and leaves their content alone.
 	populateWrite = 0x17
 	// heapOfOneCheck is about what the libraries and a check of one small tree allocate.
-	heapOfOneCheck = 1720 << 10
+	heapOfOneCheck = 1550 << 10
 	// headStart is left to the main goroutine, which gets there first.
 	headStart = 100 << 10
 )

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"ctrdlint/internal/fixture"
+	"ctrdlint/internal/profile"
+)
+
+func TestEveryPatchHasTheSchemaOfItsFiles(t *testing.T) {
+	releases := os.DirFS("../releases")
+	lines, err := readLines(releases)
+	if difference := cmp.Diff(lines, profile.Lines()); err != nil || difference != "" {
+		t.Fatalf("run `go generate ./internal/profile`: %v\n%s", err, difference)
+	}
+	for _, line := range lines {
+		for patch := range line.Patch + 3 {
+			rel := fixture.Release(t, fmt.Sprintf("%s.%d", line.Line(), patch))
+			want, err := readSchema(releases, line, profile.VersionOf(rel))
+			if difference := cmp.Diff(want, profile.Of(rel).Root, cmpopts.EquateEmpty()); err != nil || difference != "" {
+				t.Fatalf("%s: run `go generate ./internal/profile`: %v\n%s", rel, err, difference)
+			}
+		}
+	}
+}
+
+func TestBadDataIsNamed(t *testing.T) {
+	_, err := compile(fstest.MapFS{"hidden.toml": {}, "2.4.2/patches.toml": {}, "2.4.2/defaults.toml": {Data: []byte("[open")}})
+	if err == nil || !strings.HasPrefix(err.Error(), "2.4.2/defaults.toml: ") {
+		t.Errorf("got %v", err)
+	}
+}
