@@ -70,6 +70,9 @@ func mark(f *profile.Field, names []any, action string) {
 		}
 		return action == "remove"
 	})
+	if len(f.Members) == 0 {
+		f.Members = nil
+	}
 }
 
 // emptied returns the field's shape with every default at zero, as a new map entry has it.

@@ -3,12 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"ctrdlint/internal/fixture"
 	"ctrdlint/internal/profile"
@@ -24,8 +24,8 @@ func TestEveryPatchHasTheSchemaOfItsFiles(t *testing.T) {
 		for patch := range line.Patch + 3 {
 			rel := fixture.Release(t, fmt.Sprintf("%s.%d", line.Line(), patch))
 			want, err := readSchema(releases, line, profile.VersionOf(rel))
-			if difference := cmp.Diff(want, profile.Of(rel).Root, cmpopts.EquateEmpty()); err != nil || difference != "" {
-				t.Fatalf("%s: run `go generate ./internal/profile`: %v\n%s", rel, err, difference)
+			if got := profile.Of(rel).Root; err != nil || !reflect.DeepEqual(want, got) { // cmp.Equal is far slower.
+				t.Fatalf("%s: run `go generate ./internal/profile`: %v\n%s", rel, err, cmp.Diff(want, got))
 			}
 		}
 	}
