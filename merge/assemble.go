@@ -62,7 +62,7 @@ func blankConfig(of *profile.Profile) *Value {
 
 // defaultsOf returns the value that a field has if nobody writes it, or nil if that is not shared.
 func (a assembler) defaultsOf(field *profile.Field, key Key) *Value {
-	if a.printing || key[0] != "plugins" || a.profile.Root.At(key) != field {
+	if a.printing || a.profile.Root.At(key) != field {
 		return nil
 	}
 	return blankConfig(a.profile).Get(key...)
