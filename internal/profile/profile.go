@@ -25,23 +25,21 @@ type Profile struct {
 
 var profiles struct {
 	sync.Mutex
-	byVersion map[Version]func() *Profile
+	byVersion map[Version]*Profile
 }
 
 // Of returns a release's profile, making it on first use.
 func Of(release Release) *Profile {
 	version := VersionOf(release)
 	profiles.Lock()
-	get, ok := profiles.byVersion[version]
-	if !ok {
-		if profiles.byVersion == nil {
-			profiles.byVersion = map[Version]func() *Profile{}
-		}
-		get = sync.OnceValue(func() *Profile { return load(version) })
-		profiles.byVersion[version] = get
+	defer profiles.Unlock()
+	if profiles.byVersion == nil {
+		profiles.byVersion = map[Version]*Profile{}
 	}
-	profiles.Unlock()
-	return get()
+	if profiles.byVersion[version] == nil {
+		profiles.byVersion[version] = load(version)
+	}
+	return profiles.byVersion[version]
 }
 
 func load(version Version) *Profile {
