@@ -22,8 +22,7 @@ func compile(releases fs.FS) ([]byte, error) {
 	for _, line := range lines {
 		fmt.Fprintf(&newest, "{%d, %d, %d},\n", line.Major, line.Minor, line.Patch)
 		previous := ""
-		// The patch after the newest stands for all that are yet to come.
-		for patch := range line.Patch + 2 {
+		for patch := range line.Patch + 1 {
 			root, err := readSchema(releases, line, profile.Version{Major: line.Major, Minor: line.Minor, Patch: patch})
 			if err != nil {
 				return nil, err
