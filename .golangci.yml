@@ -54,18 +54,18 @@ linters:
           deny:
             - { pkg: ctrdlint/rules, desc: the command line passes the rules down }
         library:
-          files: ["**/rules/*.go", "**/lint/*.go", "**/merge/*.go", "**/merge/*/*.go", "**/internal/tomldoc/*.go", "!$test"]
+          files: ["**/rules/*.go", "**/lint/*.go", "**/merge/*.go", "**/merge/*/*.go", "**/internal/syntax/tomldoc/*.go", "!$test"]
           deny:
             - { pkg: ctrdlint/internal/diff, desc: imports run one way }
             - { pkg: ctrdlint/internal/fix, desc: imports run one way }
             - { pkg: ctrdlint/internal/project, desc: imports run one way }
             - { pkg: ctrdlint/internal/report, desc: imports run one way }
         below-lint:
-          files: ["**/merge/*.go", "**/merge/*/*.go", "**/internal/tomldoc/*.go", "!$test"]
+          files: ["**/merge/*.go", "**/merge/*/*.go", "**/internal/syntax/tomldoc/*.go", "!$test"]
           deny:
             - { pkg: ctrdlint/lint, desc: imports run one way }
         below-merge:
-          files: ["**/internal/tomldoc/*.go", "**/internal/secret/*.go", "!$test"]
+          files: ["**/internal/syntax/tomldoc/*.go", "**/internal/secret/*.go", "!$test"]
           deny:
             - { pkg: ctrdlint/merge$, desc: imports run one way }
             - { pkg: ctrdlint/lint, desc: imports run one way }

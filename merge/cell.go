@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

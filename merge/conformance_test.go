@@ -3,7 +3,7 @@ package merge_test
 import (
 	"testing"
 
-	"ctrdlint/internal/fixture"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/merge"
 )
 

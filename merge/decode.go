@@ -7,7 +7,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // decoder holds cells against a release's schema, as go-toml does when it fills containerd's structs.

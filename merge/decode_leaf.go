@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // leaf converts a value to the type of its field.

@@ -10,7 +10,7 @@ import (
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -1,7 +1,7 @@
 package merge
 
 import (
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/fixture"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -3,7 +3,7 @@ package merge
 import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // migrateServers is the step from version 3 to 4: the listeners' sections become plugins.

@@ -8,7 +8,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // maxStrayCandidates bounds the files that are opened only to see whether they are drop-ins.

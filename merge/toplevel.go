@@ -7,7 +7,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )

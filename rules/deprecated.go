@@ -3,7 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

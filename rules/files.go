@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

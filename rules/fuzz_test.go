@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/fixture"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 )
 

@@ -3,7 +3,7 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

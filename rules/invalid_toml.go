@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"

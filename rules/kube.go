@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 )
 

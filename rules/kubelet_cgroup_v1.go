@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/systemd"
+	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )

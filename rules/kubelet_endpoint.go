@@ -8,7 +8,7 @@ import (
 
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/systemd"
+	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"ctrdlint/internal/fixture"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
 
-	"ctrdlint/internal/fixture"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"

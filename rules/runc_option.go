@@ -6,7 +6,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/reason"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

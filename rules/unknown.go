@@ -7,7 +7,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/reason"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"

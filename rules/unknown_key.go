@@ -6,7 +6,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/reason"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/secret"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -22,7 +22,7 @@ func spell(pass *lint.Pass, key merge.Key, data any) string {
 	if !pass.Target.ShowSecrets {
 		data = secret.Value(key, data)
 	}
-	return safetext.Cut(tomldoc.Format(data), maxValue)
+	return show.Cut(tomldoc.Format(data), maxValue)
 }
 
 func spellSetting(pass *lint.Pass, value *merge.Value) string {

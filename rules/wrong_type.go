@@ -5,7 +5,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"

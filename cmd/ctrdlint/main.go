@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"ctrdlint/internal/cli"
-	_ "ctrdlint/internal/warmup" // Shortens the start.
 )
 
 func main() {

@@ -10,7 +10,7 @@ import (
 
 	"ctrdlint/internal/project"
 	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
@@ -99,7 +99,7 @@ func ballastFor(targets int) []byte {
 func (c *checkCommand) accept(found *project.Project, least lint.Severity) error {
 	name, accepted, err := found.WriteBaseline(rules.All(), least)
 	if err == nil {
-		_, err = fmt.Fprintf(c.stdout, "wrote %s, which accepts %s\n", safetext.Terminal(name), report.Count(accepted, "finding"))
+		_, err = fmt.Fprintf(c.stdout, "wrote %s, which accepts %s\n", show.Terminal(name), show.Count(accepted, "finding"))
 	}
 	return err
 }

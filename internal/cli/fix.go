@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/fix"
 	"ctrdlint/internal/project"
 	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
@@ -76,14 +77,14 @@ func (c *fixCommand) conclude(found *project.Project, result *fix.Result) {
 		c.notef("no release is named, so a mend must hold on each line that accepts the config's version; %s", howToPin)
 	}
 	if result.Notes > 0 {
-		c.notef("passed over %s; --notes takes notes in too", report.Count(result.Notes, "note"))
+		c.notef("passed over %s; --notes takes notes in too", show.Count(result.Notes, "note"))
 	}
-	mended := report.Count(len(result.Mended), "finding")
+	mended := show.Count(len(result.Mended), "finding")
 	switch {
 	case len(result.Mended)+len(result.Left) == 0:
 		c.notef("nothing to fix")
 	case len(result.Mended) == 0:
-		c.notef("left %s for you to decide", report.Count(len(result.Left), "finding"))
+		c.notef("left %s for you to decide", show.Count(len(result.Left), "finding"))
 	case c.write:
 		c.notef("mended %s, left %d", mended, len(result.Left))
 	default:

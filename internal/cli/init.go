@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/project"
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 )
 
 func newInitCommand(a *app) *cobra.Command {
@@ -45,12 +44,12 @@ func runInit(a *app, dir string) error {
 	for _, file := range started.Skipped {
 		lines = append(lines, fmt.Sprintf("skipped %s: %s", file.File, file.Reason))
 	}
-	lines = append(lines, fmt.Sprintf("wrote %s with %s: %s", started.File, report.Count(len(started.Targets), "target"), strings.Join(started.Targets, ", ")))
+	lines = append(lines, fmt.Sprintf("wrote %s with %s: %s", started.File, show.Count(len(started.Targets), "target"), strings.Join(started.Targets, ", ")))
 	if len(a.options.Releases) == 0 {
 		lines = append(lines, "next: name your containerd release in it, and run `ctrdlint check`")
 	}
 	for _, line := range lines {
-		if _, err := fmt.Fprintln(a.stdout, safetext.Terminal(line)); err != nil {
+		if _, err := fmt.Fprintln(a.stdout, show.Terminal(line)); err != nil {
 			return err
 		}
 	}

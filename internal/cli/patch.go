@@ -14,10 +14,9 @@ import (
 	"ctrdlint/internal/fix"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/secret"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/rules"
@@ -54,7 +53,7 @@ func (c *patchCommand) section(heading string, rows [][]string) {
 	if len(rows) > 0 {
 		c.sayf("%s:", heading)
 	}
-	for _, row := range report.Columns(rows) {
+	for _, row := range show.Columns(rows) {
 		c.sayf("  %s", row)
 	}
 }
@@ -66,7 +65,7 @@ func (c *patchCommand) value(key merge.Key, data any) string {
 	if !c.options.ShowSecrets {
 		data = secret.Value(key, data)
 	}
-	return safetext.Cut(tomldoc.Format(data), maxShownValue)
+	return show.Cut(tomldoc.Format(data), maxShownValue)
 }
 
 func (c *patchCommand) effectRows(effects []fix.Effect) [][]string {
@@ -74,10 +73,10 @@ func (c *patchCommand) effectRows(effects []fix.Effect) [][]string {
 	for i, effect := range effects {
 		change := c.value(effect.Key, effect.Before) + " -> " + c.value(effect.Key, effect.After)
 		if len(effect.Releases) > 0 {
-			change += " on " + report.List(effect.Releases)
+			change += " on " + show.List(effect.Releases)
 		}
 		if len(effect.Targets) > 0 {
-			change += " in " + safetext.Cut(report.List(effect.Targets), maxShownValue)
+			change += " in " + show.Cut(show.List(effect.Targets), maxShownValue)
 		}
 		rows[i] = []string{keys.Short(effect.Key), change}
 	}
@@ -98,7 +97,7 @@ func (c *patchCommand) sentence(text string) string {
 	if !c.options.ShowSecrets {
 		text = secret.Text(text)
 	}
-	return safetext.Terminal(text)
+	return show.Terminal(text)
 }
 
 // deliver writes the files, or prints their patch.
@@ -178,11 +177,11 @@ func absolute(name string) string {
 
 // paintPatch makes a patch fit for a terminal, where nobody applies it.
 func paintPatch(text string, color bool) string {
-	styles := map[byte]report.Style{'-': report.Red, '+': report.Green, '@': report.Cyan}
+	styles := map[byte]show.Style{'-': show.Red, '+': show.Green, '@': show.Cyan}
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		style, isStyled := styles[line[0]]
-		shown := safetext.Terminal(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+		shown := show.Terminal(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
 		out.WriteString(style.Paint(color && isStyled, shown) + "\n")
 	}
 	return out.String()

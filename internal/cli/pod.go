@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/lifecycle"
 	"ctrdlint/internal/pod"
 	"ctrdlint/internal/project"
 	"ctrdlint/lint"
@@ -99,7 +98,7 @@ func podsIn(file *source.File) (*kube.Manifests, error) {
 }
 
 // nodeWith checks a target with one more manifest.
-func nodeWith(manifest *source.File, target *project.Target, rel release.Release) (*lifecycle.Node, error) {
+func nodeWith(manifest *source.File, target *project.Target, rel release.Release) (*pod.Node, error) {
 	extended := *target.Target
 	extended.Manifests = append(slices.Clone(extended.Manifests), manifest)
 	result, err := merge.Simulate(extended.Node, rel)
@@ -110,5 +109,5 @@ func nodeWith(manifest *source.File, target *project.Target, rel release.Release
 	if err != nil {
 		return nil, err
 	}
-	return lifecycle.Of(&extended, result, verdict)
+	return pod.Of(&extended, result, verdict)
 }

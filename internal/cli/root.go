@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"ctrdlint/internal/project"
-	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/secret"
+	"ctrdlint/internal/show"
 )
 
 // The exit codes.
@@ -108,7 +108,7 @@ func (a *app) notef(format string, args ...any) {
 	}
 	if !a.said[text] {
 		a.said[text] = true
-		_, _ = fmt.Fprintln(a.stderr, "ctrdlint: "+safetext.Terminal(text))
+		_, _ = fmt.Fprintln(a.stderr, "ctrdlint: "+show.Terminal(text))
 	}
 }
 

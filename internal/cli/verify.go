@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ctrdlint/internal/loaded"
 	"ctrdlint/internal/project"
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/verify"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/rules"
@@ -52,7 +51,7 @@ func (a *app) answer(answer textual, format string, good bool) error {
 	var data []byte
 	if format == "text" {
 		_, err = io.WriteString(a.stdout, answer.Text(a.color()))
-	} else if data, err = safetext.JSON(answer); err == nil {
+	} else if data, err = show.JSON(answer); err == nil {
 		_, err = a.stdout.Write(data)
 	}
 	if err == nil && !good {
@@ -61,7 +60,7 @@ func (a *app) answer(answer textual, format string, good bool) error {
 	return err
 }
 
-func (a *app) verify(input string, paths []string) (*loaded.Report, error) {
+func (a *app) verify(input string, paths []string) (*verify.Report, error) {
 	if input == "" {
 		return nil, errors.New("verify needs --loaded FILE, or --loaded - as in `crictl info | ctrdlint verify --loaded - /`")
 	}
@@ -69,7 +68,7 @@ func (a *app) verify(input string, paths []string) (*loaded.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := loaded.Read(file)
+	state, err := verify.Read(file)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +77,7 @@ func (a *app) verify(input string, paths []string) (*loaded.Report, error) {
 		return nil, err
 	}
 	if len(found.Targets) > 1 {
-		return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), report.List(targetNames(found.Targets)))
+		return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), show.List(targetNames(found.Targets)))
 	}
 	target := found.Targets[0]
 	comparison, err := a.compareLoaded(state, target)
@@ -90,14 +89,14 @@ func (a *app) verify(input string, paths []string) (*loaded.Report, error) {
 }
 
 // compareLoaded takes, of the target's releases, the one whose keys the state has.
-func (a *app) compareLoaded(state *loaded.State, target *project.Target) (*loaded.Comparison, error) {
-	var best *loaded.Comparison
+func (a *app) compareLoaded(state *verify.State, target *project.Target) (*verify.Comparison, error) {
+	var best *verify.Comparison
 	for _, rel := range slices.Backward(target.Releases) {
 		result, err := merge.Simulate(target.Node, rel)
 		if err != nil {
 			return nil, err
 		}
-		if comparison := loaded.Compare(state, result); best == nil || comparison.FitsBetter(best) {
+		if comparison := verify.Compare(state, result); best == nil || comparison.FitsBetter(best) {
 			best = comparison
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/linediff"
+	"ctrdlint/internal/patch"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -30,7 +30,7 @@ func (e *Edits) linesOf(file *source.File) []int {
 	}
 	split := func(data []byte) []string { return strings.Split(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n") }
 	after := split(file.Data)
-	for _, hunk := range linediff.Hunks(split(e.readBase(file.Name)), after) {
+	for _, hunk := range patch.Hunks(split(e.readBase(file.Name)), after) {
 		for _, line := range hunk {
 			if line.Mark != '+' {
 				continue

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"ctrdlint/internal/linediff"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/patch"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 
@@ -38,7 +38,7 @@ func (c *comparison) unify(settings []Change) []string {
 	}
 
 	var lines []string
-	for _, hunk := range linediff.Hunks(before.identities, after.identities) {
+	for _, hunk := range patch.Hunks(before.identities, after.identities) {
 		header := hunk.Header()
 		if first := hunk[0].Before; first < len(before.lines) && before.tables[first] != "" && before.lines[first][0] != '[' {
 			header += " [" + before.tables[first] + "]"

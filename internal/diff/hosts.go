@@ -10,7 +10,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )

@@ -3,7 +3,7 @@ package diff
 import (
 	"strconv"
 
-	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -34,24 +34,24 @@ type wording struct {
 	// one and many follow a count in the verdict.
 	one, many string
 	mark      string
-	style     report.Style
+	style     show.Style
 }
 
 func (k kind) wording() wording {
 	return [...]wording{
-		outcomeChanged:  {"outcome", "Outcome", "Target", "", "", "!", report.Red},
-		targetRemoved:   {"target-removed", "Targets removed", "Target", "target removed", "targets removed", "-", report.Yellow},
-		targetAdded:     {"target-added", "Targets added", "Target", "target added", "targets added", "+", report.Green},
-		handlerLost:     {"handler-lost", "Handlers lost", "Handler", "handler lost", "handlers lost", "-", report.Red},
-		handlerGained:   {"handler-gained", "Handlers gained", "Handler", "handler gained", "handlers gained", "+", report.Green},
-		valueStopped:    {"stopped", "Stopped working, though nobody touched them", "Setting", "value stops working", "values stop working", "!", report.Red},
-		valueChanged:    {"changed", "Values that you changed", "Setting", "value changed", "values changed", "~", report.Yellow},
-		valueStarted:    {"started", "Started working, though nobody touched them", "Setting", "value starts working", "values start working", "+", report.Green},
-		defaultChanged:  {"default", "Defaults that changed beneath you", "Setting", "default changed", "defaults changed", "~", report.Yellow},
-		editIdle:        {"no-effect", "Edits that have no effect", "Setting", "edit has no effect", "edits have no effect", "=", report.Yellow},
-		hostsChanged:    {"hosts", "Hosts that a pull tries", "Registry", "registry changed", "registries changed", "~", report.Yellow},
-		findingNew:      {"", "New findings", "Finding", "new finding", "new findings", "+", report.Red},
-		findingResolved: {"", "Resolved findings", "Finding", "finding resolved", "findings resolved", "-", report.Green},
+		outcomeChanged:  {"outcome", "Outcome", "Target", "", "", "!", show.Red},
+		targetRemoved:   {"target-removed", "Targets removed", "Target", "target removed", "targets removed", "-", show.Yellow},
+		targetAdded:     {"target-added", "Targets added", "Target", "target added", "targets added", "+", show.Green},
+		handlerLost:     {"handler-lost", "Handlers lost", "Handler", "handler lost", "handlers lost", "-", show.Red},
+		handlerGained:   {"handler-gained", "Handlers gained", "Handler", "handler gained", "handlers gained", "+", show.Green},
+		valueStopped:    {"stopped", "Stopped working, though nobody touched them", "Setting", "value stops working", "values stop working", "!", show.Red},
+		valueChanged:    {"changed", "Values that you changed", "Setting", "value changed", "values changed", "~", show.Yellow},
+		valueStarted:    {"started", "Started working, though nobody touched them", "Setting", "value starts working", "values start working", "+", show.Green},
+		defaultChanged:  {"default", "Defaults that changed beneath you", "Setting", "default changed", "defaults changed", "~", show.Yellow},
+		editIdle:        {"no-effect", "Edits that have no effect", "Setting", "edit has no effect", "edits have no effect", "=", show.Yellow},
+		hostsChanged:    {"hosts", "Hosts that a pull tries", "Registry", "registry changed", "registries changed", "~", show.Yellow},
+		findingNew:      {"", "New findings", "Finding", "new finding", "new findings", "+", show.Red},
+		findingResolved: {"", "Resolved findings", "Finding", "finding resolved", "findings resolved", "-", show.Green},
 	}[k]
 }
 

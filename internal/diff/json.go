@@ -5,8 +5,8 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -44,15 +44,15 @@ type jsonSide struct {
 }
 
 type jsonChange struct {
-	Kind    string         `json:"kind"`
-	Name    string         `json:"name"`
-	Key     string         `json:"key,omitempty"`
-	Before  any            `json:"before"`
-	After   any            `json:"after"`
-	Reason  string         `json:"reason,omitempty"`
-	Places  []report.Place `json:"places"`
-	Blame   []report.Place `json:"blame"`
-	Targets []string       `json:"targets"`
+	Kind    string       `json:"kind"`
+	Name    string       `json:"name"`
+	Key     string       `json:"key,omitempty"`
+	Before  any          `json:"before"`
+	After   any          `json:"after"`
+	Reason  string       `json:"reason,omitempty"`
+	Places  []show.Place `json:"places"`
+	Blame   []show.Place `json:"blame"`
+	Targets []string     `json:"targets"`
 }
 
 func (r *Report) json() (string, error) {
@@ -76,7 +76,7 @@ func (r *Report) json() (string, error) {
 			})
 		}
 	}
-	encoded, err := safetext.JSON(document)
+	encoded, err := show.JSON(document)
 	return string(encoded), err
 }
 
@@ -91,10 +91,10 @@ func (s *Side) json() *jsonSide {
 	return side
 }
 
-func jsonPlaces(all []source.Span) []report.Place {
-	places := make([]report.Place, len(all))
+func jsonPlaces(all []source.Span) []show.Place {
+	places := make([]show.Place, len(all))
 	for i, span := range all {
-		places[i] = report.PlaceOf(span)
+		places[i] = show.PlaceOf(span)
 	}
 	return places
 }

@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -42,7 +42,7 @@ func (r *Report) markdown() string {
 		closing = "Files are in " + code(folder) + ".\n\n"
 	}
 	for _, remark := range r.remarks() {
-		closing += safetext.Prose(safetext.Cut(remark, maxReason)) + "\n\n"
+		closing += show.Prose(show.Cut(remark, maxReason)) + "\n\n"
 	}
 	if steps := r.nextSteps(); len(steps) > 0 {
 		closing += "**Next:** " + strings.Join(steps, " ") + "\n\n"
@@ -86,7 +86,7 @@ func tableHead(titles ...string) string {
 	return row(titles...) + strings.Repeat("|---", len(titles)) + "|\n"
 }
 
-func code(text string) string { return safetext.Code(safetext.Cut(text, maxReason)) }
+func code(text string) string { return show.Code(show.Cut(text, maxReason)) }
 
 func codeList(names []string) string {
 	const shown = 8
@@ -187,7 +187,7 @@ func (r *Report) addSection(body *page, section []item, folder string) int {
 func (r *Report) cells(i item, folder string) []string {
 	place := func(name string) string { return code(strings.TrimPrefix(name, folder)) }
 	before, after := i.states(code)
-	why := joinNonEmpty("<br>Help: ", i.why(safetext.Prose, place), safetext.Prose(safetext.Cut(i.help, maxReason)))
+	why := joinNonEmpty("<br>Help: ", i.why(show.Prose, place), show.Prose(show.Cut(i.help, maxReason)))
 	// Cells are stacked, since a comment is narrow and the blame must not scroll out of sight.
 	return []string{joinNonEmpty("<br>", code(i.name), where(i.places, place)), joinNonEmpty("<br>→&nbsp;", before, after), why, codeList(r.only(i))}
 }
@@ -210,13 +210,13 @@ func (r *Report) addUnified(details *page) bool {
 		lines := append([]string{"--- before" + targets, "+++ after" + targets}, each.unified...)
 		size, fitting := frame, 0
 		for i, line := range lines {
-			lines[i] = safetext.Cut(safetext.Terminal(line), maxReason)
+			lines[i] = show.Cut(show.Terminal(line), maxReason)
 			if size += len(lines[i]) + 1; size <= details.room {
 				fitting++
 			}
 		}
 		if fitting > 2 {
-			details.add(report.Details("Diff of the effective config", safetext.Fence("diff", lines[:fitting])))
+			details.add(report.Details("Diff of the effective config", show.Fence("diff", lines[:fitting])))
 		}
 		if fitting < len(lines) {
 			return false

@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"ctrdlint/internal/report"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -198,10 +199,10 @@ func (r *Report) remarks() []string {
 		}
 	}
 	if added+removed > 0 {
-		remarks = append(remarks, fmt.Sprintf("The release adds %s and drops %d, all at their defaults.", report.Count(added, "key"), removed))
+		remarks = append(remarks, fmt.Sprintf("The release adds %s and drops %d, all at their defaults.", show.Count(added, "key"), removed))
 	}
 	if len(uncompared) > 0 {
-		remarks = append(remarks, "Values are not compared where containerd cannot load the files: "+report.List(uncompared))
+		remarks = append(remarks, "Values are not compared where containerd cannot load the files: "+show.List(uncompared))
 	}
 	return remarks
 }

@@ -6,7 +6,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 

@@ -5,8 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -21,29 +20,29 @@ const maxLine = 110
 
 func (r *Report) text(color bool) string {
 	var out strings.Builder
-	line := func(style report.Style, text string) {
-		out.WriteString(style.Paint(color, safetext.Terminal(text)) + "\n")
+	line := func(style show.Style, text string) {
+		out.WriteString(style.Paint(color, show.Terminal(text)) + "\n")
 	}
-	plain := func(text string) { out.WriteString(safetext.Terminal(text) + "\n") }
+	plain := func(text string) { out.WriteString(show.Terminal(text) + "\n") }
 
-	line(report.Bold, r.verdict())
+	line(show.Bold, r.verdict())
 	groups := r.groups((*comparison).scope)
 	for _, each := range groups[:min(len(groups), maxRows)] {
 		plain("compared " + each.String() + " on " + each.scope())
 	}
 	for _, section := range r.sections() {
 		out.WriteString("\n")
-		line(report.Bold, section[0].kind.wording().title)
+		line(show.Bold, section[0].kind.wording().title)
 		shown, width := section[:min(len(section), maxRows)], 0
 		for _, each := range shown {
-			if own := safetext.Width(each.name); own <= maxNameColumn {
+			if own := show.Width(each.name); own <= maxNameColumn {
 				width = max(width, own)
 			}
 		}
 		for _, each := range shown {
 			first, rest := r.textItem(each, width)
 			words := each.kind.wording()
-			fmt.Fprintf(&out, "  %s %s\n", words.style.Paint(color, words.mark), safetext.Terminal(first))
+			fmt.Fprintf(&out, "  %s %s\n", words.style.Paint(color, words.mark), show.Terminal(first))
 			for _, text := range rest {
 				plain("      " + text)
 			}
@@ -71,7 +70,7 @@ func (c *comparison) scope() string {
 
 func (r *Report) textItem(i item, width int) (first string, rest []string) {
 	asIs := func(text string) string { return text }
-	name := safetext.Pad(safetext.Cut(i.name, maxValue), width)
+	name := show.Pad(show.Cut(i.name, maxValue), width)
 	place, folder := where(i.places, asIs), ""
 	if len(i.places) == 1 {
 		folder, _ = path.Split(i.places[0].File.Name)
@@ -84,14 +83,14 @@ func (r *Report) textItem(i item, width int) (first string, rest []string) {
 	}
 	var targets string
 	if only := r.only(i); len(only) > 0 {
-		targets = "(" + report.List(only) + ")"
+		targets = "(" + show.List(only) + ")"
 	}
 	detail := joinNonEmpty(": ", place, why)
 	if detail != "" {
 		rest = append(rest, detail)
 	}
 	if i.help != "" {
-		rest = append(rest, "help: "+safetext.Cut(i.help, maxReason))
+		rest = append(rest, "help: "+show.Cut(i.help, maxReason))
 	}
 	return strings.TrimRight(joinNonEmpty("   ", name, value, targets), " "), rest
 }

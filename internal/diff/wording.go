@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -62,9 +61,9 @@ func (i item) values() (before, after string) {
 		before, after = differingItems(was, is)
 	} else if shared := sharedPrefix(before, after); shared > maxValue/2 && !i.masked {
 		from := sharedPrefix(before[:shared-maxValue/4], after)
-		before, after = safetext.Ellipsis+before[from:], safetext.Ellipsis+after[from:]
+		before, after = show.Ellipsis+before[from:], show.Ellipsis+after[from:]
 	}
-	return safetext.Cut(before, maxValue), safetext.Cut(after, maxValue)
+	return show.Cut(before, maxValue), show.Cut(after, maxValue)
 }
 
 // sharedPrefix returns the offset of the first character that differs.
@@ -83,10 +82,10 @@ func sharedPrefix(a, b string) int {
 func differingItems(was, is []any) (before, after string) {
 	var head, tail string
 	for len(was) > 0 && len(is) > 0 && tomldoc.Equal(was[0], is[0]) {
-		was, is, head = was[1:], is[1:], safetext.Ellipsis
+		was, is, head = was[1:], is[1:], show.Ellipsis
 	}
 	for len(was) > 0 && len(is) > 0 && tomldoc.Equal(was[len(was)-1], is[len(is)-1]) {
-		was, is, tail = was[:len(was)-1], is[:len(is)-1], safetext.Ellipsis
+		was, is, tail = was[:len(was)-1], is[:len(is)-1], show.Ellipsis
 	}
 	spell := func(items []any) string {
 		text := tomldoc.Format(items)
@@ -136,7 +135,7 @@ func where(places []source.Span, style func(string) string) string {
 
 // why is an item's reason and the places to blame, each set in a style.
 func (i item) why(prose, place func(string) string) string {
-	return joinNonEmpty(i.link(), prose(safetext.Cut(i.reason, maxReason)), where(i.blames, place))
+	return joinNonEmpty(i.link(), prose(show.Cut(i.reason, maxReason)), where(i.blames, place))
 }
 
 // link joins a reason to its blame. Only some fates read well with "by".
@@ -177,4 +176,4 @@ func (r *Report) groups(row func(*comparison) string) []group {
 	return groups
 }
 
-func (g group) String() string { return report.List(g.names) }
+func (g group) String() string { return show.List(g.names) }

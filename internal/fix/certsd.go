@@ -13,8 +13,8 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )

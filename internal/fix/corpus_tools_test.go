@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"ctrdlint/internal/fixture"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 	"ctrdlint/rules"

@@ -8,7 +8,7 @@ import (
 	"ctrdlint/internal/diff"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 

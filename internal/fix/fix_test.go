@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ctrdlint/internal/cri"
-	"ctrdlint/internal/fixture"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )

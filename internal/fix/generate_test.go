@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 

@@ -9,7 +9,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/reason"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )

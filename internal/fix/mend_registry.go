@@ -10,8 +10,8 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
 )
 

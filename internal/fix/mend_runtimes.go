@@ -9,8 +9,8 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/reason"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge/source"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )

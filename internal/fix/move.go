@@ -9,7 +9,7 @@ import (
 	"ctrdlint/internal/diff"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"

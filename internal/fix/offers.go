@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/linediff"
+	"ctrdlint/internal/patch"
 	"ctrdlint/internal/project"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
@@ -94,7 +94,7 @@ func editsOf(files map[string]edited) []Edit {
 		for i, line := range before {
 			offsets[i+1] = offsets[i] + len(line)
 		}
-		for _, hunk := range linediff.Hunks(before, after) {
+		for _, hunk := range patch.Hunks(before, after) {
 			for start := 0; start < len(hunk); start++ {
 				if hunk[start].Mark == ' ' {
 					continue

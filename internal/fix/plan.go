@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ctrdlint/internal/diff"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 	"ctrdlint/rules"

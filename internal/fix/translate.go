@@ -8,8 +8,8 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/tomledit"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/safetext"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 
@@ -29,7 +29,7 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 		}
 		out.WriteString(v.clean(tomldoc.QuoteName(member.Name())) + " = " + v.spell(member.Key(), member.Data()))
 		if annotate {
-			out.WriteString("  # " + safetext.Terminal(origin(member)))
+			out.WriteString("  # " + show.Terminal(origin(member)))
 		}
 		out.WriteByte('\n')
 	}
@@ -86,7 +86,7 @@ type annotatedValue struct {
 // DumpJSON returns the dump as nested objects or, with annotate, as a list of values with their places.
 func (v View) DumpJSON(annotate bool) ([]byte, error) {
 	if !annotate {
-		return safetext.JSON(v.plain(v.redact(nil, v.Result.Printed().Data())))
+		return show.JSON(v.plain(v.redact(nil, v.Result.Printed().Data())))
 	}
 	dump := annotatedDump{Schema: 1}
 	for value := range v.Result.Printed().Leaves() {
@@ -96,7 +96,7 @@ func (v View) DumpJSON(annotate bool) ([]byte, error) {
 		}
 		dump.Values = append(dump.Values, entry)
 	}
-	return safetext.JSON(dump)
+	return show.JSON(dump)
 }
 
 // plain returns a TOML value in a form that JSON has: a float that is no number becomes a string.

@@ -9,10 +9,9 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 
@@ -116,15 +115,15 @@ func (v View) tell(stories []*story) string {
 		if i > 0 {
 			out.WriteByte('\n')
 		}
-		out.WriteString(report.Bold.Paint(v.Color, v.clean(each.key.String())) + "\n")
+		out.WriteString(show.Bold.Paint(v.Color, v.clean(each.key.String())) + "\n")
 		v.rows(&out, each.writes, func(write *merge.Write) []string {
-			pair := v.clean(tomldoc.QuoteName(write.Key.Last())) + " = " + safetext.Cut(v.spell(write.Key, write.Data), maxValue)
+			pair := v.clean(tomldoc.QuoteName(write.Key.Last())) + " = " + show.Cut(v.spell(write.Key, write.Data), maxValue)
 			return []string{v.place(write.Span), pair}
 		})
 		out.WriteString("  => " + v.verdict(each) + "\n")
 	}
 	if rest := len(stories) - len(written); rest > 0 {
-		fmt.Fprintf(&out, "\nand %s at the default\n", report.Count(rest, "more setting"))
+		fmt.Fprintf(&out, "\nand %s at the default\n", show.Count(rest, "more setting"))
 	}
 	return out.String()
 }
@@ -135,7 +134,7 @@ func (v View) verdict(told *story) string {
 		case len(told.key) == 1 && told.key[0] == "version":
 			return fmt.Sprintf("the daemon acts on version %d", v.Result.Version)
 		case len(told.key) == 1 && told.key[0] == "imports":
-			return fmt.Sprintf("%s loaded; `ctrdlint trace` lists them", report.Count(len(v.Result.Files), "file"))
+			return fmt.Sprintf("%s loaded; `ctrdlint trace` lists them", show.Count(len(v.Result.Files), "file"))
 		case handler != "" && !slices.Contains(cri.Of(v.Result).Handlers(), handler):
 			return v.clean(fmt.Sprintf("not set: the node has no runtime %q", handler))
 		default:
@@ -144,7 +143,7 @@ func (v View) verdict(told *story) string {
 	}
 	value := v.spell(told.key, told.value.Data())
 	if !told.value.Span().IsZero() {
-		return value + ", " + safetext.Terminal(writtenAt(told.value))
+		return value + ", " + show.Terminal(writtenAt(told.value))
 	}
 	if slices.ContainsFunc(told.writes, func(write *merge.Write) bool {
 		return write.Fate != merge.InEffect && tomldoc.Equal(write.Data, told.value.Data())

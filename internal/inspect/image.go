@@ -8,7 +8,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 )
 
 func (v View) explainImage(settings *cri.Settings, image registry.Image) (string, error) {
@@ -22,12 +22,12 @@ func (v View) explainImage(settings *cri.Settings, image registry.Image) (string
 	if puller.Transfer {
 		way = "transfer pull"
 	}
-	fmt.Fprintf(&out, "%s\n  %s; hosts from: %s\n", report.Bold.Paint(v.Color, image.Normal()), way, v.clean(route.Source))
+	fmt.Fprintf(&out, "%s\n  %s; hosts from: %s\n", show.Bold.Paint(v.Color, image.Normal()), way, v.clean(route.Source))
 	var rows [][]string
 	for i, host := range route.Hosts {
 		rows = append(rows, []string{strconv.Itoa(i+1) + ".", v.clean(host.URL), role(host, image), v.place(host.Span)})
 	}
-	for _, row := range report.Columns(rows) {
+	for _, row := range show.Columns(rows) {
 		out.WriteString("  " + row + "\n")
 	}
 	return out.String(), nil

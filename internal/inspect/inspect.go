@@ -6,10 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/secret"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -36,7 +35,7 @@ func (v View) clean(text string) string {
 	if !v.ShowSecrets {
 		text = secret.Text(text)
 	}
-	return safetext.Terminal(text)
+	return show.Terminal(text)
 }
 
 func (v View) spell(key merge.Key, data any) string { return tomldoc.Format(v.redact(key, data)) }
@@ -67,12 +66,12 @@ func (v View) rows(out *strings.Builder, writes []*merge.Write, cells func(*merg
 	for i, write := range writes {
 		table[i] = append(cells(write), "|")
 	}
-	for i, row := range report.Columns(table) {
-		style := report.Red
+	for i, row := range show.Columns(table) {
+		style := show.Red
 		if fate := writes[i].Fate; fate == merge.InEffect {
-			style = report.Green
+			style = show.Green
 		} else if fate == merge.Overridden {
-			style = report.Yellow
+			style = show.Yellow
 		}
 		fmt.Fprintf(out, "  %s%s\n", strings.TrimSuffix(row, "|"), style.Paint(v.Color, v.fate(writes[i])))
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 	"ctrdlint/merge/release"
 )
 
@@ -19,7 +19,7 @@ func Releases() string {
 			profile.VersionOf(line).Line(), line.String(), strconv.Itoa(profile.Of(line).ConfigVersion), profile.SupportOf(line).End, merging(line),
 		})
 	}
-	return strings.Join(report.Columns(rows), "\n") + "\n"
+	return strings.Join(show.Columns(rows), "\n") + "\n"
 }
 
 func merging(rel release.Release) string {
@@ -55,7 +55,7 @@ func Release(rel release.Release) string {
 		}
 	}
 	out.WriteString("\nDeprecated and removed settings\n")
-	for _, row := range report.Columns(rows) {
+	for _, row := range show.Columns(rows) {
 		out.WriteString("  " + row + "\n")
 	}
 	return out.String()

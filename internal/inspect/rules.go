@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -20,7 +20,7 @@ func Rules(rules []*lint.Rule) string {
 	for _, rule := range byID(rules) {
 		rows = append(rows, []string{rule.ID, rule.Severity.String(), rule.Summary})
 	}
-	return strings.Join(report.Columns(rows), "\n") + "\n"
+	return strings.Join(show.Columns(rows), "\n") + "\n"
 }
 
 // Rule returns a rule's entry for a terminal.

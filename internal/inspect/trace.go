@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/merge"
 )
 
@@ -31,19 +30,19 @@ func (v View) Trace() string {
 		}
 	}
 	fmt.Fprintf(&out, "containerd %s reads %s; %d of %s are in effect\n",
-		v.Result.Release, report.Count(len(v.Result.Files), "file"), inEffect, report.Count(len(v.Result.Writes), "written value"))
+		v.Result.Release, show.Count(len(v.Result.Files), "file"), inEffect, show.Count(len(v.Result.Writes), "written value"))
 	return out.String()
 }
 
 func (v View) traceFile(out *strings.Builder, number string, file *merge.File, how string) {
-	fmt.Fprintf(out, "%s (%s)\n", report.Bold.Paint(v.Color, number+safetext.Terminal(file.Source.Name)), safetext.Terminal(how))
+	fmt.Fprintf(out, "%s (%s)\n", show.Bold.Paint(v.Color, number+show.Terminal(file.Source.Name)), show.Terminal(how))
 	width := 0
 	if len(file.Writes) > 0 {
 		width = len(strconv.Itoa(file.Writes[len(file.Writes)-1].Span.Line()))
 	}
 	v.rows(out, file.Writes, func(write *merge.Write) []string {
-		pair := v.clean(keys.Short(write.Key)) + " = " + safetext.Cut(v.spell(write.Key, write.Data), maxValue)
-		return []string{fmt.Sprintf("%*d", width, write.Span.Line()), safetext.Cut(pair, 2*maxValue)}
+		pair := v.clean(keys.Short(write.Key)) + " = " + show.Cut(v.spell(write.Key, write.Data), maxValue)
+		return []string{fmt.Sprintf("%*d", width, write.Span.Line()), show.Cut(pair, 2*maxValue)}
 	})
 	out.WriteByte('\n')
 }

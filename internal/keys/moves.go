@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // NewestVersion is the newest config version.

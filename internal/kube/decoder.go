@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/systemd"
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/systemd"
+	"ctrdlint/internal/syntax/yamldoc"
 )
 
 // K3sEndpoint is the socket of the containerd that k3s starts.

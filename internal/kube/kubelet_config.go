@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 )
 
 // shape is a field's type, and that of its items if it is checked.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/systemd"
+	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 )
 

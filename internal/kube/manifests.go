@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/systemd"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/systemd"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/linediff"
 	"ctrdlint/internal/secret"
 )
 
@@ -26,7 +25,7 @@ func (f File) Unified(showSecrets bool) (text string, exact bool) {
 	if !showSecrets {
 		shownBefore, shownAfter = lines(secret.File(f.Before)), lines(secret.File(f.After))
 	}
-	isSecret := func(line linediff.Line) bool { return line.Text(before, after) != line.Text(shownBefore, shownAfter) }
+	isSecret := func(line Line) bool { return line.Text(before, after) != line.Text(shownBefore, shownAfter) }
 	// With no `diff --git` line, git takes the names from the working directory and not from the repository's top.
 	var out strings.Builder
 	if f.Before == nil {
@@ -36,7 +35,7 @@ func (f File) Unified(showSecrets bool) (text string, exact bool) {
 	}
 	out.WriteString("+++ " + quoteName("b/"+f.Name) + "\n")
 	exact = true
-	for _, whole := range linediff.Hunks(before, after) {
+	for _, whole := range Hunks(before, after) {
 		for _, hunk := range splitAt(whole, isSecret) {
 			exact = exact && !slices.ContainsFunc(hunk, isSecret)
 			out.WriteString(hunk.Header() + "\n")
@@ -55,8 +54,8 @@ func lines(data []byte) []string { return slices.Collect(strings.Lines(string(da
 
 // splitAt cuts some context lines out of a hunk. The line after a change has to stay, since git
 // takes a hunk that ends in a change to end the file.
-func splitAt(hunk linediff.Hunk, unwanted func(linediff.Line) bool) []linediff.Hunk {
-	var hunks []linediff.Hunk
+func splitAt(hunk Hunk, unwanted func(Line) bool) []Hunk {
+	var hunks []Hunk
 	start, changes := 0, false
 	for i, line := range hunk {
 		switch {

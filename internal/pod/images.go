@@ -7,7 +7,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/lifecycle"
 	"ctrdlint/internal/registry"
 	"ctrdlint/merge"
 )
@@ -29,13 +28,13 @@ const unknownDigest = "sha256:..."
 // imagesAndContainers lists each image once, the sandbox's first.
 func (p *planner) imagesAndContainers() ([]image, []container, error) {
 	pause := p.Settings.SandboxImage()
-	first, err := p.image(kube.Setting{Text: pause.Text(), Span: pause.Span()}, lifecycle.RunPodSandbox)
+	first, err := p.image(kube.Setting{Text: pause.Text(), Span: pause.Span()}, RunPodSandbox)
 	if first.Sandbox = true; err != nil {
 		return nil, nil, err
 	}
 	images, containers, listed := []image{first}, []container{}, map[string]bool{}
 	for _, own := range p.workload.Containers {
-		described, err := p.image(own.Image, lifecycle.PullImage)
+		described, err := p.image(own.Image, PullImage)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -58,11 +57,11 @@ func pullPolicy(own kube.Container) string {
 }
 
 // image describes one pull, and records why it would fail at its step.
-func (p *planner) image(written kube.Setting, step lifecycle.Step) (image, error) {
+func (p *planner) image(written kube.Setting, step Step) (image, error) {
 	described := image{Written: p.shown(written.Text), RepoTags: []string{}, RepoDigests: []string{}, Hosts: []string{}}
 	parsed, err := registry.ParseImage(written.Text)
 	if err != nil {
-		if step == lifecycle.PullImage && !written.IsPlaceholder() { // The sandbox image has a rule of its own.
+		if step == PullImage && !written.IsPlaceholder() { // The sandbox image has a rule of its own.
 			p.fail(step, written.Span, fmt.Sprintf("the kubelet gives up with InvalidImageName: %q is no image reference", written.Text))
 		}
 		return described, nil

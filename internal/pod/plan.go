@@ -7,11 +7,10 @@ import (
 	"slices"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/lifecycle"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/report"
 	"ctrdlint/internal/secret"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -30,7 +29,7 @@ type Plan struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	report.Place
+	show.Place
 	Target     string `json:"target"`
 	Release    string `json:"containerd"`
 	Kubernetes string `json:"kubernetes"`
@@ -60,11 +59,11 @@ type finding struct {
 	Rule    string `json:"rule"`
 	Message string `json:"message"`
 	Help    string `json:"help"`
-	report.Place
+	show.Place
 }
 
 // Add plans the workloads of one manifest on a node.
-func (r *Report) Add(node *lifecycle.Node, manifest *kube.Manifests) error {
+func (r *Report) Add(node *Node, manifest *kube.Manifests) error {
 	puller := registry.PullerOf(node.Settings, node.Target.Node, nodefs.New(node.Target.FS))
 	for _, w := range manifest.Workloads {
 		p := planner{Node: node, puller: puller, workload: w, obstacles: node.Obstacles(w)}
@@ -83,17 +82,17 @@ func (r *Report) AllStart() bool {
 }
 
 type planner struct {
-	*lifecycle.Node
+	*Node
 
 	puller    *registry.Puller
 	workload  *kube.Workload
-	obstacles []lifecycle.Obstacle
+	obstacles []Obstacle
 }
 
 func (p *planner) plan() (Plan, error) {
 	w := p.workload
 	plan := Plan{
-		Kind: w.Kind, Namespace: w.Namespace, Name: w.Name.Text, Place: report.PlaceOf(w.Name.Span), title: w.String(),
+		Kind: w.Kind, Namespace: w.Namespace, Name: w.Name.Text, Place: show.PlaceOf(w.Name.Span), title: w.String(),
 		Target: p.Target.Name, Release: p.Settings.Result.Release.String(), Kubernetes: p.Kubelet.Minor.String(),
 		Assumed: p.assumptions(), Sandbox: p.sandbox(), Findings: []finding{},
 	}
@@ -101,11 +100,11 @@ func (p *planner) plan() (Plan, error) {
 	if plan.Images, plan.Containers, err = p.imagesAndContainers(); err != nil {
 		return plan, err
 	}
-	slices.SortStableFunc(p.obstacles, func(a, b lifecycle.Obstacle) int { return cmp.Compare(a.Step, b.Step) })
+	slices.SortStableFunc(p.obstacles, func(a, b Obstacle) int { return cmp.Compare(a.Step, b.Step) })
 	for _, obstacle := range p.obstacles {
 		found := obstacle.Finding
 		plan.Findings = append(plan.Findings, finding{
-			obstacle.Step.String(), obstacle.Stops, found.Rule, p.shown(found.Message), p.shown(found.Help), report.PlaceOf(found.Span),
+			obstacle.Step.String(), obstacle.Stops, found.Rule, p.shown(found.Message), p.shown(found.Help), show.PlaceOf(found.Span),
 		})
 		if obstacle.Stops && plan.FailsAt == "" {
 			plan.FailsAt = obstacle.Step.String()
@@ -116,17 +115,17 @@ func (p *planner) plan() (Plan, error) {
 }
 
 // add records the obstacles that no other image has met.
-func (p *planner) add(obstacles ...lifecycle.Obstacle) {
+func (p *planner) add(obstacles ...Obstacle) {
 	for _, obstacle := range obstacles {
-		if !slices.ContainsFunc(p.obstacles, func(known lifecycle.Obstacle) bool { return known.Finding == obstacle.Finding }) {
+		if !slices.ContainsFunc(p.obstacles, func(known Obstacle) bool { return known.Finding == obstacle.Finding }) {
 			p.obstacles = append(p.obstacles, obstacle)
 		}
 	}
 }
 
 // fail records a failure for which there is no rule.
-func (p *planner) fail(step lifecycle.Step, span source.Span, message string) {
-	p.obstacles = append(p.obstacles, lifecycle.Obstacle{Step: step, Stops: true, Finding: &lint.Finding{Span: span, Message: message}})
+func (p *planner) fail(step Step, span source.Span, message string) {
+	p.obstacles = append(p.obstacles, Obstacle{Step: step, Stops: true, Finding: &lint.Finding{Span: span, Message: message}})
 }
 
 func (p *planner) shown(text string) string {

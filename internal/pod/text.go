@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/lifecycle"
-	"ctrdlint/internal/report"
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 )
 
 // Text returns the report for people. On several targets it gives each Pod's verdict alone.
@@ -27,17 +25,17 @@ func (r *Report) Text(color bool) string {
 }
 
 func (p *Plan) headline(color bool) string {
-	verdict := report.Green.Paint(color, "starts")
+	verdict := show.Green.Paint(color, "starts")
 	if !p.Starts {
-		verdict = report.Red.Paint(color, "fails at "+p.FailsAt)
+		verdict = show.Red.Paint(color, "fails at "+p.FailsAt)
 	}
 	return fmt.Sprintf("%s %s on %s (containerd %s, Kubernetes %s)\n",
-		safetext.Terminal(p.title), verdict, safetext.Terminal(p.Target), p.Release, p.Kubernetes)
+		show.Terminal(p.title), verdict, show.Terminal(p.Target), p.Release, p.Kubernetes)
 }
 
 func (p *Plan) summary(color bool) string {
 	if at := slices.IndexFunc(p.Findings, func(f finding) bool { return f.Stops }); at >= 0 {
-		return p.headline(color) + "  " + safetext.Terminal(p.Findings[at].Message) + "\n"
+		return p.headline(color) + "  " + show.Terminal(p.Findings[at].Message) + "\n"
 	}
 	return p.headline(color)
 }
@@ -47,7 +45,7 @@ func (p *Plan) text(color bool) string {
 	text.WriteString(p.headline(color))
 	section := func(title string, rows [][]string) {
 		if len(rows) > 0 {
-			text.WriteString("\n" + report.Bold.Paint(color, title) + "\n  " + strings.Join(report.Columns(rows), "\n  ") + "\n")
+			text.WriteString("\n" + show.Bold.Paint(color, title) + "\n  " + strings.Join(show.Columns(rows), "\n  ") + "\n")
 		}
 	}
 	section("PodSandbox", p.Sandbox.rows())
@@ -132,7 +130,7 @@ func (p *Plan) containerRows() [][]string {
 func (p *Plan) stepRows() [][]string {
 	var rows [][]string
 	state := "ok"
-	for step := range lifecycle.CreateContainer + 1 {
+	for step := range CreateContainer + 1 {
 		if step.String() == p.FailsAt {
 			rows, state = append(rows, []string{step.String(), "FAILS"}), "not reached"
 		} else {

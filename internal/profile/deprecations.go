@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // Deprecation is a setting that containerd has dropped, or means to.

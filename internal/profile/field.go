@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // Kind is the Go type into which containerd decodes a key.

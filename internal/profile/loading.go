@@ -1,6 +1,6 @@
 package profile
 
-import "ctrdlint/internal/tomldoc"
+import "ctrdlint/internal/syntax/tomldoc"
 
 // Parsers says which releases speak which dialect of TOML.
 var Parsers = []struct {

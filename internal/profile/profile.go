@@ -5,7 +5,7 @@ package profile
 import (
 	"sync"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // Profile is the configuration schema of one release. It is shared and must not be changed.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/fixture"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/merge"
 )
 

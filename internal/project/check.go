@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/lifecycle"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/pod"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -80,7 +80,7 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 		}
 		return results[i].err == nil
 	})
-	starts := make([]*lifecycle.Starts, len(results))
+	starts := make([]*pod.Starts, len(results))
 	for i, result := range results {
 		if starts[i] = result.starts; result.err != nil {
 			return nil, result.err
@@ -94,7 +94,7 @@ func (p *Project) check(rules []*lint.Rule, baselines []*baseline) (*Checked, er
 	}
 	silencer.reportUnused(checked)
 	checked.Findings, checked.ByComment, checked.BySettings = lint.Fold(checked.Findings), lint.Fold(checked.ByComment), lint.Fold(checked.BySettings)
-	lifecycle.Annotate(checked.Findings, starts)
+	pod.Annotate(checked.Findings, starts)
 	for _, b := range baselines {
 		silencer.applyBaseline(checked, b)
 		for i := range checked.Runs {
@@ -110,7 +110,7 @@ type runResult struct {
 	// comments are those of the node's files.
 	comments []lint.Suppression
 	partial  bool
-	starts   *lifecycle.Starts
+	starts   *pod.Starts
 	err      error
 
 	files, bytes int
@@ -128,7 +128,7 @@ func (r *Run) check(rules []*lint.Rule, keepResult bool) runResult {
 	if r.Outcome = verdict.Outcome; keepResult {
 		r.Result = result
 	}
-	starts, err := lifecycle.StartsOn(r.Target.Target, result, verdict)
+	starts, err := pod.StartsOn(r.Target.Target, result, verdict)
 	if err != nil {
 		return runResult{err: err}
 	}

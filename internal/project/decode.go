@@ -10,8 +10,8 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"ctrdlint/internal/suggest"
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/safetext"
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -151,4 +151,4 @@ func (l *loader) readPin(s *settings, pin pinSettings) (source.Span, error) {
 	return found, nil
 }
 
-func pinnedName(pin source.Span) string { return safetext.Cut(strings.Trim(pin.Text(), `"' `), 80) }
+func pinnedName(pin source.Span) string { return show.Cut(strings.Trim(pin.Text(), `"' `), 80) }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path"
 
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

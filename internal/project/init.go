@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 

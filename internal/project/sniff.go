@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/tomldoc"
-	"ctrdlint/internal/yamldoc"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 )
 
 // sniffSize is how much of a file's start is looked at to tell whose it is.

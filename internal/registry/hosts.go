@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/merge/source"
 )
 
@@ -38,15 +38,15 @@ func (p *printer) excerpt(span source.Span) (excerpt, bool) {
 	if len(bytes.TrimSpace(shown)) == 0 || bytes.IndexByte(shown, 0) >= 0 {
 		return excerpt{}, false
 	}
-	show := func(part source.Span) string {
-		return safetext.Terminal(strings.ReplaceAll(secrets.Redact(part), "\t", "    "))
+	spell := func(part source.Span) string {
+		return show.Terminal(strings.ReplaceAll(secrets.Redact(part), "\t", "    "))
 	}
-	quote := excerpt{show(before), show(marked), strings.TrimRight(show(after), " ")}
+	quote := excerpt{spell(before), spell(marked), strings.TrimRight(spell(after), " ")}
 	if before.Start > line.Start {
-		quote.before = safetext.Ellipsis + quote.before
+		quote.before = show.Ellipsis + quote.before
 	}
 	if after.End < line.End {
-		quote.after += safetext.Ellipsis
+		quote.after += show.Ellipsis
 	}
 	return quote, true
 }

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -18,11 +18,11 @@ func (p *printer) github() {
 			level = "notice"
 		}
 		p.printf("::%s file=%s,line=%d,col=%d,endColumn=%d,title=%s::%s\n",
-			level, safetext.Terminal(property.Replace(fileName(span))), span.Line(), span.Column(), end(span).Column(),
+			level, show.Terminal(property.Replace(fileName(span))), span.Line(), span.Column(), end(span).Column(),
 			property.Replace("ctrdlint "+finding.Rule), message.Replace(strings.Join(p.plainLines(finding), "\n")))
 	}
 	for _, line := range append(append(p.runLines(), p.Notices...), p.tally("")+"; "+p.checked()) {
 		// The runner also obeys its older ##[command] form, anywhere in a line.
-		p.printf("ctrdlint: %s\n", strings.ReplaceAll(safetext.Terminal(line), "##[", "## ["))
+		p.printf("ctrdlint: %s\n", strings.ReplaceAll(show.Terminal(line), "##[", "## ["))
 	}
 }

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -25,11 +25,11 @@ func (p *printer) gitlab() error {
 	issues := make([]codeQualityIssue, len(p.Findings))
 	for i, fingerprint := range p.fingerprints() {
 		finding, issue := &p.Findings[i], &issues[i]
-		issue.Description = safetext.Terminal(strings.TrimSuffix(p.headline(finding)+"; "+finding.Help, "; "))
+		issue.Description = show.Terminal(strings.TrimSuffix(p.headline(finding)+"; "+finding.Help, "; "))
 		issue.CheckName, issue.Fingerprint, issue.Severity = finding.Rule, fingerprint, gitlabSeverity(finding)
 		issue.Location.Path, issue.Location.Lines.Begin = fileName(finding.Span), finding.Span.Line()
 	}
-	return p.encoded(safetext.JSON(issues))
+	return p.encoded(show.JSON(issues))
 }
 
 func gitlabSeverity(finding *Finding) string {

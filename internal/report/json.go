@@ -1,9 +1,8 @@
 package report
 
 import (
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
-	"ctrdlint/merge/source"
 )
 
 // jsonSchema rises only if a field changes its meaning. New fields leave it alone.
@@ -32,7 +31,7 @@ type JSONFinding struct {
 	Help     string   `json:"help"`
 	Releases []string `json:"containerd"`
 	Targets  []string `json:"targets"`
-	Place
+	show.Place
 	Label       string        `json:"label,omitempty"`
 	Subject     string        `json:"subject,omitempty"`
 	Fingerprint string        `json:"fingerprint"`
@@ -40,18 +39,8 @@ type JSONFinding struct {
 	Fix         []jsonEdit    `json:"fix,omitempty"`
 }
 
-// Place is where a span starts. Lines and characters count from 1.
-type Place struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Column int    `json:"column"`
-}
-
-// PlaceOf returns the start of a span, or the zero Place.
-func PlaceOf(span source.Span) Place { return Place{fileName(span), span.Line(), span.Column()} }
-
 type jsonRelated struct {
-	Place
+	show.Place
 	Lost    string `json:"lost,omitempty"`
 	Message string `json:"message"`
 }
@@ -68,7 +57,7 @@ func (p *printer) json() error {
 	for i, target := range p.Targets {
 		targets[i] = jsonTarget{target.Name, target.Release, target.Outcome.String()}
 	}
-	return p.encoded(safetext.JSON(jsonReport{
+	return p.encoded(show.JSON(jsonReport{
 		Schema: jsonSchema, Targets: targets, Findings: p.jsonFindings(),
 		Skipped: present(p.Skipped), Ignored: p.Ignored, Notices: present(p.Notices),
 	}))
@@ -85,12 +74,12 @@ func (p *printer) jsonFindings() []JSONFinding {
 		finding := &p.Findings[i]
 		findings[i] = JSONFinding{
 			Rule: finding.Rule, Severity: finding.Severity.String(), Message: finding.Message, Help: finding.Help,
-			Releases: present(finding.Releases), Targets: present(finding.Targets), Place: PlaceOf(finding.Span),
+			Releases: present(finding.Releases), Targets: present(finding.Targets), Place: show.PlaceOf(finding.Span),
 			Label: finding.Label, Subject: p.sentence(finding.Subject), Fingerprint: fingerprint,
 			Related: make([]jsonRelated, len(finding.Related)),
 		}
 		for j, related := range finding.Related {
-			findings[i].Related[j] = jsonRelated{PlaceOf(related.Span), related.Lost, describe(related)}
+			findings[i].Related[j] = jsonRelated{show.PlaceOf(related.Span), related.Lost, describe(related)}
 		}
 		for _, edit := range finding.Fix {
 			findings[i].Fix = append(findings[i].Fix, jsonEdit{fileName(edit.Span), edit.Span.Start, edit.Span.End, edit.Text})

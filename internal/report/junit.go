@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -12,7 +12,7 @@ import (
 // It does without encoding/xml, which would cost every run its start-up work.
 func (p *printer) junit() {
 	entities := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
-	escape := func(text string) string { return entities.Replace(safetext.Terminal(text)) }
+	escape := func(text string) string { return entities.Replace(show.Terminal(text)) }
 	failOn := cmp.Or(p.FailOn, lint.Warning)
 
 	failures, failed := 0, map[string]bool{}

@@ -3,7 +3,7 @@ package report
 import (
 	"strings"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -25,8 +25,8 @@ func (p *printer) markdown() {
 	shown := 0
 	for ; shown < len(p.Findings); shown++ {
 		finding := &p.Findings[shown]
-		section := "**" + finding.Severity.String() + "** " + safetext.Code(finding.Rule) + ": " +
-			safetext.Prose(p.headline(finding)) + "\n\n" + safetext.Fence("text", p.body(finding)) + "\n"
+		section := "**" + finding.Severity.String() + "** " + show.Code(finding.Rule) + ": " +
+			show.Prose(p.headline(finding)) + "\n\n" + show.Fence("text", p.body(finding)) + "\n"
 		if p.out.Len()+notes.Len()+len(section)+len(footer) > MaxMarkdown-reserved {
 			break
 		}
@@ -37,10 +37,10 @@ func (p *printer) markdown() {
 		}
 	}
 	if notes.Len() > 0 {
-		p.out.WriteString(Details(Count(p.count(lint.Note), "note"), notes.String()))
+		p.out.WriteString(Details(show.Count(p.count(lint.Note), "note"), notes.String()))
 	}
 	if dropped := len(p.Findings) - shown; dropped > 0 {
-		p.printf("**Left out to fit in a comment: %s, the least severe.** `ctrdlint check` prints them all.\n\n", Count(dropped, "finding"))
+		p.printf("**Left out to fit in a comment: %s, the least severe.** `ctrdlint check` prints them all.\n\n", show.Count(dropped, "finding"))
 	}
 	p.out.WriteString(footer)
 }
@@ -52,7 +52,7 @@ func (p *printer) markdownFooter() string {
 	}
 	lines = append(lines, p.Notices[:min(len(p.Notices), maxListed)]...)
 	for i, line := range lines {
-		lines[i] = safetext.Cut(safetext.Terminal(line), maxRemark)
+		lines[i] = show.Cut(show.Terminal(line), maxRemark)
 	}
-	return Details("What was checked", safetext.Fence("text", lines))
+	return Details("What was checked", show.Fence("text", lines))
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/safetext"
 	"ctrdlint/internal/secret"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -65,7 +65,7 @@ func (p *printer) sentence(text string) string {
 	if !p.ShowSecrets {
 		text = secret.Text(text)
 	}
-	return safetext.Cut(text, maxMessage)
+	return show.Cut(text, maxMessage)
 }
 
 func (p *printer) secretsOf(file *source.File) secret.Ranges {

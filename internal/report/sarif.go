@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -37,14 +37,14 @@ func (p *printer) sarif() error {
 	}
 	notices := slices.Concat(p.runLines(), p.Notices)
 	if dropped := len(p.Findings) - len(run.Results); dropped > 0 {
-		notices = append(notices, "left out to fit the limit on results: "+Count(dropped, "finding")+", the least severe")
+		notices = append(notices, "left out to fit the limit on results: "+show.Count(dropped, "finding")+", the least severe")
 	}
 	run.Invocations[0].Successful = true
 	for _, notice := range notices {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications,
 			sarifNotification{Level: "note", Message: sarifText{Text: sarifLiteral(notice)}})
 	}
-	return p.encoded(safetext.JSON(sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: [1]sarifRun{run}}))
+	return p.encoded(show.JSON(sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: [1]sarifRun{run}}))
 }
 
 func (p *printer) sarifRule(finding *Finding) sarifRule {
@@ -57,13 +57,13 @@ func (p *printer) sarifRule(finding *Finding) sarifRule {
 	help := sarifText{Text: explanation, Markdown: explanation}
 	for _, example := range [][2]string{{"Avoid", rule.Avoid}, {"Prefer", rule.Prefer}} {
 		if code := strings.TrimSpace(example[1]); code != "" {
-			help.Markdown += "\n\n" + example[0] + ":\n\n" + safetext.Fence(cmp.Or(rule.Syntax, "toml"), strings.Split(code, "\n"))
+			help.Markdown += "\n\n" + example[0] + ":\n\n" + show.Fence(cmp.Or(rule.Syntax, "toml"), strings.Split(code, "\n"))
 		}
 	}
 	described := sarifRule{
 		ID: rule.ID, Help: help,
-		Short: sarifText{Text: safetext.Cut(summary, maxSARIFDescription)},
-		Full:  sarifText{Text: safetext.Cut(explanation, maxSARIFDescription)},
+		Short: sarifText{Text: show.Cut(summary, maxSARIFDescription)},
+		Full:  sarifText{Text: show.Cut(explanation, maxSARIFDescription)},
 	}
 	described.Default.Level = cmp.Or(rule.Severity, finding.Severity).String()
 	return described
@@ -122,7 +122,7 @@ func sarifPlace(span source.Span) sarifPhysical {
 // sarifLiteral keeps text from being read as a link or a placeholder.
 func sarifLiteral(text string) string {
 	var literal strings.Builder
-	for _, r := range safetext.Terminal(text) {
+	for _, r := range show.Terminal(text) {
 		switch r {
 		case '[', ']', '\\':
 			literal.WriteByte('\\')

@@ -5,32 +5,15 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/safetext"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
 // The lengths at which lists for people are cut. JSON holds them whole.
 const (
-	maxNames   = 8
 	maxRelated = 12
 	maxListed  = 20
 )
-
-// Count spells a number with a noun whose plural takes an s.
-func Count(number int, noun string) string {
-	if number != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(number) + " " + noun
-}
-
-// List joins names with commas, and counts those past the first few.
-func List(names []string) string {
-	if len(names) > maxNames {
-		return strings.Join(names[:maxNames-1], ", ") + " and " + strconv.Itoa(len(names)-maxNames+1) + " more"
-	}
-	return strings.Join(names, ", ")
-}
 
 // node is a target with all the releases on which it was checked.
 type node struct {
@@ -56,18 +39,18 @@ func gather(targets []Target) []node {
 	return nodes
 }
 
-func (n node) String() string { return n.name + " on containerd " + List(n.releases) }
+func (n node) String() string { return n.name + " on containerd " + show.List(n.releases) }
 
 // headline is a finding's message with the releases, and the targets unless its path tells them.
 func (p *printer) headline(finding *Finding) string {
 	var scope []string
 	if len(finding.Releases) > 0 {
-		scope = append(scope, "containerd "+List(finding.Releases))
+		scope = append(scope, "containerd "+show.List(finding.Releases))
 	}
 	switch targets := finding.Targets; {
 	case len(p.nodes) < 2 || len(targets) == 0:
 	case len(targets) > 1:
-		scope = append(scope, "targets "+List(targets))
+		scope = append(scope, "targets "+show.List(targets))
 	case !strings.HasPrefix(fileName(finding.Span)+"/", targets[0]+"/"):
 		scope = append(scope, "target "+targets[0])
 	}
@@ -102,7 +85,7 @@ func details(finding *Finding, place func(index int) string) []string {
 func (p *printer) plainLines(finding *Finding) []string {
 	lines := slices.Insert(details(finding, func(i int) string { return finding.Related[i].Span.String() }), 0, p.headline(finding))
 	for i, line := range lines {
-		lines[i] = safetext.Terminal(line)
+		lines[i] = show.Terminal(line)
 	}
 	return lines
 }
@@ -129,7 +112,7 @@ func (p *printer) tally(hint string) string {
 	var parts []string
 	for _, severity := range []lint.Severity{lint.Error, lint.Warning} {
 		if count := p.count(severity); count > 0 {
-			parts = append(parts, Count(count, severity.String()))
+			parts = append(parts, show.Count(count, severity.String()))
 		}
 	}
 	switch {
@@ -140,7 +123,7 @@ func (p *printer) tally(hint string) string {
 		parts = append(parts, "no problems")
 	}
 	if notes := p.count(lint.Note); notes > 0 {
-		parts = append(parts, Count(notes, "note")+hint)
+		parts = append(parts, show.Count(notes, "note")+hint)
 	}
 	for _, ignored := range []struct {
 		count int
@@ -182,5 +165,5 @@ func (p *printer) checked() string {
 	if len(p.nodes) == 1 {
 		return "checked " + p.nodes[0].String()
 	}
-	return "checked " + Count(len(p.nodes), "target")
+	return "checked " + show.Count(len(p.nodes), "target")
 }

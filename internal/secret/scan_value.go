@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 

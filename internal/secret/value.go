@@ -1,7 +1,7 @@
 // Package secret finds credentials in values, messages and source files, and masks them.
 package secret
 
-import "ctrdlint/internal/tomldoc"
+import "ctrdlint/internal/syntax/tomldoc"
 
 // Mask stands for a secret of any length.
 const Mask = "<redacted>"

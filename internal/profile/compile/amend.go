@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // amender applies a file of [[change]] tables, line by line; releases/hidden.toml describes the format.

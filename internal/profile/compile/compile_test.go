@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"ctrdlint/internal/fixture"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/testing/fixture"
 )
 
 func TestEveryPatchHasTheSchemaOfItsFiles(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/tomldoc"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // readLines returns the newest known release of each line, after which its folder is named.

@@ -1,0 +1,67 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+)
+
+// allHandlers returns the handlers of both sides and the required ones, by name.
+func (c *Comparison) allHandlers(required []lint.RequiredHandler) []handlerEntry {
+	names := slices.Concat(c.Handlers, c.Settings.Handlers())
+	wanted := map[string]bool{}
+	for _, handler := range required {
+		names, wanted[handler.Name] = append(names, handler.Name), true
+	}
+	slices.Sort(names)
+	handlers := []handlerEntry{}
+	for _, name := range slices.Compact(names) {
+		runtime, inFiles := c.Settings.Runtime(name)
+		handlers = append(handlers, handlerEntry{name, inFiles, c.Loads(name), wanted[name], placeOf(runtime.Table.Span())})
+	}
+	return handlers
+}
+
+// judge says whether the two sides agree, and what to do if not. A restart is safe if containerd
+// would come up again with every loaded or required handler.
+func (r *Report) judge(outcome lint.Outcome) {
+	var absent []string
+	r.Restart = r.OtherRelease || len(r.Differences) > 0
+	for _, handler := range r.Handlers {
+		r.Restart = r.Restart || !handler.InFiles || !handler.Loaded
+		if !handler.InFiles {
+			absent = append(absent, handler.Name)
+		}
+	}
+	// With no handler on either side, CRI is disabled on purpose.
+	starts := outcome == lint.OK || outcome == lint.NoCRI && len(r.Handlers) == 0
+	r.SafeToRestart = starts && len(absent) == 0
+	r.Agrees = !r.Restart && starts
+	switch {
+	case !starts:
+		r.Next = fmt.Sprintf("do not restart containerd yet: on these files the outcome is %q; `ctrdlint check` says why", outcome)
+	case len(absent) > 0:
+		r.Next = fmt.Sprintf("a restart is needed, but not yet: the files lack %s; mend them first, then restart containerd and verify again", strings.Join(absent, ", "))
+	case r.OtherRelease:
+		r.Next = "if containerd was upgraded, a restart is needed; otherwise name the node's release with --containerd"
+	case r.Restart && r.Input == Dump:
+		r.Next = "the dump was made from other files; put these on the node, and then a restart is needed"
+	case r.Restart:
+		r.Next = "a restart is needed: containerd reads its files only when it starts"
+	}
+}
+
+// blind says what this kind of State cannot show.
+func (c *Comparison) blind() string {
+	switch {
+	case c.Kind == Dump:
+		return "what the running daemon has loaded: a dump reads the files again, and only `crictl info` speaks for the daemon"
+	case c.Settings.Profile.HasPlugin(keys.Images):
+		return "the image settings of containerd 2 (sandbox image, registries, snapshotter), the stream server, and other plugins"
+	default:
+		return "the settings of plugins other than CRI, and hosts.toml files"
+	}
+}

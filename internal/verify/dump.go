@@ -1,0 +1,51 @@
+package verify
+
+import (
+	"maps"
+	"slices"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/merge"
+)
+
+func (c *Comparison) compareDump(dump map[string]any) {
+	schema := c.Settings.Profile
+	containerd := dump
+	version, _ := dump["version"].(int64)
+	for _, name := range keys.In(max(int(version), 2), merge.Key{"plugins", keys.Runtime, "containerd"}) {
+		containerd, _ = containerd[name].(map[string]any)
+	}
+	c.Handlers = handlersIn(containerd)
+	if c.OtherRelease = int(version) != schema.ConfigVersion; c.OtherRelease {
+		return
+	}
+	// File names are no settings, and 1.x prints them in random order.
+	dump = maps.Clone(dump)
+	dump["imports"] = c.printed.Get("imports").Data()
+	c.compareTable(nil, schema.Root, c.printed, dump)
+}
+
+// handlersIn returns the names of the runtimes, with those that 1.x makes of its two old tables.
+func handlersIn(containerd map[string]any) []string {
+	runtimes, _ := containerd["runtimes"].(map[string]any)
+	names := slices.Collect(maps.Keys(runtimes))
+	for table, name := range map[string]string{"default_runtime": "default", "untrusted_workload_runtime": cri.UntrustedHandler} {
+		old, _ := containerd[table].(map[string]any)
+		if runtimeType, _ := old["runtime_type"].(string); runtimeType != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// skipsMigration: the dump prints defaults for what the daemon takes from an older config version.
+const skipsMigration profile.Range = "2.0.0-2.0.5"
+
+// Misleads reports whether the State is a dump that says nothing true about these files.
+func (c *Comparison) Misleads() bool {
+	result := c.Settings.Result
+	return c.Kind == Dump && skipsMigration.Has(result.Release) && result.Version < c.Settings.Profile.ConfigVersion
+}
