@@ -38,6 +38,8 @@ const (
 	// NoCRI means that the daemon boots, but Kubernetes cannot use it.
 	NoCRI
 	Exits
+	// Unknown means that the files do not say how the start ends. It ranks above Exits only in that it is never a pass.
+	Unknown
 )
 
 func (o Outcome) String() string {
@@ -46,6 +48,8 @@ func (o Outcome) String() string {
 		return "ok"
 	case NoCRI:
 		return "no-cri"
+	case Unknown:
+		return "unknown"
 	default:
 		return "exits"
 	}
@@ -68,6 +72,8 @@ type Finding struct {
 	// Subject names what the finding is about, such as a key or a handler. With the rule and the
 	// file's name it identifies the finding when lines move or the release changes.
 	Subject string
+	// When is the condition on a template's or a script's inputs under which the finding holds, if there is one.
+	When string
 	// Outcome is what the finding alone does to a start of the daemon.
 	Outcome Outcome
 	// Writes are the assignments that the finding concerns.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -27,5 +28,9 @@ func (n Node) Source(nodePath string, data []byte) *source.File {
 	if n.Origin != nil {
 		name = n.Origin(nodePath)
 	}
-	return &source.File{Name: name, Path: nodePath, Data: data}
+	file := &source.File{Name: name, Path: nodePath, Data: data}
+	if assembled, ok := n.FS.(text.FS); ok {
+		file.Assembly = assembled.Assembly(nodePath)
+	}
+	return file
 }

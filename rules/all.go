@@ -8,9 +8,10 @@ import (
 )
 
 // All returns every rule, in the order in which they run.
-func All() []*lint.Rule { return slices.Clone(all) }
+func All() []*lint.Rule { return slices.Concat(configRules, workloadRules) }
 
-var all = []*lint.Rule{
+// configRules judge how the files load, and how the daemon starts.
+var configRules = []*lint.Rule{
 	// The files cannot be loaded.
 	invalidTOML,
 	templateNotChecked,
@@ -52,63 +53,9 @@ var all = []*lint.Rule{
 	statsPeriod,
 	requiredPlugin,
 
-	// Pods.
-	runtimeTypeMissing,
-	runtimeTypeUnknown,
-	binaryMissing,
-	cgroupDriverDiffers,
-	sandboxerUnknown,
-	annotationPattern,
-	sandboxImage,
-
-	// Pulls.
-	certsDUnread,
-	configPathList,
-	registryAuthHost,
-	mirrorEndpoint,
-	localPull,
-	unpackConfigMissing,
-	remoteSnapshotter,
-	discardedLayers,
-	hostsInvalid,
-	hostsUnknownKey,
-	hostsMisnamed,
-	hostsURL,
-	hostsFilePath,
-	hostsTopLevelKey,
-
+	// What upstream says of the release.
 	deprecated,
 	knownDefect,
-
-	// The kubelet and manifests.
-	annotationNotForwarded,
-	cgroupDriverMismatch,
-	kubeadmPauseDiffers,
-	kubeletAllowlistInvalid,
-	kubeletCgroupV1,
-	kubeletConfigInvalid,
-	kubeletEndpoint,
-	kubeletFileMissing,
-	kubeletSettingIgnored,
-	kubernetesReleasePair,
-	manifestInvalid,
-	runtimeClassConflict,
-	runtimeClassHandlerInvalid,
-	runtimeClassHandlerMissing,
-	runtimeClassMissing,
-	sysctlDuplicate,
-	sysctlHostNamespace,
-	sysctlNameInvalid,
-	sysctlNodeLevel,
-	sysctlNotAllowed,
-	sysctlOnContainer,
-	sysctlPodSecurity,
-	sysctlRuntimeRefused,
-	sysctlValueNotString,
-	untrustedWorkload,
-	userNamespaceConflict,
-	userNamespaceUnsupported,
-	windowsPodField,
 
 	// What the settings ask of a node.
 	requiredHandlerMissing,

@@ -17,6 +17,8 @@ type File struct {
 	// Path is the file's absolute path on the node, or empty if it is no part of one.
 	Path string
 	Data []byte
+	// Assembly is nil for a file that is stored as it stands.
+	Assembly Assembly
 
 	indexed    sync.Once
 	lineStarts []int
@@ -112,10 +114,13 @@ func (s Span) Text() string {
 	return string(s.File.Data[s.Start:s.End])
 }
 
-// String returns "name:line", or "" for no place.
+// String returns "name:line" of the span's origin, or "" for no place.
 func (s Span) String() string {
 	if s.IsZero() {
 		return ""
+	}
+	if origin := s.Origin(); !origin.IsZero() {
+		s = origin
 	}
 	return s.File.Name + ":" + strconv.Itoa(s.Line())
 }

@@ -131,5 +131,6 @@ func TypeName(value any) string {
 
 // HasPlaceholder reports whether text holds a template marker, which a build step will replace.
 func HasPlaceholder(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "${")
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "${") ||
+		strings.Contains(text, "__unknown_")
 }

@@ -1,0 +1,70 @@
+package build
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"ctrdlint/merge/source"
+)
+
+// Choice is a question that the files leave open.
+type Choice struct {
+	// Key identifies the question, such as a variable's name or a condition's text. One replay gives
+	// one answer to a key. It must not change when lines move, since two commits pair their variants by it.
+	Key string
+	// Answers say, for a report, what each answer assumes, such as "containerd_metrics is true".
+	// The first is the main variant's.
+	Answers []string
+	// Guess says that the first answer is as unknown as the others, and not a default that the files state.
+	Guess bool
+	Span  source.Span
+}
+
+// Choices answers the open questions of one replay. The zero value gives the main variant.
+type Choices struct {
+	// changed has the answers that differ from the main variant's, by key.
+	changed map[string]int
+	// asked is in the order of asking.
+	asked []Choice
+	seen  map[string]bool
+}
+
+// Choose returns the index of this replay's answer.
+func (c *Choices) Choose(choice Choice) int {
+	if c.seen == nil {
+		c.seen = map[string]bool{}
+	}
+	if !c.seen[choice.Key] {
+		c.seen[choice.Key], c.asked = true, append(c.asked, choice)
+	}
+	return min(c.changed[choice.Key], len(choice.Answers)-1)
+}
+
+// Suppose decides a condition on unknown values, which is main in the main variant.
+func (c *Choices) Suppose(condition string, main bool, at source.Span) bool {
+	answers := []string{"`" + condition + "` is false", "`" + condition + "` is true"}
+	if main {
+		slices.Reverse(answers)
+	}
+	isMain := c.Choose(Choice{Key: condition, Answers: answers, Guess: true, Span: at}) == 0
+	return isMain == main
+}
+
+// When says how the variant differs from the main one, and is "" for that.
+func (c *Choices) When() string {
+	var conditions []string
+	for _, choice := range c.asked {
+		if answer := c.changed[choice.Key]; answer > 0 {
+			conditions = append(conditions, choice.Answers[min(answer, len(choice.Answers)-1)])
+		}
+	}
+	return strings.Join(conditions, " and ")
+}
+
+// with returns the choices of a new replay, which has one more answer changed.
+func (c *Choices) with(key string, answer int) *Choices {
+	changed := map[string]int{key: answer}
+	maps.Copy(changed, c.changed)
+	return &Choices{changed: changed}
+}

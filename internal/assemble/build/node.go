@@ -1,0 +1,93 @@
+package build
+
+import (
+	"io/fs"
+	"slices"
+
+	"ctrdlint/merge/source"
+)
+
+// Node is the machine that a plan makes, on one release and in one variant.
+type Node struct {
+	*Choices
+	Inputs
+	Repo *Repo
+	// Base is what the node holds before the plan runs, or nil if that is unknown.
+	Base fs.FS
+
+	// Config is the node path of the root file; empty means containerd's default.
+	Config string
+	// Distribution names what starts containerd, such as "talos"; empty means its own unit.
+	Distribution string
+
+	// Pins are the releases that the source names, the most telling first.
+	Pins []Pin
+	// Gaps are the places that bear on the config and were not understood.
+	Gaps []Gap
+	// Assumptions say what was taken for granted, each once.
+	Assumptions []string
+	// Used has the paths of the repository's files that went into the node.
+	Used map[string]bool
+
+	files
+	plan Plan
+}
+
+// Pin is a place where the repository says which containerd it installs.
+type Pin struct {
+	// Release is what release.Parse takes.
+	Release string
+	Span    source.Span
+	// Why completes "containerd 2.1.4, since ...", where the span does not name that release itself.
+	Why string
+}
+
+// Gap is a place that was not understood, so that what it does to the node is unknown.
+type Gap struct {
+	Span source.Span
+	// Why completes "this was not checked, because ...".
+	Why string
+}
+
+// Replay runs a plan on a fresh node.
+func Replay(repo *Repo, plan Plan, inputs Inputs, choices *Choices) *Node {
+	node := &Node{Choices: choices, Inputs: inputs, Repo: repo, Used: map[string]bool{}, plan: plan}
+	plan.Run(node)
+	return node
+}
+
+// Again replays the node's plan in the same variant with other inputs, such as another release.
+func (n *Node) Again(inputs Inputs) *Node {
+	return Replay(n.Repo, n.plan, inputs, &Choices{changed: n.changed})
+}
+
+// Use reads a file of the repository that goes into the node, so that it is not checked on its own too.
+// It returns nil if there is none.
+func (n *Node) Use(path string) *source.File {
+	file := n.Repo.Read(path)
+	if file != nil {
+		n.Used[path] = true
+	}
+	return file
+}
+
+// Skip records that a place was not understood. It becomes a not-checked finding.
+func (n *Node) Skip(at source.Span, why string) {
+	n.Gaps = appendNew(n.Gaps, Gap{Span: at.Origin(), Why: why})
+}
+
+// Assume records a sentence about what was taken for granted.
+func (n *Node) Assume(sentence string) { n.Assumptions = appendNew(n.Assumptions, sentence) }
+
+// Pin records that the source installs a release.
+func (n *Node) Pin(pin Pin) {
+	pin.Span = pin.Span.Origin()
+	n.Pins = appendNew(n.Pins, pin)
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
