@@ -1,0 +1,10 @@
+// Package terraform reads Terraform modules.
+package terraform
+
+import (
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/merge/source"
+)
+
+// Plans is the package's build.Reader.
+func Plans(*build.Repo, *source.File) []build.Plan { return nil }
