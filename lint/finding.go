@@ -29,6 +29,16 @@ func (s Severity) String() string {
 	}
 }
 
+// ParseSeverity reads "error", "warning" or "note".
+func ParseSeverity(name string) (Severity, bool) {
+	for severity := Note; severity <= Error; severity++ {
+		if name == severity.String() {
+			return severity, true
+		}
+	}
+	return 0, false
+}
+
 // Outcome is how a start of the daemon ends. A higher one is worse.
 type Outcome int
 
@@ -76,6 +86,8 @@ type Finding struct {
 	When string
 	// Outcome is what the finding alone does to a start of the daemon.
 	Outcome Outcome
+	// Pod is what the finding does to the start of a Pod.
+	Pod PodEffect
 	// Writes are the assignments that the finding concerns.
 	Writes []*merge.Write
 }
