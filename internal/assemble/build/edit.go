@@ -1,0 +1,71 @@
+package build
+
+import (
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// maxRecords bounds the edits, and the overwrites, that one node remembers.
+const maxRecords = 1000
+
+// Edit is a search that a step made in order to change a text, such as one command of a sed script.
+type Edit struct {
+	// At is the pattern in the recipe. It identifies the edit on every release.
+	At source.Span
+	// Pattern is what the step looked for, as the recipe spells it.
+	Pattern string
+	// Path is the node path that received the result.
+	Path string
+	// Saw is the whole text that was searched.
+	Saw text.Text
+	// Matches is empty if the search found nothing.
+	Matches []Match
+	// Writes is the replacement or the added text as the recipe spells it, and empty for a deletion.
+	Writes text.Text
+	// Fallback says that the step wrote its text although nothing matched, as lineinfile does at the end of a file.
+	Fallback bool
+	// Assumed says that Saw starts from a guess at what the base image holds. Record sets it.
+	Assumed bool
+}
+
+// Match is a place that an Edit found.
+type Match struct {
+	// Line is the number of the line in Saw, from 1.
+	Line int
+	// Before is that line as the edit met it, and After what the edit made of it, without line endings.
+	// After is empty if the line was deleted, and equal to Before if the line was only an anchor.
+	Before, After string
+	// Start and End are the matched bytes of Before.
+	Start, End int
+}
+
+// Overwrite is a step that replaced a file that an earlier step had written. New may be made from
+// Old, as when a file is edited by way of a copy.
+type Overwrite struct {
+	Path string
+	By   source.Span
+	Old  File
+	New  text.Text
+}
+
+// Record remembers an edit, whether it matched or not. Leave out one whose pattern is not known.
+func (n *Node) Record(edit Edit) {
+	if len(n.Edits) < maxRecords {
+		edit.At, edit.Path = edit.At.Origin(), clean(edit.Path)
+		edit.Assumed = edit.Assumed || n.written[edit.Path].Assumed || n.isAssumed(edit.Saw)
+		n.Edits = append(n.Edits, edit)
+	}
+}
+
+// Change edits a file in place. It calls change with the text that Open gives, and does nothing if
+// the file is absent. An unknown file stays unknown.
+func (n *Node) Change(nodePath string, by source.Span, change func(text.Text) text.Text) {
+	file := n.Open(nodePath, by)
+	if file.Removed {
+		return
+	}
+	if file.Unknown == "" {
+		file.Text, file.By = change(file.Text), by
+	}
+	n.put(nodePath, file)
+}
