@@ -20,6 +20,10 @@ type Report struct {
 	Ignored  Ignored
 	// Notices are sentences about the run itself, such as how to pin a release.
 	Notices []string
+	// Unknowns is the number of values that the files do not give, which no rule has judged.
+	Unknowns int
+	// Secrets are the places in the repository from which the assembled files get their secrets: see secret.Origins.
+	Secrets []source.Span
 	// Rules describe the findings' rules, for the formats that carry a reference.
 	Rules []*lint.Rule
 }

@@ -4,27 +4,74 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
+	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 )
 
-// JSON encodes a document, indented. Characters that could act on a terminal are escaped, which a
-// decoder undoes.
+// WriteJSON prints a document, indented, with the secrets in all its strings masked.
+// What could act on a terminal or a CI runner is escaped, which a decoder undoes.
+func WriteJSON[T any](w io.Writer, p Printer, document T) error {
+	encoded, err := encode(document)
+	if err != nil {
+		return err
+	}
+	if !p.ShowSecrets {
+		encoded = p.maskStrings(encoded)
+	}
+	_, err = io.WriteString(w, escapeRunnerCommands(escapeInvisible(encoded)))
+	return err
+}
+
+// JSON is WriteJSON with no masking, for callers that have not moved to that yet.
 func JSON[T any](document T) ([]byte, error) {
-	var encoded bytes.Buffer
+	var out bytes.Buffer
+	err := WriteJSON(&out, Printer{ShowSecrets: true}, document)
+	return out.Bytes(), err
+}
+
+func encode[T any](document T) (string, error) {
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(document); err != nil {
-		return nil, err
+	err := encoder.Encode(document)
+	return encoded.String(), err
+}
+
+// maskStrings masks each string of encoded JSON. Go reads every escape that its encoder writes.
+func (p Printer) maskStrings(encoded string) string {
+	var out strings.Builder
+	out.Grow(len(encoded))
+	for {
+		start := strings.IndexByte(encoded, '"')
+		if start < 0 {
+			return out.String() + encoded
+		}
+		quoted, err := strconv.QuotedPrefix(encoded[start:])
+		if err != nil {
+			panic("encoding/json wrote a string that Go cannot read")
+		}
+		out.WriteString(encoded[:start])
+		encoded = encoded[start+len(quoted):]
+		text, _ := strconv.Unquote(quoted)
+		if masked := p.Text(text); masked != text {
+			quoted, _ = encode(masked) // Any string can be encoded.
+		}
+		out.WriteString(strings.TrimSuffix(quoted, "\n"))
 	}
-	isHidden := func(r rune) bool { return r > '~' && !unicode.IsPrint(r) }
-	if !bytes.ContainsFunc(encoded.Bytes(), isHidden) {
-		return encoded.Bytes(), nil
+}
+
+func escapeInvisible(encoded string) string {
+	isInvisible := func(r rune) bool { return r > '~' && !unicode.IsPrint(r) }
+	if !strings.ContainsFunc(encoded, isInvisible) {
+		return encoded
 	}
-	var safe bytes.Buffer
-	for _, r := range encoded.String() {
-		if !isHidden(r) {
+	var safe strings.Builder
+	for _, r := range encoded {
+		if !isInvisible(r) {
 			safe.WriteRune(r)
 			continue
 		}
@@ -32,5 +79,5 @@ func JSON[T any](document T) ([]byte, error) {
 			fmt.Fprintf(&safe, `\u%04x`, unit)
 		}
 	}
-	return safe.Bytes(), nil
+	return safe.String()
 }

@@ -1,4 +1,3 @@
-// Package show keeps text from files and file names from acting on whatever displays it.
 package show
 
 import (
@@ -7,11 +6,14 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
 )
 
 // Terminal returns text as one line of visible characters. Control characters, marks that reorder
-// or hide text, unusual spaces and invalid bytes are spelt as Go escapes.
+// or hide text, unusual spaces and invalid bytes are spelt as Go escapes, as are CI runners' commands.
 func Terminal(text string) string {
+	text = escapeRunnerCommands(text)
 	if !strings.ContainsFunc(text, needsEscape) {
 		return text
 	}
@@ -29,6 +31,15 @@ func Terminal(text string) string {
 		text = text[size:]
 	}
 	return safe.String()
+}
+
+// escapeRunnerCommands disarms what GitHub's and Azure's runners obey anywhere in a line. The escape
+// means the same in a TOML string and in JSON.
+func escapeRunnerCommands(text string) string {
+	if !strings.Contains(text, "##") {
+		return text
+	}
+	return strings.NewReplacer("##[", `##\u005b`, "##vso[", `##vso\u005b`).Replace(text)
 }
 
 func needsEscape(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }
@@ -51,28 +62,7 @@ func Cut(text string, limit int) string {
 }
 
 // Width returns the number of terminal cells that printable text takes.
-func Width(text string) int {
-	cells := 0
-	for _, r := range text {
-		switch {
-		case r < utf8.RuneSelf:
-			cells++
-		case unicode.In(r, unicode.Mn, unicode.Me):
-		case isWide(r):
-			cells += 2
-		default:
-			cells++
-		}
-	}
-	return cells
-}
-
-// isWide covers the East Asian scripts, full-width forms and emoji.
-func isWide(r rune) bool {
-	return 0x1100 <= r && r <= 0x115F || 0x2E80 <= r && r <= 0xA4CF || 0xAC00 <= r && r <= 0xD7A3 ||
-		0xF900 <= r && r <= 0xFAFF || 0xFF01 <= r && r <= 0xFF60 || 0x1F300 <= r && r <= 0x1FAFF ||
-		0x20000 <= r && r <= 0x3FFFD
-}
+func Width(text string) int { return uniseg.StringWidth(text) }
 
 // Pad fills printable text with spaces up to a width.
 func Pad(text string, cells int) string {
