@@ -39,7 +39,8 @@ func jsonValue(decoder *json.Decoder, data []byte) (*yaml.Node, error) {
 	case string:
 		node.Value, node.Style = token, yaml.DoubleQuotedStyle
 	case json.Delim:
-		if node.Kind = yaml.MappingNode; token == '[' {
+		node.Kind = yaml.MappingNode
+		if token == '[' {
 			node.Kind = yaml.SequenceNode
 		}
 		for decoder.More() {

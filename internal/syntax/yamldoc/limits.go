@@ -34,7 +34,7 @@ func checkWidth(file *source.File) error {
 	var current, kept, total int
 	anchored := false
 	for line := range bytes.Lines(file.Data) {
-		if bytes.HasPrefix(line, []byte("---")) && (len(line) == 3 || line[3] <= ' ') {
+		if startsDocument(line) {
 			if anchored {
 				kept += current
 			}
@@ -53,6 +53,10 @@ func checkWidth(file *source.File) error {
 		}
 	}
 	return nil
+}
+
+func startsDocument(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("---")) && (len(line) == 3 || line[3] <= ' ')
 }
 
 func countMarks(line []byte) (marks int, hasAnchor bool) {

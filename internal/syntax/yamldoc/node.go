@@ -63,12 +63,12 @@ func (n Node) Type() Type {
 	}
 }
 
-func isTrue(text string) bool {
-	return slices.Contains([]string{"true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"}, text)
+func isTrue(word string) bool {
+	return slices.Contains([]string{"true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"}, word)
 }
 
-func isFalse(text string) bool {
-	return slices.Contains([]string{"false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"}, text)
+func isFalse(word string) bool {
+	return slices.Contains([]string{"false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"}, word)
 }
 
 // Name returns the key under which the value stands.
@@ -85,6 +85,15 @@ func (n Node) Text() string {
 		return ""
 	}
 	return resolved(n.value).Value
+}
+
+// Tag returns the tag that is written before the value, such as "!vault", or "".
+func (n Node) Tag() string {
+	value := resolved(n.value)
+	if value == nil || value.Style&yaml.TaggedStyle == 0 {
+		return ""
+	}
+	return value.Tag
 }
 
 // Bool reports whether the value is the boolean true.
@@ -119,11 +128,26 @@ func (n Node) Items() []Node {
 
 // Members returns a map's members, sorted by name. Of two with one name the later counts.
 func (n Node) Members() []Node {
+	members := n.MembersInOrder()
+	slices.SortFunc(members, func(a, b Node) int { return strings.Compare(a.Name(), b.Name()) })
+	return members
+}
+
+// MembersInOrder returns a map's members in the file's order, those merged in with << first.
+// Of two with one name the later counts, in the position of the earlier.
+func (n Node) MembersInOrder() []Node {
 	var members []Node
-	n.each(func(member Node) { members = append(members, member) })
-	slices.Reverse(members)
-	slices.SortStableFunc(members, func(a, b Node) int { return strings.Compare(a.Name(), b.Name()) })
-	return slices.CompactFunc(members, func(a, b Node) bool { return a.Name() == b.Name() })
+	positions := map[string]int{}
+	n.each(func(member Node) {
+		position, isRepeated := positions[member.Name()]
+		if isRepeated {
+			members[position] = member
+			return
+		}
+		positions[member.Name()] = len(members)
+		members = append(members, member)
+	})
+	return members
 }
 
 // Get follows names through nested maps.
@@ -147,7 +171,8 @@ func (n Node) each(visit func(Node)) {
 	}
 	content := resolved(n.value).Content
 	for pair := range slices.Chunk(content, 2) {
-		if merged := (Node{places: n.places, value: pair[1]}); pair[0].Tag == "!!merge" {
+		if pair[0].Tag == "!!merge" {
+			merged := Node{places: n.places, value: pair[1]}
 			merged.each(visit)
 			for _, item := range slices.Backward(merged.Items()) {
 				item.each(visit)

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -26,6 +27,11 @@ func (e *SyntaxError) Error() string { return e.Span.String() + ": " + e.Message
 // Each calls visit with every document of a file, up to the first bad one. The error is a
 // *SyntaxError, or says which limit the file exceeds; either way it names the file.
 func Each(file *source.File, visit func(Node)) error {
+	return newExpansion(file).parse(file, visit)
+}
+
+// parse visits the documents of the expansion's file, or of a part of it.
+func (e *expansion) parse(file *source.File, visit func(Node)) error {
 	if len(file.Data) > MaxFileSize {
 		return limitError(file, "is larger than the limit of 16 MiB")
 	}
@@ -37,7 +43,6 @@ func Each(file *source.File, visit func(Node)) error {
 	if next == nil {
 		next, places = yamlDocuments(file)
 	}
-	expansion := newExpansion(file)
 	for {
 		root, err := next()
 		if errors.Is(err, io.EOF) {
@@ -46,7 +51,7 @@ func Each(file *source.File, visit func(Node)) error {
 		if err != nil {
 			return syntaxError(file, err)
 		}
-		if err := expansion.add(root); err != nil {
+		if err := e.add(root); err != nil {
 			return err
 		}
 		visit(Node{places: places, value: root})
@@ -80,13 +85,19 @@ func syntaxError(file *source.File, err error) error {
 	if strings.Contains(message, "exceeded max depth") {
 		return limitError(file, tooDeep)
 	}
-	if place, rest, found := strings.Cut(message, ": "); found && strings.HasPrefix(place, "line ") {
+	place, rest, found := strings.Cut(message, ": ")
+	if found && strings.HasPrefix(place, "line ") {
 		line, _ = strconv.Atoi(place[len("line "):])
 		message = rest
 	} else if at := unplaced(file.Data, message); at >= 0 {
 		line = source.Span{File: file, Start: at}.Line()
 	}
-	return &SyntaxError{Span: file.Line(line), Message: message}
+	span := file.Line(line)
+	isTabbed := strings.HasPrefix(strings.TrimLeft(span.Text(), " "), "\t")
+	if isTabbed && strings.Contains(message, "cannot start any token") {
+		message = "the line is indented with a tab, and YAML allows only spaces"
+	}
+	return &SyntaxError{Span: span, Message: message}
 }
 
 // unplaced finds the offset of the faults for which the parser gives no line, or -1.
@@ -109,7 +120,11 @@ func asUTF8(file *source.File) *source.File {
 	if bytes.Equal(data, file.Data) {
 		return file
 	}
-	return &source.File{Name: file.Name, Path: file.Path, Data: data}
+	recoded := &source.File{Name: file.Name, Path: file.Path, Data: data}
+	if bytes.HasPrefix(file.Data, []byte("\uFEFF")) {
+		recoded.Assembly = text.OfFile(file).Slice(len("\uFEFF"), len(file.Data)).Assembly()
+	}
+	return recoded
 }
 
 // Text undoes what editors and shells on Windows do to text: a byte order mark, and UTF-16.
