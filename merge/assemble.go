@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
@@ -84,7 +83,7 @@ func (a assembler) value(field *profile.Field, c *cell, key Key) *Value {
 func (a assembler) loseInert(c *cell, key Key) {
 	for _, file := range a.result.Files {
 		if c != nil && file.Source == c.span.File && file.Version >= a.profile.ConfigVersion {
-			c.lose(key, loss{LostInMigration, file.VersionSpan, reason.NotMigrated})
+			c.lose(key, loss{LostInMigration, file.VersionSpan, ReasonNotMigrated})
 		}
 	}
 }

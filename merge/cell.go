@@ -148,7 +148,11 @@ func (c *cell) renamed(name string) *cell {
 type loss struct {
 	fate   Fate
 	cause  source.Span
-	reason string
+	reason ReasonCode
+}
+
+func (w *Write) meet(how loss) {
+	w.Fate, w.Cause, w.Code, w.Reason = how.fate, how.cause, how.reason, reasons[how.reason]
 }
 
 // lose gives a fate to the writes at and below a cell. The first loss of a write is the one that
@@ -162,7 +166,7 @@ func (c *cell) loseWithin(scope, key Key, how loss) {
 	for _, write := range c.writes {
 		if write.Fate == "" {
 			write.Moved, write.Scope = key, scope
-			write.Fate, write.Cause, write.Reason = how.fate, how.cause, how.reason
+			write.meet(how)
 		}
 	}
 	for _, member := range c.members {

@@ -6,7 +6,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
@@ -53,10 +52,10 @@ func (d *decoder) reject(field *profile.Field, c *cell, key Key) *cell {
 
 func (d *decoder) rejectAs(c *cell, key Key, problem string) *cell {
 	if d.perPod {
-		c.lose(key, loss{Rejected, c.span, reason.RuncOption})
+		c.lose(key, loss{Rejected, c.span, ReasonRuncOption})
 	} else if !c.isRejected() {
 		d.fault(FaultType, c.span, "containerd exits, because %s %s", keys.Short(key), problem).Key = key
-		c.lose(key, loss{Rejected, c.span, reason.WrongType})
+		c.lose(key, loss{Rejected, c.span, ReasonWrongType})
 	}
 	return nil
 }
@@ -121,7 +120,7 @@ func (d *decoder) list(field *profile.Field, c *cell, key Key) *cell {
 func (d *decoder) unknown(c *cell, key Key) {
 	how := loss{fate: UnknownKey, cause: c.span}
 	if d.perPod {
-		how.reason = reason.RuncOption
+		how.reason = ReasonRuncOption
 	} else if d.has(profile.PanicsOnEscapedUnknownKey) && d.isEscaped(c) {
 		d.fault(FaultSyntax, c.span, "an unknown key that is spelled with an escape makes this release's parser panic")
 	}

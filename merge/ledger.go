@@ -1,12 +1,12 @@
 package merge
 
 import (
-	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/merge/keypath"
 	"ctrdlint/merge/source"
 )
 
 // Key is a path through the configuration. It prints in TOML's dotted form.
-type Key = tomldoc.Key
+type Key = keypath.Key
 
 // Fate is what became of a Write.
 type Fate string
@@ -45,7 +45,8 @@ type Write struct {
 	// Scope is the start of Moved that met this fate as a whole: the replaced plugin,
 	// the first unknown name, the dropped table.
 	Scope Key
-	// Reason tells apart the ways of meeting one fate. It is meant for people and may change.
+	// Code tells apart the ways of meeting one fate. Reason says the same to people, and may change.
+	Code   ReasonCode
 	Reason string
 }
 

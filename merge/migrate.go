@@ -2,7 +2,6 @@ package merge
 
 import (
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
@@ -26,7 +25,7 @@ func migrateNames(top, plugins *cell) {
 	plugins.members, plugins.byName = nil, nil
 	for _, table := range tables {
 		name := keys.FullName(table.name)
-		plugins.get(name).lose(pluginKey(name), loss{Shadowed, table.span, reason.ShortAndFullName})
+		plugins.get(name).lose(pluginKey(name), loss{Shadowed, table.span, ReasonShortAndFullName})
 		plugins.put(table.renamed(name))
 	}
 	for _, list := range []*cell{top.get("disabled_plugins"), top.get("required_plugins")} {
@@ -44,7 +43,7 @@ func migrateNames(top, plugins *cell) {
 func (s *simulation) migratePlugins(plugins *cell, runs func(plugin string) bool) {
 	for _, renamed := range keys.RenamedPlugins {
 		if old := plugins.get(renamed.Old); old != nil && runs(renamed.New) {
-			displace(plugins, pluginKey(), plugins.take(renamed.Old).renamed(renamed.New), reason.OldNameWins)
+			displace(plugins, pluginKey(), plugins.take(renamed.Old).renamed(renamed.New), ReasonOldNameWins)
 		}
 	}
 	if runs(keys.ShimManager) {
@@ -65,7 +64,7 @@ func (s *simulation) migratePlugins(plugins *cell, runs func(plugin string) bool
 }
 
 // displace puts a migrated value into a table, in the place of whatever has its name.
-func displace(table *cell, tableKey Key, migrated *cell, why string) {
+func displace(table *cell, tableKey Key, migrated *cell, why ReasonCode) {
 	table.get(migrated.name).lose(tableKey.Child(migrated.name), loss{LostInMigration, migrated.span, why})
 	table.put(migrated)
 }
@@ -82,7 +81,7 @@ func (s *simulation) panicsOn(c *cell, key Key, wanted string) {
 	if !c.isRejected() {
 		s.fault(FaultType, c.span, "containerd panics while migrating, because %s must be %s, not %s",
 			keys.Short(key), wanted, tomldoc.TypeName(c.value())).Key = key
-		c.lose(key, loss{Rejected, c.span, reason.WrongType})
+		c.lose(key, loss{Rejected, c.span, ReasonWrongType})
 	}
 }
 
@@ -112,7 +111,7 @@ func (s *simulation) migrateTask(plugins *cell) {
 		env.data = []any{"SCHED_CORE=1"}
 		manager.put(env)
 	} else {
-		schedCore.lose(pluginKey(keys.Task, "sched_core"), loss{fate: LostInMigration, reason: reason.DroppedKey})
+		schedCore.lose(pluginKey(keys.Task, "sched_core"), loss{fate: LostInMigration, reason: ReasonDroppedKey})
 	}
-	displace(plugins, pluginKey(), manager, reason.TaskWipesShim)
+	displace(plugins, pluginKey(), manager, ReasonTaskWipesShim)
 }

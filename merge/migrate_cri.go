@@ -5,7 +5,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 )
 
 // The step from version 2 to 3 splits the CRI table in three. Each of the three plugins
@@ -23,12 +22,12 @@ func (s *simulation) migrateImages(plugins *cell) {
 	s.assertTable(images.get("pinned_images"), key.Child("pinned_images"))
 	if sandbox := old.get("sandbox_image"); sandbox != nil {
 		if pinned := tableIn(images, "pinned_images", sandbox.span); pinned.isTable() {
-			displace(pinned, key.Child("pinned_images"), sandbox.renamed("sandbox"), reason.OldNameWins)
+			displace(pinned, key.Child("pinned_images"), sandbox.renamed("sandbox"), ReasonOldNameWins)
 		}
 	}
 	for _, name := range keys.ImageKeys {
 		if member := old.get(name); member != nil {
-			displace(images, key, member, reason.OldNameWins)
+			displace(images, key, member, ReasonOldNameWins)
 		}
 	}
 	if s.has(profile.MigratesEmptyConfigPath) && s.assertTable(images.get("registry"), key.Child("registry")) {
@@ -46,9 +45,9 @@ func (s *simulation) migrateSnapshotKeys(containerd, images *cell) {
 	s.assertRuntimes(runtimes, pluginKey(keys.CRI, "containerd", "runtimes"))
 	for _, name := range keys.SnapshotKeys {
 		if member := containerd.get(name); runtimes == nil {
-			member.lose(pluginKey(keys.CRI, "containerd", name), loss{LostInMigration, containerd.span, reason.NoRuntimesTable})
+			member.lose(pluginKey(keys.CRI, "containerd", name), loss{LostInMigration, containerd.span, ReasonNoRuntimesTable})
 		} else if member != nil {
-			displace(images, pluginKey(keys.Images), member, reason.OldNameWins)
+			displace(images, pluginKey(keys.Images), member, ReasonOldNameWins)
 		}
 	}
 }
@@ -67,7 +66,7 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 	old, key := plugins.get(keys.CRI), pluginKey(keys.Runtime)
 	if s.has(profile.CopiesWholeCRITable) {
 		if s.assertTable(old, pluginKey(keys.CRI)) {
-			displace(plugins, pluginKey(), old.renamed(keys.Runtime), reason.OldNameWins)
+			displace(plugins, pluginKey(), old.renamed(keys.Runtime), ReasonOldNameWins)
 			s.assertTable(old.get("containerd"), key.Child("containerd"))
 			s.migrateSandboxMode(old.get("containerd", "runtimes"))
 		}
@@ -85,7 +84,7 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 		case name == "cni" && member.isTable() && s.has(profile.MigratesBinDir):
 			s.migrateCNI(gapTable(runtime, key, name, member), member)
 		case name == "containerd" || name == "cni" && s.has(profile.MigratesBinDir) || name == "enable_cdi" && s.has(profile.DropsEnableCDI):
-			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: reason.DroppedKey})
+			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: ReasonDroppedKey})
 		default:
 			fillGap(runtime, key, member)
 		}
@@ -95,7 +94,7 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 // gapTable returns the new table whose gaps an old one fills. Anything else under that name is dropped.
 func gapTable(parent *cell, parentKey Key, name string, old *cell) *cell {
 	if !parent.get(name).isTable() {
-		displace(parent, parentKey, newTable(name, old.span), reason.OldNameWins)
+		displace(parent, parentKey, newTable(name, old.span), ReasonOldNameWins)
 	}
 	table := parent.get(name)
 	table.writes = append(table.writes, old.writes...)
@@ -105,7 +104,7 @@ func gapTable(parent *cell, parentKey Key, name string, old *cell) *cell {
 // fillGap puts a migrated value into a table, unless the name is taken.
 func fillGap(table *cell, tableKey Key, migrated *cell) {
 	if taken := table.get(migrated.name); taken != nil {
-		migrated.lose(tableKey.Child(migrated.name), loss{LostInMigration, taken.span, reason.NewNameWins})
+		migrated.lose(tableKey.Child(migrated.name), loss{LostInMigration, taken.span, ReasonNewNameWins})
 	} else {
 		table.put(migrated)
 	}
@@ -139,7 +138,7 @@ func (s *simulation) migrateCNI(cni, old *cell) {
 	if text, ok := binDir.value().(string); ok {
 		binDirs := binDir.renamed("bin_dirs")
 		binDirs.data = []any{text}
-		displace(cni, key, binDirs, reason.OldNameWins)
+		displace(cni, key, binDirs, ReasonOldNameWins)
 	} else if binDir != nil {
 		s.panicsOn(binDir, pluginKey(keys.CRI, "cni", "bin_dir"), "a string")
 	}
@@ -153,7 +152,7 @@ func (s *simulation) migrateStreaming(plugins *cell) {
 	kept := newTable(keys.CRI, old.span)
 	for _, name := range keys.StreamKeys {
 		if member := old.get(name); name != "disable_tcp_service" && s.has(profile.DropsStreamKeys) {
-			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: reason.DroppedKey})
+			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: ReasonDroppedKey})
 		} else if member != nil {
 			kept.put(member)
 		}

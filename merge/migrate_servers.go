@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
@@ -43,7 +42,7 @@ func (s section) set(name string) *cell {
 // open makes a plugin's table. If the file has it already, the named members are lost instead.
 func (s section) open(plugin string, trigger *cell, names ...string) bool {
 	if written := s.plugins.get(plugin); written != nil {
-		s.drop(loss{LostInMigration, written.span, reason.NewTableWins}, names...)
+		s.drop(loss{LostInMigration, written.span, ReasonNewTableWins}, names...)
 		return false
 	}
 	s.plugins.put(newTable(plugin, trigger.span))
@@ -62,7 +61,7 @@ func (s section) drop(how loss, names ...string) {
 func (s section) strand(names ...string) {
 	for _, name := range names {
 		if member := s.set(name); member != nil {
-			s.drop(loss{LostInMigration, s.span, reason.NeedsAddress}, name)
+			s.drop(loss{LostInMigration, s.span, ReasonNeedsAddress}, name)
 		}
 	}
 }

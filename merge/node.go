@@ -32,5 +32,17 @@ func (n Node) Source(nodePath string, data []byte) *source.File {
 	if assembled, ok := n.FS.(text.FS); ok {
 		file.Assembly = assembled.Assembly(nodePath)
 	}
+	if marked, ok := n.FS.(assumingFS); ok {
+		file.Assumed = marked.Assumed(nodePath)
+	}
+	if marked, ok := n.FS.(finalFS); ok {
+		file.Final = marked.Final()
+	}
 	return file
 }
+
+// assumingFS is a node's file system in which some files are stand-ins.
+type assumingFS interface{ Assumed(nodePath string) bool }
+
+// finalFS is a node's file system that can say that no build step will change its text.
+type finalFS interface{ Final() bool }

@@ -7,7 +7,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
@@ -81,7 +80,7 @@ func (s *simulation) whyUnread(table *cell) loss {
 	plugin := table.name
 	if s.usesShortNames() {
 		if s.profile.HasPlugin(plugin) {
-			return loss{UnknownPlugin, s.versions.span, reason.FullNameInVersion1}
+			return loss{UnknownPlugin, s.versions.span, ReasonFullNameInVersion1}
 		}
 		plugin = keys.FullName(plugin)
 	}
@@ -89,9 +88,9 @@ func (s *simulation) whyUnread(table *cell) loss {
 	case disabled:
 		return loss{fate: PluginDisabled, cause: span}
 	case s.profile.HasPlugin(plugin):
-		return loss{UnknownPlugin, table.span, reason.NoSettings}
+		return loss{UnknownPlugin, table.span, ReasonNoSettings}
 	default:
-		return loss{UnknownPlugin, table.span, reason.NoSuchPlugin}
+		return loss{UnknownPlugin, table.span, ReasonNoSuchPlugin}
 	}
 }
 
@@ -151,7 +150,7 @@ func (s *simulation) settle(write *Write, file *File) {
 			write.Scope, write.Fate, write.Cause = key[:2], PluginDisabled, s.result.disabled[key[1]]
 		}
 	case (write.Fate == UnknownKey || write.Fate == UnknownPlugin) && s.isOldName(write.Moved):
-		write.Fate, write.Reason, write.Cause = LostInMigration, reason.NotMigrated, file.VersionSpan
+		write.meet(loss{LostInMigration, file.VersionSpan, ReasonNotMigrated})
 		if s.has(profile.MigratesAfterMerging) && strings.Contains(write.Moved[1], ".") {
 			write.Cause = s.versions.span
 		}

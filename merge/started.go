@@ -5,7 +5,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 )
 
 // asStarted adds what the daemon fills in or reinterprets after decoding, which no dump shows.
@@ -38,7 +37,7 @@ func deriveTTRPC(config *Value) *Value {
 		if derived.key = own.key; name == "address" {
 			derived.data = derived.Text() + ".ttrpc"
 		} else {
-			reopen(own).lose(own.key, loss{Overridden, derived.span, reason.FollowsGRPC})
+			reopen(own).lose(own.key, loss{Overridden, derived.span, ReasonFollowsGRPC})
 		}
 		config = config.with(&derived)
 	}

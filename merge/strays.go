@@ -3,9 +3,9 @@ package merge
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
@@ -53,33 +53,18 @@ func (s *simulation) strayCandidates() []string {
 		}
 		listed[dir] = true
 		entries, _ := s.tree.ReadDir(dir)
+		holdsDropIns := nodefs.MayHoldDropIns(path.Base(dir)) && dir != home
 		for _, entry := range entries {
 			switch name := entry.Name(); {
-			case isSetAside(name):
-			case entry.IsDir() && (isDropInDir(name) || isDropInDir(path.Base(dir)) && dir != home):
+			case nodefs.IsSetAside(name):
+			case entry.IsDir() && (nodefs.MayHoldDropIns(name) || holdsDropIns):
 				dirs = append(dirs, path.Join(dir, name))
-			case !entry.IsDir() && (isDropInDir(path.Base(dir)) && dir != home || strings.EqualFold(path.Ext(name), ".toml")):
+			case !entry.IsDir() && (holdsDropIns || strings.EqualFold(path.Ext(name), ".toml")):
 				files = append(files, path.Join(dir, name))
 			}
 		}
 	}
 	return files
-}
-
-func isDropInDir(name string) bool {
-	name = strings.ToLower(name)
-	return name != "certs.d" && (strings.HasSuffix(name, ".d") || strings.HasPrefix(name, "conf") || strings.HasPrefix(name, "drop"))
-}
-
-// isSetAside reports whether a name says that its owner knows the file is not read.
-func isSetAside(name string) bool {
-	name = strings.ToLower(name)
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || slices.ContainsFunc(strings.Split(name, ".")[1:], func(part string) bool {
-		return strings.HasPrefix(part, "dpkg-") || strings.HasPrefix(part, "rpm") || slices.Contains([]string{
-			"bak", "backup", "old", "orig", "off", "disabled", "example", "sample", "dist",
-			"in", "j2", "tpl", "tmpl", "template", "gtpl", "part", "md",
-		}, part)
-	})
 }
 
 // addStray keeps a file if it is written for containerd, and not for another program that lives beside it.

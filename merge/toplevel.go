@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
@@ -91,7 +90,7 @@ func mergeCell(earlier, later *cell, key Key, fate Fate) {
 	if !earlier.isTable() || !later.isTable() {
 		how := loss{fate: fate, cause: later.span}
 		if later.derived {
-			how.fate, how.reason = LostInMigration, reason.ResetByMigration
+			how.fate, how.reason = LostInMigration, ReasonResetByMigration
 		}
 		earlier.lose(key, how)
 		*earlier = *later

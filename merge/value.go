@@ -64,12 +64,9 @@ func (v *Value) Get(names ...string) *Value {
 }
 
 func (v *Value) find(name string) (int, bool) {
-	// Plugin ids start alike, so that a short table is quicker to walk than to bisect.
-	if isList := v != nil && v.kind == tableArrayValue; isList || len(v.Members()) <= 64 {
-		at := slices.IndexFunc(v.Members(), func(member *Value) bool { return member.Name() == name })
-		if at >= 0 || isList {
-			return at, at >= 0
-		}
+	if v != nil && v.kind == tableArrayValue { // Its items are in numeric order, not by name.
+		at := slices.IndexFunc(v.members, func(item *Value) bool { return item.Name() == name })
+		return at, at >= 0
 	}
 	return slices.BinarySearchFunc(v.Members(), name, func(member *Value, name string) int {
 		return strings.Compare(member.Name(), name)

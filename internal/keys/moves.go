@@ -88,7 +88,7 @@ func allMoves() []move {
 }
 
 // Newest returns a key's name in the newest config version, whichever version it comes from.
-// Keys that change their type as well (cni.bin_dir, sched_core) keep their own name.
+// Keys that change their type as well (cni.bin_dir, sched_core) keep their own name; NewestForm converts those.
 func Newest(key tomldoc.Key) tomldoc.Key {
 	if len(key) > 1 && key[0] == "plugins" && !strings.Contains(key[1], ".") {
 		key = tomldoc.Key{"plugins", FullName(key[1])}.Child(key[2:]...)

@@ -104,3 +104,6 @@ func (r Release) Number() (major, minor, patch int) {
 
 // StandsInFor returns the newer, unknown release that was asked for, or "" if this is the one.
 func (r Release) StandsInFor() string { return r.asked }
+
+// Compare orders releases from old to new, as slices.SortFunc expects.
+func (r Release) Compare(other Release) int { return r.version.Compare(other.version) }

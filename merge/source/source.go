@@ -14,11 +14,16 @@ import (
 type File struct {
 	// Name is what reports call the file.
 	Name string
-	// Path is the file's absolute path on the node, or empty if it is no part of one.
+	// Path is the file's absolute path on the node, or empty if it is not part of one.
 	Path string
-	Data []byte
+	// Data is left out of JSON, since it may hold credentials and every span leads to it.
+	Data []byte `json:"-"`
 	// Assembly is nil for a file that is stored as it stands.
-	Assembly Assembly
+	Assembly Assembly `json:"-"`
+	// Assumed marks a stand-in for a file that the node must have and the repository lacks.
+	Assumed bool `json:",omitempty"`
+	// Final says that no build step will change the text, so that nothing in it is a placeholder.
+	Final bool `json:",omitempty"`
 
 	indexed    sync.Once
 	lineStarts []int

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -17,5 +18,13 @@ func TestPlaces(t *testing.T) {
 	}
 	if got := file.Line(1).Text() + "|" + file.Line(2).String() + "|" + file.Line(9).Text(); got != "a|f:2|"+long+"x" {
 		t.Errorf("got %.40q", got)
+	}
+}
+
+func TestJSONHoldsNoContent(t *testing.T) {
+	file := &source.File{Name: "f", Data: []byte(`password = "hunter2"`)}
+	got, err := json.Marshal(file.Line(1))
+	if want := `{"File":{"Name":"f","Path":""},"Start":0,"End":20}`; err != nil || string(got) != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }

@@ -26,6 +26,11 @@ func refusalV1(file *source.File, err error) *SyntaxError {
 	if _, err := fmt.Sscanf(message, "(%d, %d)", &line, &column); err == nil {
 		_, message, _ = strings.Cut(message, ": ")
 	}
+	// Cut off at the quoted text, this message would end in mid-sentence, and "token =" looks like a secret.
+	if rest, found := strings.CutPrefix(message, "was expecting token "); found {
+		wanted, _, _ := strings.Cut(rest, ", but")
+		message = "expected '" + wanted + "'"
+	}
 	return refusal(file, line, column, message)
 }
 
@@ -130,7 +135,7 @@ func unquotedString(line source.Span) *SyntaxError {
 		case bytes.EqualFold(value, []byte("true")) || bytes.EqualFold(value, []byte("false")):
 			return &SyntaxError{Span: span, Message: "true and false must be in lower case"}
 		default:
-			return &SyntaxError{Span: span, Message: "this value is no number or boolean, so it needs quotes"}
+			return &SyntaxError{Span: span, Message: "this value is not a number or a boolean, so it needs quotes"}
 		}
 	}
 	return nil

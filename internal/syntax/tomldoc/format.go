@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // DateTime is a TOML date or time as it was written. No containerd setting takes one.
@@ -56,28 +55,13 @@ func formatFloat(number float64) string {
 	return text
 }
 
+// quote spells a string, which TOML escapes as it does a name.
 func quote(text string) string {
-	var quoted strings.Builder
-	quoted.WriteByte('"')
-	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			quoted.WriteByte('\\')
-			quoted.WriteRune(r)
-		case r == '\n':
-			quoted.WriteString(`\n`)
-		case r == '\t':
-			quoted.WriteString(`\t`)
-		case unicode.IsPrint(r):
-			quoted.WriteRune(r)
-		case r <= math.MaxUint16:
-			fmt.Fprintf(&quoted, `\u%04X`, r)
-		default:
-			fmt.Fprintf(&quoted, `\U%08X`, r)
-		}
+	spelled := QuoteName(text)
+	if spelled == text {
+		return `"` + text + `"`
 	}
-	quoted.WriteByte('"')
-	return quoted.String()
+	return spelled
 }
 
 // IsZero reports whether a value is "", 0, false, [] or an empty table.

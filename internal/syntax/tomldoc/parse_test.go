@@ -26,7 +26,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"# caf\xe9\n", "f:1: this byte is not UTF-8", "\xe9"},
 		{"[a]\nb = 1\n[ 'a' ]\n", "f:3: this table is already defined on line 1", "[ 'a' ]"},
 		{"a = 1\na = 2\n", "f:2: this key is already defined on line 1", "a = 2"},
-		{"password = hunter2 # x\n", "f:1: this value is no number or boolean, so it needs quotes", "hunter2"},
+		{"password = hunter2 # x\n", "f:1: this value is not a number or a boolean, so it needs quotes", "hunter2"},
 		{"a = True\n", "f:1: true and false must be in lower case", "True"},
 		{"a = { b = 1, }\n", "f:1: a trailing comma in an inline table is TOML 1.1", ","},
 		{"a = 1\n{% if x %}\n", "f:2: template, not checked", "{%"},
