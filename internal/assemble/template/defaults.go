@@ -1,0 +1,146 @@
+package template
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/merge/source"
+)
+
+// setting is a default that a user may override, or a part of one.
+type setting struct {
+	name string
+	// inList is set below a list's item. A user replaces a list whole, so its strings are not varied.
+	inList bool
+}
+
+// question is another value that a default could have.
+type question struct {
+	key string
+	// now and otherwise say, for a report, what holds in the main variant and in the other.
+	now, otherwise string
+}
+
+// A question's key is one of these and the setting's name, and for equality then " to " and the value.
+const changePrefix, setPrefix = "change ", "set "
+
+// Default returns a deep copy of a variable's default, as it is in this variant.
+//
+// A condition that rests on the default, or on a part of it, then forks: a boolean is flipped, what
+// is undefined, null, zero or empty gets unknown content, a string that is tested becomes empty, and
+// one that is compared with a constant becomes that. Name is the variable as the user would write it.
+func (e *Eval) Default(name string, v Value) Value { return e.mark(setting{name: name}, v) }
+
+func (e *Eval) mark(s setting, v Value) Value {
+	if v.Kind == Unknown || v.Kind == Function || !e.Enter() {
+		return v
+	}
+	defer e.Leave()
+	// A default that is computed from others follows those.
+	if v.items == nil && (v.setting != nil || len(v.open) > 0) {
+		return v
+	}
+	other, isChanged := e.changedValue(s.name, v)
+	if isChanged {
+		return other
+	}
+	v = v.Transform(func(key, item Value) Value {
+		return e.mark(setting{name: memberName(s.name, key), inList: s.inList || v.Kind == List}, item)
+	})
+	v.setting = &s
+	if isFlag(v) || !IsTruthy(v) {
+		v.open = append(slices.Clip(v.open), toggle(s.name, v))
+	}
+	return v
+}
+
+// isFlag reports whether a value is a boolean, or a string that spells one.
+func isFlag(v Value) bool {
+	s, isString := v.Str()
+	return v.Kind == Bool || isString && (s == "true" || s == "false")
+}
+
+func isOn(v Value) bool { return v.Bool || v.Text.String() == "true" }
+
+func toggle(name string, v Value) *question {
+	now, otherwise := "is not set", "is set"
+	switch {
+	case isFlag(v):
+		now, otherwise = "is "+strconv.FormatBool(isOn(v)), "is "+strconv.FormatBool(!isOn(v))
+	case IsTruthy(v):
+		now, otherwise = "is not empty", "is empty"
+	case v.Kind == List || v.Kind == Map:
+		now, otherwise = "is empty", "is not empty"
+	}
+	return &question{key: changePrefix + name, now: name + " " + now, otherwise: name + " " + otherwise}
+}
+
+func equality(name, spelled string) *question {
+	return &question{
+		key: setPrefix + name + " to " + spelled, now: name + " is not " + spelled, otherwise: name + " is " + spelled,
+	}
+}
+
+// changedValue returns the value that this variant gives a setting, if that is not its default.
+func (e *Eval) changedValue(name string, v Value) (Value, bool) {
+	for _, key := range e.changed {
+		if key == changePrefix+name {
+			e.choose(toggle(name, v), v.At)
+			return e.toggled(name, v), true
+		}
+		spelled, found := strings.CutPrefix(key, setPrefix+name+" to ")
+		if !found {
+			continue
+		}
+		e.choose(equality(name, spelled), v.At)
+		unquoted, err := strconv.Unquote(spelled)
+		if err == nil {
+			return NewString(unquoted, v.At), true
+		}
+		number, _ := strconv.ParseInt(spelled, 10, 64)
+		return NewInt(number, v.At), true
+	}
+	return v, false
+}
+
+func (e *Eval) toggled(name string, v Value) Value {
+	switch {
+	case v.Kind == Bool:
+		return NewBool(!v.Bool, v.At)
+	case isFlag(v):
+		return NewString(strconv.FormatBool(!isOn(v)), v.At)
+	case IsTruthy(v):
+		return NewString("", v.At)
+	case v.Kind == List:
+		return NewList([]Value{NewUnknown(name+".item", v.At)}, v.At)
+	}
+	e.facts.answers[name] = true
+	return NewUnknown(name, v.At)
+}
+
+// ask offers the driver the other values of the defaults that a value rests on.
+func (e *Eval) ask(v Value, at source.Span) {
+	for _, open := range v.open {
+		e.choose(open, at)
+	}
+	if v.Kind == String && v.setting != nil && !v.setting.inList && len(v.open) == 0 {
+		e.choose(toggle(v.setting.name, v), at)
+	}
+}
+
+func (e *Eval) choose(q *question, at source.Span) {
+	e.Node.Choose(build.Choice{Key: q.key, Answers: []string{q.now, q.otherwise}, Span: at})
+}
+
+// couldEqual returns the question whether a default is changed to a constant that it is compared with.
+func couldEqual(v, constant Value) []*question {
+	if v.setting == nil || v.setting.inList || constant.setting != nil || v.Kind != constant.Kind || isFlag(v) {
+		return nil
+	}
+	if v.Kind != String && v.Kind != Int || constant.Text.Len() > maxName {
+		return nil
+	}
+	return []*question{equality(v.setting.name, constant.spelling())}
+}
