@@ -12,7 +12,7 @@ const (
 	plain scope = iota
 	// runtimes is a table whose members are named by the user, so "auth" means nothing in it.
 	runtimes
-	// headers holds HTTP headers.
+	// headers holds HTTP headers. Any of them may be an API key.
 	headers
 	// credentials holds nothing but a login, so a misspelt key in it is a secret too.
 	credentials
@@ -43,12 +43,10 @@ func (s scope) enter(name string) scope {
 // hides reports whether the value of a key in s is a secret.
 func (s scope) hides(name string) bool {
 	switch s {
-	case hidden:
+	case hidden, headers:
 		return true
 	case credentials:
 		return !slices.Contains([]string{"username", "user", "serveraddress"}, letters(name))
-	case headers:
-		return isSecretName(name) || containsAny(letters(name), "auth", "key", "session", "signature", "jwt")
 	default:
 		return isSecretName(name)
 	}
@@ -61,16 +59,19 @@ func isSecretName(name string) bool {
 		return false
 	}
 	// These name the place of a secret, or how one is used.
-	for _, suffix := range []string{"path", "file", "dir", "name", "url", "ref", "type", "mode", "timeout", "ttl", "pullsecrets"} {
+	for suffix := range strings.FieldsSeq("path file dir name url ref type mode timeout ttl pullsecrets") {
 		if strings.HasSuffix(joined, suffix) {
 			return false
 		}
 	}
-	lastWord := strings.ToLower(name[strings.LastIndexAny(name, "_-./")+1:])
-	return slices.Contains([]string{"auth", "pass", "pwd"}, lastWord) ||
+	return slices.Contains([]string{"auth", "pass", "pwd"}, lastWord(name)) ||
 		strings.HasSuffix(name, "_KEY") ||
 		containsAny(joined, "passw", "pasw", "passphrase", "secret", "token", "credential", "authorization",
 			"cookie", "apikey", "accesskey", "privatekey", "accountkey", "licensekey", "dockerconfigjson")
+}
+
+func lastWord(name string) string {
+	return strings.ToLower(name[strings.LastIndexAny(name, "_-./")+1:])
 }
 
 // letters drops case and separators, in which spellings of one name differ.
@@ -88,6 +89,11 @@ func containsAny(text string, parts ...string) bool {
 }
 
 // isSecretFlag reports whether an argument is a flag whose value, the next argument, is a secret.
+// A switch such as --password-stdin has no value.
 func isSecretFlag(argument string) bool {
-	return strings.HasPrefix(argument, "-") && !strings.ContainsAny(argument, "= ") && isSecretName(argument)
+	if !strings.HasPrefix(argument, "-") || strings.ContainsAny(argument, "= ") {
+		return false
+	}
+	word := lastWord(argument)
+	return word == "creds" || word != "secrets" && word != "stdin" && word != "webhook" && isSecretName(argument)
 }

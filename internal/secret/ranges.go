@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"cmp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -13,9 +15,50 @@ type Ranges []byteRange
 
 type byteRange struct{ start, end int }
 
+// Find locates the secrets in TOML, YAML, JSON, a script or a systemd unit, comments included.
+func Find(data []byte) Ranges {
+	text := string(data)
+	return union(text, findByPlace(text), findPEM(text), findInCommands(text), findEncoded(text))
+}
+
+// FindWith is Find for a file from which others are assembled. It adds those of their Origins that lie in it.
+func FindWith(file *source.File, origins []source.Span) Ranges {
+	var own Ranges
+	for _, span := range origins {
+		if span.File.Name == file.Name && span.End <= len(file.Data) {
+			own = append(own, byteRange{span.Start, span.End})
+		}
+	}
+	return union(string(file.Data), Find(file.Data), own)
+}
+
 // File returns a file's content with its secrets masked. Every line keeps its number.
-func File(data []byte) []byte {
-	return []byte(Find(data).mask(string(data), 0))
+func File(data []byte) []byte { return Find(data).Apply(data) }
+
+// Apply returns the whole of the file in which the secrets were found, masked.
+func (r Ranges) Apply(data []byte) []byte { return []byte(r.mask(string(data), 0)) }
+
+// union joins what several searches found in a text, line by line, less what only stands for a secret.
+func union(text string, searches ...Ranges) Ranges {
+	all := slices.Concat(searches...)
+	slices.SortFunc(all, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
+	var joined, byLine Ranges
+	for _, found := range all {
+		switch last := len(joined) - 1; {
+		case isPlaceholder(text[found.start:found.end]):
+		case last >= 0 && found.start <= joined[last].end:
+			joined[last].end = max(joined[last].end, found.end)
+		default:
+			joined = append(joined, found)
+		}
+	}
+	for _, found := range joined {
+		for line := range strings.Lines(text[found.start:found.end]) {
+			byLine = byLine.add(found.start, found.start+len(strings.TrimRight(line, "\r\n")))
+			found.start += len(line)
+		}
+	}
+	return byLine
 }
 
 // Redact returns the text of a span of the file, with its secrets masked.

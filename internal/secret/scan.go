@@ -2,11 +2,10 @@ package secret
 
 import "strings"
 
-// Find locates the secrets in TOML, YAML, JSON or a systemd unit, comments included. It parses
-// nothing, since the line that a report quotes is often the one that does not parse, and where a
-// value's end is in doubt it takes the rest of the line.
-func Find(data []byte) Ranges {
-	text := string(data)
+// findByPlace finds the values that their key or their table marks as secrets. It parses nothing,
+// since the line that a report quotes is often the one that does not parse, and where a value's end
+// is in doubt it takes the rest of the line.
+func findByPlace(text string) Ranges {
 	s := scanner{
 		// UTF-16 stays legible on a terminal, though no name in it can be matched.
 		opaque:     strings.Contains(text, "\x00"),
@@ -14,6 +13,9 @@ func Find(data []byte) Ranges {
 	}
 	for line := range strings.Lines(text) {
 		s.line, s.at = strings.TrimRight(line, " \t\r\n"), 0
+		if s.embedding.endsAt(s.line) {
+			s.table, s.commentTable, s.open = plain, plain, nil
+		}
 		s.scanLine()
 		s.offset += len(line)
 	}
@@ -36,10 +38,12 @@ type scanner struct {
 	// block is the scope of the lines that are indented by more than blockIndent.
 	block       scope
 	blockIndent int
+	// embedding is the heredoc or YAML block that is being read, with which its last table ends.
+	embedding embedding
 	// closer ends the multi-line string that is being hidden.
 	closer string
-	// torn says that the previous line ended inside a secret, or before it.
-	torn bool
+	// unfinished says that the previous line ended inside a secret, or before it.
+	unfinished bool
 	// afterFlag and afterName say that the next item, or the next `value`, belongs to a secret's name.
 	afterFlag, afterName bool
 }
@@ -53,13 +57,16 @@ func (s *scanner) scanLine() {
 	if s.at <= s.blockIndent && !s.inComment {
 		s.block = plain
 	}
-	wasTorn, depth, known, garbled := s.torn, len(s.open), len(s.found), s.garbledValue()
-	s.torn = false
+	wasUnfinished, depth, known, garbled := s.unfinished, len(s.open), len(s.found), s.garbledValue()
+	s.unfinished = false
 	switch {
 	case s.closer != "":
 		s.hideUntilCloser()
-	case s.opaque, s.block == hidden, wasTorn && s.continuesValue():
+	case s.opaque, s.block == hidden, wasUnfinished && s.continuesValue():
 		s.hideRest()
+	case isTemplateTag(s.rest()):
+		s.hideInText(s.at, len(s.line))
+		s.at = len(s.line)
 	case s.atHeader():
 		s.header()
 	}

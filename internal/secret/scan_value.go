@@ -10,7 +10,7 @@ import (
 // value reads what follows the separator of a pair whose key starts at keyStart.
 func (s *scanner) value(within scope, name string, keyStart int, separator byte) {
 	isSecret := within.hides(name) || s.afterName && name == "value"
-	if s.inComment && separator == ':' && within == credentials {
+	if s.inComment && separator == ':' && within >= headers {
 		// This is prose, or a suppression, more often than it is YAML.
 		isSecret = isSecretName(name)
 	}
@@ -64,7 +64,11 @@ func (s *scanner) startBlock(inner scope, isSecret bool, indent int) {
 // hideInString looks for secrets in the string that was just read, from its opening quote.
 func (s *scanner) hideInString(open int) {
 	end, _ := closingQuote(s.line, open)
-	s.hideInText(open+1, end)
+	if inside := s.line[min(open+1, end):end]; hasEscapes(inside) {
+		s.found = findEscaped(s.found, inside, s.offset+open+1)
+	} else {
+		s.hideInText(open+1, end)
+	}
 	s.hideInText(end, max(end, s.at))
 }
 
@@ -78,14 +82,14 @@ func (s *scanner) hideScalar() {
 		return
 	}
 	if !isQuote(s.peek()) {
-		s.torn = rest == ""
+		s.unfinished = rest == ""
 		s.hideRest()
 		return
 	}
 	end, closed := closingQuote(s.line, s.at)
 	s.at++
 	if !closed || !s.endsValue(end+1) {
-		s.torn = !closed
+		s.unfinished = !closed
 		s.hideRest()
 		return
 	}
@@ -120,7 +124,8 @@ func (s *scanner) hideUntilCloser() {
 func (s *scanner) garbledValue() int {
 	pair := s.rest()
 	key, value, _ := strings.Cut(pair, "=")
-	if s.inComment || s.closer != "" || !strings.Contains(value, `"`) || containsAny(key, ": ", "{") || containsAny(value, `"""`, "'''") {
+	isOneLinePair := strings.Contains(value, `"`) && !containsAny(key, ": ", "{") && !containsAny(value, `"""`, "'''")
+	if s.inComment || s.closer != "" || !isOneLinePair || strings.Contains(value, "{{") {
 		return 0
 	}
 	quotesPairUp := strings.Count(pair, `"`)%2 == 0 && strings.Count(key, "'")%2 == 0

@@ -48,7 +48,7 @@ func fileCases() map[string]string {
 		"stray line":        authTable + "«hunter2»\n",
 		"broken header":     "[plugins.\"cri.registry.configs.\"r\".auth]\npw = \"«x»\"",
 		"hosts": "server = \"https://«me:p/w@d»@r.example/v2\"\n[host.\"https://«me:x»@m.example\".header]\n" +
-			"Authorization = [\"«Basic a»\",\n \"«b»\"]\nx-api-key = \"«k»\"\nx-custom = \"Bearer «t»\"\nx-region = \"eu\"\n",
+			"Authorization = [\"«Basic a»\",\n \"«b»\"]\nx-api-key = \"«k»\"\nx-custom = \"«Bearer t»\"\nx-region = \"«eu»\"\n",
 		"env and args":   "env = [\"A=b\", \"DB_PASSWORD=«a b»\"]\nargs = [\"--token\", \"«t»\", \"--token=«u»\", \"-v\"]",
 		"unit":           "Environment=\"HTTPS_PROXY=http://«me:x»@p:3128\" \"API_TOKEN=«t»\"\nEnvironment=P=http://«me:x»@p\n",
 		"yaml":           "password: «x»\ntoken: |\n  «a: b»\n  «c»\nimage: a\nurl: https://«me:x»@r\n",
@@ -56,6 +56,19 @@ func fileCases() map[string]string {
 		"yaml secret":    "kind: Secret\ndata:\n  a: «eA==»\ntype: Opaque\n",
 		"json":           `{"env": [{"name": "API_TOKEN", "value": "«x»"}], "password": "«y»", "a": "b"}`,
 		"utf-16":         "«p\x00w\x00=\x00x\x00»\n«\x00y\x00»",
+		"pem":            "key_file = \"\"\"\n-----BEGIN PRIVATE KEY-----\n«YQ==»\n«Yg==»\n-----END PRIVATE KEY-----\n\"\"\"\nroot = \"/a\"",
+		"escaped pem":    `ca = "-----BEGIN CERTIFICATE-----«\nYQ==\n»-----END CERTIFICATE-----"`,
+		"escaped quotes": `vendor = "password = \"«x»\""`,
+		"escaped file":   `content: "[host.\"https://m\".header]\nX-Art = \"«x»\"\n[debug]\nlevel = \"info\"\n"`,
+		"k3s":            "ExecStart=/usr/local/bin/k3s agent -t «x» --node-name a\nExecStartPre=mount -t bpf a b\n",
+		"k3s over lines": "ExecStart=/usr/local/bin/k3s \\\n  server \\\n\t'-t' \\\n\t'«x»' \\\n\t'--debug'\n",
+		"commands":       "curl -u «me:x» -H 'X-Art: «a b»' https://r\ndocker login -p «x» r\nmkdir -p a\nsort -u a\n",
+		"heredoc":        "cat >a <<'EOF'\n" + authTable + "pw = \"«x»\"\nEOF\nsystemctl restart containerd\nA=b\n",
+		"yaml block":     "- content: |\n    " + authTable + "    pw = \"«x»\"\n  path: /etc/a\n",
+		"base64":         "content: «W2F1dGhdCnB3ID0gIngiCiMgcGFkZGluZw==»\nother: dmVyc2lvbiA9IDIKIyBwYWRkaW5nIG1vcmU=\n",
+		"data url":       "source: «data:,%5Bauth%5D%0Apw%20%3D%20%22x%22»\nother: data:,version%20%3D%202\n",
+		"template": authTable + "{% if r['password'] is defined %}\npassword = \"{{ r['password'] }}\"\n" +
+			"auth = \"${AUTH}\"\npw = \"«{{ a | default('x') }}»\"\n{% endif %}\n",
 		"nothing secret": "[plugins.cri.containerd.runtimes.auth]\nruntime_type = \"a\"\nkey_file = \"/k\"\ntoken_path = \"/t\"\nuse_token = true\nclient = [\n[\"a\", \"b\"]]\nimage = \"https://r:5000/p@sha256:ab\"\n",
 	}
 }
@@ -78,6 +91,12 @@ func TestText(t *testing.T) {
 		"run --password=«x» --debug",
 		"Authorization: «Basic eA==»",
 		`{"auth": "«eA==»"}`,
+		`vendor = "password = \"«a\\\"b»\"" is unknown`,
+		`Authorization = ["«a", "b»"] is lost`,
+		"kubeadm join --token «a.b» --v 2",
+		"was expecting token =, but got",
+		"lost header.Authorization: the node sends no such header",
+		`unknown key "token": use --show-secrets to see it`,
 		"unknown key password: basic settings only; key_model=node",
 	} {
 		input, want := marked(text)
@@ -99,7 +118,7 @@ func TestValue(t *testing.T) {
 				"tls":  table{"key_file": "/k"},
 			}},
 			"auths":    table{"r": table{"pw": secret("x")}},
-			"headers":  table{"Authorization": []any{secret("Basic a")}, "X-Region": []any{"eu"}},
+			"headers":  table{"Authorization": []any{secret("Basic a")}, "X-Region": []any{secret("eu")}},
 			"env":      []any{"A=b", "TOKEN=" + secret("t"), "--secret", secret("s")},
 			"runtimes": table{"auth": table{"runtime_type": "a", "options": table{"ApiKey": secret("k"), "UseToken": true}}},
 		}

@@ -1,11 +1,21 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Text masks the secrets that show in free text: the user information of a URL, the value in
-// NAME=value or name = "value" if the name is a secret's, and an HTTP credential.
+// NAME=value or name = "value" if the name is a secret's, an HTTP credential, a PEM block, and
+// the value of a flag such as --token. Masking a second time changes nothing.
 func Text(text string) string {
-	return findInText(nil, text, 0).mask(text, 0)
+	var found Ranges
+	offset := 0
+	for line := range strings.Lines(text) {
+		found = findInText(found, strings.TrimRight(line, "\r\n"), offset)
+		offset += len(line)
+	}
+	return union(text, found, findPEM(text), findInCommands(text)).mask(text, 0)
 }
 
 // findInText appends the secrets of text, which starts at offset.
@@ -34,7 +44,12 @@ func afterColon(text string, colon int) (start, end int) {
 		return userInfo(text, colon+len("://"))
 	}
 	// Prose has colons too, so only JSON and header lines count.
-	if strings.HasSuffix(text[:colon], `"`) || strings.HasSuffix(letters(nameBefore(text, colon)), "authorization") {
+	value := strings.TrimLeft(text[colon+1:], " \\")
+	isJSON := strings.HasSuffix(text[:colon], `"`) && strings.HasPrefix(value, `"`)
+	// A header's value is a scheme and a credential at most.
+	isHeader := strings.HasSuffix(letters(nameBefore(text, colon)), "authorization") &&
+		(strings.Count(value, " ") < 2 || isAuthScheme(value[:wordEnd(value, 0)]))
+	if isJSON || isHeader {
 		return assignedValue(text, colon)
 	}
 	return 0, 0
@@ -91,12 +106,15 @@ func assignedValue(text string, separator int) (start, end int) {
 	}
 	value := strings.TrimLeft(text[separator+1:], " ")
 	start = len(text) - len(value)
-	switch {
-	case value == "" || value[0] == '{' || isSwitch(value):
+	isSpacedBefore, isSpacedAfter := strings.HasSuffix(text[:separator], " "), start > separator+1
+	switch quote := strings.TrimLeft(value, `[ \`); {
+	case value == "" || value[0] == '{' || isSwitch(value) || strings.HasPrefix(value, Mask):
 		return 0, 0
-	case value[0] == '"' || value[0] == '\'':
-		end, _ = closingQuote(text, start)
-		return start + 1, end
+	case quote != "" && isQuote(quote[0]):
+		return quotedValue(text, len(text)-len(quote), value[0] == '[')
+	case text[separator] == '=' && isSpacedBefore != isSpacedAfter, strings.ContainsRune("[=>", rune(value[0])):
+		// This is an empty list, an operator, or a sentence about the sign: "was expecting token =, but".
+		return 0, 0
 	case separator == len(name) || text[separator] == ':':
 		// An environment entry or a header: the value may hold spaces.
 		return start, len(text)
@@ -105,15 +123,42 @@ func assignedValue(text string, separator int) (start, end int) {
 	}
 }
 
-func httpCredential(text string, space int) (start, end int) {
-	// "Basic" and "Token" are words too, so they count only at the start of a value.
-	before := text[:space]
-	isScheme := strings.EqualFold(before, "basic") || strings.EqualFold(before, "token") ||
-		strings.EqualFold(before[max(0, space-len("bearer")):], "bearer")
-	if !isScheme {
+// quotedValue returns the inside of the string that opens at a quote, or of all the strings of its list.
+func quotedValue(text string, open int, isList bool) (start, end int) {
+	start = open + 1
+	if strings.HasPrefix(text[start:], Mask) {
 		return 0, 0
 	}
-	return space + 1, wordEnd(text, space+1)
+	if text[open-1] == '\\' {
+		// The string lies inside another, so its own quotes are escaped, and those inside it twice.
+		inner := strings.ReplaceAll(text[start:], `\\\"`, "....")
+		inner, _, _ = strings.Cut(inner, text[open-1:start])
+		return start, start + len(inner)
+	}
+	end, closed := closingQuote(text, open)
+	for isList && closed {
+		next := strings.TrimLeft(text[end+1:], ", ")
+		if next == "" || !isQuote(next[0]) {
+			break
+		}
+		end, closed = closingQuote(text, len(text)-len(next))
+	}
+	return start, end
+}
+
+func isAuthScheme(word string) bool {
+	return slices.Contains([]string{"basic", "bearer", "token", "digest", "negotiate", "apikey"}, strings.ToLower(word))
+}
+
+func httpCredential(text string, space int) (start, end int) {
+	// "Basic" and "Token" are words too, so they count only in a value that has nothing else.
+	before := text[:space]
+	start, end = space+1, wordEnd(text, space+1)
+	isBearer := strings.EqualFold(before[max(0, space-len("bearer")):], "bearer")
+	if isBearer || end == len(text) && len(before) <= len("negotiate") && isAuthScheme(before) {
+		return start, end
+	}
+	return 0, 0
 }
 
 func wordEnd(text string, start int) int {

@@ -1,7 +1,16 @@
 // Package secret finds credentials in values, messages and source files, and masks them.
+//
+// It goes by place where it can: every value of a header or auth table, the user part of a URL, the
+// body of a PEM block, what follows a token flag. Elsewhere it goes by the name of the key or
+// variable. It looks through escapes and encodings, and Origins leads from a secret in an assembled
+// file to the lines that supply it. A template's placeholder is not a secret.
 package secret
 
-import "ctrdlint/internal/syntax/tomldoc"
+import (
+	"strings"
+
+	"ctrdlint/internal/syntax/tomldoc"
+)
 
 // Mask stands for a secret of any length.
 const Mask = "<redacted>"
@@ -28,10 +37,14 @@ func redact(within scope, name string, data any) any {
 	case []any:
 		return redactItems(within, name, value)
 	}
-	if data != "" && within.hides(name) {
+	text, isText := data.(string)
+	if data != "" && within.hides(name) && !isPlaceholder(text) {
 		return Mask
 	}
-	if text, ok := data.(string); ok {
+	if isText && strings.Contains(text, "\n") {
+		return string(File([]byte(text)))
+	}
+	if isText {
 		return Text(text)
 	}
 	return data
