@@ -7,18 +7,19 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/diff"
-	"ctrdlint/internal/gitfs"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/host"
+	"ctrdlint/internal/host/gitfs"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
-	"ctrdlint/rules"
 )
 
 // baseCommit is the merge base of --base, with the targets that it has by its own settings.
 type baseCommit struct {
 	*gitfs.Base
-	workspace *project.Workspace
-	project   *project.Project
+	workspace *host.Workspace
+	project   *target.Set
 }
 
 func (a *app) openBase(ctx context.Context, ref string, paths []string) (*baseCommit, error) {
@@ -34,9 +35,9 @@ func (a *app) openBase(ctx context.Context, ref string, paths []string) (*baseCo
 		return nil, err
 	}
 	base := &baseCommit{Base: commit, workspace: ws.Snapshot(commit.Top, commit)}
-	if base.project, err = project.Load(base.workspace, paths, a.options); err != nil {
+	if base.project, err = target.Load(base.workspace, paths, a.options); err != nil {
 		// Giving up here would block the very change that mends the base.
-		if base.project = (&project.Project{}); !errors.Is(err, project.ErrNothingToCheck) {
+		if base.project = (&target.Set{}); !errors.Is(err, target.ErrNothingToCheck) {
 			a.notef("everything counts as new, since the base cannot be read: %v", err)
 		}
 	}
@@ -67,14 +68,14 @@ func (b *baseCommit) content(name string) []byte {
 
 // keepNew drops the findings that the base has too, and anchors the others on changed lines.
 // It returns the number dropped. The project must have kept its results.
-func (a *app) keepNew(ctx context.Context, ref string, paths []string, found *project.Project, checked *project.Checked) (int, error) {
-	base, err := a.openBase(ctx, ref, paths)
+func (c *checkCommand) keepNew(ctx context.Context, paths []string, found *target.Set, checked *check.Result) (int, error) {
+	base, err := c.openBase(ctx, c.base, paths)
 	if err != nil {
 		return 0, err
 	}
 	defer base.Close()
-	before, aboutSettings := a.findingsOf(base.project)
-	counterparts := map[*project.Target]*project.Target{}
+	before, aboutSettings := c.findingsOf(base.project)
+	counterparts := map[*target.Target]*target.Target{}
 	for _, match := range matchTargets(base.project.Targets, found.Targets, nil) {
 		counterparts[match.after] = match.before
 	}
@@ -82,7 +83,7 @@ func (a *app) keepNew(ctx context.Context, ref string, paths []string, found *pr
 	edits := diff.NewEdits(base.content)
 	fresh := diff.Unseen(ownFindings(checked), aboutSettings)
 	anchored := slices.Clone(fresh)
-	for _, run := range checked.Runs {
+	for _, run := range checked.Replays {
 		unseen := diff.Unseen(run.Findings, before[counterparts[run.Target]])
 		if len(unseen) == 0 {
 			continue
@@ -98,26 +99,27 @@ func (a *app) keepNew(ctx context.Context, ref string, paths []string, found *pr
 }
 
 // findingsOf checks the base, and returns its findings by target, and those about its suppressions.
-func (a *app) findingsOf(base *project.Project) (map[*project.Target][]lint.Finding, []lint.Finding) {
+func (c *checkCommand) findingsOf(base *target.Set) (map[*target.Target][]lint.Finding, []lint.Finding) {
 	if len(base.Targets) == 0 {
 		return nil, nil
 	}
-	base.KeepResults = true
-	checked, err := base.Check(rules.All())
+	options := c.checkOptions()
+	options.KeepResults = true
+	checked, err := check.Run(base, options)
 	if err != nil {
-		a.notef("everything counts as new, since the base cannot be read: %v", err)
+		c.notef("everything counts as new, since the base cannot be read: %v", err)
 		return nil, nil
 	}
-	byTarget := map[*project.Target][]lint.Finding{}
-	for _, run := range checked.Runs {
+	byTarget := map[*target.Target][]lint.Finding{}
+	for _, run := range checked.Replays {
 		byTarget[run.Target] = append(byTarget[run.Target], run.Findings...)
 	}
 	return byTarget, ownFindings(checked)
 }
 
 // ownFindings returns the findings that belong to no run.
-func ownFindings(checked *project.Checked) []lint.Finding {
-	own := project.Rules()
+func ownFindings(checked *check.Result) []lint.Finding {
+	own := check.Rules()
 	return slices.DeleteFunc(slices.Clone(checked.Findings), func(finding lint.Finding) bool {
 		return !slices.ContainsFunc(own, func(rule *lint.Rule) bool { return rule.ID == finding.Rule })
 	})
@@ -126,15 +128,15 @@ func ownFindings(checked *project.Checked) []lint.Finding {
 // targetMatch is a target on both sides, or nil on the side that lacks it.
 type targetMatch struct {
 	name          string
-	before, after *project.Target
+	before, after *target.Target
 }
 
 // matchTargets pairs targets by name. If there are two paths, a name counts from its side's.
-func matchTargets(before, after []*project.Target, paths []string) []targetMatch {
+func matchTargets(before, after []*target.Target, paths []string) []targetMatch {
 	if len(before) == 1 && len(after) == 1 {
 		return []targetMatch{{after[0].Name, before[0], after[0]}}
 	}
-	nameOf := func(target *project.Target, side int) string {
+	nameOf := func(target *target.Target, side int) string {
 		if len(paths) == 2 {
 			root, _ := filepath.Abs(paths[side])
 			own, _ := filepath.Abs(target.Name)

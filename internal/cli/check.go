@@ -3,26 +3,25 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/pod"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
-
-const manyTargets = 100
 
 // checkCommand holds the flags of `check`.
 type checkCommand struct {
 	*app
 	format, failOn           *choice
 	showNotes, writeBaseline bool
-	base                     string
+	base, baseline           string
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -46,15 +45,14 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 	flags.StringVar(&c.base, "base", "", "report only the findings that the merge base of HEAD and `REF` lacks")
 	flags.BoolVar(&c.showNotes, "show-notes", false, "print notes in full, not only their number")
 	flags.Var((*commaList)(&a.options.RequiredHandlers), "require-handler", "fail unless the node offers the runtime `HANDLER` (repeatable)")
-	flags.StringVar(&a.options.Baseline, "baseline", "", "the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)")
+	flags.StringVar(&c.baseline, "baseline", "", "the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)")
 	flags.BoolVar(&c.writeBaseline, "write-baseline", false, "accept the findings that would fail the check, and write them to the baseline")
 	cmd.MarkFlagsMutuallyExclusive("base", "write-baseline")
 	return cmd
 }
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
-	failOn, _ := project.ParseSeverity(c.failOn.value)
-	ballast := ballastFor(len(paths))
+	failOn, _ := lint.ParseSeverity(c.failOn.value)
 	found, err := c.load(paths...)
 	if err != nil {
 		return err
@@ -62,23 +60,24 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	if c.writeBaseline {
 		return c.accept(found, failOn)
 	}
-	if ballast == nil {
-		ballast = ballastFor(len(found.Targets))
+	options, fleet := c.checkOptions(), &pod.Fleet{}
+	options.KeepResults, options.Watch = c.base != "", fleet.Watch
+	checked, err := check.Run(found, options)
+	if err != nil {
+		return err
 	}
-	defer runtime.KeepAlive(ballast)
-	found.KeepResults = c.base != ""
-	checked, err := found.Check(rules.All())
+	fleet.Annotate(checked.Findings)
 	existing := 0
-	if err == nil && c.base != "" {
-		existing, err = c.keepNew(ctx, c.base, paths, found, checked)
+	if c.base != "" {
+		existing, err = c.keepNew(ctx, paths, found, checked)
 	}
 	if err != nil {
 		return err
 	}
 	summary := c.summarize(found, checked)
 	summary.Ignored.Existing = existing
-	options := report.Options{Color: c.color(), ShowNotes: c.showNotes || failOn == lint.Note, ShowSecrets: c.options.ShowSecrets, FailOn: failOn}
-	if err := report.Write(c.stdout, c.format.value, summary, options); err != nil {
+	style := report.Options{Color: c.color(), ShowNotes: c.showNotes || failOn == lint.Note, ShowSecrets: c.options.ShowSecrets, FailOn: failOn}
+	if err := report.Write(c.stdout, c.format.value, summary, style); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(summary.Findings, func(f report.Finding) bool { return f.Severity >= failOn }) {
@@ -87,24 +86,15 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	return nil
 }
 
-// ballastFor makes the heap seem larger for many targets. Each leaves much garbage and keeps
-// little, so the heap is then collected far less often.
-func ballastFor(targets int) []byte {
-	if targets <= manyTargets {
-		return nil
-	}
-	return make([]byte, 20<<20)
-}
-
-func (c *checkCommand) accept(found *project.Project, least lint.Severity) error {
-	name, accepted, err := found.WriteBaseline(rules.All(), least)
+func (c *checkCommand) accept(found *target.Set, least lint.Severity) error {
+	name, accepted, err := check.WriteBaseline(found, c.checkOptions(), least)
 	if err == nil {
 		_, err = fmt.Fprintf(c.stdout, "wrote %s, which accepts %s\n", show.Terminal(name), show.Count(accepted, "finding"))
 	}
 	return err
 }
 
-func (c *checkCommand) summarize(found *project.Project, checked *project.Checked) *report.Report {
+func (c *checkCommand) summarize(found *target.Set, checked *check.Result) *report.Report {
 	summary := &report.Report{
 		Version:  c.version,
 		Findings: withFixes(found, checked.Findings),
@@ -112,14 +102,18 @@ func (c *checkCommand) summarize(found *project.Project, checked *project.Checke
 		Notices:  slices.Clone(found.Assumptions),
 		Rules:    everyRule(),
 	}
-	for _, run := range checked.Runs {
+	for _, run := range checked.Replays {
 		summary.Targets = append(summary.Targets, report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome})
 	}
 	for _, file := range found.Skipped {
 		summary.Skipped = append(summary.Skipped, report.Skipped{Path: file.File, Reason: file.Reason})
 	}
-	if slices.ContainsFunc(found.Targets, func(t *project.Target) bool { return !t.Pinned }) {
+	if slices.ContainsFunc(found.Targets, func(t *target.Target) bool { return !t.Pinned }) {
 		summary.Notices = append(summary.Notices, "no release is named, so each line that accepts the config's version was tried; "+howToPin)
 	}
 	return summary
+}
+
+func (c *checkCommand) checkOptions() check.Options {
+	return check.Options{Rules: rules.All(), Baseline: c.baseline}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/merge/release"
 )
 
@@ -66,7 +66,7 @@ func flagValues(a *app, flag *pflag.Flag) []string {
 		}
 	case "target":
 		if ws, err := a.workspace(); err == nil {
-			if found, err := project.Load(ws, nil, project.Options{}); err == nil {
+			if found, err := target.Load(ws, nil, target.Options{}); err == nil {
 				values = targetNames(found.Targets)
 			}
 		}

@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/diff"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/merge/release"
 	"ctrdlint/rules"
 )
@@ -46,7 +47,7 @@ Exit codes: 0, or with --exit-code 1 if anything is listed; 2 could not run.`,
 }
 
 func (c *diffCommand) run(ctx context.Context, paths []string) error {
-	var before, after *project.Project
+	var before, after *target.Set
 	var err error
 	switch {
 	case c.base != "" && len(paths) == 2:
@@ -58,8 +59,8 @@ func (c *diffCommand) run(ctx context.Context, paths []string) error {
 		}
 		defer base.Close()
 		before = base.project
-		if after, err = c.load(paths...); errors.Is(err, project.ErrNothingToCheck) && len(before.Targets) > 0 {
-			after, err = &project.Project{}, nil
+		if after, err = c.load(paths...); errors.Is(err, target.ErrNothingToCheck) && len(before.Targets) > 0 {
+			after, err = &target.Set{}, nil
 		}
 	case len(paths) == 2:
 		if before, err = c.load(paths[0]); err == nil {
@@ -75,7 +76,7 @@ func (c *diffCommand) run(ctx context.Context, paths []string) error {
 }
 
 // loadOneTree returns the sides of a change that the flags alone describe.
-func (c *diffCommand) loadOneTree(paths []string) (before, after *project.Project, err error) {
+func (c *diffCommand) loadOneTree(paths []string) (before, after *target.Set, err error) {
 	if c.to == "" && len(c.options.With)+len(c.options.Without) == 0 {
 		return nil, nil, errors.New("nothing to compare: give OLD and NEW, --base REF, --to RELEASE, --with or --without")
 	}
@@ -88,22 +89,21 @@ func (c *diffCommand) loadOneTree(paths []string) (before, after *project.Projec
 	return before, after, err
 }
 
-func (c *diffCommand) compare(before, after *project.Project, matches []targetMatch) error {
+func (c *diffCommand) compare(before, after *target.Set, matches []targetMatch) error {
 	plans, err := c.plan(matches)
 	if err != nil {
 		return err
 	}
 	runs := map[runID]*diff.Side{}
-	for i, side := range []*project.Project{before, after} {
+	for i, side := range []*target.Set{before, after} {
 		if i == 1 && after == before || len(side.Targets) == 0 {
 			continue
 		}
-		side.KeepResults = true
-		checked, err := side.Check(rules.All())
+		checked, err := check.Run(side, check.Options{Rules: rules.All(), KeepResults: true})
 		if err != nil {
 			return err
 		}
-		for _, run := range checked.Runs {
+		for _, run := range checked.Replays {
 			runs[runID{run.Target, run.Release}] = &diff.Side{Node: run.Target.Node, Result: run.Result, Outcome: run.Outcome, Findings: run.Findings}
 		}
 	}
@@ -120,7 +120,7 @@ func (c *diffCommand) compare(before, after *project.Project, matches []targetMa
 
 // runID is a target on a release. Its target is nil for the side that lacks one.
 type runID struct {
-	target  *project.Target
+	target  *target.Target
 	release release.Release
 }
 
@@ -150,7 +150,7 @@ func (c *diffCommand) plan(matches []targetMatch) ([]plannedPair, error) {
 			plans = append(plans, plannedPair{match.name, runID{match.before, releases[0]}, runID{match.after, releases[1]}})
 		}
 	}
-	planned, restarted := map[runID]bool{}, map[*project.Target]bool{}
+	planned, restarted := map[runID]bool{}, map[*target.Target]bool{}
 	for _, pair := range plans {
 		for _, run := range []runID{pair.before, pair.after} {
 			if run.target == nil || planned[run] {
@@ -180,7 +180,7 @@ func (c *diffCommand) upgrade() ([]release.Release, error) {
 
 // releasesOf returns a side's pin. Lacking one it takes the other side's, since a change that
 // adds or drops a pin upgrades nothing.
-func (c *diffCommand) releasesOf(target, other *project.Target) []release.Release {
+func (c *diffCommand) releasesOf(target, other *target.Target) []release.Release {
 	switch {
 	case target == nil:
 		return nil

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/fix"
-	"ctrdlint/internal/project"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
@@ -72,8 +72,8 @@ func (c *fixCommand) run(paths []string) error {
 	return nil
 }
 
-func (c *fixCommand) conclude(found *project.Project, result *fix.Result) {
-	if slices.ContainsFunc(found.Targets, func(t *project.Target) bool { return !t.Pinned }) {
+func (c *fixCommand) conclude(found *target.Set, result *fix.Result) {
+	if slices.ContainsFunc(found.Targets, func(t *target.Target) bool { return !t.Pinned }) {
 		c.notef("no release is named, so a mend must hold on each line that accepts the config's version; %s", howToPin)
 	}
 	if result.Notes > 0 {
@@ -93,7 +93,7 @@ func (c *fixCommand) conclude(found *project.Project, result *fix.Result) {
 }
 
 // withFixes adds to the findings of a check the fixes that are proved for them.
-func withFixes(found *project.Project, findings []lint.Finding) []report.Finding {
+func withFixes(found *target.Set, findings []lint.Finding) []report.Finding {
 	wrapped := report.Wrap(findings)
 	for i, edits := range fix.Offers(found, findings, fix.Options{Rules: rules.All()}) {
 		if len(edits) > 0 {

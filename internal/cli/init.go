@@ -9,14 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
 )
 
 func newInitCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write a " + project.SettingsFile + " for the configs in a repository",
+		Short: "Write a " + settings.FileName + " for the configs in a repository",
 		Long: `Search a repository for containerd configuration, and write a short settings file with a target
 for each node found. An existing file is never overwritten.
 
@@ -36,7 +37,7 @@ func runInit(a *app, dir string) error {
 	if err != nil {
 		return err
 	}
-	started, err := project.Init(ws, dir, a.options)
+	started, err := target.Init(ws, dir, a.options)
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/pod"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
-	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 	"ctrdlint/rules"
 )
@@ -58,7 +58,7 @@ func (a *app) planPods(name string, paths []string) (*pod.Report, error) {
 		if len(a.options.Releases) > 1 && len(target.Releases) > 1 {
 			return nil, errors.New("this command takes one --containerd release")
 		}
-		node, err := nodeWith(file, target, a.newest(target))
+		node, err := nodeWith(file, found, target.On(a.newest(target)))
 		if err != nil {
 			return nil, err
 		}
@@ -98,16 +98,11 @@ func podsIn(file *source.File) (*kube.Manifests, error) {
 }
 
 // nodeWith checks a target with one more manifest.
-func nodeWith(manifest *source.File, target *project.Target, rel release.Release) (*pod.Node, error) {
-	extended := *target.Target
-	extended.Manifests = append(slices.Clone(extended.Manifests), manifest)
-	result, err := merge.Simulate(extended.Node, rel)
-	if err != nil {
-		return nil, err
+func nodeWith(manifest *source.File, found *target.Set, t *target.Target) (node *pod.Node, err error) {
+	watch := func(_ int, checked *lint.Target, result *merge.Result, verdict lint.Verdict) (err error) {
+		node, err = pod.Of(checked, result, verdict)
+		return err
 	}
-	verdict, err := lint.Check(&extended, result, rules.All())
-	if err != nil {
-		return nil, err
-	}
-	return pod.Of(&extended, result, verdict)
+	_, err = check.Run(found.Only(t.WithManifest(manifest)), check.Options{Rules: rules.All(), Watch: watch})
+	return node, err
 }

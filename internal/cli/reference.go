@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/inspect"
-	"ctrdlint/internal/project"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
@@ -15,7 +15,7 @@ import (
 )
 
 // everyRule returns the rules, and the entries for what the driver itself reports.
-func everyRule() []*lint.Rule { return append(rules.All(), project.Rules()...) }
+func everyRule() []*lint.Rule { return append(rules.All(), check.Rules()...) }
 
 func ruleIDs() []string {
 	var ids []string

@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/host"
 	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
 )
 
 // The exit codes.
@@ -30,11 +31,11 @@ var errFindings = errors.New("there are findings")
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	options        project.Options
+	options        target.Options
 	colorMode      *choice
 	version        string
 
-	ws *project.Workspace
+	ws *host.Workspace
 	// said has the notes that were printed, so that none is repeated.
 	said map[string]bool
 }

@@ -5,28 +5,30 @@ import (
 	"fmt"
 	"strings"
 
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/host"
+	"ctrdlint/internal/settings"
+	"ctrdlint/internal/target"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )
 
-const howToPin = "pin it with --containerd, or `containerd` in " + project.SettingsFile
+const howToPin = "pin it with --containerd, or `containerd` in " + settings.FileName
 
-func (a *app) workspace() (*project.Workspace, error) {
+func (a *app) workspace() (*host.Workspace, error) {
 	var err error
 	if a.ws == nil {
-		a.ws, err = project.Host(a.stdin)
+		a.ws, err = host.New(a.stdin)
 	}
 	return a.ws, err
 }
 
 // load returns all the targets at some paths, or in the working directory.
-func (a *app) load(paths ...string) (*project.Project, error) {
+func (a *app) load(paths ...string) (*target.Set, error) {
 	ws, err := a.workspace()
 	if err != nil {
 		return nil, err
 	}
-	found, err := project.Load(ws, paths, a.options)
+	found, err := target.Load(ws, paths, a.options)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func (a *app) load(paths ...string) (*project.Project, error) {
 }
 
 // one returns the only target at some paths, and the newest of its releases.
-func (a *app) one(paths ...string) (*project.Target, release.Release, error) {
+func (a *app) one(paths ...string) (*target.Target, release.Release, error) {
 	found, err := a.load(paths...)
 	if err != nil {
 		return nil, release.Release{}, err
@@ -58,7 +60,7 @@ func (a *app) one(paths ...string) (*project.Target, release.Release, error) {
 }
 
 // simulate replays the target and release that one returns.
-func (a *app) simulate(paths ...string) (*project.Target, *merge.Result, error) {
+func (a *app) simulate(paths ...string) (*target.Target, *merge.Result, error) {
 	target, rel, err := a.one(paths...)
 	if err != nil {
 		return nil, nil, err
@@ -68,7 +70,7 @@ func (a *app) simulate(paths ...string) (*project.Target, *merge.Result, error) 
 }
 
 // newest returns the newest of a target's releases, and says so if there was a choice.
-func (a *app) newest(target *project.Target) release.Release {
+func (a *app) newest(target *target.Target) release.Release {
 	rel := target.Releases[len(target.Releases)-1]
 	if !target.Pinned {
 		a.notef("no release is named, so this is containerd %s, the newest; %s", rel, howToPin)
@@ -78,7 +80,7 @@ func (a *app) newest(target *project.Target) release.Release {
 	return rel
 }
 
-func targetNames(targets []*project.Target) []string {
+func targetNames(targets []*target.Target) []string {
 	names := make([]string, len(targets))
 	for i, target := range targets {
 		names[i] = target.Name

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
 	"ctrdlint/internal/verify"
-	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/rules"
 )
@@ -84,12 +84,15 @@ func (a *app) verify(input string, paths []string) (*verify.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := lint.Check(target.Target, comparison.Settings.Result, rules.All())
-	return comparison.Report(target.Target, verdict.Outcome), err
+	checked, err := check.Run(found.Only(target.On(comparison.Settings.Result.Release)), check.Options{Rules: rules.All()})
+	if err != nil {
+		return nil, err
+	}
+	return comparison.Report(target.Target, checked.Replays[0].Outcome), nil
 }
 
 // compareLoaded takes, of the target's releases, the one whose keys the state has.
-func (a *app) compareLoaded(state *verify.State, target *project.Target) (*verify.Comparison, error) {
+func (a *app) compareLoaded(state *verify.State, target *target.Target) (*verify.Comparison, error) {
 	var best *verify.Comparison
 	for _, rel := range slices.Backward(target.Releases) {
 		result, err := merge.Simulate(target.Node, rel)

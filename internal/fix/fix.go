@@ -5,8 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 )
 
@@ -51,8 +52,8 @@ type Left struct {
 }
 
 // Fix mends the findings of a project that have one right answer. It writes nothing.
-func Fix(p *project.Project, options Options) (*Result, error) {
-	if _, err := p.Check(options.Rules); err != nil {
+func Fix(p *target.Set, options Options) (*Result, error) {
+	if _, err := check.Run(p, check.Options{Rules: options.Rules}); err != nil {
 		return nil, err
 	}
 	groups, err := groupsOf(p, options)

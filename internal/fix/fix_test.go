@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
@@ -20,7 +21,7 @@ func TestGPUIncident(t *testing.T) {
 	node := newTree(t, t.TempDir(), os.DirFS(fixture.Path("examples/gpu-incident")), "1.7.27")
 	node.fix()
 	checked := node.check()
-	settings := cri.Of(checked.Runs[0].Result)
+	settings := cri.Of(checked.Replays[0].Result)
 	if len(checked.Findings) > 0 || !slices.Equal(settings.Handlers(), []string{"nvidia", "runc"}) ||
 		settings.Registry().Get("config_path").Text() != "/etc/containerd/certs.d" {
 		t.Errorf("the findings are %v, and the handlers %v, for\n%s", checked.Findings, settings.Handlers(), node.text())
@@ -32,9 +33,9 @@ func TestMistakes(t *testing.T) {
 	mended := 0
 	for _, each := range fixture.Cases(t, "mistakes/[nh]o*.txtar") {
 		node := newTree(t, t.TempDir(), each.Tree("broken/"), each.Field("release"))
-		before := node.check().Runs[0]
+		before := node.check().Replays[0]
 		node.fix()
-		after := node.check().Runs[0]
+		after := node.check().Replays[0]
 		if len(troubles(before)) > 0 && len(troubles(after)) == 0 {
 			mended++
 		}
@@ -108,7 +109,7 @@ func misspeltDropIns(tb testing.TB, count int) tree {
 func TestOffersAreBoundedAndApply(t *testing.T) {
 	node := misspeltDropIns(t, 3*maxOfferTrials)
 	found := node.load()
-	findings := must(found.Check(rules.All()))(t).Findings
+	findings := must(check.Run(found, check.Options{Rules: rules.All()}))(t).Findings
 	offered := 0
 	for _, edits := range Offers(found, findings, Options{Rules: rules.All()}) {
 		if len(edits) == 1 {

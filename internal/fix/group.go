@@ -3,21 +3,23 @@ package fix
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
 
 // group is a set of targets that share files, so that a patch for one is proved on all.
 type group struct {
-	project *project.Project
+	project *target.Set
 	options Options
-	targets []*project.Target
+	targets []*target.Target
 	// own counts the first targets, whose findings are mended. The others must only come to no harm.
 	own int
 	// nodePaths says where each target has a file, by the file's name.
@@ -27,13 +29,13 @@ type group struct {
 }
 
 // groupsOf sorts a project's targets, which must have been checked, and their neighbours into groups.
-func groupsOf(p *project.Project, options Options) ([]*group, error) {
+func groupsOf(p *target.Set, options Options) ([]*group, error) {
 	neighbours, err := p.Neighbours()
 	if err != nil {
 		return nil, err
 	}
 	if len(neighbours) > 0 {
-		if _, err := p.Of(neighbours).Check(options.Rules); err != nil {
+		if _, err := check.Run(p.Of(neighbours), check.Options{Rules: options.Rules, KeepResults: true}); err != nil {
 			return nil, err
 		}
 	}
@@ -83,7 +85,7 @@ func (l leaders) join(a, b int) { l[l.of(b)] = l.of(a) }
 func isAssumed(name string) bool { return strings.HasPrefix(name, "<assumed") }
 
 // whyNotEditable says why a file must be left as it is, or returns "".
-func (g *group) whyNotEditable(target *project.Target, file *source.File) string {
+func (g *group) whyNotEditable(target *target.Target, file *source.File) string {
 	_, onDisk := target.DiskPath(file.Path)
 	switch owner := target.Owner(file); {
 	case isAssumed(file.Name):
@@ -125,7 +127,7 @@ func (s *state) with(more map[string]edited) map[string]edited {
 }
 
 // overlay returns one of the targets with the edits that reach it.
-func (g *group) overlay(index int, files map[string]edited) *project.Target {
+func (g *group) overlay(index int, files map[string]edited) *target.Target {
 	contents := map[string][]byte{}
 	for name, nodePaths := range g.nodePaths[index] {
 		if file, isEdited := files[name]; isEdited {
@@ -155,7 +157,7 @@ func (g *group) apply(planned *plan) (map[string]edited, error) {
 
 // evaluate checks every target with some files edited.
 func (g *group) evaluate(files map[string]edited) (*state, error) {
-	targets := make([]*project.Target, len(g.targets))
+	targets := make([]*target.Target, len(g.targets))
 	for i := range targets {
 		targets[i] = g.overlay(i, files)
 	}
@@ -164,13 +166,13 @@ func (g *group) evaluate(files map[string]edited) (*state, error) {
 }
 
 // check runs the rules on copies of the first targets.
-func (g *group) check(targets []*project.Target) ([]*run, error) {
-	checked, err := g.project.Of(targets).Check(g.options.Rules)
+func (g *group) check(targets []*target.Target) ([]*run, error) {
+	checked, err := check.Run(g.project.Of(targets), check.Options{Rules: g.options.Rules, KeepResults: true})
 	if err != nil {
 		return nil, err
 	}
-	runs, index := make([]*run, len(checked.Runs)), 0
-	for i, each := range checked.Runs {
+	runs, index := make([]*run, len(checked.Replays)), 0
+	for i, each := range checked.Replays {
 		if each.Target != targets[index] {
 			index++
 		}
@@ -197,12 +199,17 @@ const bytesPerRun, bytesPerFile = 4096, 256
 // size is about what it costs to evaluate the group, in bytes of input.
 func (g *group) size() int {
 	size := 0
-	for _, target := range g.targets {
-		perRun := bytesPerRun + bytesPerFile*target.LoadedFiles + target.LoadedBytes
-		for _, manifest := range target.Manifests {
+	for _, t := range g.targets {
+		perRun := bytesPerRun
+		for _, nodePath := range t.Opened() {
+			if info, err := fs.Stat(t.FS, nodePath[1:]); err == nil {
+				perRun += bytesPerFile + int(info.Size())
+			}
+		}
+		for _, manifest := range t.Manifests {
 			perRun += len(manifest.Data)
 		}
-		size += perRun * len(target.Releases)
+		size += perRun * len(t.Releases)
 	}
 	return size
 }

@@ -9,8 +9,10 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/host"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
@@ -65,16 +67,15 @@ func filesOf(texts map[string]string) fstest.MapFS {
 
 func (n tree) on(releases ...string) tree { return tree{n.t, n.dir, releases} }
 
-func (n tree) load() *project.Project {
+func (n tree) load() *target.Set {
 	n.t.Helper()
-	return must(project.Load(must(project.Host(nil))(n.t), []string{n.dir}, project.Options{Releases: n.releases}))(n.t)
+	return must(target.Load(must(host.New(nil))(n.t), []string{n.dir}, target.Options{Releases: n.releases}))(n.t)
 }
 
-func (n tree) check() *project.Checked {
+func (n tree) check() *check.Result {
 	n.t.Helper()
 	found := n.load()
-	found.KeepResults = true
-	return must(found.Check(rules.All()))(n.t)
+	return must(check.Run(found, check.Options{Rules: rules.All(), KeepResults: true}))(n.t)
 }
 
 func (n tree) write(files []patch.File) {
@@ -107,7 +108,7 @@ func (n tree) text() string {
 }
 
 // troubles counts the errors and warnings of a run by rule.
-func troubles(run project.Run) map[string]int {
+func troubles(run check.Replay) map[string]int {
 	counts := map[string]int{}
 	for _, finding := range run.Findings {
 		if finding.Severity >= lint.Warning {
@@ -118,7 +119,7 @@ func troubles(run project.Run) map[string]int {
 }
 
 // worsened says how a run is worse than it was, or returns "".
-func worsened(before, after project.Run) string {
+func worsened(before, after check.Replay) string {
 	if after.Outcome > before.Outcome {
 		return "the outcome is " + after.Outcome.String()
 	}

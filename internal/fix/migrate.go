@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/patch"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -30,7 +31,7 @@ type Migration struct {
 
 // Node says what a migration means for one target.
 type Node struct {
-	Target  *project.Target
+	Target  *target.Target
 	From    release.Release
 	Version int
 	// Lost are values in effect that have no equivalent.
@@ -60,8 +61,8 @@ type Loss struct {
 }
 
 // Migrate rewrites every file that a project's targets load for another release. It writes nothing.
-func Migrate(p *project.Project, goal Goal, options Options) (*Migration, error) {
-	if _, err := p.Check(options.Rules); err != nil {
+func Migrate(p *target.Set, goal Goal, options Options) (*Migration, error) {
+	if _, err := check.Run(p, check.Options{Rules: options.Rules}); err != nil {
 		return nil, err
 	}
 	groups, err := groupsOf(p, options)
@@ -120,7 +121,7 @@ func (g *group) spareNeighbours(files map[string]edited) error {
 		return err
 	}
 	for i, was := range before.runs {
-		if slices.ContainsFunc(g.targets[:g.own], func(own *project.Target) bool { return own.Name == was.Target.Name }) {
+		if slices.ContainsFunc(g.targets[:g.own], func(own *target.Target) bool { return own.Name == was.Target.Name }) {
 			continue
 		}
 		if err := harm(was, after.runs[i], intent{}); err != nil {
@@ -130,11 +131,9 @@ func (g *group) spareNeighbours(files map[string]edited) error {
 	return nil
 }
 
-// runOn checks one target, with some files edited, on one release.
+// runOn checks one t, with some files edited, on one release.
 func (g *group) runOn(index int, files map[string]edited, rel release.Release) (*run, error) {
-	target := g.overlay(index, files)
-	target.Releases = []release.Release{rel}
-	runs, err := g.check([]*project.Target{target})
+	runs, err := g.check([]*target.Target{g.overlay(index, files).On(rel)})
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +146,7 @@ func compareReleases(a, b release.Release) int {
 
 // startingRelease returns the release whose values a migration keeps: the newest that is named and
 // comes before the goal, or else the newest for which the files' config version is the newest.
-func startingRelease(target *project.Target, to release.Release) (release.Release, error) {
+func startingRelease(target *target.Target, to release.Release) (release.Release, error) {
 	newest, err := merge.Simulate(target.Node, release.Newest())
 	if err != nil {
 		return release.Release{}, err

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/project"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -26,7 +26,7 @@ type Edit struct {
 // Offers returns, for each finding of a project that has been checked, the edits of a patch
 // that mends it and is proved on its own; nil if there is none. The work is bounded, so
 // that of very many findings only the first get an offer.
-func Offers(p *project.Project, findings []lint.Finding, options Options) [][]Edit {
+func Offers(p *target.Set, findings []lint.Finding, options Options) [][]Edit {
 	offers := make([][]Edit, len(findings))
 	wanted, named := map[place][]int{}, map[string]bool{}
 	for i, finding := range findings {
@@ -44,7 +44,7 @@ func Offers(p *project.Project, findings []lint.Finding, options Options) [][]Ed
 	budget := maxOfferBytes
 	for _, g := range groups {
 		size := g.size()
-		if size > budget || !slices.ContainsFunc(g.targets[:g.own], func(target *project.Target) bool { return named[target.Name] }) {
+		if size > budget || !slices.ContainsFunc(g.targets[:g.own], func(target *target.Target) bool { return named[target.Name] }) {
 			continue
 		}
 		from, err := g.evaluate(nil)

@@ -46,8 +46,8 @@ func TestFixHolds(t *testing.T) {
 		result := node.fix()
 		t.Log(node.text())
 		patched += min(len(result.Files), 1)
-		for i, after := range node.check().Runs {
-			was := before.Runs[i]
+		for i, after := range node.check().Replays {
+			was := before.Replays[i]
 			if how := worsened(was, after); how != "" {
 				t.Fatalf("on %s, %s", was.Release, how)
 			}
@@ -82,15 +82,15 @@ func TestMigrationHolds(t *testing.T) {
 		node := newTree(t, dir, filesOf(g.node(rapid.IntRange(1, 2).Draw(t, "version"))), way[0])
 		t.Log(node.text())
 		migration, err := Migrate(node.load(), goal, Options{Rules: rules.All()})
-		if was := node.check().Runs[0]; err != nil && (len(was.Result.Faults) > 0 || g.mistakes || strings.Contains(err.Error(), ": on containerd ")) {
+		if was := node.check().Replays[0]; err != nil && (len(was.Result.Faults) > 0 || g.mistakes || strings.Contains(err.Error(), ": on containerd ")) {
 			return // A node that is broken, or that the new release refuses, has to be mended first.
 		}
 		account := must(migration, err)(t).Nodes[0]
-		was := node.on(account.From.String()).check().Runs[0]
+		was := node.on(account.From.String()).check().Replays[0]
 		node.write(migration.Files)
 		t.Log(node.text())
 		migrated++
-		for _, change := range diff.Values(was.Result, node.on(way[1]).check().Runs[0].Result) {
+		for _, change := range diff.Values(was.Result, node.on(way[1]).check().Replays[0].Result) {
 			isLost := slices.ContainsFunc(account.Lost, func(lost Loss) bool { return lost.Span.String() == change.Before.Value.Span().String() })
 			isPinnable := goal.KeepDefaults && change.Before.Data != nil && change.After.Value != nil && !isWritten(change.After) && canPin(change)
 			if (wasAsked(change) || isPinnable) && !isLost && (!goal.CertsD || !slices.Contains(change.Key, "registry")) {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/project"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -15,7 +15,7 @@ import (
 
 // run is one target on one release, with what it takes to write into its files.
 type run struct {
-	project.Run
+	check.Replay
 	*cri.Settings
 
 	isOwn bool
@@ -28,9 +28,9 @@ type run struct {
 	versions  map[*source.File]int
 }
 
-func newRun(checked project.Run, isOwn bool) *run {
+func newRun(checked check.Replay, isOwn bool) *run {
 	r := &run{
-		Run: checked, Settings: cri.Of(checked.Result), isOwn: isOwn,
+		Replay: checked, Settings: cri.Of(checked.Result), isOwn: isOwn,
 		files: map[*source.File]*merge.File{}, suppliers: map[string]*source.File{}, versions: map[*source.File]int{},
 		outlines: map[*source.File]*tomldoc.Document{},
 	}
@@ -46,7 +46,7 @@ func newRun(checked project.Run, isOwn bool) *run {
 	return r
 }
 
-func (r *run) result() *merge.Result { return r.Run.Result }
+func (r *run) result() *merge.Result { return r.Replay.Result }
 
 func (r *run) has(behaviour profile.Range) bool { return behaviour.Has(r.Release) }
 

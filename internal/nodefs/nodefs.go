@@ -51,35 +51,6 @@ func New(fsys fs.FS) *Tree {
 	}
 }
 
-// Join is path.Join for a clean, absolute directory and one name, which it does in a fraction of the time.
-func Join(dir, name string) string {
-	if name == "." || name == ".." {
-		return path.Join(dir, name)
-	}
-	return strings.TrimSuffix(dir, "/") + "/" + name
-}
-
-// joinWithin is Join, and makes no new string if whole starts with the result.
-func joinWithin(whole, dir, name string) string {
-	rest, ok := strings.CutPrefix(whole, strings.TrimSuffix(dir, "/"))
-	if ok && name[0] != '.' && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], name) {
-		return whole[:len(whole)-len(rest)+1+len(name)]
-	}
-	return Join(dir, name)
-}
-
-// Dir is path.Dir for a clean path, in a fraction of the time.
-func Dir(clean string) string {
-	switch at := strings.LastIndexByte(clean, '/'); at {
-	case -1:
-		return "."
-	case 0:
-		return "/"
-	default:
-		return clean[:at]
-	}
-}
-
 func relative(nodePath string) string {
 	if nodePath == "/" {
 		return "."
@@ -90,7 +61,7 @@ func relative(nodePath string) string {
 func (t *Tree) lstat(nodePath string) (fs.FileMode, error) {
 	found, ok := t.lookups[nodePath]
 	if !ok {
-		if _, listed := t.listings[Dir(nodePath)]; listed && nodePath != "/" {
+		if _, listed := t.listings[path.Dir(nodePath)]; listed && nodePath != "/" {
 			return 0, fs.ErrNotExist
 		}
 		info, err := fs.Lstat(t.fsys, relative(nodePath))
@@ -130,7 +101,7 @@ func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
 		if !mode.IsDir() {
 			return "", 0, ErrNotDir
 		}
-		next := joinWithin(nodePath, resolved, name)
+		next := path.Join(resolved, name)
 		nextMode, err := t.lstat(next)
 		if err != nil {
 			return "", 0, cause(err)
@@ -225,7 +196,7 @@ func (t *Tree) ReadDir(nodePath string) ([]fs.DirEntry, error) {
 	}
 	t.listings[resolved] = entries
 	for _, entry := range entries {
-		t.lookups[Join(resolved, entry.Name())] = lookup{mode: entry.Type()}
+		t.lookups[path.Join(resolved, entry.Name())] = lookup{mode: entry.Type()}
 	}
 	return entries, nil
 }

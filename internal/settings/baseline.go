@@ -1,0 +1,91 @@
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/BurntSushi/toml"
+
+	"ctrdlint/internal/host"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// BaselineName is the usual name of a baseline.
+const BaselineName = ".ctrdlint-baseline.toml"
+
+const maxBaselineSize = 2 << 20
+
+// Baseline is the stored format. Its keys must keep their meaning.
+type Baseline struct {
+	Version  int        `toml:"version"`
+	Findings []Accepted `toml:"finding"`
+}
+
+// Accepted accepts the findings of one identity. It holds no line, so lines may move.
+type Accepted struct {
+	Rule string `toml:"rule"`
+	// File is relative to the baseline's directory.
+	File    string `toml:"file"`
+	Subject string `toml:"subject,omitempty"`
+	// Severity is the worst, and Count the number of places, that is accepted.
+	Severity string `toml:"severity"`
+	Count    int    `toml:"count"`
+	// Targets, if any, are the only ones on which it is accepted.
+	Targets list `toml:"targets,omitempty"`
+
+	Span source.Span `toml:"-"`
+}
+
+// ReadBaseline reads the baseline at an absolute path.
+func ReadBaseline(ws *host.Workspace, name string) (Baseline, error) {
+	var baseline Baseline
+	file, err := ws.Read(name, maxBaselineSize)
+	if err != nil {
+		return baseline, err
+	}
+	keys, err := decode(file, &baseline)
+	if err != nil {
+		return baseline, err
+	}
+	if baseline.Version == 0 {
+		return baseline, errors.New(file.Name + ": has no `version`, so it is not a baseline")
+	}
+	for i := range baseline.Findings {
+		entry := &baseline.Findings[i]
+		slices.Sort(entry.Targets)
+		entry.Span = keys.Get("finding").Items[i].Span
+		if _, ok := lint.ParseSeverity(entry.Severity); !ok && entry.Severity != "" {
+			unknown := UnknownName("severity", entry.Severity, []string{"error", "warning", "note"})
+			return baseline, ErrorAt(entry.Span, "%w", unknown)
+		}
+		if entry.Rule == "" || entry.File == "" || entry.Severity == "" || entry.Count < 1 {
+			return baseline, ErrorAt(entry.Span, "a finding needs a `rule`, a `file`, a `severity` and a `count`")
+		}
+	}
+	return baseline, nil
+}
+
+// Encode returns the baseline as it is stored, if that can be read back. Errors call it name.
+func (b Baseline) Encode(name string) ([]byte, error) {
+	text := bytes.NewBufferString("# Findings that `ctrdlint check` accepts. Rewrite it with `ctrdlint check --write-baseline`.\n")
+	encoder := toml.NewEncoder(text)
+	encoder.Indent = ""
+	if err := encoder.Encode(b); err != nil {
+		return nil, err
+	}
+	if text.Len() > maxBaselineSize {
+		return nil, fmt.Errorf("%s: would be larger than the limit of %d MiB; ignore a rule instead", name, maxBaselineSize>>20)
+	}
+	if _, err := decode(&source.File{Name: name, Data: text.Bytes()}, &Baseline{}); err != nil {
+		return nil, fmt.Errorf("the baseline could not be read back, so it was not written: %w", err)
+	}
+	return text.Bytes(), nil
+}
+
+// Identity returns that of the findings that the entry accepts.
+func (a Accepted) Identity() lint.Identity {
+	return lint.Identity{Rule: a.Rule, File: a.File, Subject: a.Subject}
+}

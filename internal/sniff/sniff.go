@@ -1,0 +1,107 @@
+// Package sniff tells containerd's TOML from that of other programs.
+package sniff
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/yamldoc"
+)
+
+// Size is how much of a file's start is looked at to tell whose it is.
+const Size = 64 << 10
+
+// Outline is what a scan of its lines says about a file. No parser is used, since templates
+// and broken files have to be recognised too.
+type Outline struct {
+	// Version is the stated config version, or 0.
+	Version    int
+	HasImports bool
+	// PluginVersion is the config version that its newest plugin name belongs to, or 0 with none.
+	PluginVersion int
+	// distinct is set by a name that no other program uses.
+	distinct bool
+	// ours and others count the statements under top-level names that containerd has and lacks.
+	ours, others int
+}
+
+// IsForeign reports whether the file is plainly another program's.
+func (o Outline) IsForeign() bool { return !o.distinct && o.others > 0 && o.others >= o.ours }
+
+// Scan outlines the start of a file.
+func Scan(data []byte) Outline {
+	data = yamldoc.Text(data[:min(len(data), Size)])
+	var found Outline
+	var header tomldoc.Key
+	inText := false
+	for line := range strings.Lines(string(data)) {
+		line = strings.TrimSpace(line)
+		quoted := inText
+		if (strings.Count(line, `"""`)+strings.Count(line, "'''"))%2 == 1 && line[0] != '#' {
+			inText = !inText
+		}
+		if quoted { // A config that a multi-line string quotes is not the file's own.
+			continue
+		}
+		if strings.HasPrefix(line, "[") {
+			text, _, _ := strings.Cut(strings.TrimLeft(line, "["), "]")
+			if key, ok := tomldoc.ParseKey(text); ok {
+				header = key
+				found.meet(key, "")
+			}
+		} else if text, value, ok := strings.Cut(line, "="); ok && len(header) < 2 && !strings.ContainsAny(text, "#{+") {
+			if key, ok := tomldoc.ParseKey(text); ok {
+				found.meet(header.Child(key...), value)
+			}
+		}
+	}
+	return found
+}
+
+func (o *Outline) meet(key tomldoc.Key, value string) {
+	switch key[0] {
+	case "version":
+		number, _, _ := strings.Cut(value, "#")
+		o.Version, _ = strconv.Atoi(strings.TrimSpace(number))
+	case "imports":
+		o.HasImports = true
+	case "plugins":
+		o.PluginVersion = max(o.PluginVersion, versionOfPlugin(strings.Join(key[1:], ".")))
+		o.distinct = o.distinct || o.PluginVersion > 0
+		return // Many programs have a table of that name.
+	case "disabled_plugins", "required_plugins", "proxy_plugins", "stream_processors", "oom_score":
+		o.distinct = true
+	case "root", "state", "temp", "plugin_dir", "subreaper", "grpc", "ttrpc", "debug", "metrics", "cgroup", "timeouts":
+	default:
+		o.others++
+		return
+	}
+	o.ours++
+}
+
+// versionOfPlugin returns the config version that brought a plugin's name, or 0 for a name that is not containerd's.
+func versionOfPlugin(name string) int {
+	short, _, _ := strings.Cut(name, ".")
+	switch {
+	case strings.HasPrefix(name, "io.containerd.server.v1."):
+		return 4
+	case strings.HasPrefix(name, "io.containerd.cri.v1."):
+		return 3
+	case strings.HasPrefix(name, "io.containerd."):
+		return 2
+	case slices.Contains([]string{"cri", "linux", "cgroups", "devmapper"}, short):
+		return 1
+	default:
+		return 0
+	}
+}
+
+// IsContainerds reports whether the file is containerd's. Where its names leave that open, its path decides.
+func (o Outline) IsContainerds(path string) bool {
+	if o.distinct || o.ours == 0 || o.others > 0 {
+		return o.distinct
+	}
+	return o.Version > 0 && o.ours > 1 || strings.Contains(strings.ToLower(path), "containerd")
+}

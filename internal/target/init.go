@@ -1,0 +1,179 @@
+package target
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/host"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/settings"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/merge"
+)
+
+// Started is what Init wrote.
+type Started struct {
+	File    string
+	Targets []string
+	Skipped []Skipped
+}
+
+// Init writes a settings file for the targets that it finds in a directory. It never replaces one.
+// Of the options it keeps those that describe every target.
+func Init(ws *host.Workspace, typed string, options Options) (*Started, error) {
+	dir, mode, err := ws.Locate(typed)
+	if err != nil {
+		return nil, err
+	}
+	if !mode.IsDir() {
+		return nil, ws.Named(dir, nodefs.ErrNotDir)
+	}
+	file := path.Join(dir, settings.FileName)
+	if _, err := ws.Lstat(file); err == nil {
+		return nil, fmt.Errorf("%s exists already, and init never overwrites it", ws.NameOf(file))
+	}
+	if _, err := newLoader(ws, options).describe(bareScope(dir), &settings.Target{}); err != nil {
+		return nil, err
+	}
+	started := &Started{File: ws.NameOf(file)}
+	places, err := placesIn(ws, dir, options.Config, started)
+	if err != nil {
+		return nil, err
+	}
+	drafts := draftTargets(dir, places)
+	for _, each := range drafts {
+		started.Targets = append(started.Targets, each.name)
+	}
+	if err := host.Create(file, []byte(settingsText(ws, dir, options, drafts, started.Skipped))); err != nil {
+		return nil, ws.Named(file, err)
+	}
+	return started, nil
+}
+
+func placesIn(w *host.Workspace, dir, config string, started *Started) ([]place, error) {
+	at, ok, err := classify(w, dir, fs.ModeDir, config)
+	if ok || err != nil {
+		return []place{at}, err
+	}
+	places, skipped, err := discover(w, dir, func(string) bool { return false })
+	if err == nil && len(places) == 0 {
+		err = nothingIn(w.NameOf(dir), skipped)
+	}
+	started.Skipped = skipped
+	return places, err
+}
+
+// draft is a target as Init writes it.
+type draft struct {
+	name string
+	// from is the path that the name is made of.
+	from  string
+	lines []string
+}
+
+// draftTargets declares each place. Where there is one root file system, an overlay that has
+// only drop-ins or hosts files is taken to be a profile that is stacked on it.
+func draftTargets(dir string, places []place) []draft {
+	var bases []string
+	for _, at := range places {
+		if at.form == rootFS && at.config == "" {
+			bases = append(bases, nodefs.Relative(dir, at.path))
+		}
+	}
+	var drafts []draft
+	stacked := map[string]bool{}
+	for _, at := range places {
+		written := nodefs.Relative(dir, at.path)
+		overlay, _, isOverlay := strings.Cut(written, path.Dir(merge.DefaultConfig)+"/")
+		switch {
+		case at.form == rootFS && at.config != "":
+			drafts = append(drafts, draft{from: written, lines: []string{pair("layers", []string{written}), pair("config", at.config)}})
+		case at.form == rootFS:
+			drafts = append(drafts, draft{from: written, lines: []string{pair("layers", []string{written})}})
+		case !isOverlay || len(bases) != 1:
+			drafts = append(drafts, draft{from: written, lines: []string{pair("path", written)}})
+		case !stacked[overlay]:
+			stacked[overlay] = true
+			layers := pair("layers", []string{bases[0], overlay}) + " # a guess: the second has no config.toml of its own"
+			drafts = append(drafts, draft{from: overlay, lines: []string{layers}})
+		}
+	}
+	nameDrafts(drafts)
+	return drafts
+}
+
+// nameDrafts names each target after the last telling part of its path, or all of it if two would clash.
+func nameDrafts(drafts []draft) {
+	plain := []string{".", "rootfs", "root", "files", "templates", "overlay", "etc", "containerd", "config", "conf", "mkosi", "file", "image"}
+	uses := map[string]int{}
+	for i, each := range drafts {
+		drafts[i].name = "node"
+		for part := range strings.SplitSeq(each.from, "/") {
+			if stem, _, _ := strings.Cut(part, "."); stem != "" && !slices.Contains(plain, stem) {
+				drafts[i].name = strings.TrimSuffix(part, ".toml")
+			}
+		}
+		uses[drafts[i].name]++
+	}
+	taken := map[string]int{}
+	for i, each := range drafts {
+		if uses[each.name] > 1 {
+			drafts[i].name = each.from
+		}
+		if taken[drafts[i].name]++; taken[drafts[i].name] > 1 {
+			drafts[i].name += fmt.Sprintf("-%d", taken[drafts[i].name])
+		}
+	}
+}
+
+func pair[T string | []string](key string, value T) string {
+	if texts, ok := any(value).([]string); ok {
+		items := make([]any, len(texts))
+		for i, text := range texts {
+			items[i] = text
+		}
+		return key + " = " + tomldoc.Format(items)
+	}
+	return key + " = " + tomldoc.Format(value)
+}
+
+func settingsText(ws *host.Workspace, dir string, options Options, drafts []draft, skipped []Skipped) string {
+	lines := []string{"# What `ctrdlint check` checks. Paths start at this file.", fmt.Sprint("version = ", settings.FormatVersion), ""}
+	if len(options.Releases) > 0 {
+		lines = append(lines, pair("containerd", options.Releases))
+	} else {
+		lines = append(lines,
+			"# Name the nodes' containerd, or read it from your build. Until then, every line from 1.7 on is tried.",
+			`# containerd = ["1.7.27"]`,
+			`# containerd_pin = { file = "Dockerfile", pattern = 'CONTAINERD_VERSION=(\S+)' }`)
+	}
+	for _, each := range [][2]string{{"config", options.Config}, {"kubernetes", options.Kubernetes}, {"kernel", options.Kernel}} {
+		if each[1] != "" {
+			lines = append(lines, pair(each[0], each[1]))
+		}
+	}
+	if options.Complete {
+		lines = append(lines, "complete = true")
+	}
+	if len(options.Manifests) > 0 {
+		var globs []string
+		for _, glob := range options.Manifests {
+			globs = append(globs, nodefs.Relative(dir, ws.Abs(glob)))
+		}
+		lines = append(lines, pair("manifests", globs))
+	}
+	lines = append(lines, "", "# What the merged configuration must hold, here for all targets or inside one.",
+		`# require_handlers = ["runc"]`, `# expect = { "runtimes.*.options.SystemdCgroup" = true }`)
+	for _, each := range drafts {
+		lines = append(append(lines, "", "[[target]]", pair("name", each.name)), each.lines...)
+	}
+	for _, file := range skipped {
+		if file.Reason == templateReason {
+			lines = append(lines, "", "# "+tomldoc.Format(nodefs.Relative(dir, ws.Abs(file.File)))+" is a template: add a target for its rendered form.")
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

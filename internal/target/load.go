@@ -1,0 +1,285 @@
+// Package target turns paths, flags and settings into the nodes to check.
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/host"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/settings"
+	"ctrdlint/merge/source"
+)
+
+// ErrNothingToCheck is in the error for a path that is absent or holds no containerd configuration.
+var ErrNothingToCheck = errors.New("nothing to check")
+
+// Options are the flags that all commands share. They go before the settings.
+type Options struct {
+	Releases           []string
+	Kubernetes, Kernel string
+	// Manifests are globs, or "-" for standard input.
+	Manifests []string
+	// Config is the daemon's --config flag.
+	Config string
+	// Targets are the names of those to load; empty means all.
+	Targets []string
+	// With holds FILE=NODE_PATH pairs, Without node paths.
+	With, Without         []string
+	RequiredHandlers      []string
+	Complete, ShowSecrets bool
+}
+
+// Set is the targets that some paths hold.
+type Set struct {
+	Targets []*Target
+	Skipped []Skipped
+	// Notices say which release stands in for a newer one.
+	Notices []string
+	// Assumptions say which targets were checked with a root file that the repository lacks.
+	Assumptions []string
+
+	// Scopes are the settings of the targets, each once.
+	Scopes []*Scope
+
+	ws      *host.Workspace
+	options Options
+}
+
+func (p *Set) notice(text string) {
+	if !slices.Contains(p.Notices, text) {
+		p.Notices = append(p.Notices, text)
+	}
+}
+
+// loader remembers what it has read, since targets share much.
+type loader struct {
+	*Set
+	scopes    map[string]*Scope
+	globs     map[string][]*source.File
+	manifests map[string]*source.File
+	pins      map[pinID]source.Span
+	// offered are the names of the targets met, loaded or not.
+	offered []string
+	loaded  map[targetID]bool
+	// removed has the --without paths that some target had.
+	removed map[string]bool
+}
+
+type targetID struct {
+	Scope *Scope
+	name  string
+}
+
+type pinID struct {
+	Scope *Scope
+	settings.Pin
+}
+
+func newLoader(ws *host.Workspace, options Options) *loader {
+	return &loader{
+		Set:    &Set{ws: ws, options: options},
+		scopes: map[string]*Scope{}, globs: map[string][]*source.File{}, manifests: map[string]*source.File{},
+		pins: map[pinID]source.Span{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
+	}
+}
+
+// Load finds the targets at some paths, or in the working directory if there are none.
+func Load(ws *host.Workspace, paths []string, options Options) (*Set, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	if slices.Contains(paths, "-") && slices.Contains(options.Manifests, "-") {
+		return nil, errors.New("standard input cannot be both the config and the manifests")
+	}
+	if slices.Contains(paths, "") {
+		return nil, errors.New("a PATH is empty; the working directory is \".\"")
+	}
+	l := newLoader(ws, options)
+	if _, err := l.parseReleases(options.Releases); err != nil {
+		return nil, err
+	}
+	for _, typed := range paths {
+		if err := l.loadPath(typed); err != nil {
+			return nil, err
+		}
+	}
+	return l.Set, l.checkFlagsWereUsed()
+}
+
+func (l *loader) checkFlagsWereUsed() error {
+	if l.ws.IsSnapshot() { // What a flag names may be newer than the snapshot.
+		if len(l.Targets) == 0 {
+			return ErrNothingToCheck
+		}
+		return nil
+	}
+	for _, name := range l.options.Targets {
+		if !slices.Contains(l.offered, name) {
+			return settings.UnknownName("target", name, l.offered)
+		}
+	}
+	for _, nodePath := range l.options.Without {
+		if !l.removed[nodePath] {
+			return fmt.Errorf("--without %s: no target has a file at that node path", nodePath)
+		}
+	}
+	return nil
+}
+
+func (l *loader) loadPath(typed string) error {
+	if host.IsStream(typed) {
+		return l.loadStream(typed)
+	}
+	around, isRootFile := rootFSAround(l.ws, typed)
+	isRootFile = isRootFile && l.options.Config == ""
+	file, mode, err := l.ws.Locate(typed)
+	switch {
+	case isRootFile: // A link there leads somewhere in the tree, not on the host.
+		file, mode = path.Join(around.path, path.Dir(around.config)), fs.ModeDir
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w: %w", ErrNothingToCheck, err)
+	case err != nil:
+		return err
+	case !mode.IsDir() && path.Base(file) == settings.FileName:
+		file, mode = path.Dir(file), fs.ModeDir
+	}
+	dir := file
+	if !mode.IsDir() {
+		dir = path.Dir(file)
+	}
+	s, err := l.scopeOf(dir)
+	if err != nil {
+		return err
+	}
+	s.Whole = s.Whole || file == s.Dir && s.asDeclared
+	switch {
+	case len(s.Targets) > 0 && (file == s.Dir || len(l.options.Targets) > 0):
+		return l.loadDeclared(s, s.Targets)
+	case isRootFile:
+		return l.loadPlace(s, around, l.ws.NameOf(l.ws.Abs(typed)))
+	default:
+		return l.loadUndeclared(s, file, mode)
+	}
+}
+
+func (l *loader) loadUndeclared(s *Scope, file string, mode fs.FileMode) error {
+	at, ok, err := classify(l.ws, file, mode, cmp.Or(l.options.Config, s.Config))
+	switch {
+	case err != nil:
+		return err
+	case ok:
+		return l.loadPlace(s, at, placeName(l.ws, at))
+	}
+	if declared := s.targetsBelow(file); len(declared) > 0 {
+		return l.loadDeclared(s, declared)
+	}
+	return l.loadDiscovered(s, file)
+}
+
+func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
+	for i := range targets {
+		declared := &targets[i]
+		err := l.add(s, declared, func(t *Target) (*nodefs.Stack, error) { return l.mountDeclared(s, declared, t) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) loadDiscovered(s *Scope, dir string) error {
+	places, skipped, err := discover(l.ws, dir, s.Excludes)
+	if err != nil {
+		return err
+	}
+	if len(places) == 0 {
+		return nothingIn(l.ws.NameOf(dir), skipped)
+	}
+	l.Skipped = append(l.Skipped, skipped...)
+	for _, at := range places {
+		if err := l.loadPlace(s, at, placeName(l.ws, at)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func nothingIn(dir string, skipped []Skipped) error {
+	const shown = 5
+	var details strings.Builder
+	for _, file := range skipped[:min(len(skipped), shown)] {
+		fmt.Fprintf(&details, "; skipped %s (%s)", file.File, file.Reason)
+	}
+	if len(skipped) > shown {
+		fmt.Fprintf(&details, " and %d more", len(skipped)-shown)
+	}
+	return fmt.Errorf("%w: no containerd configuration in %q%s; name a file, or declare a target in %s",
+		ErrNothingToCheck, dir, details.String(), settings.FileName)
+}
+
+func (l *loader) loadPlace(s *Scope, at place, name string) error {
+	target := &settings.Target{Name: name, Node: settings.Node{Config: at.config}}
+	return l.add(s, target, func(t *Target) (*nodefs.Stack, error) {
+		if at.form == fragments {
+			l.Assumptions = append(l.Assumptions, name+": checked as drop-ins of an assumed, otherwise empty config.toml")
+		}
+		return t.mount(l.ws, at)
+	})
+}
+
+// placeName names a target after its path. One tree may hold the root files of several daemons.
+func placeName(w *host.Workspace, at place) string { return w.NameOf(path.Join(at.path, at.config)) }
+
+func (l *loader) loadStream(typed string) error {
+	file, err := l.ws.ReadStream(typed)
+	if err != nil {
+		return err
+	}
+	if len(file.Data) == 0 {
+		return fmt.Errorf("%w: %s is empty", ErrNothingToCheck, file.Name)
+	}
+	s, err := l.scopeOf(l.ws.Dir())
+	if err != nil {
+		return err
+	}
+	return l.add(s, &settings.Target{Name: file.Name}, func(t *Target) (*nodefs.Stack, error) {
+		return nodefs.NewStack(nodefs.At(t.RootFile(), nodefs.Made(file))), nil
+	})
+}
+
+// add loads one target, if the flags select it.
+func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*nodefs.Stack, error)) error {
+	l.offered = append(l.offered, declared.Name)
+	id := targetID{s, declared.Name}
+	if l.loaded[id] || len(l.options.Targets) > 0 && !slices.Contains(l.options.Targets, declared.Name) {
+		return nil
+	}
+	l.loaded[id] = true
+	target, err := l.describe(s, declared)
+	if err != nil {
+		return err
+	}
+	files, err := mount(target)
+	if err != nil {
+		return err
+	}
+	if files, err = l.applyFlags(files); err != nil {
+		return err
+	}
+	if target.setFiles(files); !target.Pinned {
+		target.Releases = defaultReleases(target.configVersion())
+	}
+	if l.Targets = append(l.Targets, target); !slices.Contains(l.Scopes, s) {
+		l.Scopes = append(l.Scopes, s)
+	}
+	return nil
+}
+
+// Workspace returns the files from which the targets were loaded.
+func (p *Set) Workspace() *host.Workspace { return p.ws }
