@@ -135,7 +135,7 @@ func (c *cell) takeEffect(key Key) {
 	for _, write := range c.writes {
 		*write = Write{
 			Span: write.Span, ValueSpan: write.ValueSpan, Items: write.Items, Header: write.Header,
-			Key: write.Key, Moved: key, Data: write.Data, Fate: InEffect,
+			Key: write.Key, Moved: key, Data: write.Data, Unknown: write.Unknown, Fate: InEffect,
 		}
 	}
 }

@@ -47,6 +47,7 @@ func cellOf(entry *tomldoc.Entry, key Key, writes *[]*Write) *cell {
 	}
 	if len(c.members) == 0 && len(key) > 0 {
 		write := &Write{Span: c.span, ValueSpan: node.Span, Header: entry.Header, Key: key, Moved: key, Data: c.value()}
+		write.Unknown = isUnknownValue(node)
 		for _, item := range node.Items {
 			write.Items = append(write.Items, item.Span)
 		}

@@ -24,6 +24,11 @@ func (d *decoder) conform(field *profile.Field, c *cell, key Key) *cell {
 	switch {
 	case field.Kind == profile.Free:
 		return c
+	case c.isUntyped() && field.IsLeaf():
+		return c.asUnknown(field)
+	case c.isUntyped():
+		d.leaveOpen(c, key)
+		return nil
 	case field.IsLeaf():
 		return d.leaf(field, c, key)
 	case field.Kind == profile.List:
@@ -71,6 +76,8 @@ func (d *decoder) pluginTables(c *cell) *cell {
 	for _, table := range c.members {
 		if table.isTable() || !d.has(profile.ReplacesPlugins) {
 			tables.put(table)
+		} else if table.isUntyped() {
+			d.leaveOpen(table, pluginKey(table.name))
 		} else {
 			d.reject(d.profile.Plugins, table, pluginKey(table.name))
 		}

@@ -71,7 +71,7 @@ func (d *decoder) convert(kind profile.Kind, data any) (any, bool) {
 func (d *decoder) duration(kind profile.Kind, data any) (any, bool) {
 	switch value := data.(type) {
 	case string:
-		if tomldoc.HasPlaceholder(value) {
+		if d.result.IsUnknown(value) {
 			return data, true
 		}
 		parsed, err := time.ParseDuration(value)

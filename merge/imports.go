@@ -44,10 +44,10 @@ func (s *simulation) loadAll() error {
 
 // missFile records the fault, if any, of a queued path that leads to no file.
 func (s *simulation) missFile(file *File, err error) {
-	if errors.Is(err, fs.ErrNotExist) && (s.node.Provides(file.Path) || file.ImportedBy.IsZero() && s.node.Config == "") {
+	span := file.ImportedBy
+	if errors.Is(err, fs.ErrNotExist) && (s.node.Provides(file.Path) || span.IsZero() && s.node.Config == "") {
 		return
 	}
-	span := file.ImportedBy
 	if span.IsZero() {
 		span = file.Source.Line(1)
 	}
@@ -78,9 +78,13 @@ func (s *simulation) expand(file *File, written string, span source.Span) (Impor
 		entry.Pattern = path.Join(path.Dir(file.Path), written)
 	}
 	var err error
+	isUnknown := tomldoc.IsUnknown(span)
+	if isUnknown {
+		s.open(span, nil)
+	}
 	if isPattern {
 		entry.Matches, err = s.tree.Glob(entry.Pattern)
-	} else if !tomldoc.HasPlaceholder(written) {
+	} else if !isUnknown {
 		entry.Matches = []string{entry.Pattern}
 	}
 	if errors.Is(err, path.ErrBadPattern) {

@@ -25,6 +25,8 @@ const (
 	PluginDisabled  Fate = "plugin disabled"
 	NeverImported   Fate = "file never imported"
 	Rejected        Fate = "rejected"
+	// Undecided is not a loss: the name of the key or of its table is unknown, and so is its fate.
+	Undecided Fate = "not decidable"
 )
 
 // Write is one assignment in a file, or a table that the file opens and leaves empty.
@@ -39,7 +41,10 @@ type Write struct {
 	Key, Moved Key
 	// Data is the TOML value: a string, int64, float64, bool, []any or map[string]any.
 	Data any
-	Fate Fate
+	// Unknown says that Data, or an item of it, only stands in for what a build step will put there.
+	// It may then be a string, whatever type the key has.
+	Unknown bool
+	Fate    Fate
 	// Cause is the text that decided a fate other than InEffect, if there is any.
 	Cause source.Span
 	// Scope is the start of Moved that met this fate as a whole: the replaced plugin,
@@ -64,6 +69,9 @@ type File struct {
 	Forgiven Fault
 	// Writes are in file order. There are none if the file does not parse.
 	Writes []*Write
+
+	// splices are the unknown texts between its statements, in order.
+	splices []source.Span
 }
 
 // Import is one entry of an `imports` list.

@@ -29,6 +29,7 @@ func (s *simulation) load(file *File) (*cell, error) {
 		file.Forgiven = Fault{Kind: FaultSyntax, Message: forgiven.Message, Span: forgiven.Span, Other: forgiven.Other}
 	}
 	written := file.record(document)
+	s.noteUnknowns(file)
 	top := (&decoder{simulation: s, inFileOrder: true}).conform(s.profile.Root, written, nil)
 	// Without these two, what the files mean is anyone's guess.
 	for _, name := range []string{"imports", "version"} {
@@ -41,7 +42,7 @@ func (s *simulation) load(file *File) (*cell, error) {
 	if imports != nil {
 		imports.takeEffect(Key{"imports"})
 	}
-	s.upgrade(file, version, top, plugins)
+	s.upgrade(file, cmp.Or(s.guessVersion(file, version, plugins), version), top, plugins)
 	s.mergeTop(s.profile.Root, s.top, top, nil)
 	s.mergePlugins(plugins)
 	return imports, nil

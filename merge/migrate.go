@@ -78,7 +78,9 @@ func (s *simulation) assertTable(c *cell, key Key) bool {
 }
 
 func (s *simulation) panicsOn(c *cell, key Key, wanted string) {
-	if !c.isRejected() {
+	if c.isUntyped() {
+		s.leaveOpen(c, key)
+	} else if !c.isRejected() {
 		s.fault(FaultType, c.span, "containerd panics while migrating, because %s must be %s, not %s",
 			keys.Short(key), wanted, tomldoc.TypeName(c.value())).Key = key
 		c.lose(key, loss{Rejected, c.span, ReasonWrongType})
@@ -106,9 +108,12 @@ func (s *simulation) migrateTask(plugins *cell) {
 		return
 	}
 	manager := newTable(keys.ShimManager, task.span)
-	if schedCore := task.take("sched_core"); schedCore.value() == true {
+	schedCore := task.take("sched_core")
+	if schedCore.value() == true || schedCore.isUntyped() {
 		env := schedCore.renamed("env")
-		env.data = []any{"SCHED_CORE=1"}
+		if !schedCore.isUntyped() {
+			_, env.data = keys.NewestForm(keys.SchedCore, true)
+		}
 		manager.put(env)
 	} else {
 		schedCore.lose(pluginKey(keys.Task, "sched_core"), loss{fate: LostInMigration, reason: ReasonDroppedKey})

@@ -79,6 +79,8 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 	for _, member := range old.members {
 		switch name := member.name; {
 		case name == "sandbox_image" || slices.Contains(keys.ImageKeys, name) || slices.Contains(keys.StreamKeys, name):
+		case member.isUntyped() && (name == "containerd" || name == "cni"):
+			s.leaveOpen(member, key.Child(name))
 		case name == "containerd" && member.isTable():
 			s.migrateContainerd(gapTable(runtime, key, name, member), member)
 		case name == "cni" && member.isTable() && s.has(profile.MigratesBinDir):

@@ -35,10 +35,13 @@ func (n Node) Source(nodePath string, data []byte) *source.File {
 	if marked, ok := n.FS.(assumingFS); ok {
 		file.Assumed = marked.Assumed(nodePath)
 	}
-	if marked, ok := n.FS.(finalFS); ok {
-		file.Final = marked.Final()
-	}
+	file.Final = n.isFinal()
 	return file
+}
+
+func (n Node) isFinal() bool {
+	marked, ok := n.FS.(finalFS)
+	return ok && marked.Final()
 }
 
 // assumingFS is a node's file system in which some files are stand-ins.

@@ -112,11 +112,12 @@ func (s *simulation) checkProxies() {
 			span = proxy.get("type").span
 		}
 		switch full := s.profile.ProxyType(written); {
-		case tomldoc.HasPlaceholder(written):
+		case s.result.IsUnknown(written):
+		case written == "" && s.mayHoldMore(key):
 		case written == "":
 			s.fault(FaultProxy, span, "containerd panics, because the proxy plugin %q has no type", proxy.name).Key = key
 		case full == "":
-			s.fault(FaultProxy, span, "containerd panics, because %q is no type of proxy plugin; it knows %s",
+			s.fault(FaultProxy, span, "containerd panics, because %q is not a type of proxy plugin; it knows %s",
 				written, strings.Join(s.profile.ProxyTypes(), ", ")).Key = key
 		case proxy.name == "" || s.profile.HasPlugin(full+"."+proxy.name):
 			s.fault(FaultProxy, proxy.span, "containerd panics, because a proxy plugin cannot take the name %q of a built-in %s plugin",
@@ -135,6 +136,7 @@ func (s *simulation) closeLedger() {
 	for _, file := range s.result.Files {
 		for _, write := range file.Writes {
 			s.settle(write, file)
+			s.reconsider(write, file)
 		}
 		s.result.Writes = append(s.result.Writes, file.Writes...)
 	}

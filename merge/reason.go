@@ -28,6 +28,7 @@ const (
 const (
 	ReasonRuncOption  ReasonCode = "runc-option"
 	ReasonFollowsGRPC ReasonCode = "follows-grpc"
+	ReasonFlag        ReasonCode = "flag"
 	ReasonWrongType   ReasonCode = "wrong-type"
 )
 
@@ -47,5 +48,6 @@ var reasons = map[ReasonCode]string{
 	ReasonFullNameInVersion1: "config version 1 knows plugins by their short names only",
 	ReasonRuncOption:         "the runc shim's options are decoded for each pod",
 	ReasonFollowsGRPC:        "with no ttrpc.address, the ttrpc socket takes the owner of the gRPC socket",
+	ReasonFlag:               "a flag on the daemon's command line beats the config",
 	ReasonWrongType:          "containerd exits on this value",
 }

@@ -18,6 +18,8 @@ type Node struct {
 	FS fs.FS
 	// Config is the daemon's --config flag; empty means DefaultConfig.
 	Config string
+	// Flags are the rest of its command line.
+	Flags []Flag
 	// Provided are path.Match patterns for node paths that FS lacks but the running node has.
 	Provided []string
 	// Origin gives the name that reports use for a node path. If nil, the leading slash is dropped.
@@ -32,7 +34,7 @@ type Result struct {
 	// Strays lie where drop-ins usually do, and nothing imports them.
 	Strays  []*File
 	Imports []Import
-	// Writes is the ledger: those of Files, then those of Strays.
+	// Writes is the ledger: those of Files, of the node's Flags, and of Strays.
 	Writes []*Write
 	// Faults make the daemon exit. The simulation goes on past each, to find the others.
 	Faults []Fault
@@ -44,6 +46,9 @@ type Result struct {
 	// A disabled plugin has no table in it.
 	Config *Value
 
+	openings []opening
+	// final says that nothing in the node's text is a placeholder.
+	final    bool
 	disabled map[string]source.Span
 	printed  func() *Value
 }

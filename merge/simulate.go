@@ -32,8 +32,9 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 		return nil, errors.New("a simulation needs a file system and a release")
 	}
 	s := &simulation{
-		node: node, tree: nodefs.New(node.FS), profile: profile.Of(rel), result: &Result{Release: rel},
-		top: newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}), replaced: newTable("plugins", source.Span{}),
+		node: node, tree: nodefs.New(node.FS), profile: profile.Of(rel),
+		result: &Result{Release: rel, final: node.isFinal()},
+		top:    newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}), replaced: newTable("plugins", source.Span{}),
 	}
 	s.seedPlugins()
 	if err := s.loadAll(); err != nil {
@@ -47,8 +48,10 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 		s.migratePlugins(s.plugins, s.isEnabled)
 	}
 	decoded := s.decodePlugins()
-	s.result.Config = s.asStarted(s.assemble(decoded, false))
+	config, flagWrites := s.applyFlags(s.assemble(decoded, false))
+	s.result.Config = s.asStarted(config)
 	s.closeLedger()
+	s.result.Writes = append(s.result.Writes, flagWrites...)
 	s.findStrays()
 	s.result.printed = sync.OnceValue(func() *Value { return s.asPrinted(decoded) })
 	return s.result, nil

@@ -63,7 +63,9 @@ func (s *simulation) startRuntime(runtime *Value) *Value {
 			runtime = runtime.with(&Value{key: sandboxer.key, data: "podsandbox"})
 		}
 	}
-	if runtime.Get("runtime_type").Text() != profile.RuncType {
+	runtimeType := runtime.Get("runtime_type").Text()
+	isOldRunc := runtimeType == "io.containerd.runc.v1" && s.has(profile.ShipsOldShims)
+	if runtimeType != profile.RuncType && !isOldRunc {
 		return runtime
 	}
 	options := runtime.Get("options")

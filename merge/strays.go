@@ -14,7 +14,7 @@ const maxStrayCandidates = 1000
 
 // findStrays looks for drop-ins that nothing imports, beside the root file and wherever imports point.
 func (s *simulation) findStrays() {
-	if s.result.Partial {
+	if s.result.Partial || s.mayImportMore() {
 		return
 	}
 	seen := map[string]bool{}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
 
@@ -139,9 +138,9 @@ func (v *Value) Strings() []string {
 	return texts
 }
 
-// HasPlaceholder reports whether the value holds a template marker, and so is not known yet.
+// HasPlaceholder reports whether the value, or an item of it, is unknown until a build step fills it in.
 func (v *Value) HasPlaceholder() bool {
-	return tomldoc.HasPlaceholder(v.Text()) || slices.ContainsFunc(v.Strings(), tomldoc.HasPlaceholder)
+	return slices.ContainsFunc(v.Writes(), func(write *Write) bool { return write.Unknown })
 }
 
 // Writes returns the assignments that make up a setting: none for a default, and several

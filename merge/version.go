@@ -119,12 +119,15 @@ func (s *simulation) checkNames() {
 }
 
 func (s *simulation) checkName(name string, span source.Span, key Key) bool {
+	if s.result.IsUnknown(name) {
+		return true
+	}
 	dots := strings.Count(name, ".")
 	if dots > 0 && (dots >= 3 || !s.has(profile.WantsFourPartNames)) &&
 		(strings.HasPrefix(name, profile.PluginPrefix) || !s.has(profile.WantsNamePrefix)) {
 		return true
 	}
-	fault := s.fault(FaultPluginName, span, "containerd exits, because %q is no full plugin name, as config version 2 and later need", name)
+	fault := s.fault(FaultPluginName, span, "containerd exits, because %q is not a full plugin name, as config version 2 and later need", name)
 	fault.Key, fault.Other = key, s.versions.span
 	return false
 }

@@ -54,6 +54,9 @@ func diagnose(file *source.File, built *builder, refused *SyntaxError) *SyntaxEr
 		return &SyntaxError{Span: source.Span{File: file}, Message: "the file is UTF-16, and must be saved as UTF-8"}
 	}
 	if marker, found := templateMarker(file, line); found {
+		if file.Final {
+			return &SyntaxError{Span: marker, Message: "this template marker was never replaced"}
+		}
 		return &SyntaxError{Span: marker, Message: "template, not checked", Template: true}
 	}
 	if bytes.HasPrefix(built.data, []byte(byteOrderMark)) {

@@ -112,9 +112,3 @@ func TypeName(value any) string {
 		return "a table"
 	}
 }
-
-// HasPlaceholder reports whether text holds a template marker, which a build step will replace.
-func HasPlaceholder(text string) bool {
-	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "${") ||
-		strings.Contains(text, "__unknown_")
-}
