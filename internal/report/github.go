@@ -21,8 +21,7 @@ func (p *printer) github() {
 			level, show.Terminal(property.Replace(fileName(span))), span.Line(), span.Column(), end(span).Column(),
 			property.Replace("ctrdlint "+finding.Rule), message.Replace(strings.Join(p.plainLines(finding), "\n")))
 	}
-	for _, line := range append(append(p.runLines(), p.Notices...), p.tally("")+"; "+p.checked()) {
-		// The runner also obeys its older ##[command] form, anywhere in a line.
-		p.printf("ctrdlint: %s\n", strings.ReplaceAll(show.Terminal(line), "##[", "## ["))
+	for _, line := range append(p.runLines(), p.summary()) {
+		p.printf("ctrdlint: %s\n", p.show.Line(line))
 	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"io"
 	"strings"
 
 	"ctrdlint/internal/show"
@@ -21,7 +22,7 @@ type codeQualityIssue struct {
 }
 
 // gitlab writes a Code Quality report.
-func (p *printer) gitlab() error {
+func (p *printer) gitlab(w io.Writer) error {
 	issues := make([]codeQualityIssue, len(p.Findings))
 	for i, fingerprint := range p.fingerprints() {
 		finding, issue := &p.Findings[i], &issues[i]
@@ -29,7 +30,14 @@ func (p *printer) gitlab() error {
 		issue.CheckName, issue.Fingerprint, issue.Severity = finding.Rule, fingerprint, gitlabSeverity(finding)
 		issue.Location.Path, issue.Location.Lines.Begin = fileName(finding.Span), finding.Span.Line()
 	}
-	return p.encoded(show.JSON(issues))
+	// The format has no summary, so an entry has to say that the findings are not the whole answer.
+	if p.isPartial() && len(p.Targets) > 0 {
+		issue := codeQualityIssue{CheckName: "summary", Fingerprint: "ctrdlint-summary", Severity: "info"}
+		issue.Description = p.show.Line("ctrdlint: " + p.summary())
+		issue.Location.Path, issue.Location.Lines.Begin = p.Targets[0].Name, 1
+		issues = append(issues, issue)
+	}
+	return show.WriteJSON(w, p.show, issues)
 }
 
 func gitlabSeverity(finding *Finding) string {
@@ -38,7 +46,7 @@ func gitlabSeverity(finding *Finding) string {
 		return "info"
 	case finding.Severity == lint.Warning:
 		return "minor"
-	case finding.Outcome == lint.OK:
+	case finding.Outcome == lint.OK || finding.Outcome == lint.Unknown:
 		return "major"
 	default:
 		return "blocker"

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"io"
+
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
@@ -15,6 +17,13 @@ type jsonReport struct {
 	Skipped  []Skipped     `json:"skipped"`
 	Ignored  Ignored       `json:"ignored"`
 	Notices  []string      `json:"notices"`
+	Summary  jsonSummary   `json:"summary"`
+}
+
+type jsonSummary struct {
+	NotChecked      int `json:"not_checked"`
+	UnknownOutcomes int `json:"unknown_outcomes"`
+	UnknownValues   int `json:"unknown_values"`
 }
 
 type jsonTarget struct {
@@ -33,6 +42,7 @@ type JSONFinding struct {
 	Targets  []string `json:"targets"`
 	show.Place
 	Label       string        `json:"label,omitempty"`
+	When        string        `json:"when,omitempty"`
 	Subject     string        `json:"subject,omitempty"`
 	Fingerprint string        `json:"fingerprint"`
 	Related     []jsonRelated `json:"related"`
@@ -52,15 +62,16 @@ type jsonEdit struct {
 	Text  string `json:"text"`
 }
 
-func (p *printer) json() error {
+func (p *printer) json(w io.Writer) error {
 	targets := make([]jsonTarget, len(p.Targets))
 	for i, target := range p.Targets {
 		targets[i] = jsonTarget{target.Name, target.Release, target.Outcome.String()}
 	}
-	return p.encoded(show.JSON(jsonReport{
+	return show.WriteJSON(w, p.show, jsonReport{
 		Schema: jsonSchema, Targets: targets, Findings: p.jsonFindings(),
 		Skipped: present(p.Skipped), Ignored: p.Ignored, Notices: present(p.Notices),
-	}))
+		Summary: jsonSummary{len(p.notChecked()), p.unknownOutcomes(), p.Unknowns},
+	})
 }
 
 // JSONFindings returns findings worst first, ready to be encoded.
@@ -75,14 +86,15 @@ func (p *printer) jsonFindings() []JSONFinding {
 		findings[i] = JSONFinding{
 			Rule: finding.Rule, Severity: finding.Severity.String(), Message: finding.Message, Help: finding.Help,
 			Releases: present(finding.Releases), Targets: present(finding.Targets), Place: show.PlaceOf(finding.Span),
-			Label: finding.Label, Subject: p.sentence(finding.Subject), Fingerprint: fingerprint,
+			Label: finding.Label, When: finding.When, Subject: p.sentence(finding.Subject), Fingerprint: fingerprint,
 			Related: make([]jsonRelated, len(finding.Related)),
 		}
 		for j, related := range finding.Related {
 			findings[i].Related[j] = jsonRelated{show.PlaceOf(related.Span), related.Lost, describe(related)}
 		}
 		for _, edit := range finding.Fix {
-			findings[i].Fix = append(findings[i].Fix, jsonEdit{fileName(edit.Span), edit.Span.Start, edit.Span.End, edit.Text})
+			span := edit.Span
+			findings[i].Fix = append(findings[i].Fix, jsonEdit{fileName(span), span.Start, span.End, edit.Text})
 		}
 	}
 	return findings

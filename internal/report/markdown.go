@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/show"
@@ -22,7 +23,7 @@ func (p *printer) markdown() {
 	p.printf("### ctrdlint: %s\n\n", p.tally(""))
 	footer := p.markdownFooter()
 	var notes strings.Builder
-	shown := 0
+	shown, folded := 0, 0
 	for ; shown < len(p.Findings); shown++ {
 		finding := &p.Findings[shown]
 		section := "**" + finding.Severity.String() + "** " + show.Code(finding.Rule) + ": " +
@@ -30,17 +31,19 @@ func (p *printer) markdown() {
 		if p.out.Len()+notes.Len()+len(section)+len(footer) > MaxMarkdown-reserved {
 			break
 		}
-		if finding.Severity == lint.Note && !p.ShowNotes {
+		if finding.Severity == lint.Note && !p.ShowNotes && !isNotChecked(finding) {
 			notes.WriteString(section)
+			folded++
 		} else {
 			p.out.WriteString(section)
 		}
 	}
 	if notes.Len() > 0 {
-		p.out.WriteString(Details(show.Count(p.count(lint.Note), "note"), notes.String()))
+		p.out.WriteString(Details(show.Count(folded, "note"), notes.String()))
 	}
 	if dropped := len(p.Findings) - shown; dropped > 0 {
-		p.printf("**Left out to fit in a comment: %s, the least severe.** `ctrdlint check` prints them all.\n\n", show.Count(dropped, "finding"))
+		p.printf("**Left out to fit in a comment: %s, the least severe.** `ctrdlint check` prints them all.\n\n",
+			show.Count(dropped, "finding"))
 	}
 	p.out.WriteString(footer)
 }
@@ -48,11 +51,11 @@ func (p *printer) markdown() {
 func (p *printer) markdownFooter() string {
 	lines := p.runLines()
 	if len(p.nodes) == 1 {
-		lines = append(lines, p.checked())
+		lines = slices.Insert(lines, 0, p.checked())
 	}
-	lines = append(lines, p.Notices[:min(len(p.Notices), maxListed)]...)
+	lines = lines[:min(len(lines), 3*maxListed)]
 	for i, line := range lines {
-		lines[i] = show.Cut(show.Terminal(line), maxRemark)
+		lines[i] = show.Cut(p.show.Line(line), maxRemark)
 	}
 	return Details("What was checked", show.Fence("text", lines))
 }

@@ -23,6 +23,7 @@ type printer struct {
 	Report
 	Options
 
+	show    show.Printer
 	out     bytes.Buffer
 	secrets map[*source.File]secret.Ranges
 	// nodes are the targets with their releases gathered.
@@ -30,12 +31,16 @@ type printer struct {
 }
 
 func newPrinter(r *Report, options Options) *printer {
-	p := &printer{Report: *r, Options: options, secrets: map[*source.File]secret.Ranges{}, nodes: gather(r.Targets)}
+	p := &printer{
+		Report: *r, Options: options, show: show.Printer{Color: options.Color, ShowSecrets: options.ShowSecrets},
+		secrets: map[*source.File]secret.Ranges{}, nodes: gather(r.Targets),
+	}
 	p.Findings = slices.Clone(r.Findings)
 	slices.SortStableFunc(p.Findings, func(a, b Finding) int { return Compare(&a.Finding, &b.Finding) })
 	for i := range p.Findings {
 		finding := &p.Findings[i]
-		finding.Message, finding.Help, finding.Label = p.sentence(finding.Message), p.sentence(finding.Help), p.sentence(finding.Label)
+		finding.Message, finding.Help = p.sentence(finding.Message), p.sentence(finding.Help)
+		finding.Label, finding.When = p.sentence(finding.Label), p.sentence(finding.When)
 		finding.Related = slices.Clone(finding.Related)
 		for j := range finding.Related {
 			related := &finding.Related[j]
@@ -61,17 +66,12 @@ func Compare(a, b *lint.Finding) int {
 	)
 }
 
-func (p *printer) sentence(text string) string {
-	if !p.ShowSecrets {
-		text = secret.Text(text)
-	}
-	return show.Cut(text, maxMessage)
-}
+func (p *printer) sentence(text string) string { return show.Cut(p.show.Text(text), maxMessage) }
 
 func (p *printer) secretsOf(file *source.File) secret.Ranges {
 	ranges, known := p.secrets[file]
 	if !known && !p.ShowSecrets {
-		ranges = secret.Find(file.Data)
+		ranges = secret.FindWith(file, p.Secrets)
 		p.secrets[file] = ranges
 	}
 	return ranges
@@ -80,7 +80,7 @@ func (p *printer) secretsOf(file *source.File) secret.Ranges {
 // movesSecret reports whether a fix would have to spell out a secret. A masked fix would destroy it.
 func (p *printer) movesSecret(fix []Edit) bool {
 	return !p.ShowSecrets && slices.ContainsFunc(fix, func(edit Edit) bool {
-		return len(secret.Find([]byte(edit.Text))) > 0 ||
+		return len(secret.Find([]byte(edit.Text))) > 0 || p.show.Text(edit.Text) != edit.Text ||
 			!edit.Span.IsZero() && p.secretsOf(edit.Span.File).Overlaps(edit.Span.Start, edit.Span.End)
 	})
 }
@@ -90,6 +90,7 @@ func (p *printer) fingerprints() []string {
 	prints, seen := make([]string, len(p.Findings)), map[lint.Identity]int{}
 	for i := range p.Findings {
 		identity, hash := p.Findings[i].Identity(), fnv.New128a()
+		identity.Subject = secret.Text(identity.Subject) // A short password could be guessed from its hash.
 		_, _ = hash.Write(fmt.Appendf(nil, "%d %q %q %q", seen[identity], identity.Subject, identity.Rule, identity.File))
 		seen[identity]++
 		prints[i] = hex.EncodeToString(hash.Sum(nil))

@@ -1,8 +1,10 @@
 // Package report writes the result of a check for people and for CI systems.
+//
+// Each sentence is masked and cut once, when the printer is made, and each quoted line is masked
+// by the places of its file's secrets. A format then adds only its own escaping.
 package report
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 
@@ -34,7 +36,7 @@ type Target struct {
 	Outcome       lint.Outcome
 }
 
-// Finding is a folded finding, with the edits that mend it if there are any.
+// Finding is a folded finding, with the edits that fix it if there are any.
 type Finding struct {
 	lint.Finding
 
@@ -47,7 +49,7 @@ type Edit struct {
 	Text string
 }
 
-// Skipped is a file that was passed over.
+// Skipped is a file that was left out.
 type Skipped struct {
 	Path   string `json:"file"`
 	Reason string `json:"reason"`
@@ -86,34 +88,26 @@ func Formats() []string {
 // Write prints a report in a format, with its findings worst first.
 func Write(w io.Writer, format string, r *Report, options Options) error {
 	p := newPrinter(r, options)
-	var err error
 	switch format {
 	case "text":
 		p.text()
 	case "json":
-		err = p.json()
+		return p.json(w)
 	case "github":
 		p.github()
 	case "sarif":
-		err = p.sarif()
+		return p.sarif(w)
 	case "gitlab":
-		err = p.gitlab()
+		return p.gitlab(w)
 	case "junit":
-		p.junit()
+		return p.junit(w)
 	case "markdown":
 		p.markdown()
 	default:
-		err = fmt.Errorf("unknown format %q", format)
+		return fmt.Errorf("unknown format %q", format)
 	}
-	if err == nil {
-		_, err = p.out.WriteTo(w)
-	}
+	_, err := p.out.WriteTo(w)
 	return err
 }
 
 func (p *printer) printf(format string, args ...any) { fmt.Fprintf(&p.out, format, args...) }
-
-func (p *printer) encoded(data []byte, err error) error {
-	p.out = *bytes.NewBuffer(data)
-	return err
-}

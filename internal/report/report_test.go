@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ctrdlint/internal/secret"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -116,7 +118,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		if strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 			t.Errorf("%s holds a control character: %q", format, out)
 		}
-		if strings.Contains(out, "\n::") {
+		if strings.Contains(out, "\n::") || strings.Contains(out, "##[") {
 			t.Errorf("%s has a line that the user's text starts:\n%s", format, out)
 		}
 	}
@@ -187,6 +189,44 @@ func TestCaretsLineUp(t *testing.T) {
 func TestNotesAndColor(t *testing.T) {
 	out := render(t, "text", sample(), Options{ShowNotes: true, Color: true})
 	if !strings.Contains(out, "\x1b[1;36mnote[old-version]\x1b[0m") || strings.Contains(out, "--show-notes") {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestEveryFormatSaysWhatIsNotKnown(t *testing.T) {
+	script := newFile("install.sh", "make-config >/etc/containerd/config.toml\n")
+	r := sample()
+	r.Findings[1].When = "gpu is true"
+	r.Findings = append(r.Findings, Finding{Finding: lint.Finding{
+		Rule: "not-checked", Severity: lint.Note, Message: "a program writes the config", Span: script.Line(1),
+	}})
+	r.Targets[2].Outcome, r.Unknowns = lint.Unknown, 3
+	for _, format := range Formats() {
+		wanted := []string{"when gpu is true", "1 place not checked, outcome unknown for 1 target, 3 unknown values"}
+		if format == "json" {
+			wanted = []string{`"when": "gpu is true"`, `"not_checked": 1`, `"unknown_outcomes": 1`, `"unknown_values": 3`}
+		}
+		out := render(t, format, r, Options{})
+		for _, want := range append(wanted, "install.sh", "a program writes the config") {
+			if !strings.Contains(out, want) {
+				t.Errorf("%s lacks %q:\n%s", format, want, out)
+			}
+		}
+	}
+	if out := render(t, "junit", r, Options{}); !strings.Contains(out, `<skipped message="the outcome is unknown">`) {
+		t.Errorf("a target that was not judged passes:\n%s", out)
+	}
+}
+
+func TestOuterLineOfASecretIsMasked(t *testing.T) {
+	vars := newFile("defaults/main.yml", "login: {who: me, word: hunter2}\n")
+	made := text.Concat(text.Default(`password = "`, source.Span{}), text.Of(spanOf(vars, "hunter2")),
+		text.Default(`"`, source.Span{}))
+	r := &Report{
+		Findings: Wrap([]lint.Finding{{Severity: lint.Error, Span: spanOf(vars, "me")}}),
+		Secrets:  secret.Origins(made.File("config.toml")),
+	}
+	if out := render(t, "text", r, Options{}); !strings.Contains(out, "login: {who: me, word: <redacted>}") {
 		t.Errorf("got\n%s", out)
 	}
 }

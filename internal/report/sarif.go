@@ -2,7 +2,8 @@ package report
 
 import (
 	"cmp"
-	"fmt"
+	"io"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ const (
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
-func (p *printer) sarif() error {
+func (p *printer) sarif(w io.Writer) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "ctrdlint", Version: p.Version, Rules: []sarifRule{}}
 	ruleIndex := map[string]int{}
@@ -32,19 +33,20 @@ func (p *printer) sarif() error {
 			run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, p.sarifRule(finding))
 		}
 		result := p.sarifResult(finding)
-		result.RuleIndex, result.Fingerprints.LineHash = ruleIndex[finding.Rule], fingerprint
+		result.RuleIndex, result.Fingerprints.Own = ruleIndex[finding.Rule], fingerprint
 		run.Results = append(run.Results, result)
 	}
-	notices := slices.Concat(p.runLines(), p.Notices)
+	notices := append(p.runLines(), p.summary())
 	if dropped := len(p.Findings) - len(run.Results); dropped > 0 {
-		notices = append(notices, "left out to fit the limit on results: "+show.Count(dropped, "finding")+", the least severe")
+		notices = append(notices,
+			"left out to fit the limit on results: "+show.Count(dropped, "finding")+", the least severe")
 	}
 	run.Invocations[0].Successful = true
 	for _, notice := range notices {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications,
-			sarifNotification{Level: "note", Message: sarifText{Text: sarifLiteral(notice)}})
+			sarifNotification{Level: "note", Message: sarifText{Text: sarifLiteral(p.show.Text(notice))}})
 	}
-	return p.encoded(show.JSON(sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: [1]sarifRun{run}}))
+	return show.WriteJSON(w, p.show, sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: [1]sarifRun{run}})
 }
 
 func (p *printer) sarifRule(finding *Finding) sarifRule {
@@ -134,15 +136,5 @@ func sarifLiteral(text string) string {
 	return literal.String()
 }
 
-func uri(path string) string {
-	const unreserved = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/"
-	var escaped strings.Builder
-	for _, b := range []byte(path) {
-		if strings.IndexByte(unreserved, b) >= 0 {
-			escaped.WriteByte(b)
-		} else {
-			fmt.Fprintf(&escaped, "%%%02X", b)
-		}
-	}
-	return escaped.String()
-}
+// uri spells a path as a relative reference.
+func uri(path string) string { return (&url.URL{Path: path}).String() }

@@ -45,7 +45,8 @@ type (
 		Locations    [1]sarifLocation `json:"locations"`
 		Related      []sarifLocation  `json:"relatedLocations,omitempty"`
 		Fingerprints struct {
-			LineHash string `json:"primaryLocationLineHash"`
+			// GitHub computes primaryLocationLineHash itself, from the text around the line.
+			Own string `json:"ctrdlint/v1"`
 		} `json:"partialFingerprints"`
 		Fixes []sarifFix `json:"fixes,omitempty"`
 	}

@@ -6,7 +6,6 @@ import (
 
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
-	"ctrdlint/merge/source"
 )
 
 // StyleOf returns a severity's colour.
@@ -32,14 +31,18 @@ func (p *printer) text() {
 			show.Bold.Paint(p.Color, ": "+show.Terminal(p.headline(finding))),
 			strings.Join(p.body(finding), "\n"))
 	}
-	for _, line := range append(p.runLines(), p.Notices...) {
-		p.printf("%s\n", show.Terminal(line))
+	lines := p.runLines()
+	if !p.ShowNotes {
+		lines = append(p.notCheckedLines(), lines...)
+	}
+	for _, line := range lines {
+		p.printf("%s\n", p.show.Line(line))
 	}
 	hint := " (see --show-notes)"
 	if p.ShowNotes {
 		hint = ""
 	}
-	p.printf("%s; %s\n", show.Bold.Paint(p.Color, p.tally(hint)), show.Terminal(p.checked()))
+	p.printf("%s; %s\n", show.Bold.Paint(p.Color, p.tally(hint)), p.show.Line(p.checked()))
 }
 
 // body is what stands under a finding's headline.
@@ -54,9 +57,10 @@ func (p *printer) body(finding *Finding) []string {
 	}
 	if quote, ok := p.excerpt(finding.Span); ok {
 		carets := strings.Repeat("^", max(1, show.Width(quote.marked))) + " " + show.Terminal(finding.Label)
+		carets = StyleOf(finding.Severity).Paint(p.Color, strings.TrimSpace(carets))
 		lines = append(lines, bar,
 			show.Blue.Paint(p.Color, " "+number+" |")+" "+quote.before+quote.marked+quote.after,
-			bar+strings.Repeat(" ", 1+show.Width(quote.before))+StyleOf(finding.Severity).Paint(p.Color, strings.TrimSpace(carets)))
+			bar+strings.Repeat(" ", 1+show.Width(quote.before))+carets)
 		if len(finding.Related) > 0 || finding.Help != "" {
 			lines = append(lines, bar)
 		}
@@ -80,7 +84,7 @@ func (p *printer) relatedRows(finding *Finding) []string {
 	var lost, others [][]string
 	left := 0
 	for _, related := range finding.Related {
-		place, remark := shortPlace(related.Span, finding.Span), show.Cut(related.Message, maxRemark)
+		place, remark := show.ShortPlace(related.Span, finding.Span), show.Cut(related.Message, maxRemark)
 		switch {
 		case related.Lost != "" && len(lost) < maxRelated:
 			lost = append(lost, []string{show.Cut(related.Lost, maxLostName), place, remark})
@@ -98,17 +102,7 @@ func (p *printer) relatedRows(finding *Finding) []string {
 		rows = append(rows, show.Blue.Paint(p.Color, "see")+"   "+row)
 	}
 	if left > 0 {
-		rows = append(rows, "and "+strconv.Itoa(left)+" more; --format json lists them all")
+		rows = append(rows, show.MoreInJSON(left))
 	}
 	return rows
-}
-
-// shortPlace names a place from containerd's own folder, if the finding lies in the same one.
-func shortPlace(span, finding source.Span) string {
-	const folder = "/containerd/"
-	name := "/" + fileName(finding)
-	if at := strings.LastIndex(name, folder); at >= 0 {
-		return strings.TrimPrefix(span.String(), name[1:at+len(folder)])
-	}
-	return span.String()
 }

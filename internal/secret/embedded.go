@@ -1,10 +1,10 @@
 package secret
 
 import (
-	"encoding/base64"
-	"net/url"
 	"strings"
 	"unicode/utf8"
+
+	"ctrdlint/internal/text"
 )
 
 // findPEM finds the body of each PEM block. One with no end takes the rest of the text.
@@ -65,22 +65,19 @@ func findEncoded(text string) Ranges {
 }
 
 func encodesSecret(word string) bool {
-	const gzipMagic = "\x1f\x8b"
-	payload := strings.TrimRight(word, "=,;)")
-	payload = payload[strings.LastIndexAny(payload, "=(")+1:]
-	if strings.HasPrefix(word, "data:") {
-		_, payload, _ = strings.Cut(word, ",")
+	decode := text.Text.DecodeDataURL
+	if !strings.HasPrefix(word, "data:") {
+		// It may be the value in NAME=value.
+		word = word[strings.LastIndexByte(strings.TrimRight(word, "="), '=')+1:]
+		decode = text.Text.DecodeBase64
 	}
-	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(payload, "="))
-	decoded := string(data)
-	if err != nil && strings.HasPrefix(word, "data:") {
-		decoded, err = url.PathUnescape(payload)
-	}
-	if err != nil || strings.HasPrefix(decoded, gzipMagic) {
+	decoded, err := decode(text.Text{{Data: word, Kind: text.Derived}})
+	if err != nil || decoded.IsGzip() {
 		return err == nil
 	}
-	return utf8.ValidString(decoded) && !strings.Contains(decoded, "\x00") &&
-		len(union(decoded, findByPlace(decoded), findPEM(decoded), findInCommands(decoded))) > 0
+	file := decoded.String()
+	return utf8.ValidString(file) && !strings.Contains(file, "\x00") &&
+		len(union(file, findByPlace(file), findPEM(file), findInCommands(file))) > 0
 }
 
 // embedding follows a file that is written inside another, as a heredoc or a YAML block.
