@@ -17,8 +17,14 @@ inputs:
   base:
     description: The ref to compare with. If it is empty, the report lists the findings instead.
     default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
+  old:
+    description: For a config that only a program can make, its rendering before the change; a file or a folder. Needs `new`.
+    default: ""
+  new:
+    description: The rendering after the change. It is checked instead of `path`, and compared with `old` instead of `base`.
+    default: ""
   only-new:
-    description: Whether to pass over the findings that the base has too.
+    description: Whether to ignore the findings that the base, or the old rendering, has too.
     default: "true"
   comment:
     description: Whether to keep the report in one comment on the pull request.
@@ -38,13 +44,19 @@ outputs:
 runs:
   using: composite
   steps:
+    # setup-go changes PATH and GOTOOLCHAIN for the rest of the job, so it runs only if the job has no Go.
+    - name: Look for Go
+      id: go
+      shell: bash
+      run: command -v go >/dev/null || echo missing=true >>"$GITHUB_OUTPUT"
     - uses: actions/setup-go@v6
+      if: steps.go.outputs.missing
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
     - name: Build ctrdlint
       shell: bash
-      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/ctrdlint-bin/" ./cmd/ctrdlint
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
     - name: Run ctrdlint
       id: run
       shell: bash
@@ -54,6 +66,8 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_OLD: ${{ inputs.old }}
+        INPUT_NEW: ${{ inputs.new }}
         INPUT_ONLY_NEW: ${{ inputs.only-new }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_ID: ${{ inputs.comment-id }}

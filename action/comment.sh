@@ -10,9 +10,29 @@ default_marker='<!-- ctrdlint -->'
 marker=$default_marker
 [[ -z $INPUT_COMMENT_ID ]] || marker="<!-- ctrdlint $(jq -rn 'env.INPUT_COMMENT_ID | @uri') -->"
 
+scratch=$(mktemp -d "$RUNNER_TEMP/ctrdlint-comment.XXXXXX")
+
+# A token that may not write is routine. Anything else is a fault that someone should look at.
+explain_failure() {
+  local status=$? code
+  code=$(awk '/^HTTP/ { code = $2 } END { print code }' "$scratch/headers")
+  if ((status == 0)); then
+    :
+  elif [[ $code == 403 ]] && ! grep -qiE '^(retry-after:|x-ratelimit-remaining: 0)' "$scratch/headers"; then
+    echo "::notice title=ctrdlint::The token may not write comments, as is usual for a fork;" \
+      "otherwise grant pull-requests: write. The report is in the step summary."
+  else
+    echo "::warning title=ctrdlint::The comment could not be written: the API's answer was ${code:-missing}." \
+      "The report is in the step summary."
+  fi
+  rm -rf "$scratch"
+}
+trap explain_failure EXIT
+
 # The token goes through a file, since other processes can read a command line.
 api() {
-  curl --silent --show-error --fail --max-time 30 \
+  : >"$scratch/headers"
+  curl --silent --show-error --fail --max-time 30 --dump-header "$scratch/headers" \
     --header @<(printf 'Authorization: Bearer %s\n' "$INPUT_TOKEN") \
     --header 'Accept: application/vnd.github+json' --header 'Content-Type: application/json' "$@"
 }

@@ -25,7 +25,7 @@ jobs:
           go install -C "$RUNNER_TEMP/ctrdlint" ./cmd/ctrdlint
       - name: Check # 1 means findings, which code scanning will judge
         run: ctrdlint check --format sarif >ctrdlint.sarif || test $? -eq 1
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ctrdlint.sarif
           category: ctrdlint

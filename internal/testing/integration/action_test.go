@@ -81,6 +81,13 @@ func TestAction(t *testing.T) {
 	sh.expect(0, `cmp "$TOP/summary" "$(sed -n 's/^report=//p' "$TOP/output")"`)
 	github.expect(t)
 
+	// A server's error is not blamed on the fork, and the job's own Go settings do not reach the build.
+	out := sh.expect(1, "export GOOS=plan9 GOFLAGS=-mod=vendor\n"+actionScript(t, inputs{"token": brokenToken}),
+		"::warning title=ctrdlint::The comment could not be written: the API's answer was 502")
+	if strings.Contains(out, "fork") {
+		t.Errorf("a server error is blamed on a fork:\n%s", out)
+	}
+
 	// One comment is made, then kept up to date.
 	sh.expect(1, actionScript(t, nil))
 	github.expect(t, bot+"1 handler lost")
@@ -100,6 +107,23 @@ func TestAction(t *testing.T) {
 	sh.expect(1, actionScript(t, inputs{"base": "", "comment": "false"}))
 	sh.expect(0, summary, "plugin-replaced")
 	sh.expect(2, actionScript(t, inputs{"base": "origin/main"}), "fetch it first")
+}
+
+func TestActionComparesRenderings(t *testing.T) {
+	sh := newShell(t)
+	sh.imageRepository()
+	sh.expect(0, `cp -r rootfs "$TOP/old"`+"\n"+addBadDropIn+`cp -r rootfs "$TOP/new"; rm -r rootfs .ctrdlint.toml`)
+	run := func(before, after, onlyNew string) string {
+		return actionScript(t, map[string]string{
+			"old": before, "new": after, "only-new": onlyNew, "args": "--containerd 1.7.27", "comment": "false",
+		})
+	}
+	sh.expect(1, run("../old", "../new", "true"), "plugin-replaced")
+	sh.expect(0, `cat "$TOP/summary"`, "1 handler lost")
+	sh.expect(0, run("../new", "../new", "true"), "no new problems")
+	sh.expect(1, run("../new", "../new", "false"), "plugin-replaced")
+	sh.expect(1, run("", "../new", "true"), "plugin-replaced")
+	sh.expect(2, run("../old", "", "true"), "needs 'new'")
 }
 
 func TestGitLabRecipe(t *testing.T) {

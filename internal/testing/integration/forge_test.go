@@ -39,6 +39,8 @@ const (
 	workflowToken = "workflow"
 	personalToken = "personal"
 	forkToken     = "read-only"
+	// brokenToken meets a server error when it writes.
+	brokenToken = "broken"
 )
 
 func accountOf(r *http.Request) (account, string) {
@@ -88,6 +90,10 @@ func (f *forge) write(w http.ResponseWriter, r *http.Request) {
 	f.Lock()
 	defer f.Unlock()
 	me, token := accountOf(r)
+	if token == brokenToken {
+		w.WriteHeader(http.StatusBadGateway)
+		return
+	}
 	if token != workflowToken && token != personalToken {
 		w.WriteHeader(http.StatusForbidden)
 		return

@@ -21,4 +21,5 @@ func TestPreCommitHook(t *testing.T) {
 		git rm -q rootfs/etc/containerd/conf.d/99-nvidia.toml
 		commit 'only a deletion'`, "Failed", "error[required-handler-missing]")
 	sh.expect(0, `test "$(git log -1 --format=%s)" = hook`)
+	sh.expect(0, setUp+`pre-commit install --hook-type post-checkout; git checkout -b still-broken`)
 }
