@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -51,10 +52,37 @@ func (t Text) Gunzip() (Text, error) {
 	})
 }
 
-// decode returns the decoded bytes as derived from the place where the encoded ones start.
+// EncodeBase64 returns the text in standard base64. DecodeBase64 gives it back with its origins.
+func (t Text) EncodeBase64() Text {
+	return t.encoded(base64.StdEncoding.EncodeToString([]byte(t.String())))
+}
+
+// Gzip returns the text compressed. Gunzip gives it back with its origins.
+func (t Text) Gzip() Text {
+	var compressed strings.Builder
+	writer := gzip.NewWriter(&compressed)
+	// A Builder accepts every write.
+	_, _ = io.WriteString(writer, t.String())
+	_ = writer.Close()
+	return t.encoded(compressed.String())
+}
+
+func (t Text) encoded(data string) Text {
+	piece := Piece{Data: data, Kind: Derived, Span: t.Origin(), Plain: &t}
+	if !t.IsKnown() {
+		piece.Kind = Unknown
+	}
+	return Text{piece}
+}
+
+// decode returns the decoded bytes as derived from the place where the encoded ones start, unless
+// they are a text that was encoded on the way here.
 func (t Text) decode(decoder func(string) ([]byte, error)) (Text, error) {
 	data, err := decoder(t.String())
+	first := slices.IndexFunc(t, func(piece Piece) bool { return piece.Plain != nil })
 	switch {
+	case err == nil && first >= 0 && t[first].Plain.String() == string(data):
+		return *t[first].Plain, nil
 	case !t.IsKnown():
 		return nil, ErrUnknown
 	case err != nil || len(data) == 0:

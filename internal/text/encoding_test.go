@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,5 +60,17 @@ func TestBadEncodingsAreNamed(t *testing.T) {
 		if _, err := test.decode(test.encoded); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
+	}
+}
+
+func TestDecodingGivesBackWhatWasEncoded(t *testing.T) {
+	plain := Concat(onSecondLine("root = "), Placeholder("dir", source.Span{}))
+	carrier := Concat(onSecondLine("data:;base64,"), plain.Gzip().EncodeBase64()).File("carrier")
+	gzipped, err := OfFile(carrier).DecodeDataURL()
+	if err != nil || !gzipped.IsGzip() {
+		t.Fatalf("got %q, error %v", gzipped, err)
+	}
+	if got, err := gzipped.Gunzip(); err != nil || !slices.Equal(got, plain) {
+		t.Errorf("got %#v, error %v", got, err)
 	}
 }

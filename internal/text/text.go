@@ -37,6 +37,8 @@ type Piece struct {
 	// Via is what put the piece here, if that is another place than Span: the placeholder that
 	// printed a variable, or the command that printed the default config.
 	Via source.Span
+	// Plain is the text that the bytes encode, if EncodeBase64 or Gzip made them.
+	Plain *Text
 }
 
 // place returns the line that a person would edit to change the piece.

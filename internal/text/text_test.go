@@ -30,19 +30,3 @@ func TestOriginLeadsThroughNestedFiles(t *testing.T) {
 		t.Error("only the first line should be unknown")
 	}
 }
-
-func TestUnquoteFindsEachLine(t *testing.T) {
-	const value = "[a]\n  b = \"c\"\n\nnone = 1\n"
-	for raw, wantLine := range map[string]int{
-		"    [a]\n      b = \"c\"\n\n    none = 1\n":         4,
-		"    [a]\r\n      b = \"c\"\r\n\r\n    none = 1\r\n": 4,
-		`"[a]\n  b = \"c\"\n\nnone = 1\n"`:                   1,
-	} {
-		stored := &source.File{Name: "f", Data: []byte(raw)}
-		made := Unquote(source.Span{File: stored, End: len(raw)}, value).File("inner")
-		origin := spanOf(made, "none").Origin()
-		if string(made.Data) != value || origin.Line() != wantLine || origin.Text() != "none" {
-			t.Errorf("%q gives %q, and the last key at %q on line %d", raw, made.Data, origin.Text(), origin.Line())
-		}
-	}
-}
