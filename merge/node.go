@@ -33,7 +33,7 @@ func (n Node) Source(nodePath string, data []byte) *source.File {
 		file.Assembly = assembled.Assembly(nodePath)
 	}
 	if marked, ok := n.FS.(assumingFS); ok {
-		file.Assumed = marked.Assumed(nodePath)
+		file.Assumed = marked.IsAssumed(nodePath)
 	}
 	file.Final = n.isFinal()
 	return file
@@ -45,7 +45,7 @@ func (n Node) isFinal() bool {
 }
 
 // assumingFS is a node's file system in which some files are stand-ins.
-type assumingFS interface{ Assumed(nodePath string) bool }
+type assumingFS interface{ IsAssumed(nodePath string) bool }
 
 // finalFS is a node's file system that can say that no build step will change its text.
 type finalFS interface{ Final() bool }
