@@ -25,12 +25,12 @@ func (s *simulation) loadAll() error {
 			s.missFile(next.File, next.err)
 			continue
 		}
-		imports, err := s.load(next.File)
+		imports, err := s.load(next)
 		if err != nil {
 			return err
 		}
-		for i, written := range imports.texts() {
-			entry, err := s.expand(next.File, written, imports.writes[0].Items[i])
+		for written, span := range imports.listed() {
+			entry, err := s.expand(next.File, written, span)
 			if err != nil {
 				return err
 			}

@@ -25,6 +25,8 @@ const (
 	PluginDisabled  Fate = "plugin disabled"
 	NeverImported   Fate = "file never imported"
 	Rejected        Fate = "rejected"
+	// LostInJoining is met before containerd starts, as a distribution makes one file of several parts.
+	LostInJoining Fate = "dropped by the distribution"
 	// Undecided is not a loss: the name of the key or of its table is unknown, and so is its fate.
 	Undecided Fate = "not decidable"
 )

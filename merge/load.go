@@ -10,10 +10,40 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// load parses, migrates and merges one file, and returns its `imports`.
-func (s *simulation) load(file *File) (*cell, error) {
+// load parses, migrates and merges one file with its parts, and returns its `imports`.
+func (s *simulation) load(next queued) (*cell, error) {
+	written, err := s.read(next.File, s.profile.Dialect)
+	if written != nil && next.joined != nil {
+		written, err = joiner{s, next.joined.Method}.join(written, next.parts)
+	}
+	if written == nil {
+		return nil, err
+	}
+	top := (&decoder{simulation: s, inFileOrder: true}).conform(s.profile.Root, written, nil)
+	// Without these two, what the files mean is anyone's guess.
+	for _, name := range []string{"imports", "version"} {
+		if written.get(name) != nil && top.get(name) == nil {
+			s.result.Partial = true
+		}
+	}
+	plugins := cmp.Or(top.take("plugins"), newTable("plugins", source.Span{}))
+	imports, version := top.take("imports"), top.take("version")
+	if imports != nil {
+		imports.takeEffect(Key{"imports"})
+	}
+	s.upgrade(next.File, cmp.Or(s.guessVersion(next.File, version, plugins), version), top, plugins)
+	for _, part := range next.parts {
+		part.Version, part.VersionSpan = next.Version, next.VersionSpan
+	}
+	s.mergeTop(s.profile.Root, s.top, top, nil)
+	s.mergePlugins(plugins)
+	return imports, nil
+}
+
+// read enters a file in the ledger and returns its cells, or nil if it does not parse.
+func (s *simulation) read(file *File, dialect tomldoc.Dialect) (*cell, error) {
 	s.result.Files = append(s.result.Files, file)
-	document, err := s.parse(file.Source)
+	document, err := s.parse(file.Source, dialect)
 	if refused, ok := errors.AsType[*tomldoc.SyntaxError](err); ok {
 		kind := FaultSyntax
 		if refused.Template {
@@ -30,27 +60,13 @@ func (s *simulation) load(file *File) (*cell, error) {
 	}
 	written := file.record(document)
 	s.noteUnknowns(file)
-	top := (&decoder{simulation: s, inFileOrder: true}).conform(s.profile.Root, written, nil)
-	// Without these two, what the files mean is anyone's guess.
-	for _, name := range []string{"imports", "version"} {
-		if written.get(name) != nil && top.get(name) == nil {
-			s.result.Partial = true
-		}
-	}
-	plugins := cmp.Or(top.take("plugins"), newTable("plugins", source.Span{}))
-	imports, version := top.take("imports"), top.take("version")
-	if imports != nil {
-		imports.takeEffect(Key{"imports"})
-	}
-	s.upgrade(file, cmp.Or(s.guessVersion(file, version, plugins), version), top, plugins)
-	s.mergeTop(s.profile.Root, s.top, top, nil)
-	s.mergePlugins(plugins)
-	return imports, nil
+	return written, nil
 }
 
-func (s *simulation) parse(file *source.File) (*tomldoc.Document, error) {
-	document, err := tomldoc.Parse(file, s.profile.Dialect)
-	if refused, ok := errors.AsType[*tomldoc.SyntaxError](err); ok && !refused.Other.IsZero() && s.has(profile.SkipsUnknownTables) {
+func (s *simulation) parse(file *source.File, dialect tomldoc.Dialect) (*tomldoc.Document, error) {
+	document, err := tomldoc.Parse(file, dialect)
+	refused, isRefused := errors.AsType[*tomldoc.SyntaxError](err)
+	if isRefused && !refused.Other.IsZero() && s.has(profile.SkipsUnknownTables) {
 		if tolerated, err := tomldoc.ParseSkipping(file, s.isUnknownHeader); err == nil {
 			tolerated.Forgiven = refused
 			return tolerated, nil

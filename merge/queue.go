@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 
+	"ctrdlint/internal/join"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
@@ -25,6 +26,9 @@ type queued struct {
 	*File
 
 	err error
+	// joined says how a distribution lays the parts over the file; it is nil if none does.
+	joined *join.Parts
+	parts  []*File
 }
 
 // queue holds each imported path once. It reads a file as it is added, so that a node past the
@@ -66,28 +70,50 @@ func (q *queue) add(paths []string, by source.Span) error {
 		return fmt.Errorf("%s: the imports pass the limit of %d files", by, maxImports)
 	}
 	for _, nodePath := range fresh {
-		if err := q.read(nodePath, by); err != nil {
+		if err := q.enqueue(nodePath, by); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (q *queue) read(nodePath string, by source.Span) error {
+// enqueue reads a file and its parts.
+func (q *queue) enqueue(nodePath string, by source.Span) error {
+	next, err := q.read(nodePath, by)
+	if err != nil {
+		return err
+	}
+	next.joined = q.node.joined(nodePath)
+	if next.joined != nil {
+		for _, partPath := range next.joined.Paths {
+			part, err := q.read(partPath, by)
+			if err != nil {
+				return err
+			}
+			next.parts = append(next.parts, part.File)
+		}
+	}
+	q.files = append(q.files, next)
+	return nil
+}
+
+func (q *queue) read(nodePath string, by source.Span) (queued, error) {
 	resolved, data, err := q.tree.ReadFile(nodePath)
 	text := q.node.Source(cmp.Or(resolved, nodePath), data)
 	if err != nil && !leadsToNoFile(err) {
-		return fmt.Errorf("%s: %w", text.Name, err)
+		return queued{}, fmt.Errorf("%s: %w", text.Name, err)
 	}
-	q.files = append(q.files, queued{&File{Path: nodePath, Source: text, ImportedBy: by}, err})
+	next := queued{File: &File{Path: nodePath, Source: text, ImportedBy: by}, err: err}
 	items, err := tomldoc.Measure(text)
-	switch q.bytes, q.items = q.bytes+len(data), q.items+items; {
+	q.bytes, q.items = q.bytes+len(data), q.items+items
+	const pastLimit = "%s: the imported files together pass the limit of %d %s"
+	switch {
 	case q.bytes > maxTotalBytes:
-		return fmt.Errorf("%s: the imported files together pass the limit of %d MiB", text.Name, maxTotalBytes>>20)
+		return queued{}, fmt.Errorf(pastLimit, text.Name, maxTotalBytes>>20, "MiB")
 	case q.items > maxTotalItems:
-		return fmt.Errorf("%s: the imported files together pass the limit of %d keys, tables and list items", text.Name, maxTotalItems)
+		return queued{}, fmt.Errorf(pastLimit, text.Name, maxTotalItems, "keys, tables and list items")
 	default:
-		return err
+		return next, err
 	}
 }
 

@@ -32,6 +32,12 @@ const (
 	ReasonWrongType   ReasonCode = "wrong-type"
 )
 
+// Reasons for LostInJoining.
+const (
+	ReasonPartSkipped ReasonCode = "part-skipped"
+	ReasonEmptyInPart ReasonCode = "empty-in-part"
+)
+
 var reasons = map[ReasonCode]string{
 	ReasonNoRuntimesTable:    "migration moves it only if a containerd.runtimes table stands beside it",
 	ReasonOldNameWins:        "migration puts the value under the old name in its place",
@@ -49,5 +55,7 @@ var reasons = map[ReasonCode]string{
 	ReasonRuncOption:         "the runc shim's options are decoded for each pod",
 	ReasonFollowsGRPC:        "with no ttrpc.address, the ttrpc socket takes the owner of the gRPC socket",
 	ReasonFlag:               "a flag on the daemon's command line beats the config",
+	ReasonPartSkipped:        "the patch states another version than the file that it is for",
+	ReasonEmptyInPart:        "an empty value does not replace that of an earlier part",
 	ReasonWrongType:          "containerd exits on this value",
 }

@@ -29,7 +29,7 @@ type Node struct {
 // Result is what a release makes of a node's files.
 type Result struct {
 	Release release.Release
-	// Files are in load order.
+	// Files are in load order. The parts that a distribution lays over a file follow it.
 	Files []*File
 	// Strays lie where drop-ins usually do, and nothing imports them.
 	Strays  []*File

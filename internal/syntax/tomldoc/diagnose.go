@@ -43,6 +43,17 @@ func refusal(file *source.File, line, column int, message string) *SyntaxError {
 	if quoted := strings.IndexAny(message, "\"\n"); quoted > 0 {
 		message = strings.TrimRight(message[:quoted], " ,:")
 	}
+	// Even one quoted character may be a password's, and the span shows it.
+	for _, quoting := range []struct{ from, instead string }{
+		{"invalid escape sequence", "invalid escape sequence"},
+		{"no value can start with", "no value can start with this character"},
+		{" U+", ""},
+		{" but got", ""},
+	} {
+		if before, _, found := strings.Cut(message, quoting.from); found {
+			message = strings.TrimRight(before+quoting.instead, " ,:")
+		}
+	}
 	const longest = 100
 	return &SyntaxError{Span: span, Message: strings.ToValidUTF8(message[:min(len(message), longest)], "")}
 }
