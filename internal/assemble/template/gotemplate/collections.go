@@ -1,0 +1,161 @@
+package gotemplate
+
+import (
+	"slices"
+
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/library"
+	"ctrdlint/merge/source"
+)
+
+// collectionFunctions are sprig's for lists and maps.
+func collectionFunctions() map[string]template.Func {
+	return map[string]template.Func{
+		"list": library.List, "tuple": library.List, "concat": library.Concat,
+		"append": extender(false), "push": extender(false), "prepend": extender(true),
+		"first": item(0), "last": item(-1), "rest": library.Unary(rest),
+		"has": library.Swapped(library.Operator(library.Contains)), "without": template.Pure(without),
+		"uniq": library.Unique, "sortAlpha": library.Unary(library.Sort),
+		"compact": library.Filter(func(_ *template.Eval, _, item template.Value) bool { return !isEmpty(item) }),
+
+		"dict": library.Dict, "hasKey": library.Operator(library.HasKey), "get": library.Operator(get),
+		"set": library.Arity(3, set), "dig": dig, "pick": picker(true), "omit": picker(false),
+		"merge": merger(false), "mergeOverwrite": merger(true), "deepCopy": library.Unary(deepCopy),
+		// The real order is random, so templates sort the keys or do not mind.
+		"keys": library.Unary(library.Keys),
+	}
+}
+
+func extender(atStart bool) template.Func {
+	return library.Operator(func(e *template.Eval, list, item template.Value, at source.Span) template.Value {
+		lists := []template.Value{list, template.NewList([]template.Value{item}, at)}
+		if atStart {
+			slices.Reverse(lists)
+		}
+		return library.Concat(e, template.Args{List: lists, At: at})
+	})
+}
+
+func item(position int64) template.Func {
+	return library.Unary(func(e *template.Eval, list template.Value) template.Value {
+		if list.Kind == template.List && len(list.Items()) == 0 {
+			return template.NewNull(list.At)
+		}
+		return e.Member(list, template.NewInt(position, list.At), list.At)
+	})
+}
+
+func rest(_ *template.Eval, list template.Value) template.Value {
+	if list.Kind != template.List || len(list.Items()) == 0 {
+		return template.NewUnknown("", list.At)
+	}
+	return template.NewList(list.Items()[1:], list.At)
+}
+
+func without(e *template.Eval, args template.Args) template.Value {
+	if len(args.List) == 0 {
+		return library.Unknown(args)
+	}
+	unwanted := template.NewList(args.List[1:], args.At)
+	filter := library.Filter(func(e *template.Eval, _, item template.Value) bool {
+		return !library.Contains(e, unwanted, item, args.At).Bool
+	})
+	return filter(e, template.Args{List: args.List[:1], At: args.At})
+}
+
+func get(e *template.Eval, of, key template.Value, at source.Span) template.Value {
+	value := field(e, of, key, at)
+	if value.Kind == template.Undefined {
+		return template.NewString("", at).From(value)
+	}
+	return value
+}
+
+func set(e *template.Eval, args template.Args) template.Value {
+	if args.List[0].Kind != template.Map {
+		return library.Unknown(args)
+	}
+	args.List[0].Put(template.NewText(sprint(e, args.List[1])), args.List[2])
+	return args.List[0]
+}
+
+// dig takes keys, a default and a map.
+func dig(e *template.Eval, args template.Args) template.Value {
+	count := len(args.List) - 2
+	if count < 1 {
+		return library.Unknown(args)
+	}
+	value := args.List[count+1]
+	for _, key := range args.List[:count] {
+		value = field(e, value, key, args.At)
+	}
+	if value.Kind == template.Undefined {
+		return args.List[count].From(value)
+	}
+	return value
+}
+
+// picker makes pick, which keeps the named keys of a map, or omit, which keeps the others.
+func picker(keepsNamed bool) template.Func {
+	return func(e *template.Eval, args template.Args) template.Value {
+		if len(args.List) == 0 || args.List[0].Kind != template.Map {
+			return library.Unknown(args)
+		}
+		names, picked := template.NewList(args.List[1:], args.At), template.NewMap(args.At)
+		for key, value := range args.List[0].All() {
+			isNamed := library.Contains(e, names, key, args.At)
+			if isNamed.Kind != template.Bool {
+				return library.Unknown(args)
+			}
+			if isNamed.Bool == keepsNamed {
+				picked.Put(key, value)
+			}
+		}
+		return picked
+	}
+}
+
+func merger(overwrites bool) template.Func {
+	return func(e *template.Eval, args template.Args) template.Value {
+		if len(args.List) == 0 || args.List[0].Kind != template.Map {
+			return library.Unknown(args)
+		}
+		into := args.List[0]
+		for _, from := range args.List[1:] {
+			if from.Kind == template.Unknown {
+				// It may hold any key. What the other maps hold is still worth checking.
+				into.Tag = Partial
+			}
+			merge(e, into, from, overwrites)
+		}
+		return into
+	}
+}
+
+// merge changes a map in place. Without overwrites it only fills what is empty.
+func merge(e *template.Eval, into, from template.Value, overwrites bool) {
+	if !e.Enter() {
+		return
+	}
+	defer e.Leave()
+	for key, value := range from.All() {
+		old, _ := into.Find(key)
+		switch {
+		case !e.Step():
+			return
+		case old.Kind == template.Map && value.Kind == template.Map:
+			merge(e, old, value, overwrites)
+		case overwrites || isEmpty(old):
+			into.Put(key, value)
+		}
+	}
+}
+
+// deepCopy is Value.Clone within the limits, since a template can put a map inside itself.
+func deepCopy(e *template.Eval, v template.Value) template.Value {
+	if !e.SpendItems(len(v.Items())) || !e.Enter() {
+		return v
+	}
+	defer e.Leave()
+	return v.Transform(func(_, item template.Value) template.Value { return deepCopy(e, item) })
+}

@@ -1,0 +1,200 @@
+package gotemplate
+
+import (
+	"maps"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/library"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// Options say how a program runs its templates.
+type Options struct {
+	// Data is the template's dot. A field that it lacks is unknown, unless the text tests for it.
+	Data template.Value
+	// Supplied has the named templates that the program defines, as functions of the calling action.
+	Supplied map[string]func(via source.Span) text.Text
+	// Defines has the named templates of other files.
+	Defines map[string]*Template
+	// Helm says that a missing field is false, and that YAML's numbers are floats.
+	Helm bool
+	// Nested says that a string in Data is a template too.
+	Nested bool
+	// Focus, if set, says how an action or a block bears on containerd's files.
+	Focus func(source.Span) Bearing
+}
+
+// Bearing is what a part of a large template has to do with containerd's files.
+type Bearing uint8
+
+// The bearings.
+const (
+	// Aside has nothing to do with them, so its conditions do not fork.
+	Aside Bearing = iota
+	// Leading holds or calls a part of them. Its own condition forks.
+	Leading
+	// Wanted is Leading, and as an "if" without "else" it is entered whatever its condition says.
+	Wanted
+	// Within is a part of them. Every condition that it reaches forks.
+	Within
+)
+
+// Engine renders templates on one node.
+type Engine struct {
+	*template.Eval
+	Options
+
+	// asking is the node, and silent a copy whose questions nobody hears.
+	asking, silent *build.Node
+	bearing        Bearing
+	own            map[string]*Template
+	bodies         map[*Template][]template.Node
+}
+
+// New returns an engine for a node.
+func New(node *build.Node, options Options) *Engine {
+	silent := *node
+	silent.Choices = &build.Choices{}
+	g := &Engine{
+		Options: options, asking: node, silent: &silent,
+		own: map[string]*Template{}, bodies: map[*Template][]template.Node{},
+	}
+	g.Eval = template.New(node, template.Dialect{Print: g.print, Lenient: options.Helm})
+	return g
+}
+
+// Render returns the text of a file that stands alone. The user's variables are laid over options.Data.
+// A file that does not parse is a gap in the node, and its text is unknown.
+func Render(node *build.Node, file *source.File, options Options) text.Text {
+	parsed, err := Load(node.Repo, file)
+	if err != nil {
+		node.Skip(file.Line(1), "it is not a valid Go template: "+err.Error())
+		return text.Placeholder("template", file.Line(1))
+	}
+	g := New(node, options)
+	// The empty default names each missing field by its path.
+	data := g.Default("", template.NewMap(file.Line(1)))
+	if options.Nested {
+		data = g.Default("", options.Data)
+	} else {
+		for name, value := range options.Data.Clone().All() {
+			data.Put(name, value)
+		}
+	}
+	g.Data = template.Merge(data, g.Overrides(true))
+	return g.Execute(parsed, g.Data)
+}
+
+// Execute returns the text of a template for a dot.
+func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
+	maps.Copy(g.own, t.Defines)
+	body, isCompiled := g.bodies[t]
+	if !isCompiled {
+		body = compiler{g, t}.list(t.root)
+		g.bodies[t] = body
+	}
+	var scope template.Scope
+	scope.Set(".", dot)
+	scope.Set("$", dot)
+	wasStopped := g.Stopped()
+	result := g.Eval.Render(body, &scope)
+	if g.Stopped() && !wasStopped {
+		for _, gap := range g.silent.Gaps {
+			g.asking.Skip(gap.Span, gap.Why)
+		}
+	}
+	return result
+}
+
+// focused runs a node with the bearing of its span.
+func (g *Engine) focused(node template.Node, at source.Span) template.Node {
+	if g.Focus == nil {
+		return node
+	}
+	return template.NodeFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
+		outer, outerNode := g.bearing, e.Node
+		if outer != Within {
+			g.bearing = g.Focus(at)
+		}
+		e.Node = g.asking
+		if g.bearing == Aside {
+			e.Node = g.silent
+		}
+		node.Run(e, scope, out)
+		g.bearing, e.Node = outer, outerNode
+	})
+}
+
+// include is the function of that name, and the template action.
+func (g *Engine) include(_ *template.Eval, args template.Args) template.Value {
+	name, _ := args.List[0].Str()
+	for _, defines := range []map[string]*Template{g.own, g.Defines} {
+		if define, found := defines[name]; found {
+			return template.NewText(g.Execute(define, args.List[1]))
+		}
+	}
+	if supply, found := g.Supplied[name]; found {
+		return template.NewText(supply(args.At))
+	}
+	return library.Unknown(args)
+}
+
+// tpl renders a string as a template.
+func (g *Engine) tpl(e *template.Eval, args template.Args) template.Value {
+	const costOfParsing = 16
+	content := args.List[0]
+	if content.Kind != template.String {
+		return library.Unknown(args)
+	}
+	if !strings.Contains(content.Text.String(), "{{") || !e.Spend(content.Text.Len()*costOfParsing) {
+		return content
+	}
+	file := content.Text[0].Span.File
+	if content.Text[0].Kind != text.Literal || len(content.Text) > 1 || content.Text.Len() != len(file.Data) {
+		file = content.Text.File("tpl")
+	}
+	parsed, err := Load(e.Node.Repo, file)
+	if err != nil {
+		return library.Unknown(args)
+	}
+	return template.NewText(g.Execute(parsed, args.List[1]))
+}
+
+// expand renders the templates in a value of the data, and keeps each result in its place.
+func (g *Engine) expand(in, key, v template.Value) template.Value {
+	if !g.Enter() {
+		return v
+	}
+	defer g.Leave()
+	for name, item := range v.All() {
+		g.expand(v, name, item)
+	}
+	if v.Kind == template.List {
+		return v.Transform(func(key, item template.Value) template.Value { return g.expand(v, key, item) })
+	}
+	if !strings.Contains(v.Text.String(), "{{") {
+		return v
+	}
+	keep := func(value template.Value) {
+		if in.Kind == template.Map {
+			in.Put(key, value)
+		}
+	}
+	keep(g.Unknown(v.At)) // For a value that needs itself.
+	v = g.Apply(g.tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At})
+	keep(v)
+	return v
+}
+
+func (g *Engine) function(name string) template.Func {
+	switch name {
+	case "include":
+		return library.Arity(2, g.include)
+	case "tpl":
+		return library.Arity(2, g.tpl)
+	}
+	return functions()[name]
+}

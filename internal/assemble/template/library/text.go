@@ -1,0 +1,191 @@
+// Package library holds the functions that several dialects have under different names. They work on
+// the pieces of a text, so that a byte keeps its origin and a placeholder stays one.
+package library
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// Unknown is the result of a function that cannot tell. Eval.Apply names it.
+func Unknown(args template.Args) template.Value { return template.NewUnknown("", args.At) }
+
+// Arity wraps a function so that it gives an unknown unless it has exactly that many arguments.
+func Arity(count int, f template.Func) template.Func {
+	return func(e *template.Eval, args template.Args) template.Value {
+		if len(args.List) != count {
+			return Unknown(args)
+		}
+		return f(e, args)
+	}
+}
+
+// OnStrings makes a function of known strings from one of Go's. Its result is derived from the last.
+func OnStrings[R string | bool](count int, f func(s ...string) R) template.Func {
+	return Arity(count, func(_ *template.Eval, args template.Args) template.Value {
+		words := make([]string, count)
+		for i, arg := range args.List {
+			word, isString := arg.Str()
+			if !isString {
+				return Unknown(args)
+			}
+			words[i] = word
+		}
+		last := args.List[count-1]
+		result := any(f(words...))
+		if isTrue, isBool := result.(bool); isBool {
+			return template.NewBool(isTrue, last.At)
+		}
+		return template.NewText(Part(last.Text, result.(string), last.At))
+	})
+}
+
+// Part returns a string that was computed from a text. It keeps the origins if it is a part of that.
+func Part(whole text.Text, part string, at source.Span) text.Text {
+	start := strings.Index(whole.String(), part)
+	if start < 0 {
+		return text.Derive(part, at)
+	}
+	return whole.Slice(start, start+len(part))
+}
+
+// Trim cuts a text as a function such as strings.TrimSpace cuts its bytes.
+func Trim(t text.Text, trim func(string) string) text.Text { return Part(t, trim(t.String()), t.Origin()) }
+
+// Split cuts a text at each separator, which must not be empty. A separator is not looked for in a
+// placeholder or across two pieces unless the whole text is known.
+func Split(e *template.Eval, t text.Text, separator string) []text.Text {
+	if !e.SpendItems(strings.Count(t.String(), separator)) {
+		return nil
+	}
+	whole := t.File("")
+	searched := slices.Clone(whole.Data)
+	offset := 0
+	for _, piece := range t {
+		if piece.Kind == text.Unknown {
+			clear(searched[offset : offset+len(piece.Data)])
+		}
+		offset += len(piece.Data)
+	}
+	var parts []text.Text
+	offset = 0
+	for part := range strings.SplitSeq(string(searched), separator) {
+		parts = append(parts, text.Of(source.Span{File: whole, Start: offset, End: offset + len(part)}))
+		offset += len(part) + len(separator)
+	}
+	return parts
+}
+
+// Join puts a separator between texts.
+func Join(e *template.Eval, parts []text.Text, separator text.Text) text.Text {
+	var out template.Output
+	for i, part := range parts {
+		if i > 0 {
+			e.Write(&out, separator)
+		}
+		e.Write(&out, part)
+	}
+	return out.Text
+}
+
+// Each applies a function that prints to each value.
+func Each(values []template.Value, show func(template.Value) text.Text) []text.Text {
+	printed := make([]text.Text, len(values))
+	for i, value := range values {
+		printed[i] = show(value)
+	}
+	return printed
+}
+
+// JoinList prints a list's items with a separator between them.
+func JoinList(e *template.Eval, list, separator template.Value, at source.Span) template.Value {
+	if list.Kind != template.List || separator.Kind != template.String {
+		return template.NewUnknown("", at)
+	}
+	return template.NewText(Join(e, Each(list.Items(), e.Print), separator.Text))
+}
+
+// SplitString cuts a known string into a list.
+func SplitString(e *template.Eval, whole, separator template.Value, at source.Span) template.Value {
+	_, isKnown := whole.Str()
+	mark, isString := separator.Str()
+	if !isKnown || !isString || mark == "" {
+		return template.NewUnknown("", at)
+	}
+	list := template.NewList(nil, whole.At)
+	for _, part := range Split(e, whole.Text, mark) {
+		list.Append(template.NewText(part))
+	}
+	return list
+}
+
+// Replace replaces each old string in a string. What a placeholder stands for is unknown before and after.
+func Replace(e *template.Eval, whole, old, replacement template.Value, at source.Span) template.Value {
+	mark, isString := old.Str()
+	if whole.Kind != template.String || !isString || mark == "" {
+		return template.NewUnknown("", at)
+	}
+	return template.NewText(Join(e, Split(e, whole.Text, mark), e.Print(replacement)))
+}
+
+// Indent puts spaces after each line feed.
+func Indent(e *template.Eval, t text.Text, spaces int, at source.Span) text.Text {
+	if !e.Spend(spaces) || !e.SpendItems(strings.Count(t.String(), "\n")) {
+		return nil
+	}
+	pad := text.Derive(strings.Repeat(" ", spaces), at)
+	var out template.Output
+	for _, line := range t.Lines() {
+		e.Write(&out, line)
+		if spaces > 0 && strings.HasSuffix(line[len(line)-1].Data, "\n") {
+			e.Write(&out, pad)
+		}
+	}
+	return out.Text
+}
+
+// Escape replaces the characters that a function spells in another way.
+func Escape(e *template.Eval, t text.Text, spell func(character string) string) text.Text {
+	var out template.Output
+	for i, piece := range t {
+		whole, start := t[i:i+1], 0
+		for at := 0; at < len(piece.Data) && piece.Kind != text.Unknown && !e.Stopped(); {
+			_, size := utf8.DecodeRuneInString(piece.Data[at:])
+			character := piece.Data[at : at+size]
+			if spelled := spell(character); spelled != character {
+				e.Write(&out, whole.Slice(start, at))
+				e.Write(&out, text.Derive(spelled, whole.Slice(at, at+size).Origin()))
+				start = at + size
+			}
+			at += size
+		}
+		e.Write(&out, whole.Slice(start, len(piece.Data)))
+	}
+	return out.Text
+}
+
+// Quote puts a text in double quotes. A function such as strconv.Quote says how each character is escaped.
+func Quote(e *template.Eval, t text.Text, quote func(string) string, at source.Span) text.Text {
+	escaped := Escape(e, t, func(character string) string {
+		if c := character[0]; c >= ' ' && c <= '~' && !strings.Contains(`"\<>&`, character) {
+			return character
+		}
+		quoted := quote(character)
+		return quoted[1 : len(quoted)-1]
+	})
+	return Enclose(`"`, escaped, `"`, at)
+}
+
+// Enclose puts a text between two marks. They take the place of the text if it has one, since a
+// finding on a value is reported where its first byte comes from.
+func Enclose(open string, t text.Text, end string, at source.Span) text.Text {
+	if origin := t.Origin(); !origin.IsZero() {
+		at = origin
+	}
+	return text.Concat(text.Derive(open, at), t, text.Derive(end, at))
+}
