@@ -3,12 +3,15 @@ package gotemplate
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 	standard "text/template"
 
 	"go.yaml.in/yaml/v3"
+
+	"ctrdlint/internal/assemble/build"
 )
 
 const differentialData = `
@@ -132,7 +135,7 @@ func TestAgreesWithTextTemplate(t *testing.T) {
 		accepted++
 		got, node := render(t, written, quoted, Options{})
 		switch {
-		case len(node.Asked()) > 0: // The text rests on a supposed answer.
+		case !reflect.DeepEqual(node.Choices, &build.Choices{}): // The text rests on a supposed answer.
 		case !fits(got, want.String()):
 			t.Fatalf("seed %d: %s\n got %q\nwant %q", seed, written, got, want.String())
 		case got.IsKnown():

@@ -26,7 +26,7 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 
 		"empty": library.Not, "default": library.Swapped(coalesce), "coalesce": coalesceOrNull,
 		"ternary": library.Arity(3, ternary), "required": library.Operator(required),
-		"fail": func(_ *template.Eval, args template.Args) template.Value { return template.NewString("", args.At) },
+		"fail":   func(_ *template.Eval, args template.Args) template.Value { return template.NewString("", args.At) },
 		"kindIs": library.Operator(kindIs), "deepEqual": library.Comparison("=="),
 		"semverCompare": library.Operator(semverCompare),
 

@@ -55,7 +55,9 @@ func Part(whole text.Text, part string, at source.Span) text.Text {
 }
 
 // Trim cuts a text as a function such as strings.TrimSpace cuts its bytes.
-func Trim(t text.Text, trim func(string) string) text.Text { return Part(t, trim(t.String()), t.Origin()) }
+func Trim(t text.Text, trim func(string) string) text.Text {
+	return Part(t, trim(t.String()), t.Origin())
+}
 
 // Split cuts a text at each separator, which must not be empty. A separator is not looked for in a
 // placeholder or across two pieces unless the whole text is known.

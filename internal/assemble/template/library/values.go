@@ -75,7 +75,9 @@ func Unary(f func(e *template.Eval, v template.Value) template.Value) template.F
 }
 
 // Not negates its argument.
-func Not(e *template.Eval, args template.Args) template.Value { return Unary((*template.Eval).Not)(e, args) }
+func Not(e *template.Eval, args template.Args) template.Value {
+	return Unary((*template.Eval).Not)(e, args)
+}
 
 // List returns its arguments as a list.
 func List(_ *template.Eval, args template.Args) template.Value {
