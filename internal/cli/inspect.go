@@ -23,8 +23,7 @@ Exit code 1 means that the daemon could not load the files.`,
 				case len(view.Result.Faults) > 0:
 					return "", nil
 				case format.value == "json":
-					text, err := view.DumpJSON(annotate)
-					return string(text), err
+					return "", view.WriteJSON(a.stdout, annotate)
 				default:
 					return view.DumpTOML(annotate), nil
 				}
@@ -70,7 +69,7 @@ func (a *app) inspect(paths []string, render func(inspect.View) (string, error))
 	if err != nil {
 		return err
 	}
-	text, err := render(inspect.View{Node: target.Node, Result: result, Color: a.color(), ShowSecrets: a.options.ShowSecrets})
+	text, err := render(inspect.View{Node: target.Node, Result: result, Printer: a.printer()})
 	if err == nil {
 		err = a.print(text)
 	}
@@ -81,6 +80,6 @@ func (a *app) inspect(paths []string, render func(inspect.View) (string, error))
 	for _, fault := range result.Faults[:min(len(result.Faults), most)] {
 		a.notef("%s: %s", fault.Span, fault.Message)
 	}
-	a.notef("containerd %s cannot load these files; `ctrdlint check` says how to mend them", result.Release)
+	a.notef("containerd %s cannot load these files; `ctrdlint check` says how to fix them", result.Release)
 	return errFindings
 }

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,27 +12,19 @@ import (
 	"golang.org/x/term"
 
 	"ctrdlint/internal/fix"
-	"ctrdlint/internal/keys"
+	"ctrdlint/internal/host"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/syntax/tomldoc"
-	"ctrdlint/lint"
-	"ctrdlint/merge"
 	"ctrdlint/rules"
 )
-
-// maxShownValue is the width at which a value is cut in an account.
-const maxShownValue = 100
 
 // patchCommand is what `fix` and `migrate` share. Both print an account, as comments that git
 // skips, and then the patch.
 type patchCommand struct {
 	*app
 
-	write   bool
-	owners  []string
-	account []string
+	write  bool
+	owners []string
 }
 
 func (c *patchCommand) addFlags(cmd *cobra.Command) {
@@ -44,87 +36,47 @@ func (c *patchCommand) fixOptions() fix.Options {
 	return fix.Options{Rules: rules.All(), Owners: c.owners}
 }
 
-func (c *patchCommand) sayf(format string, args ...any) {
-	c.account = append(c.account, fmt.Sprintf(format, args...))
-}
-
-// section adds a heading and its rows to the account, unless there are none.
-func (c *patchCommand) section(heading string, rows [][]string) {
-	if len(rows) > 0 {
-		c.sayf("%s:", heading)
-	}
-	for _, row := range show.Columns(rows) {
-		c.sayf("  %s", row)
-	}
-}
-
-func (c *patchCommand) value(key merge.Key, data any) string {
-	if data == nil {
-		return "(none)"
-	}
-	if !c.options.ShowSecrets {
-		data = secret.Value(key, data)
-	}
-	return show.Cut(tomldoc.Format(data), maxShownValue)
-}
-
-func (c *patchCommand) effectRows(effects []fix.Effect) [][]string {
-	rows := make([][]string, len(effects))
-	for i, effect := range effects {
-		change := c.value(effect.Key, effect.Before) + " -> " + c.value(effect.Key, effect.After)
-		if len(effect.Releases) > 0 {
-			change += " on " + show.List(effect.Releases)
-		}
-		if len(effect.Targets) > 0 {
-			change += " in " + show.Cut(show.List(effect.Targets), maxShownValue)
-		}
-		rows[i] = []string{keys.Short(effect.Key), change}
-	}
-	return rows
-}
-
-// noteLeft says on standard error that a finding stays, and what can be done about it.
-func (c *patchCommand) noteLeft(finding lint.Finding, why string) {
-	fmt.Fprintln(c.stderr, c.sentence(fmt.Sprintf("left: %s[%s] %s: %s", finding.Severity, finding.Rule, finding.Span, finding.Message)))
-	for _, line := range [][2]string{{"why", why}, {"help", finding.Help}} {
-		if line[1] != "" {
-			fmt.Fprintf(c.stderr, "  %s: %s\n", line[0], c.sentence(line[1]))
-		}
-	}
-}
-
-func (c *patchCommand) sentence(text string) string {
-	if !c.options.ShowSecrets {
-		text = secret.Text(text)
-	}
-	return show.Terminal(text)
-}
-
-// deliver writes the files, or prints their patch.
-func (c *patchCommand) deliver(files []patch.File, paths []string) error {
-	var diff string
+// deliver writes the files or prints their patch, with its account.
+func (c *patchCommand) deliver(files []patch.File, account *fix.Account, paths []string) error {
+	prefix, diff := "# ", ""
 	if c.write {
 		if slices.ContainsFunc(files, func(file patch.File) bool { return isStreamName(file.Name) }) {
 			return errors.New("--write needs files on disk; leave it out to see the patch")
 		}
-		if err := patch.Write(files); err != nil {
+		if err := host.Write(files); err != nil {
 			return err
 		}
+		prefix = ""
 		for _, file := range files {
-			c.sayf("wrote %s", file.Name)
+			account.Done = append(account.Done, "wrote "+file.Name)
 		}
 	} else {
 		diff = c.unified(files, paths)
 	}
-	var out strings.Builder
-	for _, line := range c.account {
-		if !c.write {
-			out.WriteString("# ")
-		}
-		out.WriteString(c.sentence(line) + "\n")
+	if err := c.print(c.lines(prefix, account.Done)); err != nil {
+		return err
 	}
-	_, err := fmt.Fprint(c.stdout, out.String()+diff)
-	return err
+	// The patch masks its own secrets, and must otherwise stay exact.
+	if _, err := io.WriteString(c.stdout, diff); err != nil {
+		return err
+	}
+	_ = c.printer().Write(c.stderr, c.lines("", account.Left)) // There is nowhere to report a failure.
+	for _, note := range account.Notes {
+		c.notef("%s", note)
+	}
+	if !account.Passes {
+		return errFindings
+	}
+	return nil
+}
+
+func (c *patchCommand) lines(prefix string, lines []string) string {
+	var text strings.Builder
+	printer := c.printer()
+	for _, line := range lines {
+		text.WriteString(prefix + printer.Line(line) + "\n")
+	}
+	return text.String()
 }
 
 func isStreamName(name string) bool { return name == "<stdin>" || strings.HasPrefix(name, "/dev/fd/") }
@@ -136,11 +88,9 @@ func (c *patchCommand) unified(files []patch.File, paths []string) string {
 	}
 	var whole strings.Builder
 	for _, file := range files {
-		if name, err := filepath.Rel(base, file.Name); err == nil {
-			file.Name = filepath.ToSlash(name)
-		}
-		text, exact := file.Unified(c.options.ShowSecrets)
-		if whole.WriteString(text); !exact {
+		text, exact := file.Unified(base, c.options.ShowSecrets)
+		whole.WriteString(text)
+		if !exact {
 			c.notef("the patch of %s has a secret redacted, and will not apply; use --write or --show-secrets", file.Name)
 		}
 	}

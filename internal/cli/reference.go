@@ -2,12 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/inspect"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
@@ -73,7 +73,10 @@ func newReleasesCommand(a *app) *cobra.Command {
 	}
 }
 
-func (a *app) print(text string) error {
-	_, err := io.WriteString(a.stdout, text)
-	return err
+// printer returns how standard output is to be written.
+func (a *app) printer() show.Printer {
+	return show.Printer{Color: a.color(), ShowSecrets: a.options.ShowSecrets}
 }
+
+// print writes text for people to standard output, with its secrets masked.
+func (a *app) print(text string) error { return a.printer().Write(a.stdout, text) }

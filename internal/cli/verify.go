@@ -3,16 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"ctrdlint/internal/check"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/internal/verify"
-	"ctrdlint/merge"
 	"ctrdlint/rules"
 )
 
@@ -48,11 +43,10 @@ type textual interface{ Text(color bool) string }
 // answer prints an answer, and makes the exit code 1 unless it is good.
 func (a *app) answer(answer textual, format string, good bool) error {
 	var err error
-	var data []byte
 	if format == "text" {
-		_, err = io.WriteString(a.stdout, answer.Text(a.color()))
-	} else if data, err = show.JSON(answer); err == nil {
-		_, err = a.stdout.Write(data)
+		err = a.print(answer.Text(a.color()))
+	} else {
+		err = show.WriteJSON(a.stdout, a.printer(), answer)
 	}
 	if err == nil && !good {
 		return errFindings
@@ -77,38 +71,12 @@ func (a *app) verify(input string, paths []string) (*verify.Report, error) {
 		return nil, err
 	}
 	if len(found.Targets) > 1 {
-		return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), show.List(targetNames(found.Targets)))
+		names := show.List(targetNames(found.Targets))
+		return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), names)
 	}
-	target := found.Targets[0]
-	comparison, err := a.compareLoaded(state, target)
-	if err != nil {
-		return nil, err
+	answer, err := verify.Run(state, found, rules.All())
+	if err == nil && !found.Targets[0].Pinned {
+		a.notef("no release is named, so this is containerd %s, which fits the input best; %s", answer.Release, howToPin)
 	}
-	checked, err := check.Run(found.Only(target.On(comparison.Settings.Result.Release)), check.Options{Rules: rules.All()})
-	if err != nil {
-		return nil, err
-	}
-	return comparison.Report(target.Target, checked.Replays[0].Outcome), nil
-}
-
-// compareLoaded takes, of the target's releases, the one whose keys the state has.
-func (a *app) compareLoaded(state *verify.State, target *target.Target) (*verify.Comparison, error) {
-	var best *verify.Comparison
-	for _, rel := range slices.Backward(target.Releases) {
-		result, err := merge.Simulate(target.Node, rel)
-		if err != nil {
-			return nil, err
-		}
-		if comparison := verify.Compare(state, result); best == nil || comparison.FitsBetter(best) {
-			best = comparison
-		}
-	}
-	result := best.Settings.Result
-	if !target.Pinned {
-		a.notef("no release is named, so this is containerd %s, which fits the input best; %s", result.Release, howToPin)
-	}
-	if best.Misleads() {
-		return nil, fmt.Errorf("the dump of containerd %s leaves out the settings of older config versions; use `crictl info`", result.Release)
-	}
-	return best, nil
+	return answer, err
 }

@@ -7,12 +7,12 @@ import (
 	"ctrdlint/lint"
 )
 
-// maxFollowUps is how often one patch may be extended by the mends of what it brings to light,
+// maxFollowUps is how often one patch may be extended by the fixes of what it brings to light,
 // as when a runtime that starts to count has no type.
 const maxFollowUps = 3
 
 var (
-	// errNoOneAnswer is a finding for whose mend a person has to choose.
+	// errNoOneAnswer is a finding for whose fix a person has to choose.
 	errNoOneAnswer = errors.New("there is no one right answer")
 	errTooMany     = errors.New("this run has made as many trials as it may; run it again after the patch")
 )
@@ -24,8 +24,8 @@ type candidate struct {
 	finding lint.Finding
 }
 
-// Mend is a finding that a patch does away with.
-type Mend struct {
+// Change is a finding that a patch does away with.
+type Change struct {
 	Finding lint.Finding
 	// Summary says what the patch does about it.
 	Summary string
@@ -52,78 +52,78 @@ func (s *state) candidates(least lint.Severity) map[string][]candidate {
 	return byRule
 }
 
-// draft plans the mend of a candidate by the strategy of some rank among those that apply.
+// draft plans the fix of a candidate by the strategy of some rank among those that apply.
 // The patch that it is for may have rewritten the whole tree already.
 func (p *prover) draft(c candidate, rank int, treeIsRewritten bool) (*plan, error) {
 	refusal := errNoOneAnswer
 	for _, strategy := range strategiesFor(c.finding.Rule) {
-		m := &mender{run: c.run, plan: newPlan(), finding: c.finding, treeIsRewritten: treeIsRewritten}
+		f := &fixer{run: c.run, plan: newPlan(), finding: c.finding, treeIsRewritten: treeIsRewritten}
 		err := errNoOneAnswer
-		if strategy(m) {
-			err = p.mayEdit(m)
-		} else if m.choices != "" {
-			err = errors.New(m.choices)
+		if strategy(f) {
+			err = p.mayEdit(f)
+		} else if f.choices != "" {
+			err = errors.New(f.choices)
 		}
 		if err != nil && errors.Is(refusal, errNoOneAnswer) {
 			refusal = err
 		} else if err == nil {
 			if rank--; rank < 0 {
-				return m.plan, nil
+				return f.plan, nil
 			}
 		}
 	}
 	return nil, refusal
 }
 
-func (p *prover) mayEdit(m *mender) error {
-	for _, file := range m.touched() {
+func (p *prover) mayEdit(f *fixer) error {
+	for _, file := range f.touched() {
 		if file == nil {
 			return errors.New("the node has no root file")
 		}
-		if why := p.whyNotEditable(m.Target, file); why != "" {
+		if why := p.whyNotEditable(f.Target, file); why != "" {
 			return errors.New(why)
 		}
 	}
 	return nil
 }
 
-// mendAlone tries each strategy for one finding, and returns the first patch that is proved.
-func (p *prover) mendAlone(from *state, c candidate) (*state, []Mend, error) {
+// fixAlone tries each strategy for one finding, and returns the first patch that is proved.
+func (p *prover) fixAlone(from *state, c candidate) (*state, []Change, error) {
 	var refusal error
 	for rank := 0; ; rank++ {
 		planned, err := p.draft(c, rank, false)
 		if err != nil {
 			return nil, nil, cmp.Or(refusal, err)
 		}
-		after, mends, err := p.prove(from, planned, []Mend{{c.finding, planned.summary}})
+		after, fixes, err := p.prove(from, planned, []Change{{c.finding, planned.summary}})
 		if err == nil {
-			return after, mends, nil
+			return after, fixes, nil
 		}
 		refusal = cmp.Or(refusal, err)
 	}
 }
 
-// draftAll plans one patch for all the candidates that have a mend, each by its first strategy.
-func (p *prover) draftAll(candidates []candidate) (*plan, []Mend) {
+// draftAll plans one patch for all the candidates that have a fix, each by its first strategy.
+func (p *prover) draftAll(candidates []candidate) (*plan, []Change) {
 	whole := newPlan()
-	var mends []Mend
+	var fixes []Change
 	for _, c := range candidates {
 		if planned, err := p.draft(c, 0, whole.rewritesTree); err == nil {
 			whole.add(planned)
-			mends = append(mends, Mend{c.finding, planned.summary})
+			fixes = append(fixes, Change{c.finding, planned.summary})
 		}
 	}
-	return whole, mends
+	return whole, fixes
 }
 
 // prove applies a plan, simulates the result, and returns it if it does just what it is meant to.
-func (p *prover) prove(from *state, planned *plan, mends []Mend) (*state, []Mend, error) {
-	if len(mends) == 0 {
+func (p *prover) prove(from *state, planned *plan, fixes []Change) (*state, []Change, error) {
+	if len(fixes) == 0 {
 		return nil, nil, errNoOneAnswer
 	}
-	mended, meant := map[lint.Identity]int{}, newPlan().intent
-	for _, mend := range mends {
-		mended[mend.Finding.Identity()]++
+	fixed, meant := map[lint.Identity]int{}, newPlan().intent
+	for _, fix := range fixes {
+		fixed[fix.Finding.Identity()]++
 	}
 	for at, followUps := from, 0; ; followUps++ {
 		if p.trials--; p.trials < 0 {
@@ -137,18 +137,18 @@ func (p *prover) prove(from *state, planned *plan, mends []Mend) (*state, []Mend
 			return nil, nil, err
 		}
 		meant.add(planned.intent)
-		if err = disprove(from, at, mended, meant, p.options.least()); err == nil {
-			return at, mends, nil
+		if err = disprove(from, at, fixed, meant, p.options.least()); err == nil {
+			return at, fixes, nil
 		}
-		var more []Mend
+		var more []Change
 		if planned, more = p.draftAll(uncovered(from, at)); len(more) == 0 || followUps == maxFollowUps {
 			return nil, nil, err
 		}
-		mends = append(mends, more...)
+		fixes = append(fixes, more...)
 	}
 }
 
-// uncovered returns the findings that a patch has brought, of the rule that is mended first.
+// uncovered returns the findings that a patch has brought, of the rule that is fixed first.
 func uncovered(before, after *state) []candidate {
 	fresh := &state{}
 	for i, each := range after.runs {

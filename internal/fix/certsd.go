@@ -78,6 +78,11 @@ func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error)
 			return nil, err
 		}
 	}
+	for _, from := range removals.touched() {
+		for _, made := range planned.texts {
+			planned.takes(from, made.File)
+		}
+	}
 	return inline.moved, nil
 }
 
@@ -164,7 +169,7 @@ func (in *inlineRegistries) registries() []string {
 // hostsFile spells the file of one registry. As inline, the mirrors come first and then the registry itself.
 func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
 	if domain != anyRegistry && (strings.ContainsAny(domain, `/\*{$`) || strings.Trim(domain, ".") == "") {
-		return nil, fmt.Errorf("%q is no host name, so it can have no hosts.toml", domain)
+		return nil, fmt.Errorf("%q is not a valid host name, so it can have no hosts.toml", domain)
 	}
 	endpoints, hasOwn := in.endpoints[domain]
 	if !hasOwn {
@@ -209,7 +214,7 @@ func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
 func parseEndpoint(endpoint string) (*url.URL, error) {
 	address, err := registry.EndpointURL(endpoint)
 	if err != nil || address.Host == "" || tomldoc.HasPlaceholder(endpoint) {
-		return nil, fmt.Errorf("the endpoint %q is no URL", endpoint)
+		return nil, fmt.Errorf("the endpoint %q is not a valid URL", endpoint)
 	}
 	if address.Path = strings.TrimRight(address.Path, "/"); address.Path == "/v2" {
 		address.Path = ""

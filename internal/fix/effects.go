@@ -19,6 +19,8 @@ type Effect struct {
 	Before, After any
 	// Targets and Releases say where, if it is not everywhere.
 	Targets, Releases []string
+	// When is the condition of a variant, if the main one does not have the change.
+	When string
 }
 
 // isNotable leaves out the defaults that come or go with a table, such as those of a new runtime.
@@ -62,7 +64,7 @@ func routeEffects(was, is *run) []Effect {
 func pullerOf(r *run) (*registry.Puller, []string) {
 	tree := nodefs.New(r.Target.FS)
 	puller := registry.PullerOf(r.Settings, r.Target.Node, tree)
-	var domains []string
+	domains := []string{"localhost"} // Its scheme depends on the way of pulling.
 	for _, mirror := range r.Registry().Get("mirrors").Members() {
 		domains = append(domains, mirror.Name())
 	}
@@ -87,15 +89,29 @@ func addresses(puller *registry.Puller, domain string) []any {
 	return tried
 }
 
+func allEffects(was, is *run) []Effect {
+	return append(valueEffects(was, is), routeEffects(was, is)...)
+}
+
+// driverEffects has the change of the default runtime's cgroup driver, if there is one.
+func driverEffects(was, is *run) []Effect {
+	before, after := was.cgroupDriver(), is.cgroupDriver()
+	if before == after || before == "" || after == "" {
+		return nil
+	}
+	return []Effect{{Key: merge.Key{"cgroup driver"}, Before: before, After: after}}
+}
+
 // effects returns what changes between pairs of runs, each change once.
-func effects(before, after []*run, nameTargets bool) []Effect {
+func effects(before, after []*run, nameTargets bool, compare func(was, is *run) []Effect) []Effect {
 	var all []Effect
 	index, releases := map[string]int{}, map[string]bool{}
 	for i, was := range before {
-		if releases[was.Release.String()] = true; was.result().Partial {
+		releases[was.Release.String()] = true
+		if was.result().Partial {
 			continue
 		}
-		for _, change := range slices.Concat(valueEffects(was, after[i]), routeEffects(was, after[i])) {
+		for _, change := range compare(was, after[i]) {
 			id := settingID(change.Key) + tomldoc.Format([]any{change.Before, change.After})
 			if _, seen := index[id]; !seen {
 				index[id], all = len(all), append(all, change)

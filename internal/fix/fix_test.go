@@ -30,14 +30,14 @@ func TestGPUIncident(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	const atLeast = 29
-	mended := 0
+	fixed := 0
 	for _, each := range fixture.Cases(t, "mistakes/[nh]o*.txtar") {
 		node := newTree(t, t.TempDir(), each.Tree("broken/"), each.Field("release"))
 		before := node.check().Replays[0]
 		node.fix()
 		after := node.check().Replays[0]
 		if len(troubles(before)) > 0 && len(troubles(after)) == 0 {
-			mended++
+			fixed++
 		}
 		if how := worsened(before, after); how != "" {
 			t.Errorf("%s: %s in\n%s", each.Name, how, node.text())
@@ -49,8 +49,8 @@ func TestMistakes(t *testing.T) {
 			t.Errorf("%s: the healthy tree gets a patch", each.Name)
 		}
 	}
-	if mended < atLeast {
-		t.Errorf("%d trees are mended, want at least %d", mended, atLeast)
+	if fixed < atLeast {
+		t.Errorf("%d trees are fixed, want at least %d", fixed, atLeast)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/host"
 	"ctrdlint/internal/patch"
 	"ctrdlint/internal/target"
 	"ctrdlint/lint"
@@ -17,15 +18,17 @@ import (
 
 // group is a set of targets that share files, so that a patch for one is proved on all.
 type group struct {
-	project *target.Set
+	set     *target.Set
 	options Options
 	targets []*target.Target
-	// own counts the first targets, whose findings are mended. The others must only come to no harm.
+	// own counts the first targets, whose findings are fixed. The others must only come to no harm.
 	own int
 	// nodePaths says where each target has a file, by the file's name.
 	nodePaths []map[string][]string
 	// known has the names of the files that some target of the project reads.
 	known map[string]bool
+	// exposures has those that were looked up, by the file's name.
+	exposures map[string]host.Exposure
 }
 
 // groupsOf sorts a project's targets, which must have been checked, and their neighbours into groups.
@@ -40,27 +43,27 @@ func groupsOf(p *target.Set, options Options) ([]*group, error) {
 		}
 	}
 	targets := slices.Concat(p.Targets, neighbours)
-	paths, readers, leaders := make([]map[string][]string, len(targets)), map[string]int{}, make(leaders, len(targets))
+	paths, readers, forest := make([]map[string][]string, len(targets)), map[string]int{}, make(forest, len(targets))
 	known := map[string]bool{}
 	for i, target := range targets {
-		paths[i], leaders[i] = map[string][]string{}, i
+		paths[i], forest[i] = map[string][]string{}, i
 		for _, nodePath := range target.Opened() {
 			name := target.Origin(nodePath)
 			paths[i][name], known[name] = append(paths[i][name], nodePath), true
-			if first, shared := readers[name]; shared && !isAssumed(name) {
-				leaders.join(first, i)
+			if first, shared := readers[name]; shared && !(target.HasAssumedRoot() && nodePath == target.RootFile()) {
+				forest.join(first, i)
 			} else {
 				readers[name] = i
 			}
 		}
 	}
 	var groups []*group
-	byLeader := map[int]*group{}
+	byRoot := map[int]*group{}
 	for i, target := range targets {
-		g := byLeader[leaders.of(i)]
+		g := byRoot[forest.of(i)]
 		if g == nil {
-			g = &group{project: p, options: options, known: known}
-			byLeader[leaders.of(i)], groups = g, append(groups, g)
+			g = &group{set: p, options: options, known: known, exposures: map[string]host.Exposure{}}
+			byRoot[forest.of(i)], groups = g, append(groups, g)
 		}
 		if g.targets, g.nodePaths = append(g.targets, target), append(g.nodePaths, paths[i]); i < len(p.Targets) {
 			g.own++
@@ -69,33 +72,32 @@ func groupsOf(p *target.Set, options Options) ([]*group, error) {
 	return slices.DeleteFunc(groups, func(g *group) bool { return g.own == 0 }), nil
 }
 
-// leaders is a union-find forest over the indexes of targets.
-type leaders []int
+// forest is a union-find forest over the indexes of targets.
+type forest []int
 
-func (l leaders) of(i int) int {
+func (l forest) of(i int) int {
 	for ; l[i] != i; i = l[i] {
 		l[i] = l[l[i]]
 	}
 	return i
 }
 
-func (l leaders) join(a, b int) { l[l.of(b)] = l.of(a) }
-
-// isAssumed reports whether a file only stands in for a root file that the repository lacks.
-func isAssumed(name string) bool { return strings.HasPrefix(name, "<assumed") }
+func (l forest) join(a, b int) { l[l.of(b)] = l.of(a) }
 
 // whyNotEditable says why a file must be left as it is, or returns "".
 func (g *group) whyNotEditable(target *target.Target, file *source.File) string {
 	_, onDisk := target.DiskPath(file.Path)
 	switch owner := target.Owner(file); {
-	case isAssumed(file.Name):
-		return "the root file is not among the files"
+	case file.Assumed || target.HasAssumedRoot() && !isHostsFile(file.Path):
+		return whyAssumedRoot
+	case g.options.others[file.Name]:
+		return file.Name + " would have to change too; name the folder that has both files"
 	case !onDisk && file.Data == nil:
 		return "there is no folder for " + file.Path
 	case owner != "" && !slices.Contains(g.options.Owners, owner):
 		return fmt.Sprintf("%s belongs to %s (if that is you, pass --owner %s)", file.Name, owner, owner)
-	case g.project.Borrows(file.Name):
-		return file.Name + " is no part of the tree"
+	case g.set.Borrows(file.Name):
+		return file.Name + " is not part of the tree"
 	}
 	return ""
 }
@@ -152,7 +154,10 @@ func (g *group) apply(planned *plan) (map[string]edited, error) {
 			}
 		}
 	}
-	return files, err
+	if err != nil {
+		return nil, err
+	}
+	return files, g.keepsSecrets(planned, files)
 }
 
 // evaluate checks every target with some files edited.
@@ -167,7 +172,7 @@ func (g *group) evaluate(files map[string]edited) (*state, error) {
 
 // check runs the rules on copies of the first targets.
 func (g *group) check(targets []*target.Target) ([]*run, error) {
-	checked, err := check.Run(g.project.Of(targets), check.Options{Rules: g.options.Rules, KeepResults: true})
+	checked, err := check.Run(g.set.Of(targets), check.Options{Rules: g.options.Rules, KeepResults: true})
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +228,7 @@ func patchOf(all []map[string]edited) ([]patch.File, error) {
 			if other, ok := byName[name]; ok && !bytes.Equal(other.After, file.after) {
 				return nil, fmt.Errorf("%s: the targets that share it need different changes; choose one with --target", name)
 			}
-			if !isAssumed(name) && !bytes.Equal(file.Data, file.after) {
+			if !bytes.Equal(file.Data, file.after) {
 				byName[name] = patch.File{Name: name, Before: file.Data, After: file.after}
 			}
 		}

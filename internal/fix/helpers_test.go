@@ -86,7 +86,7 @@ func (n tree) write(files []patch.File) {
 	}
 }
 
-// fix mends the tree on disk.
+// fix fixes the tree on disk.
 func (n tree) fix() *Result {
 	n.t.Helper()
 	result := must(Fix(n.load(), Options{Rules: rules.All()}))(n.t)

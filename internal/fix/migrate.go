@@ -25,6 +25,7 @@ type Goal struct {
 
 // Migration is a proved patch that takes a project's targets to another release.
 type Migration struct {
+	Goal  Goal
 	Files []patch.File
 	Nodes []Node
 }
@@ -42,6 +43,8 @@ type Node struct {
 	Revived, Defaults []Effect
 	// Routes are the registries whose pulls try other addresses.
 	Routes []Effect
+	// Drivers has the change of the default runtime's cgroup driver, if there is one.
+	Drivers []Effect
 	// Pinned are the values that the patch writes down in order to keep them, as their Before.
 	Pinned []Effect
 	// Findings are the errors and warnings that the node has on the new release, and did not have before.
@@ -69,7 +72,7 @@ func Migrate(p *target.Set, goal Goal, options Options) (*Migration, error) {
 	if err != nil {
 		return nil, err
 	}
-	migration := &Migration{}
+	migration := &Migration{Goal: goal}
 	var all []map[string]edited
 	for _, g := range groups {
 		files, nodes, err := g.migrate(goal)
@@ -104,11 +107,11 @@ func (g *group) migrate(goal Goal) (map[string]edited, []Node, error) {
 		}
 		nodes[i] = each.node
 	}
-	return whole, nodes, g.spareNeighbours(whole)
+	return whole, nodes, g.checkNeighbours(whole)
 }
 
-// spareNeighbours fails if a target that is not being migrated would suffer.
-func (g *group) spareNeighbours(files map[string]edited) error {
+// checkNeighbours fails if a target that is not being migrated would suffer.
+func (g *group) checkNeighbours(files map[string]edited) error {
 	if g.own == len(g.targets) {
 		return nil
 	}
@@ -131,17 +134,13 @@ func (g *group) spareNeighbours(files map[string]edited) error {
 	return nil
 }
 
-// runOn checks one t, with some files edited, on one release.
+// runOn checks one target, with some files edited, on one release.
 func (g *group) runOn(index int, files map[string]edited, rel release.Release) (*run, error) {
 	runs, err := g.check([]*target.Target{g.overlay(index, files).On(rel)})
 	if err != nil {
 		return nil, err
 	}
 	return runs[0], nil
-}
-
-func compareReleases(a, b release.Release) int {
-	return profile.VersionOf(a).Compare(profile.VersionOf(b))
 }
 
 // startingRelease returns the release whose values a migration keeps: the newest that is named and
@@ -153,7 +152,8 @@ func startingRelease(target *target.Target, to release.Release) (release.Release
 	}
 	version := 0
 	for _, file := range newest.Files {
-		if version = max(version, file.Version); file.Version == 0 && !target.Pinned {
+		version = max(version, file.Version)
+		if file.Version == 0 && !target.Pinned {
 			version = max(version, min(versionOfNames(file), profile.Of(to).ConfigVersion))
 		}
 	}
@@ -161,15 +161,15 @@ func startingRelease(target *target.Target, to release.Release) (release.Release
 		return release.Release{}, fmt.Errorf("the files have version %d, and containerd %s reads none above %d; migrate only goes forward", version, to, limit)
 	}
 	for _, named := range slices.Backward(target.Releases) {
-		if target.Pinned && compareReleases(named, to) < 0 && profile.Of(named).ConfigVersion >= version {
+		if target.Pinned && named.Compare(to) < 0 && profile.Of(named).ConfigVersion >= version {
 			return named, nil
 		}
 	}
-	if target.Pinned && compareReleases(target.Releases[0], to) >= 0 {
+	if target.Pinned && target.Releases[0].Compare(to) >= 0 {
 		return to, nil
 	}
 	for _, line := range slices.Backward(release.Lines()) {
-		if compareReleases(line, to) < 0 && profile.Of(line).ConfigVersion == max(version, 2) && version < profile.Of(to).ConfigVersion {
+		if line.Compare(to) < 0 && profile.Of(line).ConfigVersion == max(version, 2) && version < profile.Of(to).ConfigVersion {
 			return line, nil
 		}
 	}

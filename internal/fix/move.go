@@ -31,6 +31,9 @@ type move struct {
 
 // draft returns the target's files as they would be on the new release.
 func (m *move) draft() (map[string]edited, error) {
+	if m.targets[m.index].HasAssumedRoot() && slices.ContainsFunc(filesRead(m.targets[m.index]), isDropIn) {
+		return nil, errors.New(whyAssumedRoot)
+	}
 	from, err := startingRelease(m.targets[m.index], m.To)
 	if err != nil {
 		return nil, err
@@ -83,7 +86,7 @@ func (m *move) translate() error {
 			return false
 		}
 		why := m.whyNotEditable(t.Target, file.Source)
-		if why != "" && !isAssumed(file.Source.Name) {
+		if why != "" {
 			m.node.Unedited = append(m.node.Unedited, why)
 			return false
 		}
@@ -115,9 +118,6 @@ func (m *move) changes(after *run) []diff.Change {
 			value := after.Lookup(key)
 			change.Key, change.After, moved[key.String()] = key, diff.Setting{Key: key, Data: value.Data(), Value: value}, true
 		}
-		if slices.Equal(change.Key, localPullKey()) && change.Before.Data == nil && m.before.Snapshotter() != nil {
-			change.Before.Data = true // Releases that lack the switch always pull locally.
-		}
 	}
 	return slices.DeleteFunc(changes, func(change diff.Change) bool {
 		return m.translator.converted[change.Key.String()] || change.Before.Data == nil && moved[change.Key.String()] ||
@@ -126,7 +126,12 @@ func (m *move) changes(after *run) []diff.Change {
 	})
 }
 
-func localPullKey() merge.Key { return merge.Key{"plugins", keys.Images, "use_local_image_pull"} }
+// changedDefaults returns those that `diff --to` lists, apart from the keys that the patch converts.
+func (m *move) changedDefaults(after *run) []diff.Change {
+	return slices.DeleteFunc(diff.ChangedDefaults(m.before.result(), after.result()), func(change diff.Change) bool {
+		return m.translator.converted[change.Key.String()]
+	})
+}
 
 // wasAsked reports whether somebody wrote a setting's value. A zero that the new release reads as "not set" does not count.
 func wasAsked(change diff.Change) bool {
@@ -145,14 +150,22 @@ func (m *move) pinValues(after *run) {
 	breaksPulls := slices.ContainsFunc(newFindings(m.before.Findings, after.Findings), func(finding lint.Finding) bool {
 		return finding.Rule == "unpack-config-missing" || finding.Rule == "config-path-list" && m.before.Registry().Get("config_path").Text() != ""
 	})
-	for _, change := range m.changes(after) {
-		wanted := m.KeepDefaults && !wasAsked(change) || isDerived(change) || breaksPulls && slices.Equal(change.Key, localPullKey())
+	// A zero that was written, and meant "not set", stood for the old default too.
+	changes := slices.DeleteFunc(m.changes(after), func(change diff.Change) bool { return !isWritten(change.Before) })
+	changes = append(changes, m.changedDefaults(after)...)
+	slices.SortFunc(changes, func(a, b diff.Change) int { return slices.Compare(a.Key, b.Key) })
+	for _, change := range changes {
+		wanted := m.KeepDefaults && !wasAsked(change) || isDerived(change) ||
+			breaksPulls && slices.Equal(change.Key, diff.LocalPull)
 		key := keys.In(m.node.Version, change.Key)
 		field := m.translator.to.Root.At(key)
 		if !wanted || isWritten(change.After) || change.Before.Data == nil || change.After.Data == nil || field == nil || !canPin(change) {
 			continue
 		}
 		if home := m.homeOf(after, change); home != nil {
+			if len(m.before.files[home].Writes) == 0 { // The translator leaves a file with no keys as it is.
+				m.translator.set(home, merge.Key{"version"}, int64(m.node.Version))
+			}
 			m.translator.set(home, key, change.Before.Data)
 			m.pinned[change.Key.String()] = true
 			m.node.Pinned = append(m.node.Pinned, effectOf(change))
@@ -199,10 +212,14 @@ func (m *move) prove(files map[string]edited) error {
 		case m.pinned[change.Key.String()] || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
 		case isWritten(change.After):
 			m.node.Revived = append(m.node.Revived, effect)
-		default:
+		case isWritten(change.Before):
 			m.node.Defaults = append(m.node.Defaults, effect)
 		}
 	}
+	for _, change := range m.changedDefaults(after) {
+		m.node.Defaults = append(m.node.Defaults, effectOf(change))
+	}
+	m.node.Drivers = driverEffects(m.before, after)
 	m.node.Routes, m.node.Findings = routeEffects(m.before, after), newFindings(m.before.Findings, after.Findings)
 	for _, stray := range m.before.result().Strays {
 		m.node.Unedited = append(m.node.Unedited, stray.Source.Name+" is not imported")
@@ -218,7 +235,7 @@ func (m *move) usesCRI(key merge.Key) bool {
 
 func (m *move) proveOnLater(files map[string]edited) error {
 	for _, later := range m.node.Target.Releases {
-		if !m.node.Target.Pinned || compareReleases(later, m.To) <= 0 {
+		if !m.node.Target.Pinned || later.Compare(m.To) <= 0 {
 			continue
 		}
 		was, err := m.runOn(m.index, nil, later)

@@ -24,7 +24,7 @@ type Edit struct {
 }
 
 // Offers returns, for each finding of a project that has been checked, the edits of a patch
-// that mends it and is proved on its own; nil if there is none. The work is bounded, so
+// that fixes it and is proved on its own; nil if there is none. The work is bounded, so
 // that of very many findings only the first get an offer.
 func Offers(p *target.Set, findings []lint.Finding, options Options) [][]Edit {
 	offers := make([][]Edit, len(findings))
@@ -75,7 +75,7 @@ func (p *prover) offer(from *state, wanted map[place][]int, offers [][]Edit) {
 			if p.trials <= 0 {
 				return
 			}
-			if after, _, err := p.mendAlone(from, c); err == nil {
+			if after, _, err := p.fixAlone(from, c); err == nil {
 				for _, index := range wanted[placeOf(c.finding)] {
 					offers[index] = editsOf(after.files)
 				}

@@ -16,8 +16,10 @@ import (
 type plan struct {
 	steps []step
 	// texts are files that get a whole new content.
-	texts  []edited
-	intent intent
+	texts []edited
+	// transfers say between which files text or values pass.
+	transfers []transfer
+	intent    intent
 	// summary says in a few words what the edits do.
 	summary string
 	// rewritesTree is set on edits that serve every finding of their rule, so that a patch needs them once.
@@ -52,6 +54,7 @@ func (i *intent) add(other intent) {
 
 func (p *plan) add(other *plan) {
 	p.steps, p.texts = append(p.steps, other.steps...), append(p.texts, other.texts...)
+	p.transfers = append(p.transfers, other.transfers...)
 	p.intent.add(other.intent)
 	p.rewritesTree = p.rewritesTree || other.rewritesTree
 }
@@ -79,7 +82,16 @@ func (p *plan) remove(write *merge.Write) {
 // move gives a write another key, and perhaps another file.
 func (p *plan) move(write *merge.Write, into *source.File, to merge.Key) {
 	p.intent.gains[settingID(to)] = true
-	p.steps = append(p.steps, step{write.Span.File, into, func(file, into *tomledit.File) { file.Move(write.Key, into, to) }})
+	edit := func(file, into *tomledit.File) { file.Move(write.Key, into, to) }
+	p.steps = append(p.steps, step{write.Span.File, into, edit})
+	p.takes(write.Span.File, into)
+}
+
+// takes records that text or a value passes from one file to another.
+func (p *plan) takes(from, into *source.File) {
+	if from != into && into != nil {
+		p.transfers = append(p.transfers, transfer{from, into})
+	}
 }
 
 // rename gives a write another key in its own file.

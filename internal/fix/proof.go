@@ -43,17 +43,17 @@ func newFindings(before, after []lint.Finding) []lint.Finding {
 	return found
 }
 
-// disprove says why a patch must not be kept, or returns nil. The patch is to mend a number of
+// disprove says why a patch must not be kept, or returns nil. The patch is to fix a number of
 // findings of some identities, on every target and release that has them.
-func disprove(before, after *state, mended map[lint.Identity]int, meant intent, least lint.Severity) error {
+func disprove(before, after *state, fixed map[lint.Identity]int, meant intent, least lint.Severity) error {
 	for i, was := range before.runs {
 		is := after.runs[i]
 		left, had, counted := tally(is.Findings, least), tally(was.Findings, least), map[lint.Identity]int{}
 		for _, finding := range was.Findings {
-			if id := finding.Identity(); finding.Severity >= least && counted[id] < mended[id] {
+			if id := finding.Identity(); finding.Severity >= least && counted[id] < fixed[id] {
 				counted[id]++
 				if had[concernOf(finding)]--; had[concernOf(finding)] < left[concernOf(finding)] {
-					return fmt.Errorf("the patch would not mend it on %s", was)
+					return fmt.Errorf("the patch would not fix it on %s", was)
 				}
 			}
 		}
@@ -81,6 +81,10 @@ func harm(was, is *run, meant intent) error {
 	}
 	if was.result().Partial { // With a file unread, there were no values to keep.
 		return nil
+	}
+	runtime, _ := is.Runtime("")
+	if was.cgroupDriver() == systemdDriver && is.cgroupDriver() == cgroupfsDriver && len(runtime.SystemdCgroup().Writes()) == 0 {
+		return fmt.Errorf("the patch would take the default runtime from the systemd cgroup driver to cgroupfs on %s", was)
 	}
 	for _, change := range diff.Values(was.result(), is.result()) {
 		if !meant.covers(change) {

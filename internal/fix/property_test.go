@@ -55,7 +55,7 @@ func TestFixHolds(t *testing.T) {
 				listed := slices.ContainsFunc(result.Effects, func(effect Effect) bool {
 					return change.Before.Value != nil && settingID(effect.Key) == settingID(change.Before.Value.Key())
 				})
-				// Only the settings that a mend rewrites may fall back to a default.
+				// Only the settings that a fix rewrites may fall back to a default.
 				rewritten := slices.Contains(change.Key, "registry") || change.Key.Last() == "systemd_cgroup"
 				if !was.Result.Partial && isWritten(change.Before) && (!listed || !rewritten && (!isWritten(change.After) || !wasWritten(was.Result, change.After.Value.Data()))) {
 					t.Fatalf("on %s, %s goes from %v to %v", was.Release, change.Key, change.Before.Data, change.After.Data)
@@ -83,7 +83,7 @@ func TestMigrationHolds(t *testing.T) {
 		t.Log(node.text())
 		migration, err := Migrate(node.load(), goal, Options{Rules: rules.All()})
 		if was := node.check().Replays[0]; err != nil && (len(was.Result.Faults) > 0 || g.mistakes || strings.Contains(err.Error(), ": on containerd ")) {
-			return // A node that is broken, or that the new release refuses, has to be mended first.
+			return // A node that is broken, or that the new release refuses, has to be fixed first.
 		}
 		account := must(migration, err)(t).Nodes[0]
 		was := node.on(account.From.String()).check().Replays[0]

@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -65,21 +66,31 @@ func versionOfNames(file *merge.File) int {
 		if plugin := pluginOf(write.Key); plugin != "" && !strings.Contains(plugin, ".") {
 			version = max(version, 1)
 		} else if plugin != "" {
-			version = max(version, firstVersionWith(plugin))
+			version = max(version, keys.VersionOfPlugin(plugin), 2)
 		}
 	}
 	return version
 }
 
-func firstVersionWith(plugin string) int {
+// The cgroup drivers.
+const systemdDriver, cgroupfsDriver = "systemd", "cgroupfs"
+
+// cgroupDriver returns that of the default runtime, or "" if no pod runs or the files do not tell.
+func (r *run) cgroupDriver() string {
+	runtime, found := r.Runtime("")
+	option := runtime.SystemdCgroup()
 	switch {
-	case plugin == keys.Runtime || plugin == keys.Images:
-		return 3
-	case strings.HasPrefix(plugin, profile.PluginPrefix+"server."):
-		return 4
-	default:
-		return 2
+	case !found || r.Outcome != lint.OK || option.HasPlaceholder():
+		return ""
+	case runtime.Type() == linuxRuntimeType:
+		option = r.Get(keys.Runtime, "systemd_cgroup")
+	case option == nil && !runtime.IsRunc():
+		return ""
 	}
+	if option.Bool() {
+		return systemdDriver
+	}
+	return cgroupfsDriver
 }
 
 func pluginOf(key merge.Key) string {

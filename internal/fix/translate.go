@@ -67,14 +67,10 @@ func (t *translator) newKey(key merge.Key) merge.Key {
 	if len(key) < 5 || !key.HasPrefix(runtimeKey("containerd")) || t.field(t.to, key[:4]) != nil {
 		return key
 	}
-	if handler := handlerOfOldTable(key[3]); handler != "" && t.Lookup(key[:4]).Get("runtime_type").Text() != "" {
+	if handler := keys.HandlerOfOldTable(key[3]); handler != "" && t.Lookup(key[:4]).Get("runtime_type").Text() != "" {
 		return handlerKey(handler, key[4:]...)
 	}
 	return key
-}
-
-func handlerOfOldTable(name string) string {
-	return map[string]string{"default_runtime": "default", "untrusted_workload_runtime": cri.UntrustedHandler}[name]
 }
 
 // newForm returns the newest name of a write, and its value there.
@@ -84,17 +80,16 @@ func (t *translator) newForm(write *merge.Write) (merge.Key, any) {
 		key = write.Key
 	}
 	key = t.newKey(key)
-	binDirs, environment := runtimeKey("cni", "bin_dirs"), merge.Key{"plugins", keys.ShimManager, "env"}
 	number, isNumber := write.Data.(int64)
 	switch name, field := strings.ToLower(write.Key.Last()), t.field(t.Profile, key); {
-	case name == "bin_dir" && key.HasPrefix(binDirs[:3]) && t.version > 2 && t.field(t.to, binDirs) != nil:
-		return binDirs, []any{write.Data}
-	case name == "bin_dir" && slices.Equal(key, binDirs):
-		return runtimeKey("cni", name), write.Data
+	case name == "bin_dir" && key.HasPrefix(keys.BinDir[:3]) && t.version > 2 && t.field(t.to, keys.BinDirs) != nil:
+		return keys.NewestForm(keys.BinDir, write.Data)
+	case name == "bin_dir" && slices.Equal(key, keys.BinDirs):
+		return keys.BinDir, write.Data
 	case name == "sched_core" && t.version > 2 && write.Data == true:
-		return environment, []any{"SCHED_CORE=1"}
+		return keys.NewestForm(keys.SchedCore, write.Data)
 	case name == "sched_core":
-		return merge.Key{"plugins", keys.Task, name}, write.Data
+		return keys.SchedCore, write.Data
 	case isNumber && field != nil && field.Kind == profile.Nanoseconds:
 		return key, time.Duration(number).String()
 	}
@@ -119,7 +114,9 @@ func (t *translator) file(file *merge.File, position int) {
 	t.taken = map[string]*merge.Write{}
 	for _, write := range file.Writes {
 		switch key, data := t.newForm(write); {
-		case key[0] == "version" || t.skipped[write]:
+		case strings.EqualFold(key[0], "version") && len(key) == 1:
+			t.rename(write, merge.Key{"version"}) // Only 1.x reads it in another letter case.
+		case t.skipped[write]:
 		case len(key) == 1 && (key[0] == "disabled_plugins" || key[0] == "required_plugins"):
 			t.renamePlugins(write)
 		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) && slices.Equal(keys.In(t.version, key), key):
@@ -145,7 +142,8 @@ func (t *translator) file(file *merge.File, position int) {
 
 func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
 	spelled := keys.In(t.version, key)
-	if t.rename(write, spelled); !tomldoc.Equal(data, write.Data) {
+	t.rename(write, spelled)
+	if !tomldoc.Equal(data, write.Data) {
 		t.set(write.Span.File, spelled, data)
 	}
 	if write.Fate == merge.InEffect && slices.Equal(key, handlerKey("default", "runtime_type")) && slices.Contains(write.Moved, "default_runtime") {

@@ -1,7 +1,7 @@
 package inspect
 
 import (
-	"math"
+	"io"
 	"slices"
 	"strings"
 
@@ -27,7 +27,7 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 		if !isLeaf(member) {
 			continue
 		}
-		out.WriteString(v.clean(tomldoc.QuoteName(member.Name())) + " = " + v.spell(member.Key(), member.Data()))
+		out.WriteString(v.Line(tomldoc.QuoteName(member.Name())) + " = " + v.TOML(member.Key(), member.Data()))
 		if annotate {
 			out.WriteString("  # " + show.Terminal(origin(member)))
 		}
@@ -39,12 +39,12 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 		case isLeaf(member):
 		case member.IsTable():
 			if len(member.Members()) == 0 || slices.ContainsFunc(member.Members(), isLeaf) {
-				out.WriteString("\n[" + v.clean(key.String()) + "]\n")
+				out.WriteString("\n[" + v.Line(key.String()) + "]\n")
 			}
 			v.dumpTable(out, member, key, annotate)
 		default:
 			for _, item := range member.Members() {
-				out.WriteString("\n[[" + v.clean(key.String()) + "]]\n")
+				out.WriteString("\n[[" + v.Line(key.String()) + "]]\n")
 				v.dumpTable(out, item, key, annotate)
 			}
 		}
@@ -76,48 +76,26 @@ type annotatedDump struct {
 }
 
 type annotatedValue struct {
-	Key    string `json:"key"`
-	Value  any    `json:"value"`
-	File   string `json:"file,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Unused bool   `json:"unused"`
+	Key     string `json:"key"`
+	Value   any    `json:"value"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Unused  bool   `json:"unused"`
+	Unknown bool   `json:"unknown,omitempty"`
 }
 
-// DumpJSON returns the dump as nested objects or, with annotate, as a list of values with their places.
-func (v View) DumpJSON(annotate bool) ([]byte, error) {
+// WriteJSON prints the dump as nested objects or, with annotate, as a list of values with their places.
+func (v View) WriteJSON(w io.Writer, annotate bool) error {
 	if !annotate {
-		return show.JSON(v.plain(v.redact(nil, v.Result.Printed().Data())))
+		return show.WriteJSON(w, v.Printer, v.JSONValue(nil, v.Result.Printed().Data()))
 	}
 	dump := annotatedDump{Schema: 1}
 	for value := range v.Result.Printed().Leaves() {
-		entry := annotatedValue{Key: v.clean(value.Key().String()), Value: v.plain(v.redact(value.Key(), value.Data())), Unused: value.Unused()}
-		if span := value.Span(); !span.IsZero() {
-			entry.File, entry.Line = span.File.Name, span.Line()
-		}
-		dump.Values = append(dump.Values, entry)
+		place := show.PlaceOf(value.Span())
+		dump.Values = append(dump.Values, annotatedValue{
+			Key: value.Key().String(), Value: v.JSONValue(value.Key(), value.Data()),
+			File: place.File, Line: place.Line, Unused: value.Unused(), Unknown: value.HasPlaceholder(),
+		})
 	}
-	return show.JSON(dump)
-}
-
-// plain returns a TOML value in a form that JSON has: a float that is no number becomes a string.
-func (v View) plain(data any) any {
-	switch value := data.(type) {
-	case map[string]any:
-		table := make(map[string]any, len(value))
-		for name, member := range value {
-			table[v.clean(name)] = v.plain(member)
-		}
-		return table
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = v.plain(item)
-		}
-		return items
-	case float64:
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			return tomldoc.Format(value)
-		}
-	}
-	return data
+	return show.WriteJSON(w, v.Printer, dump)
 }

@@ -115,9 +115,9 @@ func (v View) tell(stories []*story) string {
 		if i > 0 {
 			out.WriteByte('\n')
 		}
-		out.WriteString(show.Bold.Paint(v.Color, v.clean(each.key.String())) + "\n")
+		out.WriteString(show.Bold.Paint(v.Color, v.Line(each.key.String())) + "\n")
 		v.rows(&out, each.writes, func(write *merge.Write) []string {
-			pair := v.clean(tomldoc.QuoteName(write.Key.Last())) + " = " + show.Cut(v.spell(write.Key, write.Data), maxValue)
+			pair := v.Line(tomldoc.QuoteName(write.Key.Last())) + " = " + show.Cut(v.TOML(write.Key, write.Data), maxValue)
 			return []string{v.place(write.Span), pair}
 		})
 		out.WriteString("  => " + v.verdict(each) + "\n")
@@ -136,12 +136,12 @@ func (v View) verdict(told *story) string {
 		case len(told.key) == 1 && told.key[0] == "imports":
 			return fmt.Sprintf("%s loaded; `ctrdlint trace` lists them", show.Count(len(v.Result.Files), "file"))
 		case handler != "" && !slices.Contains(cri.Of(v.Result).Handlers(), handler):
-			return v.clean(fmt.Sprintf("not set: the node has no runtime %q", handler))
+			return v.Line(fmt.Sprintf("not set: the node has no runtime %q", handler))
 		default:
 			return "not set: the daemon has no such value"
 		}
 	}
-	value := v.spell(told.key, told.value.Data())
+	value := v.TOML(told.key, told.value.Data())
 	if !told.value.Span().IsZero() {
 		return value + ", " + show.Terminal(writtenAt(told.value))
 	}

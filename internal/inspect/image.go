@@ -22,10 +22,10 @@ func (v View) explainImage(settings *cri.Settings, image registry.Image) (string
 	if puller.Transfer {
 		way = "transfer pull"
 	}
-	fmt.Fprintf(&out, "%s\n  %s; hosts from: %s\n", show.Bold.Paint(v.Color, image.Normal()), way, v.clean(route.Source))
+	fmt.Fprintf(&out, "%s\n  %s; hosts from: %s\n", show.Bold.Paint(v.Color, image.Normal()), way, v.Line(route.Source))
 	var rows [][]string
 	for i, host := range route.Hosts {
-		rows = append(rows, []string{strconv.Itoa(i+1) + ".", v.clean(host.URL), role(host, image), v.place(host.Span)})
+		rows = append(rows, []string{strconv.Itoa(i+1) + ".", v.Line(host.URL), role(host, image), v.place(host.Span)})
 	}
 	for _, row := range show.Columns(rows) {
 		out.WriteString("  " + row + "\n")

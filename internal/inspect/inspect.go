@@ -6,39 +6,20 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
 // View renders a simulation.
 type View struct {
-	Node               merge.Node
-	Result             *merge.Result
-	Color, ShowSecrets bool
+	Node   merge.Node
+	Result *merge.Result
+	show.Printer
 }
 
 // maxValue is the width at which a value in a table of writes is cut.
 const maxValue = 70
-
-func (v View) redact(key merge.Key, data any) any {
-	if v.ShowSecrets {
-		return data
-	}
-	return secret.Value(key, data)
-}
-
-// clean makes text that may come from the files safe to show.
-func (v View) clean(text string) string {
-	if !v.ShowSecrets {
-		text = secret.Text(text)
-	}
-	return show.Terminal(text)
-}
-
-func (v View) spell(key merge.Key, data any) string { return tomldoc.Format(v.redact(key, data)) }
 
 // place names a line, from the root file's folder if it lies below that.
 func (v View) place(span source.Span) string {
@@ -57,7 +38,7 @@ func (v View) fate(write *merge.Write) string {
 	if write.Reason != "" {
 		text += ": " + write.Reason
 	}
-	return v.clean(text)
+	return v.Line(text)
 }
 
 // rows prints aligned rows of writes, with the last cell, the fate, in its colour.

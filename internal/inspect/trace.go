@@ -41,7 +41,7 @@ func (v View) traceFile(out *strings.Builder, number string, file *merge.File, h
 		width = len(strconv.Itoa(file.Writes[len(file.Writes)-1].Span.Line()))
 	}
 	v.rows(out, file.Writes, func(write *merge.Write) []string {
-		pair := v.clean(keys.Short(write.Key)) + " = " + show.Cut(v.spell(write.Key, write.Data), maxValue)
+		pair := v.Line(keys.Short(write.Key)) + " = " + show.Cut(v.TOML(write.Key, write.Data), maxValue)
 		return []string{fmt.Sprintf("%*d", width, write.Span.Line()), show.Cut(pair, 2*maxValue)}
 	})
 	out.WriteByte('\n')

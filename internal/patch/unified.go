@@ -1,12 +1,14 @@
-// Package patch shows changes to files as a unified diff, and writes them all or not at all.
+// Package patch shows changes to files as a unified diff.
 package patch
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/secret"
+	"ctrdlint/merge/source"
 )
 
 // File is a change to one file.
@@ -15,25 +17,31 @@ type File struct {
 	Name string
 	// Before is nil for a file that does not exist yet.
 	Before, After []byte
+	// SecretsBefore and SecretsAfter are the places from which assembled files get their secrets: see secret.Origins.
+	SecretsBefore, SecretsAfter []source.Span
 }
 
-// Unified returns the change as `git apply` and `patch -p1` read it. Context that holds a secret
-// is left out. A secret that the patch needs is redacted, and exact is then false.
-func (f File) Unified(showSecrets bool) (text string, exact bool) {
+// Unified returns the change as `git apply` and `patch -p1` read it in the folder base. Context that holds
+// a secret is left out. A secret that the patch needs is redacted, and exact is then false.
+func (f File) Unified(base string, showSecrets bool) (text string, exact bool) {
 	before, after := lines(f.Before), lines(f.After)
 	shownBefore, shownAfter := before, after
 	if !showSecrets {
-		shownBefore, shownAfter = lines(secret.File(f.Before)), lines(secret.File(f.After))
+		shownBefore, shownAfter = f.masked(f.Before, f.SecretsBefore), f.masked(f.After, f.SecretsAfter)
 	}
 	isSecret := func(line Line) bool { return line.Text(before, after) != line.Text(shownBefore, shownAfter) }
+	name := f.Name
+	if relative, err := filepath.Rel(base, name); err == nil {
+		name = filepath.ToSlash(relative)
+	}
 	// With no `diff --git` line, git takes the names from the working directory and not from the repository's top.
 	var out strings.Builder
 	if f.Before == nil {
 		out.WriteString("--- /dev/null\n")
 	} else {
-		out.WriteString("--- " + quoteName("a/"+f.Name) + "\n")
+		out.WriteString("--- " + quoteName("a/"+name) + "\n")
 	}
-	out.WriteString("+++ " + quoteName("b/"+f.Name) + "\n")
+	out.WriteString("+++ " + quoteName("b/"+name) + "\n")
 	exact = true
 	for _, whole := range Hunks(before, after) {
 		for _, hunk := range splitAt(whole, isSecret) {
@@ -41,13 +49,18 @@ func (f File) Unified(showSecrets bool) (text string, exact bool) {
 			out.WriteString(hunk.Header() + "\n")
 			for _, line := range hunk {
 				shown := line.Text(shownBefore, shownAfter)
-				if out.WriteString(shown); !strings.HasSuffix(shown, "\n") {
+				out.WriteString(shown)
+				if !strings.HasSuffix(shown, "\n") {
 					out.WriteString("\n\\ No newline at end of file\n")
 				}
 			}
 		}
 	}
 	return out.String(), exact
+}
+
+func (f File) masked(data []byte, origins []source.Span) []string {
+	return lines(secret.FindWith(&source.File{Name: f.Name, Data: data}, origins).Apply(data))
 }
 
 func lines(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }

@@ -12,8 +12,8 @@ func Origins(file *source.File) []source.Span {
 		return nil
 	}
 	var origins []source.Span
-	for _, found := range Find(file.Data) {
-		for _, piece := range text.Of(source.Span{File: file, Start: found.start, End: found.end}) {
+	for _, found := range Find(file.Data).Spans(file) {
+		for _, piece := range text.Of(found) {
 			if piece.Kind != text.Unknown && !piece.Span.IsZero() {
 				origins = append(origins, piece.Span)
 			}

@@ -61,6 +61,15 @@ func union(text string, searches ...Ranges) Ranges {
 	return byLine
 }
 
+// Spans returns the secrets as spans of the file in which they were found.
+func (r Ranges) Spans(file *source.File) []source.Span {
+	spans := make([]source.Span, len(r))
+	for i, found := range r {
+		spans[i] = source.Span{File: file, Start: found.start, End: found.end}
+	}
+	return spans
+}
+
 // Redact returns the text of a span of the file, with its secrets masked.
 func (r Ranges) Redact(span source.Span) string { return r.mask(span.Text(), span.Start) }
 

@@ -160,10 +160,5 @@ func same(ours, theirs any) bool {
 	if isZero(ours) || isZero(theirs) {
 		return isZero(ours) == isZero(theirs)
 	}
-	if number, isFloat := ours.(float64); isFloat {
-		if whole, isInt := theirs.(int64); isInt {
-			return number == float64(whole)
-		}
-	}
-	return tomldoc.Equal(ours, theirs)
+	return profile.Same(ours, theirs)
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/merge"
@@ -18,10 +17,11 @@ func (c *Comparison) compareDump(dump map[string]any) {
 		containerd, _ = containerd[name].(map[string]any)
 	}
 	c.Handlers = handlersIn(containerd)
-	if c.OtherRelease = int(version) != schema.ConfigVersion; c.OtherRelease {
+	c.OtherRelease = int(version) != schema.ConfigVersion
+	if c.OtherRelease {
 		return
 	}
-	// File names are no settings, and 1.x prints them in random order.
+	// File names are not values to compare, and 1.x prints them in random order.
 	dump = maps.Clone(dump)
 	dump["imports"] = c.printed.Get("imports").Data()
 	c.compareTable(nil, schema.Root, c.printed, dump)
@@ -31,10 +31,10 @@ func (c *Comparison) compareDump(dump map[string]any) {
 func handlersIn(containerd map[string]any) []string {
 	runtimes, _ := containerd["runtimes"].(map[string]any)
 	names := slices.Collect(maps.Keys(runtimes))
-	for table, name := range map[string]string{"default_runtime": "default", "untrusted_workload_runtime": cri.UntrustedHandler} {
-		old, _ := containerd[table].(map[string]any)
+	for _, each := range keys.OldRuntimeTables {
+		old, _ := containerd[each.Table].(map[string]any)
 		if runtimeType, _ := old["runtime_type"].(string); runtimeType != "" {
-			names = append(names, name)
+			names = append(names, each.Handler)
 		}
 	}
 	slices.Sort(names)

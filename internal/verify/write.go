@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -62,20 +60,15 @@ func (c *Comparison) Report(target *lint.Target, outcome lint.Outcome) *Report {
 		Schema: 1, Target: target.Name, Release: c.Settings.Result.Release.String(), Input: c.Kind, OtherRelease: c.OtherRelease,
 		Compared: c.Compared, Handlers: handlers, Differences: []valueEntry{}, CannotShow: c.blind(), NotCompared: []keyEntry{},
 	}
+	printer := show.Printer{ShowSecrets: target.ShowSecrets}
 	spell := func(key merge.Key, data any) string {
 		if data == nil {
 			return ""
 		}
-		if !target.ShowSecrets {
-			data = secret.Value(key, data)
-		}
-		return tomldoc.Format(data)
+		return printer.TOML(key, data)
 	}
 	name := func(key merge.Key, span source.Span) keyEntry {
-		if target.ShowSecrets {
-			return keyEntry{key.String(), placeOf(span), keys.Short(key)}
-		}
-		return keyEntry{secret.Text(key.String()), placeOf(span), secret.Text(keys.Short(key))}
+		return keyEntry{printer.Text(key.String()), placeOf(span), printer.Text(keys.Short(key))}
 	}
 	for _, d := range c.Differences {
 		r.Differences = append(r.Differences, valueEntry{name(d.Key, d.Span), spell(d.Key, d.Files), spell(d.Key, d.Loaded)})
@@ -141,7 +134,7 @@ func (r *Report) headline(differences int, color bool) string {
 	case r.OtherRelease:
 		return show.Red.Paint(color, "differs") + fmt.Sprintf(": this `%s` does not come from containerd %s", r.Input, r.Release)
 	case r.Agrees:
-		return show.Green.Paint(color, "agrees") + fmt.Sprintf(": `%s` matches the files in %s (containerd %s)", r.Input, show.Count(r.Compared, "setting"), r.Release)
+		return show.Green.Paint(color, "agrees") + fmt.Sprintf(": `%s` matches the files in %s (containerd %s)", r.Input, show.Count(r.Compared, "value"), r.Release)
 	case differences == 0:
 		return show.Red.Paint(color, "broken") + fmt.Sprintf(": containerd %s cannot start with CRI on the files", r.Release)
 	default:

@@ -39,7 +39,7 @@ func (f *File) attach() ([]*entry, error) {
 	l.defineMembers(f.top)
 	for _, moved := range []bool{false, true} { // Of two headers for one table, an untouched one stays.
 		for _, each := range f.sections {
-			if each.kind != remark && each.moved == moved {
+			if each.kind != leftover && each.moved == moved {
 				l.defineSection(each)
 			}
 		}
@@ -47,10 +47,10 @@ func (f *File) attach() ([]*entry, error) {
 	for _, each := range f.sections {
 		l.index(l.order.PushBack(each), nil)
 	}
-	for _, each := range f.arrivals {
+	for _, each := range f.incoming {
 		l.addSection(each)
 	}
-	l.placeHomeless()
+	l.placePending()
 	for _, each := range f.settings {
 		l.set(each)
 	}
@@ -84,7 +84,7 @@ func (l *layout) defineSection(s *entry) {
 	if own.items > 0 || s.kind == itemSection && (isDefined || above.isClosed() || !l.countItem(s.key)) {
 		l.clash(s.key)
 	} else if own.entry != nil || own.host != nil || above.isClosed() {
-		l.dissolve(s)
+		l.dropHeader(s)
 		return
 	}
 	for n := 1; n < len(s.key); n++ {
@@ -108,27 +108,27 @@ func (l *layout) countItem(item Key) bool {
 	return !isDefined || array.items > 0
 }
 
-func (l *layout) dissolve(s *entry) {
-	s.heir = nil // It has its place already.
+func (l *layout) dropHeader(s *entry) {
+	s.firstMoved = nil // It has its place already.
 	comments := l.remains(s, "")
 	if len(s.members) > 0 {
 		first := s.members[0]
 		first.comments, first.indent, comments = comments+first.gap+first.comments, s.indent, ""
 		first.gap = ""
 	} else if !s.parent {
-		l.homeless = append(l.homeless, &entry{kind: inlineTable, key: s.key, opening: "{", closing: "}"})
+		l.pending = append(l.pending, &entry{kind: inlineTable, key: s.key, opening: "{", closing: "}"})
 	}
-	l.homeless = append(l.homeless, s.members...)
-	*s = entry{kind: remark, gap: keepComments(s.gap, comments+s.after)}
+	l.pending = append(l.pending, s.members...)
+	*s = entry{kind: leftover, gap: keepComments(s.gap, comments+s.after)}
 }
 
-// defineMembers keeps the members that TOML allows in a table, and makes the others homeless.
+// defineMembers keeps the members that TOML allows in a table, and makes the others pending.
 func (l *layout) defineMembers(table *entry) {
 	members := table.members
 	table.members = nil
 	for _, member := range members {
 		if !l.isFree(table, member.key) {
-			l.homeless = append(l.homeless, member)
+			l.pending = append(l.pending, member)
 			continue
 		}
 		if !table.isSection() && len(table.members) == 0 {
@@ -163,10 +163,10 @@ func (l *layout) define(table, member *entry) {
 	l.defineMembers(member)
 }
 
-func (l *layout) placeHomeless() {
-	for len(l.homeless) > 0 {
-		pair := l.homeless[0]
-		l.homeless = l.homeless[1:]
+func (l *layout) placePending() {
+	for len(l.pending) > 0 {
+		pair := l.pending[0]
+		l.pending = l.pending[1:]
 		if own, isDefined := l.defined[id(pair.key)]; isDefined {
 			l.join(pair, own)
 		} else if table := l.tableFor(pair.key); table != nil {
@@ -180,13 +180,13 @@ func (l *layout) join(pair *entry, own definition) {
 	holdsValue := own.entry.isValue()
 	if pair.kind == inlineTable && !holdsValue && own.items == 0 {
 		pair.tidy()
-		l.homeless, pair.members = append(l.homeless, pair.members...), nil
+		l.pending, pair.members = append(l.pending, pair.members...), nil
 	} else if !holdsValue || !tomldoc.Equal(pair.value(), own.entry.value()) {
 		l.clash(pair.key)
 		return
 	}
 	keeper := own.entry
-	pair.heir = nil
+	pair.firstMoved = nil
 	if keeper == nil {
 		keeper = l.top
 	}
@@ -282,7 +282,7 @@ func (l *layout) set(s setting) {
 		old.hoisted = old.innerComments()
 		old.kind, old.data, old.opening, old.closing, old.members = scalar, s.data, made.opening, "", nil
 	default:
-		l.homeless = []*entry{made}
-		l.placeHomeless()
+		l.pending = []*entry{made}
+		l.placePending()
 	}
 }

@@ -33,10 +33,10 @@ func (f *File) detach() {
 		switch each.key = to.key; to.file {
 		case f:
 		case nil:
-			f.sections[i] = &entry{kind: remark, gap: keepComments(each.gap, f.remains(each, to.note)+each.after)}
+			f.sections[i] = &entry{kind: leftover, gap: keepComments(each.gap, f.remains(each, to.note)+each.after)}
 		default:
-			f.sections[i] = &entry{kind: remark, gap: keepComments(each.gap, "")}
-			each.gap, to.file.arrivals = "", append(to.file.arrivals, each)
+			f.sections[i] = &entry{kind: leftover, gap: keepComments(each.gap, "")}
+			each.gap, to.file.incoming = "", append(to.file.incoming, each)
 		}
 	}
 }
@@ -63,9 +63,9 @@ func (f *File) detachPairs(header *entry, table route) {
 		if pair.gap = ""; to.file == nil {
 			left.WriteString(f.remains(pair, to.note))
 		} else {
-			to.file.homeless = append(to.file.homeless, pair)
+			to.file.pending = append(to.file.pending, pair)
 		}
-		header.adoptHeir(pair, to)
+		header.noteLeaver(pair, to)
 	}
 	header.members, header.after = kept, keepComments(left.String(), header.after)
 }
@@ -73,7 +73,7 @@ func (f *File) detachPairs(header *entry, table route) {
 // detachValue routes a pair or an item, and what its value holds. An inline table that is left empty goes away.
 func (f *File) detachValue(e *entry) route {
 	to, members := f.entryRoute(e), e.members
-	if to.file == nil && !f.rescues(e) {
+	if to.file == nil && !f.keepsMember(e) {
 		return to
 	}
 	e.key, e.members = to.key, nil
@@ -89,10 +89,10 @@ func (f *File) detachValue(e *entry) route {
 		case memberTo.file == nil:
 			e.hoisted = append(e.hoisted, commentsIn(f.remains(member, memberTo.note))...)
 		default:
-			memberTo.file.homeless = append(memberTo.file.homeless, member)
+			memberTo.file.pending = append(memberTo.file.pending, member)
 		}
 		if !stays {
-			e.adoptHeir(member, memberTo)
+			e.noteLeaver(member, memberTo)
 		}
 	}
 	if len(e.members) == 0 && len(members) > 0 {
@@ -106,16 +106,16 @@ func (f *File) detachValue(e *entry) route {
 	return to
 }
 
-func (e *entry) adoptHeir(member *entry, to route) {
+func (e *entry) noteLeaver(member *entry, to route) {
 	if to.file == nil {
-		member = member.heir
+		member = member.firstMoved
 	}
-	e.heir = cmp.Or(e.heir, member)
+	e.firstMoved = cmp.Or(e.firstMoved, member)
 }
 
-// rescues reports whether something inside a value that goes away has a route of its own.
-func (f *File) rescues(e *entry) bool {
-	return slices.ContainsFunc(e.members, func(member *entry) bool { return f.routeOf(member.key).file != nil || f.rescues(member) })
+// keepsMember reports whether something inside a value that goes away has a route of its own.
+func (f *File) keepsMember(e *entry) bool {
+	return slices.ContainsFunc(e.members, func(member *entry) bool { return f.routeOf(member.key).file != nil || f.keepsMember(member) })
 }
 
 // isLoose reports whether an inline table has line breaks or a trailing comma.
@@ -156,12 +156,12 @@ func (e *entry) innerComments() []string {
 
 // remains returns the lines that stay of an entry that goes away: its comments, and with a note its text too.
 func (f *File) remains(e *entry, note string) string {
-	if note == "" || e.heir != nil {
+	if note == "" || e.firstMoved != nil {
 		comments := e.comments + f.style.lines(e.indent, append(e.innerComments(), commentsIn(e.tail)...))
-		if e.heir == nil {
+		if e.firstMoved == nil {
 			return comments
 		}
-		e.heir.comments, e.heir.indent = comments+e.heir.comments, e.indent
+		e.firstMoved.comments, e.firstMoved.indent = comments+e.firstMoved.comments, e.indent
 		return ""
 	}
 	var text strings.Builder

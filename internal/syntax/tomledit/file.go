@@ -1,6 +1,14 @@
 // Package tomledit changes TOML files and leaves every other byte as it was.
 //
-// Edits are first recorded, and then carried out together by Apply, in time linear in the files' size.
+// Open cuts a file into entries (sections, pairs and items) that between them hold every byte, each
+// with its own comments. Edits are only recorded. Apply then carries them all out, in time linear in
+// the files' size, in three steps:
+//
+//   - detach gives each entry its new key. A header follows most of its pairs, and a pair that no
+//     longer fits under its header becomes pending in the file that gets it.
+//   - attach defines the entries again by TOML's rules, finds or makes a table for each pending pair,
+//     and sets the new values. Two values for one key are an error.
+//   - render joins the entries' text. What is new copies the file's style.
 package tomledit
 
 import (
@@ -26,8 +34,8 @@ type File struct {
 	routes   map[string]route
 	settings []setting
 	strict   bool
-	// arrivals are sections from other files, and homeless the pairs that need a table.
-	arrivals, homeless []*entry
+	// incoming are sections from other files, and pending the pairs that still need a table.
+	incoming, pending []*entry
 }
 
 // route says where a key, and all below it, goes. With no file it goes away.

@@ -5,21 +5,21 @@ import "slices"
 // headerRoutes returns where each header goes. A header follows what stands below it.
 func (f *File) headerRoutes() []route {
 	routes := make([]route, len(f.sections))
-	// led has, for each table, where the tables inside it would take it.
-	led := map[string]route{}
+	// implied has, for each table, where the tables inside it would take it.
+	implied := map[string]route{}
 	for i, each := range f.sections {
 		if routes[i] = f.entryRoute(each); each.parent || routes[i].file == nil {
 			continue
 		}
 		for from, to := each.key, routes[i].key; len(from) > 1 && len(to) > 1 && from.Last() == to.Last(); {
 			from, to = from[:len(from)-1], to[:len(to)-1]
-			if _, isLed := led[id(from)]; !isLed || routes[i].file == f && slices.Equal(from, to) {
-				led[id(from)] = route{file: routes[i].file, key: to}
+			if _, isImplied := implied[id(from)]; !isImplied || routes[i].file == f && slices.Equal(from, to) {
+				implied[id(from)] = route{file: routes[i].file, key: to}
 			}
 		}
 	}
 	for i, each := range f.sections {
-		if to, isLed := led[id(each.key)]; isLed && each.parent {
+		if to, isImplied := implied[id(each.key)]; isImplied && each.parent {
 			routes[i] = to
 		}
 	}

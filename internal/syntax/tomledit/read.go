@@ -22,8 +22,8 @@ const (
 	section
 	// itemSection has a [[header]].
 	itemSection
-	// remark is what stays of a section that is gone: its gap and after.
-	remark
+	// leftover is what stays of a section that is gone: its gap and after.
+	leftover
 )
 
 // entry is a section, a pair or an array's item, cut into the pieces that make up its text.
@@ -47,8 +47,8 @@ type entry struct {
 	tail, after string
 	// hoisted are comments from inside a value, which now go above its line.
 	hoisted []string
-	// heir is the first member to leave, which takes the comments along if the entry goes away.
-	heir *entry
+	// firstMoved is the first member to leave, which takes the comments along if the entry goes away.
+	firstMoved *entry
 	// moved is set on a section whose header changes, and parent on one that had nothing but tables below it.
 	moved, parent bool
 }
@@ -78,13 +78,13 @@ func Open(from *source.File) (*File, error) {
 		}
 		at = e.surround(text, at, statement.Span)
 		if statement.IsHeader {
-			current.after, e.gap = cutRemarks(current, e.gap)
+			current.after, e.gap = cutTrailingComments(current, e.gap)
 			current, f.sections = e, append(f.sections, e)
 		} else {
 			current.members, current.parent = append(current.members, e), false
 		}
 	}
-	current.after, f.trailer = cutRemarks(current, text[at:])
+	current.after, f.trailer = cutTrailingComments(current, text[at:])
 	f.style.learnLayout(f.sections)
 	return f, nil
 }
@@ -120,7 +120,9 @@ func namesOf(spelling string) Key {
 	if ok && !strings.Contains(spelling, `\`) {
 		return names
 	}
-	_ = tomldoc.Scan([]byte(spelling+"=0"), func(key Key, _ any) { names = key.Child() })
+	if document, err := tomldoc.Parse(&source.File{Data: []byte(spelling + "=0")}, tomldoc.V24); err == nil {
+		return document.Statements[0].Key
+	}
 	return names
 }
 
@@ -213,8 +215,8 @@ func (e *entry) surround(text string, from int, span source.Span) int {
 	return end
 }
 
-// cutRemarks splits off the comment lines that follow a section with no blank line between.
-func cutRemarks(above *entry, gap string) (remarks, rest string) {
+// cutTrailingComments splits off the comment lines that follow a section with no blank line between.
+func cutTrailingComments(above *entry, gap string) (trailing, rest string) {
 	if above.key == nil && len(above.members) == 0 {
 		return "", gap
 	}

@@ -7,7 +7,7 @@ func (f *File) render(sections []*entry) []byte {
 	out.WriteString(f.style.lines("", f.top.hoisted))
 	f.writePairs(&out, f.top)
 	for _, s := range sections {
-		if s.kind == remark {
+		if s.kind == leftover {
 			out.WriteString(s.gap)
 			continue
 		}

@@ -7,13 +7,13 @@ import (
 	"strconv"
 )
 
-// addSection puts a new section above the tables that it holds, or else below its nearest kin.
+// addSection puts a new section above the tables that it holds, or else below its nearest relative.
 func (l *layout) addSection(s *entry) *entry {
 	l.style.adopt(s, l.style.headerIndent(s.key))
 	for _, pair := range s.members {
 		l.style.adopt(pair, s.indent+l.style.step)
 	}
-	if l.defineSection(s); s.kind == remark && s.gap == "" {
+	if l.defineSection(s); s.kind == leftover && s.gap == "" {
 		return s
 	}
 	s.gap = l.style.spacing + s.gap
@@ -24,8 +24,8 @@ func (l *layout) addSection(s *entry) *entry {
 		return s
 	}
 	for n := len(s.key) - 1; n > 0; n-- {
-		if kin := l.last[id(s.key[:n])]; kin != nil {
-			l.index(l.order.InsertAfter(s, kin), kin)
+		if relative := l.last[id(s.key[:n])]; relative != nil {
+			l.index(l.order.InsertAfter(s, relative), relative)
 			return s
 		}
 	}
@@ -67,8 +67,8 @@ func (l *layout) append(s setting, own definition, made *entry) {
 		}
 	default:
 		made.key = s.key.Child("0")
-		l.homeless = []*entry{{kind: array, key: s.key, opening: "[", closing: "]", members: []*entry{made}}}
-		l.placeHomeless()
+		l.pending = []*entry{{kind: array, key: s.key, opening: "[", closing: "]", members: []*entry{made}}}
+		l.placePending()
 	}
 }
 
@@ -87,7 +87,7 @@ func (l *layout) finish() []*entry {
 	}
 	for _, s := range sections {
 		if isBare(s) && !needed[id(s.key)] {
-			*s = entry{kind: remark, gap: keepComments(s.gap, l.remains(s, "")+s.after)}
+			*s = entry{kind: leftover, gap: keepComments(s.gap, l.remains(s, "")+s.after)}
 		}
 	}
 	return sections

@@ -41,7 +41,7 @@ var edits = []struct {
 	{"add beside a dotted key", "[t]\nu.a = 1\n", set("t.u.b", int64(2)), "[t]\nu.a = 1\nu.b = 2\n"},
 	{"add to an inline table", "t = {a = 1}\n", set("t.u.b", int64(2)), "t = {a = 1, u.b = 2}\n"},
 	{"add a parent", "# top\n\n[t.u]\n  a = 1\n", set("t.b", "x"), "# top\n\n[t]\n  b = \"x\"\n\n[t.u]\n  a = 1\n"},
-	{"add below kin", "[t.'a.b']\nx = 'y'\n[z]\n", set(`t."c.d".x`, "y"), "[t.'a.b']\nx = 'y'\n[t.'c.d']\nx = 'y'\n[z]\n"},
+	{"add below relative", "[t.'a.b']\nx = 'y'\n[z]\n", set(`t."c.d".x`, "y"), "[t.'a.b']\nx = 'y'\n[t.'c.d']\nx = 'y'\n[z]\n"},
 	{"add a bare table", "a = 1", set("host", map[string]any{}), "a = 1\n\n[host]"},
 	{"version goes first", "# licence\n\n# on a\na = 1\n", set("version", int64(2)), "# licence\n\nversion = 2\n# on a\na = 1\n"},
 	{"version above a header", "# licence\n\n[t]\n", set("version", int64(2)), "# licence\n\nversion = 2\n\n[t]\n"},

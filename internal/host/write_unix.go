@@ -1,6 +1,6 @@
 //go:build unix
 
-package patch
+package host
 
 import (
 	"io/fs"

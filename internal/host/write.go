@@ -1,4 +1,4 @@
-package patch
+package host
 
 import (
 	"bytes"
@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
+
+	"ctrdlint/internal/patch"
 )
 
 // The modes of what is created, whatever the umask: they end up in a node image.
@@ -16,37 +20,84 @@ const (
 	newDirMode  fs.FileMode = 0o755
 )
 
-var errChanged = errors.New("has changed since it was read")
+var (
+	errChanged     = errors.New("has changed since it was read")
+	errInterrupted = errors.New("interrupted, so no file was written")
+)
 
 // transaction is a write of several files that can be taken back.
 type transaction struct {
 	rename func(from, to string) error
+	// interrupts has the signals that would have ended the process.
+	interrupts chan os.Signal
 	// made are the directories and temporary files, in the order of their making.
 	made []string
 }
 
 // staged is a file's new content, and a copy of its old, in temporary files beside it.
 type staged struct {
-	File
+	patch.File
 
 	next, previous string
 }
 
 // Write replaces or creates all the files, or none. It refuses if one is not as it was read, or
 // if a link leads to it. A file keeps its mode and, where the user may set it, its owner.
-func Write(files []File) error { return (&transaction{rename: os.Rename}).write(files) }
+// An interrupt cancels the write if no file is replaced yet, and otherwise lets it finish.
+func Write(files []patch.File) error { return begin().write(files) }
 
-func (t *transaction) write(files []File) error {
+// Create writes a new file, and fails if anything is at its path.
+func Create(name string, data []byte) error {
+	t := begin()
+	defer t.cleanUp()
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, newFileMode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		t.made = append(t.made, name)
+	}
+	return err
+}
+
+// Replace puts a file in place in one step, whatever was there, so that a failure leaves the old one whole.
+func Replace(name string, data []byte) error {
+	t := begin()
+	defer t.cleanUp()
+	old, _ := os.Stat(name) // There need be none.
+	temporary, err := t.temporary(filepath.Dir(name), data, old)
+	if err != nil {
+		return err
+	}
+	return t.rename(temporary, name)
+}
+
+// begin holds back the signals that end a process, until cleanUp.
+func begin() *transaction {
+	t := &transaction{rename: os.Rename, interrupts: make(chan os.Signal, 1)}
+	for _, each := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(each) {
+			signal.Notify(t.interrupts, each)
+		}
+	}
+	return t
+}
+
+func (t *transaction) write(files []patch.File) error {
 	defer t.cleanUp()
 	all := make([]staged, len(files))
 	for i, file := range files {
+		if len(t.interrupts) > 0 {
+			return errInterrupted
+		}
 		all[i].File = file
 		if err := t.stage(&all[i]); err != nil {
 			return unwritten(file, err)
 		}
 	}
 	for _, file := range files { // Again, as late as can be.
-		if _, err := file.verify(); err != nil {
+		if _, err := verify(file); err != nil {
 			return unwritten(file, err)
 		}
 	}
@@ -61,7 +112,7 @@ func (t *transaction) write(files []File) error {
 	return nil
 }
 
-func unwritten(file File, err error) error {
+func unwritten(file patch.File, err error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
@@ -69,7 +120,7 @@ func unwritten(file File, err error) error {
 }
 
 // verify returns what is known of the file on disk; nil for one that is rightly absent.
-func (f File) verify() (fs.FileInfo, error) {
+func verify(f patch.File) (fs.FileInfo, error) {
 	for at := f.Name; at != filepath.Dir(at); at = filepath.Dir(at) {
 		if info, err := os.Lstat(at); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			return nil, errors.New("is reached through a link")
@@ -92,7 +143,7 @@ func (f File) verify() (fs.FileInfo, error) {
 }
 
 func (t *transaction) stage(file *staged) error {
-	info, err := file.verify()
+	info, err := verify(file.File)
 	if err != nil {
 		return err
 	}
@@ -154,4 +205,5 @@ func (t *transaction) cleanUp() {
 	for _, name := range slices.Backward(t.made) {
 		_ = os.Remove(name) // It fails for what is in use: a file that was renamed, a directory that got one.
 	}
+	signal.Stop(t.interrupts)
 }

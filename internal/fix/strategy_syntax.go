@@ -12,30 +12,30 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// maxSyntaxMends bounds the mends of one file, each of which costs a parse.
-const maxSyntaxMends = 32
+// maxSyntaxFixes bounds the fixes of one file, each of which costs a parse.
+const maxSyntaxFixes = 32
 
-// mendSyntax mends a file's syntax errors, if each of them has one reading.
-func mendSyntax(m *mender) bool {
-	original := m.finding.Span.File
-	file, dialect := original, m.Profile.Dialect
-	if loaded := m.files[file]; loaded != nil && loaded.Forgiven.Message != "" || m.finding.Span.Text() == "\r" {
+// fixSyntax fixes a file's syntax errors, if each of them has one reading.
+func fixSyntax(f *fixer) bool {
+	original := f.finding.Span.File
+	file, dialect := original, f.Profile.Dialect
+	if loaded := f.files[file]; loaded != nil && loaded.Forgiven.Message != "" || f.finding.Span.Text() == "\r" {
 		dialect = tomldoc.V2
 	}
 	var done []string
-	for range maxSyntaxMends {
+	for range maxSyntaxFixes {
 		_, err := tomldoc.Parse(file, dialect)
 		if err == nil && file != original {
-			m.texts, m.intent.revives = append(m.texts, edited{original, file.Data}), true
-			return m.did(strings.Join(done, "; "))
+			f.texts, f.intent.revives = append(f.texts, edited{original, file.Data}), true
+			return f.did(strings.Join(done, "; "))
 		}
 		refused, ok := errors.AsType[*tomldoc.SyntaxError](err)
 		if !ok || refused.Template {
 			return false
 		}
-		data, summary := mendOneError(file, refused.Span)
+		data, summary := fixOneError(file, refused.Span)
 		if data == nil && summary != "" {
-			return m.decline(summary)
+			return f.decline(summary)
 		}
 		if data == nil || bytes.Equal(data, file.Data) {
 			return false
@@ -47,8 +47,8 @@ func mendSyntax(m *mender) bool {
 	return false
 }
 
-// mendOneError returns the mended file and what was done; or nil and, if it can tell, why not.
-func mendOneError(file *source.File, at source.Span) (data []byte, summary string) {
+// fixOneError returns the fixed file and what was done; or nil and, if it can tell, why not.
+func fixOneError(file *source.File, at source.Span) (data []byte, summary string) {
 	splice := func(span source.Span, text string) []byte {
 		return slices.Concat(file.Data[:span.Start], []byte(text), file.Data[span.End:])
 	}

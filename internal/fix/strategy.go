@@ -8,8 +8,8 @@ import (
 	"ctrdlint/merge"
 )
 
-// mender plans the mend of one finding.
-type mender struct {
+// fixer plans the fix of one finding.
+type fixer struct {
 	*run
 	*plan
 
@@ -20,9 +20,9 @@ type mender struct {
 	choices string
 }
 
-// strategy plans a mend, and reports false if the finding has no one right answer of its kind.
+// strategy plans a fix, and reports false if the finding has no one right answer of its kind.
 // It need not look for side effects: the proof does.
-type strategy func(*mender) bool
+type strategy func(*fixer) bool
 
 type ruleStrategies struct {
 	id string
@@ -30,11 +30,11 @@ type ruleStrategies struct {
 	ways []strategy
 }
 
-// strategies lists the rules that have mends, causes before their consequences.
+// strategies lists the rules that have fixes, causes before their consequences.
 func strategies() []ruleStrategies {
 	rule := func(id string, ways ...strategy) ruleStrategies { return ruleStrategies{id, ways} }
 	return []ruleStrategies{
-		rule("invalid-toml", mendSyntax),
+		rule("invalid-toml", fixSyntax),
 		rule("version-conflict", raiseVersions, lowerDropIns),
 		rule("version-missing", moveVersion, stateVersion, raiseVersions),
 		rule("plugin-name", renameListedPlugin, useFileNames, useGuessedKeys),
@@ -63,7 +63,7 @@ func strategies() []ruleStrategies {
 		rule("registry-auth-host", useContactedHost),
 		rule("certs-d-unread", nameCertsDir),
 		rule("config-path-list", nameCertsDir),
-		rule("hosts-invalid", mendSyntax, addHostTable),
+		rule("hosts-invalid", fixSyntax, addHostTable),
 		rule("hosts-url", useDockerHubServer, overridePath),
 		rule("hosts-file-path", anchorFilePath),
 	}
@@ -79,35 +79,35 @@ func strategiesFor(id string) []strategy {
 }
 
 // did ends a strategy: it reports whether there is any edit, and says what the edits do.
-func (m *mender) did(summary string) bool {
-	m.summary = summary
-	return len(m.steps)+len(m.texts) > 0
+func (f *fixer) did(summary string) bool {
+	f.summary = summary
+	return len(f.steps)+len(f.texts) > 0
 }
 
 // decline ends a strategy that finds more than one answer.
-func (m *mender) decline(choices string) bool {
-	m.choices = choices
+func (f *fixer) decline(choices string) bool {
+	f.choices = choices
 	return false
 }
 
 // writes returns the assignments that the finding concerns, or else the one that it points at.
-func (m *mender) writes() []*merge.Write {
-	file := m.files[m.finding.Span.File]
-	if len(m.finding.Writes) > 0 || file == nil {
-		return m.finding.Writes
+func (f *fixer) writes() []*merge.Write {
+	file := f.files[f.finding.Span.File]
+	if len(f.finding.Writes) > 0 || file == nil {
+		return f.finding.Writes
 	}
-	at, _ := slices.BinarySearchFunc(file.Writes, m.finding.Span.Start, func(write *merge.Write, offset int) int {
+	at, _ := slices.BinarySearchFunc(file.Writes, f.finding.Span.Start, func(write *merge.Write, offset int) int {
 		return cmp.Compare(write.Span.End-1, offset)
 	})
 	return file.Writes[at:min(at+1, len(file.Writes))]
 }
 
 // setEffective gives a setting, named in any version, a value in the file where that counts.
-func (m *mender) setEffective(key merge.Key, data any) {
-	if writes := m.Lookup(key).Writes(); len(writes) > 0 {
-		m.set(writes[0].Span.File, writes[0].Key, data)
+func (f *fixer) setEffective(key merge.Key, data any) {
+	if writes := f.Lookup(key).Writes(); len(writes) > 0 {
+		f.set(writes[0].Span.File, writes[0].Key, data)
 	} else {
-		home := m.homeOf(key)
-		m.set(home, m.spell(home, key), data)
+		home := f.homeOf(key)
+		f.set(home, f.spell(home, key), data)
 	}
 }

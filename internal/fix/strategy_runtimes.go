@@ -1,0 +1,142 @@
+package fix
+
+import (
+	"slices"
+	"strconv"
+
+	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/reason"
+	"ctrdlint/internal/registry"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
+	"ctrdlint/merge"
+)
+
+// builtInHandler is the runtime that a node has unless its files take it away.
+const builtInHandler = "runc"
+
+// linuxRuntimeType is the only runtime type for which the old keys, such as systemd_cgroup, count.
+const linuxRuntimeType = "io.containerd.runtime.v1.linux"
+
+// restoreRunc writes the built-in runtime down, which on 1.x any other runtime pushes out.
+func restoreRunc(f *fixer) bool {
+	if _, exists := f.Runtime(builtInHandler); f.DefaultName == builtInHandler && !exists {
+		f.setEffective(handlerKey(builtInHandler, "runtime_type"), profile.RuncType)
+	}
+	return f.did("declare the runc runtime too")
+}
+
+// supplyRuntimeType gives a runtime runc's type, if its name or options leave no doubt.
+func supplyRuntimeType(f *fixer) bool {
+	runtime, found := f.Runtime(f.finding.Subject)
+	if !found || runtime.Type() != "" {
+		return false
+	}
+	options := runtime.Table.Get("options").Members()
+	isForeign := func(option *merge.Value) bool { return f.Profile.RuncOptions.Member(option.Name()) == nil }
+	if runtime.Name != builtInHandler && (len(options) == 0 || slices.ContainsFunc(options, isForeign)) {
+		return f.decline("nothing in the table says which shim this runtime is for")
+	}
+	f.setEffective(handlerKey(runtime.Name, "runtime_type"), profile.RuncType)
+	return f.did("set runtime_type to " + tomldoc.Format(profile.RuncType))
+}
+
+// followSystemdCgroup sets SystemdCgroup for a runtime that does not say, where another has it on.
+func followSystemdCgroup(f *fixer) bool {
+	if f.summary, f.rewritesTree = "set SystemdCgroup for every runc runtime that does not say", true; f.treeIsRewritten {
+		return true
+	}
+	for _, runtime := range f.Runtimes {
+		if driver := runtime.SystemdCgroup(); runtime.IsRunc() && !driver.Bool() && (runtime.Name == f.DefaultName || !runtime.Table.Span().IsZero()) {
+			if len(driver.Writes()) > 0 {
+				return f.decline("both drivers are asked for; choose the kubelet's")
+			}
+			f.setEffective(handlerKey(runtime.Name, "options", "SystemdCgroup"), true)
+		}
+	}
+	return f.did(f.summary)
+}
+
+// useRuntimeOptions turns the keys of the old v1 runtime into the runc options that do the same.
+func useRuntimeOptions(f *fixer) bool {
+	options := map[string]string{"systemd_cgroup": "SystemdCgroup", "no_pivot": "NoPivotRoot", "runtime_engine": "BinaryName", "runtime_root": "Root"}
+	summary := ""
+	for _, write := range f.writes() {
+		option := options[write.Moved.Last()]
+		runtime, found := f.Runtime(cri.HandlerOf(write.Moved))
+		if option == "" || !found || !runtime.IsRunc() || len(runtime.Table.Key()) < 5 {
+			return false
+		}
+		if cri.HandlerOf(write.Moved) == "" && f.setsOldDefaultRuntime() {
+			return f.decline("it is meant for the runtime in default_runtime; move that to a table under runtimes first")
+		}
+		key := handlerKey(runtime.Name, "options", option)
+		switch present := f.Lookup(key); {
+		case len(present.Writes()) == 0:
+			f.rename(write, f.spell(write.Span.File, key))
+		case tomldoc.Equal(present.Data(), write.Data):
+			f.remove(write)
+		default:
+			return false
+		}
+		f.intent.losses[settingID(write.Moved)], summary = true, "set "+keys.Short(key)+" instead"
+	}
+	return f.did(summary)
+}
+
+// setsOldDefaultRuntime reports whether a file names a default runtime in the table that 2.0 dropped.
+func (f *fixer) setsOldDefaultRuntime() bool {
+	return slices.ContainsFunc(f.result().Writes, func(write *merge.Write) bool {
+		return slices.Contains(write.Key, "default_runtime") && write.Key.Last() == "runtime_type" && write.Data != ""
+	})
+}
+
+// addRuntimesTable gives the snapshot keys the table without which migration drops them.
+// On 1.x an empty one would take runc away, so runc is spelled out.
+func addRuntimesTable(f *fixer) bool {
+	if writes := f.writes(); len(writes) > 0 && writes[0].Reason == reason.NoRuntimesTable {
+		runtime, _ := f.Runtime(builtInHandler)
+		f.set(writes[0].Span.File, writes[0].Key[:len(writes[0].Key)-1].Child("runtimes", builtInHandler, "runtime_type"), runtime.Type())
+		for _, write := range writes {
+			f.intent.gains[settingID(write.Moved)] = true
+		}
+	}
+	return f.did("add the runtimes table that migration looks for")
+}
+
+// addUnpackEntries lets transfer pull unpack into a snapshotter. A written list replaces the
+// default one, so its overlayfs entry is written too. The platform "linux" is the node's own.
+func addUnpackEntries(f *fixer) bool {
+	list, names := f.Get(keys.Transfer, "unpack_config"), []any{f.Snapshotter().Text()}
+	if writes := f.writes(); len(writes) > 0 && writes[0].Moved.Last() == "snapshotter" {
+		names = []any{writes[0].Data}
+	}
+	if names[0] == "erofs" {
+		return f.decline("an erofs entry needs a differ that suits the node")
+	}
+	home, written := list.Span().File, len(list.Members())
+	if home == nil {
+		home, written, names = f.homeOf(list.Key()), 0, append(names, "overlayfs")
+	}
+	for i, name := range names {
+		entry := map[string]any{"platform": "linux", "snapshotter": name}
+		for member := range entry {
+			f.intent.gains[list.Key().Child(strconv.Itoa(written+i), member).String()] = true
+		}
+		f.edit(home, func(file *tomledit.File) { file.Append(list.Key(), entry) })
+	}
+	return f.did("add an unpack_config entry for " + tomldoc.Format(names[0]))
+}
+
+// normalizeSandboxImage writes the pause image under the name that containerd stores it by.
+func normalizeSandboxImage(f *fixer) bool {
+	image := f.SandboxImage()
+	parsed, err := registry.ParseImage(image.Text())
+	if err != nil || parsed.Normal() == image.Text() {
+		return false
+	}
+	f.setEffective(image.Key(), parsed.Normal())
+	return f.did("write " + tomldoc.Format(parsed.Normal()))
+}

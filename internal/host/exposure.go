@@ -1,0 +1,42 @@
+package host
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+)
+
+// Exposure says who can come to read a file.
+type Exposure struct {
+	// Readers has the read bits of the group and of others, less those whom a folder on the way keeps out.
+	Readers fs.FileMode
+	// Tracked is set if git has the file, and Ignored if `git add` would leave it out.
+	Tracked, Ignored bool
+}
+
+// ExposureOf returns that of a file named from the working directory, as it is or as Write would create it.
+func (w *Workspace) ExposureOf(name string) Exposure {
+	const readBits, searchBits = 0o044, 0o011
+	file := w.Abs(name)
+	exposure := Exposure{Readers: newFileMode & readBits}
+	if info, err := os.Stat(file); err == nil {
+		exposure.Readers = info.Mode() & readBits
+	}
+	for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil {
+			exposure.Readers &= (info.Mode() & searchBits) << 2
+		}
+	}
+	if top, found := w.RepositoryOf(path.Dir(file)); found {
+		exposure.Tracked = gitAgrees(top, "--literal-pathspecs", "ls-files", "--error-unmatch", "--", file)
+		exposure.Ignored = gitAgrees(top, "check-ignore", "--quiet", "--", file)
+	}
+	return exposure
+}
+
+func gitAgrees(dir string, args ...string) bool {
+	git := exec.Command("git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	git.Dir = dir
+	return git.Run() == nil
+}
