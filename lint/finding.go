@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"ctrdlint/internal/boot"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -44,12 +45,12 @@ type Outcome int
 
 // The outcomes.
 const (
-	OK Outcome = iota
+	OK = Outcome(boot.OK)
 	// NoCRI means that the daemon boots, but Kubernetes cannot use it.
-	NoCRI
-	Exits
+	NoCRI = Outcome(boot.NoCRI)
+	Exits = Outcome(boot.Exits)
 	// Unknown means that the files do not say how the start ends. It ranks above Exits only in that it is never a pass.
-	Unknown
+	Unknown = Outcome(boot.Unknown)
 )
 
 func (o Outcome) String() string {
@@ -65,7 +66,7 @@ func (o Outcome) String() string {
 	}
 }
 
-// Finding is one cause of trouble, however many settings it costs.
+// Finding is one cause of trouble, however many values it costs.
 // Its texts are single lines that hold no secret, unless the target allows them.
 type Finding struct {
 	// Rule, Releases and Targets are filled in by the driver.
@@ -88,14 +89,27 @@ type Finding struct {
 	Outcome Outcome
 	// Pod is what the finding does to the start of a Pod.
 	Pod PodEffect
-	// Writes are the assignments that the finding concerns.
-	Writes []*merge.Write
+	// Writes are the assignments that the finding concerns. They hold secrets as written, and so stay out of JSON.
+	Writes []*merge.Write `json:"-"`
+
+	// AnyValue says that the finding holds whatever values stand at its places, as that of a misspelt key does.
+	// Any other finding is dropped if one of its places holds a value that the files do not give.
+	AnyValue bool
+	// Lacks is the key whose absence the finding rests on, if there is one. The finding is dropped if unknown text
+	// may set the key, and becomes a note if the root file is assumed and the real one may.
+	Lacks merge.Key
+	// Follows are lost assignments, without whose loss there would be no finding. If a warning or an error has
+	// one of them among its Writes, that finding stands for this one too.
+	Follows []*merge.Write `json:"-"`
+	// Consequences are the findings that this one stands for and that stop the daemon or CRI.
+	// Whoever silences this finding reports them in its place.
+	Consequences []Finding
 }
 
 // Related is another place that takes part in a finding.
 type Related struct {
 	Span source.Span
-	// Lost names the setting that is lost at this place, if one is. Message then says what the node gets instead.
+	// Lost names the key that is lost at this place, if one is. Message then says what the node gets instead.
 	Lost    string
 	Message string
 }

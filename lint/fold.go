@@ -6,60 +6,134 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/profile"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-// Fold makes one finding of those that say the same about the same place, on several releases or
-// targets. The result is sorted by file, place and rule; releases are oldest first.
+// Fold makes one finding of those that have one cause, on several releases or targets. Where releases word
+// it differently, the one with the worst outcome speaks, and what the others say becomes Related.
+// Findings stay apart if they differ in severity or hold under different conditions.
+// The result is sorted by file, place and rule; releases are oldest first.
 func Fold(findings []Finding) []Finding {
-	type membership struct {
-		finding  int
-		isTarget bool
-		name     string
-	}
-	var folded []Finding
-	index, listed := map[string]int{}, map[membership]bool{}
-	add := func(list, names []string, at int, isTarget bool) []string {
-		for _, name := range names {
-			if member := (membership{at, isTarget, name}); !listed[member] {
-				listed[member], list = true, append(list, name)
-			}
-		}
-		return list
-	}
-	for _, finding := range findings {
-		text := finding.text()
-		at, seen := index[text]
-		if !seen {
-			at, index[text] = len(folded), len(folded)
-			folded = append(folded, finding)
-			folded[at].Releases, folded[at].Targets = nil, nil
-		}
-		into := &folded[at]
-		into.Releases = add(into.Releases, finding.Releases, at, false)
-		into.Targets = add(into.Targets, finding.Targets, at, true)
-		into.Outcome = max(into.Outcome, finding.Outcome)
-	}
-	for _, finding := range folded {
-		slices.SortFunc(finding.Releases, compareReleases)
-	}
+	folded := foldReleases(foldEqual(findings))
 	slices.SortStableFunc(folded, func(a, b Finding) int {
-		return cmp.Or(strings.Compare(a.Identity().File, b.Identity().File), cmp.Compare(a.Span.Start, b.Span.Start), strings.Compare(a.Rule, b.Rule))
+		return cmp.Or(
+			strings.Compare(a.Identity().File, b.Identity().File),
+			cmp.Compare(a.Span.Start, b.Span.Start),
+			strings.Compare(a.Rule, b.Rule),
+		)
 	})
 	return folded
 }
 
-func compareReleases(a, b string) int {
-	first, _ := release.Parse(a)
-	second, _ := release.Parse(b)
-	return profile.VersionOf(first).Compare(profile.VersionOf(second))
+// foldEqual joins the findings that read the same.
+func foldEqual(findings []Finding) []Finding {
+	var folded []Finding
+	for _, group := range groupBy(findings, Finding.text) {
+		folded = append(folded, join(group))
+	}
+	return folded
+}
+
+// foldReleases joins the findings about one thing at one place that come from different releases.
+// Two that share a release, or no target, have different causes.
+func foldReleases(findings []Finding) []Finding {
+	var folded []Finding
+	for _, group := range groupBy(findings, Finding.cause) {
+		slices.SortStableFunc(group, func(a, b Finding) int { return cmp.Compare(b.Outcome, a.Outcome) })
+		first := len(folded)
+		for _, finding := range group {
+			at := slices.IndexFunc(folded[first:], finding.isOnOtherReleases)
+			if at < 0 {
+				folded = append(folded, finding)
+			} else {
+				folded[first+at] = folded[first+at].withWordingOf(finding)
+			}
+		}
+	}
+	return folded
+}
+
+// isOnOtherReleases reports whether two findings share a target, and no release.
+func (f Finding) isOnOtherReleases(other Finding) bool {
+	return overlap(f.Targets, other.Targets) && !overlap(f.Releases, other.Releases)
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}
+
+// withWordingOf takes in a finding of other releases, and keeps what only that one says.
+func (f Finding) withWordingOf(other Finding) Finding {
+	joined := join([]Finding{f, other})
+	joined.Related = slices.Clone(f.Related)
+	releases := "on " + strings.Join(other.Releases, ", ") + ": "
+	lost := map[string]bool{"": true}
+	for _, related := range f.Related {
+		lost[related.Lost] = true
+	}
+	for _, related := range other.Related {
+		if !lost[related.Lost] {
+			related.Message = releases + related.Message
+			joined.Related = append(joined.Related, related)
+		}
+	}
+	isSaid := func(related Related) bool { return strings.HasSuffix(related.Message, ": "+other.Message) }
+	if other.Message != f.Message && !slices.ContainsFunc(f.Related, isSaid) {
+		joined.Related = append(joined.Related, Related{Span: f.Span, Message: releases + other.Message})
+	}
+	return joined
+}
+
+// join returns the first finding, with the releases, the targets and the worst outcome of all.
+func join(findings []Finding) Finding {
+	joined := findings[0]
+	joined.Releases, joined.Targets = nil, nil
+	listed := map[string]bool{}
+	for _, finding := range findings {
+		joined.Outcome = max(joined.Outcome, finding.Outcome)
+		joined.Releases = append(joined.Releases, finding.Releases...)
+		for _, target := range finding.Targets {
+			if !listed[target] {
+				listed[target] = true
+				joined.Targets = append(joined.Targets, target)
+			}
+		}
+	}
+	slices.Sort(joined.Releases)
+	joined.Releases = slices.Compact(joined.Releases)
+	slices.SortStableFunc(joined.Releases, func(a, b string) int {
+		first, _ := release.Parse(a)
+		second, _ := release.Parse(b)
+		return first.Compare(second)
+	})
+	return joined
+}
+
+// groupBy splits findings into groups of equal key, in the order of their first members.
+func groupBy(findings []Finding, keyOf func(Finding) string) [][]Finding {
+	var groups [][]Finding
+	index := map[string]int{}
+	for _, finding := range findings {
+		key := keyOf(finding)
+		at, found := index[key]
+		if !found {
+			at, index[key] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], finding)
+	}
+	return groups
+}
+
+// cause joins what a finding is about, apart from its wording.
+func (f Finding) cause() string {
+	return strings.Join([]string{f.Rule, f.Severity.String(), place(f.Span), f.Subject, f.When}, "\x00")
 }
 
 // text joins all that a reader sees of a finding, apart from its releases and targets.
 func (f Finding) text() string {
-	parts := []string{f.Rule, f.Severity.String(), place(f.Span), f.Subject, f.Message, f.Help}
+	parts := []string{f.cause(), f.Message, f.Help}
 	for _, related := range f.Related {
 		parts = append(parts, place(related.Span), related.Lost, related.Message)
 	}

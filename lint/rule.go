@@ -1,9 +1,16 @@
 // Package lint runs rules over simulated nodes and gathers their findings.
+//
+// Run is the short way in. Below it, Check replays the start of the daemon and then runs each rule. Rules only
+// read: none depends on another, on their order or on which are switched off, and the outcome of the start
+// depends on none of them. Report is where a finding that rests on an unknown value is dropped, so that no rule
+// has to test for that. Fold joins the findings of several releases and targets.
 package lint
 
 import (
 	"reflect"
 
+	"ctrdlint/internal/boot"
+	"ctrdlint/internal/cri"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -28,6 +35,8 @@ type Rule struct {
 type Pass struct {
 	Target *Target
 	Result *merge.Result
+	// Start is how the daemon starts on that result.
+	Start *boot.Result
 
 	rule     *Rule
 	findings []Finding
@@ -35,8 +44,17 @@ type Pass struct {
 	err      error
 }
 
-// Report records a finding. One with no span is placed at the top of the root file.
+// Report records a finding, unless it rests on something that the files do not say.
+// One with no span is placed at the top of the root file.
 func (p *Pass) Report(finding Finding) {
+	switch p.Start.Config.DoubtOf(finding.evidence(), finding.Lacks) {
+	case cri.RestsOnUnknown:
+		return
+	case cri.RestsOnAssumedRoot:
+		finding.Severity, finding.Outcome = Note, OK
+		finding.Message = "unless the node's own config.toml makes up for it, " + finding.Message
+	case cri.NoDoubt:
+	}
 	finding.Rule = p.rule.ID
 	finding.Releases = []string{p.Result.Release.String()}
 	finding.Targets = []string{p.Target.Name}
@@ -47,6 +65,20 @@ func (p *Pass) Report(finding Finding) {
 		finding.Span = p.top()
 	}
 	p.findings = append(p.findings, finding)
+}
+
+// evidence returns the places whose values the finding rests on.
+func (f Finding) evidence() []source.Span {
+	if f.AnyValue {
+		return nil
+	}
+	places := []source.Span{f.Span}
+	for _, related := range f.Related {
+		if related.Lost == "" {
+			places = append(places, related.Span)
+		}
+	}
+	return places
 }
 
 func (p *Pass) top() source.Span {
@@ -64,6 +96,7 @@ func (p *Pass) Fail(err error) {
 }
 
 // Shared computes a value once for all the rules of a pass. The value's type is its identity.
+// It must depend on nothing but the pass, and no rule may change it.
 func Shared[T any](p *Pass, compute func(*Pass) T) T {
 	id := reflect.TypeFor[T]()
 	value, ok := p.shared[id].(T)

@@ -19,6 +19,16 @@ func TestSuppressions(t *testing.T) {
 		"name: it's # ctrdlint:ignore r yaml":                   "[r] yaml [1]",
 		`a = "\" # ctrdlint:ignore r text"`:                     "",
 		"a = '''\n# ctrdlint:ignore r text\n'''":                "",
+		"{# ctrdlint:ignore r why #}\n{# more #}\na = 1":        "[r] why [1 3]",
+		"a = {{ b }} {#- ctrdlint:ignore r why -#}\nc = 1":      "[r] why [1]",
+		"a = 1 {# more #} # ctrdlint:ignore r why":              "[r] why [1]",
+		"{{- /* ctrdlint:ignore r why */ -}}\na = 1":            "[r] why [1 2]",
+		"{{/* ctrdlint:ignore-file r why */}}":                  "[r] why []",
+		"{{!-- ctrdlint:ignore r why --}}\na = 1":               "[r] why [1 2]",
+		"<%# ctrdlint:ignore r why -%>\na = 1":                  "[r] why [1 2]",
+		"  // ctrdlint:ignore r why\na = 1":                     "[r] why [1 2]",
+		"# ctrdlint:ignore r why\nsed -i \\\n  s/a/b/ f\nls":    "[r] why [1 2 3]",
+		"# a = 1 {# ctrdlint:ignore r why #}":                   "",
 		"# ctrdlint: unknown flag, it said":                     "",
 	} {
 		var got []string
@@ -35,8 +45,9 @@ func FuzzSuppressions(f *testing.F) {
 	f.Add("a = \"\"\"\\\n\"\"\" # ctrdlint:ignore r, why\r\n# ctrdlint:")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, each := range Suppressions(&source.File{Data: []byte(text)}) {
-			if comment := each.Span.Text(); !strings.HasPrefix(comment, "#") || strings.Contains(comment, "\n") {
-				t.Errorf("%q is no comment", comment)
+			comment := each.Span.Text()
+			if !strings.Contains(comment, suppressionMark) || strings.Contains(comment, "\n") {
+				t.Errorf("%q is not a suppression comment", comment)
 			}
 		}
 	})

@@ -34,9 +34,9 @@ type RequiredHandler struct {
 	Span source.Span
 }
 
-// ExpectedValue is a value that some settings of a target must have.
+// ExpectedValue is a value that some keys of a target must have.
 type ExpectedValue struct {
-	// Key is the tail of the settings' path, under any of its names. In a part, * stands for any text.
+	// Key is the tail of the keys' path, under any of its names. In a part, * stands for any text.
 	Key merge.Key
 	// Data is a TOML value.
 	Data any

@@ -1,4 +1,7 @@
 // Package rules holds ctrdlint's checks, one to a file.
+//
+// A rule reads the ledger of the simulation and the model of the start, and words what it finds there.
+// It writes nothing that another rule reads, so any of them can run alone.
 package rules
 
 import (
@@ -7,7 +10,7 @@ import (
 	"ctrdlint/lint"
 )
 
-// All returns every rule, in the order in which they run.
+// All returns every rule, grouped by topic. Their order makes no difference.
 func All() []*lint.Rule { return slices.Concat(configRules, workloadRules) }
 
 // configRules judge how the files load, and how the daemon starts.
@@ -19,7 +22,7 @@ var configRules = []*lint.Rule{
 	wrongType,
 	pluginName,
 
-	// Written values are lost. These come first, so that later rules can leave out what follows from a loss.
+	// Written values are lost.
 	versionConflict,
 	versionMissing,
 	pluginReplaced,
@@ -38,7 +41,7 @@ var configRules = []*lint.Rule{
 	pluginDisabled,
 	notImported,
 
-	// The start of the daemon. The last three depend on which plugins the others found to fail.
+	// The start of the daemon.
 	daemonSetting,
 	criDisabled,
 	corePlugin,

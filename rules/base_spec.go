@@ -1,13 +1,7 @@
 package rules
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-
-	"github.com/opencontainers/runtime-spec/specs-go"
-
-	"ctrdlint/internal/keys"
+	"ctrdlint/internal/boot"
 	"ctrdlint/lint"
 )
 
@@ -21,30 +15,5 @@ var baseSpec = &lint.Rule{
 	Prefer:   "{\"process\": {\"rlimits\": [{\"type\": \"RLIMIT_NOFILE\", \"hard\": 65536}]}}",
 	Syntax:   "json",
 	Releases: "all",
-	Run: func(pass *lint.Pass) {
-		seen := map[string]bool{"": true}
-		for _, runtime := range settingsOf(pass).Runtimes {
-			spec := runtime.Table.Get("base_runtime_spec")
-			if seen[spec.Text()] || !usesCRI(pass) {
-				continue
-			}
-			seen[spec.Text()] = true
-			file := openNamed(pass, spec.Text(), whyNoSpec)
-			if finding := about(pass, spec, file.problem, "`ctr oci spec` prints a spec to start from"); file.absent {
-				noteAbsent(pass, finding, spec.Text(), "CRI does not start")
-			} else if file.problem != "" {
-				failPlugin(pass, criPart(pass, keys.Runtime), finding)
-			}
-		}
-	},
-}
-
-func whyNoSpec(data []byte) string {
-	err := json.NewDecoder(bytes.NewReader(data)).Decode(&specs.Spec{})
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return "is no OCI spec: it has the wrong type at ." + mistyped.Field
-	} else if err != nil {
-		return "is not valid JSON: " + err.Error()
-	}
-	return ""
+	Run:      reportsFailures(boot.BaseSpec),
 }

@@ -1,7 +1,7 @@
 package rules
 
 import (
-	"ctrdlint/internal/keys"
+	"ctrdlint/internal/boot"
 	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
@@ -16,18 +16,16 @@ var criDisabled = &lint.Rule{
 	Prefer:   "version = 2\ndisabled_plugins = []",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
-		span, disabled := settingsOf(pass).Disabled()
-		if !disabled {
-			return
+		for _, failure := range pass.Start.FailuresOf(boot.CRIDisabled) {
+			finding := findingOf(pass, failure)
+			finding.Message = "CRI is disabled, so Kubernetes cannot use this containerd"
+			kubelet := kube.KubeletOf(pass).Found
+			if kubelet.IsZero() && pass.Target.Kubernetes == "" && len(pass.Target.Manifests) == 0 {
+				finding.Help += " if the node runs a kubelet"
+			} else {
+				finding.Severity, finding.Related = lint.Error, see(kubelet, "the kubelet that needs it")
+			}
+			pass.Report(finding)
 		}
-		startupOf(pass).failed[keys.CRI] = span
-		finding := lint.Finding{
-			Message: "CRI is disabled, so Kubernetes cannot use this containerd", Span: span, Outcome: lint.NoCRI,
-			Help: "take it off disabled_plugins if the node runs a kubelet",
-		}
-		if kubelet := kube.KubeletOf(pass).Found; !kubelet.IsZero() || pass.Target.Kubernetes != "" || len(pass.Target.Manifests) > 0 {
-			finding.Severity, finding.Related, finding.Help = lint.Error, see(kubelet, "the kubelet that needs it"), "take it off disabled_plugins"
-		}
-		pass.Report(finding)
 	},
 }

@@ -27,7 +27,8 @@ var deprecated = &lint.Rule{
 			if deprecation == nil || seen[deprecation] || !has(pass, deprecation.Deprecated) {
 				continue
 			}
-			if field := settingsOf(pass).Profile.Root.At(write.Moved); field != nil && tomldoc.Equal(field.Default, write.Data) {
+			field := settingsOf(pass).Profile.Root.At(write.Moved)
+			if field != nil && profile.Same(field.Default, write.Data) {
 				continue
 			}
 			seen[deprecation] = true
@@ -35,7 +36,10 @@ var deprecated = &lint.Rule{
 			if deprecation.Removed != "" {
 				message += ", and ignored by containerd " + string(deprecation.Removed)
 			}
-			pass.Report(lint.Finding{Message: message, Span: write.Span, Subject: deprecation.Key, Help: deprecation.Instead, Writes: []*merge.Write{write}})
+			pass.Report(lint.Finding{
+				Message: message, Help: deprecation.Instead,
+				Span: write.Span, Subject: deprecation.Key, Writes: []*merge.Write{write}, AnyValue: true,
+			})
 		}
 	},
 }

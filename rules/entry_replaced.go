@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -21,7 +22,7 @@ var entryReplaced = &lint.Rule{
 		for _, losses := range byCause(lossesByFate(pass, merge.EntryReplaced)) {
 			entry := losses[0].Scope.String()
 			reportLosses(pass, lint.Finding{
-				Message: fmt.Sprintf("this table replaces %s whole, and discards %s", entry, settingsLost(losses)),
+				Message: fmt.Sprintf("this table replaces %s whole, and discards %s", entry, valuesLost(losses)),
 				Span:    losses[0].Cause, Subject: entry, Help: "repeat every key of the entry here",
 			}, losses)
 		}
@@ -35,8 +36,9 @@ var entryReplaced = &lint.Rule{
 			}
 			if len(emptied) > 0 {
 				pass.Report(lint.Finding{
-					Severity: lint.Warning, Message: "this table replaces the built-in stream processor whole, and empties its " + listOf(emptied),
-					Span: entry.Span(), Subject: entry.Key().String(), Help: "repeat every key of the entry here; `ctrdlint dump` on an empty file shows them",
+					Severity: lint.Warning, Span: entry.Span(), Subject: entry.Key().String(),
+					Message: "this table replaces the built-in stream processor whole, and empties its " + show.List(emptied),
+					Help:    "repeat every key of the entry here; `ctrdlint dump` on an empty file shows them",
 				})
 			}
 		}

@@ -3,12 +3,11 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/profile"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -27,7 +26,7 @@ var expectedValueDiffers = &lint.Rule{
 		for _, expected := range pass.Target.Expected {
 			concerned := keysConcerned(pass, expected.Key)
 			if len(concerned) == 0 {
-				reportNoSuchSetting(pass, expected)
+				reportNoSuchKey(pass, expected)
 			}
 			for _, key := range concerned {
 				checkExpected(pass, expected, key)
@@ -36,7 +35,7 @@ var expectedValueDiffers = &lint.Rule{
 	},
 }
 
-// keysConcerned returns the settings that a pattern is about, whether or not they exist: with
+// keysConcerned returns the keys that a pattern is about, whether or not they exist: with
 // `runtimes.*.x`, x of every runtime. Of matches at several depths, the shallowest are meant.
 func keysConcerned(pass *lint.Pass, pattern merge.Key) []merge.Key {
 	head := pattern
@@ -49,7 +48,8 @@ func keysConcerned(pass *lint.Pass, pattern merge.Key) []merge.Key {
 		var found []merge.Key
 		var deeper []*merge.Value
 		for _, value := range level {
-			if name, ok := nameEndingIn(value.Key(), head); ok && (value.IsTable() || len(head) == len(pattern)) {
+			name, ok := profile.Match(value.Key(), head)
+			if ok && (value.IsTable() || len(head) == len(pattern)) {
 				found = append(found, name.Child(pattern[len(head):]...))
 			}
 			deeper = append(deeper, value.Members()...)
@@ -59,30 +59,30 @@ func keysConcerned(pass *lint.Pass, pattern merge.Key) []merge.Key {
 		}
 		level = deeper
 	}
+	// These keys are gone from later releases, whose migration gives their values to other keys.
+	for _, old := range []merge.Key{keys.BinDir, keys.SchedCore} {
+		name, ok := profile.Match(old, pattern)
+		if ok {
+			return []merge.Key{name}
+		}
+	}
 	return nil
 }
 
-// nameEndingIn returns the one of a key's names, in any config version, that a pattern is the tail of.
-func nameEndingIn(key, pattern merge.Key) (merge.Key, bool) {
-	matches := func(name, part string) bool {
-		matched, _ := path.Match(part, name)
-		return matched || part == name || part == "*"
-	}
-	for version := keys.NewestVersion; version > 0; version-- {
-		if name := keys.In(version, key); len(name) >= len(pattern) && slices.EqualFunc(name[len(name)-len(pattern):], pattern, matches) {
-			return name, true
-		}
-	}
-	return nil, false
-}
-
 func checkExpected(pass *lint.Pass, expected lint.ExpectedValue, key merge.Key) {
-	value := settingsOf(pass).Lookup(key)
-	if value != nil && isExpected(value.Data(), expected) {
+	if holdsExpected(pass, key, expected.Data) {
 		return
 	}
+	value := settingsOf(pass).Lookup(key)
+	newKey, _ := settingsOf(pass).Profile.Form(key, expected.Data)
 	name, want := keys.Short(key), spell(pass, key, expected.Data)
-	finding := lint.Finding{Subject: name, Span: value.Span(), Label: "set here", Help: "set it to " + want + ", or change `expect`"}
+	if len(value.Writes()) == 0 && !slices.Equal(keys.Newest(newKey), keys.Newest(key)) {
+		value = pass.Result.Config.Get(newKey...)
+	}
+	finding := lint.Finding{
+		Subject: name, Span: value.Span(), Label: "set here", Help: "set it to " + want + ", or change `expect`",
+	}
+	got := spell(pass, key, value.Data())
 	switch {
 	case value.HasPlaceholder():
 		finding.Severity, finding.Help = lint.Note, "check the rendered file"
@@ -90,53 +90,69 @@ func checkExpected(pass *lint.Pass, expected lint.ExpectedValue, key merge.Key) 
 	case value == nil:
 		finding.Message = fmt.Sprintf("%s is not set, and %s is expected", name, want)
 	case value.Span().IsZero():
-		finding.Message = fmt.Sprintf("%s is %s by default, and %s is expected", name, spell(pass, key, value.Data()), want)
+		finding.Message = fmt.Sprintf("%s is %s by default, and %s is expected", name, got, want)
 	default:
-		finding.Message = fmt.Sprintf("%s is %s, and %s is expected", name, spell(pass, key, value.Data()), want)
+		finding.Message = fmt.Sprintf("%s is %s, and %s is expected", name, got, want)
 	}
 	if finding.Span.IsZero() {
 		finding.Span, finding.Label = cmp.Or(nearestWrittenTable(pass, key), expected.Span), ""
 	}
 	for _, write := range slices.Backward(lint.Shared(pass, lostByKey)[keys.Newest(key).String()]) {
-		if isExpected(write.Data, expected) {
+		if profile.Same(write.Data, expected.Data) {
 			blameLoss(&finding, write, name)
 			break
 		}
 	}
+	if value.Span().IsZero() {
+		allowForUnseen(pass, &finding, key)
+	}
 	reportExpected(pass, expected, finding)
 }
 
-func isExpected(data any, expected lint.ExpectedValue) bool {
-	whole, isWhole := expected.Data.(int64)
-	return tomldoc.Equal(data, expected.Data) || isWhole && tomldoc.Equal(data, float64(whole))
+// holdsExpected reports whether the node has a value, under its own key or one that has replaced it.
+func holdsExpected(pass *lint.Pass, key merge.Key, data any) bool {
+	settings := settingsOf(pass)
+	value := settings.Lookup(key)
+	if value != nil && profile.Same(value.Data(), data) {
+		return true
+	}
+	newKey, newData := settings.Profile.Form(key, data)
+	value = pass.Result.Config.Get(newKey...)
+	return value != nil && profile.Same(value.Data(), newData)
 }
 
-// nearestWrittenTable returns the header of the table in which a setting would be written.
+// nearestWrittenTable returns the header of the table in which a key would be written.
 func nearestWrittenTable(pass *lint.Pass, key merge.Key) source.Span {
 	const plugin = 2 // The parts of plugins.NAME; a header above that says nothing.
 	for at := len(key) - 1; at > plugin; at-- {
-		if span := settingsOf(pass).Lookup(key[:at]).Span(); !span.IsZero() {
+		span := settingsOf(pass).Lookup(key[:at]).Span()
+		if !span.IsZero() {
 			return span
 		}
 	}
 	return source.Span{}
 }
 
-func reportNoSuchSetting(pass *lint.Pass, expected lint.ExpectedValue) {
+func reportNoSuchKey(pass *lint.Pass, expected lint.ExpectedValue) {
+	want := spell(pass, expected.Key, expected.Data)
 	finding := lint.Finding{
-		Subject: expected.Key.String(), Span: expected.Span, Help: "set it, or mend the key: `ctrdlint dump` prints those that there are",
-		Message: fmt.Sprintf("no setting matches %s, which is expected to be %s", expected.Key, spell(pass, expected.Key, expected.Data)),
+		Message: fmt.Sprintf("no key matches %s, which is expected to be %s", expected.Key, want),
+		Help:    "set it, or correct its name: `ctrdlint dump` prints the keys that there are",
+		Subject: expected.Key.String(), Span: expected.Span,
 	}
 	for _, write := range slices.Backward(pass.Result.Writes) {
-		if _, ok := nameEndingIn(intendedKey(pass, write), expected.Key); ok && write.Fate != merge.InEffect {
+		_, ok := profile.Match(intendedKey(pass, write), expected.Key)
+		if ok && isLost(write) {
 			blameLoss(&finding, write, keys.Short(write.Key))
 			break
 		}
 	}
+	allowForUnseen(pass, &finding, nil)
 	reportExpected(pass, expected, finding)
 }
 
 func reportExpected(pass *lint.Pass, expected lint.ExpectedValue, finding lint.Finding) {
+	finding.AnyValue = true
 	if finding.Span != expected.Span {
 		finding.Related = append(finding.Related, see(expected.Span, "expected here")...)
 	}
@@ -149,7 +165,7 @@ type lostWritesByKey map[string][]*merge.Write
 func lostByKey(pass *lint.Pass) lostWritesByKey {
 	lost := lostWritesByKey{}
 	for _, write := range pass.Result.Writes {
-		if write.Fate != merge.InEffect {
+		if isLost(write) {
 			name := intendedKey(pass, write).String()
 			lost[name] = append(lost[name], write)
 		}

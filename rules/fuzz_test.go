@@ -53,7 +53,7 @@ func FuzzCheck(f *testing.F) {
 				t.Errorf("%s has no place or no message", finding.Rule)
 			}
 		}
-		if worst != verdict.Outcome {
+		if worst != verdict.Outcome && verdict.Outcome != lint.Unknown && worst != lint.Unknown {
 			t.Errorf("no finding explains the outcome %s", verdict.Outcome)
 		}
 	})

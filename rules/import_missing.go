@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -22,13 +21,15 @@ var importMissing = &lint.Rule{
 		for fault := range faults(pass, merge.FaultImport) {
 			pass.Report(lint.Finding{
 				Message: fault.Message, Span: fault.Span, Subject: fault.Span.Text(), Outcome: lint.Exits,
-				Help: "mend the path, use a pattern with *, or list the file as `provided` in .ctrdlint.toml if the node gets it later",
+				Help: "fix the path, use a pattern with *, " +
+					"or list the file as `provided` in .ctrdlint.toml if the node gets it later",
 			})
 		}
 		for _, entry := range pass.Result.Imports {
-			if tomldoc.HasPlaceholder(entry.Written) {
+			if pass.Result.IsUnknown(entry.Written) {
+				const message = "the import %q holds a placeholder, so what it brings was not checked"
 				pass.Report(lint.Finding{
-					Severity: lint.Note, Message: fmt.Sprintf("the import %q holds a placeholder, so what it brings was not checked", entry.Written),
+					Message: fmt.Sprintf(message, entry.Written), Severity: lint.Note, AnyValue: true,
 					Span: entry.Span, Subject: entry.Written, Help: "check the rendered file",
 				})
 			}

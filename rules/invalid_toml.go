@@ -27,16 +27,17 @@ var invalidTOML = &lint.Rule{
 			refused[fault.Span.File] = true
 			pass.Report(lint.Finding{
 				Message: "containerd exits, because this file is not valid TOML: " + fault.Message,
-				Span:    fault.Span, Related: see(fault.Other, "first defined here"), Outcome: lint.Exits,
-				Help: mendSyntax(fault) + "; " + acceptedBy(fault.Span.File),
+				Span:    fault.Span, Related: see(fault.Other, "first defined here"), Outcome: lint.Exits, AnyValue: true,
+				Help: syntaxHelp(fault) + "; " + acceptedBy(fault.Span.File),
 			})
 		}
 		for _, file := range pass.Result.Files {
 			if !refused[file.Source] && file.Forgiven.Message != "" && !reportUnendedComment(pass, file.Source) {
 				pass.Report(lint.Finding{
-					Severity: lint.Note, Message: "this release reads the file although it is not valid TOML: " + file.Forgiven.Message,
+					Message:  "this release reads the file although it is not valid TOML: " + file.Forgiven.Message,
+					Severity: lint.Note, AnyValue: true,
 					Span: file.Forgiven.Span, Related: see(file.Forgiven.Other, "first defined here"),
-					Help: "mend it before an upgrade; " + acceptedBy(file.Source),
+					Help: "fix it before an upgrade; " + acceptedBy(file.Source),
 				})
 			}
 		}
@@ -48,16 +49,17 @@ func reportUnendedComment(pass *lint.Pass, file *source.File) bool {
 	span := tomldoc.UnendedComment(file)
 	if !span.IsZero() {
 		pass.Report(lint.Finding{
-			Message: "a carriage return without a line feed does not end this comment, so containerd ignores the lines after it",
-			Span:    span, Help: "save the file with LF or CRLF line endings",
+			Message: "a carriage return without a line feed does not end this comment, " +
+				"so containerd ignores the lines after it",
+			Span: span, Help: "save the file with LF or CRLF line endings", AnyValue: true,
 		})
 	}
 	return !span.IsZero()
 }
 
-func mendSyntax(fault merge.Fault) string {
+func syntaxHelp(fault merge.Fault) string {
 	if fault.Other.IsZero() {
-		return "mend this line"
+		return "fix this line"
 	}
 	return "join the two definitions"
 }
@@ -65,7 +67,8 @@ func mendSyntax(fault merge.Fault) string {
 func acceptedBy(file *source.File) string {
 	var accepting []string
 	for _, parser := range profile.Parsers {
-		if _, err := tomldoc.Parse(file, parser.Dialect); err == nil {
+		_, err := tomldoc.Parse(file, parser.Dialect)
+		if err == nil {
 			accepting = append(accepting, string(parser.Releases))
 		}
 	}

@@ -22,31 +22,47 @@ var knownDefect = &lint.Rule{
 	Releases: "as listed",
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
-		report := func(defect profile.Defect, span source.Span, condition string) {
-			if !span.IsZero() {
-				pass.Report(lint.Finding{Message: condition + defect.Summary, Span: span, Subject: defect.ID, Help: "fixed in " + defect.Fixed + "; see " + defect.Link})
-			}
-		}
 		// The server behind the proxy decides, and the files do not show its release.
-		if proxies, defect := proxiesOf(pass, "sandbox"), profile.SandboxControllerService; len(proxies) > 0 {
-			report(defect, pass.Result.Config.Get("proxy_plugins", proxies[0]).Span(), "if this address leads to containerd "+string(defect.Affected)+", ")
+		proxies := proxiesOf(pass, "sandbox")
+		if len(proxies) > 0 {
+			defect := profile.SandboxControllerService
+			condition := "if this address leads to containerd " + string(defect.Affected) + ", "
+			reportDefect(pass, defect, pass.Result.Config.Get("proxy_plugins", proxies[0]).Span(), condition)
 		}
-		if defect := profile.IgnoredRanges; has(pass, defect.Affected) {
+		if has(pass, profile.IgnoredRanges.Affected) {
 			const name = "concurrent_layer_fetch_buffer"
-			report(defect, placeOfSet(settings.Get(keys.Images, name), settings.Get(keys.Transfer, name)), "")
+			place := placeOfSet(settings.Get(keys.Images, name), settings.Get(keys.Transfer, name))
+			reportDefect(pass, profile.IgnoredRanges, place, "")
 		}
-		if defect := profile.RuntimeSnapshotterLabels; has(pass, defect.Affected) {
-			for _, own := range runtimeSnapshotters(pass) {
-				if own.Text() != settings.Snapshotter().Text() && slices.Contains(proxiesOf(pass, "snapshot"), own.Text()) {
-					report(defect, own.Span(), "")
-					break
-				}
-			}
+		if has(pass, profile.RuntimeSnapshotterLabels.Affected) {
+			reportDefect(pass, profile.RuntimeSnapshotterLabels, placeOfSecondRemoteSnapshotter(pass), "")
 		}
-		if defect := profile.SandboxImageAuth; has(pass, defect.Affected) && pullerOf(pass).ConfigPath.Text() != "" {
-			if image, err := registry.ParseImage(settings.SandboxImage().Text()); err == nil {
-				report(defect, settings.Registry().Get("configs", image.Domain, "auth").Span(), "")
+		if has(pass, profile.SandboxImageAuth.Affected) && pullerOf(pass).ConfigPath.Text() != "" {
+			image, err := registry.ParseImage(settings.SandboxImage().Text())
+			if err == nil {
+				auth := settings.Registry().Get("configs", image.Domain, "auth")
+				reportDefect(pass, profile.SandboxImageAuth, auth.Span(), "")
 			}
 		}
 	},
+}
+
+// reportDefect reports a defect at its trigger, if the config has one.
+func reportDefect(pass *lint.Pass, defect profile.Defect, trigger source.Span, condition string) {
+	if !trigger.IsZero() {
+		pass.Report(lint.Finding{
+			Message: condition + defect.Summary, Help: "fixed in " + defect.Fixed + "; see " + defect.Link,
+			Span: trigger, Subject: defect.ID,
+		})
+	}
+}
+
+func placeOfSecondRemoteSnapshotter(pass *lint.Pass) source.Span {
+	for _, own := range runtimeSnapshotters(pass) {
+		isRemote := slices.Contains(proxiesOf(pass, "snapshot"), own.Text())
+		if isRemote && own.Text() != settingsOf(pass).Snapshotter().Text() {
+			return own.Span()
+		}
+	}
+	return source.Span{}
 }

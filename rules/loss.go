@@ -2,13 +2,14 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"time"
 
+	"ctrdlint/internal/boot"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -29,11 +30,16 @@ type loss struct {
 func lossesWhere(pass *lint.Pass, match func(*merge.Write) bool) []loss {
 	var losses []loss
 	for _, write := range pass.Result.Writes {
-		if write.Fate != merge.InEffect && match(write) && !exposesTCP(pass, write) {
-			losses = append(losses, lossOf(pass, write, write.Moved))
+		if isLost(write) && match(write) && !exposesTCP(pass, write) {
+			losses = append(losses, lossOf(pass, write, write.Moved, write.Data))
 		}
 	}
 	return losses
+}
+
+// isLost reports whether it is certain that a write is not in effect.
+func isLost(write *merge.Write) bool {
+	return write.Fate != merge.InEffect && write.Fate != merge.Undecided
 }
 
 func lossesByFate(pass *lint.Pass, fate merge.Fate) []loss {
@@ -44,20 +50,15 @@ func byCause(losses []loss) [][]loss {
 	return groupBy(losses, func(lost loss) source.Span { return lost.Cause })
 }
 
-func lossOf(pass *lint.Pass, write *merge.Write, meant merge.Key) loss {
-	settings, wanted := settingsOf(pass), write.Data
-	meant = keys.In(settings.Profile.ConfigVersion, meant)
-	if binDirs := meant[:len(meant)-1].Child("bin_dirs"); meant.Last() == "bin_dir" && wanted != "" && settings.Profile.Root.At(binDirs) != nil {
-		meant, wanted = binDirs, []any{wanted}
-	}
-	if meant.Last() == "sched_core" && wanted == true && settings.Profile.HasPlugin(keys.ShimManager) {
-		meant, wanted = merge.Key{"plugins", keys.ShimManager, "env"}, []any{"SCHED_CORE=1"}
-	}
+// lossOf holds a write, which asks for some data at a key of any config version, against the node.
+func lossOf(pass *lint.Pass, write *merge.Write, key merge.Key, data any) loss {
+	release := settingsOf(pass).Profile
+	meant, wanted := release.Form(key, data)
 	lost := loss{Write: write, meant: meant, got: pass.Result.Config.Get(meant...)}
 	switch {
 	case tomldoc.TypeName(wanted) == "a table" || meant[0] == "version":
 	case lost.got == nil:
-		lost.harmful = !tomldoc.IsZero(wanted) && settings.Profile.Root.At(meant) != nil && !isOfDisabledPlugin(pass, meant)
+		lost.harmful = !tomldoc.IsZero(wanted) && release.Root.At(meant) != nil && !isOfDisabledPlugin(pass, meant)
 	default:
 		// An empty string, as saved defaults have many, asks for nothing unless another line fills the key.
 		lost.harmful = !isSatisfied(wanted, lost.got) && (wanted != "" || len(lost.got.Writes()) > 0)
@@ -71,26 +72,6 @@ func isOfDisabledPlugin(pass *lint.Pass, key merge.Key) bool {
 	}
 	_, disabled := pass.Result.Disabled(key[1])
 	return disabled
-}
-
-// isSatisfied reports whether the node's value is the wanted one, however it is spelled.
-func isSatisfied(wanted any, got *merge.Value) bool {
-	switch value := wanted.(type) {
-	case string:
-		if duration, err := time.ParseDuration(value); err == nil && duration.String() == got.Text() {
-			return true
-		}
-	case int64:
-		if tomldoc.Equal(float64(value), got.Data()) {
-			return true
-		}
-	case []any:
-		// In a list that adds up, it is enough that every item is there.
-		if (len(got.Key()) == 1 || got.Name() == "env") && len(value) > 0 {
-			return !slices.ContainsFunc(value, func(item any) bool { return !slices.Contains(got.Strings(), fmt.Sprint(item)) })
-		}
-	}
-	return tomldoc.Equal(wanted, got.Data())
 }
 
 // instead says what the node gets in the place of a lost value.
@@ -108,66 +89,76 @@ func (l loss) instead(pass *lint.Pass) string {
 	}
 }
 
+// isVariable reports whether a template's or a script's variable gives the value.
+func (l loss) isVariable() bool {
+	return l.Unknown || slices.ContainsFunc(text.Of(l.ValueSpan), func(piece text.Piece) bool {
+		return piece.Kind != text.Builtin && !piece.Via.IsZero()
+	})
+}
+
 func harmfulOf(losses []loss) []loss {
 	return slices.DeleteFunc(slices.Clone(losses), func(lost loss) bool { return !lost.harmful })
 }
 
-// settingsLost counts the losses for a message: the harmful ones, or else all.
-func settingsLost(losses []loss) string {
-	return countOf(cmp.Or(len(harmfulOf(losses)), len(losses)), "setting")
-}
+// worstOf returns the first harmful loss, or else the first.
+func worstOf(losses []loss) loss { return append(harmfulOf(losses), losses[0])[0] }
 
-// explained holds the consequences that a finding about their cause has reported already.
-type explained struct {
-	defaultRuntime bool
-	settings       map[*merge.Value]bool
-}
-
-// covers reports whether a setting has its value because the one that was written is lost.
-func (e *explained) covers(setting *merge.Value) bool { return e.settings[setting] }
-
-func explainedIn(pass *lint.Pass) *explained {
-	return lint.Shared(pass, func(*lint.Pass) *explained { return &explained{settings: map[*merge.Value]bool{}} })
+// valuesLost counts the losses for a message: the harmful ones, or else all.
+func valuesLost(losses []loss) string {
+	return show.Count(cmp.Or(len(harmfulOf(losses)), len(losses)), "value")
 }
 
 // reportLosses reports one cause with all that it costs. If it costs nothing, that is a note.
 func reportLosses(pass *lint.Pass, finding lint.Finding, losses []loss) {
 	shown := harmfulOf(losses)
 	if len(shown) == 0 {
-		finding.Severity, finding.Message = lint.Note, finding.Message+"; the node is the same either way"
-		shown = slices.DeleteFunc(slices.Clone(losses), func(lost loss) bool { return lost.got == nil || lost.got.IsTable() })
+		gradeHarmless(&finding, losses)
+		shown = slices.DeleteFunc(slices.Clone(losses), func(lost loss) bool {
+			return lost.got == nil || lost.got.IsTable()
+		})
 	}
 	settings, gone := settingsOf(pass), map[string]bool{}
 	var rows []lint.Related
 	for _, lost := range shown {
 		handler := cri.HandlerOf(lost.meant)
-		if _, loaded := settings.Runtime(handler); handler == "" || loaded {
+		_, loaded := settings.Runtime(handler)
+		switch {
+		case handler == "" || loaded:
 			rows = append(rows, lint.Related{Span: lost.Span, Lost: keys.Short(lost.meant), Message: lost.instead(pass)})
-		} else if !gone[handler] {
+		case !gone[handler]:
 			gone[handler] = true
-			finding.Related = slices.Insert(finding.Related, 0,
-				lint.Related{Span: lost.Span, Lost: merge.Key{"runtimes", handler}.String(), Message: "handler is gone"})
+			row := lint.Related{Span: lost.Span, Lost: merge.Key{"runtimes", handler}.String(), Message: "handler is gone"}
+			finding.Related = slices.Insert(finding.Related, 0, row)
 		}
 	}
-	if gone[settings.DefaultName] && usesCRI(pass) {
-		explainedIn(pass).defaultRuntime = true
+	stopsCRI := func(failure boot.Failure) bool { return failure.Outcome == boot.NoCRI }
+	if gone[settings.DefaultName] && slices.ContainsFunc(pass.Start.FailuresOf(boot.DefaultRuntime), stopsCRI) {
 		finding.Severity, finding.Outcome = lint.Error, lint.NoCRI
 		finding.Message += "; without its default runtime, CRI does not start"
 	}
 	finding.Related = slices.Concat(finding.Related, rows)
-	for _, lost := range losses {
-		finding.Writes = append(finding.Writes, lost.Write)
-		if lost.harmful && lost.got != nil {
-			explainedIn(pass).settings[lost.got] = true
-		}
-	}
-	pass.Report(finding)
+	reportDead(pass, finding, losses)
 }
 
-// usesCRI reports whether CRI is meant to run, so that its settings matter.
-func usesCRI(pass *lint.Pass) bool {
-	_, disabled := settingsOf(pass).Disabled()
-	return !disabled
+// gradeHarmless grades lines that do nothing, on a node that has what they ask for.
+func gradeHarmless(finding *lint.Finding, losses []loss) {
+	if slices.ContainsFunc(losses, loss.isVariable) {
+		// Whoever sets the variable next will find that nothing happens.
+		finding.Severity = lint.Warning
+		finding.Message += "; the node is the same today, but changing the variable has no effect"
+		return
+	}
+	finding.Severity = lint.Note
+	finding.Message += "; the node is the same either way"
+}
+
+// reportDead reports lines that do nothing, whatever values they have.
+func reportDead(pass *lint.Pass, finding lint.Finding, losses []loss) {
+	finding.AnyValue = true
+	for _, lost := range losses {
+		finding.Writes = append(finding.Writes, lost.Write)
+	}
+	pass.Report(finding)
 }
 
 // textOf returns the line that put a write under its scope: its header, or itself if that is all there is.

@@ -6,7 +6,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -24,27 +23,28 @@ var migrationLoss = &lint.Rule{
 	Releases: "2.x",
 	Run: func(pass *lint.Pass) {
 		all := lossesWhere(pass, func(write *merge.Write) bool {
-			return write.Fate == merge.LostInMigration && write.Reason != reason.NotMigrated || write.Reason == reason.FollowsGRPC
+			return write.Fate == merge.LostInMigration && write.Code != merge.ReasonNotMigrated ||
+				write.Code == merge.ReasonFollowsGRPC
 		})
+		for i, lost := range all {
+			deprecation := droppedAs(lost)
+			if deprecation != nil {
+				all[i].harmful = !isLeftover(pass, lost, deprecation)
+			}
+		}
 		type cause struct {
 			place source.Span
-			why   string
+			why   merge.ReasonCode
 		}
-		for i := range all {
-			all[i].harmful = isHarmfulInMigration(pass, all[i])
-		}
-		for _, losses := range groupBy(all, func(lost loss) cause { return cause{cmp.Or(lost.Cause, lost.Header), lost.Reason} }) {
-			harmful := harmfulOf(losses)
-			if len(harmful) == 0 {
+		causeOf := func(lost loss) cause { return cause{cmp.Or(lost.Cause, lost.Header), lost.Code} }
+		for _, losses := range groupBy(all, causeOf) {
+			first := worstOf(losses)
+			if !first.harmful {
 				continue
 			}
-			first := harmful[0]
 			finding := lint.Finding{
 				Message: fmt.Sprintf("%s is lost: %s", keys.Short(first.Key), first.Reason),
-				Span:    first.Span, Subject: keys.Newest(first.meant).String(), Help: mendMigration(first.Reason),
-			}
-			if deprecation, _ := profile.DeprecationOf(keys.Newest(first.Moved)); deprecation != nil && first.Reason == reason.DroppedKey {
-				finding.Help = deprecation.Instead
+				Span:    first.Span, Subject: keys.Newest(first.meant).String(), Help: migrationHelp(first),
 			}
 			if first.Cause != first.Span {
 				finding.Related = see(first.Cause, "the cause")
@@ -54,23 +54,28 @@ var migrationLoss = &lint.Rule{
 	},
 }
 
-// isHarmfulInMigration also judges the keys that the release no longer has.
-func isHarmfulInMigration(pass *lint.Pass, lost loss) bool {
-	if deprecation, _ := profile.DeprecationOf(keys.Newest(lost.Moved)); deprecation != nil && lost.Reason == reason.DroppedKey {
-		return !isLeftover(pass, lost.Write, deprecation)
+// droppedAs returns the deprecation of a key that migration drops because the release no longer has it, or nil.
+func droppedAs(lost loss) *profile.Deprecation {
+	if lost.Code != merge.ReasonDroppedKey {
+		return nil
 	}
-	return lost.harmful
+	deprecation, _ := profile.DeprecationOf(keys.Newest(lost.Moved))
+	return deprecation
 }
 
-func mendMigration(why string) string {
-	switch why {
-	case reason.NoRuntimesTable:
+func migrationHelp(lost loss) string {
+	deprecation := droppedAs(lost)
+	if deprecation != nil {
+		return deprecation.Instead
+	}
+	switch lost.Code {
+	case merge.ReasonNoRuntimesTable:
 		return "add a containerd.runtimes table to this file, or set the key in the images plugin under version 3"
-	case reason.OldNameWins, reason.NewNameWins, reason.NewTableWins:
+	case merge.ReasonOldNameWins, merge.ReasonNewNameWins, merge.ReasonNewTableWins:
 		return "use either the old names or the new ones, not both"
-	case reason.NeedsAddress, reason.ResetByMigration:
+	case merge.ReasonNeedsAddress, merge.ReasonResetByMigration:
 		return "keep a listener's address and all its other keys in one file"
-	case reason.FollowsGRPC:
+	case merge.ReasonFollowsGRPC:
 		return "set ttrpc.address too"
 	default:
 		return "write the file in the release's own config version; `ctrdlint migrate` does that"

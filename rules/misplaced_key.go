@@ -1,10 +1,14 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 )
 
 var misplacedKey = &lint.Rule{
@@ -20,23 +24,54 @@ var misplacedKey = &lint.Rule{
 	Run: func(pass *lint.Pass) {
 		for _, group := range unknownsOfKind(pass, misplaced, nil) {
 			losses := lossesIn(group)
-			first := append(harmfulOf(losses), losses[0])[0]
+			first := group[max(slices.IndexFunc(group, func(key unknown) bool { return key.harmful }), 0)]
 			if first.meant[0] == "version" && len(lostToVersion(pass)) > 0 {
 				continue
 			}
-			home := whereToWrite(pass, first.meant, first.Span.File)
 			finding := lint.Finding{
-				Message: fmt.Sprintf("%s is ignored here; it belongs %s", first.Key.Last(), home),
-				Span:    first.Span, Subject: keys.Newest(first.meant).String(),
-				Related: see(first.Header, "the header that it falls under"), Help: "move it " + home,
-			}
-			if name := keys.In(versionOf(pass, first.Span.File), first.meant).Last(); name != first.Key.Last() && name != "bin_dirs" {
-				finding.Help += ", as " + name
+				Span: first.Span, Subject: keys.Newest(first.meant).String(),
+				Related: see(first.Header, "the header that it falls under"),
 			}
 			if !group[0].guess.Sure {
 				finding.Severity = lint.Warning
 			}
+			if len(first.guess.Others) > 0 && first.harmful {
+				reportSeveralHomes(pass, finding, first, losses)
+				continue
+			}
+			describeMove(pass, &finding, first)
 			reportLosses(pass, finding, losses)
 		}
 	},
+}
+
+func describeMove(pass *lint.Pass, finding *lint.Finding, key unknown) {
+	meant := key.meant
+	if key.got != nil {
+		meant = key.got.Key()
+	}
+	home := whereToWrite(pass, meant, key.Span.File)
+	finding.Message = fmt.Sprintf("%s is ignored here; it belongs %s", key.Key.Last(), home)
+	finding.Help = "move it " + home
+	name := keys.In(versionOf(pass, key.Span.File), meant).Last()
+	if name != key.Key.Last() && name != keys.BinDirs.Last() {
+		finding.Help += ", as " + name
+	}
+	finding.Help = cmp.Or(clashHelp(key.loss), finding.Help)
+}
+
+// reportSeveralHomes leaves the choice to the reader, and claims nothing about what the node gets instead.
+func reportSeveralHomes(pass *lint.Pass, finding lint.Finding, key unknown, losses []loss) {
+	var homes []string
+	for _, home := range append([]merge.Key{key.guess.Key}, key.guess.Others...) {
+		homes = append(homes, whereToWrite(pass, home, key.Span.File))
+	}
+	finding.Message = fmt.Sprintf("%s is ignored here; several tables have a key of that name", key.Key.Last())
+	finding.Help = "delete it, or move it to the table that you mean: " + show.List(homes)
+	for _, lost := range harmfulOf(losses) {
+		row := lint.Related{Span: lost.Span, Lost: keys.Short(lost.Key), Message: spell(pass, lost.meant, lost.Data)}
+		row.Message += " -> not set"
+		finding.Related = append(finding.Related, row)
+	}
+	reportDead(pass, finding, losses)
 }

@@ -34,7 +34,8 @@ var newName = &lint.Rule{
 			}
 			if settingsOf(pass).Profile.Root.At(first.meant) != nil {
 				finding.Severity = lint.Error
-				finding.Help = fmt.Sprintf("write it as %s, %s", first.meant.Last(), whereToWrite(pass, first.meant, first.Span.File))
+				home := whereToWrite(pass, first.meant, first.Span.File)
+				finding.Help = fmt.Sprintf("write it as %s, %s", first.meant.Last(), home)
 			}
 			reportLosses(pass, finding, lossesIn(group))
 		}

@@ -3,10 +3,10 @@ package rules
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -22,14 +22,21 @@ var notImported = &lint.Rule{
 	Prefer:   "version = 3\nimports = [\"/etc/containerd/conf.d/*.toml\"]",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
-		if len(pass.Result.Strays) == 0 || slices.ContainsFunc(unknownsOf(pass), func(group []unknown) bool { return group[0].meant[0] == "imports" && group[0].harmful }) {
-			return
+		// A misspelt or misplaced `imports` is the cause, and has a finding of its own.
+		var follows []*merge.Write
+		for _, group := range unknownsOf(pass) {
+			if group[0].meant[0] == "imports" && group[0].harmful {
+				follows = append(follows, group[0].Write)
+			}
 		}
 		var strays []stray
 		for _, file := range pass.Result.Strays {
-			strays = append(strays, stray{file, whyStray(pass, file)})
+			why := whyStray(pass, file)
+			why.Follows, why.Lacks, why.AnyValue = follows, merge.Key{"imports"}, true
+			strays = append(strays, stray{file, why})
 		}
-		for _, group := range groupBy(strays, func(each stray) string { return each.why.Help + path.Dir(each.Path) }) {
+		causeOf := func(each stray) string { return each.why.Help + path.Dir(each.Path) }
+		for _, group := range groupBy(strays, causeOf) {
 			reportStrays(pass, group)
 		}
 	},
@@ -45,7 +52,7 @@ type stray struct {
 func reportStrays(pass *lint.Pass, group []stray) {
 	finding, what := group[0].why, "this file"
 	if len(group) > 1 {
-		what = "this file or " + countOf(len(group)-1, "other")
+		what = "this file or " + show.Count(len(group)-1, "other")
 	}
 	finding.Message = "containerd never reads " + what + ": " + finding.Message
 	finding.Span, finding.Subject = group[0].Source.Line(1), path.Dir(group[0].Path)
@@ -53,7 +60,7 @@ func reportStrays(pass *lint.Pass, group []stray) {
 	for _, file := range group {
 		for _, write := range file.Writes {
 			if !exposesTCP(pass, write) {
-				lost := lossOf(pass, write, write.Key)
+				lost := lossOf(pass, write, write.Key, write.Data)
 				lost.harmful = lost.harmful && finding.Severity != lint.Note
 				losses = append(losses, lost)
 			}
@@ -70,14 +77,17 @@ func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 	dir, name := path.Dir(file.Path), path.Base(file.Path)
 	add := fmt.Sprintf("put `imports = [%q]` above the first table of the root file", dir+"/*.toml")
 	if len(pass.Result.Files) == 0 {
-		return lint.Finding{Message: "there is no root file to import it", Help: "make " + merge.DefaultConfig + ", and " + add}
+		help := "create " + merge.DefaultConfig + ", and " + add
+		return lint.Finding{Message: "there is no root file to import it", Help: help}
 	}
 	root := pass.Result.Files[0]
 	for _, entry := range pass.Result.Imports {
-		if relative, _ := path.Match(path.Join(path.Dir(entry.Span.File.Path), entry.Written), file.Path); relative && has(pass, profile.GlobsFromWorkingDir) {
+		absolute := path.Join(path.Dir(entry.Span.File.Path), entry.Written)
+		matches, _ := path.Match(absolute, file.Path)
+		if matches && has(pass, profile.GlobsFromWorkingDir) {
 			return lint.Finding{
 				Message: "this release starts a relative pattern at the daemon's working directory",
-				Related: see(entry.Span, "the relative pattern"), Help: fmt.Sprintf("write it as %q", path.Join(path.Dir(entry.Span.File.Path), entry.Written)),
+				Related: see(entry.Span, "the relative pattern"), Help: fmt.Sprintf("write it as %q", absolute),
 			}
 		}
 	}
@@ -89,10 +99,12 @@ func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 			}
 		}
 	}
-	finding := lint.Finding{Message: "no imports line names it", Related: see(root.Source.Line(1), "the root file"), Help: add}
+	finding := lint.Finding{Message: "no imports line names it", Help: add}
+	finding.Related = see(root.Source.Line(1), "the root file")
 	switch {
 	case dir == path.Dir(root.Path):
-		finding.Help = fmt.Sprintf("add %q to the imports of the root file, unless a daemon is started with it as --config", file.Path)
+		const help = "add %q to the imports of the root file, unless a daemon is started with it as --config"
+		finding.Help = fmt.Sprintf(help, file.Path)
 		if strings.HasPrefix(name, "config") || strings.HasPrefix(name, "containerd") {
 			finding.Severity = lint.Note
 		}

@@ -20,13 +20,17 @@ var oldName = &lint.Rule{
 	Releases: "2.x",
 	Run: func(pass *lint.Pass) {
 		tableOf := func(lost loss) string { return lost.Key[:min(len(lost.Key)-1, 2)].String() }
-		for _, losses := range groupBy(lostToVersion(pass)[blameName], func(lost loss) [2]string { return [2]string{lost.Span.File.Name, tableOf(lost)} }) {
-			first := append(harmfulOf(losses), losses[0])[0]
+		placeOf := func(lost loss) [2]string { return [2]string{lost.Span.File.Name, tableOf(lost)} }
+		for _, losses := range groupBy(lostToVersion(pass)[blameName], placeOf) {
+			first := worstOf(losses)
 			file := fileOf(pass, first.Span.File)
+			const message = "[%s] is from an older config version, so this version %d file loses %s"
+			name := keys.In(file.Version, first.meant).Last()
 			reportLosses(pass, lint.Finding{
-				Message: fmt.Sprintf("[%s] is from an older config version, so this version %d file loses %s", tableOf(first), file.Version, settingsLost(losses)),
-				Span:    cmp.Or(first.Header, first.Span), Subject: tableOf(first), Related: see(file.VersionSpan, "the file's version"),
-				Help: fmt.Sprintf("write %s %s", keys.In(file.Version, first.meant).Last(), whereToWrite(pass, first.meant, file.Source)),
+				Message: fmt.Sprintf(message, tableOf(first), file.Version, valuesLost(losses)),
+				Span:    cmp.Or(first.Header, first.Span), Subject: tableOf(first),
+				Related: see(file.VersionSpan, "the file's version"),
+				Help:    fmt.Sprintf("write %s %s", name, whereToWrite(pass, first.meant, file.Source)),
 			}, losses)
 		}
 	},

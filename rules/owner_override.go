@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/profile"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -35,7 +35,8 @@ func checkOverride(pass *lint.Pass, write *merge.Write, winner *merge.Value) {
 	if first == "" || second == "" || first == second || len(winner.Writes()) == 0 {
 		return
 	}
-	if last := winner.Writes()[len(winner.Writes())-1]; tomldoc.Equal(last.Data, write.Data) {
+	last := winner.Writes()[len(winner.Writes())-1]
+	if profile.Same(last.Data, write.Data) {
 		return
 	}
 	name := keys.Short(write.Key)
@@ -44,6 +45,7 @@ func checkOverride(pass *lint.Pass, write *merge.Write, winner *merge.Value) {
 		Message: fmt.Sprintf("%s overrides %s, which %s sets", second, name, first), Subject: name,
 		Span: winner.Span(), Label: "this value wins", Writes: []*merge.Write{write},
 		Related: []lint.Related{{Span: write.Span, Lost: name, Message: change}},
-		Help:    "let one owner set it; if the override is agreed, say so above this line: `# ctrdlint:ignore owner-override REASON`",
+		Help: "let one owner set it; if the override is agreed, say so above this line: " +
+			"`# ctrdlint:ignore owner-override REASON`",
 	})
 }

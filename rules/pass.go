@@ -1,12 +1,10 @@
 package rules
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
 	"ctrdlint/internal/cri"
-	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -14,10 +12,11 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// settingsOf returns the pass's view of the CRI settings.
-func settingsOf(pass *lint.Pass) *cri.Settings {
-	return lint.Shared(pass, func(pass *lint.Pass) *cri.Settings { return cri.Of(pass.Result) })
-}
+// settingsOf returns the pass's view of the values that CRI uses.
+func settingsOf(pass *lint.Pass) *cri.Settings { return pass.Start.Config }
+
+// usesCRI reports whether CRI is meant to run, so that its values matter.
+func usesCRI(pass *lint.Pass) bool { return settingsOf(pass).Enabled() }
 
 // has reports whether the pass's release has a behaviour.
 func has(pass *lint.Pass, behaviour profile.Range) bool { return behaviour.Has(pass.Result.Release) }
@@ -52,7 +51,8 @@ func fileOf(pass *lint.Pass, text *source.File) *merge.File {
 		}
 		return index
 	})
-	if file := index[text]; file != nil {
+	file := index[text]
+	if file != nil {
 		return file
 	}
 	return &merge.File{Source: text}
@@ -84,26 +84,10 @@ func placeOf(values ...*merge.Value) source.Span {
 }
 
 // items yields each string of a list with its place.
-func items(list *merge.Value) iter.Seq2[string, source.Span] {
-	return func(yield func(string, source.Span) bool) {
-		places := map[any]source.Span{}
-		for _, write := range list.Writes() {
-			written, _ := write.Data.([]any)
-			for i, item := range written {
-				if name, ok := item.(string); ok {
-					places[keys.FullName(name)], places[name] = write.Items[i], write.Items[i]
-				}
-			}
-		}
-		for _, text := range list.Strings() {
-			if !tomldoc.HasPlaceholder(text) && !yield(text, cmp.Or(places[text], list.Span())) {
-				return
-			}
-		}
-	}
-}
+func items(list *merge.Value) iter.Seq2[string, source.Span] { return cri.Items(list) }
 
 // placeOfSet returns the first of the values that is not empty, false or zero.
 func placeOfSet(values ...*merge.Value) source.Span {
-	return placeOf(slices.DeleteFunc(values, func(value *merge.Value) bool { return tomldoc.IsZero(value.Data()) })...)
+	isZero := func(value *merge.Value) bool { return tomldoc.IsZero(value.Data()) }
+	return placeOf(slices.DeleteFunc(values, isZero)...)
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -18,15 +19,11 @@ var pluginDisabled = &lint.Rule{
 	Run: func(pass *lint.Pass) {
 		for _, losses := range byCause(lossesByFate(pass, merge.PluginDisabled)) {
 			first := losses[0]
-			finding := lint.Finding{
-				Message: fmt.Sprintf("the plugin is disabled, so containerd ignores %s of it", countOf(len(losses), "setting")),
+			reportDead(pass, lint.Finding{
+				Message: fmt.Sprintf("the plugin is disabled, so containerd ignores %s of it", show.Count(len(losses), "value")),
 				Span:    textOf(first.Write), Subject: first.Scope.String(), Related: see(first.Cause, "disabled here"),
-				Help: "delete the settings, or enable the plugin",
-			}
-			for _, lost := range losses {
-				finding.Writes = append(finding.Writes, lost.Write)
-			}
-			pass.Report(finding)
+				Help: "delete the table, or enable the plugin",
+			}, losses)
 		}
 	},
 }

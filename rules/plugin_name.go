@@ -26,7 +26,10 @@ var pluginName = &lint.Rule{
 		refused := map[string]bool{}
 		for fault := range faults(pass, merge.FaultPluginName) {
 			name := strings.Trim(fault.Span.Text(), `"'`)
-			finding := lint.Finding{Message: fault.Message, Span: fault.Span, Related: see(fault.Other, "the version that counts"), Outcome: lint.Exits}
+			finding := lint.Finding{
+				Message: fault.Message, Outcome: lint.Exits, AnyValue: true,
+				Span: fault.Span, Related: see(fault.Other, "the version that counts"),
+			}
 			if fault.Key[0] == "plugins" {
 				name = fault.Key[1]
 				for _, write := range pass.Result.Writes {
@@ -36,14 +39,16 @@ var pluginName = &lint.Rule{
 				}
 			}
 			finding.Subject, finding.Help, refused[name] = name, "write the plugin's full name, in quotes", true
-			if full := pluginMeant(pass, name); full != "" {
+			full := pluginMeant(pass, name)
+			if full != "" {
 				finding.Help = fmt.Sprintf("write %q", full)
 			}
 			pass.Report(finding)
 		}
 		for name, span := range items(pass.Result.Config.Get("disabled_plugins")) {
 			meant := pluginMeant(pass, name)
-			if _, disabled := pass.Result.Disabled(meant); meant != "" && !disabled && !refused[name] {
+			_, disabled := pass.Result.Disabled(meant)
+			if meant != "" && !disabled && !refused[name] {
 				if pass.Result.Version == 1 {
 					meant = keys.ShortName(meant)
 				}
@@ -70,8 +75,9 @@ func pluginMeant(pass *lint.Pass, name string) string {
 	for i := range known {
 		known[i] = strings.TrimPrefix(known[i], profile.PluginPrefix)
 	}
-	// Snapshotters that this build lacks have names as near as a slip, such as zfs and xfs.
-	if meant, sure := suggest.Closest(strings.TrimPrefix(name, profile.PluginPrefix), known); sure && !strings.HasPrefix(name, keys.SnapshotterPrefix) {
+	// Snapshotters that this build lacks have names as near as a typo, such as zfs and xfs.
+	meant, sure := suggest.Closest(strings.TrimPrefix(name, profile.PluginPrefix), known)
+	if sure && !strings.HasPrefix(name, keys.SnapshotterPrefix) {
 		return profile.PluginPrefix + meant
 	}
 	if name == "io.containerd.grpc.v1.nri" && slices.Contains(known, "nri.v1.nri") {

@@ -28,10 +28,11 @@ var pluginReplaced = &lint.Rule{
 			if plugin == keys.CRI {
 				name = "CRI"
 			}
+			const message = "this table discards %s that earlier files gave the %s plugin"
 			reportLosses(pass, lint.Finding{
-				Message: fmt.Sprintf("this table discards %s that earlier files gave the %s plugin", settingsLost(losses), name),
+				Message: fmt.Sprintf(message, valuesLost(losses), name),
 				Span:    losses[0].Cause, Label: "the last file to name a plugin supplies all of it", Subject: plugin,
-				Help: "keep all " + name + " settings in one file",
+				Help: "keep all " + name + " keys in one file",
 			}, losses)
 		}
 	},

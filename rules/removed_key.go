@@ -24,8 +24,9 @@ var removedKey = &lint.Rule{
 			if len(first.retired) < len(first.Moved) {
 				span = cmp.Or(first.Header, span)
 			}
+			const message = "containerd %s no longer reads %s"
 			reportLosses(pass, lint.Finding{
-				Message: fmt.Sprintf("containerd %s no longer reads %s", first.deprecation.Removed, keys.Short(first.retired)),
+				Message: fmt.Sprintf(message, first.deprecation.Removed, keys.Short(first.retired)),
 				Span:    span, Subject: first.retired.String(), Help: first.deprecation.Instead,
 			}, lossesIn(group))
 		}

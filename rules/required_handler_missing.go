@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -29,20 +31,25 @@ var requiredHandlerMissing = &lint.Rule{
 			}
 			finding := lint.Finding{
 				Message: fmt.Sprintf("the required handler %q is missing", required.Name), Subject: required.Name,
-				Span: cmp.Or(runtime.Table.Span(), required.Span),
+				Span: cmp.Or(runtime.Table.Span(), required.Span), AnyValue: true,
 			}
 			if exists && !disabled {
 				finding.Message = fmt.Sprintf("the required handler %q has no runtime_type", required.Name)
 			}
-			switch lost := lint.Shared(pass, lostHandlers)[required.Name]; {
+			lost := lint.Shared(pass, lostHandlers)[required.Name]
+			switch {
 			case disabled:
-				finding.Span, finding.Label, finding.Help = disabledAt, "CRI is disabled here", "enable CRI, or stop requiring handlers of this target"
+				finding.Span, finding.Label = disabledAt, "CRI is disabled here"
+				finding.Help = "enable CRI, or stop requiring handlers of this target"
 			case lost != nil:
 				blameLoss(&finding, lost, "runtimes."+required.Name)
 			case exists:
 				finding.Help = "set its runtime_type, such as \"io.containerd.runc.v2\""
 			default:
 				describeUndefinedHandler(&finding, settings, required.Name)
+			}
+			if !disabled {
+				allowForUnseen(pass, &finding, settings.Get(keys.Runtime, "containerd", "runtimes").Key().Child(required.Name))
 			}
 			if finding.Span != required.Span {
 				finding.Related = append(finding.Related, see(required.Span, "required here")...)
@@ -58,11 +65,12 @@ type lostHandlerWrites map[string]*merge.Write
 func lostHandlers(pass *lint.Pass) lostHandlerWrites {
 	lost := lostHandlerWrites{}
 	for _, write := range pass.Result.Writes {
-		if write.Fate == merge.InEffect {
+		if !isLost(write) {
 			continue
 		}
 		key := intendedKey(pass, write)
-		if handler := cri.HandlerOf(key); lost[handler] == nil || key.Last() == "runtime_type" {
+		handler := cri.HandlerOf(key)
+		if lost[handler] == nil || key.Last() == "runtime_type" {
 			lost[handler] = write
 		}
 	}
@@ -70,9 +78,11 @@ func lostHandlers(pass *lint.Pass) lostHandlerWrites {
 }
 
 func describeUndefinedHandler(finding *lint.Finding, settings *cri.Settings, name string) {
-	finding.Message += ": no file defines it, and the node offers " + cmp.Or(listOf(settings.Handlers()), "none")
-	finding.Help = "define it under containerd.runtimes; if an operator adds it at run time, check with its drop-in: --with FILE=NODE_PATH"
-	if meant, _ := suggest.Closest(name, settings.Handlers()); meant != "" {
+	finding.Message += ": no file defines it, and the node offers " + cmp.Or(show.List(settings.Handlers()), "none")
+	finding.Help = "define it under containerd.runtimes; " +
+		"if an operator adds it at run time, check with its drop-in: --with FILE=NODE_PATH"
+	meant, _ := suggest.Closest(name, settings.Handlers())
+	if meant != "" {
 		runtime, _ := settings.Runtime(meant)
 		finding.Related = see(runtime.Table.Span(), fmt.Sprintf("did you mean %q here?", name))
 	}

@@ -5,7 +5,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/reason"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -22,22 +22,29 @@ var runcOption = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		options := settingsOf(pass).Profile.RuncOptions
-		for _, group := range unknownsOfKind(pass, unexplained, func(key unknown) bool { return key.Reason == reason.RuncOption }) {
+		isOption := func(key unknown) bool { return key.Code == merge.ReasonRuncOption }
+		for _, group := range unknownsOfKind(pass, unexplained, isOption) {
 			var known []string
 			for _, option := range options.Members {
 				known = append(known, option.Name)
 			}
-			message := fmt.Sprintf("the runc shim has no option %s, and drops it", tomldoc.QuoteName(group[0].Scope.Last()))
-			reportUnknown(pass, group, message, "its options are "+listOf(known))
+			reportUnknown(pass, group, lint.Finding{
+				Message: fmt.Sprintf("the runc shim has no option %s, and drops it", tomldoc.QuoteName(group[0].Scope.Last())),
+				Help:    "its options are " + show.ListUpTo(known, len(known)),
+				Pod:     lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods},
+			})
 		}
 		for _, write := range pass.Result.Writes {
-			if write.Fate != merge.Rejected || write.Reason != reason.RuncOption || tomldoc.HasPlaceholder(fmt.Sprint(write.Data)) {
+			if write.Fate != merge.Rejected || write.Code != merge.ReasonRuncOption {
 				continue
 			}
+			const message = "every pod of the runtime %q fails, because %s must be %s"
 			option := options.Member(write.Scope.Last())
 			pass.Report(lint.Finding{
-				Message: fmt.Sprintf("every pod of the runtime %q fails, because %s must be %s", cri.HandlerOf(write.Moved), option.Name, option.Kind),
-				Span:    write.Span, Subject: keys.Newest(write.Scope).String(), Help: mendType(pass, option, write), Writes: []*merge.Write{write},
+				Message: fmt.Sprintf(message, cri.HandlerOf(write.Moved), option.Name, option.Kind),
+				Span:    write.Span, Subject: keys.Newest(write.Scope).String(), Writes: []*merge.Write{write},
+				Help: typeHelp(pass, option, write),
+				Pod:  lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods, Stops: true},
 			})
 		}
 	},

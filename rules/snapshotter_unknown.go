@@ -1,11 +1,10 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 
+	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/profile"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,16 +19,16 @@ var snapshotterUnknown = &lint.Rule{
 	Prefer:   "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"overlayfs\"",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
+		reportFailures(pass, boot.Snapshotter)
 		if !usesCRI(pass) {
 			return
 		}
-		settings := settingsOf(pass)
-		main := settings.Snapshotter()
-		if finding, bad := checkSnapshotter(pass, main, ""); bad && (main.Text() != "" || !has(pass, profile.DefaultsEmptySnapshotter)) {
-			failPlugin(pass, criPart(pass, keys.Images), finding)
-		}
 		for _, own := range runtimeSnapshotters(pass) {
-			if finding, bad := checkSnapshotter(pass, own, ", so the pods of that runtime fail"); bad && own.Text() != main.Text() {
+			failure, fails := pass.Start.CheckSnapshotter(own)
+			if fails && own.Text() != settingsOf(pass).Snapshotter().Text() {
+				finding := findingOf(pass, failure)
+				finding.Message += ", so the pods of that runtime fail"
+				finding.Pod = lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods, Stops: true}
 				pass.Report(finding)
 			}
 		}
@@ -44,21 +43,10 @@ func runtimeSnapshotters(pass *lint.Pass) []*merge.Value {
 		tables = append(tables, runtime.Table)
 	}
 	for _, table := range tables {
-		if own := table.Get("snapshotter"); own.Text() != "" {
+		own := table.Get("snapshotter")
+		if own.Text() != "" {
 			named = append(named, own)
 		}
 	}
 	return named
-}
-
-func checkSnapshotter(pass *lint.Pass, name *merge.Value, effect string) (lint.Finding, bool) {
-	absent := absentSnapshotter(pass, name.Text())
-	if !absent.exists() {
-		return lint.Finding{}, false
-	}
-	finding := about(pass, name, absent.why+effect, absent.help)
-	if finding.Span = cmp.Or(finding.Span, absent.cause); finding.Span != absent.cause {
-		finding.Related = see(absent.cause, "the cause")
-	}
-	return finding, true
 }

@@ -1,10 +1,7 @@
 package rules
 
 import (
-	"time"
-
-	"ctrdlint/internal/keys"
-	"ctrdlint/internal/profile"
+	"ctrdlint/internal/boot"
 	"ctrdlint/lint"
 )
 
@@ -16,15 +13,5 @@ var statsPeriod = &lint.Rule{
 	Avoid:       "[plugins.\"io.containerd.grpc.v1.cri\"]\nstats_collect_period = 0",
 	Prefer:      "[plugins.\"io.containerd.grpc.v1.cri\"]\nstats_collect_period = 60",
 	Releases:    "all",
-	Run: func(pass *lint.Pass) {
-		const problem, help = "is not positive, which makes it panic", "write a period above zero, or delete the line"
-		settings := settingsOf(pass)
-		if seconds := settings.Get(keys.Images, "stats_collect_period"); seconds != nil && seconds.Int() <= 0 && has(pass, profile.PanicsOnImageStatsPeriod) {
-			exitsOnce(pass, criPart(pass, keys.Images), about(pass, seconds, problem, help))
-		}
-		period := settings.Get(keys.Runtime, "stats_collect_period")
-		if parsed, err := time.ParseDuration(period.Text()); err == nil && parsed <= 0 {
-			exitsOnce(pass, keys.CRI, about(pass, period, problem, help))
-		}
-	},
+	Run:         reportsFailures(boot.StatsPeriod),
 }

@@ -20,39 +20,43 @@ var tcpTLSLost = &lint.Rule{
 	Prefer:   "[grpc]\ntcp_address = \"0.0.0.0:10010\"\ntcp_tls_cert = \"/etc/containerd/tls.crt\"\ntcp_tls_key = \"/etc/containerd/tls.key\"",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
-		settings := settingsOf(pass)
-		address, cert := settings.Get(keys.GRPCTCP, "address"), settings.Get(keys.GRPCTCP, "tls_cert")
+		tcp := func(name string) *merge.Value { return settingsOf(pass).Get(keys.GRPCTCP, name) }
+		address, cert := tcp("address"), tcp("tls_cert")
 		if address.Text() == "" {
 			return
 		}
 		var losses []loss
 		for _, write := range pass.Result.Writes {
 			if exposesTCP(pass, write) {
-				losses = append(losses, lossOf(pass, write, write.Moved))
+				losses = append(losses, lossOf(pass, write, write.Moved, write.Data))
 			}
 		}
-		finding := lint.Finding{Subject: "tcp", Related: see(address.Span(), "the listener"), Message: "the TCP listener starts without TLS"}
-		if cert.Text() != "" {
-			finding.Message = "the TCP listener starts without some of its TLS settings"
+		finding := lint.Finding{
+			Message: "the TCP listener starts without TLS", Subject: "tcp", Related: see(address.Span(), "the listener"),
 		}
-		if len(losses) > 0 {
+		if cert.Text() != "" {
+			finding.Message = "the TCP listener starts without some of its TLS keys"
+		}
+		unused := placeOfSet(tcp("tls_key"), tcp("tls_ca"))
+		switch {
+		case len(losses) > 0:
 			finding.Message += ": " + cmp.Or(losses[0].Reason, string(losses[0].Fate))
 			finding.Span, finding.Help = losses[0].Span, "keep the TCP address and its TLS keys in one table of one file"
 			reportLosses(pass, finding, losses)
-		} else if place := placeOfSet(settings.Get(keys.GRPCTCP, "tls_key"), settings.Get(keys.GRPCTCP, "tls_ca")); cert.Text() == "" && !place.IsZero() {
+		case cert.Text() == "" && !unused.IsZero():
 			finding.Message += ", because no certificate is set"
-			finding.Span, finding.Help = place, "set the certificate too"
+			finding.Span, finding.Help, finding.Lacks = unused, "set the certificate too", cert.Key()
 			pass.Report(finding)
 		}
 	},
 }
 
-// exposesTCP reports whether a write is a lost TLS setting of a TCP listener that is on.
+// exposesTCP reports whether a write is a lost TLS key of a TCP listener that is on.
 func exposesTCP(pass *lint.Pass, write *merge.Write) bool {
-	if write.Fate == merge.InEffect || !strings.Contains(write.Moved.Last(), "tls_") || tomldoc.IsZero(write.Data) {
+	if !isLost(write) || !strings.Contains(write.Moved.Last(), "tls_") || tomldoc.IsZero(write.Data) {
 		return false
 	}
 	settings := settingsOf(pass)
 	return keys.Newest(write.Moved).HasPrefix(merge.Key{"plugins", keys.GRPCTCP}) &&
-		settings.Get(keys.GRPCTCP, "address").Text() != "" && settings.Lookup(write.Moved) != nil && settings.Lookup(write.Moved).Text() == ""
+		settings.Get(keys.GRPCTCP, "address").Text() != "" && settings.Lookup(write.Moved).Data() == ""
 }

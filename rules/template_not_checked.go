@@ -18,7 +18,7 @@ var templateNotChecked = &lint.Rule{
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultTemplate) {
 			pass.Report(lint.Finding{
-				Message: fault.Message, Span: fault.Span, Label: "a template marker", Outcome: lint.Exits,
+				Message: fault.Message, Span: fault.Span, Label: "a template marker", Outcome: lint.Unknown, AnyValue: true,
 				Help: "render the file and check the result, for example by piping it to `ctrdlint check -`",
 			})
 		}

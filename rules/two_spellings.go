@@ -1,10 +1,7 @@
 package rules
 
 import (
-	"fmt"
-
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/reason"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,21 +17,22 @@ var twoSpellings = &lint.Rule{
 	Prefer:   "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
-		for _, losses := range groupBy(lossesByFate(pass, merge.Shadowed), func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }) {
-			first := losses[0]
+		placeOf := func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }
+		for _, losses := range groupBy(lossesByFate(pass, merge.Shadowed), placeOf) {
+			first, name := losses[0], keys.Short(losses[0].Key)
 			finding := lint.Finding{
-				Message: fmt.Sprintf("%s loses to another spelling of the same setting", keys.Short(first.Key)),
+				Message: name + " loses to another spelling of the same key",
 				Span:    textOf(first.Write), Subject: keys.Newest(first.Scope).String(),
 				Related: see(first.Cause, "the spelling that wins"), Help: "write it once, as " + first.Scope.Last(),
 			}
 			switch {
-			case first.Reason == reason.ShortAndFullName:
+			case first.Code == merge.ReasonShortAndFullName:
 				finding.Message = first.Reason
 				for i := range losses {
 					losses[i].harmful = true
 				}
 			case first.Cause.IsZero():
-				finding.Message = fmt.Sprintf("%s loses to the default, which is spelled %s", keys.Short(first.Key), first.Scope.Last())
+				finding.Message = name + " loses to the default, which is spelled " + first.Scope.Last()
 			case first.Scope.Last() == "bin_dirs":
 				finding.Help = "list every directory in bin_dirs, and delete bin_dir"
 				losses[0].harmful = false // Writing both is how one file serves old and new releases.

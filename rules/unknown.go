@@ -5,7 +5,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -44,10 +43,12 @@ type unknowns [][]unknown
 // unknownsOf returns the unknown keys, grouped by the table or line that is their one cause.
 func unknownsOf(pass *lint.Pass) unknowns {
 	return lint.Shared(pass, func(pass *lint.Pass) unknowns {
+		isUnknown := func(write *merge.Write) bool {
+			return write.Fate == merge.UnknownKey ||
+				write.Fate == merge.UnknownPlugin && write.Code != merge.ReasonFullNameInVersion1
+		}
 		var all []unknown
-		for _, lost := range lossesWhere(pass, func(write *merge.Write) bool {
-			return write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin && write.Reason != reason.FullNameInVersion1
-		}) {
+		for _, lost := range lossesWhere(pass, isUnknown) {
 			all = append(all, classify(pass, lost))
 		}
 		return groupBy(all, causeOfUnknown)
@@ -87,20 +88,24 @@ func lossesIn(group []unknown) []loss {
 
 func classify(pass *lint.Pass, lost loss) unknown {
 	key, newest := unknown{loss: lost}, keys.Newest(lost.Moved)
-	if deprecation, length := profile.DeprecationOf(newest); deprecation != nil && has(pass, deprecation.Removed) {
+	deprecation, length := profile.DeprecationOf(newest)
+	if deprecation != nil && has(pass, deprecation.Removed) {
 		key.kind, key.deprecation, key.retired = removed, deprecation, newest[:length]
-		key.harmful = !isLeftover(pass, lost.Write, deprecation)
+		key.harmful = !isLeftover(pass, lost, deprecation)
 		return key
 	}
-	if later, field := laterField(pass, lost.Write); field != nil {
+	later, field := laterField(pass, lost.Write)
+	if field != nil {
 		key.kind, key.since = fromLater, later
 		if settingsOf(pass).Profile.Root.At(key.meant) == nil {
-			key.harmful = !tomldoc.IsZero(lost.Data) && !tomldoc.Equal(lost.Data, field.Default)
+			asksNothing := tomldoc.IsZero(lost.Data) || profile.Same(lost.Data, field.Default)
+			key.harmful = !asksNothing && !holdsUnderOldName(pass, lost.Write)
 		}
 		return key
 	}
-	if key.guess = suggest.Key(settingsOf(pass), lost.Write); key.guess.Kind != suggest.None {
-		key.loss = lossOf(pass, lost.Write, key.guess.Key)
+	key.guess = suggest.Key(settingsOf(pass), lost.Write)
+	if key.guess.Kind != suggest.None {
+		key.loss = lossOfGuess(pass, lost.Write, key.guess)
 	}
 	if key.guess.Kind == suggest.None || key.got == nil {
 		key.got, key.harmful = nil, !tomldoc.IsZero(lost.Data)
@@ -111,31 +116,53 @@ func classify(pass *lint.Pass, lost loss) unknown {
 	return key
 }
 
-// isLeftover reports whether a removed key asks for nothing, as in a saved `containerd config default`.
-func isLeftover(pass *lint.Pass, write *merge.Write, deprecation *profile.Deprecation) bool {
+// lossOfGuess holds a write against the key that was probably meant. If several are as likely, and one of them
+// has the value already, nothing is lost.
+func lossOfGuess(pass *lint.Pass, write *merge.Write, guess suggest.Guess) loss {
+	wanted := write.Data
+	switched, isSwitch := wanted.(bool)
+	if isSwitch && guess.Kind == suggest.Opposite {
+		wanted = !switched
+	}
+	lost := lossOf(pass, write, guess.Key, wanted)
+	for _, key := range guess.Others {
+		other := lossOf(pass, write, key, wanted)
+		if lost.harmful && !other.harmful && other.got != nil {
+			lost.got, lost.harmful = other.got, false
+		}
+	}
+	return lost
+}
+
+// isLeftover reports whether a removed key asks for nothing that the node lacks, as is so for most
+// of a saved `containerd config default`.
+func isLeftover(pass *lint.Pass, lost loss, deprecation *profile.Deprecation) bool {
 	// Switching off what is now always on is a real loss, unless the file only lists every default.
 	const savedDefaults = 100
-	if write.Data == false && deprecation.Harmless == true && deprecation.ID != "" {
-		return len(fileOf(pass, write.Span.File).Writes) > savedDefaults
+	if lost.Data == false && deprecation.Harmless == true && deprecation.ID != "" {
+		return len(fileOf(pass, lost.Span.File).Writes) > savedDefaults
 	}
-	if tomldoc.IsZero(write.Data) || tomldoc.Equal(write.Data, deprecation.Harmless) {
+	if tomldoc.IsZero(lost.Data) || profile.Same(lost.Data, deprecation.Harmless) {
+		return true
+	}
+	if lost.got != nil && !lost.harmful || holdsUnderNewName(pass, lost.Write) {
 		return true
 	}
 	return slices.ContainsFunc(release.Lines(), func(line release.Release) bool {
 		// A line's first patch has the defaults that later ones gave up along with the key.
 		first, err := release.Parse(profile.VersionOf(line).Line() + ".0")
-		if err != nil || !isBefore(first, pass.Result.Release) {
+		if err != nil || first.Compare(pass.Result.Release) >= 0 {
 			return false
 		}
-		field := profile.Of(first).Root.At(keys.In(profile.Of(first).ConfigVersion, write.Moved))
-		return field != nil && tomldoc.Equal(field.Default, write.Data)
+		field := profile.Of(first).Root.At(keys.In(profile.Of(first).ConfigVersion, lost.Moved))
+		return field != nil && profile.Same(field.Default, lost.Data)
 	})
 }
 
 // laterField returns the first later release that reads the key as it is written, and its field there.
 func laterField(pass *lint.Pass, write *merge.Write) (release.Release, *profile.Field) {
 	for _, line := range release.Lines() {
-		if !isBefore(pass.Result.Release, line) || write.Reason == reason.RuncOption {
+		if line.Compare(pass.Result.Release) <= 0 || write.Code == merge.ReasonRuncOption {
 			continue
 		}
 		later := profile.Of(line)
@@ -148,8 +175,4 @@ func laterField(pass *lint.Pass, write *merge.Write) (release.Release, *profile.
 		}
 	}
 	return release.Release{}, nil
-}
-
-func isBefore(a, b release.Release) bool {
-	return profile.VersionOf(a).Compare(profile.VersionOf(b)) < 0
 }

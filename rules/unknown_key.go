@@ -2,9 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -22,30 +22,82 @@ var unknownKey = &lint.Rule{
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
-		for _, group := range unknownsOfKind(pass, unexplained, func(key unknown) bool {
-			return key.Fate == merge.UnknownKey && key.Reason != reason.RuncOption
-		}) {
-			message := fmt.Sprintf("containerd ignores the unknown key %s", keys.Short(group[0].Scope))
-			reportUnknown(pass, group, message, "delete it, or look up its name with `ctrdlint dump`")
+		isKey := func(key unknown) bool { return key.Fate == merge.UnknownKey && key.Code != merge.ReasonRuncOption }
+		for _, group := range unknownsOfKind(pass, unexplained, isKey) {
+			reportUnknown(pass, group, lint.Finding{
+				Message: "containerd ignores the unknown key " + keys.Short(group[0].Scope),
+				Help:    "delete it, or look up its name with `ctrdlint dump`",
+			})
 		}
 	},
 }
 
 // reportUnknown reports a name that nothing reads, with the one that was probably meant.
-func reportUnknown(pass *lint.Pass, group []unknown, message, help string) {
+// The finding brings its message, and the help for when there is no such guess.
+func reportUnknown(pass *lint.Pass, group []unknown, finding lint.Finding) {
 	first := group[0]
-	finding := lint.Finding{
-		Severity: lint.Warning, Message: message, Span: textOf(first.Write), Subject: keys.Newest(first.Scope).String(), Help: help,
+	finding.Severity, finding.Span, finding.Subject = lint.Warning, textOf(first.Write), keys.Newest(first.Scope).String()
+	if first.guess.Sure {
+		finding.Severity = lint.Error
 	}
-	switch name := tomldoc.QuoteName(first.guess.Name); first.guess.Kind {
+	name := tomldoc.QuoteName(first.guess.Name)
+	switch first.guess.Kind {
 	case suggest.Misspelt:
-		finding.Label, finding.Help = "did you mean "+name+"?", "rename it to "+name
+		finding.Label, finding.Help = "did you mean "+name+"?", renameHelp(pass, first)
+	case suggest.Opposite:
+		finding.Label, finding.Help = name+" means the opposite", oppositeHelp(first)
 	case suggest.Unquoted:
 		finding.Label, finding.Help = "without quotes, each dot starts a new table", "write "+name+", with the quotes"
 	default:
 	}
-	if first.guess.Sure {
-		finding.Severity = lint.Error
-	}
 	reportLosses(pass, finding, lossesIn(group))
+}
+
+// renameHelp orders a plain rename only where that is all that it takes, and safe.
+func renameHelp(pass *lint.Pass, key unknown) string {
+	name := tomldoc.QuoteName(key.guess.Name)
+	help := "rename it to " + name
+	if len(key.Scope) == len(key.Moved) {
+		clash := clashHelp(key.loss)
+		if clash != "" {
+			return clash
+		}
+		field := settingsOf(pass).Profile.Root.At(key.guess.Key)
+		if key.Code == merge.ReasonRuncOption {
+			field = settingsOf(pass).Profile.RuncOptions.Member(key.guess.Name)
+		}
+		if field != nil && !suggest.Fits(field, key.Data) && !key.Unknown {
+			help += ", and " + typeHelp(pass, field, key.Write)
+		}
+	}
+	if !key.guess.Sure {
+		return "if you mean " + name + ", " + strings.Replace(help, " to "+name, "", 1) + "; otherwise delete it"
+	}
+	return help
+}
+
+func oppositeHelp(key unknown) string {
+	switched, isSwitch := key.Data.(bool)
+	switch {
+	case !isSwitch:
+		return "delete it, or set " + key.guess.Name + " to the opposite value"
+	case key.harmful:
+		return fmt.Sprintf("delete it, and set %s = %t", key.guess.Name, !switched)
+	default:
+		return fmt.Sprintf("delete it; %s is %t already", key.guess.Name, !switched)
+	}
+}
+
+// clashHelp is the help for a dead line whose file sets the key that was meant too, or "" if it does not.
+// To rename or move such a line would define the key twice, which is not valid TOML.
+func clashHelp(lost loss) string {
+	other := lost.got.Span()
+	switch {
+	case other.File != lost.Span.File || lost.got.IsTable():
+		return ""
+	case lost.harmful:
+		return fmt.Sprintf("delete it, and keep the value that you mean at %s, which sets %s", other, lost.got.Name())
+	default:
+		return fmt.Sprintf("delete it; %s sets %s already", other, lost.got.Name())
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/reason"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -21,21 +20,25 @@ var unknownPlugin = &lint.Rule{
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
-		for _, group := range unknownsOfKind(pass, unexplained, func(key unknown) bool { return key.Fate == merge.UnknownPlugin }) {
+		isPlugin := func(key unknown) bool { return key.Fate == merge.UnknownPlugin }
+		for _, group := range unknownsOfKind(pass, unexplained, isPlugin) {
 			first := group[0]
 			name := first.Key[1]
-			message := fmt.Sprintf("containerd has no plugin %q, and ignores its table", name)
-			if first.Reason == reason.NoSettings {
-				message = fmt.Sprintf("the plugin %q has no settings, so its table is ignored", name)
+			finding := lint.Finding{
+				Message: fmt.Sprintf("containerd has no plugin %q, and ignores its table", name),
+				Help:    "delete the table, or look up the plugin's name with `ctrdlint dump`",
 			}
-			if !first.guess.Sure && strings.HasPrefix(name, keys.SnapshotterPrefix) {
-				pass.Report(lint.Finding{
-					Severity: lint.Note, Message: message, Span: textOf(first.Write), Subject: first.Scope.String(),
-					Help: "this is right only for a build of containerd that has the snapshotter built in",
-				})
+			if first.Code == merge.ReasonNoSettings {
+				finding.Message = fmt.Sprintf("the plugin %q reads no keys, so its table is ignored", name)
+			}
+			if first.guess.Sure || !strings.HasPrefix(name, keys.SnapshotterPrefix) {
+				reportUnknown(pass, group, finding)
 				continue
 			}
-			reportUnknown(pass, group, message, "delete the table, or look up the plugin's name with `ctrdlint dump`")
+			finding.Severity, finding.Span, finding.Subject = lint.Note, textOf(first.Write), first.Scope.String()
+			finding.Help = "this is right only for a build of containerd that has the snapshotter built in"
+			finding.AnyValue = true
+			pass.Report(finding)
 		}
 	},
 }

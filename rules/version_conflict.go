@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/reason"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -19,13 +18,14 @@ var versionConflict = &lint.Rule{
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
-		const help = "give every file the same version, with that version's names; `ctrdlint migrate` does that"
 		for fault := range faults(pass, merge.FaultVersion) {
 			finding := lint.Finding{
-				Message: fault.Message, Span: fault.Span, Related: see(fault.Other, "the first version stated"), Outcome: lint.Exits, Help: help,
+				Message: fault.Message, Help: sameVersionHelp, Outcome: lint.Exits, AnyValue: true,
+				Span: fault.Span, Related: see(fault.Other, "the first version stated"),
 			}
 			if fault.Other.IsZero() {
-				finding.Help = fmt.Sprintf("write the file for version %d, or check it against the release that it is meant for", settingsOf(pass).Profile.ConfigVersion)
+				const help = "write the file for version %d, or check it against the release that it is meant for"
+				finding.Help = fmt.Sprintf(help, settingsOf(pass).Profile.ConfigVersion)
 			}
 			pass.Report(finding)
 		}
@@ -33,18 +33,26 @@ var versionConflict = &lint.Rule{
 			return
 		}
 		for _, losses := range byCause(lostToVersion(pass)[blameOtherVersion]) {
-			first := losses[0]
-			finding := lint.Finding{
-				Message: fmt.Sprintf("this line makes containerd read every file as version %d, and ignore %s", pass.Result.Version, settingsLost(losses)),
-				Span:    first.Cause, Label: "the last version stated counts for all files", Help: help,
-				Related: see(first.Header, "this name does not suit that version"),
-			}
-			if own := fileOf(pass, first.Span.File).VersionSpan; own != first.Cause {
-				finding.Related = append(finding.Related, see(own, "the version that its file states")...)
-			} else if first.Reason == reason.FullNameInVersion1 {
-				finding.Label, finding.Help = "version 1 knows plugins by their short names only", "write `version = 2`"
-			}
-			reportLosses(pass, finding, losses)
+			reportOtherVersion(pass, losses)
 		}
 	},
+}
+
+const sameVersionHelp = "give every file the same version, with that version's names; `ctrdlint migrate` does that"
+
+func reportOtherVersion(pass *lint.Pass, losses []loss) {
+	const message = "this line makes containerd read every file as version %d, and ignore %s"
+	first := losses[0]
+	finding := lint.Finding{
+		Message: fmt.Sprintf(message, pass.Result.Version, valuesLost(losses)), Help: sameVersionHelp,
+		Span: first.Cause, Label: "the last version stated counts for all files",
+		Related: see(first.Header, "this name does not suit that version"),
+	}
+	own := fileOf(pass, first.Span.File).VersionSpan
+	if own != first.Cause {
+		finding.Related = append(finding.Related, see(own, "the version that its file states")...)
+	} else if first.Code == merge.ReasonFullNameInVersion1 {
+		finding.Label, finding.Help = "version 1 knows plugins by their short names only", "write `version = 2`"
+	}
+	reportLosses(pass, finding, losses)
 }

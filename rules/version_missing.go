@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/reason"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -19,25 +18,34 @@ var versionMissing = &lint.Rule{
 	Prefer:   "version = 2\n\n[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = true",
 	Releases: "1.6 to 2.2",
 	Run: func(pass *lint.Pass) {
-		for _, losses := range groupBy(lostToVersion(pass)[blameNoVersion], func(lost loss) *source.File { return lost.Span.File }) {
-			first := losses[0]
-			finding := lint.Finding{
-				Message: fmt.Sprintf("with no version line, containerd reads this file as version %d and ignores %s", pass.Result.Version, settingsLost(losses)),
-				Span:    first.Span.File.Line(1), Related: see(first.Header, "this name is from an older version"),
-				Help: "put `version = 2` on the first line, and use full plugin names",
-			}
-			if first.Reason == reason.FullNameInVersion1 {
-				finding.Related, finding.Help = see(first.Header, "version 1 knows short names only"), "put `version = 2` on the first line"
-			} else if !first.Cause.IsZero() {
-				finding.Related = append(finding.Related, see(first.Cause, "the version that counts")...)
-				finding.Help = "use the names of that version here, and state it; `ctrdlint migrate` does both"
-			}
-			for _, write := range fileOf(pass, first.Span.File).Writes {
-				if write.Key.Last() == "version" && write.Fate != merge.InEffect {
-					finding.Related = append(finding.Related, see(write.Span, "this one falls under a table header")...)
-				}
-			}
-			reportLosses(pass, finding, losses)
+		fileOf := func(lost loss) *source.File { return lost.Span.File }
+		for _, losses := range groupBy(lostToVersion(pass)[blameNoVersion], fileOf) {
+			reportNoVersion(pass, losses)
 		}
 	},
+}
+
+func reportNoVersion(pass *lint.Pass, losses []loss) {
+	const message = "with no version line, containerd reads this file as version %d and ignores %s"
+	first := losses[0]
+	finding := lint.Finding{
+		Message: fmt.Sprintf(message, pass.Result.Version, valuesLost(losses)),
+		Span:    first.Span.File.Line(1), Related: see(first.Header, "this name is from an older version"),
+		Help: "put `version = 2` on the first line",
+	}
+	switch {
+	case first.Code == merge.ReasonFullNameInVersion1:
+		finding.Related, finding.Lacks = see(first.Header, "version 1 knows short names only"), merge.Key{"version"}
+	case first.Cause.IsZero():
+		finding.Help, finding.Lacks = finding.Help+", and use full plugin names", merge.Key{"version"}
+	default:
+		finding.Related = append(finding.Related, see(first.Cause, "the version that counts")...)
+		finding.Help = "use the names of that version here, and state it; `ctrdlint migrate` does both"
+	}
+	for _, write := range fileOf(pass, first.Span.File).Writes {
+		if write.Key.Last() == "version" && write.Fate != merge.InEffect {
+			finding.Related = append(finding.Related, see(write.Span, "this one falls under a table header")...)
+		}
+	}
+	reportLosses(pass, finding, losses)
 }

@@ -3,7 +3,6 @@ package rules
 import (
 	"strings"
 
-	"ctrdlint/internal/reason"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -26,7 +25,7 @@ func lostToVersion(pass *lint.Pass) versionLosses {
 	return lint.Shared(pass, func(pass *lint.Pass) versionLosses {
 		all := versionLosses{}
 		for _, lost := range lossesWhere(pass, func(write *merge.Write) bool {
-			return write.Reason == reason.NotMigrated || write.Reason == reason.FullNameInVersion1
+			return write.Code == merge.ReasonNotMigrated || write.Code == merge.ReasonFullNameInVersion1
 		}) {
 			blame := blameFor(pass, lost)
 			all[blame] = append(all[blame], lost)
@@ -39,7 +38,7 @@ func blameFor(pass *lint.Pass, lost loss) versionBlame {
 	file := fileOf(pass, lost.Span.File)
 	isShort := lost.Key[0] == "plugins" && !strings.Contains(lost.Key[1], ".")
 	switch {
-	case lost.Reason == reason.FullNameInVersion1 && !lost.Cause.IsZero():
+	case lost.Code == merge.ReasonFullNameInVersion1 && !lost.Cause.IsZero():
 		return blameOtherVersion
 	case file.Version == 0:
 		return blameNoVersion

@@ -32,20 +32,24 @@ var wrongType = &lint.Rule{
 			finding := lint.Finding{
 				Message: fault.Message, Span: fault.Span, Subject: keys.Newest(fault.Key).String(), Outcome: lint.Exits,
 				Writes: rejected[fault.Span], Help: "`ctrdlint dump` on an empty file shows each key with a value of its type",
+				AnyValue: true,
 			}
-			if field := settingsOf(pass).Profile.Root.At(fault.Key); field != nil && len(finding.Writes) > 0 {
-				finding.Help = mendType(pass, field, finding.Writes[0])
+			field := settingsOf(pass).Profile.Root.At(fault.Key)
+			if field != nil && len(finding.Writes) > 0 {
+				finding.Help = typeHelp(pass, field, finding.Writes[0])
 			}
 			pass.Report(finding)
 		}
 	},
 }
 
-func mendType(pass *lint.Pass, field *profile.Field, write *merge.Write) string {
+func typeHelp(pass *lint.Pass, field *profile.Field, write *merge.Write) string {
 	var meant any
 	text, isText := write.Data.(string)
 	number, isNumber := write.Data.(int64)
-	switch kind := field.Kind; {
+	kind := field.Kind
+	isScalar := tomldoc.TypeName(write.Data) != "a table" && tomldoc.TypeName(write.Data) != "an array"
+	switch {
 	case kind == profile.List:
 		return "write each entry under a [[double]] header"
 	case kind == profile.Duration || kind == profile.Nanoseconds:
@@ -54,12 +58,13 @@ func mendType(pass *lint.Pass, field *profile.Field, write *merge.Write) string 
 		meant = float64(number)
 	case kind == profile.Strings && isText:
 		meant = []any{text}
-	case kind == profile.String && write.Span == write.Cause && tomldoc.TypeName(write.Data) != "a table" && tomldoc.TypeName(write.Data) != "an array":
+	case kind == profile.String && write.Span == write.Cause && isScalar:
 		meant = tomldoc.Format(write.Data)
 	case kind == profile.Bool && (text == "true" || text == "false"):
 		meant = text == "true"
 	case kind == profile.Int && isText:
-		if parsed, err := strconv.ParseInt(text, 10, 64); err == nil {
+		parsed, err := strconv.ParseInt(text, 10, 64)
+		if err == nil {
 			meant = parsed
 		}
 	}

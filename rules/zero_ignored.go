@@ -23,11 +23,12 @@ var zeroIgnored = &lint.Rule{
 			if !lost.harmful || lost.got.Span().File == lost.Span.File {
 				continue
 			}
+			written := keys.Short(lost.Key) + " = " + spell(pass, lost.Key, lost.Data)
 			finding := lint.Finding{
-				Message: fmt.Sprintf("%s = %s cannot override %s, which stays", keys.Short(lost.Key), spell(pass, lost.Key, lost.Data), spellSetting(pass, lost.got)),
-				Span:    lost.Span, Label: "containerd takes this for \"not set\"", Subject: keys.Newest(lost.meant).String(),
-				Related: see(lost.got.Span(), "the value that stays"), Help: "change or delete the value in the earlier file",
-				Writes: []*merge.Write{lost.Write},
+				Message: fmt.Sprintf("%s cannot override %s, which stays", written, spellSetting(pass, lost.got)),
+				Span:    lost.Span, Label: `containerd takes this for "not set"`, Subject: keys.Newest(lost.meant).String(),
+				Related: see(lost.got.Span(), "the value that stays"), Writes: []*merge.Write{lost.Write},
+				Help: "change or delete the value in the earlier file",
 			}
 			if lost.got.Span().IsZero() {
 				finding.Severity, finding.Help = lint.Note, "the default applies; delete the line"

@@ -1,8 +1,9 @@
-// Package cri reads the settings that Kubernetes depends on, under whichever names a release has for them.
+// Package cri reads the values that Kubernetes depends on, under whichever names a release has for them.
 package cri
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"ctrdlint/internal/keys"
@@ -35,38 +36,45 @@ const UntrustedHandler = "untrusted"
 func Of(result *merge.Result) *Settings {
 	s := &Settings{Result: result, Profile: profile.Of(result.Release)}
 	containerd := s.Get(keys.Runtime, "containerd")
-	s.DefaultName, s.DefaultSpan = containerd.Get("default_runtime_name").Text(), containerd.Get("default_runtime_name").Span()
+	name := containerd.Get("default_runtime_name")
+	s.DefaultName, s.DefaultSpan = name.Text(), name.Span()
 	for _, table := range containerd.Get("runtimes").Members() {
 		s.Runtimes = append(s.Runtimes, Runtime{table.Name(), table})
 	}
-	if old := (Runtime{UntrustedHandler, containerd.Get("untrusted_workload_runtime")}); old.Type() != "" {
-		s.put(old)
-	}
-	if old := (Runtime{"default", containerd.Get("default_runtime")}); old.Type() != "" {
-		s.put(old)
-		s.DefaultName, s.DefaultSpan = old.Name, old.Table.Span()
+	for _, old := range keys.OldRuntimeTables {
+		runtime := Runtime{old.Handler, containerd.Get(old.Table)}
+		if runtime.Type() == "" {
+			continue
+		}
+		s.put(runtime)
+		if runtime.Name != UntrustedHandler {
+			s.DefaultName, s.DefaultSpan = runtime.Name, runtime.Table.Span()
+		}
 	}
 	return s
 }
 
 func (s *Settings) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(s.Runtimes, name, func(runtime Runtime, name string) int { return cmp.Compare(runtime.Name, name) })
+	return slices.BinarySearchFunc(s.Runtimes, name, func(runtime Runtime, name string) int {
+		return cmp.Compare(runtime.Name, name)
+	})
 }
 
 func (s *Settings) put(runtime Runtime) {
-	if at, found := s.find(runtime.Name); found {
+	at, found := s.find(runtime.Name)
+	if found {
 		s.Runtimes[at] = runtime
 	} else {
 		s.Runtimes = slices.Insert(s.Runtimes, at, runtime)
 	}
 }
 
-// Get returns a plugin's setting by its newest name, such as Get(keys.Images, "snapshotter").
+// Get returns a plugin's value by its newest name, such as Get(keys.Images, "snapshotter").
 func (s *Settings) Get(plugin string, names ...string) *merge.Value {
 	return s.Lookup(append(append(make(merge.Key, 0, 8), "plugins", plugin), names...))
 }
 
-// Lookup returns a setting by its name in any config version.
+// Lookup returns a value by its name in any config version.
 func (s *Settings) Lookup(key merge.Key) *merge.Value {
 	return s.Result.Config.Get(keys.In(s.Profile.ConfigVersion, key)...)
 }
@@ -74,11 +82,55 @@ func (s *Settings) Lookup(key merge.Key) *merge.Value {
 // Disabled returns the `disabled_plugins` entry that switches off CRI or one of its halves.
 func (s *Settings) Disabled() (source.Span, bool) {
 	for _, plugin := range []string{keys.CRI, keys.Runtime, keys.Images} {
-		if span, disabled := s.Result.Disabled(plugin); disabled && s.Profile.HasPlugin(plugin) {
+		span, disabled := s.Result.Disabled(plugin)
+		if disabled && s.Profile.HasPlugin(plugin) {
 			return span, true
 		}
 	}
 	return source.Span{}, false
+}
+
+// Enabled reports whether CRI is meant to run, so that its values matter.
+func (s *Settings) Enabled() bool {
+	_, disabled := s.Disabled()
+	return !disabled
+}
+
+// Proxies returns the names of the enabled proxy plugins that have, or may have, a type such as "snapshot".
+func (s *Settings) Proxies(kind string) []string {
+	var names []string
+	wanted := s.Profile.ProxyType(kind)
+	for _, proxy := range s.Result.Config.Get("proxy_plugins").Members() {
+		written := proxy.Get("type")
+		fits := written.HasPlaceholder() || wanted != "" && s.Profile.ProxyType(written.Text()) == wanted
+		_, disabled := s.Result.Disabled(wanted + "." + proxy.Name())
+		if fits && !disabled {
+			names = append(names, proxy.Name())
+		}
+	}
+	return names
+}
+
+// Items yields each string of a list with its place.
+func Items(list *merge.Value) iter.Seq2[string, source.Span] {
+	return func(yield func(string, source.Span) bool) {
+		places := map[string]source.Span{}
+		for _, write := range list.Writes() {
+			written, _ := write.Data.([]any)
+			for i, item := range written {
+				name, isText := item.(string)
+				if isText && i < len(write.Items) {
+					// Migration turns the short plugin names of a version 1 file into full ones.
+					places[keys.FullName(name)], places[name] = write.Items[i], write.Items[i]
+				}
+			}
+		}
+		for _, text := range list.Strings() {
+			if !yield(text, cmp.Or(places[text], list.Span())) {
+				return
+			}
+		}
+	}
 }
 
 // Runtime returns a handler by name; "" is the default one.
@@ -99,20 +151,10 @@ func (s *Settings) Handlers() []string {
 	return names
 }
 
-// LostWrites returns the assignments to a handler's table that are not in effect, in load order.
-func (s *Settings) LostWrites(handler string) []*merge.Write {
-	var lost []*merge.Write
-	for _, write := range s.Result.Writes {
-		if write.Fate != merge.InEffect && HandlerOf(write.Moved) == handler {
-			lost = append(lost, write)
-		}
-	}
-	return lost
-}
-
 // HandlerOf returns the runtime whose table holds a key, under any plugin name, or "".
 func HandlerOf(key merge.Key) string {
-	if at := slices.Index(key, "runtimes"); at > 0 && at+1 < len(key) && key[0] == "plugins" {
+	at := slices.Index(key, "runtimes")
+	if at > 0 && at+1 < len(key) && key[0] == "plugins" {
 		return key[at+1]
 	}
 	return ""
@@ -147,7 +189,7 @@ func (r Runtime) HasOptions() bool {
 // SystemdCgroup returns that option of a runc handler.
 func (r Runtime) SystemdCgroup() *merge.Value { return r.Table.Get("options", "SystemdCgroup") }
 
-// Sandboxer returns the sandbox controller; 1.6 has no such setting.
+// Sandboxer returns the sandbox controller; 1.6 has no such key.
 func (r Runtime) Sandboxer() *merge.Value {
 	return cmp.Or(r.Table.Get("sandboxer"), r.Table.Get("sandbox_mode"))
 }

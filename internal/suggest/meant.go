@@ -6,13 +6,14 @@ import (
 	"ctrdlint/merge"
 )
 
-// Meant returns the setting that a write was meant for, under the release's own names and with slips mended.
+// Meant returns the key that a write was meant for, under the release's own names and with typos corrected.
 func Meant(settings *cri.Settings, write *merge.Write) merge.Key {
 	if write.Fate == merge.InEffect {
 		return write.Moved
 	}
 	if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
-		if guess := Key(settings, write); guess.Kind != None {
+		guess := Key(settings, write)
+		if guess.Kind != None && guess.Kind != Opposite {
 			return guess.Key
 		}
 	}

@@ -1,7 +1,22 @@
 // Package suggest guesses what the author of an unknown name meant.
 package suggest
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"ctrdlint/internal/show"
+)
+
+// Choices is help that offers the nearest of the valid names, or else all of them.
+func Choices(written string, valid []string) string {
+	const most = 12
+	meant, _ := Closest(written, valid)
+	if meant != "" {
+		return fmt.Sprintf("did you mean %q?", meant)
+	}
+	return "use one of " + show.ListUpTo(valid, most)
+}
 
 // Closest returns the candidate that a word most probably misspells, or "" if none is near.
 // Sure is set when it is very near, and no other candidate is as near.
@@ -10,16 +25,48 @@ func Closest(word string, candidates []string) (best string, sure bool) {
 	least, tied := max(len(word)/4, 1)+1, false
 	for _, candidate := range candidates {
 		squashed := squash(candidate)
-		if gap := len(squashed) - len(word); gap > least || -gap > least {
+		gap := len(squashed) - len(word)
+		if gap > least || -gap > least {
 			continue
 		}
-		if distance := editDistance(word, squashed); distance < least {
+		distance := editDistance(word, squashed)
+		if distance < least {
 			best, least, tied = candidate, distance, false
 		} else if distance == least {
 			tied = true
 		}
 	}
 	return best, best != "" && !tied && least <= min(len(word)/5, 2)
+}
+
+// oppositeOf returns the candidate that switches the same thing as a name, in the opposite sense, or "".
+func oppositeOf(name string, candidates []string) string {
+	stem, negative := senseOf(name)
+	for _, candidate := range candidates {
+		otherStem, otherNegative := senseOf(candidate)
+		// A typo in the stem does not hide the change of sense. One in the prefix is a mere typo.
+		distance := editDistance(stem, otherStem)
+		isNear := distance <= len(otherStem)/5 && distance < editDistance(squash(name), squash(candidate))
+		if negative != otherNegative && isNear {
+			return candidate
+		}
+	}
+	return ""
+}
+
+// senseOf splits the name of a switch into what it switches, and whether true turns that off.
+func senseOf(name string) (stem string, negative bool) {
+	name = squash(name)
+	if name == "enabled" || name == "disabled" {
+		name = strings.TrimSuffix(name, "d")
+	}
+	for _, prefix := range []string{"disable", "no"} {
+		stem, negative = strings.CutPrefix(name, prefix)
+		if negative {
+			return stem, true
+		}
+	}
+	return strings.TrimPrefix(name, "enable"), false
 }
 
 // squash drops letter case and separators, so that systemd_cgroup equals SystemdCgroup.
