@@ -1,0 +1,235 @@
+package sed
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+)
+
+// maxPatternSize bounds a pattern, in bytes and again in compiled instructions.
+const maxPatternSize = 2000
+
+// Pattern is a POSIX regular expression with GNU's extensions, as sed and grep read it.
+type Pattern struct {
+	*regexp.Regexp
+	// size is the number of instructions, each of which a search may run for each byte.
+	size int
+}
+
+// Cost returns the most work that searching some bytes can take, in the units of a Budget.
+func (p *Pattern) Cost(bytes int) int {
+	if prefix, whole := p.LiteralPrefix(); whole && prefix != "" {
+		return bytes
+	}
+	return (bytes + 1) * p.size / 4
+}
+
+// Syntax says how a pattern is written.
+type Syntax struct{ Extended, IgnoreCase bool }
+
+// Compile reads a pattern. It refuses back-references, and whatever GNU's tools refuse.
+func Compile(pattern string, dialect Syntax) (*Pattern, error) {
+	if len(pattern) > maxPatternSize {
+		return nil, errors.New("a pattern is too long")
+	}
+	t := translator{rest: pattern, extended: dialect.Extended, atom: -1, atStart: true}
+	for t.rest != "" {
+		if err := t.next(); err != nil {
+			return nil, err
+		}
+	}
+	expression := "(?s)" + string(t.out)
+	if dialect.IgnoreCase {
+		expression = "(?i)" + expression
+	}
+	tree, err := syntax.Parse(expression, syntax.Perl)
+	if err != nil {
+		return nil, errors.New("a pattern is not valid")
+	}
+	size := sizeOf(tree)
+	if size > maxPatternSize {
+		return nil, errors.New("a pattern is too long")
+	}
+	compiled, err := regexp.Compile(expression)
+	if err != nil {
+		return nil, errors.New("a pattern is not valid")
+	}
+	compiled.Longest()
+	return &Pattern{Regexp: compiled, size: size}, nil
+}
+
+func sizeOf(tree *syntax.Regexp) int {
+	size := 1
+	if tree.Op == syntax.OpLiteral {
+		size = len(tree.Rune)
+	}
+	for _, sub := range tree.Sub {
+		size += sizeOf(sub)
+	}
+	return size * max(tree.Min, tree.Max, 1)
+}
+
+// translator rewrites a pattern in the syntax of package regexp.
+type translator struct {
+	rest     string
+	extended bool
+	out      []byte
+	// atom is where in out the item starts that a repetition would apply to, or -1.
+	atom int
+	// repeated says that the atom has a repetition already.
+	repeated bool
+	// atStart holds at the start of the pattern, of a group and of an alternative.
+	atStart bool
+	groups  []int
+}
+
+func (t *translator) take(length int) string {
+	taken := t.rest[:length]
+	t.rest = t.rest[length:]
+	return taken
+}
+
+func (t *translator) addAtom(expression string) {
+	t.atom, t.repeated, t.atStart = len(t.out), false, false
+	t.out = append(t.out, expression...)
+}
+
+func (t *translator) addMark(expression string, atStart bool) {
+	t.atom, t.atStart = -1, atStart
+	t.out = append(t.out, expression...)
+}
+
+func (t *translator) next() error {
+	char := t.take(1)
+	escaped := char == `\`
+	if escaped {
+		if t.rest == "" {
+			return errors.New("a pattern ends in a backslash")
+		}
+		char = t.take(1)
+	}
+	switch {
+	case strings.Contains("(){|+?", char) && escaped != t.extended:
+		return t.operator(char)
+	case escaped:
+		return t.escape(char)
+	case char == "*" && (t.atom >= 0 || t.extended):
+		return t.repeat("*")
+	case char == "[":
+		return t.bracket()
+	case char == ".":
+		t.addAtom(".")
+	case char == "^" && (t.extended || t.atStart):
+		t.addMark("^", false)
+	case char == "$" && (t.extended || t.rest == "" || strings.HasPrefix(t.rest, `\)`) || strings.HasPrefix(t.rest, `\|`)):
+		t.addMark("$", false)
+	case char[0]&0xC0 == 0x80: // The rest of a character.
+		t.out = append(t.out, char...)
+	default:
+		t.addAtom(regexp.QuoteMeta(char))
+	}
+	return nil
+}
+
+func (t *translator) operator(char string) error {
+	switch char {
+	case "(":
+		t.groups = append(t.groups, len(t.out))
+		t.addMark("(", true)
+	case ")":
+		if len(t.groups) == 0 {
+			return errors.New("a pattern has an unmatched )")
+		}
+		t.addAtom(")")
+		t.atom, t.groups = t.groups[len(t.groups)-1], t.groups[:len(t.groups)-1]
+	case "|":
+		t.addMark("|", true)
+	case "{":
+		closer := `\}`
+		if t.extended {
+			closer = "}"
+		}
+		bounds, rest, found := strings.Cut(t.rest, closer)
+		if !found || bounds == "" || strings.Trim(bounds, "0123456789,") != "" || strings.Count(bounds, ",") > 1 {
+			return errors.New("a pattern has an invalid {")
+		}
+		t.rest = rest
+		if bounds[0] == ',' {
+			bounds = "0" + bounds
+		}
+		return t.repeat("{" + bounds + "}")
+	default:
+		return t.repeat(char)
+	}
+	return nil
+}
+
+func (t *translator) repeat(operator string) error {
+	if t.atom < 0 || t.repeated && !t.extended {
+		return errors.New("a pattern has a repetition that follows nothing")
+	}
+	if t.repeated {
+		t.out = append(t.out[:t.atom:t.atom], "(?:"+string(t.out[t.atom:])+")"...)
+	}
+	t.out, t.repeated = append(t.out, operator...), true
+	return nil
+}
+
+func (t *translator) escape(char string) error {
+	switch {
+	case char == "s":
+		t.addAtom("[[:space:]]")
+	case char == "S":
+		t.addAtom("[^[:space:]]")
+	case strings.Contains("wWnrt", char):
+		t.addAtom(`\` + char)
+	case char == "b", char == "B",
+		char == "<" && t.rest != "" && isWordByte(t.rest[0]),
+		char == ">" && len(t.out) > 0 && isWordByte(t.out[len(t.out)-1]):
+		t.addMark(map[bool]string{true: `\B`, false: `\b`}[char == "B"], false)
+	case isWordByte(char[0]) && char != "_", strings.Contains("<>`'", char), char[0] >= 0x80:
+		return fmt.Errorf(`\%s in a pattern is not modelled`, strings.ToValidUTF8(char, ""))
+	default:
+		t.addAtom(regexp.QuoteMeta(char))
+	}
+	return nil
+}
+
+func isWordByte(b byte) bool {
+	return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
+}
+
+// bracketLength returns the length of a bracket expression whose [ has been taken, with its ], or -1.
+func bracketLength(rest string) int {
+	at := len(rest) - len(strings.TrimPrefix(strings.TrimPrefix(rest, "^"), "]"))
+	for ; at < len(rest) && rest[at] != '\n'; at++ {
+		if rest[at] == ']' {
+			return at + 1
+		}
+		if rest[at] == '[' && at+1 < len(rest) && strings.Contains(":.=", rest[at+1:at+2]) {
+			end := strings.Index(rest[at+2:], rest[at+1:at+2]+"]")
+			if end < 0 {
+				return -1
+			}
+			at += end + 3
+		}
+	}
+	return -1
+}
+
+func (t *translator) bracket() error {
+	length := bracketLength(t.rest)
+	if length < 0 {
+		return errors.New("a pattern has an unmatched [")
+	}
+	items := t.take(length)[:length-1]
+	if strings.Contains(items, "[.") || strings.Contains(items, "[=") || len(items) > 2 && items[0] == ':' && strings.HasSuffix(items, ":") {
+		return errors.New("a bracket expression is not modelled")
+	}
+	// A backslash stands for itself here, except in the escapes that sed replaces before it compiles.
+	escapes := strings.NewReplacer(`\\`, `\\`, `\n`, `\n`, `\t`, `\t`, `\r`, `\r`, `\`, `\\`, "[:", "[:", "[", `\[`)
+	t.addAtom("[" + escapes.Replace(items) + "]")
+	return nil
+}

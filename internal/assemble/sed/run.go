@@ -1,0 +1,360 @@
+package sed
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+)
+
+// Options say how a script runs.
+type Options struct {
+	// Quiet is -n.
+	Quiet bool
+	// Read returns the file that an r command names.
+	Read   func(name text.Text) (text.Text, error)
+	Budget *Budget
+}
+
+// machine is the state of one run.
+type machine struct {
+	Options
+	commands []command
+	lines    []text.Text
+	// number counts the lines that have been read.
+	number int
+	// space is the pattern space, and ending the line feed that followed it, if any.
+	space, ending text.Text
+	// current is space as a string.
+	current  string
+	appended []text.Text
+	out      text.Text
+	// unended says that the output lacks its last line feed.
+	unended  bool
+	replaced bool
+	quit     bool
+	last     *Pattern
+	ranges   []rangeState
+	matches  map[*search][]build.Match
+	err      error
+}
+
+type rangeState struct {
+	active, closed bool
+	end            int
+}
+
+// Run returns the script's output, and an Edit for each pattern that was tried. The edits have no Path.
+func (s *Script) Run(input text.Text, options Options) (text.Text, []build.Edit, error) {
+	if !options.Budget.Spend(input.Len() + pieceCost*strings.Count(input.String(), "\n")) {
+		return nil, nil, ErrBudget
+	}
+	m := &machine{
+		Options: options, commands: s.commands, lines: input.Lines(),
+		ranges: make([]rangeState, len(s.commands)), matches: map[*search][]build.Match{},
+	}
+	for i, each := range s.commands {
+		m.ranges[i].active = each.from != nil && each.from.isZero()
+	}
+	for m.err == nil && !m.quit && m.read() {
+		if m.cycle() && !m.Quiet {
+			m.print(m.space, m.ending)
+		}
+		if m.quit {
+			m.write(nil)
+		}
+		m.flush()
+	}
+	if m.err != nil {
+		return nil, nil, m.err
+	}
+	return compact(m.out), m.edits(input), nil
+}
+
+func (m *machine) fail(err error) { m.err = cmp.Or(m.err, err) }
+
+func (m *machine) spend(units int) bool {
+	if !m.Budget.Spend(units) {
+		m.fail(ErrBudget)
+	}
+	return m.err == nil
+}
+
+func (m *machine) setSpace(space text.Text) {
+	if m.spend(space.Len() + pieceCost*(len(space)-1)) {
+		m.space, m.current = space, space.String()
+	}
+}
+
+func (m *machine) read() bool {
+	if m.number == len(m.lines) {
+		return false
+	}
+	line := m.lines[m.number]
+	m.number++
+	m.replaced = false
+	end := len(strings.TrimSuffix(line.String(), "\n"))
+	m.ending = line.Slice(end, end+1)
+	m.setSpace(line.Slice(0, end))
+	return true
+}
+
+func (m *machine) write(content text.Text) {
+	if m.unended {
+		m.out, m.unended = append(m.out, m.lineFeed()...), false
+	}
+	if m.spend(content.Len() + pieceCost*len(content)) {
+		m.out = append(m.out, content...)
+	}
+}
+
+func (m *machine) lineFeed() text.Text { return text.Derive("\n", m.space.Origin()) }
+
+func (m *machine) print(line, ending text.Text) {
+	m.write(line)
+	m.out, m.unended = append(m.out, ending...), ending == nil
+}
+
+func (m *machine) flush() {
+	for _, added := range m.appended {
+		m.write(added)
+	}
+	m.appended = nil
+}
+
+// cycle runs the script on the pattern space, and reports whether that is then printed.
+func (m *machine) cycle() bool {
+	for at := 0; at < len(m.commands) && m.spend(commandCost/10); at++ {
+		c := &m.commands[at]
+		if m.selects(c, &m.ranges[at]) == c.negated {
+			if c.name == '{' {
+				at = c.jump
+			}
+			continue
+		}
+		switch c.name {
+		case 'b':
+			at = c.jump - 1
+		case 't':
+			if m.replaced {
+				at, m.replaced = c.jump-1, false
+			}
+		case 'c':
+			if !m.ranges[at].active {
+				m.write(c.text)
+			}
+			m.noteResult(c, strings.TrimSuffix(c.text.String(), "\n"))
+			return false
+		case 'd':
+			m.noteResult(c, "")
+			return false
+		case 'D':
+			first := strings.IndexByte(m.current, '\n')
+			if first < 0 {
+				return false
+			}
+			m.setSpace(m.space.Slice(first+1, len(m.current)))
+			at = -1
+		case 'q':
+			m.quit = true
+			return true
+		case 'n', 'N':
+			if !m.advance(c.name == 'N') {
+				return true
+			}
+		default:
+			m.apply(c)
+		}
+	}
+	return true
+}
+
+// advance reads the next line in the middle of a cycle, and reports false if there is none.
+func (m *machine) advance(joins bool) bool {
+	if m.number == len(m.lines) {
+		return false
+	}
+	before := text.Concat(m.space, m.ending)
+	if !joins && !m.Quiet {
+		m.print(m.space, m.ending)
+	}
+	m.flush()
+	m.read()
+	if joins {
+		m.setSpace(text.Concat(before, m.space))
+	}
+	return true
+}
+
+// apply runs a command that does not change which command comes next.
+func (m *machine) apply(c *command) {
+	switch c.name {
+	case 'a':
+		m.spend(commandCost)
+		m.appended = append(m.appended, c.text)
+	case 'i':
+		m.write(c.text)
+	case 'p':
+		m.print(m.space, m.ending)
+	case 'P':
+		if first := strings.IndexByte(m.current, '\n'); first >= 0 {
+			m.write(m.space.Slice(0, first+1))
+		} else {
+			m.print(m.space, m.ending)
+		}
+	case 'r':
+		content, err := m.Read(c.text)
+		m.fail(err)
+		m.spend(commandCost)
+		m.appended = append(m.appended, content)
+	case 's':
+		m.substitute(c.substitution)
+	}
+}
+
+func (m *machine) selects(c *command, state *rangeState) bool {
+	switch {
+	case c.from == nil:
+		return true
+	case c.to == nil:
+		return m.isAt(c.from)
+	case state.active && c.to.search == nil && !c.to.last:
+		state.active = m.number < state.end
+		state.closed = !state.active
+		return m.number <= state.end || c.to.relative
+	case state.active:
+		state.active = !m.isAt(c.to)
+		state.closed = !state.active
+		return true
+	}
+	byNumber := c.from.search == nil && !c.from.last
+	if byNumber && (state.closed || m.number < c.from.line) || !byNumber && !m.isAt(c.from) {
+		return false
+	}
+	state.end = c.to.line
+	if c.to.relative {
+		state.end += m.number
+	}
+	state.active = c.to.search != nil || c.to.last && !m.isAt(c.to) || m.number < state.end
+	state.closed = !state.active
+	return state.active || c.to.last || m.number <= state.end || !byNumber || m.number == c.from.line
+}
+
+func (m *machine) isAt(a *address) bool {
+	switch {
+	case a.last:
+		return m.number == len(m.lines)
+	case a.search == nil:
+		return m.number == a.line
+	}
+	found := m.find(a.search, 1)
+	if found != nil {
+		m.note(a.search, found[0], m.current, m.current)
+	}
+	return found != nil
+}
+
+// find returns the first matches of a search in the pattern space, or all if limit is negative.
+func (m *machine) find(s *search, limit int) [][]int {
+	m.last = cmp.Or(s.pattern, m.last)
+	if m.last == nil {
+		m.fail(errors.New("an empty pattern follows no other"))
+		return nil
+	}
+	if _, tried := m.matches[s]; !tried {
+		m.matches[s] = nil
+	}
+	if !m.spend(m.last.Cost(len(m.current))) || !m.last.MatchString(m.current) {
+		return nil
+	}
+	// Each further match may search to the end again.
+	affordable := 1 + int(*m.Budget)/(m.last.Cost(len(m.current))+pieceCost)
+	if limit < 0 || limit > affordable {
+		limit = affordable
+	}
+	found := m.last.FindAllStringSubmatchIndex(m.current, limit)
+	m.spend(len(found) * (m.last.Cost(len(m.current)) + pieceCost))
+	return found
+}
+
+func (m *machine) substitute(s *substitution) {
+	limit := s.occurrence
+	if s.global {
+		limit = -1
+	}
+	found := m.find(s.search, limit)
+	if len(found) < s.occurrence {
+		return
+	}
+	var result text.Text
+	done := 0
+	for _, match := range found[s.occurrence-1:] {
+		result = append(result, m.cut(done, match[0])...)
+		for _, part := range s.replacement {
+			added := m.expand(part, match, s)
+			if !m.spend(added.Len() + pieceCost*(len(added)+1)) {
+				return
+			}
+			result = append(result, added...)
+		}
+		done = match[1]
+	}
+	before := m.current
+	m.setSpace(append(result, m.cut(done, len(before))...))
+	m.note(s.search, found[s.occurrence-1], before, m.current)
+	m.replaced = true
+	if s.prints {
+		m.print(m.space, m.ending)
+	}
+}
+
+func (m *machine) expand(part part, match []int, s *substitution) text.Text {
+	if part.text != nil {
+		return part.text
+	}
+	group := m.cut(match[2*part.group], match[2*part.group+1])
+	for i := range group {
+		if group[i].Kind == text.Builtin {
+			group[i].Via = s.spelled.Origin()
+		}
+	}
+	return group
+}
+
+// cut returns a range of the pattern space. What a pattern finds inside a stand-in says nothing about the real text.
+func (m *machine) cut(start, end int) text.Text {
+	m.spend(len(m.space))
+	at := 0
+	for _, piece := range m.space {
+		next := at + len(piece.Data)
+		if piece.Kind == text.Unknown && (at < start && start < next || at < end && end < next) {
+			m.fail(errors.New("a pattern reaches into a value that is not known"))
+		}
+		at = next
+	}
+	return m.space.Slice(start, end)
+}
+
+// compact joins the pieces that splitting into lines took apart.
+func compact(content text.Text) text.Text {
+	var joined text.Text
+	for start := 0; start < len(content); {
+		end := start + 1
+		for end < len(content) && continues(content[end-1], content[end]) {
+			end++
+		}
+		piece := content[start]
+		piece.Data, piece.Span.End = content[start:end].String(), content[end-1].Span.End
+		joined, start = append(joined, piece), end
+	}
+	return joined
+}
+
+func continues(a, b text.Piece) bool {
+	if a.Kind != b.Kind || a.Via != b.Via {
+		return false
+	}
+	return a.Kind == text.Builtin || a.Kind == text.Literal && a.Span.File == b.Span.File && a.Span.End == b.Span.Start
+}
