@@ -165,6 +165,9 @@ func (e *Eval) Apply(f Func, args Args) Value {
 		result.At = cmp.Or(result.At, inputs[0].At)
 	}
 	result.At = cmp.Or(result.At, args.At)
+	if result.Kind == Unknown {
+		return result
+	}
 	return result.From(inputs...)
 }
 

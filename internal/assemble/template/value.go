@@ -39,6 +39,8 @@ type Value struct {
 	Float float64
 	Text  text.Text
 	Func  Func
+	// Host is a dialect's own object, which no template can look into.
+	Host any
 	// Name identifies an unknown or undefined value: two with one name are the same.
 	Name string
 	// At is where the value is defined.

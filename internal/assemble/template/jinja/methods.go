@@ -1,0 +1,126 @@
+package jinja
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/template"
+)
+
+// method returns the function for x.name(...), whose first argument is x.
+func method(name string) template.Func {
+	return func(e *evaluator, args arguments) value {
+		receiver := e.Settle(args.List[0])
+		var f template.Func
+		switch {
+		case receiver.Kind == template.String:
+			f = stringMethod(name)
+		case receiver.Kind == template.List:
+			f = listMethod(name)
+		case receiver.Kind == template.Map && receiver.Tag != objectTag:
+			f = mapMethod(name)
+		case receiver.IsOpaque() && (name == "items" || name == "get"):
+			f = mapMethod(name)
+		}
+		if f != nil {
+			return f(e, args)
+		}
+		changesReceiver := slices.Contains(strings.Fields("pop popitem remove insert sort reverse clear setdefault"), name)
+		if changesReceiver && !receiver.IsOpaque() {
+			e.Fail(args.At, "the method `"+name+"` is not supported")
+		}
+		return unknown()
+	}
+}
+
+func stringMethod(name string) template.Func {
+	switch name {
+	case "lower", "upper", "replace", "split":
+		return filterNamed(name)
+	case "strip", "lstrip", "rstrip":
+		return taking(onText(strip(name != "rstrip", name != "lstrip")), "chars")
+	case "startswith":
+		return pure(hasAffix(strings.HasPrefix), "prefix")
+	case "endswith":
+		return pure(hasAffix(strings.HasSuffix), "suffix")
+	case "find":
+		return pure(find, "sub")
+	case "join":
+		return taking(func(e *evaluator, args arguments) value {
+			return onItems(join)(e, arguments{List: []value{option(args, 1, "", unknown()), args.List[0]}, At: args.At})
+		}, "iterable")
+	}
+	return nil
+}
+
+func hasAffix(test func(s, affix string) bool) template.Func {
+	return func(_ *evaluator, args arguments) value {
+		affixes := args.List[1:]
+		if len(affixes) == 1 && affixes[0].Tag == tupleTag {
+			affixes = affixes[0].Items()
+		}
+		s := args.List[0].Text.String()
+		return boolean(slices.ContainsFunc(affixes, func(affix value) bool { return test(s, affix.Text.String()) }))
+	}
+}
+
+func find(_ *evaluator, args arguments) value {
+	before, _, found := strings.Cut(args.List[0].Text.String(), word(args, 1, "sub"))
+	if !found {
+		return integer(-1)
+	}
+	return integer(len([]rune(before)))
+}
+
+func listMethod(name string) template.Func {
+	if name != "append" && name != "extend" {
+		return nil
+	}
+	return taking(func(e *evaluator, args arguments) value {
+		added := args.List[1:]
+		if name == "extend" {
+			added = concatenate(e, list(nil), iterable(e, option(args, 1, "", unknown())), args.At).Items()
+		}
+		if e.SpendItems(len(added)) {
+			args.List[0].Append(added...)
+		}
+		return template.NewNull(args.At)
+	}, "item")
+}
+
+func mapMethod(name string) template.Func {
+	switch name {
+	case "items":
+		return taking(pairs)
+	case "keys":
+		return taking(toList)
+	case "values":
+		return taking(func(_ *evaluator, args arguments) value { return list(slices.Clone(args.List[0].Items())) })
+	case "get":
+		return taking(func(e *evaluator, args arguments) value {
+			found := e.Member(e.Settle(args.List[0]), option(args, 1, "", unknown()), args.At)
+			if found.Kind == template.Undefined {
+				return option(args, 2, "", template.NewNull(args.At)).From(found)
+			}
+			return found
+		}, "key", "default")
+	case "update":
+		return update
+	}
+	return nil
+}
+
+func update(e *evaluator, args arguments) value {
+	if !all(args.List, func(v value) bool { return v.Kind == template.Map }) {
+		e.Fail(args.At, "a map is updated with an unknown value")
+	}
+	for _, added := range append(slices.Clone(args.List[1:]), args.Named) {
+		if !e.SpendItems(len(added.Items())) {
+			break
+		}
+		for key, item := range added.All() {
+			args.List[0].Put(key, item)
+		}
+	}
+	return template.NewNull(args.At)
+}
