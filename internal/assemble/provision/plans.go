@@ -1,10 +1,148 @@
-// Package provision reads cloud-init, Cluster API, Butane and other lists of files.
+// Package provision reads the YAML and JSON with which a machine is set up at its first boot:
+// cloud-init, Cluster API, Butane, Ignition, Lima, and DaemonSets and ConfigMaps. It also stacks the
+// trees of mkosi.
+//
+// A file is rendered, since it is often a template too, and its documents are searched for the maps
+// that these formats define, at any depth, since they nest in each other and in other resources.
+// Each such map is a recipe for one node, and becomes one plan.
 package provision
 
 import (
+	"bytes"
+	"errors"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/assemble/templated"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
+// recipe is what a file says about one node.
+type recipe struct {
+	// name tells it from the file's other recipes.
+	name string
+	run  func(*machine)
+}
+
+// tellingWords has, for each format, a word that its files hold.
+var tellingWords = []string{
+	"write_files", "runcmd", "bootcmd", "late-commands", "Commands", "cluster.x-k8s.io", "iles:", "fileAssets",
+	"storage", "systemd", "provision:", "ConfigMap", "Secret", "hostPath", "hostPID", "configOverride",
+	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed",
+}
+
+// otherLanguages are the extensions of files that may quote YAML, which their own readers then offer.
+var otherLanguages = []string{".go", ".py", ".sh", ".bash", ".tf", ".hcl", ".toml", ".rs", ".js", ".ts", ".rb", ".nix"}
+
 // Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	if file.Assembly == nil {
+		if plans := mkosiPlans(repo, file); plans != nil {
+			return plans
+		}
+		if slices.Contains(otherLanguages, path.Ext(file.Name)) {
+			return nil
+		}
+	}
+	isTelling := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
+	if bytes.HasPrefix(file.Data, []byte("#!")) || !slices.ContainsFunc(tellingWords, isTelling) {
+		return nil
+	}
+	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
+	// The recipes are listed as the main variant has them.
+	build.Replay(repo, build.Plan{File: file, Run: func(node *build.Node) {
+		rendered := carrier.render(node)
+		carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
+	}}, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	plans := make([]build.Plan, len(carrier.recipes))
+	for i, found := range carrier.recipes {
+		plans[i] = build.Plan{File: file, Part: found.name, Run: func(node *build.Node) { carrier.run(node, i) }}
+	}
+	return plans
+}
+
+// carrier is a file that may hold recipes.
+type carrier struct {
+	repo *build.Repo
+	file *source.File
+	// params are the template variables that the file itself defines.
+	params []*source.File
+	// main is the text of the main variant, and recipes are those in it.
+	main    string
+	recipes []recipe
+}
+
+func (c *carrier) render(node *build.Node) text.Text {
+	data := c.file.Data
+	// Another reader has rendered an assembled file, and k3s renders a template that a plain one holds.
+	isFinal := c.file.Assembly != nil && !bytes.HasPrefix(data, []byte("## template:"))
+	holdsK3s := bytes.Contains(data, []byte(`template "base"`)) || bytes.Contains(data, []byte(".NodeConfig."))
+	if isFinal || holdsK3s && isYAMLName(c.file.Name) {
+		return text.OfFile(c.file)
+	}
+	given := node.Vars
+	defer func() { node.Vars = given }()
+	node.Vars = slices.Concat(c.params, given)
+	return templated.Render(node, c.file)
+}
+
+func isYAMLName(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
+
+// read returns the recipes of a rendered file, each with a name of its own.
+func (c *carrier) read(rendered text.Text) []recipe {
+	if isMultipart(rendered) {
+		return []recipe{{run: func(m *machine) { m.userData(rendered) }}}
+	}
+	documents, err := yamldoc.Rendered(rendered.File(c.file.Name))
+	recipes := find(c.repo, c.repo.PathOf(c.file), documents)
+	isOurs := len(recipes) > 0 || isCloudConfig(rendered) || strings.Contains(rendered.String(), "\nvariant: ")
+	if err != nil && isOurs && strings.Contains(rendered.String(), "/etc/containerd") {
+		whole := source.Span{File: c.file, End: len(c.file.Data)}
+		recipes = append(recipes, recipe{name: "invalid YAML", run: func(m *machine) { m.skipInvalid(err, whole) }})
+	}
+	counts := map[string]int{}
+	for i, found := range recipes {
+		counts[found.name]++
+		if counts[found.name] > 1 {
+			recipes[i].name = strings.TrimSpace(found.name + " " + strconv.Itoa(counts[found.name]))
+		}
+	}
+	return recipes
+}
+
+// run replays the recipe that has an index in the main variant.
+func (c *carrier) run(node *build.Node, index int) {
+	recipes := c.recipes
+	if rendered := c.render(node); rendered.String() != c.main {
+		recipes = c.read(rendered)
+	}
+	if len(recipes) != len(c.recipes) {
+		name := c.recipes[index].name
+		index = slices.IndexFunc(recipes, func(other recipe) bool { return other.name == name })
+	}
+	if index >= 0 {
+		recipes[index].run(&machine{Node: node, repoPath: c.repo.PathOf(c.file)})
+		staging.Finish(node)
+	}
+}
+
+// skipInvalid reports YAML that does not parse, on the line of the fault if that is known.
+func (m *machine) skipInvalid(err error, whole source.Span) {
+	syntax, ok := errors.AsType[*yamldoc.SyntaxError](err)
+	if !ok {
+		m.Skip(whole, err.Error())
+		return
+	}
+	at := syntax.Span.Origin()
+	if at.IsZero() {
+		at = whole
+	}
+	m.Skip(at, "the YAML does not parse: "+syntax.Message)
+}

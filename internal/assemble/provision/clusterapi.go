@@ -1,0 +1,116 @@
+package provision
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/templated"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+)
+
+// The lists of Cluster API's bootstrap providers, for kubeadm, RKE2, k3s and k0s. eksctl, kOps and
+// the values of charts that wrap them use the same shapes. Commands are in the order in which they run.
+var (
+	fileLists    = []string{"files", "additionalFiles", "extraFiles", "fileAssets"}
+	commandLists = []string{
+		"preKubeadmCommands", "preRKE2Commands", "preK3sCommands", "preK0sCommands", "preStartCommands",
+		"preBootstrapCommands", "postKubeadmCommands", "postRKE2Commands", "postK3sCommands", "postK0sCommands",
+		"postStartCommands", "postBootstrapCommands",
+	}
+)
+
+const bootCommands = "bootCommands"
+
+func isBootstrap(spec yamldoc.Node) bool {
+	if hasList(spec, commandLists...) || hasList(spec, bootCommands) {
+		return true
+	}
+	return slices.ContainsFunc(fileLists, func(list string) bool {
+		return slices.ContainsFunc(spec.Get(list).Items(), func(file yamldoc.Node) bool {
+			hasContent := file.Get("content").Text() != "" || file.Get("contentFrom").Exists()
+			return hasContent && strings.HasPrefix(file.Get("path").Text(), "/")
+		})
+	})
+}
+
+func (m *machine) bootstrap(spec yamldoc.Node, stored *stores) {
+	// With Ignition as the format, a Container Linux Config adds to the files.
+	if more := spec.Get("ignition", "containerLinuxConfig", "additionalConfig").Content(); more != nil {
+		for _, config := range m.nest(more) {
+			m.ignition(config)
+		}
+	}
+	m.bootstrapLists(func(name string) []yamldoc.Node { return spec.Get(name).Items() }, stored)
+}
+
+// bootstrapLists replays what a provider makes of its lists: bootcmd, write_files, and one runcmd.
+func (m *machine) bootstrapLists(list func(name string) []yamldoc.Node, stored *stores) {
+	m.run(scriptOf(list(bootCommands)))
+	for _, name := range fileLists {
+		for _, file := range list(name) {
+			content, err := m.bootstrapContent(file, stored)
+			m.put(file.Get("path"), file.Get("append").Bool(), content, err)
+		}
+	}
+	var commands []yamldoc.Node
+	for _, name := range commandLists {
+		commands = append(commands, list(name)...)
+	}
+	m.run(scriptOf(commands))
+}
+
+func (m *machine) bootstrapContent(file yamldoc.Node, stored *stores) (text.Text, error) {
+	content, encoding := file.Get("content").Content(), file.Get("encoding").Text()
+	if file.Get("isBase64").Bool() {
+		encoding = "base64"
+	}
+	if file.Get("contentFrom").Exists() {
+		kind, reference := referenceOf(file)
+		found := stored.find(kind, reference.Get("name"))
+		index := slices.IndexFunc(found.entries, func(one entry) bool { return one.key.Name() == reference.Get("key").Text() })
+		if index < 0 {
+			return nil, errors.New("the content comes from a " + kind + " that is not beside this file")
+		}
+		m.Use(found.repoPath)
+		content = found.entries[index].value
+	}
+	content, err := decode(content, encoding)
+	if err == nil && file.Get("contentFormat").Text() == "Template" {
+		content = m.render(content)
+	}
+	return content, err
+}
+
+// referenceOf returns the kind and the reference of a file's contentFrom.
+func referenceOf(file yamldoc.Node) (string, yamldoc.Node) {
+	if reference := file.Get("contentFrom", "configMap"); reference.Exists() {
+		return "ConfigMap", reference
+	}
+	return "Secret", file.Get("contentFrom", "secret")
+}
+
+func (m *machine) render(template text.Text) text.Text {
+	return templated.Render(m.Node, template.File("inline.gotmpl"))
+}
+
+// classPatch replays what one patch of a ClusterClass adds to the lists of a bootstrap template.
+func (m *machine) classPatch(definition yamldoc.Node, stored *stores) {
+	lists := map[string][]yamldoc.Node{}
+	for _, patch := range definition.Get("jsonPatches").Items() {
+		values := []yamldoc.Node{patch.Get("value")}
+		if template := patch.Get("valueFrom", "template").Content(); template != nil {
+			values = m.nest(m.render(template))
+		}
+		// The path ends in the list's name for a whole list, and else in an index or "-".
+		steps := strings.Split("/"+patch.Get("path").Text(), "/")
+		list, last := steps[len(steps)-2], steps[len(steps)-1]
+		lists[list] = append(lists[list], values...)
+		for _, value := range values {
+			lists[last] = append(lists[last], value.Items()...)
+		}
+	}
+	m.Assume("the ClusterClass patch is checked apart from the template that it is applied to")
+	m.bootstrapLists(func(name string) []yamldoc.Node { return lists[name] }, stored)
+}

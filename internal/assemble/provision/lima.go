@@ -1,0 +1,75 @@
+package provision
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// limaRoot is the part of the root file that Lima writes which bears on a template's own files.
+const limaRoot = "version = 2\nimports = [\"/etc/containerd/conf.d/*.toml\"]\n"
+
+func isLima(config yamldoc.Node) bool {
+	return slices.ContainsFunc(config.Get("provision").Items(), func(step yamldoc.Node) bool {
+		return step.Get("script").Exists() || step.Get("mode").Exists()
+	})
+}
+
+// limaParams returns a Lima template's param map under the name by which its scripts know it.
+func limaParams(file *source.File) []*source.File {
+	if !bytes.Contains(file.Data, []byte(".Param.")) {
+		return nil
+	}
+	config, _ := yamldoc.One(file)
+	var params text.Text
+	for _, param := range config.Get("param").MembersInOrder() {
+		at := param.Span()
+		params = text.Concat(params, text.Derive("  "+param.Name()+": ", at), text.Of(param.ValueSpan()), text.Derive("\n", at))
+	}
+	if params == nil {
+		return nil
+	}
+	return []*source.File{text.Concat(text.Derive("Param:\n", params.Origin()), params).File(file.Name)}
+}
+
+// lima replays the provisioning steps, which run mode by mode.
+func (m *machine) lima(config yamldoc.Node) {
+	for _, mode := range []string{"boot", "dependency", "data", "system", "user"} {
+		if mode == "system" {
+			m.limaContainerd(config)
+		}
+		for _, step := range config.Get("provision").Items() {
+			if cmp.Or(step.Get("mode").Text(), "system") == mode {
+				m.limaStep(step)
+			}
+		}
+	}
+}
+
+// limaContainerd writes the root file that Lima gives its own containerd, if the template adds a drop-in.
+func (m *machine) limaContainerd(config yamldoc.Node) {
+	system := config.Get("containerd", "system")
+	_, hasRoot := m.File(build.DefaultConfig)
+	if system.Bool() && !hasRoot && mentions(config.Get("provision"), "/etc/containerd/conf.d") {
+		m.Assume("Lima's own " + build.DefaultConfig + " is assumed to be version 2 and to import conf.d/*.toml")
+		m.Write(build.DefaultConfig, text.Default(limaRoot, system.Span()), system.Span())
+	}
+}
+
+func (m *machine) limaStep(step yamldoc.Node) {
+	content := cmp.Or(step.Get("script"), step.Get("content")).Content()
+	var err error
+	if file := cmp.Or(step.Get("file", "url"), step.Get("file")); file.Exists() {
+		content, err = m.local(file)
+	}
+	if step.Get("mode").Text() == "data" {
+		m.put(step.Get("path"), false, content, err)
+		return
+	}
+	m.runProgram(content)
+}

@@ -1,0 +1,119 @@
+package provision
+
+import (
+	"path"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// machine is the node that a recipe sets up.
+type machine struct {
+	*build.Node
+	// repoPath is the path of the recipe's file.
+	repoPath string
+	// nested counts the recipes that this one has included, which may include each other.
+	nested int
+}
+
+// nest parses a recipe that another includes.
+func (m *machine) nest(inner text.Text) []yamldoc.Node {
+	const maxNested = 64
+	m.nested++
+	if m.nested > maxNested {
+		m.Skip(inner.Origin(), "the recipe includes more than the limit of 64 others")
+		return nil
+	}
+	documents, err := yamldoc.Rendered(inner.File(m.repoPath))
+	if err != nil && strings.Contains(inner.String(), "containerd") {
+		m.skipInvalid(err, inner.Origin())
+	}
+	return documents
+}
+
+// put writes or extends a file with a content, or records why that cannot be told.
+func (m *machine) put(nodePath yamldoc.Node, isAppend bool, content text.Text, why error) {
+	at := nodePath.Span()
+	switch {
+	case nodePath.Text() == "":
+	case why != nil:
+		m.WriteUnknown(nodePath.Text(), at, why.Error())
+	case isAppend:
+		m.Append(nodePath.Text(), content, at)
+	default:
+		m.Write(nodePath.Text(), content, at)
+	}
+}
+
+// run replays a script in a new shell, as root at the first boot.
+func (m *machine) run(script text.Text) {
+	if len(script) > 0 {
+		shell.New(m.Node, shell.Options{Dir: "/"}).Run(script)
+	}
+}
+
+// runProgram is run for a file that names its interpreter, which need not be a shell.
+func (m *machine) runProgram(program text.Text) {
+	interpreter, _, _ := strings.Cut(program.String(), "\n")
+	if !strings.HasPrefix(interpreter, "#!") || strings.Contains(interpreter, "sh") {
+		m.run(program)
+	} else if strings.Contains(program.String(), "/etc/containerd") {
+		m.Skip(program.Origin(), "the program is not a shell script")
+	}
+}
+
+// scriptOf joins commands into one script, as cloud-init does. A list is quoted word by word.
+func scriptOf(commands []yamldoc.Node) text.Text {
+	var script text.Text
+	for _, command := range commands {
+		at := command.Span()
+		script = append(script, command.Content()...)
+		for _, word := range command.Items() {
+			quoted := replace(word.Content(), "'", `'\''`, func(string, string) bool { return true })
+			script = append(script, text.Concat(text.Derive("'", word.Span()), quoted, text.Derive("' ", at))...)
+		}
+		script = append(script, text.Derive("\n", at)...)
+	}
+	return script
+}
+
+// replace replaces each occurrence of a string that accept allows, given what precedes and follows it.
+func replace(whole text.Text, old, with string, accept func(before, after string) bool) text.Text {
+	if old == "" || !strings.Contains(whole.String(), old) {
+		return whole
+	}
+	file := whole.File("")
+	data := string(file.Data)
+	var replaced text.Text
+	kept := 0
+	for at := 0; strings.Contains(data[at:], old); {
+		start := at + strings.Index(data[at:], old)
+		at = start + len(old)
+		if accept(data[:start], data[at:]) {
+			replaced = append(replaced, text.Of(source.Span{File: file, Start: kept, End: start})...)
+			replaced = append(replaced, text.Derive(with, source.Span{File: file, Start: start, End: at})...)
+			kept = at
+		}
+	}
+	return append(replaced, text.Of(source.Span{File: file, Start: kept, End: len(data)})...)
+}
+
+// locate returns the repository path of a file or directory that a recipe names relative to a
+// directory that only the command line knows. It tries the recipe's own and those above it, each
+// also with "files". The result is "" if none has it.
+func (m *machine) locate(relative string) string {
+	for dir := path.Dir(m.repoPath); ; dir = path.Dir(dir) {
+		for _, candidate := range []string{path.Join(dir, relative), path.Join(dir, "files", relative)} {
+			if m.Repo.Read(candidate) != nil || len(m.Repo.Below(candidate)) > 0 {
+				return candidate
+			}
+		}
+		if dir == "." {
+			return ""
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package provision
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// mkosiTrees are the directories that mkosi copies into an image, in order.
+var mkosiTrees = []string{"mkosi.skeleton", "mkosi.extra"}
+
+// mkosiScripts run after the trees are copied, in order.
+var mkosiScripts = []string{"mkosi.postinst", "mkosi.postinst.chroot", "mkosi.finalize", "mkosi.finalize.chroot"}
+
+// mkosiDir returns the directory whose tree holds a file of containerd's, or "" for any other path.
+func mkosiDir(repoPath string) string {
+	for _, tree := range mkosiTrees {
+		dir, nodePath, found := strings.Cut("/"+repoPath, "/"+tree+"/")
+		if found && strings.Contains(nodePath, "containerd") {
+			return path.Join(".", dir)
+		}
+	}
+	return ""
+}
+
+// mkosiTop returns the directory of the image to which a profile or drop-in directory belongs.
+func mkosiTop(dir string) string {
+	for slices.Contains([]string{"mkosi.profiles", "mkosi.conf.d"}, path.Base(path.Dir(dir))) {
+		dir = path.Dir(path.Dir(dir))
+	}
+	return dir
+}
+
+// mkosiPlans returns a plan for each set of profiles, if the file is the first of containerd's in an
+// image that has them in more than one place. A lone tree needs no plan, since it is found as a node.
+func mkosiPlans(repo *build.Repo, file *source.File) []build.Plan {
+	repoPath := repo.PathOf(file)
+	if mkosiDir(repoPath) == "" {
+		return nil
+	}
+	top := mkosiTop(mkosiDir(repoPath))
+	dirs, first := mkosiDirs(repo, top)
+	isEdited := slices.ContainsFunc(mkosiScripts, func(name string) bool {
+		script := repo.Read(path.Join(top, name))
+		return script != nil && strings.Contains(string(script.Data), "/etc/containerd")
+	})
+	if repoPath != first || len(dirs) < 2 && !isEdited {
+		return nil
+	}
+	config := cmp.Or(repo.Read(path.Join(top, "mkosi.conf")), file)
+	var plans []build.Plan
+	for _, profiles := range profileSets(config, top, dirs) {
+		run := func(node *build.Node) { stackMkosi(node, top, profiles, config.Line(1)) }
+		plans = append(plans, build.Plan{File: config, Part: strings.Join(profiles, ","), Run: run})
+	}
+	return plans
+}
+
+// mkosiDirs returns the directories of an image whose trees hold files of containerd's, and the first such file.
+func mkosiDirs(repo *build.Repo, top string) (dirs []string, first string) {
+	type image string
+	paths := build.Memo(repo, image(top), func() []string {
+		return slices.DeleteFunc(slices.Clone(repo.Below(top)), func(repoPath string) bool {
+			return mkosiDir(repoPath) == "" || mkosiTop(mkosiDir(repoPath)) != top
+		})
+	})
+	for _, repoPath := range paths {
+		dirs, first = append(dirs, mkosiDir(repoPath)), cmp.Or(first, repoPath)
+	}
+	return slices.Compact(dirs), first
+}
+
+// profileSets returns the profiles that mkosi.conf selects, and each other profile on its own.
+func profileSets(config *source.File, top string, dirs []string) [][]string {
+	var selected []string
+	for line := range strings.Lines(string(config.Data)) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		if key == "Profiles" || key == "Profile" {
+			selected = append(selected, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+		}
+	}
+	sets := [][]string{selected}
+	for _, dir := range dirs {
+		rest, isProfile := strings.CutPrefix(dir, path.Join(top, "mkosi.profiles")+"/")
+		name, _, _ := strings.Cut(rest, "/")
+		if isProfile && !slices.Contains(selected, name) {
+			sets = append(sets, []string{name})
+		}
+	}
+	return slices.CompactFunc(sets, slices.Equal)
+}
+
+func stackMkosi(node *build.Node, top string, profiles []string, by source.Span) {
+	dirs := withDropIns(node, top)
+	for _, profile := range profiles {
+		dirs = append(dirs, withDropIns(node, path.Join(top, "mkosi.profiles", profile))...)
+	}
+	for _, tree := range mkosiTrees {
+		for _, dir := range dirs {
+			staging.Copy(node, path.Join(dir, tree), "/", by)
+		}
+	}
+	// Replacing a lower tree's file is what a profile is for.
+	node.Overwrites = nil
+	for _, name := range mkosiScripts {
+		for _, dir := range dirs {
+			if script := node.Use(path.Join(dir, name)); script != nil {
+				shell.Run(node, text.OfFile(script), map[string]text.Text{"BUILDROOT": nil})
+			}
+		}
+	}
+	staging.Finish(node)
+}
+
+// withDropIns returns a directory and those in its mkosi.conf.d. One with a [Match] section is a variant.
+func withDropIns(node *build.Node, dir string) []string {
+	dirs, parent, last := []string{dir}, path.Join(dir, "mkosi.conf.d"), ""
+	for _, repoPath := range node.Repo.Below(parent) {
+		name, _, isDir := strings.Cut(strings.TrimPrefix(repoPath, parent+"/"), "/")
+		if !isDir || name == last || !strings.Contains(repoPath, "containerd") {
+			continue
+		}
+		last = name
+		config := node.Repo.Read(path.Join(parent, name, "mkosi.conf"))
+		isConditional := config != nil && strings.Contains(string(config.Data), "Match]")
+		if !isConditional || node.Suppose("[Match] of "+name, true, config.Line(1)) {
+			dirs = append(dirs, withDropIns(node, path.Join(parent, name))...)
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,173 @@
+package provision
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+)
+
+// mount is a directory of the node as a container sees it.
+type mount struct{ inner, host string }
+
+// resolve rewrites the paths in a script that lie in the mount, so that the script names the node's.
+func (m mount) resolve(script text.Text) text.Text {
+	inner, host := strings.TrimSuffix(m.inner, "/"), strings.TrimSuffix(m.host, "/")
+	if inner == host || inner == "" {
+		return script
+	}
+	const separators = " \t\r\n\"'=<>;&|(){}`"
+	starts := func(before string) bool {
+		return before == "" || strings.HasSuffix(before, ":-") || strings.Contains(separators, before[len(before)-1:])
+	}
+	return replace(replace(script, inner+"/", host+"/", func(before, _ string) bool { return starts(before) }),
+		inner, cmp.Or(host, "/"), func(before, after string) bool {
+			return starts(before) && (after == "" || strings.Contains(separators, after[:1]))
+		})
+}
+
+// volumeStore returns the kind and name of the ConfigMap or Secret behind a volume.
+func volumeStore(volume yamldoc.Node) (string, yamldoc.Node) {
+	if name := volume.Get("secret", "secretName"); name.Exists() {
+		return "Secret", name
+	}
+	return "ConfigMap", volume.Get("configMap", "name")
+}
+
+func containersOf(pod yamldoc.Node) []yamldoc.Node {
+	return append(pod.Get("initContainers").Items(), pod.Get("containers").Items()...)
+}
+
+// editsHost reports whether a value is the spec of a Pod that can reach the node's config and has a
+// command of its own. If so, it claims the stores that the Pod mounts.
+func (s *stores) editsHost(pod yamldoc.Node) bool {
+	volumes := pod.Get("volumes").Items()
+	reachesConfig := pod.Get("hostPID").Bool() || slices.ContainsFunc(volumes, func(volume yamldoc.Node) bool {
+		host := volume.Get("hostPath", "path").Text()
+		return host != "" && (staging.IsConfig(host) || slices.Contains([]string{"/", "/etc", "/var/lib"}, path.Clean(host)))
+	})
+	hasCommand := slices.ContainsFunc(containersOf(pod), func(container yamldoc.Node) bool {
+		return hasList(container, "command")
+	})
+	if !reachesConfig || !hasCommand {
+		return false
+	}
+	for _, volume := range volumes {
+		s.claim(volumeStore(volume))
+	}
+	return true
+}
+
+// pod replays the commands of a Pod's containers, one after the other.
+func (m *machine) pod(pod yamldoc.Node, stored *stores) {
+	var mounted []store
+	for _, container := range containersOf(pod) {
+		view := newView(pod, container)
+		mounted = append(mounted, m.mountStores(view, stored)...)
+		vars := map[string]text.Text{}
+		for _, variable := range container.Get("env").Items() {
+			if value := valueOf(variable, stored); value != nil {
+				vars[variable.Get("name").Text()] = view.resolve(value)
+			}
+		}
+		var words []text.Text
+		for _, word := range append(container.Get("command").Items(), container.Get("args").Items()...) {
+			words = append(words, view.resolve(word.Content()))
+		}
+		if hasList(container, "command") && len(words) > 0 {
+			shell.New(m.Node, shell.Options{Dir: container.Get("workingDir").Text(), Vars: vars}).Exec(words)
+		}
+	}
+	if slices.ContainsFunc(m.Written(), staging.IsConfig) {
+		return
+	}
+	// The program that installs them is in the image. A store in another file has its own plans.
+	for _, found := range mounted {
+		if found.repoPath == "" {
+			for _, guess := range storeRecipes(found.document) {
+				guess.run(m)
+			}
+		}
+	}
+}
+
+// valueOf returns the value of an item of env, or nil if that is not in the files.
+func valueOf(variable yamldoc.Node, stored *stores) text.Text {
+	reference := variable.Get("valueFrom", "configMapKeyRef")
+	if !reference.Exists() {
+		return variable.Get("value").Content()
+	}
+	for _, one := range stored.find("ConfigMap", reference.Get("name")).entries {
+		if one.key.Name() == reference.Get("key").Text() {
+			return one.value
+		}
+	}
+	return nil
+}
+
+// view is what one container has mounted.
+type view struct {
+	mounts []mount
+	// others are the volumes that are not the node's, each with its item of volumeMounts.
+	others [][2]yamldoc.Node
+}
+
+func newView(pod, container yamldoc.Node) view {
+	var made view
+	volumes := map[string]yamldoc.Node{}
+	for _, volume := range pod.Get("volumes").Items() {
+		volumes[volume.Get("name").Text()] = volume
+	}
+	for _, item := range container.Get("volumeMounts").Items() {
+		volume := volumes[item.Get("name").Text()]
+		host := volume.Get("hostPath", "path").Text()
+		if host == "" {
+			made.others = append(made.others, [2]yamldoc.Node{volume, item})
+			continue
+		}
+		made.mounts = append(made.mounts, mount{item.Get("mountPath").Text(), path.Join(host, item.Get("subPath").Text())})
+	}
+	// A mount inside another hides that part of it.
+	slices.SortStableFunc(made.mounts, func(a, b mount) int { return len(b.inner) - len(a.inner) })
+	return made
+}
+
+func (v view) resolve(script text.Text) text.Text {
+	for _, one := range v.mounts {
+		script = one.resolve(script)
+	}
+	return script
+}
+
+// mountStores writes the entries of a container's ConfigMaps and Secrets where it sees them.
+func (m *machine) mountStores(v view, stored *stores) []store {
+	var mounted []store
+	for _, pair := range v.others {
+		volume, item := pair[0], pair[1]
+		found := stored.find(volumeStore(volume))
+		mounted = append(mounted, found)
+		for _, one := range found.entries {
+			name := one.key.Name()
+			for _, renamed := range cmp.Or(volume.Get("configMap"), volume.Get("secret")).Get("items").Items() {
+				if renamed.Get("key").Text() == one.key.Name() {
+					name = renamed.Get("path").Text()
+				}
+			}
+			if path.Ext(name) != ".toml" {
+				one.value = v.resolve(one.value)
+			}
+			switch subPath := item.Get("subPath").Text(); subPath {
+			case "":
+				m.Write(path.Join(item.Get("mountPath").Text(), name), one.value, one.key.Span())
+			case name:
+				m.Write(item.Get("mountPath").Text(), one.value, one.key.Span())
+			}
+		}
+	}
+	return mounted
+}
