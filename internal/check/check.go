@@ -11,6 +11,7 @@ import (
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 )
 
 // Options say how to check.
@@ -20,7 +21,9 @@ type Options struct {
 	Baseline string
 	// KeepResults fills in the Result and Findings of each Replay, at a cost in memory.
 	KeepResults bool
-	// Watch is shown each simulation, with its index in Replays and its findings before any is silenced.
+	// OtherLines adds a note on what other lines would find, to each target whose release is only a guess.
+	OtherLines bool
+	// Watch is shown each main variant, with its index in Replays and its findings before any is silenced.
 	// It is called from several goroutines.
 	Watch func(index int, node *lint.Target, result *merge.Result, verdict lint.Verdict) error
 }
@@ -30,8 +33,12 @@ type Replay struct {
 	Target  *target.Target
 	Release release.Release
 	Outcome lint.Outcome
-	// Result and Findings are set only if results are kept. The findings are the replay's own,
+	// Unknowns counts the values that the files do not give, and Assumptions say what was taken for granted.
+	Unknowns    int
+	Assumptions []string
+	// Variants, the Result of the first, and Findings are set only if results are kept. The findings are the replay's own,
 	// unfolded, without those that were ignored.
+	Variants []Variant
 	Result   *merge.Result
 	Findings []lint.Finding
 }
@@ -43,6 +50,8 @@ type Result struct {
 	Findings []lint.Finding
 	// ByComment, BySettings and ByBaseline are the findings that were ignored.
 	ByComment, BySettings, ByBaseline []lint.Finding
+	// Secrets are the places in the repository from which assembled files get theirs.
+	Secrets []source.Span
 }
 
 // Run checks every target on its releases, on all cores, and applies the severities, suppressions and baselines.
@@ -96,11 +105,15 @@ func run(set *target.Set, options Options, baselines []*baseline) (*Result, erro
 		if result.err != nil {
 			return nil, result.err
 		}
+		checked.Secrets = append(checked.Secrets, result.secrets...)
 		before := len(checked.Findings)
 		silencer.sort(checked, checked.Replays[i], result)
 		if options.KeepResults {
 			checked.Replays[i].Findings = slices.Clone(checked.Findings[before:])
 		}
+	}
+	for _, each := range set.Unchecked {
+		silencer.take(checked, each.Scope, notCheckedAt(each.Span, each.Why))
 	}
 	silencer.reportUnused(checked)
 	checked.Findings = lint.Fold(checked.Findings)
@@ -113,35 +126,4 @@ func run(set *target.Set, options Options, baselines []*baseline) (*Result, erro
 		}
 	}
 	return checked, nil
-}
-
-// runResult is all that is kept of a replay, so that many targets take little memory.
-type runResult struct {
-	findings []lint.Finding
-	// comments are those of the node's files.
-	comments []lint.Suppression
-	partial  bool
-	err      error
-}
-
-func (r *Replay) check(index int, options Options) runResult {
-	result, err := merge.Simulate(r.Target.Node, r.Release)
-	if err != nil {
-		return runResult{err: err}
-	}
-	verdict, err := lint.Check(r.Target.Target, result, options.Rules)
-	if err == nil && options.Watch != nil {
-		err = options.Watch(index, r.Target.Target, result, verdict)
-	}
-	if err != nil {
-		return runResult{err: err}
-	}
-	r.Outcome = verdict.Outcome
-	if options.KeepResults {
-		r.Result = result
-	}
-	for i := range verdict.Findings {
-		nameOwners(r.Target, &verdict.Findings[i])
-	}
-	return runResult{findings: verdict.Findings, comments: commentsIn(r.Target, result), partial: result.Partial}
 }

@@ -1,10 +1,44 @@
 package check
 
-import "ctrdlint/lint"
+import (
+	"ctrdlint/internal/assemble"
+	"ctrdlint/lint"
+)
 
-// Rules returns the reference entries of the findings that Check itself makes. They need
-// the results of all targets and releases, so their Run does nothing.
-func Rules() []*lint.Rule { return []*lint.Rule{invalidSuppression, unusedSuppression} }
+// Rules returns the reference entries of the findings that the driver adds to those of Options.Rules.
+// Those defined here need more than one simulation, so their Run does nothing.
+func Rules() []*lint.Rule {
+	return append(assemble.Rules(), invalidSuppression, unusedSuppression, NotChecked, OtherReleases)
+}
+
+// NotChecked is the entry for what ctrdlint has seen and not understood.
+var NotChecked = &lint.Rule{
+	ID:       "not-checked",
+	Severity: lint.Note,
+	Summary:  "A file makes or edits containerd's config in a way that ctrdlint does not understand",
+	Explanation: "Nothing is known about what that step does to the node, so a clean report does not cover it. " +
+		"It is a warning when the file differs from the base of `--base`. " +
+		"It stays until a target covers the file, or `exclude` in .ctrdlint.toml names it.",
+	Avoid:    "python3 generate.py > /etc/containerd/config.toml",
+	Prefer:   "python3 generate.py | ctrdlint check --stdin-filename generate.py -",
+	Syntax:   "sh",
+	Releases: "all",
+	Run:      func(*lint.Pass) {},
+}
+
+// OtherReleases is the entry for what a guess at the release leaves out.
+var OtherReleases = &lint.Rule{
+	ID:       "other-releases",
+	Severity: lint.Note,
+	Summary:  "No release is named, and other lines of containerd would find more",
+	Explanation: "With no release in the flags, the settings or the repository, a node is judged on the oldest line that its files suit. " +
+		"Name the release that the node runs, or use `--containerd all` to judge every line.",
+	Avoid:    "ctrdlint check",
+	Prefer:   "ctrdlint check --containerd 2.3",
+	Syntax:   "sh",
+	Releases: "all",
+	Run:      func(*lint.Pass) {},
+}
 
 var invalidSuppression = &lint.Rule{
 	ID:       "invalid-suppression",

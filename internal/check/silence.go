@@ -11,7 +11,6 @@ import (
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/target"
 	"ctrdlint/lint"
-	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
@@ -83,11 +82,22 @@ func (s *silencer) sort(checked *Result, run Replay, result runResult) {
 		s.scan(file, scope)
 	}
 	for _, finding := range result.findings {
-		s.scan(finding.Span.File, scope)
-		if s.byComment(finding) {
-			checked.ByComment = append(checked.ByComment, finding)
-		} else {
-			s.add(checked, scope, finding)
+		s.take(checked, scope, finding)
+	}
+}
+
+// take records a finding as the comments and the settings would have it.
+func (s *silencer) take(checked *Result, scope *target.Scope, finding lint.Finding) {
+	s.scan(finding.Span.File, scope)
+	before := len(checked.Findings)
+	if s.byComment(finding) {
+		checked.ByComment = append(checked.ByComment, finding)
+	} else {
+		s.add(checked, scope, finding)
+	}
+	if len(checked.Findings) == before { // Silencing a cause must not hide that the start fails.
+		for _, consequence := range finding.Consequences {
+			s.take(checked, scope, consequence)
 		}
 	}
 }
@@ -246,18 +256,23 @@ func (s *silencer) applyBaseline(checked *Result, b *baseline) {
 	}
 }
 
-// commentsIn returns the suppressions in the files that a run has read.
-func commentsIn(t *target.Target, result *merge.Result) []lint.Suppression {
-	var found []lint.Suppression
-	scanned := map[string]bool{}
-	for _, file := range slices.Concat(result.Files, result.Strays) {
+// commentsIn returns the suppressions in the files that a node is made of.
+func commentsIn(t *target.Target, main Variant) []lint.Suppression {
+	files, scanned := main.Sources(), map[string]bool{}
+	for _, file := range slices.Concat(main.Result.Files, main.Result.Strays) {
 		scanned[file.Source.Path] = true
-		found = append(found, lint.Suppressions(file.Source)...)
+		files = append(files, file.Source)
 	}
 	for _, nodePath := range t.Opened() {
 		if !scanned[nodePath] && path.Base(nodePath) == "hosts.toml" {
-			_, data, _ := nodefs.New(t.FS).ReadFile(nodePath) // A rule has reported a file that cannot be read.
-			found = append(found, lint.Suppressions(t.Source(nodePath, data))...)
+			_, data, _ := nodefs.New(main.FS).ReadFile(nodePath) // A rule has reported a file that cannot be read.
+			files = append(files, main.Source(nodePath, data))
+		}
+	}
+	var found []lint.Suppression
+	for _, file := range files {
+		if file.Assembly == nil {
+			found = append(found, lint.Suppressions(file)...)
 		}
 	}
 	return found

@@ -31,7 +31,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		Short: "Report what is wrong with a node's containerd configuration",
 		Long: `Report the lines that containerd will not use, and what stops the daemon, pods or pulls.
 
-With no release named, every line from 1.7 on that accepts the config's version is tried.
+With no release named, it takes the repository's own pin, or else the oldest line that the files suit.
 Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 		Example: `  ctrdlint check
   ctrdlint check --containerd 1.7.27 --containerd 2.3 image/rootfs
@@ -61,6 +61,7 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 		return c.accept(found, failOn)
 	}
 	options, fleet := c.checkOptions(), &pod.Fleet{}
+	options.OtherLines = true
 	options.KeepResults, options.Watch = c.base != "", fleet.Watch
 	checked, err := check.Run(found, options)
 	if err != nil {
@@ -100,17 +101,22 @@ func (c *checkCommand) summarize(found *target.Set, checked *check.Result) *repo
 		Findings: withFixes(found, checked.Findings),
 		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
 		Notices:  slices.Clone(found.Assumptions),
+		Secrets:  checked.Secrets,
 		Rules:    everyRule(),
 	}
 	for _, run := range checked.Replays {
 		summary.Targets = append(summary.Targets, report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome})
+		summary.Unknowns += run.Unknowns
+		for _, assumption := range run.Assumptions {
+			if notice := run.Target.Name + ": " + assumption; !slices.Contains(summary.Notices, notice) {
+				summary.Notices = append(summary.Notices, notice)
+			}
+		}
 	}
 	for _, file := range found.Skipped {
 		summary.Skipped = append(summary.Skipped, report.Skipped{Path: file.File, Reason: file.Reason})
 	}
-	if slices.ContainsFunc(found.Targets, func(t *target.Target) bool { return !t.Pinned }) {
-		summary.Notices = append(summary.Notices, "no release is named, so each line that accepts the config's version was tried; "+howToPin)
-	}
+	summary.Notices = append(summary.Notices, found.ReleaseNotices()...)
 	return summary
 }
 

@@ -11,6 +11,7 @@ func commands(a *app) []*cobra.Command {
 		newVerifyCommand(a),
 		newFixCommand(a),
 		newMigrateCommand(a),
+		newRenderCommand(a),
 		newDumpCommand(a),
 		newExplainCommand(a),
 		newTraceCommand(a),

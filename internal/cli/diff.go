@@ -104,7 +104,7 @@ func (c *diffCommand) compare(before, after *target.Set, matches []targetMatch) 
 			return err
 		}
 		for _, run := range checked.Replays {
-			runs[runID{run.Target, run.Release}] = &diff.Side{Node: run.Target.Node, Result: run.Result, Outcome: run.Outcome, Findings: run.Findings}
+			runs[runID{run.Target, run.Release}] = &diff.Side{Node: run.Variants[0].Node, Result: run.Result, Outcome: run.Outcome, Findings: run.Findings}
 		}
 	}
 	pairs := make([]diff.Pair, len(plans))

@@ -12,8 +12,6 @@ import (
 	"golang.org/x/term"
 
 	"ctrdlint/internal/host"
-	"ctrdlint/internal/secret"
-	"ctrdlint/internal/show"
 	"ctrdlint/internal/target"
 )
 
@@ -103,13 +101,10 @@ func rejectUnknownCommand(root *cobra.Command, args []string) error {
 
 // notef prints one line on standard error, once.
 func (a *app) notef(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if !a.options.ShowSecrets {
-		text = secret.Text(text)
-	}
+	text := a.printer().Line(fmt.Sprintf(format, args...))
 	if !a.said[text] {
 		a.said[text] = true
-		_, _ = fmt.Fprintln(a.stderr, "ctrdlint: "+show.Terminal(text))
+		_, _ = fmt.Fprintln(a.stderr, "ctrdlint: "+text)
 	}
 }
 

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/settings"
@@ -44,15 +42,13 @@ func (a *app) one(paths ...string) (*target.Target, release.Release, error) {
 	if err != nil {
 		return nil, release.Release{}, err
 	}
-	if len(found.Targets) > 1 {
-		const shown = 10
-		names := targetNames(found.Targets)
-		if len(names) > shown {
-			names = append(names[:shown], "...")
-		}
-		return nil, release.Release{}, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), strings.Join(names, ", "))
+	target, err := found.One()
+	if err != nil {
+		return nil, release.Release{}, err
 	}
-	target := found.Targets[0]
+	if len(found.Targets) > 1 {
+		a.notef("this is %s, one of %d targets; choose another with --target", target.Name, len(found.Targets))
+	}
 	if len(a.options.Releases) > 1 && len(target.Releases) > 1 {
 		return nil, release.Release{}, errors.New("this command takes one --containerd release")
 	}
@@ -65,17 +61,18 @@ func (a *app) simulate(paths ...string) (*target.Target, *merge.Result, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	target = target.As(target.Main(rel))
 	result, err := merge.Simulate(target.Node, rel)
 	return target, result, err
 }
 
 // newest returns the newest of a target's releases, and says so if there was a choice.
-func (a *app) newest(target *target.Target) release.Release {
-	rel := target.Releases[len(target.Releases)-1]
-	if !target.Pinned {
-		a.notef("no release is named, so this is containerd %s, the newest; %s", rel, howToPin)
-	} else if len(target.Releases) > 1 {
-		a.notef("this is containerd %s, the newest that target %s names; choose another with --containerd", rel, target.Name)
+func (a *app) newest(t *target.Target) release.Release {
+	rel := t.Releases[len(t.Releases)-1]
+	if t.Why != "" {
+		a.notef("this is containerd %s, %s", rel, t.Why)
+	} else if len(t.Releases) > 1 {
+		a.notef("this is containerd %s, the newest that target %s names; choose another with --containerd", rel, t.Name)
 	}
 	return rel
 }

@@ -46,6 +46,7 @@ func (e *Edits) linesOf(file *source.File) []int {
 
 // within returns a span if it starts on a changed line, or else the first such line in it, or no place.
 func (e *Edits) within(span source.Span) source.Span {
+	span = span.Origin()
 	if span.IsZero() {
 		return span
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -16,12 +17,12 @@ import (
 	"ctrdlint/internal/sniff"
 )
 
-// List returns the files below dir that git does not ignore and that wanted accepts, sorted.
-func (w *Workspace) List(dir string, wanted func(name string) bool) ([]string, error) {
-	files, ok := w.listWithGit(dir, wanted)
+// List returns the files below dir that git does not ignore, sorted.
+func (w *Workspace) List(dir string) ([]string, error) {
+	files, ok := w.listWithGit(dir)
 	if !ok {
 		var err error
-		if files, err = w.walk(dir, nil, wanted); err != nil {
+		if files, err = w.walk(dir, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -30,7 +31,7 @@ func (w *Workspace) List(dir string, wanted func(name string) bool) ([]string, e
 }
 
 // listWithGit reports false where git cannot help: outside a work tree, without git, or in an ignored directory.
-func (w *Workspace) listWithGit(dir string, wanted func(string) bool) ([]string, bool) {
+func (w *Workspace) listWithGit(dir string) ([]string, bool) {
 	if _, ok := w.RepositoryOf(dir); !ok || w.snapshot != nil {
 		return nil, false
 	}
@@ -42,14 +43,14 @@ func (w *Workspace) listWithGit(dir string, wanted func(string) bool) ([]string,
 	}
 	var files []string
 	for name := range strings.SplitSeq(string(output), "\x00") {
-		if wanted(name[strings.LastIndexByte(name, '/')+1:]) {
+		if name != "" {
 			files = append(files, path.Join(dir, name))
 		}
 	}
 	return files, true
 }
 
-func (w *Workspace) walk(dir string, ignores []gitIgnore, wanted func(string) bool) ([]string, error) {
+func (w *Workspace) walk(dir string, ignores []gitIgnore) ([]string, error) {
 	entries, err := w.ReadDir(dir)
 	if err != nil {
 		return nil, w.Named(dir, err)
@@ -63,13 +64,13 @@ func (w *Workspace) walk(dir string, ignores []gitIgnore, wanted func(string) bo
 		}
 	}
 	for _, each := range entries {
-		if each.Name() == ".git" || !each.IsDir() && !wanted(each.Name()) {
+		if each.Name() == ".git" {
 			continue
 		}
 		switch file := path.Join(dir, each.Name()); {
 		case isIgnored(ignores, file, each.IsDir()):
 		case each.IsDir():
-			deeper, err := w.walk(file, ignores, wanted)
+			deeper, err := w.walk(file, ignores)
 			if err != nil {
 				return nil, err
 			}
@@ -177,4 +178,24 @@ func (w *Workspace) Glob(pattern, dir, top string) ([]string, error) {
 		}
 	}
 	return files, nil
+}
+
+// scanBuffers are reused, since most files of a repository are read only to be passed by.
+var scanBuffers = sync.Pool{New: func() any { return new([nodefs.MaxFileSize]byte) }}
+
+// Mentions reports whether a regular file names containerd within the size that a check reads.
+func (w *Workspace) Mentions(file string) bool {
+	info, err := w.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	opened, err := w.Open(file)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = opened.Close() }()
+	buffer, _ := scanBuffers.Get().(*[nodefs.MaxFileSize]byte)
+	defer scanBuffers.Put(buffer)
+	count, _ := io.ReadFull(opened, buffer[:])
+	return sniff.Mentions(buffer[:count])
 }

@@ -210,3 +210,16 @@ func (w *Workspace) Live() *Workspace { return cmp.Or(w.live, w) }
 
 // Layer returns a file or directory as a layer of a node.
 func (w *Workspace) Layer(file string) *nodefs.Layer { return nodefs.Stored(w, file) }
+
+// IsSubmodule reports whether its repository's .gitmodules file names a directory.
+func (w *Workspace) IsSubmodule(dir string) bool {
+	top, _ := w.RepositoryOf(path.Dir(dir))
+	data, _ := w.content(path.Join(top, ".gitmodules"), nodefs.MaxFileSize)
+	for line := range strings.Lines(string(data)) {
+		name, value, _ := strings.Cut(line, "=")
+		if strings.TrimSpace(name) == "path" && path.Join(top, strings.TrimSpace(value)) == dir {
+			return true
+		}
+	}
+	return false
+}

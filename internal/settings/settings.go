@@ -40,6 +40,8 @@ type Node struct {
 	Complete        bool           `toml:"complete"`
 	Provided        list           `toml:"provided"`
 	RequireHandlers list           `toml:"require_handlers"`
+	Vars            list           `toml:"vars"`
+	Distribution    string         `toml:"distribution"`
 	Expect          map[string]any `toml:"expect"`
 
 	// Keys has the places of the table's keys; nil without a settings file.

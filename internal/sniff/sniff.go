@@ -2,10 +2,10 @@
 package sniff
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
 )
@@ -23,6 +23,8 @@ type Outline struct {
 	PluginVersion int
 	// distinct is set by a name that no other program uses.
 	distinct bool
+	// hosts is set by a name of a hosts file.
+	hosts bool
 	// ours and others count the statements under top-level names that containerd has and lacks.
 	ours, others int
 }
@@ -68,34 +70,20 @@ func (o *Outline) meet(key tomldoc.Key, value string) {
 	case "imports":
 		o.HasImports = true
 	case "plugins":
-		o.PluginVersion = max(o.PluginVersion, versionOfPlugin(strings.Join(key[1:], ".")))
+		o.PluginVersion = max(o.PluginVersion, keys.VersionOfPlugin(strings.Join(key[1:], ".")))
 		o.distinct = o.distinct || o.PluginVersion > 0
 		return // Many programs have a table of that name.
 	case "disabled_plugins", "required_plugins", "proxy_plugins", "stream_processors", "oom_score":
 		o.distinct = true
 	case "root", "state", "temp", "plugin_dir", "subreaper", "grpc", "ttrpc", "debug", "metrics", "cgroup", "timeouts":
+	case "server", "host":
+		o.hosts, o.others = true, o.others+1
+		return
 	default:
 		o.others++
 		return
 	}
 	o.ours++
-}
-
-// versionOfPlugin returns the config version that brought a plugin's name, or 0 for a name that is not containerd's.
-func versionOfPlugin(name string) int {
-	short, _, _ := strings.Cut(name, ".")
-	switch {
-	case strings.HasPrefix(name, "io.containerd.server.v1."):
-		return 4
-	case strings.HasPrefix(name, "io.containerd.cri.v1."):
-		return 3
-	case strings.HasPrefix(name, "io.containerd."):
-		return 2
-	case slices.Contains([]string{"cri", "linux", "cgroups", "devmapper"}, short):
-		return 1
-	default:
-		return 0
-	}
 }
 
 // IsContainerds reports whether the file is containerd's. Where its names leave that open, its path decides.
@@ -105,3 +93,6 @@ func (o Outline) IsContainerds(path string) bool {
 	}
 	return o.Version > 0 && o.ours > 1 || strings.Contains(strings.ToLower(path), "containerd")
 }
+
+// IsHosts reports whether the file has the names of a registry's hosts.toml.
+func (o Outline) IsHosts() bool { return o.hosts }

@@ -47,6 +47,11 @@ func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) 
 			return nil, err
 		}
 	}
+	t.distribution = cmp.Or(declared.Distribution, s.Distribution)
+	var err error
+	if t.vars, err = l.variables(s, &s.Node, &declared.Node); err != nil {
+		return nil, err
+	}
 	return t, l.addManifests(t, &s.Node, &declared.Node)
 }
 
@@ -117,6 +122,7 @@ func (l *loader) pin(t *Target, node *settings.Node) (err error) {
 		t.Pin = l.pins[id]
 		names = append(slices.Clip(names), pinnedName(t.Pin))
 	}
+	t.onAllLines = slices.Contains(names, allLines)
 	if t.Releases, err = l.parseReleases(names); err != nil {
 		return settings.ErrorAt(node.At("containerd"), "%w", err)
 	}

@@ -8,24 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/sniff"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
-
-// rootFiles are where distributions put the root file, longest first.
-var rootFiles = [...]string{
-	"/var/lib/rancher/rke2/agent/etc/containerd/config.toml",
-	"/var/lib/rancher/k3s/agent/etc/containerd/config.toml",
-	"/usr/share/containerd/config.toml",
-	merge.DefaultConfig,
-	"/etc/k0s/containerd.toml",
-	"/etc/cri/containerd.toml",
-}
 
 // Skipped is a file that discovery looked at and left unchecked.
 type Skipped struct{ File, Reason string }
@@ -47,16 +37,19 @@ type discovery struct {
 
 	places  []place
 	skipped []Skipped
+	// unread are configs that cannot be checked as stored files. A template or recipe may still account for them.
+	unread []Skipped
+	// top is the node that the directory itself is, or nil.
+	top *place
 	// covered has the files and directories that belong to a place.
-	covered map[string]bool
+	covered pathSet
+	// rootDirs are the containerd folders of root file systems.
+	rootDirs map[string]bool
 }
 
 func isTemplateName(name string) bool {
-	switch path.Ext(name) {
-	case ".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".gtpl", ".gotmpl", ".tftpl", ".template", ".in", ".erb", ".epp", ".hbs":
-		return strings.Contains(name, ".toml.")
-	}
-	return false
+	stem, isTemplate := nodefs.CutTemplateSuffix(name)
+	return isTemplate && path.Ext(stem) == ".toml"
 }
 
 func mayBeConfig(name string) bool {
@@ -67,12 +60,9 @@ func mayBeConfig(name string) bool {
 	return strings.HasSuffix(name, ".toml") || isTemplateName(name)
 }
 
-// discover searches a directory. The places are sorted by path.
-func discover(w *host.Workspace, dir string, excluded func(string) bool) ([]place, []Skipped, error) {
-	files, err := w.List(dir, mayBeConfig)
-	if err != nil {
-		return nil, nil, err
-	}
+// discover finds the stored configs among a directory's files. The places are sorted by path.
+func discover(w *host.Workspace, dir string, files []string, excluded func(string) bool, top *place) *discovery {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !mayBeConfig(path.Base(file)) })
 	candidates := make([]candidate, len(files))
 	parallel.For(len(files), func(i int) bool {
 		inside, _ := nodefs.Below(dir, files[i])
@@ -82,14 +72,16 @@ func discover(w *host.Workspace, dir string, excluded func(string) bool) ([]plac
 	})
 	// git also lists files that were deleted since the last commit.
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return errors.Is(c.err, fs.ErrNotExist) })
-
-	d := &discovery{ws: w, dir: dir, excluded: excluded, covered: map[string]bool{}}
-	if !d.takeAsFragments(candidates) {
+	d := &discovery{ws: w, dir: dir, excluded: excluded, covered: pathSet{}, rootDirs: map[string]bool{}, top: top}
+	if top != nil || !d.takeAsFragments(candidates) {
 		d.takeAll(candidates)
+	}
+	for i := range d.places {
+		d.places[i].found = true
 	}
 	slices.SortStableFunc(d.places, func(a, b place) int { return strings.Compare(a.path, b.path) })
 	slices.SortFunc(d.skipped, func(a, b Skipped) int { return strings.Compare(a.File, b.File) })
-	return d.places, d.skipped, nil
+	return d
 }
 
 // takeAll starts with root files, since they claim the drop-ins around them.
@@ -99,7 +91,14 @@ func (d *discovery) takeAll(candidates []candidate) {
 			candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return d.isCovered(c.path) || take(c) })
 		}
 	}
-	sift(d.passOver, d.takeRootFS)
+	if d.top != nil {
+		d.top.isTop = true
+		d.places, d.covered[d.top.mainPath()] = append(d.places, *d.top), true
+		d.rootDirs[path.Dir(d.top.mainPath())] = true
+		d.claim(*d.top)
+		sift(d.takeWithTop)
+	}
+	sift(d.setAside, d.takeRootFS)
 	// Following imports is slow, so it is done only in trees that have files left over.
 	hasMore := map[string]bool{}
 	for _, c := range candidates {
@@ -108,11 +107,11 @@ func (d *discovery) takeAll(candidates []candidate) {
 		}
 	}
 	for _, at := range d.places {
-		if hasMore[at.path] {
+		if hasMore[at.path] && at.form == rootFS {
 			d.claim(at)
 		}
 	}
-	sift(d.takeConfig, d.takeImporter, d.takeFile, d.takeRest)
+	sift(d.takeNeighbour, d.takeConfig, d.takeImporter, d.takeFile, d.takeRest)
 }
 
 func (c candidate) isHosts() bool {
@@ -127,7 +126,7 @@ func (c candidate) isNumbered() bool {
 }
 
 func (c candidate) isDropIn() bool {
-	return path.Ext(c.path) == ".toml" && (isDropInDir(path.Dir(c.path)) || c.isNumbered())
+	return path.Ext(c.path) == ".toml" && (nodefs.IsDropInDir(path.Dir(c.path)) || c.isNumbered())
 }
 
 func (c candidate) isContainerds() bool { return c.IsContainerds(c.inside) }
@@ -149,42 +148,57 @@ func (d *discovery) takeAsFragments(candidates []candidate) bool {
 	}
 	if ours {
 		d.places = []place{{form: fragments, path: d.dir}}
+		for _, c := range candidates {
+			d.covered[c.path] = path.Dir(c.path) == d.dir && path.Ext(c.path) == ".toml"
+		}
 	}
 	return ours
 }
 
-func (d *discovery) isCovered(file string) bool {
-	for ; len(file) > len(d.dir); file = path.Dir(file) {
-		if d.covered[file] {
-			return true
-		}
-	}
-	return d.covered[d.dir]
-}
+func (d *discovery) isCovered(file string) bool { return d.covered.cover(file) }
 
 func (d *discovery) skip(c candidate, reason string) bool {
 	d.skipped = append(d.skipped, Skipped{File: d.ws.NameOf(c.path), Reason: reason})
 	return true
 }
 
-func (d *discovery) passOver(c candidate) bool {
+func (d *discovery) setAside(c candidate) bool {
+	reason := asideReason(c.inside)
 	if d.excluded(c.path) {
-		return !c.isContainerds() || d.skip(c, "excluded in "+settings.FileName)
+		reason = "excluded in " + settings.FileName
 	}
-	for _, dir := range []string{"vendor", "node_modules", "testdata"} {
-		if strings.Contains(c.inside, "/"+dir+"/") {
-			return !c.isContainerds() || d.skip(c, "lies in "+dir+"/")
+	return reason != "" && (!c.isContainerds() || d.skip(c, reason))
+}
+
+// takeWithTop leaves a file to the node that the directory itself is, if it lies where that node has its own.
+func (d *discovery) takeWithTop(c candidate) bool {
+	first, _, _ := strings.Cut(c.inside[1:], "/")
+	if d.top.form == configFolder {
+		return nodefs.MayHoldDropIns(first) || path.Dir(c.path) == d.dir && d.skipNeighbour(c)
+	}
+	isSystems := slices.Contains([]string{"etc", "home", "lib", "opt", "root", "run", "srv", "tmp", "usr", "var"}, first)
+	return isSystems && path.Dir(c.path) != path.Dir(d.top.mainPath()) && !isTemplateName(c.path)
+}
+
+// takeNeighbour leaves the other files in a root file's folder to that node, whose check reports those that nothing imports.
+func (d *discovery) takeNeighbour(c candidate) bool {
+	for dir := path.Dir(c.path); len(dir) > len(d.dir); dir = path.Dir(dir) {
+		if d.rootDirs[dir] {
+			return dir != path.Dir(c.path) || d.skipNeighbour(c)
 		}
 	}
 	return false
 }
 
+func (d *discovery) skipNeighbour(c candidate) bool {
+	return !c.isContainerds() || d.skip(c, "lies beside the root file, which does not import it; name it to check it as a root file")
+}
+
 func (d *discovery) takeRootFS(c candidate) bool {
-	for _, config := range rootFiles {
+	for _, config := range build.RootFiles {
 		if prefix, ok := strings.CutSuffix(c.inside, config); ok {
-			if path.Base(path.Dir(config)) == "containerd" {
-				d.covered[path.Dir(c.path)] = true
-			}
+			d.covered[c.path] = true
+			d.rootDirs[path.Dir(c.path)] = path.Base(path.Dir(config)) == "containerd"
 			at := place{form: rootFS, path: path.Join(d.dir, prefix)}
 			if config != merge.DefaultConfig {
 				at.config = config
@@ -239,13 +253,15 @@ func (d *discovery) takeRest(c candidate) bool {
 		return d.skip(c, errors.Unwrap(d.ws.Named(c.path, c.err)).Error())
 	case c.isHosts():
 		at = place{form: registryHosts, path: path.Dir(at.path)}
-	case isTemplateName(c.path) && strings.Contains(c.inside, "containerd"):
-		return d.skip(c, templateReason)
+	case path.Base(c.path) == hostsFile && c.IsHosts():
+		return d.leaveUnread(c, "nothing says in which registry's folder this hosts file is installed")
+	case isTemplateName(c.path) && strings.Contains(c.inside, "containerd") && c.isContainerds():
+		return d.skipTemplate(c)
 	case !c.isContainerds() && (!c.isDropIn() || !strings.Contains(c.inside, "/containerd/")):
 		return path.Base(c.path) != rootName || d.skip(c, "not recognised as containerd's")
 	case d.skipTemplate(c):
 		return true
-	case !isDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):
+	case !nodefs.IsDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):
 		at.path, at.isFile = c.path, true
 	}
 	d.places, d.covered[at.path] = append(d.places, at), true
@@ -259,15 +275,12 @@ func (d *discovery) holdsOnlyNumbered(dir string) bool {
 	})
 }
 
-const templateReason = "template, not checked"
-
-// skipTemplate passes over a file that is TOML only once it has been rendered.
+// skipTemplate leaves a file that is named like a template to the readers of templates.
 func (d *discovery) skipTemplate(c candidate) bool {
-	file, err := d.ws.Read(c.path, nodefs.MaxFileSize)
-	if err != nil || !tomldoc.HasPlaceholder(string(file.Data)) && !isTemplateName(c.path) {
-		return false
-	}
-	_, err = tomldoc.Parse(file, tomldoc.V24)
-	syntax, broken := errors.AsType[*tomldoc.SyntaxError](err)
-	return broken && (syntax.Template || isTemplateName(c.path)) && d.skip(c, templateReason)
+	return isTemplateName(c.path) && d.leaveUnread(c, "no config could be made of this template")
+}
+
+func (d *discovery) leaveUnread(c candidate, why string) bool {
+	d.unread = append(d.unread, Skipped{File: d.ws.NameOf(c.path), Reason: why})
+	return true
 }

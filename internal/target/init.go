@@ -39,11 +39,22 @@ func Init(ws *host.Workspace, typed string, options Options) (*Started, error) {
 		return nil, err
 	}
 	started := &Started{File: ws.NameOf(file)}
-	places, err := placesIn(ws, dir, options.Config, started)
+	found, err := newLoader(ws, options).surveyForInit(dir)
 	if err != nil {
 		return nil, err
 	}
-	drafts := draftTargets(dir, places)
+	drafts := draftTargets(dir, found.places)
+	for _, made := range found.sources {
+		written := nodefs.Relative(dir, path.Join(found.repo.top, made.Path))
+		if !slices.ContainsFunc(drafts, func(other draft) bool { return other.from == written }) {
+			drafts = append(drafts, draft{from: written, lines: []string{pair("path", written)}})
+		}
+	}
+	nameDrafts(drafts)
+	started.Skipped = found.skipped
+	for _, each := range found.unchecked {
+		started.Skipped = append(started.Skipped, Skipped{each.Span.File.Name, "not checked, because " + each.Why})
+	}
 	for _, each := range drafts {
 		started.Targets = append(started.Targets, each.name)
 	}
@@ -51,19 +62,6 @@ func Init(ws *host.Workspace, typed string, options Options) (*Started, error) {
 		return nil, ws.Named(file, err)
 	}
 	return started, nil
-}
-
-func placesIn(w *host.Workspace, dir, config string, started *Started) ([]place, error) {
-	at, ok, err := classify(w, dir, fs.ModeDir, config)
-	if ok || err != nil {
-		return []place{at}, err
-	}
-	places, skipped, err := discover(w, dir, func(string) bool { return false })
-	if err == nil && len(places) == 0 {
-		err = nothingIn(w.NameOf(dir), skipped)
-	}
-	started.Skipped = skipped
-	return places, err
 }
 
 // draft is a target as Init writes it.
@@ -101,7 +99,6 @@ func draftTargets(dir string, places []place) []draft {
 			drafts = append(drafts, draft{from: overlay, lines: []string{layers}})
 		}
 	}
-	nameDrafts(drafts)
 	return drafts
 }
 
@@ -146,7 +143,7 @@ func settingsText(ws *host.Workspace, dir string, options Options, drafts []draf
 		lines = append(lines, pair("containerd", options.Releases))
 	} else {
 		lines = append(lines,
-			"# Name the nodes' containerd, or read it from your build. Until then, every line from 1.7 on is tried.",
+			"# Name the nodes' containerd, or read it from your build. Until then, ctrdlint chooses one and says why.",
 			`# containerd = ["1.7.27"]`,
 			`# containerd_pin = { file = "Dockerfile", pattern = 'CONTAINERD_VERSION=(\S+)' }`)
 	}
@@ -170,10 +167,30 @@ func settingsText(ws *host.Workspace, dir string, options Options, drafts []draf
 	for _, each := range drafts {
 		lines = append(append(lines, "", "[[target]]", pair("name", each.name)), each.lines...)
 	}
+	if len(drafts) == 0 {
+		lines = append(lines, "", "# No containerd config was found. Declare one like this:", "# [[target]]",
+			`# name = "node"`, `# path = "path/to/config.toml"`)
+	}
+	if len(skipped) > 0 {
+		lines = append(lines, "", "# Left out. Give a file a target, or name it in `exclude`.")
+	}
 	for _, file := range skipped {
-		if file.Reason == templateReason {
-			lines = append(lines, "", "# "+tomldoc.Format(nodefs.Relative(dir, ws.Abs(file.File)))+" is a template: add a target for its rendered form.")
-		}
+		lines = append(lines, "# "+tomldoc.Format(nodefs.Relative(dir, ws.Abs(file.File)))+": "+file.Reason)
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func (l *loader) surveyForInit(dir string) (*survey, error) {
+	s := bareScope(dir)
+	at, isNode, err := classify(l.ws, dir, fs.ModeDir, l.options.Config)
+	switch {
+	case err != nil:
+		return nil, err
+	case !isNode:
+		return l.search(s, dir, nil)
+	case l.mayHoldMore(s, dir):
+		return l.search(s, dir, &at)
+	default:
+		return &survey{places: []place{at}}, nil
+	}
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,10 +29,14 @@ func (l *loader) mountDeclared(s *Scope, declared *settings.Target, t *Target) (
 		if err == nil && !mode.IsDir() {
 			err = fmt.Errorf("%s is not a directory; map a single file with `files`", written)
 		}
+		if err == nil {
+			err = l.checkLayer(dir, written)
+		}
 		if err != nil {
 			return nil, settings.ErrorAt(declared.At("layers"), "layer of target %q: %w", t.Name, err)
 		}
 		files = files.Under(l.ws.Layer(dir))
+		t.home = cmp.Or(t.home, dir)
 	}
 	files, err := l.mapFiles(s, declared, files)
 	if err != nil {
@@ -107,21 +112,21 @@ func without(files *nodefs.Stack, nodePath string) (*nodefs.Stack, bool) {
 	return files.With(map[string]*nodefs.Layer{nodePath: nodefs.Removed()}), true
 }
 
-// applyFlags does what --without and --with ask, in that order.
-func (l *loader) applyFlags(files *nodefs.Stack) (*nodefs.Stack, error) {
+// flagLayers returns what --without and --with do to a node, in that order, by node path.
+func (l *loader) flagLayers(files *nodefs.Stack) (map[string]*nodefs.Layer, error) {
+	layers := map[string]*nodefs.Layer{}
 	for _, nodePath := range l.options.Without {
 		var had bool
 		if files, had = without(files, nodePath); had {
-			l.removed[nodePath] = true
+			l.removed[nodePath], layers[path.Join("/", nodePath)] = true, nodefs.Removed()
 		}
 	}
-	added := map[string]*nodefs.Layer{}
 	for _, pair := range l.options.With {
-		if err := l.addWith(added, files, pair); err != nil {
+		if err := l.addWith(layers, files, pair); err != nil {
 			return nil, fmt.Errorf("--with %s: %w", pair, err)
 		}
 	}
-	return files.With(added), nil
+	return layers, nil
 }
 
 func (l *loader) addWith(added map[string]*nodefs.Layer, files *nodefs.Stack, pair string) error {
@@ -148,5 +153,25 @@ func (l *loader) addWith(added map[string]*nodefs.Layer, files *nodefs.Stack, pa
 		nodePath = path.Join(nodePath, path.Base(typed))
 	}
 	added[nodePath] = nodefs.Made(file)
+	return nil
+}
+
+// checkLayer refuses a layer that would add nothing to the node by mistake, and so hide what it should add.
+func (l *loader) checkLayer(dir, written string) error {
+	tree := l.ws.Tree(dir)
+	entries, err := tree.ReadDir("/")
+	switch {
+	case err != nil:
+		return l.ws.Named(dir, err)
+	case len(entries) == 0 && l.ws.IsSubmodule(dir):
+		return fmt.Errorf("%s is a submodule that is not checked out; run `git submodule update --init`", written)
+	case tree.Holds("/etc") || tree.Holds("/usr") || tree.Holds("/var") || tree.Holds("/opt"):
+		return nil
+	}
+	if deeper, _ := tree.Glob("/*/etc/containerd"); len(deeper) > 0 {
+		meant := path.Join(written, path.Dir(path.Dir(deeper[0])))
+		return fmt.Errorf("%s adds nothing, since a layer stands for the node's root directory; did you mean %s?", written, meant)
+	}
+	l.notice("the layer " + l.ws.NameOf(dir) + " has no etc, usr, var or opt folder, so it probably adds nothing to the node")
 	return nil
 }

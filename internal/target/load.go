@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
@@ -30,15 +29,20 @@ type Options struct {
 	// Targets are the names of those to load; empty means all.
 	Targets []string
 	// With holds FILE=NODE_PATH pairs, Without node paths.
-	With, Without         []string
-	RequiredHandlers      []string
+	With, Without    []string
+	RequiredHandlers []string
+	// VarFiles are YAML or JSON files of variables, and Vars NAME=VALUE pairs.
+	VarFiles, Vars []string
+	// StdinName is what reports call standard input.
+	StdinName             string
 	Complete, ShowSecrets bool
 }
 
 // Set is the targets that some paths hold.
 type Set struct {
-	Targets []*Target
-	Skipped []Skipped
+	Targets   []*Target
+	Skipped   []Skipped
+	Unchecked []Unchecked
 	// Notices say which release stands in for a newer one.
 	Notices []string
 	// Assumptions say which targets were checked with a root file that the repository lacks.
@@ -69,6 +73,9 @@ type loader struct {
 	loaded  map[targetID]bool
 	// removed has the --without paths that some target had.
 	removed map[string]bool
+	repos   map[string]*repository
+	// vars are those of the flags.
+	vars []*source.File
 }
 
 type targetID struct {
@@ -86,6 +93,7 @@ func newLoader(ws *host.Workspace, options Options) *loader {
 		Set:    &Set{ws: ws, options: options},
 		scopes: map[string]*Scope{}, globs: map[string][]*source.File{}, manifests: map[string]*source.File{},
 		pins: map[pinID]source.Span{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
+		repos: map[string]*repository{},
 	}
 }
 
@@ -104,17 +112,21 @@ func Load(ws *host.Workspace, paths []string, options Options) (*Set, error) {
 	if _, err := l.parseReleases(options.Releases); err != nil {
 		return nil, err
 	}
+	if err := l.readFlagVariables(); err != nil {
+		return nil, err
+	}
 	for _, typed := range paths {
 		if err := l.loadPath(typed); err != nil {
 			return nil, err
 		}
 	}
+	l.chooseReleases()
 	return l.Set, l.checkFlagsWereUsed()
 }
 
 func (l *loader) checkFlagsWereUsed() error {
 	if l.ws.IsSnapshot() { // What a flag names may be newer than the snapshot.
-		if len(l.Targets) == 0 {
+		if len(l.Targets)+len(l.Unchecked) == 0 {
 			return ErrNothingToCheck
 		}
 		return nil
@@ -135,6 +147,9 @@ func (l *loader) checkFlagsWereUsed() error {
 func (l *loader) loadPath(typed string) error {
 	if host.IsStream(typed) {
 		return l.loadStream(typed)
+	}
+	if isImage, err := l.loadImage(typed); isImage {
+		return err
 	}
 	around, isRootFile := rootFSAround(l.ws, typed)
 	isRootFile = isRootFile && l.options.Config == ""
@@ -159,8 +174,13 @@ func (l *loader) loadPath(typed string) error {
 	}
 	s.Whole = s.Whole || file == s.Dir && s.asDeclared
 	switch {
-	case len(s.Targets) > 0 && (file == s.Dir || len(l.options.Targets) > 0):
+	case len(s.Targets) > 0 && len(l.options.Targets) > 0:
 		return l.loadDeclared(s, s.Targets)
+	case len(s.Targets) > 0 && file == s.Dir:
+		if err := l.loadDeclared(s, s.Targets); err != nil {
+			return err
+		}
+		return l.loadUndeclaredRest(s)
 	case isRootFile:
 		return l.loadPlace(s, around, l.ws.NameOf(l.ws.Abs(typed)))
 	default:
@@ -173,19 +193,36 @@ func (l *loader) loadUndeclared(s *Scope, file string, mode fs.FileMode) error {
 	switch {
 	case err != nil:
 		return err
+	case at.isFile:
+		return l.loadFile(s, at)
+	case ok && l.mayHoldMore(s, file):
+		return l.loadDiscovered(s, file, &at)
 	case ok:
 		return l.loadPlace(s, at, placeName(l.ws, at))
 	}
 	if declared := s.targetsBelow(file); len(declared) > 0 {
 		return l.loadDeclared(s, declared)
 	}
-	return l.loadDiscovered(s, file)
+	return l.loadDiscovered(s, file, nil)
+}
+
+// mayHoldMore reports whether a directory that is a node itself is searched for others too. A
+// repository is, but not a machine's or an image's whole file system.
+func (l *loader) mayHoldMore(s *Scope, dir string) bool {
+	if l.options.Complete || s.Complete || dir == "/" {
+		return false
+	}
+	_, err := l.ws.Lstat(path.Join(dir, "proc"))
+	return l.ws.IsRepository(dir) || dir == l.ws.Dir() && err != nil
 }
 
 func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
 	for i := range targets {
 		declared := &targets[i]
-		err := l.add(s, declared, func(t *Target) (*nodefs.Stack, error) { return l.mountDeclared(s, declared, t) })
+		isSource, err := l.loadDeclaredSource(s, declared)
+		if err == nil && !isSource {
+			err = l.add(s, declared, func(t *Target) (*nodefs.Stack, error) { return l.mountDeclared(s, declared, t) })
+		}
 		if err != nil {
 			return err
 		}
@@ -193,34 +230,30 @@ func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
 	return nil
 }
 
-func (l *loader) loadDiscovered(s *Scope, dir string) error {
-	places, skipped, err := discover(l.ws, dir, s.Excludes)
+// loadDeclaredSource reports whether a target's `path` is a template or a recipe, and if so adds each node that it makes.
+func (l *loader) loadDeclaredSource(s *Scope, declared *settings.Target) (bool, error) {
+	if declared.Path == "" || len(declared.Layers)+len(declared.Files)+len(declared.Without) > 0 {
+		return false, nil
+	}
+	file, mode, err := l.ws.LocateIn(s.Top, s.Abs(declared.Path))
+	if err != nil || !mode.IsRegular() {
+		return false, nil //nolint:nilerr // Mounting it says what is wrong.
+	}
+	at := place{path: file, isFile: true, repo: l.repositoryOf(s.Top, true)}
+	sources, err := l.sourcesIn(s, at, &declared.Node)
 	if err != nil {
-		return err
+		return false, settings.ErrorAt(declared.At("path"), "path of target %q: %w", declared.Name, err)
 	}
-	if len(places) == 0 {
-		return nothingIn(l.ws.NameOf(dir), skipped)
-	}
-	l.Skipped = append(l.Skipped, skipped...)
-	for _, at := range places {
-		if err := l.loadPlace(s, at, placeName(l.ws, at)); err != nil {
-			return err
+	for _, found := range sources {
+		part := *declared
+		if len(sources) > 1 {
+			part.Name += "#" + found.Plan.Part
+		}
+		if err := l.loadSource(s, &part, at.repo, found); err != nil {
+			return false, err
 		}
 	}
-	return nil
-}
-
-func nothingIn(dir string, skipped []Skipped) error {
-	const shown = 5
-	var details strings.Builder
-	for _, file := range skipped[:min(len(skipped), shown)] {
-		fmt.Fprintf(&details, "; skipped %s (%s)", file.File, file.Reason)
-	}
-	if len(skipped) > shown {
-		fmt.Fprintf(&details, " and %d more", len(skipped)-shown)
-	}
-	return fmt.Errorf("%w: no containerd configuration in %q%s; name a file, or declare a target in %s",
-		ErrNothingToCheck, dir, details.String(), settings.FileName)
+	return len(sources) > 0, nil
 }
 
 func (l *loader) loadPlace(s *Scope, at place, name string) error {
@@ -235,23 +268,6 @@ func (l *loader) loadPlace(s *Scope, at place, name string) error {
 
 // placeName names a target after its path. One tree may hold the root files of several daemons.
 func placeName(w *host.Workspace, at place) string { return w.NameOf(path.Join(at.path, at.config)) }
-
-func (l *loader) loadStream(typed string) error {
-	file, err := l.ws.ReadStream(typed)
-	if err != nil {
-		return err
-	}
-	if len(file.Data) == 0 {
-		return fmt.Errorf("%w: %s is empty", ErrNothingToCheck, file.Name)
-	}
-	s, err := l.scopeOf(l.ws.Dir())
-	if err != nil {
-		return err
-	}
-	return l.add(s, &settings.Target{Name: file.Name}, func(t *Target) (*nodefs.Stack, error) {
-		return nodefs.NewStack(nodefs.At(t.RootFile(), nodefs.Made(file))), nil
-	})
-}
 
 // add loads one target, if the flags select it.
 func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*nodefs.Stack, error)) error {
@@ -269,16 +285,25 @@ func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*
 	if err != nil {
 		return err
 	}
-	if files, err = l.applyFlags(files); err != nil {
+	if target.repo == nil {
+		target.repo = l.repositoryOf(s.Top, true)
+	}
+	if target.added, err = l.flagLayers(files); err != nil {
 		return err
 	}
-	if target.setFiles(files); !target.Pinned {
-		target.Releases = defaultReleases(target.configVersion())
+	if target.found != nil {
+		target.setSource(target.found)
 	}
-	if l.Targets = append(l.Targets, target); !slices.Contains(l.Scopes, s) {
+	target.setFiles(files.With(target.added))
+	l.Targets = append(l.Targets, target)
+	l.addScope(s)
+	return nil
+}
+
+func (l *loader) addScope(s *Scope) {
+	if !slices.Contains(l.Scopes, s) {
 		l.Scopes = append(l.Scopes, s)
 	}
-	return nil
 }
 
 // Workspace returns the files from which the targets were loaded.

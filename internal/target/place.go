@@ -8,10 +8,13 @@ import (
 	"path"
 	"strings"
 
+	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/host"
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )
@@ -45,10 +48,27 @@ type place struct {
 	isFile bool
 	// config is the daemon's --config flag, if the place implies one.
 	config string
+	// repo is the files around the place, and found says that a search came upon it.
+	repo  *repository
+	found bool
+	// isTop says that the place is the very directory that was searched.
+	isTop bool
+	// installers are the recipes that only copy the place's root file, and pins the releases that they name.
+	installers []string
+	pins       []build.Pin
 }
 
-// isDropInDir reports whether a directory is named like conf.d.
-func isDropInDir(dir string) bool { return strings.HasSuffix(dir, ".d") }
+// mainPath returns the place's root file, or else its only file or its folder.
+func (at place) mainPath() string {
+	switch at.form {
+	case rootFS:
+		return path.Join(at.path, cmp.Or(at.config, merge.DefaultConfig))
+	case configFolder:
+		return path.Join(at.path, rootName)
+	default:
+		return at.path
+	}
+}
 
 // classify tells the form of a path that the user named. It reports false for a directory
 // that has to be searched.
@@ -77,7 +97,7 @@ func classify(w *host.Workspace, file string, mode fs.FileMode, config string) (
 // so that absolute imports and links resolve as they do when the whole tree is named.
 func rootFSAround(w *host.Workspace, typed string) (place, bool) {
 	file := w.Abs(typed)
-	for _, config := range rootFiles {
+	for _, config := range build.RootFiles {
 		prefix, ok := strings.CutSuffix(file, config)
 		if !ok && path.Base(config) == rootName {
 			prefix, ok = strings.CutSuffix(file, path.Dir(config))
@@ -96,7 +116,7 @@ func formOfFile(file string) form {
 	switch {
 	case path.Base(file) == hostsFile:
 		return registryHosts
-	case isDropInDir(path.Dir(file)) && path.Ext(file) == ".toml" && path.Base(file) != rootName:
+	case nodefs.IsDropInDir(path.Dir(file)) && path.Ext(file) == ".toml" && path.Base(file) != rootName:
 		return fragments
 	default:
 		return oneFile
@@ -160,18 +180,34 @@ func mountFragments(w *host.Workspace, at place, config string, releases []relea
 	} else {
 		files = mountFolder(w, at.path, dropInDir)
 	}
-	tree, pattern := nodefs.New(files), dropInDir+"/*.toml"
-	matches, err := tree.Glob(pattern)
+	root, err := dropInRoot(nodefs.New(files), []string{dropInDir}, releases)
 	if err != nil {
 		return nil, w.Named(at.path, err)
 	}
-	outlines := make([]sniff.Outline, len(matches))
-	for i, match := range matches {
-		_, data, _ := tree.ReadFile(match) // The simulation reports a file that cannot be read.
-		outlines[i] = sniff.Scan(data)
+	return files.With(map[string]*nodefs.Layer{config: root}), nil
+}
+
+// dropInRoot returns an assumed root file that imports the TOML files of some folders.
+func dropInRoot(tree *nodefs.Tree, dirs []string, releases []release.Release) (*nodefs.Layer, error) {
+	var outlines []sniff.Outline
+	var patterns []any
+	var failures error
+	for _, dir := range dirs {
+		patterns = append(patterns, dir+"/*.toml")
+		matches, err := tree.Glob(dir + "/*.toml")
+		failures = errors.Join(failures, err)
+		for _, match := range matches {
+			_, data, _ := tree.ReadFile(match) // The simulation reports a file that cannot be read.
+			outlines = append(outlines, sniff.Scan(data))
+		}
 	}
-	root := fmt.Sprintf("version = %d\nimports = [%q]\n", assumedVersion(outlines, releases), pattern)
-	return files.With(map[string]*nodefs.Layer{config: nodefs.Assumed(root)}), nil
+	root := fmt.Sprintf("version = %d\nimports = %s\n", assumedVersion(outlines, releases), tomldoc.Format(patterns))
+	return nodefs.Assumed(root), failures
+}
+
+// hostsRoot returns an assumed root file that only points at certs.d.
+func hostsRoot() *nodefs.Layer {
+	return nodefs.Assumed(fmt.Sprintf("version = 2\n[plugins.%q.registry]\nconfig_path = %q\n", keys.CRI, certsDir))
 }
 
 func mountHosts(w *host.Workspace, at place, config string) *nodefs.Stack {
@@ -179,6 +215,5 @@ func mountHosts(w *host.Workspace, at place, config string) *nodefs.Stack {
 	if at.isFile {
 		nodePath = path.Join(certsDir, path.Base(path.Dir(at.path)), hostsFile)
 	}
-	root := fmt.Sprintf("version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = %q\n", certsDir)
-	return nodefs.NewStack().With(map[string]*nodefs.Layer{nodePath: w.Layer(at.path), config: nodefs.Assumed(root)})
+	return nodefs.NewStack().With(map[string]*nodefs.Layer{nodePath: w.Layer(at.path), config: hostsRoot()})
 }

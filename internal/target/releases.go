@@ -9,7 +9,10 @@ import (
 	"ctrdlint/merge/release"
 )
 
-// triedByDefault are the lines that are checked when no release is named.
+// allLines names, in place of a release, every line that accepts the config's version.
+const allLines = "all"
+
+// triedByDefault are the lines among which a release is chosen when none is named.
 const triedByDefault profile.Range = "1.7+"
 
 // defaultReleases returns the newest patch of each line that accepts a config version.
@@ -24,6 +27,9 @@ func defaultReleases(version int) []release.Release {
 func (p *Set) parseReleases(names []string) ([]release.Release, error) {
 	var releases []release.Release
 	for _, name := range names {
+		if name == allLines {
+			continue
+		}
 		rel, err := release.Parse(name)
 		if err != nil {
 			return nil, err
@@ -33,9 +39,8 @@ func (p *Set) parseReleases(names []string) ([]release.Release, error) {
 		}
 		releases = append(releases, rel)
 	}
-	compare := func(a, b release.Release) int { return profile.VersionOf(a).Compare(profile.VersionOf(b)) }
-	slices.SortStableFunc(releases, compare)
-	return slices.CompactFunc(releases, func(a, b release.Release) bool { return compare(a, b) == 0 }), nil
+	slices.SortStableFunc(releases, release.Release.Compare)
+	return slices.CompactFunc(releases, func(a, b release.Release) bool { return a.Compare(b) == 0 }), nil
 }
 
 // assumedVersion returns the version of a root file that suits some drop-ins, and that the releases accept.

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"maps"
 	"path"
 	"slices"
 
@@ -64,4 +65,29 @@ func (s *Scope) targetsBelow(dir string) []settings.Target {
 		}
 		return !inDir(target.Path) && !slices.ContainsFunc(target.Layers, inDir)
 	})
+}
+
+// pathSet holds absolute paths, each of which stands for all that lies below it too.
+type pathSet map[string]bool
+
+func (p pathSet) cover(file string) bool {
+	for ; file != "/"; file = path.Dir(file) {
+		if p[file] {
+			return true
+		}
+	}
+	return p["/"]
+}
+
+// declaredPaths returns the files and directories from which the declared targets are made.
+func (s *Scope) declaredPaths() pathSet {
+	paths := pathSet{}
+	for _, declared := range s.Targets {
+		for _, written := range slices.Concat([]string{declared.Path}, declared.Layers, slices.Collect(maps.Values(declared.Files))) {
+			if written != "" {
+				paths[s.Abs(written)] = true
+			}
+		}
+	}
+	return paths
 }

@@ -1,12 +1,14 @@
 package target
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
+	"ctrdlint/internal/show"
 )
 
 // Of returns the project with other targets, such as patched copies of its own.
@@ -36,8 +38,9 @@ func (p *Set) Neighbours() ([]*Target, error) {
 			return nil, err
 		}
 	}
+	l.chooseReleases()
 	return slices.DeleteFunc(l.Targets, func(target *Target) bool {
-		if !target.Pinned && len(flagged) > 0 {
+		if target.Why != "" && len(flagged) > 0 {
 			target.Releases = flagged
 		}
 		same := own[targetID{target.Scope, target.Name}]
@@ -65,3 +68,32 @@ func (p *Set) Borrows(name string) bool {
 
 // Only returns the set with one target.
 func (p *Set) Only(t *Target) *Set { return p.Of([]*Target{t}) }
+
+// One returns the target for a command that takes only one: the only one, the directory that was
+// searched if that is a node itself, or the only one that is stored.
+func (p *Set) One() (*Target, error) {
+	if len(p.Targets) == 0 {
+		first := p.Unchecked[0]
+		return nil, fmt.Errorf("%w: %s was not read, because %s", ErrNothingToCheck, first.Span, first.Why)
+	}
+	for _, isPreferred := range []func(*Target) bool{
+		func(*Target) bool { return true },
+		func(t *Target) bool { return t.at.isTop },
+		func(t *Target) bool { return t.at.found && t.found == nil },
+	} {
+		preferred := slices.DeleteFunc(slices.Clone(p.Targets), func(t *Target) bool { return !isPreferred(t) })
+		if len(preferred) == 1 {
+			return preferred[0], nil
+		}
+	}
+	return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(p.Targets), show.ListUpTo(p.Names(), 10))
+}
+
+// Names returns those of the targets.
+func (p *Set) Names() []string {
+	names := make([]string, len(p.Targets))
+	for i, t := range p.Targets {
+		names[i] = t.Name
+	}
+	return names
+}

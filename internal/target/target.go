@@ -4,30 +4,53 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"sync"
 
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/sniff"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-// Target is a node to check, and the releases to check it on.
+// Target is a node to check, and the releases to check it on. Main and Variants give its files.
 type Target struct {
 	*lint.Target
-
 	// Releases are oldest first.
 	Releases []release.Release
-	// Pinned says that the user named the releases; otherwise they are all that might run the node.
+	// Pinned says that the user or the repository names the releases; otherwise the files suggest one.
 	Pinned bool
-	// Pin is the text that names them, in the settings or the repository's own pin; zero for a flag.
+	// Pin is the text that names them, in the settings or the repository; zero for a flag.
 	Pin source.Span
-
-	files *nodefs.Stack
+	// Why says how the release was chosen, and is empty if a flag or the settings name it.
+	Why string
 	// Scope is the settings that govern the target.
 	Scope *Scope
+
+	// IsImage says that the files lie in a built image, and so cannot be edited.
+	IsImage bool
+
+	onAllLines bool
+	// pins are those of the recipes that install the stored files.
+	pins []build.Pin
+	// repo is the files around the target, and home its own path there, or "" if no pin is to be looked for.
+	repo *repository
+	home string
+	// at is where a target lies that the settings do not declare.
+	at place
+
+	// files are the stored ones. For a target that is found in a template or recipe they are only a sample.
+	files *nodefs.Stack
+	found *assemble.Source
+	// maker returns what assembles the node, or nil.
+	maker        func() *assemble.Source
+	vars         []*source.File
+	distribution string
+	// added is what --with and --without do, by node path.
+	added map[string]*nodefs.Layer
 }
 
 // DiskPath returns the path, from the working directory, of the file that holds a node path or
@@ -77,18 +100,23 @@ func (t *Target) mount(ws *host.Workspace, at place) (*nodefs.Stack, error) {
 	if at.form == registryHosts {
 		t.RequiredHandlers, t.Expected, t.Manifests = nil, nil, nil
 	}
+	t.at, t.pins, t.repo = at, at.pins, cmp.Or(at.repo, t.repo)
+	if _, inGit := ws.RepositoryOf(at.path); inGit || at.found {
+		t.home = at.path
+	}
 	return mountPlace(ws, at, t.RootFile(), t.Releases)
 }
 
 func (t *Target) setFiles(files *nodefs.Stack) {
 	t.files, t.FS, t.Origin = files, files, files.NameOf
+	if t.found == nil {
+		t.maker = sync.OnceValue(t.storedMaker)
+	}
+}
+
+func (t *Target) setSource(found *assemble.Source) {
+	t.found, t.maker = found, func() *assemble.Source { return found }
 }
 
 // RootFile returns the node path of the file that the daemon reads first.
 func (t *Target) RootFile() string { return path.Clean(cmp.Or(t.Config, merge.DefaultConfig)) }
-
-// configVersion returns the version that the root file states, or 0.
-func (t *Target) configVersion() int {
-	_, data, _ := nodefs.New(t.files).ReadFile(t.RootFile()) // The simulation reports a file that cannot be read.
-	return sniff.Scan(data).Version
-}

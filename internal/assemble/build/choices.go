@@ -1,7 +1,6 @@
 package build
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -60,11 +59,4 @@ func (c *Choices) When() string {
 		}
 	}
 	return strings.Join(conditions, " and ")
-}
-
-// with returns the choices of a new replay, which has one more answer changed.
-func (c *Choices) with(key string, answer int) *Choices {
-	changed := map[string]int{key: answer}
-	maps.Copy(changed, c.changed)
-	return &Choices{changed: changed}
 }

@@ -29,6 +29,7 @@ type Node struct {
 	// Used has the paths of the repository's files that went into the node.
 	Used map[string]bool
 
+	Startup
 	files
 	plan Plan
 }
@@ -90,4 +91,12 @@ func appendNew[T comparable](list []T, item T) []T {
 		return list
 	}
 	return append(list, item)
+}
+
+// Place returns the top of the plan's own file, for what has no better place. It is zero for a stored tree.
+func (n *Node) Place() source.Span {
+	if n.plan.File == nil {
+		return source.Span{}
+	}
+	return n.plan.File.Line(1).Origin()
 }

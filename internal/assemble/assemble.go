@@ -1,0 +1,101 @@
+// Package assemble turns templates, recipes and distributions into a node's files.
+//
+// Each folder below it reads one kind of source into build.Plans. This package offers a repository's
+// files to all the readers, and keeps the plans that make a containerd config and are no mere part of another.
+package assemble
+
+import (
+	"io/fs"
+	"maps"
+	"slices"
+
+	"ctrdlint/internal/assemble/ansible"
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/assemble/dockerfile"
+	"ctrdlint/internal/assemble/helm"
+	"ctrdlint/internal/assemble/provision"
+	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/assemble/templated"
+	"ctrdlint/internal/assemble/terraform"
+	"ctrdlint/lint"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Readers returns the reader of each kind of source.
+func Readers() []build.Reader {
+	return []build.Reader{
+		ansible.Plans, helm.Plans, terraform.Plans, provision.Plans, dockerfile.Plans, distro.Plans, shell.Plans, templated.Plans,
+	}
+}
+
+// Source is a plan in its repository. It may be used from several goroutines.
+type Source struct {
+	Repo *build.Repo
+	Plan build.Plan
+	Vars []*source.File
+}
+
+// Main returns the main variant on a release, as its distribution hands it to containerd.
+func (s *Source) Main(rel release.Release) *build.Node {
+	started := s.Plan
+	started.Run = func(node *build.Node) {
+		s.Plan.Run(node)
+		distro.Start(node)
+	}
+	return build.Replay(s.Repo, started, build.Inputs{Release: rel, Vars: s.Vars}, &build.Choices{})
+}
+
+// Variants returns those that have a config, the main one first. If none has, it returns the main one.
+func (s *Source) Variants(rel release.Release) []*build.Variant {
+	all := build.Explore(s.Main(rel))
+	configured := slices.DeleteFunc(slices.Clone(all), func(variant *build.Variant) bool { return !HasConfig(variant.Node) })
+	if len(configured) == 0 {
+		return all[:1]
+	}
+	return configured
+}
+
+// First returns the first of Variants, and explores the others only if it must.
+func (s *Source) First(rel release.Release) *build.Node {
+	if main := s.Main(rel); HasConfig(main) {
+		return main
+	}
+	return s.Variants(rel)[0].Node
+}
+
+// HasConfig reports whether a plan has done anything to containerd's config, understood or not.
+func HasConfig(node *build.Node) bool {
+	return node.Base != nil || node.Distribution != "" || len(node.Gaps) > 0 || len(node.ConfigFiles()) > 0
+}
+
+// In returns the source as another repository has it, such as a patched copy. It reports false if that lacks it.
+func (s *Source) In(repo *build.Repo) (*Source, bool) {
+	file := repo.Read(s.Repo.PathOf(s.Plan.File))
+	if file == nil {
+		return nil, false
+	}
+	for _, plan := range repo.Plans(file) {
+		if plan.Part == s.Plan.Part && plan.Weak == s.Plan.Weak {
+			return &Source{Repo: repo, Plan: plan, Vars: s.Vars}, true
+		}
+	}
+	return nil, false
+}
+
+// Stored returns the source of a tree that is stored, but is not what containerd reads: some of its
+// files, given by node path, are templates, or a distribution joins them. The distribution may be "".
+func Stored(repo *build.Repo, base fs.FS, templates map[string]*source.File, distribution string) *Source {
+	run := func(node *build.Node) {
+		node.Base, node.Distribution = base, distribution
+		for _, nodePath := range slices.Sorted(maps.Keys(templates)) {
+			file := templates[nodePath]
+			node.Write(nodePath, templated.Render(node, file), file.Line(1))
+		}
+	}
+	return &Source{Repo: repo, Plan: build.Plan{Run: run}}
+}
+
+// Rules returns those that judge how a node was assembled.
+func Rules() []*lint.Rule { return nil }

@@ -1,0 +1,97 @@
+package assemble
+
+import (
+	"maps"
+	"slices"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Found is a source that makes a config.
+type Found struct {
+	*Source
+	// Path is that of the plan's file.
+	Path string
+	// Sample is its first variant on the newest release.
+	Sample *build.Node
+}
+
+// Find returns the sources among some files of a repository, in their order. A source that another
+// one takes in, as a task does its template, is left out.
+func Find(repo *build.Repo, files []*source.File, vars []*source.File) []Found {
+	byFile := make([][]Found, len(files))
+	parallel.For(len(files), func(i int) bool {
+		for _, plan := range repo.Plans(files[i]) {
+			made := &Source{Repo: repo, Plan: plan, Vars: vars}
+			if sample := made.First(release.Newest()); HasConfig(sample) {
+				byFile[i] = append(byFile[i], Found{made, repo.PathOf(plan.File), sample})
+			}
+		}
+		return true
+	})
+	return outermost(slices.Concat(byFile...))
+}
+
+// Accounts returns the paths of the files that the source accounts for, its own included.
+func (f Found) Accounts() []string {
+	return slices.Concat([]string{f.Path}, f.Plan.Covers, slices.Collect(maps.Keys(f.Sample.Used)))
+}
+
+func outermost(all []Found) []Found {
+	users := map[string][]int{}
+	for i, found := range all {
+		for _, path := range found.Accounts() {
+			users[path] = append(users[path], i)
+		}
+	}
+	var kept []Found
+	for i, found := range all {
+		givesWay := func(user int) bool {
+			other := all[user]
+			switch {
+			case other.Plan.Weak != found.Plan.Weak:
+				return found.Plan.Weak
+			case other.Path == found.Path:
+				return user < i && other.Plan.Part == found.Plan.Part
+			default: // Of two that use each other, the first stays.
+				return user < i || !slices.Contains(users[other.Path], i)
+			}
+		}
+		if !slices.ContainsFunc(users[found.Path], givesWay) {
+			kept = append(kept, found)
+		}
+	}
+	return kept
+}
+
+// Supplies returns the paths of the files whose text is in the source's config.
+func (f Found) Supplies() map[string]bool {
+	paths := map[string]bool{}
+	for _, nodePath := range f.Sample.Written() {
+		file, _ := f.Sample.File(nodePath)
+		for _, piece := range file.Text {
+			if !piece.Span.IsZero() {
+				paths[f.Repo.PathOf(piece.Span.File)] = true
+			}
+		}
+	}
+	return paths
+}
+
+// Copy returns the path of the one file that the source installs as the root file, if that is all it does to the config.
+func (f Found) Copy() (string, bool) {
+	configs := f.Sample.ConfigFiles()
+	if len(configs) != 1 || configs[0] != build.DefaultConfig || len(f.Sample.Gaps)+len(f.Sample.Edits) > 0 {
+		return "", false
+	}
+	file, _ := f.Sample.File(configs[0])
+	if len(file.Text) != 1 || file.Text[0].Kind != text.Literal || len(f.Variants(release.Newest())) > 1 {
+		return "", false
+	}
+	origin := file.Text[0].Span.File
+	return f.Repo.PathOf(origin), len(file.Text[0].Data) == len(origin.Data)
+}

@@ -1,0 +1,140 @@
+package check
+
+import (
+	"slices"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/text"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// site is a rule at a line of the repository, which variants and releases may word in many ways.
+type site struct {
+	rule, file string
+	line       int
+}
+
+func siteOf(finding lint.Finding) site { return siteAt(finding.Rule, finding.Span) }
+
+func siteAt(rule string, span source.Span) site {
+	place := show.PlaceOf(span)
+	return site{rule, place.File, place.Line}
+}
+
+// sighting gathers what the variants report at one site.
+type sighting struct {
+	// findings are those of the first variant that has any.
+	findings []lint.Finding
+	first    int
+	in       map[int]bool
+	worst    lint.Severity
+}
+
+// grader weighs the findings of an assembled node by how many of its variants have them.
+type grader struct {
+	variants []Variant
+	// alive has the lines that are in effect in some variant.
+	alive map[site]bool
+}
+
+// grade returns the findings of all variants, each once and at its origin, and the node's outcome.
+//
+// A finding keeps its severity if it holds in the main variant without a guess, or in every variant. One on
+// a line that counts in no variant is at least a warning. Any other is a note that names its condition.
+func grade(variants []Variant) ([]lint.Finding, lint.Outcome) {
+	g := grader{variants: variants, alive: map[site]bool{}}
+	var sightings []*sighting
+	bySite := map[site]*sighting{}
+	for i, variant := range variants {
+		for _, write := range variant.Result.Writes {
+			if isAlive(write) {
+				g.alive[siteAt("", write.Span)] = true
+			}
+		}
+		for _, finding := range variant.atOrigins() {
+			seen := bySite[siteOf(finding)]
+			if seen == nil {
+				seen = &sighting{first: i, in: map[int]bool{}}
+				bySite[siteOf(finding)], sightings = seen, append(sightings, seen)
+			}
+			if seen.first == i {
+				seen.findings = append(seen.findings, finding)
+			}
+			seen.in[i], seen.worst = true, max(seen.worst, finding.Severity)
+		}
+	}
+
+	var findings []lint.Finding
+	outcome := variants[0].Outcome
+	for _, seen := range sightings {
+		for _, finding := range seen.findings {
+			graded := g.weigh(finding, seen)
+			if seen.first == 0 && finding.Outcome == outcome && graded.Outcome != outcome {
+				outcome = lint.Unknown
+			}
+			findings = append(findings, graded)
+		}
+	}
+	return findings, outcome
+}
+
+func (g grader) weigh(finding lint.Finding, seen *sighting) lint.Finding {
+	if len(seen.in) < len(g.variants) {
+		finding.When = g.conditionOf(finding, seen)
+	}
+	if finding.When != "" {
+		finding.Severity, finding.Outcome = lint.Note, lint.OK
+		finding.Pod, finding.Consequences = lint.PodEffect{}, nil
+	}
+	if finding.Severity == lint.Note && seen.worst > lint.Note && g.isNeverUsed(finding, seen) {
+		finding.Severity = lint.Warning
+	}
+	return finding
+}
+
+// conditionOf says what must hold for a finding that some variants lack, or "" if the files' own defaults bring it.
+func (g grader) conditionOf(finding lint.Finding, seen *sighting) string {
+	if seen.first > 0 {
+		return g.variants[seen.first].When()
+	}
+	if when := g.variants[0].When(); when != "" {
+		return when
+	}
+	for i, variant := range g.variants {
+		if !seen.in[i] && variant.Built.Guessed && !variant.Result.Partial && variant.Built.Holds(finding.Span) {
+			return variant.Built.Unless
+		}
+	}
+	return ""
+}
+
+// isNeverUsed reports whether a finding is about lines that count in none of the variants that have them.
+func (g grader) isNeverUsed(finding lint.Finding, seen *sighting) bool {
+	if len(finding.Writes) == 0 {
+		return slices.ContainsFunc(g.variants[seen.first].Built.Edits, func(edit build.Edit) bool {
+			return siteAt(finding.Rule, edit.At) == siteOf(finding)
+		}) && !g.standsWithout(finding, seen)
+	}
+	return !slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool {
+		return isAlive(write) || write.Fate == merge.Overridden || g.alive[siteAt("", write.Span)] && !isSharedLine(write)
+	})
+}
+
+// standsWithout reports whether some variant has a finding's line, but not the finding.
+func (g grader) standsWithout(finding lint.Finding, seen *sighting) bool {
+	for i, variant := range g.variants {
+		if !seen.in[i] && variant.Built.Holds(finding.Span) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSharedLine reports whether a write comes from a line that holds a whole encoded file, and so others too.
+func isSharedLine(write *merge.Write) bool {
+	pieces := text.Of(write.Span)
+	return len(pieces) == 1 && pieces[0].Kind == text.Derived
+}

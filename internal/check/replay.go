@@ -1,0 +1,177 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/settings"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Variant is one of the nodes that a target may be on a release.
+type Variant struct {
+	target.Variant
+	Outcome lint.Outcome
+	Result  *merge.Result
+	// Findings are as the rules made them: in the node's own files, and neither graded nor silenced.
+	Findings []lint.Finding
+}
+
+// runResult is all that is kept of a replay, so that many targets take little memory.
+type runResult struct {
+	findings []lint.Finding
+	// comments are those of the files that the node is made of.
+	comments []lint.Suppression
+	// secrets are the places in the repository from which assembled files get theirs.
+	secrets []source.Span
+	partial bool
+	err     error
+}
+
+// check replays the release on each variant of the target.
+func (r *Replay) check(index int, options Options) runResult {
+	variants, err := judgeAll(r.Target.Variants(r.Release), r.Release, options.Rules)
+	if err != nil {
+		return runResult{err: err}
+	}
+	main := variants[0]
+	if options.Watch != nil {
+		verdict := lint.Verdict{Outcome: main.Outcome, Findings: main.Findings}
+		if err := options.Watch(index, main.Target, main.Result, verdict); err != nil {
+			return runResult{err: err}
+		}
+	}
+
+	kept := runResult{findings: slices.Clone(main.Findings), partial: main.Result.Partial}
+	r.Outcome, r.Unknowns = main.Outcome, main.Result.UnknownValues()
+	if main.Built != nil {
+		kept.findings, r.Outcome = grade(variants)
+		r.Assumptions = main.Built.Assumptions
+		kept.secrets = secretsOf(variants)
+	}
+	if options.OtherLines && !r.Target.Pinned && len(r.Target.Releases) == 1 {
+		kept.findings = append(kept.findings, r.onOtherLines(kept.findings, options.Rules)...)
+	}
+	for i := range kept.findings {
+		nameOwners(r.Target, &kept.findings[i])
+	}
+	kept.comments = commentsIn(r.Target, main)
+	if options.KeepResults {
+		r.Result, r.Variants = main.Result, variants
+	}
+	return kept
+}
+
+func judgeAll(nodes []target.Variant, rel release.Release, rules []*lint.Rule) ([]Variant, error) {
+	variants, failures := make([]Variant, len(nodes)), make([]error, len(nodes))
+	parallel.For(len(nodes), func(i int) bool {
+		variants[i], failures[i] = judge(nodes[i], rel, rules)
+		return failures[i] == nil
+	})
+	return variants, cmp.Or(failures...)
+}
+
+// judge simulates one node, and runs the rules on it.
+func judge(node target.Variant, rel release.Release, rules []*lint.Rule) (Variant, error) {
+	result, err := merge.Simulate(node.Node, rel)
+	if err != nil {
+		return Variant{}, err
+	}
+	if node.Built != nil {
+		rules = slices.Concat(rules, assemble.Rules())
+	}
+	verdict, err := lint.Check(node.Target, result, rules)
+	judged := Variant{Variant: node, Outcome: verdict.Outcome, Result: result, Findings: verdict.Findings}
+	if node.Built != nil {
+		judged.addGaps()
+	}
+	return judged, err
+}
+
+// addGaps reports what the readers did not understand. With such a gap, a start that seems fine is unknown.
+func (v *Variant) addGaps() {
+	gaps, bearsOnStart := v.Built.Gaps, len(v.Built.Gaps) > 0
+	for _, nodePath := range v.Built.ConfigFiles() {
+		if file, _ := v.Built.File(nodePath); file.Unknown != "" {
+			gaps = append(slices.Clip(gaps), build.Gap{Span: file.By, Why: file.Unknown})
+			bearsOnStart = bearsOnStart || path.Base(nodePath) != "hosts.toml"
+		}
+	}
+	for _, gap := range gaps {
+		finding := notCheckedAt(gap.Span, gap.Why)
+		finding.Releases, finding.Targets = []string{v.Result.Release.String()}, []string{v.Name}
+		v.Findings = append(v.Findings, finding)
+	}
+	if bearsOnStart && v.Outcome == lint.OK {
+		v.Outcome = lint.Unknown
+	}
+}
+
+func notCheckedAt(span source.Span, why string) lint.Finding {
+	return lint.Finding{
+		Rule: NotChecked.ID, Severity: NotChecked.Severity, Span: span,
+		Message: "this was not checked, because " + why,
+		Help: "check the config that it makes with `ctrdlint check --stdin-filename NAME -`, " +
+			"or name the file in `exclude` in " + settings.FileName,
+	}
+}
+
+// onOtherLines sums up in one note the warnings and errors that only other lines of containerd would bring.
+func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Finding {
+	seen := map[site]bool{}
+	for _, finding := range own {
+		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note
+	}
+	var lines []string
+	var others []lint.Finding
+	for _, rel := range r.Target.Lines() {
+		if rel == r.Release {
+			continue
+		}
+		variant, err := judge(r.Target.Main(rel), rel, rules)
+		if err != nil {
+			continue // That release imports a file that cannot be read, which `--containerd all` reports.
+		}
+		more := slices.DeleteFunc(variant.atOrigins(), func(f lint.Finding) bool { return f.Severity == lint.Note || seen[siteOf(f)] })
+		if len(more) > 0 {
+			lines, others = append(lines, rel.String()), append(others, more...)
+		}
+	}
+	if len(others) == 0 {
+		return nil
+	}
+	var ids []string
+	for _, finding := range others {
+		ids = append(ids, finding.Rule)
+	}
+	return []lint.Finding{{
+		Rule: OtherReleases.ID, Severity: OtherReleases.Severity, Span: others[0].Span,
+		Releases: []string{r.Release.String()}, Targets: []string{r.Target.Name},
+		Message: fmt.Sprintf("containerd %s would also report %s", show.List(lines), show.List(slices.Compact(slices.Sorted(slices.Values(ids))))),
+		Help:    "name the node's release with --containerd, or see every line's findings with `--containerd all`",
+	}}
+}
+
+// secretsOf returns the places in the repository from which the variants' files get their secrets.
+func secretsOf(variants []Variant) []source.Span {
+	var spans []source.Span
+	seen := map[source.Span]bool{}
+	for _, variant := range variants {
+		for _, span := range variant.Built.Secrets() {
+			if !seen[span] {
+				seen[span], spans = true, append(spans, span)
+			}
+		}
+	}
+	return spans
+}

@@ -1,0 +1,121 @@
+package target
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/host"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/settings"
+	"ctrdlint/internal/sniff"
+	"ctrdlint/merge/source"
+)
+
+// repository is the files around a target, in which its variables and its release are looked for.
+type repository struct {
+	*build.Repo
+	ws    *host.Workspace
+	top   string
+	files *nodefs.Stack
+	// listing has the absolute paths of the files that git does not ignore.
+	listing func() ([]string, error)
+}
+
+func newRepository(ws *host.Workspace, top string) *repository {
+	repo := &repository{ws: ws, top: top, files: nodefs.NewStack(ws.Layer(top))}
+	repo.listing = sync.OnceValues(func() ([]string, error) { return ws.List(top) })
+	repo.open()
+	return repo
+}
+
+func (r *repository) open() {
+	r.Repo = &build.Repo{FS: r.files, Readers: assemble.Readers()}
+	r.Name = func(inside string) string { return r.ws.NameOf(path.Join(r.top, inside)) }
+	r.List = func() []string {
+		files, _ := r.listing() // Discovery reports a folder that cannot be listed.
+		paths := make([]string, len(files))
+		for i, file := range files {
+			paths[i] = r.inside(file)
+		}
+		return paths
+	}
+}
+
+// inside returns an absolute path as the readers name it.
+func (r *repository) inside(file string) string { return nodefs.Relative(r.top, file) }
+
+// patched returns the repository with other contents in some files, named as reports name them.
+func (r *repository) patched(contents map[string][]byte) *repository {
+	byPath := map[string][]byte{}
+	for name, data := range contents {
+		if inside, ok := nodefs.Below(r.top, r.ws.Abs(name)); ok {
+			byPath["/"+inside] = data
+		}
+	}
+	copied := *r
+	copied.files = r.files.Patched(byPath)
+	copied.open()
+	return &copied
+}
+
+// repositoryOf returns the git work tree that holds a directory. Outside one it is the directory
+// itself if that is searched, and otherwise the working directory, if that holds it.
+func (l *loader) repositoryOf(dir string, searched bool) *repository {
+	top, inGit := l.ws.RepositoryOf(dir)
+	if !inGit {
+		top = dir
+		if _, ok := nodefs.Below(l.ws.Dir(), dir); ok && !searched && l.ws.Dir() != "/" {
+			top = l.ws.Dir()
+		}
+	}
+	if l.repos[top] == nil {
+		l.repos[top] = newRepository(l.ws, top)
+	}
+	return l.repos[top]
+}
+
+// mentions returns the files that name containerd in their path or text, less prose, tests and others' code.
+func (r *repository) mentions() []*source.File {
+	type mentioning struct{}
+	return build.Memo(r.Repo, mentioning{}, func() []*source.File {
+		paths := r.Paths()
+		files := make([]*source.File, len(paths))
+		parallel.For(len(paths), func(i int) bool {
+			if sniff.IsOpaque(path.Base(paths[i])) || asideReason(paths[i]) != "" || isOwnFile(path.Base(paths[i])) {
+				return true
+			}
+			if sniff.IsTelling(paths[i]) || r.ws.Mentions(path.Join(r.top, paths[i])) {
+				files[i] = r.Read(paths[i])
+			}
+			return true
+		})
+		return slices.DeleteFunc(files, func(file *source.File) bool { return file == nil })
+	})
+}
+
+// asideReason says why a path holds a fixture or others' code, and no node of the repository's own. It is "" otherwise.
+func asideReason(inside string) string {
+	dirs, name := path.Split(inside)
+	for dir := range strings.SplitSeq(dirs, "/") {
+		switch dir {
+		case "vendor", "node_modules", "fixtures", "molecule", "e2e", "spec", "__tests__", ".github", ".terraform":
+			return "lies in " + dir + "/"
+		}
+		if strings.HasPrefix(dir, "test") {
+			return "lies in " + dir + "/"
+		}
+	}
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	if strings.HasPrefix(name, "expected-") || strings.HasPrefix(name, "expected_") || strings.HasPrefix(name, "test_") ||
+		strings.Contains(name, ".golden") || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, ".test") {
+		return "is named like a test's file"
+	}
+	return ""
+}
+
+func isOwnFile(name string) bool { return name == settings.FileName || name == settings.BaselineName }

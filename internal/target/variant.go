@@ -1,0 +1,195 @@
+package target
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/assemble/templated"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Variant is one node that a target may be on a release. A stored tree has only one.
+type Variant struct {
+	*lint.Target
+	// Built says how a template or a recipe made the node, and is nil for a stored tree.
+	Built *build.Variant
+}
+
+// When returns the condition that tells the variant from the main one, and "" for that.
+func (v Variant) When() string {
+	if v.Built == nil {
+		return ""
+	}
+	return v.Built.Conditions[0]
+}
+
+// Main returns the target's node on a release, with every default standing.
+func (t *Target) Main(rel release.Release) Variant {
+	if made := t.maker(); made != nil {
+		node := made.First(rel)
+		return t.variantOf(&build.Variant{Node: node, Conditions: []string{node.When()}})
+	}
+	return t.variant(t.files, t.Config, nil)
+}
+
+// Variants returns all the nodes that the target may be on a release, the main one first.
+func (t *Target) Variants(rel release.Release) []Variant {
+	made := t.maker()
+	if made == nil {
+		return []Variant{t.Main(rel)}
+	}
+	var variants []Variant
+	for _, built := range made.Variants(rel) {
+		variants = append(variants, t.variantOf(built))
+	}
+	return variants
+}
+
+// IsAssembled reports whether a template, a recipe or a distribution makes the node's files.
+func (t *Target) IsAssembled() bool { return t.maker() != nil }
+
+func (t *Target) variantOf(built *build.Variant) Variant {
+	files, config := built.Stack(), cmp.Or(built.Config, t.Config)
+	if built.Base == nil {
+		files, config = completed(built.Node, files.With(t.added), config)
+	}
+	return t.variant(files, config, built)
+}
+
+func (t *Target) variant(files *nodefs.Stack, config string, built *build.Variant) Variant {
+	tree := build.Tree{Stack: files, IsFinal: t.Complete}
+	if built != nil {
+		tree.Node = built.Node
+	}
+	node := *t.Target
+	if built != nil && built.Distribution != "" {
+		node.Flags = built.Flags
+	}
+	node.FS, node.Origin, node.Config = tree, files.NameOf, config
+	return Variant{Target: &node, Built: built}
+}
+
+// completed finds the root file of a node whose base is unknown, and assumes one if the plan wrote none that can be read.
+func completed(node *build.Node, files *nodefs.Stack, config string) (*nodefs.Stack, string) {
+	written := node.ConfigFiles()
+	if config == "" && !slices.Contains(written, merge.DefaultConfig) {
+		if at := slices.IndexFunc(build.RootFiles[:], func(root string) bool { return slices.Contains(written, root) }); at >= 0 {
+			config = build.RootFiles[at]
+		}
+	}
+	root := cmp.Or(config, merge.DefaultConfig)
+	if file, _ := node.File(root); files.Top(root) != nil && file.Unknown == "" {
+		return files, config
+	}
+	var dirs []string
+	for _, nodePath := range written {
+		if dir := path.Dir(nodePath); nodefs.IsDropInDir(path.Base(dir)) && path.Base(nodePath) != hostsFile {
+			dirs = append(dirs, dir)
+		}
+	}
+	assumed := hostsRoot()
+	if len(dirs) > 0 {
+		assumed, _ = dropInRoot(nodefs.New(files), slices.Compact(dirs), []release.Release{node.Release})
+	}
+	return files.With(map[string]*nodefs.Layer{root: assumed}), config
+}
+
+// storedMaker returns what stands between a stored tree and containerd, or nil if containerd reads the tree as it is.
+func (t *Target) storedMaker() *assemble.Source {
+	tree := nodefs.New(t.files)
+	templates := map[string]*source.File{}
+	if !t.Complete {
+		hosts, _ := tree.Glob(certsDir + "/*/" + hostsFile)
+		for _, nodePath := range slices.Concat([]string{t.RootFile()}, reachedFrom(tree, t.RootFile()), hosts) {
+			resolved, data, err := tree.ReadFile(nodePath)
+			if file := t.Source(resolved, data); err == nil && templated.IsTemplate(file) {
+				templates[resolved] = t.inRepo(file)
+			}
+		}
+	}
+	distribution := t.distribution
+	if distribution == "" {
+		distribution = distro.Detect(tree)
+	}
+	if len(templates) == 0 && distribution == "" {
+		return nil
+	}
+	made := assemble.Stored(t.repo.Repo, t.files, templates, distribution)
+	made.Vars = t.vars
+	return made
+}
+
+// inRepo returns the repository's own copy of a node's file, beside which its variables can be found.
+func (t *Target) inRepo(file *source.File) *source.File {
+	_, stored, _ := t.files.Holder(file.Path)
+	if inside, ok := nodefs.Below(t.repo.top, stored); ok {
+		if own := t.repo.Read(inside); own != nil && bytes.Equal(own.Data, file.Data) {
+			return own
+		}
+	}
+	return file
+}
+
+// Sources returns the repository's files whose text is in the node's config, or nil if it is stored.
+func (v Variant) Sources() []*source.File {
+	if v.Built == nil {
+		return nil
+	}
+	var files []*source.File
+	add := func(file *source.File) {
+		if file != nil && !slices.Contains(files, file) {
+			files = append(files, file)
+		}
+	}
+	add(v.Built.Place().File)
+	for _, nodePath := range v.Built.ConfigFiles() {
+		file, _ := v.Built.File(nodePath)
+		for _, piece := range file.Text {
+			add(piece.Span.File)
+			add(piece.Via.File)
+		}
+	}
+	for _, edit := range v.Built.Edits {
+		add(edit.At.File)
+	}
+	return files
+}
+
+// Patched returns the target as it is assembled when some files, named as reports name them, have other contents.
+func (t *Target) Patched(contents map[string][]byte) (*Target, error) {
+	copied := t.clone()
+	copied.repo = t.repo.patched(contents)
+	if t.found == nil {
+		byNodePath := map[string][]byte{}
+		for _, nodePath := range t.Opened() {
+			if data, isPatched := contents[t.files.NameOf(nodePath)]; isPatched {
+				byNodePath[nodePath] = data
+			}
+		}
+		copied.setFiles(t.files.Patched(byNodePath))
+		return copied, nil
+	}
+	found, ok := t.found.In(copied.repo.Repo)
+	if !ok {
+		return nil, fmt.Errorf("%s would make no config", t.Name)
+	}
+	copied.setSource(found)
+	return copied, nil
+}
+
+// As returns a copy of the target whose files are those of one variant.
+func (t *Target) As(variant Variant) *Target {
+	copied := *t
+	copied.Target = variant.Target
+	return &copied
+}
