@@ -49,7 +49,7 @@ func Check(target *Target, result *merge.Result, rules []*Rule) (Verdict, error)
 func underCauses(findings []Finding) []Finding {
 	reporters := map[*merge.Write][]int{}
 	for i, finding := range findings {
-		if finding.Severity > Note && len(finding.Follows) == 0 {
+		if finding.Severity > Note {
 			for _, write := range finding.Writes {
 				reporters[write] = append(reporters[write], i)
 			}
@@ -65,7 +65,7 @@ func underCauses(findings []Finding) []Finding {
 		for _, at := range slices.Compact(causes) {
 			cause := &findings[at]
 			// A cause that does not itself say that the start fails cannot stand for a finding that does.
-			if cause.Outcome < finding.Outcome {
+			if at == i || cause.Outcome < finding.Outcome {
 				continue
 			}
 			covered[i] = true

@@ -43,7 +43,9 @@ func TestFold(t *testing.T) {
 		"a key that only another release loses is kept": {
 			[]Finding{
 				finding("a", "x", "cpu", "1.7.27"),
-				with(finding("a", "x", "cpu", "2.1.4"), func(f *Finding) { f.Related = []Related{{Lost: "k", Message: "1"}} }),
+				with(finding("a", "x", "cpu", "2.1.4"), func(f *Finding) {
+					f.Related = []Related{{Lost: "k", Message: "1"}}
+				}),
 			},
 			[]string{"a:1 x [cpu] [1.7.27 2.1.4]; k on 2.1.4: 1"},
 		},

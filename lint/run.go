@@ -58,5 +58,6 @@ func (c comments) cover(finding Finding) bool {
 		found = Suppressions(span.File)
 		c[span.File] = found
 	}
-	return slices.ContainsFunc(found, func(comment Suppression) bool { return comment.covers(finding.Rule, span.Line()) })
+	covers := func(comment Suppression) bool { return comment.covers(finding.Rule, span.Line()) }
+	return slices.ContainsFunc(found, covers)
 }

@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"sync"
+
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -25,6 +27,8 @@ type Target struct {
 	Expected []ExpectedValue
 	// Owners says who owns a file. It may be nil.
 	Owners func(*source.File) string
+	// Cache lets the targets of one check share parsed manifests. It may be nil.
+	Cache *sync.Map
 }
 
 // RequiredHandler is a runtime handler that a target must offer.

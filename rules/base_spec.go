@@ -9,10 +9,11 @@ var baseSpec = &lint.Rule{
 	ID:       "base-spec",
 	Severity: lint.Error,
 	Summary:  "A base_runtime_spec cannot be read",
-	Explanation: "CRI reads the spec of every runtime as it starts, used or not, and fails if one is missing or is no OCI spec in JSON. " +
-		"Images often make the file later, so a missing one is a note without `--complete`.",
-	Avoid:    "{\"process\": {\"rlimits\": [{\"type\": \"RLIMIT_NOFILE\", \"hard\": \"65536\"}]}}",
-	Prefer:   "{\"process\": {\"rlimits\": [{\"type\": \"RLIMIT_NOFILE\", \"hard\": 65536}]}}",
+	Explanation: "CRI reads the spec of every runtime as it starts, used or not, and fails if one is missing or " +
+		"is not a valid OCI spec in JSON. Images often make the file later, so a missing one is a note without " +
+		"`--complete`.",
+	Avoid:    `{"process": {"cwd": "/", "rlimits": [{"type": "RLIMIT_NOFILE", "hard": "65536"}]}}`,
+	Prefer:   `{"process": {"cwd": "/", "rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536}]}}`,
 	Syntax:   "json",
 	Releases: "all",
 	Run:      reportsFailures(boot.BaseSpec),

@@ -8,11 +8,15 @@ import (
 var corePlugin = &lint.Rule{
 	ID:       "core-plugin",
 	Severity: lint.Error,
-	Summary:  "A plugin on which CRI rests is disabled or fails",
-	Explanation: "The daemon boots, and CRI does not. CRI needs the metadata store, one content store, the differs in the diff service's " +
-		"list, the task plugins and, from 2.1, the transfer service with a sound `unpack_config`.",
-	Avoid:    "[plugins.\"io.containerd.metadata.v1.bolt\"]\ncontent_sharing_policy = \"private\"",
-	Prefer:   "[plugins.\"io.containerd.metadata.v1.bolt\"]\ncontent_sharing_policy = \"isolated\"",
+	Summary:  "A plugin on which CRI depends is disabled or fails",
+	Explanation: "The daemon boots, and CRI does not. CRI needs the metadata store, one content store, the " +
+		"differs in the diff service's list, the task plugins and, from 2.1, the transfer service with a valid " +
+		"`unpack_config`. An entry for another architecture than amd64 that names no differ is a warning, since it " +
+		"works on such a machine. On 1.7 a content proxy needs an absolute address.",
+	Avoid: `[plugins."io.containerd.metadata.v1.bolt"]
+content_sharing_policy = "private"`,
+	Prefer: `[plugins."io.containerd.metadata.v1.bolt"]
+content_sharing_policy = "isolated"`,
 	Releases: "all",
 	Run:      reportsFailures(boot.CorePlugin),
 }

@@ -10,10 +10,11 @@ var criDisabled = &lint.Rule{
 	ID:       "cri-disabled",
 	Severity: lint.Note,
 	Summary:  "CRI is disabled, so Kubernetes cannot use the node",
-	Explanation: "Docker's package ships such a file, and it is right for a host without Kubernetes. It is an error once `--kubernetes`, " +
-		"a manifest or a kubelet's configuration in the tree shows that CRI is needed.",
-	Avoid:    "disabled_plugins = [\"cri\"]",
-	Prefer:   "version = 2\ndisabled_plugins = []",
+	Explanation: "Docker's package ships such a file, and it is right for a host without Kubernetes. It is an " +
+		"error once `--kubernetes`, a manifest or a kubelet's configuration in the tree shows that CRI is needed.",
+	Avoid: `disabled_plugins = ["cri"]`,
+	Prefer: `version = 2
+disabled_plugins = []`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.CRIDisabled) {

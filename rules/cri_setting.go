@@ -10,11 +10,13 @@ var criSetting = &lint.Rule{
 	ID:       "cri-setting",
 	Severity: lint.Error,
 	Summary:  "CRI refuses a value",
-	Explanation: "The daemon boots with a warning in its log, and Kubernetes finds no runtime. CRI checks its durations, `io_type`, the " +
-		"privileged device keys, `bin_dir` against `bin_dirs`, the CNI directories and `runtime_platforms`. " +
-		"An empty `image_pull_progress_timeout` passes, and fails every pull.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\"]\nstream_idle_timeout = \"1d\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\"]\nstream_idle_timeout = \"24h\"",
+	Explanation: "The daemon boots with a warning in its log, and Kubernetes finds no runtime. CRI checks its " +
+		"durations, `io_type`, the privileged device keys, `bin_dir` against `bin_dirs`, the CNI directories and " +
+		"`runtime_platforms`. An empty `image_pull_progress_timeout` passes, and fails every pull.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
+stream_idle_timeout = "1d"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
+stream_idle_timeout = "24h"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.CRIValue)

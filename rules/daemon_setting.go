@@ -9,11 +9,14 @@ import (
 var daemonSetting = &lint.Rule{
 	ID:       "daemon-setting",
 	Severity: lint.Error,
-	Summary:  "A top-level setting stops the daemon",
-	Explanation: "`containerd config dump` passes, and the daemon exits: on an unknown log level or format, a timeout that is no duration, " +
-		"`root` equal to `state`, a file where a directory must be, or a proxy plugin of an unknown type or with a built-in name.",
-	Avoid:         "[timeouts]\n\"io.containerd.timeout.shim.load\" = \"5\"",
-	Prefer:        "[timeouts]\n\"io.containerd.timeout.shim.load\" = \"5s\"",
+	Summary:  "A top-level value stops the daemon",
+	Explanation: "`containerd config dump` passes, and the daemon exits: on an unknown log level or format, a " +
+		"timeout that is not a valid duration, `root` equal to `state`, a file where a directory must be, or a " +
+		"proxy plugin of an unknown type or with a built-in name.",
+	Avoid: `[timeouts]
+"io.containerd.timeout.shim.load" = "5"`,
+	Prefer: `[timeouts]
+"io.containerd.timeout.shim.load" = "5s"`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

@@ -9,13 +9,16 @@ import (
 )
 
 var deprecated = &lint.Rule{
-	ID:          "deprecated",
-	Severity:    lint.Note,
-	Summary:     "A setting works, and containerd has deprecated it",
-	Explanation: "`ctrdlint releases RELEASE` lists the settings, and the release that drops each. Empty and default values are passed over.",
-	Avoid:       "[plugins.\"io.containerd.grpc.v1.cri\".registry.mirrors.\"docker.io\"]\nendpoint = [\"https://mirror.example.com\"]",
-	Prefer:      "[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
-	Releases:    "all",
+	ID:       "deprecated",
+	Severity: lint.Note,
+	Summary:  "A key still works, but containerd has deprecated it",
+	Explanation: "`ctrdlint releases RELEASE` lists the keys, and the release that drops each. Empty and default " +
+		"values are not reported.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
+endpoint = ["https://mirror.example.com"]`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"`,
+	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		seen := map[*profile.Deprecation]bool{}
 		for _, write := range pass.Result.Writes {

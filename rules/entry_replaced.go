@@ -13,10 +13,14 @@ var entryReplaced = &lint.Rule{
 	ID:       "entry-replaced",
 	Severity: lint.Error,
 	Summary:  "A proxy plugin or stream processor is replaced whole",
-	Explanation: "An entry of `proxy_plugins` or `stream_processors` takes the place of an earlier or built-in entry of the same name. " +
-		"The keys that it leaves out become empty.",
-	Avoid:    "# A drop-in, after a file that defines this proxy\n[proxy_plugins.stargz]\ntype = \"snapshot\"",
-	Prefer:   "[proxy_plugins.stargz]\ntype = \"snapshot\"\naddress = \"/run/stargz/grpc.sock\"",
+	Explanation: "An entry of `proxy_plugins` or `stream_processors` takes the place of an earlier or built-in " +
+		"entry of the same name. The keys that it leaves out become empty.",
+	Avoid: `# A drop-in, after a file that defines this proxy
+[proxy_plugins.stargz]
+type = "snapshot"`,
+	Prefer: `[proxy_plugins.stargz]
+type = "snapshot"
+address = "/run/stargz/grpc.sock"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, losses := range byCause(lossesByFate(pass, merge.EntryReplaced)) {
@@ -37,8 +41,9 @@ var entryReplaced = &lint.Rule{
 			if len(emptied) > 0 {
 				pass.Report(lint.Finding{
 					Severity: lint.Warning, Span: entry.Span(), Subject: entry.Key().String(),
-					Message: "this table replaces the built-in stream processor whole, and empties its " + show.List(emptied),
-					Help:    "repeat every key of the entry here; `ctrdlint dump` on an empty file shows them",
+					Message: "this table replaces the built-in stream processor whole, and empties its " +
+						show.List(emptied),
+					Help: "repeat every key of the entry here; `ctrdlint dump` on an empty file shows them",
 				})
 			}
 		}

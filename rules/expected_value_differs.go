@@ -16,11 +16,20 @@ import (
 var expectedValueDiffers = &lint.Rule{
 	ID:       "expected-value-differs",
 	Severity: lint.Error,
-	Summary:  "A setting does not have the value that the settings expect",
-	Explanation: "A key under `expect` in the settings has another value in the merged configuration, or none. If a file writes the expected " +
-		"value, the finding points at where that was lost. A value with a template placeholder is unknown, which is a note.",
-	Avoid:    "# expect = { \"runtimes.*.options.SystemdCgroup\" = true }\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia.options]\nBinaryName = \"nvidia-container-runtime\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia.options]\nBinaryName = \"nvidia-container-runtime\"\nSystemdCgroup = true",
+	Summary:  "A key does not have the value that .ctrdlint.toml expects",
+	Explanation: "A key under `expect` in .ctrdlint.toml has another value in the merged config, or none. If a " +
+		"file writes the expected value, the finding points at where that was lost. A value with a template " +
+		"placeholder is unknown, which is a note.",
+	Avoid: `# expect = { "runtimes.*.options.SystemdCgroup" = true }
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia.options]
+BinaryName = "nvidia-container-runtime"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { SystemdCgroup = true }
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]
+runtime_type = "io.containerd.runc.v2"
+options = { BinaryName = "nvidia-container-runtime", SystemdCgroup = true }`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, expected := range pass.Target.Expected {

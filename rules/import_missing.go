@@ -11,10 +11,11 @@ var importMissing = &lint.Rule{
 	ID:       "import-missing",
 	Severity: lint.Error,
 	Summary:  "An import cannot be read",
-	Explanation: "The daemon exits on a missing file, a dangling link, a directory or a malformed pattern, although the dump of 2.x passes " +
-		"a missing file. A pattern that matches nothing is fine. A file that appears only at run time can be declared as `provided`.",
-	Avoid:         "imports = [\"/etc/containerd/conf.d/99-nvidia.toml\"]",
-	Prefer:        "imports = [\"/etc/containerd/conf.d/*.toml\"]",
+	Explanation: "The daemon exits on a missing file, a dangling link, a directory or a malformed pattern, " +
+		"although the dump of 2.x passes a missing file. A pattern that matches nothing is fine. A file that " +
+		"appears only at run time can be declared as `provided`.",
+	Avoid:         `imports = ["/etc/containerd/conf.d/99-nvidia.toml"]`,
+	Prefer:        `imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

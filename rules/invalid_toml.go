@@ -14,11 +14,18 @@ var invalidTOML = &lint.Rule{
 	ID:       "invalid-toml",
 	Severity: lint.Error,
 	Summary:  "A file does not parse with this release's TOML parser",
-	Explanation: "The daemon exits. The parsers differ: 1.x takes a byte order mark and some repeated tables that 2.x refuses, " +
-		"and only 2.4 reads all of TOML 1.1. The finding says which releases accept the file. " +
-		"A file that this release accepts and later ones refuse is a note, unless it loses lines: on 1.x a carriage return alone ends no comment.",
-	Avoid:         "[debug]\nlevel = \"info\"\n\n[debug]\nformat = \"json\"",
-	Prefer:        "[debug]\nlevel = \"info\"\nformat = \"json\"",
+	Explanation: "The daemon exits. The parsers differ: 1.x takes a byte order mark and some repeated tables that " +
+		"2.x refuses, and only 2.4 reads all of TOML 1.1. The finding says which releases accept the file. A file " +
+		"that this release accepts and later ones refuse is a note, unless it loses lines: on 1.x a carriage " +
+		"return alone ends no comment.",
+	Avoid: `[debug]
+level = "info"
+
+[debug]
+format = "json"`,
+	Prefer: `[debug]
+level = "info"
+format = "json"`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
@@ -27,7 +34,8 @@ var invalidTOML = &lint.Rule{
 			refused[fault.Span.File] = true
 			pass.Report(lint.Finding{
 				Message: "containerd exits, because this file is not valid TOML: " + fault.Message,
-				Span:    fault.Span, Related: see(fault.Other, "first defined here"), Outcome: lint.Exits, AnyValue: true,
+				Span:    fault.Span, Related: see(fault.Other, "first defined here"),
+				Outcome: lint.Exits, AnyValue: true,
 				Help: syntaxHelp(fault) + "; " + acceptedBy(fault.Span.File),
 			})
 		}

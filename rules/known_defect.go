@@ -13,12 +13,16 @@ import (
 var knownDefect = &lint.Rule{
 	ID:       "known-defect",
 	Severity: lint.Note,
-	Summary:  "The configuration may run into a known bug",
-	Explanation: "The files show the trigger, and cannot show whether it is pulled. A `sandbox` proxy plugin meets the defect of the gRPC " +
-		"sandbox controller only if its address leads to an affected containerd. Defects that the files do decide have rules of their own. " +
-		"`ctrdlint releases RELEASE` lists them all.",
-	Avoid:    "# On 2.1.0 to 2.1.4\n[plugins.\"io.containerd.transfer.v1.local\"]\nconcurrent_layer_fetch_buffer = 8388608",
-	Prefer:   "# Or upgrade to 2.1.5\n[plugins.\"io.containerd.transfer.v1.local\"]\nconcurrent_layer_fetch_buffer = 0",
+	Summary:  "The config may run into a known bug",
+	Explanation: "The files show the trigger, and cannot show whether it is pulled. A `sandbox` proxy plugin " +
+		"meets the defect of the gRPC sandbox controller only if its address leads to an affected containerd. " +
+		"Defects that the files do decide have rules of their own. `ctrdlint releases RELEASE` lists them all.",
+	Avoid: `# On 2.1.0 to 2.1.4
+[plugins."io.containerd.transfer.v1.local"]
+concurrent_layer_fetch_buffer = 8388608`,
+	Prefer: `# Or upgrade to 2.1.5
+[plugins."io.containerd.transfer.v1.local"]
+concurrent_layer_fetch_buffer = 0`,
 	Releases: "as listed",
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)

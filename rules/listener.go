@@ -12,11 +12,14 @@ var listener = &lint.Rule{
 	ID:       "listener",
 	Severity: lint.Error,
 	Summary:  "The daemon cannot listen on an address",
-	Explanation: "The daemon exits, often after it has logged a successful boot: on a TCP address without a valid port, on two listeners with " +
-		"one port, on a socket that cannot be made, and up to 2.2 on a TCP certificate that does not load. From 2.3 an empty address " +
-		"switches a socket off. Whether the host has an address, or another program a port, is not judged.",
-	Avoid:    "[metrics]\naddress = \"127.0.0.1\"",
-	Prefer:   "[metrics]\naddress = \"127.0.0.1:1338\"",
+	Explanation: "The daemon exits, often after it has logged a successful boot: on a TCP address without a valid " +
+		"port, on two listeners with one port, on a socket that cannot be created, and up to 2.2 on a TCP " +
+		"certificate that does not load. From 2.3 an empty address switches a socket off. Whether the host has an " +
+		"address, or another program a port, is not judged.",
+	Avoid: `[metrics]
+address = "127.0.0.1"`,
+	Prefer: `[metrics]
+address = "127.0.0.1:1338"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.Listener)

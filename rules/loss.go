@@ -124,10 +124,12 @@ func reportLosses(pass *lint.Pass, finding lint.Finding, losses []loss) {
 		_, loaded := settings.Runtime(handler)
 		switch {
 		case handler == "" || loaded:
-			rows = append(rows, lint.Related{Span: lost.Span, Lost: keys.Short(lost.meant), Message: lost.instead(pass)})
+			row := lint.Related{Span: lost.Span, Lost: keys.Short(lost.meant), Message: lost.instead(pass)}
+			rows = append(rows, row)
 		case !gone[handler]:
 			gone[handler] = true
-			row := lint.Related{Span: lost.Span, Lost: merge.Key{"runtimes", handler}.String(), Message: "handler is gone"}
+			name := merge.Key{"runtimes", handler}.String()
+			row := lint.Related{Span: lost.Span, Lost: name, Message: "handler is gone"}
 			finding.Related = slices.Insert(finding.Related, 0, row)
 		}
 	}

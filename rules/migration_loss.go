@@ -15,11 +15,17 @@ var migrationLoss = &lint.Rule{
 	ID:       "migration-loss",
 	Severity: lint.Error,
 	Summary:  "containerd's migration to its own config version drops a value",
-	Explanation: "2.x migrates old files at every start, and loses values without a word: the snapshotter keys when no `runtimes` table " +
-		"stands beside them, one of two names for a setting, the shim's environment, and socket owners that another file set. " +
-		"[How containerd merges](merging.md) lists them all.",
-	Avoid:    "version = 2\n\n[plugins.\"io.containerd.grpc.v1.cri\".containerd]\nsnapshotter = \"stargz\"",
-	Prefer:   "version = 3\n\n[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"stargz\"",
+	Explanation: "2.x migrates old files at every start, and loses values silently: the snapshotter keys when no " +
+		"`runtimes` table is next to them, one of two names for a key, the shim's environment, and socket owners " +
+		"that another file set. [How containerd merges](merging.md) lists them all.",
+	Avoid: `version = 2
+
+[plugins."io.containerd.grpc.v1.cri".containerd]
+discard_unpacked_layers = true`,
+	Prefer: `version = 3
+
+[plugins."io.containerd.cri.v1.images"]
+discard_unpacked_layers = true`,
 	Releases: "2.x",
 	Run: func(pass *lint.Pass) {
 		all := lossesWhere(pass, func(write *merge.Write) bool {

@@ -14,11 +14,17 @@ import (
 var misplacedKey = &lint.Rule{
 	ID:       "misplaced-key",
 	Severity: lint.Error,
-	Summary:  "A key stands in a table where it means nothing",
-	Explanation: "In TOML a key belongs to the last header above it, whatever its indentation. A new header can so swallow the keys " +
-		"below it, and a key copied from another config version can land in the wrong plugin.",
-	Avoid:         "[debug]\nlevel = \"info\"\n\noom_score = -999",
-	Prefer:        "oom_score = -999\n\n[debug]\nlevel = \"info\"",
+	Summary:  "A key is in the wrong table, so containerd ignores it",
+	Explanation: "In TOML a key belongs to the last header above it, whatever its indentation. So a new header " +
+		"can capture the keys below it, and a key copied from another config version can land in the wrong plugin.",
+	Avoid: `[debug]
+level = "info"
+
+oom_score = -999`,
+	Prefer: `oom_score = -999
+
+[debug]
+level = "info"`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

@@ -12,10 +12,13 @@ var newName = &lint.Rule{
 	ID:       "new-name",
 	Severity: lint.Error,
 	Summary:  "A key or plugin name is from a later release",
-	Explanation: "The release does not know the name yet, and ignores it. That is an error if it has the same setting under an older name, " +
-		"and a warning if it lacks the setting altogether.",
-	Avoid:         "# On 1.7\n[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"registry.example.com/pause:3.10\"",
-	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\"]\nsandbox_image = \"registry.example.com/pause:3.10\"",
+	Explanation: "The release does not know the name yet, and ignores it. That is an error if it has the same key " +
+		"under an older name, and a warning if it lacks the key altogether.",
+	Avoid: `# On 1.7
+[plugins."io.containerd.cri.v1.images".pinned_images]
+sandbox = "registry.example.com/pause:3.10"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases:      "all but the newest",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

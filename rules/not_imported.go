@@ -15,11 +15,14 @@ var notImported = &lint.Rule{
 	ID:       "not-imported",
 	Severity: lint.Error,
 	Summary:  "Nothing imports a drop-in",
-	Explanation: "containerd reads only what an `imports` line names. From 2.2 its dump prints a default `imports` for `conf.d`, which it " +
-		"never follows. Before 1.6.29 and 1.7.16 a relative pattern starts at the daemon's working directory. Backups, templates and " +
-		"other programs' files are passed over, and a second `config*.toml` beside the root file is a note.",
-	Avoid:    "# With conf.d/99-gpu.toml beside it\nversion = 3",
-	Prefer:   "version = 3\nimports = [\"/etc/containerd/conf.d/*.toml\"]",
+	Explanation: "containerd reads only what an `imports` line names. From 2.2 its dump prints a default " +
+		"`imports` for `conf.d`, which it never follows. Before 1.6.29 and 1.7.16 a relative pattern starts at the " +
+		"daemon's working directory. Backups, templates and other programs' files are not reported, and a second " +
+		"`config*.toml` beside the root file is a note.",
+	Avoid: `# With conf.d/99-gpu.toml beside it
+version = 3`,
+	Prefer: `version = 3
+imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		// A misspelt or misplaced `imports` is the cause, and has a finding of its own.

@@ -12,11 +12,17 @@ var oldName = &lint.Rule{
 	ID:       "old-name",
 	Severity: lint.Error,
 	Summary:  "A name of an older config version is ignored in a newer file",
-	Explanation: "containerd migrates old names only in files of an old version. The old CRI table counts for nothing under version 3 " +
-		"on 2.0 to 2.2, and under version 4 everywhere. So do `[grpc]`, `[ttrpc]` and `[metrics]` under version 4, although the dump " +
-		"prints them, and short plugin names under version 2.",
-	Avoid:    "version = 4\n\n[metrics]\naddress = \"127.0.0.1:1338\"",
-	Prefer:   "version = 4\n\n[plugins.\"io.containerd.server.v1.metrics\"]\naddress = \"127.0.0.1:1338\"",
+	Explanation: "containerd migrates old names only in files of an old version. The old CRI table is ignored " +
+		"under version 3 on 2.0 to 2.2, and under version 4 everywhere. So are `[grpc]`, `[ttrpc]` and `[metrics]` " +
+		"under version 4, although the dump prints them, and short plugin names under version 2.",
+	Avoid: `version = 4
+
+[metrics]
+address = "127.0.0.1:1338"`,
+	Prefer: `version = 4
+
+[plugins."io.containerd.server.v1.metrics"]
+address = "127.0.0.1:1338"`,
 	Releases: "2.x",
 	Run: func(pass *lint.Pass) {
 		tableOf := func(lost loss) string { return lost.Key[:min(len(lost.Key)-1, 2)].String() }

@@ -13,10 +13,16 @@ var ownerOverride = &lint.Rule{
 	ID:       "owner-override",
 	Severity: lint.Warning,
 	Summary:  "One owner's file overrides a value that another owner wrote",
-	Explanation: "A later file may set a key again on purpose. When `owners` in the settings gives the two files to different owners, " +
-		"the first probably does not know: its file still says a value that the node does not run with.",
-	Avoid:    "# config.toml, owned by the image build\noom_score = -999\n\n# conf.d/99-gpu.toml, owned by the GPU operator\noom_score = -500",
-	Prefer:   "# config.toml, owned by the image build, and no other file\noom_score = -999",
+	Explanation: "A later file may set a key again on purpose. When `owners` in .ctrdlint.toml gives the two " +
+		"files to different owners, the first probably does not know: its file still says a value that the node " +
+		"does not run with.",
+	Avoid: `# config.toml, owned by the image build
+oom_score = -999
+
+# conf.d/99-gpu.toml, owned by the GPU operator
+oom_score = -500`,
+	Prefer: `# config.toml, owned by the image build, and no other file
+oom_score = -999`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		if pass.Target.Owners == nil {

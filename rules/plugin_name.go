@@ -16,11 +16,13 @@ var pluginName = &lint.Rule{
 	ID:       "plugin-name",
 	Severity: lint.Error,
 	Summary:  "A plugin's name stops the daemon, or disables nothing",
-	Explanation: "From config version 2, a short name in `disabled_plugins` or `required_plugins` is fatal, and on 1.x also as a table's name. " +
-		"Names in `disabled_plugins` match exactly and are not migrated to version 3, so a renamed plugin comes back. " +
-		"Disabling a plugin that the release lacks is fine.",
-	Avoid:    "version = 2\ndisabled_plugins = [\"cri\"]",
-	Prefer:   "version = 2\ndisabled_plugins = [\"io.containerd.grpc.v1.cri\"]",
+	Explanation: "From config version 2, a short name in `disabled_plugins` or `required_plugins` is fatal, and " +
+		"on 1.x also as a table's name. Names in `disabled_plugins` match exactly and are not migrated to version " +
+		"3, so a renamed plugin comes back. Disabling a plugin that the release lacks is fine.",
+	Avoid: `version = 2
+disabled_plugins = ["cri"]`,
+	Prefer: `version = 2
+disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		refused := map[string]bool{}

@@ -12,14 +12,18 @@ var pluginReplaced = &lint.Rule{
 	ID:       "plugin-replaced",
 	Severity: lint.Error,
 	Summary:  "A later file replaces a plugin's whole table",
-	Explanation: "containerd 1.x does not merge inside `[plugins]`. The last file to name a plugin supplies all of its settings, even with " +
-		"a bare header, and whatever earlier files set goes back to its default. Runtimes, the cgroup driver and the registry " +
-		"are all in the one CRI plugin.",
-	Avoid: "# conf.d/zz-registry.toml, after a file that defines runtimes\n" +
-		"[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
-	Prefer: "# One file for all that the CRI plugin reads\n" +
-		"[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"\n\n" +
-		"[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\nruntime_type = \"io.containerd.runc.v2\"",
+	Explanation: "containerd 1.x does not merge inside `[plugins]`. The last file to name a plugin supplies all " +
+		"of its values, even with a bare header, and whatever earlier files set goes back to its default. " +
+		"Runtimes, the cgroup driver and the registry are all in the one CRI plugin.",
+	Avoid: `# conf.d/zz-registry.toml, after a file that defines runtimes
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"`,
+	Prefer: `# One file for all that the CRI plugin reads
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"`,
 	Releases: "1.x",
 	Run: func(pass *lint.Pass) {
 		for _, losses := range byCause(lossesByFate(pass, merge.PluginReplaced)) {

@@ -17,11 +17,18 @@ func TestOutcomes(t *testing.T) {
 			t.Parallel()
 			for _, record := range c.Records(t) {
 				for _, rel := range record.Releases {
-					verdict := check(t, &lint.Target{Node: merge.Node{FS: c.Tree("")}, Complete: true}, rel)
-					if record.Outcome != nil && verdict.Outcome.String() != *record.Outcome {
-						t.Errorf("%s: we say %s, containerd: %s %s", rel, verdict.Outcome, *record.Outcome, record.Reason)
+					target := &lint.Target{Node: merge.Node{FS: c.Tree("")}, Complete: true}
+					verdict := check(t, target, rel)
+					alone := checkWith(t, target, rel, nil)
+					if alone.Outcome != verdict.Outcome {
+						t.Errorf("%s: %s with no rules, %s with all", rel, alone.Outcome, verdict.Outcome)
 					}
-					if verdict.Outcome != lint.OK && !slices.ContainsFunc(verdict.Findings, func(f lint.Finding) bool { return f.Outcome == verdict.Outcome }) {
+					if record.Outcome != nil && verdict.Outcome.String() != *record.Outcome {
+						const message = "%s: we say %s, containerd: %s %s"
+						t.Errorf(message, rel, verdict.Outcome, *record.Outcome, record.Reason)
+					}
+					explains := func(finding lint.Finding) bool { return finding.Outcome == verdict.Outcome }
+					if verdict.Outcome != lint.OK && !slices.ContainsFunc(verdict.Findings, explains) {
 						t.Errorf("%s: no finding explains the outcome %s", rel, verdict.Outcome)
 					}
 				}
@@ -30,7 +37,7 @@ func TestOutcomes(t *testing.T) {
 	}
 }
 
-// TestMistakes wants a finding on a blamed line of each broken tree, and quiet on the mended one.
+// TestMistakes wants a finding on a blamed line of each broken tree, and quiet on the corrected one.
 func TestMistakes(t *testing.T) {
 	t.Parallel()
 	for _, c := range fixture.Cases(t, "mistakes/*.txtar") {

@@ -8,11 +8,16 @@ import (
 var registryConflict = &lint.Rule{
 	ID:       "registry-conflict",
 	Severity: lint.Error,
-	Summary:  "The registry settings stop CRI",
-	Explanation: "CRI refuses `config_path` beside inline `mirrors`, and on 1.x beside `configs.*.tls`; `configs.*.auth` is fine. " +
-		"On 2.2.0 and 2.2.1 even the default `config_path` clashes. It also refuses an `auths` key that is no URL, such as an IP address with a port.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"\nmirrors.\"docker.io\".endpoint = [\"https://mirror.example.com\"]",
-	Prefer:   "# The mirror goes into certs.d/docker.io/hosts.toml\n[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
+	Summary:  "The registry keys stop CRI",
+	Explanation: "CRI refuses `config_path` beside inline `mirrors`, and on 1.x beside `configs.*.tls`; " +
+		"`configs.*.auth` is fine. On 2.2.0 and 2.2.1 even the default `config_path` clashes. It also refuses an " +
+		"`auths` key that is not a valid URL, such as an IP address with a port.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"
+mirrors."docker.io".endpoint = ["https://mirror.example.com"]`,
+	Prefer: `# The mirror goes into certs.d/docker.io/hosts.toml
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
 	Run:      reportsFailures(boot.RegistryConflict),
 }

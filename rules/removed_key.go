@@ -12,10 +12,12 @@ var removedKey = &lint.Rule{
 	ID:       "removed-key",
 	Severity: lint.Error,
 	Summary:  "A key of older releases is no longer read",
-	Explanation: "The daemon starts and ignores the key. An empty, false or default value, as a saved `containerd config default` " +
-		"has many, is a note. `ctrdlint releases RELEASE` lists the keys.",
-	Avoid:         "[plugins.\"io.containerd.grpc.v1.cri\"]\nsystemd_cgroup = true",
-	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Explanation: "The daemon starts and ignores the key. An empty, false or default value, as a saved `containerd " +
+		"config default` has many, is a note. `ctrdlint releases RELEASE` lists the keys.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
+systemd_cgroup = true`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+SystemdCgroup = true`,
 	Releases:      "2.x",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
@@ -25,10 +27,14 @@ var removedKey = &lint.Rule{
 				span = cmp.Or(first.Header, span)
 			}
 			const message = "containerd %s no longer reads %s"
+			help, losses := first.deprecation.Instead, lossesIn(group)
+			if len(harmfulOf(losses)) == 0 {
+				help = "delete it, unless an older release reads this file too"
+			}
 			reportLosses(pass, lint.Finding{
 				Message: fmt.Sprintf(message, first.deprecation.Removed, keys.Short(first.retired)),
-				Span:    span, Subject: first.retired.String(), Help: first.deprecation.Instead,
-			}, lossesIn(group))
+				Span:    span, Subject: first.retired.String(), Help: help,
+			}, losses)
 		}
 	},
 }

@@ -16,10 +16,17 @@ var requiredHandlerMissing = &lint.Rule{
 	ID:       "required-handler-missing",
 	Severity: lint.Error,
 	Summary:  "The node lacks a runtime handler that it is required to offer",
-	Explanation: "`require_handlers` in the settings, or `--require-handler`, names a handler that the merged configuration lacks or " +
-		"gives no `runtime_type`. Pods that ask for it cannot start. If a file defines it, the finding points at where that was lost.",
-	Avoid:    "# require_handlers = [\"nvidia\"]\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvida]\nruntime_type = \"io.containerd.runc.v2\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia]\nruntime_type = \"io.containerd.runc.v2\"",
+	Explanation: "`require_handlers` in .ctrdlint.toml, or `--require-handler`, names a handler that the merged " +
+		"config lacks or gives no `runtime_type`. Pods that ask for it cannot start. If a file defines it, the " +
+		"finding points at where that was lost.",
+	Avoid: `# require_handlers = ["nvidia"]
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvida]
+runtime_type = "io.containerd.runc.v2"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]
+runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
@@ -49,7 +56,8 @@ var requiredHandlerMissing = &lint.Rule{
 				describeUndefinedHandler(&finding, settings, required.Name)
 			}
 			if !disabled {
-				allowForUnseen(pass, &finding, settings.Get(keys.Runtime, "containerd", "runtimes").Key().Child(required.Name))
+				runtimes := settings.Get(keys.Runtime, "containerd", "runtimes")
+				allowForUnseen(pass, &finding, runtimes.Key().Child(required.Name))
 			}
 			if finding.Span != required.Span {
 				finding.Related = append(finding.Related, see(required.Span, "required here")...)

@@ -11,8 +11,8 @@ var requiredPlugin = &lint.Rule{
 	Summary:  "A required plugin does not load",
 	Explanation: "The daemon exits if a plugin in `required_plugins` is unknown, disabled, skipped or fails. " +
 		"Requiring CRI is good practice: a broken node then fails loudly.",
-	Avoid:    "required_plugins = [\"io.containerd.snapshotter.v1.stargz\"]",
-	Prefer:   "required_plugins = [\"io.containerd.grpc.v1.cri\"]",
+	Avoid:    `required_plugins = ["io.containerd.snapshotter.v1.stargz"]`,
+	Prefer:   `required_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
 	Run:      reportsFailures(boot.RequiredPlugin),
 }

@@ -32,11 +32,7 @@ func TestRules(t *testing.T) {
 			kinds := map[bool]bool{}
 			for _, name := range treeNames(c) {
 				kinds[strings.HasPrefix(name, "fires")] = true
-				releases := c.Fields("release")
-				if _, own, found := strings.Cut(name, "@"); found {
-					releases = strings.Split(own, ",")
-				}
-				for _, rel := range releases {
+				for _, rel := range releasesOf(c, name) {
 					checkTree(t, rule, c, name, rel)
 				}
 			}
@@ -54,6 +50,15 @@ func treeNames(c fixture.Case) []string {
 		names[name] = true
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+// releasesOf returns the releases on which a tree of a fixture is checked.
+func releasesOf(c fixture.Case, tree string) []string {
+	_, own, found := strings.Cut(tree, "@")
+	if found {
+		return strings.Split(own, ",")
+	}
+	return c.Fields("release")
 }
 
 func checkTree(t *testing.T, rule *lint.Rule, c fixture.Case, name, rel string) {
@@ -129,13 +134,23 @@ func targetOf(t *testing.T, c fixture.Case, tree fstest.MapFS) *lint.Target {
 
 func check(t *testing.T, target *lint.Target, rel string) lint.Verdict {
 	t.Helper()
-	result, err := merge.Simulate(target.Node, fixture.Release(t, rel))
-	if err != nil {
-		t.Fatal(err)
-	}
-	verdict, err := lint.Check(target, result, rules.All())
+	return checkWith(t, target, rel, rules.All())
+}
+
+func checkWith(t *testing.T, target *lint.Target, rel string, list []*lint.Rule) lint.Verdict {
+	t.Helper()
+	verdict, err := lint.Check(target, simulate(t, target, rel), list)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return verdict
+}
+
+func simulate(t *testing.T, target *lint.Target, rel string) *merge.Result {
+	t.Helper()
+	result, err := merge.Simulate(target.Node, fixture.Release(t, rel))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
 }

@@ -15,10 +15,16 @@ var runcOption = &lint.Rule{
 	ID:       "runc-option",
 	Severity: lint.Error,
 	Summary:  "An option of the runc shim is unknown or has the wrong type",
-	Explanation: "Options are decoded for each pod, so neither the dump nor the log shows a fault. An unknown one is dropped, and one of the " +
-		"wrong type fails the pod. Their names are in CamelCase. The options of other shims are free-form and not judged.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nsystemd_cgroup = true",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Explanation: "Options are decoded for each pod, so neither the dump nor the log shows a fault. An unknown one " +
+		"is dropped, and one of the wrong type fails the pod. Their names are in CamelCase. The options of other " +
+		"shims are free-form and not judged.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+systemd_cgroup = true`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+SystemdCgroup = true`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		options := settingsOf(pass).Profile.RuncOptions
@@ -28,8 +34,9 @@ var runcOption = &lint.Rule{
 			for _, option := range options.Members {
 				known = append(known, option.Name)
 			}
+			name := tomldoc.QuoteName(group[0].Scope.Last())
 			reportUnknown(pass, group, lint.Finding{
-				Message: fmt.Sprintf("the runc shim has no option %s, and drops it", tomldoc.QuoteName(group[0].Scope.Last())),
+				Message: fmt.Sprintf("the runc shim has no option %s, and drops it", name),
 				Help:    "its options are " + show.ListUpTo(known, len(known)),
 				Pod:     lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods},
 			})

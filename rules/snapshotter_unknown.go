@@ -13,10 +13,13 @@ var snapshotterUnknown = &lint.Rule{
 	ID:       "snapshotter-unknown",
 	Severity: lint.Error,
 	Summary:  "A snapshotter is unknown, disabled or not set up",
-	Explanation: "For CRI's own snapshotter, CRI does not start. For one runtime's, the pods of that runtime fail. " +
-		"Whether the host can run btrfs, zfs or erofs is not judged.",
-	Avoid:    "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"overlay2\"",
-	Prefer:   "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"overlayfs\"",
+	Explanation: "For CRI's own snapshotter, CRI does not start. For one runtime's, the pods of that runtime " +
+		"fail. On 1.7 a proxy snapshotter needs an absolute address. Whether the host can run btrfs, zfs or erofs " +
+		"is not judged.",
+	Avoid: `[plugins."io.containerd.cri.v1.images"]
+snapshotter = "overlay2"`,
+	Prefer: `[plugins."io.containerd.cri.v1.images"]
+snapshotter = "overlayfs"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.Snapshotter)

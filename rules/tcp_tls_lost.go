@@ -14,10 +14,17 @@ var tcpTLSLost = &lint.Rule{
 	ID:       "tcp-tls-lost",
 	Severity: lint.Error,
 	Summary:  "The TCP listener starts without the TLS that was written for it",
-	Explanation: "From 2.3, `[grpc] tcp_tls_*` is migrated only if the same file sets `tcp_address`, and not at all under version 4. " +
-		"The listener then serves in the clear, or without checking clients. A key or a CA with no certificate does nothing on any release.",
-	Avoid:    "# A drop-in; tcp_address is in config.toml\n[grpc]\ntcp_tls_cert = \"/etc/containerd/tls.crt\"\ntcp_tls_key = \"/etc/containerd/tls.key\"",
-	Prefer:   "[grpc]\ntcp_address = \"0.0.0.0:10010\"\ntcp_tls_cert = \"/etc/containerd/tls.crt\"\ntcp_tls_key = \"/etc/containerd/tls.key\"",
+	Explanation: "From 2.3, `[grpc] tcp_tls_*` is migrated only if the same file sets `tcp_address`, and not at " +
+		"all under version 4. The listener then serves without encryption, or without checking clients. A key or a " +
+		"CA with no certificate does nothing on any release.",
+	Avoid: `# A drop-in; tcp_address is in config.toml
+[grpc]
+tcp_tls_cert = "/etc/containerd/tls.crt"
+tcp_tls_key = "/etc/containerd/tls.key"`,
+	Prefer: `[grpc]
+tcp_address = "0.0.0.0:10010"
+tcp_tls_cert = "/etc/containerd/tls.crt"
+tcp_tls_key = "/etc/containerd/tls.key"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		tcp := func(name string) *merge.Value { return settingsOf(pass).Get(keys.GRPCTCP, name) }
@@ -32,7 +39,8 @@ var tcpTLSLost = &lint.Rule{
 			}
 		}
 		finding := lint.Finding{
-			Message: "the TCP listener starts without TLS", Subject: "tcp", Related: see(address.Span(), "the listener"),
+			Message: "the TCP listener starts without TLS", Subject: "tcp",
+			Related: see(address.Span(), "the listener"),
 		}
 		if cert.Text() != "" {
 			finding.Message = "the TCP listener starts without some of its TLS keys"
@@ -41,7 +49,8 @@ var tcpTLSLost = &lint.Rule{
 		switch {
 		case len(losses) > 0:
 			finding.Message += ": " + cmp.Or(losses[0].Reason, string(losses[0].Fate))
-			finding.Span, finding.Help = losses[0].Span, "keep the TCP address and its TLS keys in one table of one file"
+			finding.Span = losses[0].Span
+			finding.Help = "keep the TCP address and its TLS keys in one table of one file"
 			reportLosses(pass, finding, losses)
 		case cert.Text() == "" && !unused.IsZero():
 			finding.Message += ", because no certificate is set"

@@ -9,12 +9,15 @@ import (
 var twoSpellings = &lint.Rule{
 	ID:       "two-spellings",
 	Severity: lint.Error,
-	Summary:  "One setting has two spellings, and the other one wins",
-	Explanation: "Files are merged by exact name, and decoded with some regard to letter case. Two spellings therefore both survive, " +
-		"and the order of the files does not pick the winner. On 2.x even the default `SystemdCgroup = false` beats `SystemdCGroup`. " +
-		"A plugin under both its short and its full name in one version 1 file is a toss-up at every start.",
-	Avoid:    "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc.options]\nSystemdCGroup = true",
-	Prefer:   "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Summary:  "One key has two spellings, and the other one wins",
+	Explanation: "Files are merged by exact name, and decoded with some regard to letter case. Two spellings " +
+		"therefore both survive, and the order of the files does not pick the winner. On 2.x even the default " +
+		"`SystemdCgroup = false` beats `SystemdCGroup`. A plugin under both its short and its full name in one " +
+		"version 1 file wins at random at every start.",
+	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
+SystemdCGroup = true`,
+	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
+SystemdCgroup = true`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		placeOf := func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }

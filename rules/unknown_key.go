@@ -15,10 +15,13 @@ var unknownKey = &lint.Rule{
 	ID:       "unknown-key",
 	Severity: lint.Warning,
 	Summary:  "containerd does not know a key, and ignores it",
-	Explanation: "1.x drops an unknown key in silence, and 2.x with a line in its log. It is an error when the key that was meant is " +
-		"clear and has another value, and a note when the line asks for nothing that the node lacks.",
-	Avoid:         "[plugins.\"io.containerd.grpc.v1.cri\"]\nsandbox_imgae = \"registry.example.com/pause:3.10\"",
-	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\"]\nsandbox_image = \"registry.example.com/pause:3.10\"",
+	Explanation: "1.x drops an unknown key silently, and 2.x with a line in its log. It is an error when the key " +
+		"that was meant is clear and has another value, and a note when the line asks for nothing that the node " +
+		"lacks. In a template, a dead line whose value is a variable is at least a warning.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
+sandbox_imgae = "registry.example.com/pause:3.10"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
@@ -36,7 +39,8 @@ var unknownKey = &lint.Rule{
 // The finding brings its message, and the help for when there is no such guess.
 func reportUnknown(pass *lint.Pass, group []unknown, finding lint.Finding) {
 	first := group[0]
-	finding.Severity, finding.Span, finding.Subject = lint.Warning, textOf(first.Write), keys.Newest(first.Scope).String()
+	finding.Severity = lint.Warning
+	finding.Span, finding.Subject = textOf(first.Write), keys.Newest(first.Scope).String()
 	if first.guess.Sure {
 		finding.Severity = lint.Error
 	}

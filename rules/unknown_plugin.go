@@ -13,10 +13,12 @@ var unknownPlugin = &lint.Rule{
 	ID:       "unknown-plugin",
 	Severity: lint.Warning,
 	Summary:  "No plugin reads a table under [plugins]",
-	Explanation: "containerd ignores the table without a word, and the dump of 2.x even prints it. A plugin's name needs quotes. " +
-		"A snapshotter that upstream lacks is a note, since builds such as k3s add their own.",
-	Avoid:         "[plugins.io.containerd.grpc.v1.cri]\nenable_selinux = true",
-	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = true",
+	Explanation: "containerd ignores the table silently, and the dump of 2.x even prints it. A plugin's name " +
+		"needs quotes. A snapshotter that upstream lacks is a note, since builds such as k3s add their own.",
+	Avoid: `[plugins.io.containerd.grpc.v1.cri]
+enable_selinux = true`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
+enable_selinux = true`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

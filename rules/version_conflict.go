@@ -11,10 +11,13 @@ var versionConflict = &lint.Rule{
 	ID:       "version-conflict",
 	Severity: lint.Error,
 	Summary:  "A version line stops the daemon, or changes how other files are read",
-	Explanation: "Up to 2.2 the last version stated counts for every file, so one drop-in can switch off the migration of all the others. " +
-		"2.3.0 to 2.3.4 exit if a drop-in's version is above the root file's. A version newer than the release is fatal.",
-	Avoid:         "# conf.d/99-gpu.toml, below a config.toml of version 2\nversion = 3",
-	Prefer:        "# The same in every file\nversion = 2",
+	Explanation: "Up to 2.2 the last version stated counts for every file, so one drop-in can switch off the " +
+		"migration of all the others. 2.3.0 to 2.3.4 exit if a drop-in's version is above the root file's. A " +
+		"version newer than the release is fatal.",
+	Avoid: `# conf.d/99-gpu.toml, below a config.toml of version 2
+version = 3`,
+	Prefer: `# The same in every file
+version = 2`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

@@ -12,10 +12,14 @@ var versionMissing = &lint.Rule{
 	ID:       "version-missing",
 	Severity: lint.Error,
 	Summary:  "A file has no version line, and its plugin tables are ignored",
-	Explanation: "With no `version`, 1.x reads config version 1, which knows plugins by their short names only. 2.0 to 2.2 take the file " +
-		"for the newest version, and so do not migrate its CRI settings.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = true",
-	Prefer:   "version = 2\n\n[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = true",
+	Explanation: "With no `version`, 1.x reads config version 1, which knows plugins by their short names only. " +
+		"2.0 to 2.2 take the file for the newest version, and so do not migrate its CRI table.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
+enable_selinux = true`,
+	Prefer: `version = 2
+
+[plugins."io.containerd.grpc.v1.cri"]
+enable_selinux = true`,
 	Releases: "1.6 to 2.2",
 	Run: func(pass *lint.Pass) {
 		fileOf := func(lost loss) *source.File { return lost.Span.File }

@@ -15,10 +15,12 @@ var wrongType = &lint.Rule{
 	ID:       "wrong-type",
 	Severity: lint.Error,
 	Summary:  "A value has the wrong TOML type",
-	Explanation: "The daemon exits. 1.x does not even take an integer for a float. A plugin's values are checked after merging, " +
-		"so one that a later file overrides does no harm.",
-	Avoid:         "[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = \"true\"",
-	Prefer:        "[plugins.\"io.containerd.grpc.v1.cri\"]\nenable_selinux = true",
+	Explanation: "The daemon exits. 1.x does not even take an integer for a float. A plugin's values are checked " +
+		"after merging, so one that a later file overrides does no harm.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
+enable_selinux = "true"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
+enable_selinux = true`,
 	Releases:      "all",
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
@@ -31,8 +33,8 @@ var wrongType = &lint.Rule{
 		for fault := range faults(pass, merge.FaultType) {
 			finding := lint.Finding{
 				Message: fault.Message, Span: fault.Span, Subject: keys.Newest(fault.Key).String(), Outcome: lint.Exits,
-				Writes: rejected[fault.Span], Help: "`ctrdlint dump` on an empty file shows each key with a value of its type",
-				AnyValue: true,
+				Writes: rejected[fault.Span], AnyValue: true,
+				Help: "`ctrdlint dump` on an empty file shows each key with a value of its type",
 			}
 			field := settingsOf(pass).Profile.Root.At(fault.Key)
 			if field != nil && len(finding.Writes) > 0 {

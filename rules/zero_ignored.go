@@ -12,10 +12,12 @@ var zeroIgnored = &lint.Rule{
 	ID:       "zero-ignored",
 	Severity: lint.Error,
 	Summary:  "An empty or zero value cannot override another",
-	Explanation: "Outside `[plugins]`, containerd takes `\"\"`, `0`, `false` and `[]` for \"not set\", and lists add up over the files. " +
-		"A drop-in therefore cannot undo an earlier file. Where only a default stays, this is a note.",
-	Avoid:    "# A drop-in, after a file that disables CRI\ndisabled_plugins = []",
-	Prefer:   "# In the file that disabled it\ndisabled_plugins = []",
+	Explanation: "Outside `[plugins]`, containerd takes `\"\"`, `0`, `false` and `[]` for \"not set\", and lists add " +
+		"up over the files. So a drop-in cannot undo an earlier file. Where only a default stays, this is a note.",
+	Avoid: `# A drop-in, after a file that disables CRI
+disabled_plugins = []`,
+	Prefer: `# In the file that disabled it
+disabled_plugins = []`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, lost := range lossesByFate(pass, merge.ZeroIgnored) {
@@ -26,7 +28,8 @@ var zeroIgnored = &lint.Rule{
 			written := keys.Short(lost.Key) + " = " + spell(pass, lost.Key, lost.Data)
 			finding := lint.Finding{
 				Message: fmt.Sprintf("%s cannot override %s, which stays", written, spellSetting(pass, lost.got)),
-				Span:    lost.Span, Label: `containerd takes this for "not set"`, Subject: keys.Newest(lost.meant).String(),
+				Span:    lost.Span, Label: `containerd takes this for "not set"`,
+				Subject: keys.Newest(lost.meant).String(),
 				Related: see(lost.got.Span(), "the value that stays"), Writes: []*merge.Write{lost.Write},
 				Help: "change or delete the value in the earlier file",
 			}

@@ -12,10 +12,16 @@ import (
 func Choices(written string, valid []string) string {
 	const most = 12
 	meant, _ := Closest(written, valid)
-	if meant != "" {
+	switch {
+	case meant != "":
 		return fmt.Sprintf("did you mean %q?", meant)
+	case len(valid) == 0:
+		return "use a name that exists"
+	case len(valid) == 1:
+		return fmt.Sprintf("use %q", valid[0])
+	default:
+		return "use one of " + show.ListUpTo(valid, most)
 	}
-	return "use one of " + show.ListUpTo(valid, most)
 }
 
 // Closest returns the candidate that a word most probably misspells, or "" if none is near.
