@@ -1,10 +1,144 @@
-// Package dockerfile reads Dockerfiles.
+// Package dockerfile reads Dockerfiles and Containerfiles.
+//
+// A file is split into instructions and those into stages. The last stage is replayed on the node,
+// after the stages that it is built from; a stage that COPY --from names is replayed on a node of
+// its own. RUN goes to package shell. What the base image holds is unknown.
 package dockerfile
 
 import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+const maxStages = 200
+
+// dockerfile is a parsed file.
+type dockerfile struct {
+	// globals are the ARG instructions before the first FROM.
+	globals []instruction
+	stages  []stage
+	escape  byte
+	// context is the repository directory that COPY reads from.
+	context string
+}
+
+// stage is a FROM and the instructions up to the next.
+type stage struct {
+	// name is in lower case, and empty if the stage has none.
+	name         string
+	base         text.Text
+	instructions []instruction
+}
+
+// Plans is the package's build.Reader. It gives a plan for the last stage, and for each named one
+// that no other uses, since that is there to be built with --target.
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	if !isDockerfile(file) {
+		return nil
+	}
+	parser := newParser(file)
+	instructions, invalid := parser.all()
+	parsed := group(instructions, parser.escape)
+	if len(parsed.stages) > maxStages {
+		invalid = &syntaxError{file.Line(1), "the file has more than the limit of 200 stages"}
+	}
+	if invalid != nil && strings.Contains(string(file.Data), "/etc/containerd") {
+		return []build.Plan{{File: file, Run: func(node *build.Node) { node.Skip(invalid.at, invalid.why) }}}
+	}
+	if invalid != nil {
+		return nil
+	}
+	parsed.context = guessContext(repo, path.Dir(repo.PathOf(file)), instructions, parser.escape)
+	var plans []build.Plan
+	used := parsed.usedStages()
+	for i, target := range parsed.stages {
+		plan := build.Plan{File: file, Part: target.name, Run: func(node *build.Node) {
+			newBuilder(parsed, node).build(node, i)
+			staging.Finish(node)
+		}}
+		if i == len(parsed.stages)-1 {
+			plan.Part = ""
+		}
+		if i == len(parsed.stages)-1 || target.name != "" && !used[target.name] && !used[strconv.Itoa(i)] {
+			plans = append(plans, plan)
+		}
+	}
+	return plans
+}
+
+// isDockerfile goes by the first instruction. Only a file with the usual name may spell that in lower case.
+func isDockerfile(file *source.File) bool {
+	head := &source.File{Data: file.Data[:min(len(file.Data), 8<<10)]}
+	first, _ := newParser(head).code()
+	keyword, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(first.Text(), "\t", " ")), " ")
+	name := strings.ToLower(path.Base(file.Name))
+	if (strings.Contains(name, "dockerfile") || strings.Contains(name, "containerfile")) && path.Ext(name) != ".py" {
+		keyword = strings.ToUpper(keyword)
+	}
+	return keyword == "FROM" || keyword == "ARG"
+}
+
+func group(instructions []instruction, escape byte) *dockerfile {
+	parsed := &dockerfile{escape: escape}
+	for _, next := range instructions {
+		switch last := len(parsed.stages) - 1; {
+		case next.name == "FROM":
+			var started stage
+			words := splitWords(next.rest, escape)
+			if len(words) > 0 {
+				started.base = text.Of(words[0])
+			}
+			if len(words) > 2 && strings.EqualFold(words[1].Text(), "AS") {
+				started.name = strings.ToLower(words[2].Text())
+			}
+			parsed.stages = append(parsed.stages, started)
+		case last >= 0:
+			parsed.stages[last].instructions = append(parsed.stages[last].instructions, next)
+		case next.name == "ARG":
+			parsed.globals = append(parsed.globals, next)
+		}
+	}
+	return parsed
+}
+
+// usedStages returns the names and numbers that a FROM, a COPY or a mount spells out.
+func (d *dockerfile) usedStages() map[string]bool {
+	used := map[string]bool{}
+	for _, one := range d.stages {
+		used[strings.ToLower(one.base.String())] = true
+		for _, step := range one.instructions {
+			for _, flag := range step.flags {
+				used[strings.ToLower(option(flag.String(), "from"))] = true
+			}
+		}
+	}
+	return used
+}
+
+// option returns a value from a flag such as --from=a or --mount=type=bind,from=a, or "".
+func option(flag string, names ...string) string {
+	flag = strings.TrimPrefix(strings.TrimPrefix(flag, "--"), "mount=")
+	for field := range strings.SplitSeq(flag, ",") {
+		if name, value, _ := strings.Cut(field, "="); slices.Contains(names, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// find returns the index of the stage, before some other, that a name or number refers to, or -1.
+func (d *dockerfile) find(name string, before int) int {
+	if number, err := strconv.Atoi(name); err == nil && 0 <= number && number < before {
+		return number
+	}
+	return slices.IndexFunc(d.stages[:before], func(one stage) bool {
+		return name != "" && strings.EqualFold(one.name, name)
+	})
+}

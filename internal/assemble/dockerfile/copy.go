@@ -1,0 +1,230 @@
+package dockerfile
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// usualDirs are directories that a base image has, so that a copy to one of them goes into it.
+var usualDirs = []string{
+	"/etc", "/etc/containerd", "/etc/containerd/conf.d", "/opt", "/root", "/tmp", "/usr/bin", "/usr/local/bin",
+}
+
+// operands returns the sources and the destination of a COPY or ADD, as they are spelled.
+func operands(step instruction, escape byte) []text.Text {
+	words := execForm(step.rest)
+	if words != nil {
+		return words
+	}
+	for _, word := range splitWords(step.rest, escape) {
+		words = append(words, text.Of(word))
+	}
+	return words
+}
+
+// from returns the stage or image that a COPY reads, or "" for the build context.
+func (i *image) from(step instruction) string {
+	for _, flag := range step.flags {
+		if name, found := strings.CutPrefix(i.expand(flag).String(), "--from="); found {
+			return name
+		}
+	}
+	return ""
+}
+
+// squashed returns the stage of a `COPY --from=STAGE / /`, or -1 for any other instruction.
+func (i *image) squashed(step instruction) int {
+	if step.name != "COPY" || strings.Join(strings.Fields(step.rest.String()), " ") != "/ /" {
+		return -1
+	}
+	return i.find(i.from(step), i.index)
+}
+
+func (i *image) copy(step instruction) {
+	words := operands(step, i.escape)
+	if len(words) < 2 {
+		return
+	}
+	spelled := i.expand(words[len(words)-1]).String()
+	destination := i.absolute(spelled)
+	isDir := strings.HasSuffix(spelled, "/") || i.node.IsDir(destination) || slices.Contains(usualDirs, destination)
+	into := func(name string) string {
+		if isDir {
+			return path.Join(destination, path.Base(name))
+		}
+		return destination
+	}
+	for _, doc := range step.heredocs {
+		if !doc.isQuoted() {
+			doc.body = expander{vars: i.vars, escape: '\\', keepsQuotes: true}.expand(doc.body)
+		}
+		i.node.Write(into(doc.delimiter), doc.body, step.at)
+	}
+	from := i.originOf(i.from(step), step.at)
+	for _, word := range words[:len(words)-1] {
+		pattern := i.expand(word).String()
+		if strings.HasPrefix(pattern, "<<") {
+			continue
+		}
+		matches := from.match(pattern)
+		isArchive := step.name == "ADD" && (strings.Contains(pattern, ".tar") || path.Ext(pattern) == ".tgz")
+		if len(matches) == 0 || isArchive {
+			i.copyUnknown(step, pattern, into(pattern))
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(matches)) {
+			if matches[name] {
+				from.copy(name, destination)
+			} else {
+				from.copy(name, into(name))
+			}
+		}
+	}
+}
+
+// copyUnknown records a copy of something that the repository does not hold.
+func (i *image) copyUnknown(step instruction, pattern, target string) {
+	why := "its source is not in the repository, or not where the build context is guessed to be"
+	switch {
+	case i.from(step) != "":
+		why = "no step that was read makes its source in " + i.from(step)
+	case strings.Contains(pattern, "://"):
+		why = "its source is downloaded"
+	}
+	if path.Ext(target) == ".toml" && !strings.Contains(target, "*") || !staging.IsConfig(target) {
+		i.node.WriteUnknown(target, step.at, why)
+	} else if extension := path.Ext(pattern); strings.HasPrefix(target, "/etc/containerd") &&
+		slices.Contains([]string{"", ".d", ".toml", ".tar", ".gz", ".tgz"}, extension) {
+		i.node.Skip(step.at, why)
+	}
+}
+
+// origin is where a COPY or a mount takes files from. Names are relative to its top.
+type origin struct {
+	// list returns the files that are a name or lie below it.
+	list func(name string) []string
+	// copy copies a file to a node path, or what a directory holds into that directory.
+	copy func(name, nodePath string)
+}
+
+func relative(name string) string { return path.Join(".", path.Join("/", name)) }
+
+func (i *image) originOf(from string, by source.Span) origin {
+	index := i.find(from, i.index)
+	switch {
+	case from == "":
+		found := contextOrigin(i.node.Repo, i.context)
+		found.copy = func(name, nodePath string) { staging.Copy(i.node, path.Join(i.context, relative(name)), nodePath, by) }
+		return found
+	case index < 0:
+		return origin{list: func(string) []string { return nil }, copy: func(string, string) {}}
+	}
+	other := i.other(index)
+	list := func(name string) []string {
+		if file, found := other.File(name); found && !file.Removed {
+			return []string{name}
+		}
+		names := other.Below(name)
+		for at := range names {
+			names[at] = relative(names[at])
+		}
+		return names
+	}
+	return origin{list: list, copy: func(name, nodePath string) {
+		for _, below := range list(relative(name)) {
+			i.adopt(other, "/"+below, path.Join(nodePath, strings.TrimPrefix("/"+below, path.Join("/", name))), by)
+		}
+	}}
+}
+
+// adopt copies a file from another stage, with the record of how it was made.
+func (i *image) adopt(other *build.Node, from, to string, by source.Span) {
+	file, _ := other.File(from)
+	if file.Unknown == "" {
+		file.By = by
+	}
+	i.node.Put(to, file)
+	for _, edit := range other.Edits {
+		if edit.Path == from {
+			edit.Path = to
+			i.node.Record(edit)
+		}
+	}
+	if staging.IsConfig(to) {
+		for _, gap := range other.Gaps {
+			i.node.Skip(gap.Span, gap.Why)
+		}
+		for _, sentence := range other.Assumptions {
+			i.node.Assume(sentence)
+		}
+	}
+}
+
+func contextOrigin(repo *build.Repo, context string) origin {
+	return origin{list: func(name string) []string {
+		if _, found := slices.BinarySearch(repo.Paths(), path.Join(context, name)); found {
+			return []string{name}
+		}
+		var names []string
+		for _, below := range repo.Below(path.Join(context, name)) {
+			names = append(names, strings.TrimPrefix(below, context+"/"))
+		}
+		return names
+	}}
+}
+
+// match returns what a source names, with wildcards, and for each whether it is a directory.
+func (o origin) match(pattern string) map[string]bool {
+	pattern = relative(pattern)
+	wildcard := strings.IndexAny(pattern, "*?[")
+	if wildcard < 0 {
+		if names := o.list(pattern); len(names) > 0 {
+			return map[string]bool{pattern: names[0] != pattern}
+		}
+		return nil
+	}
+	matches, depth := map[string]bool{}, strings.Count(pattern, "/")+1
+	for _, name := range o.list(path.Dir(pattern[:wildcard] + "x")) {
+		steps := strings.SplitN(name, "/", depth+1)
+		start := strings.Join(steps[:min(depth, len(steps))], "/")
+		if isMatch, _ := path.Match(pattern, start); isMatch {
+			matches[start] = start != name
+		}
+	}
+	return matches
+}
+
+// guessContext returns the directory, from the file's own upwards, that has most of what is copied.
+func guessContext(repo *build.Repo, dir string, instructions []instruction, escape byte) string {
+	var patterns []string
+	for _, step := range instructions {
+		isFromStage := slices.ContainsFunc(step.flags, func(flag text.Text) bool { return option(flag.String(), "from") != "" })
+		if (step.name == "COPY" || step.name == "ADD") && !isFromStage {
+			words := operands(step, escape)
+			for _, word := range words[:max(len(words)-1, 0)] {
+				patterns = append(patterns, word.String())
+			}
+		}
+	}
+	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return relative(pattern) == "." })
+	best, most := dir, 0
+	for ; ; dir = path.Dir(dir) {
+		count := 0
+		for _, pattern := range patterns {
+			count += min(len(contextOrigin(repo, dir).match(pattern)), 1)
+		}
+		if count > most {
+			best, most = dir, count
+		}
+		if dir == "." || most == len(patterns) {
+			return best
+		}
+	}
+}
