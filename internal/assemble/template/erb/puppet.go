@@ -1,0 +1,161 @@
+package erb
+
+import (
+	"path"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/library"
+)
+
+// class is what a manifest says about a Puppet class. Only its variables are read, not its logic.
+type class struct {
+	name, parent string
+	parameters   parameters
+	// assigned has the variables of the body. One that is set under a condition is an unknown.
+	assigned map[string]template.Expr
+	// calls has the strings that name a template, each with the hash that follows it, if one does.
+	calls []call
+}
+
+type call struct {
+	template  string
+	arguments template.Expr
+}
+
+func readClasses(p *parser) []*class {
+	var classes []*class
+	current, depth := &class{assigned: map[string]template.Expr{}}, 0
+	for p.peek().kind != end {
+		switch next := p.next(); {
+		case next.word == "{":
+			depth++
+		case next.word == "}":
+			depth--
+		case depth == 0 && (next.word == "class" || next.word == "define"):
+			current = &class{name: p.next().word, assigned: map[string]template.Expr{}}
+			p.skipPauses()
+			current.parameters = p.parameters()
+			p.skipPauses()
+			if p.accept("inherits") {
+				current.parent = nameOf(p.next().word)
+			}
+			classes = append(classes, current)
+		case strings.HasPrefix(next.word, "$") && p.accept("="):
+			// The value is scanned again, since it may call a template.
+			ahead := *p
+			ahead.skipPauses()
+			value := ahead.expression()
+			if depth != 1 || ahead.isLost || ahead.peek().kind != pause {
+				value = template.Call{At: next.at}
+			}
+			current.assigned[nameOf(next.word)] = value
+		case strings.Contains(next.word, ".epp"), strings.Contains(next.word, ".erb"):
+			found := call{template: strings.Trim(next.word, `"'`)}
+			if ahead := *p; ahead.accept(",") {
+				ahead.skipPauses()
+				found.arguments = ahead.primary()
+				if ahead.isLost {
+					found.arguments = template.Call{At: next.at}
+				}
+			}
+			current.calls = append(current.calls, found)
+		}
+	}
+	return classes
+}
+
+// module resolves the variables of a Puppet module's classes.
+type module struct {
+	eval    *template.Eval
+	classes []*class
+	scopes  map[string]*template.Scope
+	// hiera is the module's own data, which beats a parameter's default.
+	hiera template.Value
+}
+
+func newModule(e *template.Eval, root string) *module {
+	type key string
+	repo := e.Node.Repo
+	m := &module{eval: e, scopes: map[string]*template.Scope{}}
+	m.classes = build.Memo(repo, key(root), func() []*class {
+		var classes []*class
+		for _, name := range repo.Below(path.Join(root, "manifests")) {
+			if strings.HasSuffix(name, ".pp") {
+				classes = append(classes, readClasses(parserOf(repo, name, true))...)
+			}
+		}
+		return classes
+	})
+	if file := repo.Read(path.Join(root, "data/common.yaml")); file != nil {
+		m.hiera, _ = template.Load(repo, file) // Data that does not parse gives no defaults.
+	}
+	for _, c := range m.classes {
+		m.scopes[c.name] = &template.Scope{Resolve: func(name string) (template.Value, bool) { return m.variable(c, name) }}
+	}
+	return m
+}
+
+func (m *module) variable(c *class, name string) (template.Value, bool) {
+	e := m.eval
+	if cut := strings.LastIndex(name, "::"); cut >= 0 {
+		return m.scopes[name[:cut]].Lookup(name[cut+len("::"):])
+	}
+	if value, found := c.assigned[name]; found {
+		return e.Value(value, m.scopes[c.name]), true
+	}
+	value := m.hiera.Get(c.name + "::" + name)
+	fallback, found := c.parameters.defaults[name]
+	switch {
+	case value.Kind != template.Undefined:
+		if strings.Contains(value.Text.String(), "%{") {
+			value = template.NewUnknown(name, value.At)
+		}
+	case found:
+		value = e.Value(fallback, m.scopes[c.name])
+	default:
+		return m.scopes[c.parent].Lookup(name)
+	}
+	return library.Follow(e, name, e.Default(name, value)), true
+}
+
+// arguments returns the variables of a template, given by its path below templates/: the hash
+// that its caller passes, and then those of the calling class, or else of the module's first.
+func (m *module) arguments(name string) *template.Scope {
+	var caller *class
+	var hash template.Expr = template.Call{Func: library.Dict}
+	for _, c := range m.classes {
+		if caller == nil && !strings.Contains(c.name, "::") {
+			caller = c
+		}
+	}
+	for _, c := range m.classes {
+		for _, call := range c.calls {
+			if strings.HasSuffix(call.template, "/"+name) {
+				caller = c
+				if call.arguments != nil {
+					hash = call.arguments
+				}
+			}
+		}
+	}
+	if caller == nil {
+		return nil
+	}
+	outer := m.scopes[caller.name]
+	for _, parameter := range caller.parameters.names {
+		if template.IsReleaseName(parameter) {
+			outer.Lookup(parameter) // Reading it pins the release.
+		}
+	}
+	passed := m.eval.Value(hash, outer)
+	if passed.Kind != template.Map {
+		return &template.Scope{Resolve: func(name string) (template.Value, bool) { return template.NewUnknown(name, passed.At), true }}
+	}
+	scope := outer.Child()
+	for key, value := range passed.All() {
+		scope.Set(key.Text.String(), value)
+	}
+	return scope
+}

@@ -1,0 +1,93 @@
+// Package marker reads the templates that envsubst or sed fills in: ${X}, $X, @X@, __X__ and bare words.
+package marker
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"sync"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/library"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// pattern has a group for the name in each form. The second group is the default of ${X:-default}.
+var pattern = sync.OnceValue(func() *regexp.Regexp {
+	const capitals = `([A-Z][A-Z0-9]+(?:_[A-Z0-9]+)*)`
+	return regexp.MustCompile(`\$\{([A-Za-z_][\w.]*)(?::?[-=]([^{}\n]*)|[^{}\n]*)\}|\$` + capitals + `\b` +
+		`|@([A-Za-z]\w+)@|__` + capitals + `__|%%?` + capitals + `%%?|\b` + capitals + `\b`)
+})
+
+// Marker is a place that is filled in.
+type Marker struct {
+	Name string
+	At   source.Span
+	// Default is what ${X:-default} gives if X is not set, or the zero Span.
+	Default source.Span
+	// IsBare marks a word in capitals, which is a marker only if something replaces it.
+	IsBare bool
+}
+
+// Find returns the markers of a TOML file, except those on comment lines.
+func Find(file *source.File) []Marker {
+	var markers []Marker
+	offset := 0
+	for line := range bytes.Lines(file.Data) {
+		start := offset
+		offset += len(line)
+		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) || !mayHoldMarker(line) {
+			continue
+		}
+		for _, match := range pattern().FindAllSubmatchIndex(line, template.MaxTurns-len(markers)) {
+			var groups []source.Span
+			for pair := range slices.Chunk(match, 2) {
+				groups = append(groups, source.Span{})
+				if pair[0] >= 0 {
+					groups[len(groups)-1] = source.Span{File: file, Start: start + pair[0], End: start + pair[1]}
+				}
+			}
+			name := cmp.Or(groups[1:]...)
+			markers = append(markers, Marker{Name: name.Text(), At: groups[0], Default: groups[2], IsBare: name == groups[0]})
+		}
+	}
+	return markers
+}
+
+// mayHoldMarker spares most lines the pattern.
+func mayHoldMarker(line []byte) bool {
+	isCapital := func(c byte) bool { return 'A' <= c && c <= 'Z' }
+	for i, c := range line {
+		if c == '$' || c == '@' || i > 0 && isCapital(line[i-1]) && (isCapital(c) || '0' <= c && c <= '9') {
+			return true
+		}
+	}
+	return false
+}
+
+// Render fills in markers from the user's variables. Any other is unknown, unless it has a default.
+func Render(node *build.Node, file *source.File, markers []Marker) text.Text {
+	e := template.New(node, template.Dialect{Print: library.JSON})
+	given := e.Overrides(false)
+	var body []template.Node
+	done := 0
+	for _, marker := range markers {
+		value := given.Get(marker.Name)
+		switch {
+		case value.Kind != template.Undefined:
+		case marker.Default.IsZero():
+			value = template.NewUnknown(marker.Name, marker.At)
+		default:
+			value = template.NewText(text.Of(marker.Default))
+		}
+		body = append(body,
+			template.Literal{Text: text.Of(source.Span{File: file, Start: done, End: marker.At.Start})},
+			template.Print{Value: template.Const{Value: value}, At: marker.At})
+		done = marker.At.End
+	}
+	body = append(body, template.Literal{Text: text.Of(source.Span{File: file, Start: done, End: len(file.Data)})})
+	return e.Render(body, &template.Scope{})
+}
