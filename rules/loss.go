@@ -21,6 +21,8 @@ type loss struct {
 
 	// meant is the key that the write was to set, under the release's own names.
 	meant merge.Key
+	// asked is the value that it was to give that key.
+	asked any
 	got   *merge.Value
 	// harmful is set if the node would be different, had the write counted.
 	harmful bool
@@ -54,7 +56,7 @@ func byCause(losses []loss) [][]loss {
 func lossOf(pass *lint.Pass, write *merge.Write, key merge.Key, data any) loss {
 	release := settingsOf(pass).Profile
 	meant, wanted := release.Form(key, data)
-	lost := loss{Write: write, meant: meant, got: pass.Result.Config.Get(meant...)}
+	lost := loss{Write: write, meant: meant, asked: data, got: pass.Result.Config.Get(meant...)}
 	switch {
 	case tomldoc.TypeName(wanted) == "a table" || meant[0] == "version":
 	case lost.got == nil:
@@ -74,9 +76,17 @@ func isOfDisabledPlugin(pass *lint.Pass, key merge.Key) bool {
 	return disabled
 }
 
+// key returns the key whose value the node uses in the place of the lost one.
+func (l loss) key() merge.Key {
+	if l.got == nil {
+		return l.meant
+	}
+	return l.got.Key()
+}
+
 // instead says what the node gets in the place of a lost value.
 func (l loss) instead(pass *lint.Pass) string {
-	written := spell(pass, l.meant, l.Data)
+	written := spell(pass, l.meant, l.asked)
 	switch {
 	case l.got == nil:
 		return written + " -> not set"
@@ -124,7 +134,7 @@ func reportLosses(pass *lint.Pass, finding lint.Finding, losses []loss) {
 		_, loaded := settings.Runtime(handler)
 		switch {
 		case handler == "" || loaded:
-			row := lint.Related{Span: lost.Span, Lost: keys.Short(lost.meant), Message: lost.instead(pass)}
+			row := lint.Related{Span: lost.Span, Lost: keys.Short(lost.key()), Message: lost.instead(pass)}
 			rows = append(rows, row)
 		case !gone[handler]:
 			gone[handler] = true

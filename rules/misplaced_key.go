@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -52,16 +54,22 @@ level = "info"`,
 }
 
 func describeMove(pass *lint.Pass, finding *lint.Finding, key unknown) {
-	meant := key.meant
-	if key.got != nil {
-		meant = key.got.Key()
-	}
+	meant := key.key()
 	home := whereToWrite(pass, meant, key.Span.File)
 	finding.Message = fmt.Sprintf("%s is ignored here; it belongs %s", key.Key.Last(), home)
 	finding.Help = "move it " + home
 	name := keys.In(versionOf(pass, key.Span.File), meant).Last()
 	if name != key.Key.Last() && name != keys.BinDirs.Last() {
 		finding.Help += ", as " + name
+	}
+	// On 1.x the first table of a runtime replaces the built-in one, and with it its type.
+	runtime, _ := settingsOf(pass).Runtime(cri.HandlerOf(meant))
+	isNewTable := cri.HandlerOf(meant) != "" && runtime.Table.Span().IsZero() && name != "runtime_type"
+	if isNewTable && has(pass, profile.ReplacesPlugins) {
+		finding.Help += fmt.Sprintf(", and give that runtime runtime_type = %q", profile.RuncType)
+	}
+	if !key.harmful && !key.isVariable() {
+		finding.Help = "delete it"
 	}
 	finding.Help = cmp.Or(clashHelp(key.loss), finding.Help)
 }

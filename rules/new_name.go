@@ -6,6 +6,8 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
 )
 
 var newName = &lint.Rule{
@@ -26,7 +28,8 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 			return
 		}
 		for _, group := range unknownsOfKind(pass, fromLater, nil) {
-			first, since := group[0], profile.VersionOf(group[0].since).Line()
+			first := group[0]
+			since := profile.VersionOf(firstLineWith(first)).Line()
 			if since == profile.VersionOf(pass.Result.Release).Line() {
 				since = "a later patch"
 			}
@@ -43,4 +46,14 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 			reportLosses(pass, finding, lossesIn(group))
 		}
 	},
+}
+
+// firstLineWith returns the line that brought the name which is ignored. A plugin may be older than a key in it.
+func firstLineWith(key unknown) release.Release {
+	for _, line := range release.Lines() {
+		if key.Fate == merge.UnknownPlugin && profile.Of(line).Plugins.Member(key.Scope.Last()) != nil {
+			return line
+		}
+	}
+	return key.since
 }
