@@ -14,8 +14,6 @@ type Startup struct {
 	Flags []merge.Flag
 	// Objections are the mistakes that showed meanwhile.
 	Objections []Objection
-	// DistributionVersion is its own version, such as "1.13.7", if the repository states that.
-	DistributionVersion string
 }
 
 // Objection is a mistake in a distribution's input, which one of its rules reports.
@@ -33,6 +31,8 @@ type ObjectionKind int
 const (
 	// Refused input keeps containerd from starting.
 	Refused ObjectionKind = iota
+	// Destructive input costs the node values of the distribution's base.
+	Destructive
 	// Ignored input has no effect.
 	Ignored
 	// Bypassed input is containerd's usual config, on a node whose containerd reads another.

@@ -1,18 +1,147 @@
-// Package distro reads the config of distributions that start containerd themselves.
 package distro
 
 import (
+	"path"
+	"slices"
+	"strings"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
+var (
+	rancherMarker = pattern(`\{\{-?\s*template\s+"base"|\.NodeConfig\.(?:Containerd|AgentConfig)\.`)
+	numberedPart  = pattern(`^\d\d-`)
+)
+
 // Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	data, repoPath := string(file.Data), repo.PathOf(file)
+	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
+	if file.Assembly != nil { // The name is the outer file's.
+		name = ""
+	}
+	install := func(nodePath string) []build.Plan { return loosePlan(file, repoPath, nodePath) }
+	switch suffix := path.Ext(name); {
+	case suffix == ".part" && !numberedPart().MatchString(name) && strings.HasPrefix(data, "version"):
+		return install(talosBase) // Only Talos's own part has no number until it is installed.
+	case suffix == ".part":
+		return install(Place(talos, name))
+	case suffix == ".toml" && strings.Contains(data, `"`+talosJoined+`"`):
+		return install(talosRoot)
+	case (suffix == ".toml" || suffix == ".tmpl") && rancherMarker().MatchString(data):
+		return install(path.Join(rancherDir(rancherOf(repoPath)), generationOf(name, file).template))
+	case suffix == ".toml" && isK0sDropIn(repo, repoPath):
+		return install(Place(k0s, name))
+	case name == "registries.yaml" && strings.Contains("\n"+data, "\nmirrors:"):
+		return install(registriesFile(rancherOf(repoPath)))
+	case containsAny(data, tellingWords...) && mayBeYAML(suffix, file):
+		return documentPlans(repo, file)
+	default:
+		return nil
+	}
+}
 
-// Detect returns the name of the distribution whose files a stored tree holds, or "".
-func Detect(*nodefs.Tree) string { return "" }
+// loosePlan installs a file that only its name or content ties to a distribution.
+func loosePlan(file *source.File, repoPath, nodePath string) []build.Plan {
+	return []build.Plan{{File: file, Run: func(node *build.Node) {
+		content := text.OfFile(file)
+		// k3s renders its own template, but another tool may render that first.
+		if path.Ext(nodePath) != ".tmpl" || path.Ext(repoPath) != ".tmpl" && path.Ext(repoPath) != ".toml" {
+			content = templated.Render(node, file)
+		}
+		node.Use(repoPath)
+		node.Write(nodePath, content, file.Line(1))
+	}}}
+}
 
-// Start does what the node's distribution does before it starts containerd, and sets the node's
-// Config and Distribution. It is called after every plan, and leaves any other node as it is.
-func Start(*build.Node) {}
+func rancherOf(repoPath string) string {
+	if strings.Contains(strings.ToLower(repoPath), rke2) {
+		return rke2
+	}
+	return k3s
+}
+
+func generationOf(name string, file *source.File) generation {
+	isNamedOld := strings.HasPrefix(name, "config.toml")
+	if strings.Contains(name, "v3") || !isNamedOld && hasNewNames(text.OfFile(file)) {
+		return newTemplate
+	}
+	return oldTemplate
+}
+
+// isK0sDropIn reports whether a file's path says that it is k0s's, or a recipe beside it names both it and k0s's folder.
+func isK0sDropIn(repo *build.Repo, repoPath string) bool {
+	dir := path.Dir(repoPath)
+	if path.Base(dir) == path.Base(k0sDropIns) && strings.Contains(dir, k0s) {
+		return true
+	}
+	type recipesIn string
+	recipes := build.Memo(repo, recipesIn(dir), func() (recipes []string) {
+		for _, sibling := range repo.Below(dir) {
+			if path.Dir(sibling) != dir || !slices.Contains([]string{".sh", ".yaml", ".yml"}, path.Ext(sibling)) {
+				continue
+			}
+			if file := repo.Read(sibling); file != nil && strings.Contains(string(file.Data), k0sDropIns) {
+				recipes = append(recipes, string(file.Data))
+			}
+		}
+		return recipes
+	})
+	return slices.ContainsFunc(recipes, func(recipe string) bool {
+		return strings.Contains(recipe, "/"+path.Base(repoPath)) && !strings.Contains(recipe, "k0sctl.k0sproject.io")
+	})
+}
+
+// mayBeYAML leaves programs to their own readers, which offer the texts inside them.
+func mayBeYAML(suffix string, file *source.File) bool {
+	if mimeHeading().Match(file.Data) {
+		return true
+	}
+	isScript := strings.HasPrefix(string(file.Data), "#!")
+	return !isScript && slices.Contains([]string{"", ".yaml", ".yml", ".json", ".conf", ".config", ".patch"}, suffix)
+}
+
+// documentPlans returns a plan for each node of a YAML or MIME file.
+func documentPlans(repo *build.Repo, file *source.File) []build.Plan {
+	var names []string
+	survey := build.Plan{File: file, Run: func(node *build.Node) {
+		for _, each := range find(node, file).found {
+			names = append(names, each.name)
+		}
+	}}
+	build.Replay(repo, survey, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	if len(names) == 0 { // Another variant may have one, or the file may be broken.
+		names = []string{""}
+	}
+	var plans []build.Plan
+	for _, name := range names {
+		plan := build.Plan{File: file, Run: func(node *build.Node) { apply(node, find(node, file), name) }}
+		if len(names) > 1 {
+			plan.Part = name
+		}
+		plans = append(plans, plan)
+	}
+	return plans
+}
+
+// apply writes the input of this name to a node; with no name, the first.
+func apply(node *build.Node, f *finder, name string) {
+	at := slices.IndexFunc(f.found, func(each *found) bool { return each.name == name || name == "" })
+	if at < 0 {
+		if !f.broken.IsZero() && strings.Contains(string(f.broken.File.Data), "plugins.") {
+			node.Skip(firstLine(f.broken), "it is not valid YAML, even with its template markers filled in")
+		}
+		return
+	}
+	if f.found[at].distribution != "" {
+		node.Distribution = f.found[at].distribution
+	}
+	for _, step := range f.found[at].steps {
+		step(node)
+	}
+}

@@ -75,7 +75,10 @@ func diagnose(file *source.File, built *builder, refused *SyntaxError) *SyntaxEr
 	}
 	if !built.repeated.IsZero() && built.repeated.Start <= line.End {
 		what := map[bool]string{true: "table", false: "key"}[built.repeatedTable]
-		message := fmt.Sprintf("this %s is already defined on line %d", what, built.first.Line())
+		message := "this " + what + " is already defined"
+		if first := built.first.Origin(); !first.IsZero() && first.File == built.repeated.Origin().File {
+			message += fmt.Sprintf(" on line %d", first.Line())
+		}
 		return &SyntaxError{Span: built.repeated, Other: built.first, Message: message}
 	}
 	if !built.newSyntax.IsZero() && built.newSyntax.Line() == line.Line() {

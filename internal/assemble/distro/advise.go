@@ -1,0 +1,82 @@
+package distro
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/keys"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+// Advise words a finding for the node's distribution, whose users cannot follow help that speaks of a root
+// file. It must come before the finding moves to its origin, and leaves those of any other node as they are.
+func Advise(node *build.Node, finding *lint.Finding) {
+	if node.Distribution == "" || slices.ContainsFunc(Rules(), func(rule *lint.Rule) bool { return rule.ID == finding.Rule }) {
+		return
+	}
+	isRancher := node.Distribution == k3s || node.Distribution == rke2
+	help := ""
+	switch {
+	case isRancher && isForkFeature(finding):
+		finding.Severity, finding.Outcome, finding.Pod = lint.Note, lint.OK, lint.PodEffect{}
+		help = title(node) + " runs a fork of containerd that adds this, and the fork is not simulated"
+	case isRancher && finding.Rule == "invalid-toml" && repeatsBase(finding):
+		help = `{{ template "base" . }} has this already; change it in a drop-in, or copy the base into the template`
+	case isRancher && finding.Rule == "not-imported":
+		help = title(node) + " imports " + newTemplate.dropIns + " with its version 3 base, and " + oldTemplate.dropIns +
+			" with " + oldTemplate.template + "; releases before 2026 import neither"
+	case finding.Rule == "registry-conflict" && mirrorsHome[node.Distribution] != "":
+		help = title(node) + " always sets config_path; put mirrors and TLS keys in " + mirrorsHome[node.Distribution]
+	case slices.ContainsFunc(finding.Writes, isOldName):
+		help = oldNameHelp(node, finding.Writes[slices.IndexFunc(finding.Writes, isOldName)])
+	}
+	if help != "" {
+		finding.Help = help
+	}
+	if isInGeneratedFile(finding) {
+		finding.Help = strings.TrimPrefix(finding.Help+"; ", "; ") + "never edit this file, which " + title(node) +
+			" writes anew at each start: change its template or a drop-in"
+	}
+}
+
+// mirrorsHome says where a distribution's users name their mirrors.
+var mirrorsHome = map[string]string{
+	talos: "machine.registries", k3s: registriesFile(k3s), rke2: registriesFile(rke2),
+	nodeadm: "a hosts.toml under /etc/containerd/certs.d",
+}
+
+// isForkFeature reports whether a finding is that upstream containerd lacks what k3s's fork adds.
+func isForkFeature(finding *lint.Finding) bool {
+	unknowns := []string{"unknown-key", "unknown-plugin", "hosts-unknown-key", "snapshotter-unknown"}
+	return slices.Contains(unknowns, finding.Rule) && containsAny(finding.Subject, ".rewrite", "stargz", "fuse-overlayfs")
+}
+
+func repeatsBase(finding *lint.Finding) bool {
+	return slices.ContainsFunc(finding.Related, func(related lint.Related) bool {
+		return strings.Contains(related.Span.Origin().Text(), `"base"`)
+	})
+}
+
+func isOldName(write *merge.Write) bool { return write.Code == merge.ReasonNotMigrated }
+
+func oldNameHelp(node *build.Node, write *merge.Write) string {
+	name := keys.In(3, write.Key)
+	rename := "write it as " + name.Last() + " under [" + name[:len(name)-1].String() + "]"
+	switch node.Distribution {
+	case nodeadm:
+		return rename + ": one name of containerd 2 anywhere makes nodeadm start from its version 3 base"
+	case talos:
+		return rename + ": Talos merges all parts into one file of version 3, so a part cannot have a version of its own"
+	default:
+		return rename + ", as the version 3 config of " + title(node) + " needs"
+	}
+}
+
+// isInGeneratedFile reports whether a finding lies in a stored copy of a file that the distribution generates.
+func isInGeneratedFile(finding *lint.Finding) bool {
+	file := finding.Span.File
+	return file != nil && file.Assembly == nil && IsGenerated(path.Clean(file.Path))
+}

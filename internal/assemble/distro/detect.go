@@ -1,0 +1,68 @@
+package distro
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/nodefs"
+)
+
+// Detect returns the name of the distribution whose containerd serves a stored tree's pods, or "".
+func Detect(tree *nodefs.Tree) string {
+	for _, name := range []string{k3s, rke2, k0s} {
+		if isInstalled(tree, name) && !usesOtherRuntime(tree, name) {
+			return name
+		}
+	}
+	parts, _ := tree.Glob(talosParts + "/*.part")
+	if len(parts) > 0 || tree.Exists(talosRoot) {
+		return talos
+	}
+	configs, _ := tree.Glob(nodeadmConfigs + "/*")
+	if strings.Contains(readAll(tree, configs), "containerd") {
+		return nodeadm
+	}
+	return ""
+}
+
+func unitsOf(tree *nodefs.Tree, name string) []string {
+	var units []string
+	for _, dir := range []string{"/etc", "/lib", "/usr/lib", "/usr/local/lib"} {
+		for _, role := range []string{"", "-server", "-agent", "controller", "worker"} {
+			if unit := dir + "/systemd/system/" + name + role + ".service"; tree.Exists(unit) {
+				units = append(units, unit)
+			}
+		}
+	}
+	return units
+}
+
+func isInstalled(tree *nodefs.Tree, name string) bool {
+	signs := append([]string{
+		"/usr/local/bin/" + name, "/usr/bin/" + name, "/opt/bin/" + name, "/var/lib/rancher/" + name, "/var/lib/" + name,
+	}, inputs[name]...)
+	return slices.ContainsFunc(signs, tree.Exists) || len(unitsOf(tree, name)) > 0
+}
+
+// usesOtherRuntime reports whether a distribution is told to leave its own containerd off.
+func usesOtherRuntime(tree *nodefs.Tree, name string) bool {
+	config := "/etc/rancher/" + name + "/config.yaml"
+	dropIns, _ := tree.Glob(config + ".d/*")
+	for line := range strings.Lines(readAll(tree, slices.Concat(unitsOf(tree, name), []string{config}, dropIns))) {
+		code, _, _ := strings.Cut(line, "#")
+		if containsAny(code, "container-runtime-endpoint", "--cri-socket", "--docker", "docker: true") {
+			return true
+		}
+	}
+	return false
+}
+
+func readAll(tree *nodefs.Tree, nodePaths []string) string {
+	var all strings.Builder
+	for _, nodePath := range nodePaths {
+		_, data, _ := tree.ReadFile(nodePath)
+		all.Write(data)
+		all.WriteByte('\n')
+	}
+	return all.String()
+}

@@ -1,0 +1,101 @@
+// Package distro reads the config of distributions that start containerd themselves.
+//
+// It works in two steps. Plans finds a distribution's input in a repository and writes it to the node
+// paths where that distribution looks for it; any other reader may write there too. Start then does what
+// the distribution does at boot: it writes the base, and says which parts are joined to it and how.
+// The joining is merge's, so that what a part loses stays in the ledger.
+package distro
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+)
+
+// The values of build.Node.Distribution.
+const (
+	talos   = "talos"
+	k3s     = "k3s"
+	rke2    = "rke2"
+	k0s     = "k0s"
+	kind    = "kind"
+	nodeadm = "nodeadm"
+)
+
+// Names are the distributions that a target may name.
+var Names = []string{k0s, k3s, kind, nodeadm, rke2, talos}
+
+// Homes are the directories, below a node's root, that only a distribution reads.
+var Homes = []string{rancherDir(k3s)[1:], rancherDir(rke2)[1:], k0sDropIns[1:], talosParts[1:], nodeadmConfigs[1:]}
+
+// inputs are the node paths, of files or directories, by which a plan shows its distribution.
+var inputs = map[string][]string{
+	talos:   {talosParts, talosRoot},
+	k3s:     {rancherDir(k3s), registriesFile(k3s)},
+	rke2:    {rancherDir(rke2), registriesFile(rke2)},
+	k0s:     {k0sDropIns, k0sRoot},
+	nodeadm: {nodeadmConfigs},
+}
+
+// Place returns the node path at which a distribution reads a loose file of this name.
+func Place(distribution, name string) string {
+	isTOML := path.Ext(name) == ".toml"
+	switch {
+	case distribution == talos:
+		return path.Join(talosParts, strings.TrimSuffix(name, path.Ext(name))+".part")
+	case distribution == k0s:
+		return path.Join(k0sDropIns, name)
+	case distribution == kind:
+		return path.Join(kindPatches, name)
+	case distribution == nodeadm && isTOML:
+		return path.Join(nodeadmSnippets, name)
+	case distribution == nodeadm:
+		return path.Join(nodeadmConfigs, name)
+	case name == "registries.yaml":
+		return registriesFile(distribution)
+	case isTOML && name != "config.toml":
+		return path.Join(rancherDir(distribution), newTemplate.dropIns, name)
+	default:
+		return path.Join(rancherDir(distribution), name)
+	}
+}
+
+// IsGenerated reports whether a distribution writes the file at a node path anew at each start.
+func IsGenerated(nodePath string) bool {
+	return slices.Contains([]string{rancherRoot(k3s), rancherRoot(rke2), talosJoined, k0sJoined}, nodePath)
+}
+
+// Start does what the node's distribution does before it starts containerd, and sets the node's
+// Config and Distribution. It is called after every plan, and leaves any other node as it is.
+func Start(node *build.Node) {
+	if node.Distribution == "" {
+		node.Distribution = writtenFor(node)
+	}
+	switch node.Distribution {
+	case talos:
+		startTalos(node)
+	case k3s, rke2:
+		startRancher(node)
+	case k0s:
+		startK0s(node)
+	case kind:
+		startKind(node)
+	case nodeadm:
+		startNodeadm(node)
+	}
+}
+
+// writtenFor returns the distribution whose input a plan has written, or "".
+func writtenFor(node *build.Node) string {
+	for _, written := range node.Written() {
+		for _, name := range Names {
+			isBelow := func(input string) bool { return strings.HasPrefix(written+"/", input+"/") }
+			if slices.ContainsFunc(inputs[name], isBelow) && exists(node, written) {
+				return name
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,148 @@
+package distro
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/join"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+func exists(node *build.Node, nodePath string) bool {
+	file, found := node.File(nodePath)
+	return found && !file.Removed
+}
+
+// filesIn returns the paths of the files directly in a directory that have one of some suffixes, or all.
+func filesIn(node *build.Node, dir string, suffixes ...string) []string {
+	return slices.DeleteFunc(node.Below(dir), func(nodePath string) bool {
+		return path.Dir(nodePath) != dir || len(suffixes) > 0 && !slices.Contains(suffixes, path.Ext(nodePath))
+	})
+}
+
+func contentOf(node *build.Node, nodePaths ...string) text.Text {
+	var all text.Text
+	for _, nodePath := range nodePaths {
+		file, _ := node.File(nodePath)
+		all = append(all, file.Text...)
+	}
+	return all
+}
+
+// placeOf returns the first line of the repository that accounts for some node files.
+func placeOf(node *build.Node, nodePaths ...string) source.Span {
+	for _, nodePath := range nodePaths {
+		file, _ := node.File(nodePath)
+		for _, place := range []source.Span{file.Text.Origin(), file.By} {
+			if !place.IsZero() {
+				return firstLine(place)
+			}
+		}
+	}
+	return source.Span{}
+}
+
+func firstLine(span source.Span) source.Span {
+	span.End = max(span.Start, min(span.End, span.File.Line(span.Line()).End))
+	return span
+}
+
+// parse returns the root table of a node file, or nil. What does not parse is merge's to report.
+func parse(node *build.Node, nodePath string) *tomldoc.Node {
+	document, err := tomldoc.Parse(tomldoc.Fit(contentOf(node, nodePath)).File(nodePath), tomldoc.V1)
+	if err != nil {
+		return nil
+	}
+	return document.Root
+}
+
+// builtin returns text that the distribution supplies. In it, CRI, RUNTIME and IMAGES stand for those plugins' tables.
+func builtin(lines ...string) text.Text {
+	table := func(plugin string) string { return tomldoc.Key{"plugins", plugin}.String() }
+	tables := strings.NewReplacer(
+		"[CRI", "["+table(keys.CRI), "[RUNTIME", "["+table(keys.Runtime), "[IMAGES", "["+table(keys.Images))
+	return text.Default(tables.Replace(strings.Join(lines, "\n"))+"\n", source.Span{})
+}
+
+// hostDecides returns a line whose value the files do not say.
+func hostDecides(key string) text.Text {
+	return text.Concat(text.Default(key+" = ", source.Span{}), text.Placeholder(key, source.Span{}), builtin())
+}
+
+// generate writes a file of the distribution's own.
+func generate(node *build.Node, nodePath string, content text.Text) {
+	if exists(node, nodePath) {
+		node.Remove(nodePath, source.Span{}) // No step of the plan's overwrites it.
+	}
+	node.Write(nodePath, tomldoc.Fit(content), source.Span{})
+}
+
+// regenerate is generate for a file that people are tempted to edit. It objects if the plan has done so.
+func regenerate(node *build.Node, nodePath string, content text.Text, instead string) {
+	if slices.Contains(node.Written(), nodePath) && exists(node, nodePath) {
+		file, _ := node.File(nodePath)
+		object(node, build.Objection{
+			Kind: build.Ignored, Span: file.By, Subject: nodePath,
+			Message: title(node) + " writes " + nodePath + " anew at each start, so this change does not last",
+			Help:    "never edit a generated file; " + instead,
+		})
+	}
+	generate(node, nodePath, content)
+}
+
+func layOver(node *build.Node, nodePath string, method join.Method, parts []string) {
+	if node.Joins == nil {
+		node.Joins = map[string]*join.Parts{}
+	}
+	node.Joins[nodePath] = &join.Parts{Method: method, Paths: parts}
+}
+
+func object(node *build.Node, objection build.Objection) {
+	if !slices.Contains(node.Objections, objection) {
+		node.Objections = append(node.Objections, objection)
+	}
+}
+
+// title returns a node's distribution as its makers spell it.
+func title(node *build.Node) string {
+	switch node.Distribution {
+	case talos:
+		return "Talos"
+	case rke2:
+		return "RKE2"
+	default:
+		return node.Distribution
+	}
+}
+
+// knowsNewNames reports whether the release under test has the plugin names of config version 3.
+func knowsNewNames(node *build.Node) bool { return profile.Of(node.Release).ConfigVersion >= 3 }
+
+func hasNewNames(content text.Text) bool {
+	return containsAny(content.String(), keys.Runtime, keys.Images)
+}
+
+func containsAny(data string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(data, word) })
+}
+
+// noteBypassed objects to CRI keys in containerd's usual config, on a node whose pods use another.
+func noteBypassed(node *build.Node, instead string) {
+	plugins := parse(node, merge.DefaultConfig).Get("plugins")
+	for _, plugin := range []string{keys.CRI, keys.Runtime, keys.Images, "cri"} {
+		if table := plugins.Get(plugin); table != nil {
+			object(node, build.Objection{
+				Kind: build.Bypassed, Span: table.Span.Origin(), Subject: merge.DefaultConfig, Help: instead,
+				Message: "pods run on the containerd inside " + title(node) + ", which never reads " + merge.DefaultConfig,
+			})
+			return
+		}
+	}
+}

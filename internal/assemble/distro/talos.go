@@ -1,0 +1,182 @@
+package distro
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/join"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+const (
+	talosRoot          = "/etc/cri/containerd.toml"
+	talosParts         = "/etc/cri/conf.d"
+	talosJoined        = talosParts + "/cri.toml"
+	talosBase          = talosParts + "/00-base.part"
+	talosRegistries    = talosParts + "/01-registries.part"
+	talosCustomization = talosParts + "/20-customization.part"
+)
+
+var talosMethod = join.Method{
+	Tool: "Talos", Dialect: tomldoc.V24, AppendsArrays: true, IgnoresEmpty: true, KeepsTypes: true,
+}
+
+// talosFile reads an item of machine.files.
+func (f *finder) talosFile(item yamldoc.Node) {
+	at := item.Get("path")
+	nodePath := at.Text()
+	f.addTalos(nodePath, func(node *build.Node) {
+		if nodePath != talosCustomization && item.Get("op").Text() == "create" && at.Content().IsKnown() {
+			object(node, build.Objection{
+				Kind: build.Refused, Span: at.Span().Origin(), Subject: nodePath,
+				Message: "Talos creates no file outside /var except " + talosCustomization + ", and fails on this one",
+				Help:    "use that path or, from Talos 1.14, a CRICustomizationConfig document",
+			})
+		}
+		node.Write(nodePath, item.Get("content").Content(), at.Span())
+	})
+}
+
+// talosDocument reads a CRICustomizationConfig.
+func (f *finder) talosDocument(document yamldoc.Node) {
+	name := document.Get("name")
+	nodePath := talosParts + "/20-" + strings.ReplaceAll(name.Text(), "/", "_") + ".part"
+	f.addTalos(nodePath, func(node *build.Node) {
+		if nodePath == talosCustomization {
+			object(node, build.Objection{
+				Kind: build.Refused, Span: name.Span().Origin(), Subject: nodePath,
+				Message: "Talos reserves the name customization for the part in machine.files",
+				Help:    "give this document another name",
+			})
+		}
+		at := document.Get("kind").Span()
+		if talosHistory.pin(node, "Talos", at.Origin()).IsZero() {
+			release := talosHistory.containerdOf(versionOf("1.14"))
+			node.Pin(build.Pin{Release: release, Span: at, Why: "Talos 1.14, the first with this document, ships it"})
+		}
+		node.Write(nodePath, document.Get("content").Content(), name.Span())
+	})
+}
+
+// addTalos puts the parts of one file on one node. A part whose name is taken is for another node.
+func (f *finder) addTalos(nodePath string, apply func(*build.Node)) {
+	f.add(talos+" "+strconv.Itoa(f.count(nodePath)), talos, apply)
+}
+
+func startTalos(node *build.Node) {
+	node.Config = talosRoot
+	own := filesIn(node, talosParts, ".part")
+	stated := talosHistory.pin(node, "Talos", placeOf(node, append(own, talosRoot)...))
+	minor := talosMinor(versionOf(stated.Text()), profile.VersionOf(node.Release))
+	for _, nodePath := range filesIn(node, talosParts, ".toml") {
+		if nodePath != talosJoined {
+			object(node, build.Objection{
+				Kind: build.Ignored, Span: placeOf(node, nodePath), Subject: nodePath,
+				Message: "Talos merges only the files in " + talosParts + " that end in .part, and not " + path.Base(nodePath),
+				Help:    "put its content in " + talosCustomization,
+			})
+		}
+	}
+	if !exists(node, talosRoot) {
+		generate(node, talosRoot, talosRootText(minor))
+	}
+	if len(own) == 0 && node.Base != nil && exists(node, talosJoined) {
+		return
+	}
+	if !exists(node, talosBase) {
+		generate(node, talosBase, talosBaseText(minor))
+		node.Assume("Talos 1." + strconv.Itoa(minor) + " merges the parts onto its own base")
+	}
+	if !exists(node, talosRegistries) {
+		table := map[bool]string{true: "[IMAGES.registry]", false: "[CRI.registry]"}[minor >= 8]
+		generate(node, talosRegistries, builtin(table, `config_path = "`+talosParts+`/hosts"`))
+	}
+	allowExtensions(node, minor, contentOf(node, own...).String())
+	regenerate(node, talosJoined, builtin("# Talos merges the *.part files into this one."), "use "+talosCustomization)
+	layOver(node, talosJoined, talosMethod, filesIn(node, talosParts, ".part"))
+}
+
+// talosMinor returns the stated minor version of Talos if that ships the release's line, or else the newest that does.
+func talosMinor(stated, release profile.Version) int {
+	if versionOf(talosHistory.containerdOf(stated)).Line() == release.Line() {
+		return stated.Minor
+	}
+	for _, each := range slices.Backward(talosHistory.bundles) {
+		if versionOf(versionOf(each.containerd).Line()).Compare(release) <= 0 {
+			return versionOf(each.from).Minor
+		}
+	}
+	return versionOf(talosHistory.bundles[0].from).Minor
+}
+
+func talosRootText(minor int) text.Text {
+	version, disabled := "2", []any{"io.containerd.internal.v1.tracing", "io.containerd.tracing.processor.v1.otlp"}
+	if minor >= 8 {
+		version = "3"
+	}
+	if minor >= 6 {
+		disabled = append(disabled, "io.containerd.snapshotter.v1.blockfile")
+	}
+	if minor >= 6 && minor <= 9 {
+		disabled = append(disabled, "io.containerd.nri.v1.nri")
+	}
+	if minor >= 11 {
+		disabled = append(disabled,
+			"io.containerd.differ.v1.erofs", "io.containerd.snapshotter.v1.erofs", "io.containerd.ttrpc.v1.otelttrpc")
+	}
+	return builtin("version = "+version, `imports = ["`+talosJoined+`"]`, "disabled_plugins = "+tomldoc.Format(disabled),
+		`debug = { format = "json", level = "info" }`)
+}
+
+func talosBaseText(minor int) text.Text {
+	if minor < 8 {
+		return builtin("version = 2", "[CRI.containerd.runtimes.runc]", `runtime_type = "`+profile.RuncType+`"`)
+	}
+	var lines []string
+	for _, each := range []struct {
+		from int
+		text string
+	}{
+		{8, "version = 3\n[IMAGES]\ndiscard_unpacked_layers = true"},
+		{11, "use_local_image_pull = true"},
+		{9, "[RUNTIME.containerd.runtimes.runc]\nbase_runtime_spec = \"" + talosParts + `/base-spec.json"`},
+		{13, "[RUNTIME]\nenable_cdi = true\ncdi_spec_dirs = [\"/run/cdi\"]"},
+	} {
+		if minor >= each.from {
+			lines = append(lines, each.text)
+		}
+	}
+	if minor >= 10 && minor <= 13 {
+		lines = append(lines, `[plugins."io.containerd.nri.v1.nri"]`, "disable = true")
+	}
+	return builtin(lines...)
+}
+
+// allowExtensions leaves room for the runtimes and snapshotters that system extensions add in parts of their
+// own, if the repository's parts choose one.
+func allowExtensions(node *build.Node, minor int, own string) {
+	named := func(table, key string) text.Text {
+		name := text.Placeholder("from an extension", source.Span{})
+		opening := builtin(table)
+		return text.Concat(opening.Slice(0, opening.Len()-1), name, builtin("]"), hostDecides(key))
+	}
+	var added text.Text
+	if strings.Contains(own, "default_runtime_name") {
+		plugin := map[bool]string{true: "[RUNTIME", false: "[CRI"}[minor >= 8]
+		added = named(plugin+".containerd.runtimes.", "runtime_type")
+	}
+	if strings.Contains(own, "snapshotter") && !strings.Contains(own, "proxy_plugins") {
+		added = append(added, named("[proxy_plugins.", "type")...)
+	}
+	if len(added) > 0 {
+		generate(node, talosParts+"/10-extensions.part", added)
+		node.Assume("Talos's system extensions may add runtimes and snapshotters")
+	}
+}
