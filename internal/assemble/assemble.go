@@ -98,4 +98,4 @@ func Stored(repo *build.Repo, base fs.FS, templates map[string]*source.File, dis
 }
 
 // Rules returns those that judge how a node was assembled.
-func Rules() []*lint.Rule { return nil }
+func Rules() []*lint.Rule { return distro.Rules() }

@@ -51,6 +51,15 @@ func (n *Node) ConfigFiles() []string {
 }
 
 func (n *Node) isConfig(nodePath string) bool {
+	for joined, parts := range n.Joins {
+		if nodePath == joined || slices.Contains(parts.Paths, nodePath) {
+			return true
+		}
+	}
+	isBesideRoot := n.Config != "" && strings.HasPrefix(nodePath, path.Dir(n.Config)+"/")
+	if n.Distribution != "" && isBesideRoot && path.Ext(nodePath) == ".toml" {
+		return true
+	}
 	return nodePath == n.Config || slices.Contains(RootFiles[:], nodePath) ||
 		strings.HasPrefix(nodePath, path.Dir(DefaultConfig)+"/") && path.Ext(nodePath) == ".toml"
 }

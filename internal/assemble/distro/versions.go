@@ -124,14 +124,19 @@ func (h *history) find(repo *build.Repo, near source.Span) source.Span {
 	if repo == nil || near.IsZero() {
 		return source.Span{}
 	}
-	if stated := h.in(near.File); !stated.IsZero() || repo.PathOf(near.File) == "" {
+	if stated := h.in(near.File); !stated.IsZero() {
 		return stated
+	}
+	// A stored tree's file is not read through the repository, but is mostly named by its path there.
+	repoPath := cmp.Or(repo.PathOf(near.File), near.File.Name)
+	if repo.Read(repoPath) == nil {
+		return source.Span{}
 	}
 	type search struct {
 		of  *history
 		dir string
 	}
-	start := path.Dir(repo.PathOf(near.File))
+	start := path.Dir(repoPath)
 	return build.Memo(repo, search{h, start}, func() source.Span {
 		searched := map[string]bool{}
 		for dir := start; ; dir = path.Dir(dir) {
