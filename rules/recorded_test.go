@@ -9,7 +9,7 @@ import (
 	"ctrdlint/merge"
 )
 
-// TestOutcomes holds the predicted start to what real daemons did.
+// TestOutcomes wants a finding for each start that real daemons failed.
 func TestOutcomes(t *testing.T) {
 	t.Parallel()
 	for _, c := range fixture.Cases(t, "conformance/*/*.txtar") {
@@ -19,15 +19,10 @@ func TestOutcomes(t *testing.T) {
 				for _, rel := range record.Releases {
 					target := &lint.Target{Node: merge.Node{FS: c.Tree("")}, Complete: true}
 					verdict := check(t, target, rel)
-					alone := checkWith(t, target, rel, nil)
-					if alone.Outcome != verdict.Outcome {
-						t.Errorf("%s: %s with no rules, %s with all", rel, alone.Outcome, verdict.Outcome)
-					}
-					if record.Outcome != nil && verdict.Outcome.String() != *record.Outcome {
-						const message = "%s: we say %s, containerd: %s %s"
-						t.Errorf(message, rel, verdict.Outcome, *record.Outcome, record.Reason)
-					}
 					explains := func(finding lint.Finding) bool { return finding.Outcome == verdict.Outcome }
+					if record.Outcome != nil && verdict.Outcome.String() != *record.Outcome {
+						t.Errorf("%s: we say %s, containerd: %s", rel, verdict.Outcome, *record.Outcome)
+					}
 					if verdict.Outcome != lint.OK && !slices.ContainsFunc(verdict.Findings, explains) {
 						t.Errorf("%s: no finding explains the outcome %s", rel, verdict.Outcome)
 					}

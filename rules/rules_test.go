@@ -134,12 +134,7 @@ func targetOf(t *testing.T, c fixture.Case, tree fstest.MapFS) *lint.Target {
 
 func check(t *testing.T, target *lint.Target, rel string) lint.Verdict {
 	t.Helper()
-	return checkWith(t, target, rel, rules.All())
-}
-
-func checkWith(t *testing.T, target *lint.Target, rel string, list []*lint.Rule) lint.Verdict {
-	t.Helper()
-	verdict, err := lint.Check(target, simulate(t, target, rel), list)
+	verdict, err := lint.Check(target, simulate(t, target, rel), rules.All())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
@@ -112,9 +111,8 @@ func (r *Result) checkContentStore() {
 // checkProxyAddress fails a plugin that cannot do without a proxy plugin, if that cannot be dialled.
 func (r *Result) checkProxyAddress(plugin string, kind Kind, proxy string) {
 	address := r.value("proxy_plugins", proxy, "address")
-	written := strings.TrimPrefix(address.Text(), "unix://")
-	if written != "" && !path.IsAbs(written) && r.has(profile.RefusesRelativeProxy) {
-		const problem = "is a relative path, which this release cannot connect to"
-		r.failPlugin(plugin, about(kind, address, problem, "write the socket's absolute path"))
+	if address.Text() != "" && !path.IsAbs(address.Text()) && r.has(profile.RefusesRelativeProxy) {
+		const problem = "is not an absolute path, so this release cannot connect to it"
+		r.failPlugin(plugin, about(kind, address, problem, "write the socket's absolute path, with no scheme"))
 	}
 }

@@ -68,8 +68,8 @@ func (r *Result) missingSnapshotter(name string) absence {
 	for _, key := range needed[name] {
 		if table.Get(key).Text() == "" {
 			return absence{
-				why: "does not load without a " + key,
-help: "set " + key + " in " + table.Key().String(),
+				why:   "does not load without a " + key,
+				help:  "set " + key + " in " + table.Key().String(),
 				cause: table.Span(), lacks: table.Key().Child(key),
 			}
 		}
