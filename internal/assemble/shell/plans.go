@@ -1,56 +1,212 @@
-// Package shell reads shell scripts.
 package shell
 
 import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
-
-// Options say how a shell starts.
-type Options struct {
-	// Dir is the working directory on the node. If it is empty, the directory is unknown.
-	Dir string
-	// Vars are the exported variables. Any other is unknown.
-	Vars map[string]text.Text
+// Plans is the package's build.Reader. A script has a plan for its top level, one for each function
+// that writes containerd's files and that it never calls, and those of the carriers in its here-documents.
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	name, isTemplate := nameOf(file)
+	if plans, isHost := hostPlans(file, name); isHost {
+		return plans
+	}
+	isCertain := isShell(interpreter(file.Data)) || slices.Contains([]string{".sh", ".bash", ".ksh"}, path.Ext(name))
+	if !isCertain && !mayBeScript(name, file.Data) {
+		return nil
+	}
+	data := string(file.Data)
+	if !mentionsConfig(data) && !holdsCarrier(data) {
+		return nil
+	}
+	entry := entry{file: file, isTemplate: isTemplate || hasTemplateLines(data)}
+	var parsed *script
+	rehearse(repo, file, func(node *build.Node) { parsed = parse(repo, entry.text(node)) })
+	if parsed.tree == nil && !isCertain {
+		return nil
+	}
+	var plans []build.Plan
+	if parsed.tree == nil || entry.isTemplate || writesFiles(parsed) {
+		plans = append(plans, build.Plan{File: file, Run: func(node *build.Node) { entry.replay(node, "", nil) }})
+	}
+	if parsed.tree == nil {
+		return plans
+	}
+	for _, name := range uncalled(repo, parsed) {
+		run := func(node *build.Node) { entry.replay(node, name, nil) }
+		plans = append(plans, build.Plan{File: file, Part: name, Weak: true, Run: run})
+	}
+	if holdsCarrier(data) {
+		plans = append(plans, entry.embedded(repo)...)
+	}
+	return plans
 }
 
-// Shell is a shell on a node. Its variables, functions and working directory carry over from one script to the next.
-type Shell struct{ node *build.Node }
-
-// Status is how a command ends.
-type Status uint8
-
-// The ways in which a command ends.
-const (
-	Undecided Status = iota
-	Success
-	Failure
-)
-
-// Result is what a script gives back.
-type Result struct {
-	// Stdout holds a placeholder for what cannot be told.
-	Stdout text.Text
-	Status Status
+// rehearse runs something on a node that is thrown away.
+func rehearse(repo *build.Repo, file *source.File, run func(*build.Node)) {
+	build.Replay(repo, build.Plan{File: file, Run: run}, build.Inputs{Release: release.Newest()}, &build.Choices{})
 }
 
-// New starts a shell.
-func New(node *build.Node, _ Options) *Shell { return &Shell{node: node} }
-
-// Run replays a script.
-func (s *Shell) Run(script text.Text) Result {
-	s.node.Skip(script.Origin(), "scripts are not read")
-	return Result{Stdout: text.Placeholder("output", script.Origin())}
+// nameOf returns a file's name without a suffix that marks a template, and whether it has one.
+func nameOf(file *source.File) (string, bool) {
+	name := path.Base(file.Name)
+	suffix := path.Ext(name)
+	if isAmong(suffix, ".j2 .jinja .jinja2 .tpl .tmpl .gotmpl .tftpl .erb .epp .template") {
+		return strings.TrimSuffix(name, suffix), true
+	}
+	return name, false
 }
 
-// Exec replays one command whose words are given, so that nothing in them is expanded.
-func (s *Shell) Exec(words []text.Text) Result { return s.Run(text.Concat(words...)) }
+// mayBeScript reports whether a file with no shebang is worth parsing.
+func mayBeScript(name string, data []byte) bool {
+	if path.Ext(name) != "" || interpreter(data) != "" || name == "Jenkinsfile" {
+		return false
+	}
+	for line := range bytes.Lines(data) {
+		for _, start := range []string{"FROM ", "#cloud-config", "apiVersion:", "Content-Type:", "[plugins"} {
+			// A here-document may hold any of these.
+			if bytes.HasPrefix(line, []byte(start)) {
+				return false
+			}
+		}
+		if bytes.Contains(line, []byte("<<")) {
+			break
+		}
+	}
+	return !isAmong(strings.ToLower(name), "readme changelog notes todo license")
+}
 
-// Run replays a script on a node, in a new shell that starts with some variables, and returns its standard output.
-func Run(n *build.Node, script text.Text, vars map[string]text.Text) text.Text {
-	return New(n, Options{Vars: vars}).Run(script).Stdout
+// hasTemplateLines reports whether a line starts with a template's marker, as no command does.
+func hasTemplateLines(data string) bool {
+	for line := range strings.Lines(data) {
+		line = strings.TrimLeft(line, " \t")
+		if strings.HasPrefix(line, "{%") || strings.HasPrefix(line, "%{") ||
+			strings.HasPrefix(line, "{{") && containsAny(line, "if ", "range ", "with ") {
+			return true
+		}
+	}
+	return false
+}
+
+func writesFiles(c *script) bool {
+	weigher := scale{variable: func(name string) weight { return max(c.paths[name], nameWeight(name)) }}
+	for node := range syntax.Preorder(c.tree) {
+		if statement, ok := node.(*syntax.Stmt); ok && weigher.statement(statement) > removes {
+			return true
+		}
+	}
+	return false
+}
+
+// uncalled returns the functions that write containerd's files and that the script never names.
+func uncalled(repo *build.Repo, c *script) []string {
+	const maxFunctions = 20
+	var declared []*syntax.FuncDecl
+	mentions := map[string]int{}
+	for node := range syntax.Preorder(c.tree) {
+		switch node := node.(type) {
+		case *syntax.FuncDecl:
+			if node.Name != nil {
+				declared = append(declared, node)
+			}
+		case *syntax.CallExpr:
+			if len(node.Args) > 0 {
+				mentions[node.Args[0].Lit()]++
+			}
+		}
+	}
+	var names []string
+	rehearse(repo, c.file, func(node *build.Node) {
+		s := New(node, Options{})
+		s.scripts = []*parsed{c.parsed}
+		for _, each := range declared {
+			s.functions[each.Name.Value] = &function{body: each.Body, script: c}
+		}
+		for _, each := range declared {
+			name := each.Name.Value
+			if mentions[name] == 0 && len(names) < maxFunctions && s.effectOf(each.Body).weight > removes {
+				names, mentions[name] = append(names, name), 1
+			}
+		}
+	})
+	return names
+}
+
+// entry is a script that a person or a tool starts.
+type entry struct {
+	file       *source.File
+	isTemplate bool
+}
+
+func (e entry) text(node *build.Node) text.Text {
+	if e.isTemplate {
+		return templated.Render(node, e.file)
+	}
+	return text.OfFile(e.file)
+}
+
+// replay reads the script and then, if one is named, a function of it. It then calls after, if that is set.
+func (e entry) replay(node *build.Node, function string, after func(*Shell, *script)) {
+	s := newInRepo(node, e.file)
+	s.isDash = interpreter(e.file.Data) == "sh"
+	if after != nil {
+		s.heredocs = map[source.Span]text.Text{}
+	}
+	s.start(e.file.Line(1), func() outcome {
+		c := s.parse(e.text(node))
+		if repoPath := node.Repo.PathOf(e.file); repoPath != "" {
+			c.location = s.pathText(path.Join(repoDir, repoPath))
+		}
+		s.program = c.location
+		if function == "" {
+			s.source(c)
+		} else {
+			s.callAlone(c, function)
+		}
+		if after != nil && c.tree != nil {
+			s.flow = onward
+			s.within(c, func() outcome { after(s, c); return succeeded })
+		}
+		return succeeded
+	})
+}
+
+// newInRepo starts a shell that looks for the files that it copies near a file of the repository.
+func newInRepo(node *build.Node, near *source.File) *Shell {
+	s := New(node, Options{})
+	s.home = path.Dir(node.Repo.PathOf(near))
+	return s
+}
+
+// callAlone calls a function after the top level's definitions and assignments, but none of its commands.
+func (s *Shell) callAlone(c *script, name string) {
+	if c.tree == nil {
+		return
+	}
+	definitions := *c.parsed
+	definitions.tree = &syntax.File{Stmts: slices.DeleteFunc(slices.Clone(c.tree.Stmts), func(statement *syntax.Stmt) bool {
+		switch command := statement.Cmd.(type) {
+		case *syntax.FuncDecl, *syntax.DeclClause:
+			return false
+		case *syntax.CallExpr:
+			return len(command.Args) > 0 && !isAmong(command.Args[0].Lit(), "source . : cd")
+		}
+		return true
+	})}
+	s.source(&script{file: c.file, parsed: &definitions, location: c.location})
+	s.flow = onward
+	if f := s.functions[name]; f != nil {
+		s.call(f, nil, false)
+	}
 }

@@ -1,0 +1,311 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+)
+
+// arm is one way on from a condition that the files do not decide.
+type arm struct {
+	// answer says what taking the arm assumes.
+	answer string
+	// test is the outcome that taking the arm settles, and passes says which way.
+	test   outcome
+	passes bool
+	code   []syntax.Node
+	run    func() outcome
+}
+
+// fork is a condition with its arms.
+type fork struct {
+	key  string
+	arms []arm
+	// lean is the arm that is taken if every default stands, or -1. stated is as in outcome.
+	lean   int
+	stated bool
+}
+
+func nodes(statements []*syntax.Stmt) []syntax.Node {
+	code := make([]syntax.Node, len(statements))
+	for i, statement := range statements {
+		code[i] = statement
+	}
+	return code
+}
+
+// twoWay returns the fork on whether a test succeeds.
+func twoWay(test outcome, onSuccess, onFailure arm) fork {
+	onSuccess.test, onSuccess.passes, onFailure.test = test, true, test
+	holds, fails := "`"+test.question+"` is true", "`"+test.question+"` is false"
+	onSuccess.answer, onFailure.answer = holds, fails
+	if test.negated {
+		onSuccess.answer, onFailure.answer = fails, holds
+	}
+	lean := slices.Index([]Status{Success, Failure}, test.lean)
+	return fork{key: test.question, arms: []arm{onSuccess, onFailure}, lean: lean, stated: test.stated}
+}
+
+// choose asks the node which arm to take. It reports false if no arm bears on containerd's files.
+func (s *Shell) choose(f fork) (arm, bool) {
+	if s.doubt > 0 {
+		return arm{}, false
+	}
+	effects := make([]effect, len(f.arms))
+	for i, each := range f.arms {
+		effects[i] = s.effectOf(each.code...)
+	}
+	if !slices.ContainsFunc(effects, func(e effect) bool { return e.weight > 0 || e.assigns || e.prints && s.feeding }) {
+		return arm{}, false
+	}
+	answers, asked := s.answers[f.key]
+	main, guess := s.mainArm(f, effects)
+	if !asked {
+		answers = []string{f.arms[main].answer}
+		for i, each := range f.arms {
+			if i != main && !effects[i].isDeadEnd() {
+				answers = append(answers, each.answer)
+			}
+		}
+		s.answers[f.key] = answers
+	}
+	answer := answers[0]
+	if len(answers) > 1 {
+		answer = answers[s.node.Choose(build.Choice{Key: f.key, Answers: answers, Guess: guess, Span: s.at.Origin()})]
+	}
+	if at := slices.IndexFunc(f.arms, func(each arm) bool { return each.answer == answer }); at >= 0 {
+		main = at
+	}
+	s.learn(f.arms[main])
+	return f.arms[main], true
+}
+
+// mainArm returns the arm of the main variant: that of the defaults, unless the config is then never written.
+func (s *Shell) mainArm(f fork, effects []effect) (main int, guess bool) {
+	writers := 0
+	for i, each := range effects {
+		if each.weight > removes {
+			writers++
+		}
+		if each.rank() > effects[main].rank() {
+			main = i
+		}
+	}
+	if f.lean >= 0 && !effects[f.lean].isDeadEnd() && (effects[f.lean].weight >= edits || s.hasWritten || writers == 0 ||
+		effects[f.lean].rank() == effects[main].rank()) {
+		return f.lean, !f.stated
+	}
+	return main, writers != 1 || s.hasWritten
+}
+
+// learn keeps what an answer says about a value, so that later tests of it agree.
+func (s *Shell) learn(taken arm) {
+	open := taken.test.subject
+	switch {
+	case open == subject{}:
+	case taken.passes != taken.test.negated:
+		s.facts[open] = taken.test.fact
+	case taken.test.fact.Len() == 0:
+		s.undefined[open.standIn] = false
+	}
+}
+
+func (s *Shell) branch(f fork) outcome {
+	if taken, chosen := s.choose(f); chosen {
+		return taken.run()
+	}
+	var runs []func() outcome
+	for _, each := range f.arms {
+		runs = append(runs, each.run)
+	}
+	s.inDoubt(false, runs...)
+	return s.presumed()
+}
+
+// inDoubt reads every arm without choosing one. What they assign, print or write becomes unknown.
+// An arm that exits is taken not to run. With keepsDefaults a variable keeps its value, as a default.
+func (s *Shell) inDoubt(keepsDefaults bool, arms ...func() outcome) {
+	out, at, before := s.out, s.at, s.process
+	var changed []binding
+	var printed text.Text
+	after, moved := exiting, false
+	s.doubt++
+	for _, run := range arms {
+		var own text.Text
+		s.out = &own
+		run()
+		undone := s.undo(len(before.journal))
+		if s.flow != exiting {
+			changed, printed, moved = append(changed, undone...), append(printed, own...), moved || s.dir != before.dir
+		}
+		s.mayHaveLeft = s.mayHaveLeft || s.flow == returning
+		after = min(after, s.flow)
+		before.journal = s.journal
+		s.process, s.flow = before, onward
+	}
+	s.doubt--
+	s.out, s.at, s.flow = out, at, after
+	s.forget(changed, keepsDefaults)
+	if moved {
+		s.dir = unknownDir
+	}
+	if printed.Len() > 0 {
+		s.printLine(s.fresh("output"))
+	}
+}
+
+func (s *Shell) forget(changed []binding, keepsDefaults bool) {
+	seen := map[string]bool{}
+	for _, each := range changed {
+		old := s.vars[each.name]
+		if seen[each.name] {
+			continue
+		}
+		seen[each.name] = true
+		switch {
+		case !keepsDefaults:
+			s.set(each.name, s.fresh(each.name))
+		case old != nil && len(old.items) > 0 && old.items[0].value.Len() > 0:
+			s.markDefault(old.items[0].value)
+		default:
+			s.bind(each.name, nil)
+		}
+	}
+}
+
+func (s *Shell) condition(statements ...*syntax.Stmt) outcome {
+	s.tested++
+	result := s.list(statements)
+	s.tested--
+	return result
+}
+
+func (s *Shell) ifClause(clause *syntax.IfClause) outcome {
+	if len(clause.Cond) == 0 {
+		return s.list(clause.Then)
+	}
+	then := arm{code: nodes(clause.Then), run: func() outcome { return s.list(clause.Then) }}
+	otherwise := arm{run: func() outcome { return succeeded }}
+	if clause.Else != nil {
+		otherwise = arm{code: []syntax.Node{clause.Else}, run: func() outcome { return s.ifClause(clause.Else) }}
+	}
+	test := s.condition(clause.Cond...)
+	switch {
+	case !s.running():
+		return test
+	case test.Status == Success:
+		return then.run()
+	case test.Status == Failure:
+		return otherwise.run()
+	case test.presumed:
+		test.lean = Success
+	}
+	return s.branch(twoWay(test, then, otherwise))
+}
+
+// andOr replays && and ||.
+func (s *Shell) andOr(list *syntax.BinaryCmd) outcome {
+	first, goesOn, combine := s.condition(list.X), Success, and
+	if list.Op == syntax.OrStmt {
+		goesOn, combine = Failure, or
+	}
+	first.excused = true
+	switch {
+	case !s.running() || first.Status == goesOn.not():
+		return first
+	case first.Status == goesOn:
+		return s.statement(list.Y)
+	case first.presumed && goesOn == Success:
+		return s.afterPresumed(first, list.Y)
+	}
+	second := arm{code: []syntax.Node{list.Y}, run: func() outcome { return s.statement(list.Y) }}
+	stop := arm{run: func() outcome { return outcome{Status: goesOn.not(), excused: true} }}
+	f := twoWay(first, second, stop)
+	if goesOn == Failure {
+		f = twoWay(first, stop, second)
+	}
+	if first.presumed {
+		f.lean = 0
+	}
+	if taken, chosen := s.choose(f); chosen {
+		return taken.run()
+	}
+	var result outcome
+	s.inDoubt(false, func() outcome { result = second.run(); return result }, stop.run)
+	if first.presumed {
+		return first
+	}
+	if result.presumed {
+		result = succeeded
+	}
+	result = combine(first, result)
+	result.excused = true
+	return result
+}
+
+// afterPresumed goes on as if a program had succeeded. The whole remains open to a test of it.
+func (s *Shell) afterPresumed(first outcome, next *syntax.Stmt) outcome {
+	result := s.statement(next)
+	if result.Status == Success && s.tested > 0 && s.flow == onward {
+		return first
+	}
+	return result
+}
+
+func (s *Shell) caseClause(clause *syntax.CaseClause) outcome {
+	value := s.word(clause.Word)
+	f := fork{lean: -1}
+	var all []string
+	for i, item := range clause.Items {
+		test := failed
+		var globs []string
+		for _, word := range item.Patterns {
+			test, globs = or(test, s.matches(value, word)), append(globs, s.script.span(word).Text())
+		}
+		if test.Status == Failure {
+			continue
+		}
+		run := func() outcome { return s.caseItems(clause.Items[i:]) }
+		if test.Status == Success && len(f.arms) == 0 {
+			return run()
+		}
+		all = append(all, strings.Join(globs, "|"))
+		answer := "`" + spell(value) + "` matches `" + oneLine(strings.Join(globs, "|")) + "`"
+		f.arms = append(f.arms, arm{answer: answer, test: test, passes: true, code: nodes(item.Stmts), run: run})
+		if f.lean < 0 && (test.lean == Success || test.Status == Success && s.isDefault(value)) {
+			f.lean, f.stated = len(f.arms)-1, true
+		}
+		if test.Status == Success {
+			return s.branch(f.named(value, all))
+		}
+	}
+	if len(f.arms) == 0 {
+		return succeeded
+	}
+	if f.lean < 0 && s.isDefault(value) {
+		f.lean, f.stated = len(f.arms), true
+	}
+	f.arms = append(f.arms, arm{answer: "`" + spell(value) + "` matches no case", run: func() outcome { return succeeded }})
+	return s.branch(f.named(value, all))
+}
+
+func (f fork) named(value text.Text, globs []string) fork {
+	f.key = oneLine("case " + spell(value) + " in " + strings.Join(globs, " "))
+	return f
+}
+
+// caseItems runs the first of some items, and those that it falls through to.
+func (s *Shell) caseItems(items []*syntax.CaseItem) outcome {
+	result := succeeded
+	for _, item := range items {
+		result = s.list(item.Stmts)
+		if item.Op != syntax.Fallthrough {
+			break
+		}
+	}
+	return result
+}

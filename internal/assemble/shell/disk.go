@@ -1,0 +1,158 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// disk is what a shell knows about files, beyond the node.
+type disk struct {
+	// home is the script's directory in the repository, from which other files are looked for, or "".
+	home string
+	// origins has the paths of the repository's files that were read.
+	origins map[*source.File]string
+	// pipes has the content of each <(...), and truncated the files that a running command's output replaces.
+	pipes     map[string]text.Text
+	truncated []string
+	// pending are the edits of a text that is on its way to a file.
+	pending []build.Edit
+	// hasWritten says that one of containerd's files was written, and writes counts all writes.
+	hasWritten bool
+	writes     int
+	// machine is the container or host that commands now run on. configured is the one that the node stands for.
+	machine, configured string
+	// replayed has the commands that were followed to the configured machine.
+	replayed map[source.Span]bool
+}
+
+func newDisk() disk {
+	return disk{origins: map[*source.File]string{}, pipes: map[string]text.Text{}, replayed: map[source.Span]bool{}}
+}
+
+// lookUp returns a file of the node or the repository, and false if nothing is known about it.
+func (s *Shell) lookUp(nodePath string) (build.File, bool) {
+	if content, found := s.pipes[nodePath]; found || nodePath == "/dev/null" || slices.Contains(s.truncated, nodePath) {
+		return build.File{Text: content}, true
+	}
+	if file, found := s.node.File(nodePath); found {
+		return file, true
+	}
+	repoPath, found := s.repoPath(nodePath)
+	if !found {
+		return build.File{}, false
+	}
+	stored := s.node.Repo.Read(repoPath)
+	if stored == nil || !s.budget.Spend(len(stored.Data)) {
+		return build.File{}, false
+	}
+	s.origins[stored] = repoPath
+	return build.File{Text: text.OfFile(stored)}, true
+}
+
+// open returns a file whose content is needed.
+func (s *Shell) open(nodePath string) build.File {
+	if file, found := s.lookUp(nodePath); found {
+		return file
+	}
+	switch {
+	case s.doubt == 0 && nodePath == build.DefaultConfig || s.node.Base != nil:
+		return s.node.Open(nodePath, s.at)
+	case hasStandIn(nodePath):
+		return build.File{Unknown: "it is made from a file that was not found in the repository"}
+	}
+	return build.File{Unknown: "it is made from " + nodePath + ", which no step that was read writes"}
+}
+
+// read returns a file's content, and false if the file is absent.
+func (s *Shell) read(name text.Text) (text.Text, bool) {
+	if name.String() == "-" || name.String() == "/dev/stdin" {
+		return s.input(), true
+	}
+	nodePath := s.resolve(name)
+	file, found := s.lookUp(nodePath)
+	switch {
+	case !found && !s.feeding && s.node.Base == nil:
+		file.Unknown = "it is made from a file that no step that was read writes"
+	case !found:
+		file = s.open(nodePath)
+	}
+	if file.Unknown != "" {
+		return s.join(s.output("file", nodePath, file.Unknown), s.derive("\n")), true
+	}
+	return s.join(file.Text), !file.Removed
+}
+
+// write sends a text to a file.
+func (s *Shell) write(nodePath string, content text.Text, appends bool) {
+	old, _ := s.node.File(nodePath)
+	if !s.budget.Copy(content) || appends && !s.budget.Spend(len(old.Text)*wordCost) {
+		return
+	}
+	switch {
+	case isOpaque(content) && (!appends || len(old.Text) == 0):
+		s.writeUnknown(nodePath, s.reason(content))
+	case appends && isReprinted(old.Text):
+		s.writeUnknown(nodePath, reprintedReason)
+	case appends && s.touch(nodePath, content):
+		if stored, found := s.lookUp(nodePath); found && len(old.Text) == 0 && len(stored.Text) > 0 {
+			s.node.Write(nodePath, stored.Text, s.at)
+		}
+		if isOpaque(content) && isContainerdFile(nodePath) {
+			s.node.Skip(s.at, s.reason(content))
+		}
+		s.node.Append(nodePath, content, s.at)
+	case !appends:
+		s.put(nodePath, build.File{Text: content})
+	}
+	s.record(nodePath, s.pending)
+	s.pending = nil
+}
+
+func (s *Shell) record(nodePath string, edits []build.Edit) {
+	for _, edit := range edits {
+		if s.doubt == 0 {
+			edit.Path = nodePath
+			s.node.Record(edit)
+		}
+	}
+}
+
+func (s *Shell) put(nodePath string, file build.File) {
+	if s.touch(nodePath, file.Text) {
+		file.By = s.at
+		s.node.Put(nodePath, file)
+	}
+}
+
+func (s *Shell) writeUnknown(nodePath, why string) { s.put(nodePath, build.File{Unknown: why}) }
+
+// touch notes that a file is about to change, and reports whether it is certain to.
+func (s *Shell) touch(nodePath string, content text.Text) bool {
+	s.writes++
+	s.budget.Spend(statementCost + wordCost*strings.Count(nodePath, "/"))
+	if s.doubt > 0 {
+		s.node.WriteUnknown(nodePath, s.at, "it is written under a condition that ctrdlint did not follow")
+		return false
+	}
+	if !isContainerdFile(nodePath) {
+		return true
+	}
+	s.hasWritten = s.hasWritten || pathWeight(nodePath) >= edits
+	if s.configured == "" {
+		s.configured = s.machine
+	}
+	// A file that was only looked at, or a script that did nothing here, is still checked on its own.
+	if s.script != nil && s.script.path != "" {
+		s.node.Use(s.script.path)
+	}
+	for _, piece := range content {
+		if repoPath, found := s.origins[piece.Span.File]; found {
+			s.node.Use(repoPath)
+		}
+	}
+	return true
+}

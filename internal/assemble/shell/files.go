@@ -1,0 +1,246 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+)
+
+func (s *Shell) fileCommand(name string) handler {
+	switch name {
+	case "cat":
+		return s.cat
+	case "tee", "sponge":
+		return s.tee
+	case "cp", "mv", "install", "ln", "rsync":
+		return func(args []text.Text) outcome { return s.copyFiles(name, args) }
+	case "rm", "unlink":
+		return s.remove
+	case "mkdir":
+		return func(args []text.Text) outcome { return s.makeDirs(parseArguments(args, "m mode", false).operands) }
+	case "touch":
+		return s.create
+	case "mktemp":
+		return s.makeTemporary
+	case "dirname", "basename", "realpath", "readlink":
+		return func(args []text.Text) outcome { return s.printPath(name, args) }
+	case "sed", "gsed":
+		return s.sed
+	case "containerd":
+		return s.containerd
+	}
+	return nil
+}
+
+// readAll returns the content of some files, or the input if there are none.
+func (s *Shell) readAll(names []text.Text) (text.Text, bool) {
+	if len(names) == 0 {
+		return s.input(), true
+	}
+	var all text.Text
+	allFound := true
+	for _, name := range names {
+		content, found := s.read(name)
+		all, allFound = append(all, content...), allFound && found
+	}
+	return all, allFound
+}
+
+func (s *Shell) cat(args []text.Text) outcome {
+	parsed := parseArguments(args, "", false)
+	if !parsed.only("u") {
+		return s.unknownOutput("cat", args)
+	}
+	content, found := s.readAll(parsed.operands)
+	s.print(content)
+	if isOpaque(content) {
+		return s.presumed()
+	}
+	return decided(found)
+}
+
+func (s *Shell) tee(args []text.Text) outcome {
+	parsed := parseArguments(args, "", false)
+	content := s.input()
+	for _, name := range parsed.operands {
+		if nodePath := s.resolve(name); !strings.HasPrefix(nodePath, "/dev/") {
+			s.write(nodePath, content, parsed.has("a", "append"))
+		}
+	}
+	s.print(content)
+	return succeeded
+}
+
+// copyFiles replays cp, mv, install and rsync. A link is taken for a copy.
+func (s *Shell) copyFiles(program string, args []text.Text) outcome {
+	valued := map[string]string{"install": "m o g t mode owner group target-directory", "rsync": "e exclude"}[program]
+	parsed := parseArguments(args, cmp.Or(valued, "t S target-directory"), false)
+	if program == "install" && parsed.has("d", "directory") {
+		return s.makeDirs(parsed.operands)
+	}
+	sources, into := parsed.operands, parsed.value("t", "target-directory")
+	intoDir := into != nil
+	if !intoDir && len(sources) < 2 {
+		return s.presumed()
+	}
+	if !intoDir {
+		sources, into = sources[:len(sources)-1], sources[len(sources)-1]
+		intoDir = !parsed.has("T") && (len(sources) > 1 || s.namesDir(into, sources[0]))
+	}
+	for _, name := range sources {
+		from, to := s.resolve(name), s.resolve(into)
+		contents := strings.HasSuffix(name.String(), "/.") || program == "rsync" && strings.HasSuffix(name.String(), "/")
+		if intoDir && !contents {
+			to = path.Join(to, path.Base(from))
+		}
+		old, found := s.node.File(to)
+		if from == to || parsed.has("n", "no-clobber") && program != "ln" && found && !old.Removed {
+			continue
+		}
+		s.copyPath(from, to)
+		if program == "mv" {
+			s.removePath(from)
+		}
+	}
+	return s.presumed()
+}
+
+// namesDir reports whether the last operand of a copy is a directory.
+func (s *Shell) namesDir(target, from text.Text) bool {
+	to := s.resolve(target)
+	if strings.HasSuffix(target.String(), "/") || strings.HasSuffix(target.String(), "/.") || s.isDir(to) {
+		return true
+	}
+	// The base image's directories are not known, but these are no files.
+	usual := []string{"/etc", "/tmp", "/etc/containerd", "/etc/systemd/system", "/usr/local/bin", "/usr/bin"}
+	return slices.Contains(usual, to) && path.Base(s.resolve(from)) != path.Base(to) ||
+		path.Ext(to) == ".d" && !s.isDir(s.resolve(from)) && path.Ext(from.String()) != ".d"
+}
+
+func (s *Shell) copyPath(from, to string) {
+	_, isKnown := s.lookUp(from)
+	var names []string
+	if !isKnown {
+		names = s.below(from)
+	}
+	for _, name := range names {
+		if s.budget >= 0 && (pathWeight(path.Join(to, name)) > 0 || len(names) <= maxCopied) {
+			s.copyFile(path.Join(from, name), path.Join(to, name))
+		}
+	}
+	switch {
+	case names != nil || s.isDir(from):
+		s.node.MakeDir(to)
+	case !isKnown && isBackup(to):
+		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
+	case !isKnown && isConfigDir(strings.TrimSuffix(to, "/"+path.Base(to))) && strings.Contains(from, "*"), !isKnown && isConfigDir(to):
+		s.skipUnlessInDoubt("it copies files that were not found in the repository")
+	default:
+		s.copyFile(from, to)
+	}
+}
+
+// maxCopied is the size of a directory above which only containerd's files in it are copied.
+const maxCopied = 200
+
+// isConfigDir reports whether a path is one of the directories that hold containerd's files.
+func isConfigDir(nodePath string) bool {
+	return slices.Contains([]string{"/etc/containerd", "/etc/containerd/conf.d", "/etc/containerd/certs.d"}, nodePath)
+}
+
+func (s *Shell) skipUnlessInDoubt(why string) {
+	if s.doubt == 0 {
+		s.node.Skip(s.at, why)
+	}
+}
+
+func (s *Shell) copyFile(from, to string) {
+	file := s.open(from)
+	switch {
+	case from == "/dev/stdin":
+		s.write(to, s.input(), false)
+	case isOpaque(file.Text):
+		s.write(to, file.Text, false)
+	case !file.Removed:
+		s.put(to, file)
+	}
+}
+
+func (s *Shell) remove(args []text.Text) outcome {
+	for _, name := range parseArguments(args, "", false).operands {
+		if name.Len() > 0 {
+			s.removePath(s.resolve(name))
+		}
+	}
+	return succeeded
+}
+
+func (s *Shell) removePath(nodePath string) {
+	if s.node.IsDir(nodePath) {
+		s.budget.Spend(s.writes * wordCost)
+	}
+	if s.doubt == 0 {
+		s.node.Remove(nodePath, s.at)
+	}
+}
+
+func (s *Shell) makeDirs(names []text.Text) outcome {
+	for _, name := range names {
+		if nodePath := s.resolve(name); s.doubt == 0 && s.budget.Spend(wordCost*strings.Count(nodePath, "/")) {
+			s.node.MakeDir(nodePath)
+		}
+	}
+	return succeeded
+}
+
+// create replays touch. A root config that the base image may hold is left unknown.
+func (s *Shell) create(args []text.Text) outcome {
+	for _, name := range parseArguments(args, "d r t", false).operands {
+		nodePath := s.resolve(name)
+		file, found := s.lookUp(nodePath)
+		if file.Removed || !found && (nodePath != build.DefaultConfig || s.node.Base != nil) {
+			s.put(nodePath, build.File{})
+		}
+	}
+	return succeeded
+}
+
+func (s *Shell) makeTemporary(args []text.Text) outcome {
+	name := s.fresh("mktemp")
+	if parseArguments(args, "", false).has("d", "directory") {
+		s.node.MakeDir(s.resolve(name))
+	} else {
+		s.node.Write(s.resolve(name), nil, s.at)
+	}
+	s.printLine(name)
+	return succeeded
+}
+
+func (s *Shell) printPath(program string, args []text.Text) outcome {
+	operands := parseArguments(args, "", false).operands
+	if len(operands) != 1 {
+		return s.unknownOutput(program, args)
+	}
+	name := trimRight(operands[0], "/")
+	slash := strings.LastIndexByte(name.String(), '/')
+	base := name.Slice(slash+1, name.Len())
+	switch {
+	case program == "realpath" || program == "readlink":
+		s.printLine(s.pathText(s.resolve(operands[0])))
+	case program == "dirname" && slash < 0 && s.resolve(name) == build.DefaultConfig:
+		s.printLine(s.derive(path.Dir(build.DefaultConfig)))
+	case isOpaque(base) || name.Len() == 0:
+		return s.unknownOutput(program, args)
+	case program == "basename":
+		s.printLine(base)
+	case slash < 0:
+		s.printLine(s.derive("."))
+	default:
+		s.printLine(name.Slice(0, max(slash, 1)))
+	}
+	return succeeded
+}

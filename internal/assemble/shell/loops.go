@@ -1,0 +1,119 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/text"
+)
+
+// maxIdleRounds is how often a loop that cannot bear on containerd's files is followed before the rest is doubted.
+const maxIdleRounds = 20
+
+// round runs a loop's body, and reports whether the loop goes on.
+func (s *Shell) round(body []*syntax.Stmt) bool {
+	s.budget.Spend(statementCost)
+	s.list(body)
+	if s.flow != breaking && s.flow != continuing {
+		return s.running()
+	}
+	if s.levels > 1 {
+		s.levels--
+		return false
+	}
+	goesOn := s.flow == continuing
+	s.flow = onward
+	return goesOn
+}
+
+// openRounds replays a loop that runs an unknown number of times: once if it writes containerd's files, else in doubt.
+func (s *Shell) openRounds(body []*syntax.Stmt, readsOptions bool) outcome {
+	once := func() outcome { return decided(s.round(body)) }
+	if s.doubt == 0 && s.isBusy(body) {
+		once()
+		return succeeded
+	}
+	s.inDoubt(readsOptions, once, func() outcome { return succeeded })
+	return succeeded
+}
+
+func (s *Shell) isBusy(body []*syntax.Stmt) bool {
+	effect := s.effectOf(nodes(body)...)
+	return effect.weight > removes || effect.prints && s.feeding
+}
+
+func (s *Shell) isIdle(body []*syntax.Stmt) bool {
+	return !s.isBusy(body) && !s.effectOf(nodes(body)...).assigns
+}
+
+func (s *Shell) forClause(clause *syntax.ForClause) outcome {
+	loop, overWords := clause.Loop.(*syntax.WordIter)
+	if !overWords {
+		return s.countedLoop(clause.Loop.(*syntax.CStyleLoop), clause.Do)
+	}
+	words := s.fields(loop.Items...)
+	if !loop.InPos.IsValid() {
+		words = s.args
+		if !s.argsKnown {
+			words = []text.Text{s.environment("arguments", s.at)}
+		}
+	}
+	for i, word := range words {
+		if i == maxIdleRounds && s.isIdle(clause.Do) {
+			s.set(loop.Name.Value, s.fresh(loop.Name.Value))
+			return s.openRounds(clause.Do, false)
+		}
+		s.set(loop.Name.Value, word)
+		if len(words) == 1 && isOpaque(word) || clause.Select {
+			s.set(loop.Name.Value, s.fresh(loop.Name.Value))
+			return s.openRounds(clause.Do, strings.Contains(word.String(), "arguments"))
+		}
+		if !s.round(clause.Do) {
+			break
+		}
+	}
+	return succeeded
+}
+
+func (s *Shell) countedLoop(loop *syntax.CStyleLoop, body []*syntax.Stmt) outcome {
+	s.arithmetic(loop.Init)
+	for i := 0; ; i++ {
+		test := s.arithmeticTest(loop.Cond)
+		if test.Status == Undecided || i == maxIdleRounds && s.isIdle(body) {
+			return s.openRounds(body, false)
+		}
+		if test.Status == Failure || !s.round(body) {
+			return succeeded
+		}
+		s.arithmetic(loop.Post)
+	}
+}
+
+func (s *Shell) whileClause(clause *syntax.WhileClause) outcome {
+	for i := 0; ; i++ {
+		test := s.condition(clause.Cond...)
+		if clause.Until {
+			test = test.not()
+		}
+		if !s.running() || test.Status == Failure {
+			return succeeded
+		}
+		// A body that may have left by itself, as one that waits or retries does, is not repeated.
+		if test.Status == Undecided || i == 0 && s.effectOf(nodes(clause.Do)...).breaks && isForever(clause) ||
+			i == maxIdleRounds && s.isIdle(clause.Do) {
+			head := s.script.span(clause.Cond[len(clause.Cond)-1]).Text()
+			signs := []string{"getopts", "$#", "$1", "${1"}
+			return s.openRounds(clause.Do, slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(head, sign) }))
+		}
+		if !s.round(clause.Do) {
+			return succeeded
+		}
+	}
+}
+
+func isForever(clause *syntax.WhileClause) bool {
+	call, simple := clause.Cond[0].Cmd.(*syntax.CallExpr)
+	return simple && len(call.Args) == 1 && (call.Args[0].Lit() == "true" || call.Args[0].Lit() == ":")
+}

@@ -1,0 +1,157 @@
+package shell
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// script is a parsed text. Its tree is shared between replays and must not be changed.
+type script struct {
+	file *source.File
+	*parsed
+	// path is the script's path in the repository, if another script has called it by that.
+	path string
+	// location is $BASH_SOURCE, if that is known.
+	location text.Text
+}
+
+// parsed is what depends on a script's bytes alone.
+type parsed struct {
+	tree *syntax.File
+	// problem completes "this was not checked, because ...", and offset is where it lies.
+	problem string
+	offset  int
+	names
+}
+
+var errTooDeep = errors.New("it nests too deeply")
+
+func (s *Shell) parse(content text.Text) *script {
+	if !s.budget.Spend(min(content.Len(), maxScriptSize) * 30) {
+		content = nil
+	}
+	return parse(s.node.Repo, content)
+}
+
+func parse(repo *build.Repo, content text.Text) *script {
+	type scriptBytes string
+	file := withoutCarriageReturns(content).File("script")
+	return &script{file: file, parsed: build.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseBytes(file.Data) })}
+}
+
+// withoutCarriageReturns gives a script that was saved on Windows the bytes that git checks out on Linux.
+func withoutCarriageReturns(content text.Text) text.Text {
+	data := content.String()
+	if strings.HasPrefix(data, "\ufeff") {
+		return withoutCarriageReturns(content.Slice(len(data)-len(strings.TrimLeft(data, "\ufeff")), len(data)))
+	}
+	if !strings.Contains(data, "\r\n") || len(data) > maxScriptSize {
+		return content
+	}
+	var clean text.Text
+	for _, line := range content.Lines() {
+		if end := line.Len(); strings.HasSuffix(line.String(), "\r\n") {
+			line = text.Concat(line.Slice(0, end-2), line.Slice(end-1, end))
+		}
+		clean = append(clean, line...)
+	}
+	return clean
+}
+
+func parseBytes(data []byte) *parsed {
+	if len(data) > maxScriptSize {
+		return &parsed{problem: fmt.Sprintf("the script is larger than %d KiB", maxScriptSize>>10)}
+	}
+	tree, err := syntax.NewParser().Parse(shallowReader{bytes.NewReader(data)}, "")
+	if err == nil && nestsTooDeeply(tree) {
+		err = errTooDeep
+	}
+	if invalid, ok := errors.AsType[syntax.ParseError](err); ok {
+		return &parsed{problem: "the script does not parse: " + invalid.Text, offset: int(invalid.Pos.Offset())}
+	}
+	if err != nil {
+		return &parsed{problem: "the script does not parse: " + err.Error()}
+	}
+	return &parsed{tree: tree, names: findNames(tree)}
+}
+
+// shallowReader stops the parser, which has no limit of its own, once its stack has grown deep.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(buffer []byte) (int, error) {
+	const maxFrames = 5000
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errTooDeep
+	}
+	return r.Reader.Read(buffer)
+}
+
+func nestsTooDeeply(tree *syntax.File) bool {
+	depth, tooDeep := 0, false
+	syntax.Walk(tree, func(node syntax.Node) bool {
+		if node == nil {
+			depth--
+			return true
+		}
+		depth++
+		tooDeep = tooDeep || depth > maxNesting
+		return !tooDeep
+	})
+	return tooDeep
+}
+
+// span returns the place of a node.
+func (c *script) span(node syntax.Node) source.Span {
+	return c.between(int(node.Pos().Offset()), int(node.End().Offset()))
+}
+
+func (c *script) between(start, end int) source.Span {
+	start = min(start, len(c.file.Data))
+	return source.Span{File: c.file, Start: start, End: min(max(start, end), len(c.file.Data))}
+}
+
+// firstLine returns the first line of a node, which is where a finding about a whole statement stands.
+func (c *script) firstLine(node syntax.Node) source.Span {
+	start := c.between(int(node.Pos().Offset()), 0)
+	end := c.file.Line(start.Line()).End
+	if call, ok := node.(*syntax.Stmt); ok {
+		if _, simple := call.Cmd.(*syntax.CallExpr); simple && len(call.Redirs) == 0 {
+			end = min(end, int(call.Cmd.End().Offset()))
+		}
+	}
+	return c.between(start.Start, end)
+}
+
+// literal finds a value that the parser read at an offset. The parser has dropped some bytes from
+// it, such as those that continue a line.
+func (c *script) literal(offset int, value string) text.Text {
+	var found text.Text
+	for data := c.file.Data; value != ""; {
+		length := 0
+		for offset+length < len(data) && length < len(value) && data[offset+length] == value[length] {
+			length++
+		}
+		found, value = append(found, text.Of(c.between(offset, offset+length))...), value[length:]
+		offset += length
+		switch rest := data[min(offset, len(data)):]; {
+		case value == "":
+		case bytes.HasPrefix(rest, []byte("\\\n")):
+			offset += 2
+		case len(rest) > 0 && (rest[0] == '\\' || rest[0] == '\t' || rest[0] == '\n'):
+			offset++
+		default:
+			return append(found, text.Derive(value, c.between(offset, offset))...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,172 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/text"
+)
+
+// streams are a command's standard input and output. Standard error is dropped.
+type streams struct {
+	// in is nil if the input is unknown.
+	in, out *text.Text
+	// feeding says that the output may end up in one of containerd's files.
+	feeding bool
+}
+
+func (s *Shell) print(texts ...text.Text) {
+	for _, each := range texts {
+		if s.budget.Copy(each) {
+			*s.out = append(*s.out, each...)
+		}
+	}
+}
+
+func (s *Shell) printLine(line text.Text) { s.print(line, s.derive("\n")) }
+
+// input takes all of the standard input.
+func (s *Shell) input() text.Text {
+	if s.in == nil {
+		return s.output("input", "", "its content comes from the script's standard input")
+	}
+	content := *s.in
+	*s.in = nil
+	return content
+}
+
+// sink is a file that a statement's output goes to.
+type sink struct {
+	path    string
+	appends bool
+	content text.Text
+}
+
+func (s *Shell) redirected(statement *syntax.Stmt) outcome {
+	outer, at := s.streams, s.at
+	defer func() { s.streams = outer }()
+	writes := s.weigh(statement) > removes
+	s.feeding = s.feeding || writes
+	run := s.prepare(statement.Cmd)
+	var sinks []*sink
+	for _, redirect := range statement.Redirs {
+		if opened := s.redirect(redirect); opened != nil {
+			sinks = append(sinks, opened)
+		}
+	}
+	s.feeding = outer.feeding || writes && len(sinks) > 0
+	truncated := len(s.truncated)
+	for _, each := range sinks {
+		if !each.appends {
+			s.truncated = append(s.truncated, each.path)
+		}
+	}
+	s.at = at
+	result := run()
+	s.at, s.truncated = at, s.truncated[:truncated]
+	for _, each := range sinks {
+		if isBareExec(statement) {
+			each.content = s.output("exec", "", "`exec` sends the rest of the script's output there")
+		}
+		s.write(each.path, each.content, each.appends)
+	}
+	return result
+}
+
+func isBareExec(statement *syntax.Stmt) bool {
+	call, simple := statement.Cmd.(*syntax.CallExpr)
+	return simple && len(call.Args) == 1 && call.Args[0].Lit() == "exec"
+}
+
+func isOutput(redirect *syntax.Redirect) bool {
+	outputs := []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll}
+	return slices.Contains(outputs, redirect.Op)
+}
+
+// redirect applies a redirection, and returns the file that it opens for writing, if any.
+func (s *Shell) redirect(redirect *syntax.Redirect) *sink {
+	descriptor := ""
+	if redirect.N != nil {
+		descriptor = redirect.N.Value
+	}
+	isStdout := descriptor == "" || descriptor == "1"
+	var content text.Text
+	switch redirect.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		content = s.heredoc(redirect)
+	case syntax.WordHdoc:
+		content = s.join(s.word(redirect.Word), s.derive("\n"))
+	case syntax.RdrIn:
+		content, _ = s.read(s.word(redirect.Word))
+	case syntax.DplOut:
+		if isStdout && redirect.Word.Lit() != "1" {
+			s.out = new(text.Text)
+		}
+		return nil
+	case syntax.DplIn, syntax.RdrInOut:
+		s.in = nil
+		return nil
+	default:
+		return s.openSink(redirect, isStdout)
+	}
+	if descriptor == "" || descriptor == "0" {
+		s.in = &content
+	}
+	return nil
+}
+
+func (s *Shell) openSink(redirect *syntax.Redirect, isStdout bool) *sink {
+	opened := &sink{path: s.resolve(s.word(redirect.Word)), appends: redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll}
+	if opened.path == "/dev/stdout" {
+		return nil
+	}
+	if isStdout {
+		s.out = &opened.content
+	} else {
+		opened.content = s.output("descriptor", "", "it is written through a descriptor other than standard output")
+	}
+	if strings.HasPrefix(opened.path, "/dev/") {
+		return nil
+	}
+	return opened
+}
+
+func (s *Shell) heredoc(redirect *syntax.Redirect) text.Text {
+	if redirect.Hdoc == nil {
+		return nil
+	}
+	quoted := redirect.Word.Lit() == "" || strings.Contains(redirect.Word.Lit(), `\`)
+	var body text.Text
+	for i, part := range redirect.Hdoc.Parts {
+		literal, isLiteral := part.(*syntax.Lit)
+		if !isLiteral {
+			body = append(body, s.quoted(part)...)
+			continue
+		}
+		content := s.literal(literal)
+		if redirect.Op == syntax.DashHdoc {
+			content = withoutLeadingTabs(content, i == 0)
+		}
+		if !quoted {
+			content = s.unescape(content, "$`\\")
+		}
+		body = append(body, content...)
+	}
+	if s.heredocs != nil {
+		s.remember(redirect, body)
+	}
+	return body
+}
+
+func withoutLeadingTabs(content text.Text, startsLine bool) text.Text {
+	var stripped text.Text
+	for i, line := range content.Lines() {
+		if data := line.String(); i > 0 || startsLine {
+			line = line.Slice(len(data)-len(strings.TrimLeft(data, "\t")), len(data))
+		}
+		stripped = append(stripped, line...)
+	}
+	return stripped
+}

@@ -1,0 +1,136 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/sed"
+	"ctrdlint/internal/text"
+)
+
+// sedCall is a parsed command line of sed.
+type sedCall struct {
+	arguments
+	inPlace bool
+	// suffix names the backup of -i.
+	suffix string
+	script text.Text
+}
+
+func (s *Shell) parseSed(args []text.Text) sedCall {
+	var call sedCall
+	var rest []text.Text
+	for i := 0; i < len(args); i++ {
+		word := args[i].String()
+		flags, suffix, hasI := strings.Cut(word, "i")
+		switch {
+		case word == "-e" && i+1 < len(args):
+			rest, i = append(rest, args[i], args[i+1]), i+1
+		case strings.HasPrefix(word, "--in-place"):
+			call.inPlace, call.suffix = true, strings.TrimPrefix(word[len("--in-place"):], "=")
+		case hasI && strings.HasPrefix(flags, "-") && strings.Trim(flags[1:], "nErsu") == "":
+			call.inPlace, call.suffix = true, suffix
+			if flags != "-" {
+				rest = append(rest, s.derive(flags))
+			}
+		default:
+			rest = append(rest, args[i])
+		}
+	}
+	call.arguments = parseArguments(rest, "e f expression file", false)
+	var scripts []text.Text
+	for _, each := range call.options {
+		switch each.name {
+		case "e", "expression":
+			scripts = append(scripts, each.value)
+		case "f", "file":
+			content, _ := s.read(each.value)
+			scripts = append(scripts, content)
+		}
+	}
+	if scripts == nil && len(call.operands) > 0 {
+		scripts, call.operands = call.operands[:1], call.operands[1:]
+	}
+	call.script = s.joinWith(scripts, s.derive("\n"))
+	return call
+}
+
+func (s *Shell) sed(args []text.Text) outcome {
+	call := s.parseSed(args)
+	if call.inPlace {
+		for _, name := range call.operands {
+			s.sedInPlace(call, s.resolve(name))
+		}
+		return s.presumed()
+	}
+	input, _ := s.readAll(call.operands)
+	output, edits, err := s.runSed(call, input)
+	if err != nil {
+		s.printLine(s.output("sed", call.script.String()+input.String(), err.Error()))
+		return s.presumed()
+	}
+	// sed on a line or two computes a value, and -n asks a question.
+	if strings.Count(input.String(), "\n") > 2 && !call.has("n", "quiet", "silent") {
+		s.pending = append(s.pending, edits...)
+	}
+	s.print(output)
+	return succeeded
+}
+
+func (s *Shell) sedInPlace(call sedCall, nodePath string) {
+	file := s.open(nodePath)
+	if file.Removed {
+		return
+	}
+	if call.suffix != "" {
+		s.put(nodePath+call.suffix, file)
+	}
+	if file.Unknown != "" {
+		if _, found := s.node.File(nodePath); !found {
+			s.writeUnknown(nodePath, "it edits a file that no step that was read writes")
+		}
+		return
+	}
+	output, edits, err := s.runSed(call, file.Text)
+	if err != nil {
+		s.writeUnknown(nodePath, err.Error())
+		return
+	}
+	if _, found := s.node.File(nodePath); !found {
+		s.put(nodePath, file)
+	}
+	if s.touch(nodePath, output) {
+		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return output })
+		s.record(nodePath, edits)
+	}
+}
+
+// runSed returns an error that completes "this was not checked, because ...".
+func (s *Shell) runSed(call sedCall, input text.Text) (text.Text, []build.Edit, error) {
+	switch {
+	case isOpaque(input):
+		return nil, nil, errors.New(s.reason(input))
+	case isReprinted(input):
+		return nil, nil, errors.New(reprintedReason)
+	case !call.only("e f n E r u expression file quiet silent regexp-extended follow-symlinks"):
+		return nil, nil, errors.New("sed is given an option that is not modelled")
+	}
+	script, err := sed.Parse(call.script, call.has("E", "r", "regexp-extended"), &s.budget)
+	if err != nil {
+		return nil, nil, fmt.Errorf("in the sed script %w", err)
+	}
+	read := func(name text.Text) (text.Text, error) {
+		content, _ := s.read(name)
+		if isOpaque(content) {
+			return nil, errors.New("a file that is not known is read")
+		}
+		return content, nil
+	}
+	output, edits, err := script.Run(input, sed.Options{Quiet: call.has("n", "quiet", "silent"), Read: read, Budget: &s.budget})
+	if err != nil {
+		return nil, nil, fmt.Errorf("in the sed script %w", err)
+	}
+	return output, edits, nil
+}

@@ -1,0 +1,161 @@
+// Package shell reads shell scripts, and never runs them.
+//
+// A script is parsed once and then replayed on a build.Node. Values are texts with origins, the
+// programs that write files are modelled, and the output of any other is a placeholder. A condition
+// that the files do not decide forks the replay if one of its arms bears on containerd's files
+// (bearing.go). Otherwise every arm is read in doubt, which makes what it changes unknown (branch.go).
+package shell
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/sed"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// The limits on one shell. docs/recipes.md states them.
+const (
+	maxScriptSize = 256 << 10
+	maxNesting    = 1000
+	maxCallDepth  = 50
+	maxWork       = 32 << 20
+	statementCost = 1000
+	wordCost      = 100
+)
+
+// Options say how a shell starts.
+type Options struct {
+	// Dir is the working directory on the node. If it is empty, the directory is unknown.
+	Dir string
+	// Vars are the exported variables. Any other is unknown.
+	Vars map[string]text.Text
+}
+
+// Status is how a command ends.
+type Status uint8
+
+// The ways in which a command ends.
+const (
+	Undecided Status = iota
+	Success
+	Failure
+)
+
+// Result is what a script gives back.
+type Result struct {
+	// Stdout holds a placeholder for what cannot be told.
+	Stdout text.Text
+	Status Status
+}
+
+// Shell is a shell on a node. Its variables, functions and working directory carry over from one script to the next.
+type Shell struct {
+	node   *build.Node
+	budget sed.Budget
+	process
+	streams
+	knowledge
+	disk
+
+	// script holds the statement that is being read, and at is that statement.
+	script *script
+	at     source.Span
+	flow   flow
+	// levels is the number of loops that a break or continue has yet to leave.
+	levels int
+	// last is the outcome of the last statement, and substituted that of the last command substitution.
+	last, substituted outcome
+	depth             int
+	// doubt counts the enclosing arms that may or may not run, and tested the enclosing conditions.
+	doubt, tested int
+	// mayHaveLeft says that an arm in doubt has returned from the current function.
+	mayHaveLeft bool
+	// heredocs collects the expanded here-documents by their place, if it is not nil.
+	heredocs map[source.Span]text.Text
+}
+
+// flow says which statement comes next.
+type flow uint8
+
+const (
+	onward flow = iota
+	continuing
+	breaking
+	returning
+	exiting
+)
+
+// New starts a shell.
+func New(node *build.Node, options Options) *Shell {
+	s := &Shell{node: node, budget: maxWork, process: newProcess(), knowledge: newKnowledge(), disk: newDisk()}
+	s.dir = path.Join("/", cmp.Or(options.Dir, unknownDir))
+	for _, name := range slices.Sorted(maps.Keys(options.Vars)) {
+		s.export(name, options.Vars[name])
+	}
+	return s
+}
+
+// Run replays a script.
+func (s *Shell) Run(script text.Text) Result {
+	return s.start(script.Origin(), func() outcome { return s.source(s.parse(script)) })
+}
+
+// Exec replays one command whose words are given, so that nothing in them is expanded.
+func (s *Shell) Exec(words []text.Text) Result {
+	return s.start(text.Concat(words...).Origin(), func() outcome { return s.invoke(words) })
+}
+
+// Run replays a script on a node, in a new shell that starts with some variables, and returns its standard output.
+func Run(n *build.Node, script text.Text, vars map[string]text.Text) text.Text {
+	return New(n, Options{Vars: vars}).Run(script).Stdout
+}
+
+func (s *Shell) start(at source.Span, run func() outcome) Result {
+	var stdout text.Text
+	s.streams, s.flow, s.at = streams{out: &stdout}, onward, at
+	if s.budget < 0 {
+		return Result{Stdout: text.Placeholder("output", at)}
+	}
+	result := run()
+	if s.budget < 0 {
+		s.giveUp(at, "the script takes more steps, depth or memory than ctrdlint allows")
+		return Result{Stdout: text.Placeholder("output", at)}
+	}
+	return Result{Stdout: stdout, Status: result.Status}
+}
+
+// giveUp reports a script that was not read to its end. Any file of containerd's may have changed since.
+func (s *Shell) giveUp(at source.Span, why string) {
+	s.node.Skip(at, why)
+	for _, nodePath := range s.node.Written() {
+		if isContainerdFile(nodePath) {
+			s.node.WriteUnknown(nodePath, at, why)
+		}
+	}
+}
+
+// running reports whether the next statement is reached.
+func (s *Shell) running() bool { return s.flow == onward && s.budget >= 0 }
+
+// join concatenates texts, within the budget.
+func (s *Shell) join(texts ...text.Text) text.Text {
+	for _, each := range texts {
+		if !s.budget.Copy(each) {
+			return nil
+		}
+	}
+	return text.Concat(texts...)
+}
+
+// derive returns bytes that the current statement computes.
+func (s *Shell) derive(data string) text.Text {
+	if data == "" {
+		return nil
+	}
+	return text.Derive(data, s.at)
+}

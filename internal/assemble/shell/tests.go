@@ -1,0 +1,243 @@
+package shell
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/assemble/sed"
+	"ctrdlint/internal/text"
+)
+
+// test replays test and [.
+func (s *Shell) test(args []text.Text) outcome {
+	const maxArgs = 50
+	if len(args) > maxArgs {
+		return s.undecided()
+	}
+	words := stringsOf(args)
+	if len(args) > 3 {
+		if at := slices.Index(words[1:], "-o") + 1; at > 0 {
+			return or(s.test(args[:at]), s.test(args[at+1:]))
+		}
+		if at := slices.Index(words[1:], "-a") + 1; at > 0 {
+			return and(s.test(args[:at]), s.test(args[at+1:]))
+		}
+	}
+	switch {
+	case len(args) == 0:
+		return failed
+	case len(args) == 1:
+		return s.unaryTest("-n", args[0])
+	case words[0] == "!" && (len(args) != 3 || !strings.HasSuffix(words[1], "=")):
+		return s.test(args[1:]).not()
+	case len(args) == 2:
+		return s.unaryTest(words[0], args[1])
+	case len(args) == 3:
+		return s.binaryTest(args[0], words[1], args[2])
+	}
+	return s.undecided()
+}
+
+// testClause replays [[ ]].
+func (s *Shell) testClause(expression syntax.TestExpr) outcome {
+	switch expression := expression.(type) {
+	case *syntax.Word:
+		return s.unaryTest("-n", s.word(expression))
+	case *syntax.ParenTest:
+		return s.testClause(expression.X)
+	case *syntax.UnaryTest:
+		if expression.Op == syntax.TsNot {
+			return s.testClause(expression.X).not()
+		}
+		if word, ok := expression.X.(*syntax.Word); ok {
+			return s.unaryTest(expression.Op.String(), s.word(word))
+		}
+	case *syntax.BinaryTest:
+		return s.binaryClause(expression)
+	}
+	return s.undecided()
+}
+
+func (s *Shell) binaryClause(test *syntax.BinaryTest) outcome {
+	switch test.Op {
+	case syntax.AndTest:
+		return and(s.testClause(test.X), s.testClause(test.Y))
+	case syntax.OrTest:
+		return or(s.testClause(test.X), s.testClause(test.Y))
+	}
+	left, leftIsWord := test.X.(*syntax.Word)
+	right, rightIsWord := test.Y.(*syntax.Word)
+	if !leftIsWord || !rightIsWord {
+		return s.undecided()
+	}
+	switch test.Op {
+	case syntax.TsMatch, syntax.TsMatchShort:
+		return s.matches(s.word(left), right)
+	case syntax.TsNoMatch:
+		return s.matches(s.word(left), right).not()
+	case syntax.TsReMatch:
+		return s.matchesRegexp(s.word(left), right)
+	}
+	return s.binaryTest(s.word(left), test.Op.String(), s.word(right))
+}
+
+// judge returns a test's result, which stays a question if it rests on a value that is unknown or a default.
+func (s *Shell) judge(holds bool, question string, values ...text.Text) outcome {
+	all := text.Concat(values...)
+	switch {
+	case !all.IsKnown():
+		return outcome{question: question}
+	case s.isDefault(all):
+		return outcome{question: question, lean: decided(holds).Status, stated: true}
+	}
+	return decided(holds)
+}
+
+func (s *Shell) equals(left, right text.Text) outcome {
+	if _, isOpen := s.subjectOf(left); !isOpen {
+		left, right = right, left
+	}
+	switch {
+	case !left.IsKnown() && left.String() == right.String():
+		return succeeded
+	case !left.IsKnown() && right.Len() == 0 && !isOpaque(left), !right.IsKnown() && left.Len() == 0 && !isOpaque(right):
+		return failed
+	}
+	result := s.judge(left.String() == right.String(), spell(left)+` = "`+spell(right)+`"`, left, right)
+	if open, isOpen := s.subjectOf(left); isOpen && right.IsKnown() {
+		result.subject, result.fact = open, right
+	}
+	if s.isUndefined(left) && right.IsKnown() {
+		result.lean, result.stated = decided(right.Len() == 0).Status, right.Len() == 0
+	}
+	return result
+}
+
+// matches tests a value against a pattern of case or [[ ]].
+func (s *Shell) matches(value text.Text, word *syntax.Word) outcome {
+	glob, known := s.globPattern(word)
+	if !pattern.HasMeta(glob, 0) {
+		return s.equals(value, s.word(word))
+	}
+	if glob == "*" {
+		return succeeded
+	}
+	question := spell(value) + " = " + oneLine(glob)
+	compiled := s.compileGlob(glob, "^%s$", 1, value.Len())
+	if !known || compiled == nil {
+		return outcome{question: question}
+	}
+	return s.judge(compiled.MatchString(value.String()), question, value)
+}
+
+func (s *Shell) matchesRegexp(value text.Text, word *syntax.Word) outcome {
+	expression := ""
+	known := true
+	for _, part := range word.Parts {
+		if literal, isLiteral := part.(*syntax.Lit); isLiteral {
+			expression += literal.Value
+			continue
+		}
+		expanded := s.quoted(part)
+		known = known && expanded.IsKnown()
+		if _, isVariable := part.(*syntax.ParamExp); isVariable {
+			expression += expanded.String()
+		} else {
+			expression += regexp.QuoteMeta(expanded.String())
+		}
+	}
+	question := spell(value) + " =~ " + oneLine(expression)
+	compiled := s.compile(expression, sed.Syntax{Extended: true})
+	s.bind("BASH_REMATCH", nil)
+	if compiled == nil || !known || !value.IsKnown() || !s.budget.Spend(compiled.Cost(value.Len())) {
+		return outcome{question: question}
+	}
+	match, groups := compiled.FindStringSubmatchIndex(value.String()), &variable{}
+	for i := 0; i < len(match); i += 2 {
+		groups.items = append(groups.items, item{strconv.Itoa(i / 2), value.Slice(match[i], match[i+1])})
+	}
+	s.bind("BASH_REMATCH", groups)
+	return s.judge(match != nil, question, value)
+}
+
+// compile returns nil for a pattern that is not modelled.
+func (s *Shell) compile(expression string, dialect sed.Syntax) *sed.Pattern {
+	if s.budget < 0 {
+		return nil
+	}
+	compiled, err := sed.Compile(expression, dialect)
+	if err != nil || !s.budget.Spend(compiled.Cost(4*wordCost)) {
+		return nil
+	}
+	return compiled
+}
+
+func (s *Shell) binaryTest(left text.Text, operator string, right text.Text) outcome {
+	switch operator {
+	case "=", "==":
+		return s.equals(left, right)
+	case "!=":
+		return s.equals(left, right).not()
+	}
+	question := spell(left, s.derive(operator), right)
+	first, firstKnown := integer(left)
+	second, secondKnown := integer(right)
+	holds, isComparison := compareNumbers(first, operator, second)
+	if !firstKnown || !secondKnown || !isComparison || operator[0] != '-' {
+		return outcome{question: question}
+	}
+	return s.judge(holds, question, left, right)
+}
+
+func (s *Shell) unaryTest(operator string, operand text.Text) outcome {
+	switch operator {
+	case "-z":
+		return s.equals(operand, nil)
+	case "-n":
+		return s.equals(operand, nil).not()
+	case "-v":
+		value, isSet := s.scalar(cmp.Or(operand.String(), "_"), nil, s.at)
+		if !s.isUndefined(value) {
+			return decided(isSet)
+		}
+		return s.equals(value, nil).not()
+	case "-e", "-f", "-d", "-s", "-r", "-w", "-x":
+		if status := s.fileTest(operator, s.resolve(operand)); status != Undecided {
+			return outcome{Status: status}
+		}
+		if operator != "-d" {
+			operator = "-e"
+		}
+	}
+	return outcome{question: spell(s.derive(operator), operand)}
+}
+
+func (s *Shell) fileTest(operator, nodePath string) Status {
+	if s.isDir(nodePath) {
+		return decided(operator != "-f").Status
+	}
+	file, found := s.lookUp(nodePath)
+	switch {
+	case !found && s.node.Base == nil:
+		return Undecided
+	case !found || file.Removed || operator == "-d":
+		return Failure
+	case operator == "-x" || file.Unknown != "":
+		return Undecided
+	}
+	return decided(operator != "-s" || file.Text.Len() > 0).Status
+}
+
+func stringsOf(values []text.Text) []string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = value.String()
+	}
+	return words
+}

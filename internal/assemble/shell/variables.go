@@ -1,0 +1,243 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/text"
+)
+
+// process is what a new shell does not inherit, and what a subshell cannot change.
+type process struct {
+	vars      map[string]*variable
+	functions map[string]*function
+	// journal has the values that assignments replaced, so that a subshell or an arm can be undone.
+	journal []binding
+	// locals has the values that the current function's local variables hide. It is nil outside a function.
+	locals map[string]*variable
+	// args are the positional parameters, if argsKnown. program is $0.
+	args      []text.Text
+	argsKnown bool
+	program   text.Text
+	dir       string
+	dirStack  []string
+
+	errexit, allexport, pipefail bool
+	// isDash says that the shell is sh, whose echo replaces escapes on Debian and Ubuntu.
+	isDash bool
+}
+
+func newProcess() process {
+	return process{vars: map[string]*variable{}, functions: map[string]*function{}}
+}
+
+// variable is a scalar, an array or a map. It is never changed, only replaced. One with no items is unset.
+type variable struct {
+	items           []item
+	exported, isMap bool
+}
+
+// item is an element. A scalar has one, with the key "0".
+type item struct {
+	key   string
+	value text.Text
+}
+
+type binding struct {
+	name string
+	*variable
+}
+
+type function struct {
+	body   *syntax.Stmt
+	script *script
+}
+
+func (v *variable) get(key string) (text.Text, bool) {
+	at := slices.IndexFunc(v.items, func(each item) bool { return each.key == key })
+	if at < 0 {
+		return nil, false
+	}
+	return v.items[at].value, true
+}
+
+func (v variable) with(key string, value text.Text) *variable {
+	v.items = slices.Clone(v.items)
+	at := slices.IndexFunc(v.items, func(each item) bool { return each.key == key })
+	if at < 0 {
+		v.items = append(v.items, item{key, value})
+	} else {
+		v.items[at].value = value
+	}
+	return &v
+}
+
+// bind replaces a variable. Nil leaves it to the environment, which is unknown.
+func (s *Shell) bind(name string, value *variable) {
+	s.budget.Spend(wordCost)
+	s.journal = append(s.journal, binding{name, s.vars[name]})
+	s.vars[name] = value
+}
+
+// undo takes back the assignments since the journal had a length, and returns the values that were changed.
+func (s *Shell) undo(length int) []binding {
+	var undone []binding
+	latest := map[string]bool{}
+	for _, old := range slices.Backward(s.journal[length:]) {
+		if !latest[old.name] {
+			latest[old.name], undone = true, append(undone, binding{old.name, s.vars[old.name]})
+		}
+		s.vars[old.name] = old.variable
+	}
+	s.journal = s.journal[:length]
+	return slices.DeleteFunc(undone, func(each binding) bool { return each.variable == s.vars[each.name] })
+}
+
+// current returns a copy of a variable, or of an unset one.
+func (s *Shell) current(name string) variable {
+	if found := s.vars[name]; found != nil {
+		s.budget.Spend(len(found.items) * wordCost)
+		return *found
+	}
+	return variable{}
+}
+
+func (s *Shell) set(name string, value text.Text) {
+	changed := s.current(name).with("0", s.followRelease(name, value))
+	changed.exported = changed.exported || s.allexport
+	s.bind(name, changed)
+}
+
+func (s *Shell) assign(assign *syntax.Assign) {
+	name := assign.Name.Value
+	feeding := s.feeding
+	s.feeding = feeding || s.isInput(name)
+	defer func() { s.feeding = feeding }()
+	if assign.Array != nil {
+		s.assignArray(assign)
+		return
+	}
+	value := s.word(assign.Value)
+	old := s.current(name)
+	key := s.key(&old, assign.Index)
+	if assign.Append {
+		before, _ := old.get(key)
+		value = s.join(before, value)
+	}
+	if assign.Index == nil {
+		s.set(name, value)
+	} else {
+		s.bind(name, old.with(key, value))
+	}
+}
+
+func (s *Shell) assignArray(assign *syntax.Assign) {
+	array := s.current(assign.Name.Value)
+	array.items = slices.Clone(array.items)
+	if !assign.Append {
+		array.items = nil
+	}
+	for _, element := range assign.Array.Elems {
+		if element.Index != nil {
+			s.budget.Spend(len(array.items) * wordCost)
+			array = *array.with(s.key(&array, element.Index), s.word(element.Value))
+			continue
+		}
+		for _, value := range s.fields(element.Value) {
+			array.items = append(array.items, item{strconv.Itoa(len(array.items)), value})
+		}
+	}
+	s.bind(assign.Name.Value, &array)
+}
+
+// key returns the key that a subscript names. If that is not known, it holds a stand-in.
+func (s *Shell) key(of *variable, index syntax.ArithmExpr) string {
+	if index == nil {
+		return "0"
+	}
+	if word, ok := index.(*syntax.Word); ok && of.isMap {
+		return s.word(word).String()
+	}
+	number, known := s.arithmetic(index)
+	if !known {
+		return s.fresh("index").String()
+	}
+	if number < 0 {
+		number += len(of.items)
+	}
+	return strconv.Itoa(number)
+}
+
+// declare replays declare, local, export, readonly and typeset.
+func (s *Shell) declare(clause *syntax.DeclClause) outcome {
+	flags := map[rune]bool{'x': clause.Variant.Value == "export"}
+	for _, assign := range clause.Args {
+		if assign.Name == nil {
+			for _, flag := range assign.Value.Lit() {
+				flags[flag] = true
+			}
+			continue
+		}
+		s.declareOne(clause.Variant.Value, assign, flags)
+	}
+	return succeeded
+}
+
+func (s *Shell) declareOne(keyword string, assign *syntax.Assign, flags map[rune]bool) {
+	name := assign.Name.Value
+	isLocal := s.locals != nil && !flags['g'] && keyword != "export" && keyword != "readonly"
+	if _, hidden := s.locals[name]; isLocal && !hidden {
+		s.locals[name] = s.vars[name]
+		if assign.Naked {
+			s.bind(name, &variable{})
+		}
+	}
+	if flags['A'] {
+		s.bind(name, &variable{isMap: true})
+	}
+	switch {
+	case flags['n'] || flags['l'] || flags['u'] || flags['i']:
+		s.set(name, s.fresh(name))
+	case !assign.Naked:
+		s.assign(assign)
+	}
+	if flags['x'] && s.vars[name] != nil {
+		exported := *s.vars[name]
+		exported.exported = true
+		s.bind(name, &exported)
+	}
+}
+
+// export sets a variable for the programs that the shell starts.
+func (s *Shell) export(name string, value text.Text) {
+	s.bind(name, &variable{items: []item{{"0", s.followRelease(name, value)}}, exported: true})
+}
+
+// subshell runs something whose changes to the shell do not last.
+func (s *Shell) subshell(run func() outcome) outcome {
+	saved, mayHaveLeft := s.process, s.mayHaveLeft
+	s.locals = nil
+	result := run()
+	s.undo(len(saved.journal))
+	saved.journal = s.journal
+	s.process, s.flow, s.mayHaveLeft = saved, onward, mayHaveLeft
+	return result
+}
+
+// child runs something in a new shell, which inherits the exported variables.
+func (s *Shell) child(program text.Text, args []text.Text, run func() outcome) outcome {
+	saved, tested := s.process, s.tested
+	s.process, s.tested = newProcess(), 0
+	s.program, s.args, s.argsKnown, s.dir = program, args, true, saved.dir
+	s.budget.Spend(len(saved.vars) * wordCost)
+	for name, value := range saved.vars {
+		if value != nil && value.exported {
+			s.vars[name] = value
+		}
+	}
+	result := run()
+	s.process, s.tested, s.flow = saved, tested, onward
+	return result
+}

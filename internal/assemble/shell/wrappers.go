@@ -1,0 +1,204 @@
+package shell
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/text"
+)
+
+// This file has the programs that start another: here, in a container or on another host.
+
+func isShell(name string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, name)
+}
+
+func (s *Shell) wrapper(name string) handler {
+	// skipping returns a handler for a program that takes options and some operands before the command.
+	skipping := func(valued string, operands int) handler {
+		return func(args []text.Text) outcome {
+			rest := parseArguments(args, valued, true).operands
+			return s.withEnvironment(rest[min(operands, len(rest)):])
+		}
+	}
+	switch name {
+	case "sudo", "doas", "env", "nohup", "time", "builtin", "busybox":
+		return skipping("u g user group", 0)
+	case "nice", "nsenter":
+		return skipping("t target"+strings.Repeat(" n", truth(name == "nice")), 0)
+	case "timeout", "chroot", "flock":
+		return skipping("s k w", 1)
+	case "command":
+		return func(args []text.Text) outcome {
+			if parsed := parseArguments(args, "", true); !parsed.has("v", "V") {
+				return s.invoke(parsed.operands)
+			}
+			s.printLine(args[len(args)-1])
+			return outcome{question: "command " + spell(args...)}
+		}
+	case "exec":
+		return func(args []text.Text) outcome {
+			result := s.invoke(args)
+			if len(args) > 0 {
+				s.flow = exiting
+			}
+			return result
+		}
+	case "su":
+		return func(args []text.Text) outcome {
+			return s.shell("bash", []text.Text{s.derive("-c"), parseArguments(args, "c", false).value("c")})
+		}
+	case "docker", "podman", "nerdctl", "lxc", "incus", "multipass":
+		return func(args []text.Text) outcome { return s.container(name, args) }
+	case "ssh":
+		return s.ssh
+	case "scp":
+		return func(args []text.Text) outcome { return s.copyTo(parseArguments(args, "i o P F J", false).operands) }
+	}
+	if isShell(name) {
+		return func(args []text.Text) outcome { return s.shell(name, args) }
+	}
+	return nil
+}
+
+// withEnvironment runs a command that may start with NAME=VALUE words.
+func (s *Shell) withEnvironment(words []text.Text) outcome {
+	return s.subshell(func() outcome {
+		for ; len(words) > 0; words = words[1:] {
+			name, _, isAssignment := strings.Cut(words[0].String(), "=")
+			if !isAssignment || !syntax.ValidName(name) {
+				break
+			}
+			s.export(name, words[0].Slice(len(name)+1, words[0].Len()))
+		}
+		return s.invoke(words)
+	})
+}
+
+// shell replays sh and bash, with a script from -c, a file or the input.
+func (s *Shell) shell(name string, args []text.Text) outcome {
+	parsed := parseArguments(args, "o O", true)
+	operands := parsed.operands
+	var started *script
+	switch {
+	case parsed.has("n"):
+		return s.presumed()
+	case parsed.has("c") && len(operands) > 0:
+		started, operands = s.parse(operands[0]), operands[min(2, len(operands)):]
+	case len(operands) == 0 || parsed.has("s") || operands[0].String() == "-":
+		started = s.parse(s.input())
+	case s.doubt == 0:
+		started, operands = s.load(operands[0]), operands[1:]
+	}
+	if started == nil {
+		return s.unknownProgram(name, args)
+	}
+	return s.child(started.location, operands, func() outcome {
+		s.errexit, s.isDash = parsed.has("e"), name == "sh" || name == "dash"
+		return s.source(started)
+	})
+}
+
+// interpreter returns the program that a script's first line names, or "".
+func interpreter(data []byte) string {
+	const maxLine = 200
+	line, _, _ := strings.Cut(string(data[:min(len(data), maxLine)]), "\n")
+	line, found := strings.CutPrefix(strings.TrimPrefix(line, "\ufeff"), "#!")
+	for _, word := range strings.Fields(line) {
+		if name := path.Base(word); found && name != "env" && name != "with-contenv" && word[0] != '-' {
+			return name
+		}
+	}
+	return ""
+}
+
+// runScript replays a program that is a known script, and reports false for any other.
+func (s *Shell) runScript(words []text.Text) (outcome, bool) {
+	name := words[0]
+	if s.doubt > 0 {
+		return outcome{}, false
+	}
+	if !strings.Contains(name.String(), "/") {
+		for _, dir := range []string{"/usr/local/bin/", "/usr/local/sbin/", "/usr/bin/"} {
+			if _, found := s.node.File(dir + name.String()); found {
+				name = s.join(s.derive(dir), name)
+				break
+			}
+		}
+	}
+	if !strings.Contains(name.String(), "/") {
+		return outcome{}, false
+	}
+	file, found := s.lookUp(s.resolve(name))
+	program := interpreter([]byte(file.Text.Slice(0, wordCost).String()))
+	if !found || !isShell(program) && (program != "" || path.Ext(name.String()) != ".sh") {
+		return outcome{}, false
+	}
+	return s.shell(cmp.Or(program, "bash"), append([]text.Text{name}, words[1:]...)), true
+}
+
+// on runs something on another machine. The node stands for the first whose files are written, and
+// a command that is repeated for each of several machines is followed once.
+func (s *Shell) on(machine text.Text, run func() outcome) outcome {
+	name := machine.String()
+	name = name[strings.LastIndexByte(name, '@')+1:]
+	at := s.at.Origin()
+	if s.configured != "" && name != s.configured && machine.IsKnown() && !hasStandIn(s.configured) {
+		if !s.replayed[at] && pathWeight(s.at.Text()) > 0 {
+			s.node.Skip(at, "the script configures more than one machine, and only the first is read")
+		}
+		return s.presumed()
+	}
+	outer := s.machine
+	s.machine, s.replayed[at] = name, true
+	result := s.subshell(run)
+	s.machine = outer
+	return result
+}
+
+func (s *Shell) container(program string, args []text.Text) outcome {
+	if len(args) == 0 {
+		return s.presumed()
+	}
+	operands := parseArguments(args[1:], "e u w env user workdir", true).operands
+	switch verb := args[0].String(); {
+	case verb == "cp":
+		return s.copyTo(operands)
+	case verb == "exec" && len(operands) > 1:
+		return s.on(operands[0], func() outcome { return s.invoke(parseArguments(operands[1:], "", true).operands) })
+	}
+	return s.unknownOutput(program, args)
+}
+
+func (s *Shell) ssh(args []text.Text) outcome {
+	operands := parseArguments(args, "i o p l F J L R D", true).operands
+	if len(operands) == 0 {
+		return s.presumed()
+	}
+	command := parseArguments(operands[1:], "i o p l", true).operands
+	return s.on(operands[0], func() outcome {
+		if len(command) == 0 {
+			return s.shell("bash", nil)
+		}
+		return s.shell("bash", []text.Text{s.derive("-c"), s.joinWith(command, s.derive(" "))})
+	})
+}
+
+// copyTo replays scp and docker cp, whose operands may start with a machine's name and a colon.
+func (s *Shell) copyTo(operands []text.Text) outcome {
+	var machine text.Text
+	paths := slices.Clone(operands)
+	for i, operand := range operands {
+		if name, _, remote := strings.Cut(operand.String(), ":"); remote {
+			machine, paths[i] = operand.Slice(0, len(name)), operand.Slice(len(name)+1, operand.Len())
+		}
+	}
+	if len(paths) == 2 && s.resolve(paths[0]) == s.resolve(paths[1]) {
+		return s.presumed()
+	}
+	return s.on(machine, func() outcome { return s.copyFiles("cp", paths) })
+}
