@@ -48,6 +48,8 @@ type Result struct {
 	// Replays are in the order of the targets, and then of their releases.
 	Replays  []Replay
 	Findings []lint.Finding
+	// Loose are those among them that belong to no replay, such as an unused suppression.
+	Loose []lint.Finding
 	// ByComment, BySettings and ByBaseline are the findings that were ignored.
 	ByComment, BySettings, ByBaseline []lint.Finding
 	// Secrets are the places in the repository from which assembled files get theirs.
@@ -125,5 +127,6 @@ func run(set *target.Set, options Options, baselines []*baseline) (*Result, erro
 			checked.Replays[i].Findings, _, _ = b.split(checked.Replays[i].Findings)
 		}
 	}
+	checked.Loose = slices.DeleteFunc(slices.Clone(checked.Findings), func(f lint.Finding) bool { return len(f.Releases) > 0 })
 	return checked, nil
 }

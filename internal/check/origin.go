@@ -106,3 +106,15 @@ func isAboutKeys(finding lint.Finding) bool {
 func isAlive(write *merge.Write) bool {
 	return write.Fate == merge.InEffect || write.Fate == merge.Undecided
 }
+
+// Origins returns the lines of the repository that make some places of a node's files.
+func Origins(spans []source.Span) []source.Span {
+	var origins []source.Span
+	for _, span := range spans {
+		own, others := placesOf(span, true)
+		if own = cmp.Or(own, span.Origin()); !own.IsZero() {
+			origins = append(append(origins, own), others...)
+		}
+	}
+	return origins
+}

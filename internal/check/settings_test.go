@@ -118,8 +118,8 @@ func TestBaselineAcceptsNoMoreAndNoWorse(t *testing.T) {
 		return lint.Finding{Rule: "r", Subject: "s", Severity: severity, Span: file.Line(line), Targets: []string{"gpu"}}
 	}
 	ws := workspace(t, fixture.Files{})
-	b := &baseline{ws: ws, path: ws.Abs(settings.BaselineName), Scope: &target.Scope{Settings: &settings.Settings{}, Whole: true}}
-	b.Scope.Targets = []settings.Target{{Name: "gpu"}, {Name: "cpu"}}
+	b := &baseline{ws: ws, path: ws.Abs(settings.BaselineName), scope: &target.Scope{Settings: &settings.Settings{}, Whole: true}}
+	b.declared = map[string]bool{"gpu": true, "cpu": true}
 	elsewhere := at(1, lint.Warning)
 	elsewhere.Targets = []string{"cpu", "gpu"}
 	b.record([]lint.Finding{at(1, lint.Warning), at(1, lint.Warning)})

@@ -34,7 +34,7 @@ type commentedFile struct {
 	// byLine has the indexes of the comments that cover a line; those for the whole file are under 0.
 	byLine map[int][]int
 	used   map[commentUse]bool
-	Scope  *target.Scope
+	scope  *target.Scope
 }
 
 type commentUse struct {
@@ -127,7 +127,7 @@ func (s *silencer) register(comments []lint.Suppression, scope *target.Scope) {
 	for _, comment := range comments {
 		file := s.comments[comment.Span.File.Name]
 		if file == nil {
-			file = &commentedFile{byLine: map[int][]int{}, used: map[commentUse]bool{}, Scope: scope}
+			file = &commentedFile{byLine: map[int][]int{}, used: map[commentUse]bool{}, scope: scope}
 			s.comments[comment.Span.File.Name] = file
 		}
 		index := len(file.comments)
@@ -198,12 +198,12 @@ func (s *silencer) reportUnused(checked *Result) {
 		file := s.comments[name]
 		for index, comment := range file.comments {
 			if flaw := s.flaw(comment); flaw != "" {
-				s.add(checked, file.Scope, invalidComment(comment, flaw))
+				s.add(checked, file.scope, invalidComment(comment, flaw))
 				continue
 			}
 			for _, rule := range comment.Rules {
 				if !file.used[commentUse{index, rule}] {
-					s.add(checked, file.Scope, s.unused("comment", rule, comment.Span, !file.Scope.IsNarrowed()))
+					s.add(checked, file.scope, s.unused("comment", rule, comment.Span, !file.scope.IsNarrowed()))
 				}
 			}
 		}
@@ -241,14 +241,15 @@ func (s *silencer) unused(kind, rule string, span source.Span, sawAll bool) lint
 func (s *silencer) applyBaseline(checked *Result, b *baseline) {
 	fresh, accepted, taken := b.split(checked.Findings)
 	checked.Findings, checked.ByBaseline = fresh, append(checked.ByBaseline, accepted...)
-	if !b.Scope.Whole || s.partial {
+	if !b.scope.Whole || s.partial {
 		return
 	}
 	for _, each := range b.Findings {
+		each.Subject = storable(each.Subject)
 		if taken[each.Identity()] != nil {
 			continue
 		}
-		s.add(checked, b.Scope, lint.Finding{
+		s.add(checked, b.scope, lint.Finding{
 			Rule: unusedSuppression.ID, Severity: lint.Note, Span: each.Span, Subject: each.Rule + " " + each.File + " " + each.Subject,
 			Message: fmt.Sprintf("the baseline accepts a finding of %s in %s that is gone", each.Rule, each.File),
 			Help:    "run `ctrdlint check --write-baseline`, so that it cannot come back unseen",

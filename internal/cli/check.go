@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/diff"
 	"ctrdlint/internal/pod"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
@@ -53,6 +54,14 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	failOn, _ := lint.ParseSeverity(c.failOn.value)
+	var base *diff.Base
+	if c.base != "" {
+		var err error
+		if base, err = c.openBase(ctx, c.base, paths); err != nil {
+			return err
+		}
+		defer c.closeBase(base)
+	}
 	found, err := c.load(paths...)
 	if err != nil {
 		return err
@@ -69,11 +78,8 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	}
 	fleet.Annotate(checked.Findings)
 	existing := 0
-	if c.base != "" {
-		existing, err = c.keepNew(ctx, paths, found, checked)
-	}
-	if err != nil {
-		return err
+	if base != nil {
+		existing = base.KeepNew(found, checked, options)
 	}
 	summary := c.summarize(found, checked)
 	summary.Ignored.Existing = existing

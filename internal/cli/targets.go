@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
+	"ctrdlint/internal/diff"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/target"
@@ -83,4 +85,24 @@ func targetNames(targets []*target.Target) []string {
 		names[i] = target.Name
 	}
 	return names
+}
+
+// openBase loads the merge base of a ref and HEAD, which later loads then take into account.
+func (a *app) openBase(ctx context.Context, ref string, paths []string) (*diff.Base, error) {
+	ws, err := a.workspace()
+	if err != nil {
+		return nil, err
+	}
+	base, err := diff.OpenBase(ctx, ws, ref, paths, a.options)
+	if err == nil {
+		a.options.Base = base.Set
+	}
+	return base, err
+}
+
+func (a *app) closeBase(base *diff.Base) {
+	base.Close()
+	if base.Problem != nil {
+		a.notef("everything counts as new, since the base cannot be read: %v", base.Problem)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/patch"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -35,7 +36,7 @@ func (e *Edits) linesOf(file *source.File) []int {
 			if line.Mark != '+' {
 				continue
 			}
-			if text := strings.TrimSpace(after[line.After]); text != "" && text[0] != '#' {
+			if isStatement(after[line.After]) {
 				numbers = append(numbers, line.After+1)
 			}
 		}
@@ -70,7 +71,13 @@ func (e *Edits) Culprit(result *merge.Result, pin source.Span) source.Span {
 		candidates = append(candidates, file.VersionSpan, file.ImportedBy)
 	}
 	for _, file := range result.Files {
-		candidates = append(candidates, source.Span{File: file.Source, End: len(file.Source.Data)})
+		whole := source.Span{File: file.Source, End: len(file.Source.Data)}
+		if file.Source.Assumed {
+			continue
+		}
+		for _, piece := range text.Of(whole) {
+			candidates = append(candidates, piece.Span)
+		}
 	}
 	anchor := e.first(candidates)
 	if anchor.IsZero() {

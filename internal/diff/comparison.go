@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/secret"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -16,6 +18,24 @@ type Side struct {
 	Result   *merge.Result
 	Outcome  lint.Outcome
 	Findings []lint.Finding
+	// Variants start with the main one, which Node and Result describe.
+	Variants []check.Variant
+
+	// What the report needs once the simulation is let go.
+	rel      string
+	handlers []string
+}
+
+// reduced returns the side without its simulation, so that many targets take little memory.
+func (s *Side) reduced() *Side {
+	if s == nil {
+		return nil
+	}
+	small := &Side{Outcome: s.Outcome, rel: s.release(), handlers: []string{}}
+	if s.Outcome == lint.OK || s.Outcome == lint.Unknown {
+		small.handlers = cri.Of(s.Result).Handlers()
+	}
+	return small
 }
 
 // Pair is a target before and after. A side is nil if the target is added or removed.
@@ -29,9 +49,11 @@ type comparison struct {
 	Pair
 
 	// label is the name, with the releases if the target is compared more than once.
-	label       string
-	showSecrets bool
-	items       []item
+	label   string
+	printer show.Printer
+	// compared says that both sides have values.
+	compared bool
+	items    []item
 	// unified is the diff of the effective config.
 	unified []string
 	// keysAdded and keysRemoved only come or go with the release.
@@ -54,19 +76,24 @@ func (c *comparison) run() {
 	if c.Before.Outcome != c.After.Outcome {
 		c.addOutcome()
 	}
-	if c.isComparable() {
+	c.compared = c.isComparable()
+	if c.compared {
 		c.wasWritten, c.isWritten = newLedger(c.Before.Result), newLedger(c.After.Result)
 		shown := c.addValues(c.addHandlers())
 		c.addIdleEdits(shown)
 		c.unified, c.wasWritten, c.isWritten = c.unify(shown), nil, nil
 	}
 	c.restart = c.changesRelease() || slices.ContainsFunc(c.items, func(i item) bool { return i.kind != editIdle })
-	if c.isComparable() {
+	if c.compared {
 		c.addHosts()
 	}
 }
 
-func (c *comparison) add(added item) { c.items = append(c.items, added) }
+// add lists an item, at the lines of the repository that its places come from.
+func (c *comparison) add(added item) {
+	added.places, added.blames = check.Origins(added.places), check.Origins(added.blames)
+	c.items = append(c.items, added)
+}
 
 func (c *comparison) changesRelease() bool {
 	return c.Before != nil && c.After != nil && c.Before.release() != c.After.release()
@@ -82,7 +109,12 @@ func (c *comparison) isComparable() bool {
 	return !before.Partial && !after.Partial && (len(before.Faults) == 0) == (len(after.Faults) == 0)
 }
 
-func (s *Side) release() string { return s.Result.Release.String() }
+func (s *Side) release() string {
+	if s.Result == nil {
+		return s.rel
+	}
+	return s.Result.Release.String()
+}
 
 func (s *Side) describe() string {
 	return s.Outcome.String() + " on containerd " + s.release()
@@ -95,7 +127,7 @@ func (c *comparison) addOutcome() {
 	} else if faults := c.After.Result.Faults; len(faults) > 0 {
 		changed.reason, changed.places = faults[0].Message, spans(faults[0].Span)
 	}
-	changed.reason = c.redactText(changed.reason)
+	changed.reason = c.printer.Text(changed.reason)
 	c.add(changed)
 }
 
@@ -105,21 +137,7 @@ func (c *comparison) ownKey(key merge.Key) merge.Key {
 	return keys.In(max(fullNames, rootVersion(c.After.Result)), key)
 }
 
-func (c *comparison) nameOf(key merge.Key) string { return c.redactText(keys.Short(c.ownKey(key))) }
-
-func (c *comparison) redact(key merge.Key, data any) any {
-	if c.showSecrets {
-		return data
-	}
-	return secret.Value(key, data)
-}
-
-func (c *comparison) redactText(text string) string {
-	if c.showSecrets {
-		return text
-	}
-	return secret.Text(text)
-}
+func (c *comparison) nameOf(key merge.Key) string { return c.printer.Text(keys.Short(c.ownKey(key))) }
 
 func rootVersion(result *merge.Result) int {
 	if len(result.Files) == 0 {

@@ -32,7 +32,7 @@ func (c *comparison) unify(settings []Change) []string {
 		case was == is:
 			is += " # changed"
 		}
-		table := c.redactText(tableOf(change.Key).String())
+		table := c.printer.Text(tableOf(change.Key).String())
 		before.add(table, was)
 		after.add(table, is)
 	}
@@ -57,7 +57,7 @@ func (c *comparison) pair(key merge.Key, data any) string {
 	if data == nil {
 		return ""
 	}
-	return tomldoc.QuoteName(key.Last()) + " = " + tomldoc.Format(c.redact(key, data))
+	return tomldoc.QuoteName(key.Last()) + " = " + tomldoc.Format(c.printer.Value(key, data))
 }
 
 // listing is one side as TOML. A line's identity includes its table, so that no diff matches it

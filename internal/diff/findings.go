@@ -11,6 +11,7 @@ import (
 type precedent struct {
 	// severity is the worst of them, mildest the least.
 	severity, mildest lint.Severity
+	outcome           lint.Outcome
 	lost, texts       map[string]bool
 	// starts numbers the places.
 	starts map[int]int
@@ -40,6 +41,7 @@ func precedents(findings []lint.Finding) map[lint.Identity]*precedent {
 			all[identityOf(finding)] = known
 		}
 		known.severity, known.texts[finding.Span.Text()] = max(known.severity, finding.Severity), true
+		known.outcome = max(known.outcome, finding.Outcome)
 		known.mildest = min(cmp.Or(known.mildest, finding.Severity), finding.Severity)
 		if _, seen := known.starts[finding.Span.Start]; !seen {
 			known.starts[finding.Span.Start] = len(known.starts)
@@ -58,7 +60,7 @@ func Unseen(findings, before []lint.Finding) []lint.Finding {
 }
 
 // turnover returns the findings that come and those that go. One that grows milder does both, as when
-// a release mends a defect and leaves a lesser one.
+// a release fixes a defect and leaves a lesser one.
 func turnover(before, after []lint.Finding) (fresh, resolved []lint.Finding) {
 	fresh = unmatched(after, before, func(other *precedent, finding *lint.Finding, siblings *precedent) bool {
 		return finding.Severity >= other.mildest && other.covers(finding, siblings)
@@ -102,5 +104,5 @@ func (p *precedent) standsFor(finding *lint.Finding, siblings *precedent) bool {
 
 func (p *precedent) covers(finding *lint.Finding, siblings *precedent) bool {
 	costsMore := slices.ContainsFunc(finding.Related, func(related lint.Related) bool { return related.Lost != "" && !p.lost[related.Lost] })
-	return !costsMore && finding.Severity <= p.severity && p.standsFor(finding, siblings)
+	return !costsMore && finding.Severity <= p.severity && finding.Outcome <= p.outcome && p.standsFor(finding, siblings)
 }

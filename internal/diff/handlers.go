@@ -48,7 +48,7 @@ func (c *comparison) lostHandler(runtime cri.Runtime, after *cri.Settings) item 
 
 func (c *comparison) gainedHandler(runtime cri.Runtime) item {
 	gained := item{kind: handlerGained, name: runtime.Name, places: spans(runtime.Table.Span())}
-	if gained.after.data = c.redact(runtime.Table.Key(), writtenPart(runtime.Table)); len(gained.places) == 0 {
+	if gained.after.data = c.printer.Value(runtime.Table.Key(), writtenPart(runtime.Table)); len(gained.places) == 0 {
 		gained.after.data, gained.reason = nil, "built in"
 	}
 	return gained

@@ -18,13 +18,13 @@ import (
 // anyRegistry stands for the registries that have no folder or mirror of their own.
 const anyRegistry = "REGISTRY"
 
-// host is an address that a pull tries, with whatever is special about it.
-type host struct {
+// pullHost is an address that a pull tries, with whatever is special about it.
+type pullHost struct {
 	URL      string `json:"url"`
 	Settings string `json:"settings"`
 }
 
-func (h host) String() string {
+func (h pullHost) String() string {
 	if h.Settings == "" {
 		return h.URL
 	}
@@ -95,9 +95,9 @@ func (c *comparison) route(p pulls, domain string) route {
 		}
 		r.hosts = append(r.hosts, describeHost(tried, settings))
 		for name, data := range settings {
-			settings[name] = c.redact(merge.Key{name}, data)
+			settings[name] = c.printer.Value(merge.Key{name}, data)
 		}
-		tried.URL = c.redactText(tried.URL)
+		tried.URL = c.printer.Text(tried.URL)
 		r.shown, r.place = append(r.shown, describeHost(tried, settings)), cmp.Or(r.place, tried.Span)
 	}
 	if len(entries) > 0 && r.place.IsZero() {
@@ -117,7 +117,7 @@ func settingsOf(entry *registry.Entry) map[string]any {
 	return settings
 }
 
-func describeHost(tried registry.Host, settings map[string]any) host {
+func describeHost(tried registry.Host, settings map[string]any) pullHost {
 	var parts []string
 	if !tried.Resolves {
 		parts = append(parts, "no resolve")
@@ -131,7 +131,7 @@ func describeHost(tried registry.Host, settings map[string]any) host {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		parts = append(parts, name+" = "+tomldoc.Format(settings[name]))
 	}
-	return host{tried.URL, strings.Join(parts, ", ")}
+	return pullHost{tried.URL, strings.Join(parts, ", ")}
 }
 
 // addHosts lists the registries whose pulls take another way.
@@ -147,11 +147,11 @@ func (c *comparison) addHosts() {
 			continue
 		}
 		changed := item{
-			kind: hostsChanged, name: c.redactText(domain), before: state{data: was.shown}, after: state{data: is.shown},
+			kind: hostsChanged, name: c.printer.Text(domain), before: state{data: was.shown}, after: state{data: is.shown},
 			masked: tomldoc.Equal(was.shown, is.shown), places: spans(is.place),
 		}
 		if is.place.IsZero() {
-			changed.reason = c.redactText(is.source)
+			changed.reason = c.printer.Text(is.source)
 		}
 		if domain == anyRegistry {
 			changed.name = "any other " + anyRegistry

@@ -13,6 +13,7 @@ type kind int
 
 const (
 	outcomeChanged kind = iota
+	notChecked
 	targetRemoved
 	targetAdded
 	handlerLost
@@ -40,15 +41,16 @@ type wording struct {
 func (k kind) wording() wording {
 	return [...]wording{
 		outcomeChanged:  {"outcome", "Outcome", "Target", "", "", "!", show.Red},
+		notChecked:      {"not-checked", "Changed, and not checked", "File", "change not checked", "changes not checked", "?", show.Yellow},
 		targetRemoved:   {"target-removed", "Targets removed", "Target", "target removed", "targets removed", "-", show.Yellow},
 		targetAdded:     {"target-added", "Targets added", "Target", "target added", "targets added", "+", show.Green},
 		handlerLost:     {"handler-lost", "Handlers lost", "Handler", "handler lost", "handlers lost", "-", show.Red},
 		handlerGained:   {"handler-gained", "Handlers gained", "Handler", "handler gained", "handlers gained", "+", show.Green},
-		valueStopped:    {"stopped", "Stopped working, though nobody touched them", "Setting", "value stops working", "values stop working", "!", show.Red},
-		valueChanged:    {"changed", "Values that you changed", "Setting", "value changed", "values changed", "~", show.Yellow},
-		valueStarted:    {"started", "Started working, though nobody touched them", "Setting", "value starts working", "values start working", "+", show.Green},
-		defaultChanged:  {"default", "Defaults that changed beneath you", "Setting", "default changed", "defaults changed", "~", show.Yellow},
-		editIdle:        {"no-effect", "Edits that have no effect", "Setting", "edit has no effect", "edits have no effect", "=", show.Yellow},
+		valueStopped:    {"stopped", "Stopped working, though nobody touched them", "Key", "value stops working", "values stop working", "!", show.Red},
+		valueChanged:    {"changed", "Values that you changed", "Key", "value changed", "values changed", "~", show.Yellow},
+		valueStarted:    {"started", "Started working, though nobody touched them", "Key", "value starts working", "values start working", "+", show.Green},
+		defaultChanged:  {"default", "Defaults that changed beneath you", "Key", "default changed", "defaults changed", "~", show.Yellow},
+		editIdle:        {"no-effect", "Edits that have no effect", "Key", "edit has no effect", "edits have no effect", "=", show.Yellow},
 		hostsChanged:    {"hosts", "Hosts that a pull tries", "Registry", "registry changed", "registries changed", "~", show.Yellow},
 		findingNew:      {"", "New findings", "Finding", "new finding", "new findings", "+", show.Red},
 		findingResolved: {"", "Resolved findings", "Finding", "finding resolved", "findings resolved", "-", show.Green},
@@ -75,6 +77,8 @@ type item struct {
 	masked bool
 	// reason is followed by the places to blame, if there are any.
 	reason, help string
+	// when is the condition under which the item holds, if it is not the main variant's.
+	when string
 	// places are where the thing is written, or was if it is gone.
 	places, blames []source.Span
 	// targets are the labels of the comparisons in which it holds.

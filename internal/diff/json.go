@@ -1,12 +1,8 @@
 package diff
 
 import (
-	"math"
-
-	"ctrdlint/internal/cri"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -49,14 +45,15 @@ type jsonChange struct {
 	Key     string       `json:"key,omitempty"`
 	Before  any          `json:"before"`
 	After   any          `json:"after"`
+	When    string       `json:"when,omitempty"`
 	Reason  string       `json:"reason,omitempty"`
 	Places  []show.Place `json:"places"`
 	Blame   []show.Place `json:"blame"`
 	Targets []string     `json:"targets"`
 }
 
-func (r *Report) json() (string, error) {
-	options := report.Options{ShowSecrets: r.showSecrets}
+func (r *Report) json() jsonReport {
+	options := report.Options{ShowSecrets: r.printer.ShowSecrets}
 	document := jsonReport{
 		Schema: jsonSchema, Changed: !r.IsEmpty(), Verdict: r.verdict(), Targets: []jsonTarget{}, Changes: []jsonChange{},
 		Fresh: report.JSONFindings(r.fresh, options), Resolved: report.JSONFindings(r.resolved, options),
@@ -64,31 +61,26 @@ func (r *Report) json() (string, error) {
 	}
 	for _, c := range r.comparisons {
 		document.Targets = append(document.Targets, jsonTarget{
-			Name: c.Name, Label: c.label, Before: c.Before.json(), After: c.After.json(), Compared: c.isComparable(),
+			Name: c.Name, Label: c.label, Before: c.Before.json(), After: c.After.json(), Compared: c.compared,
 			KeysAdded: c.keysAdded, KeysRemoved: c.keysRemoved, Unified: append([]string{}, c.unified...),
 		})
 	}
 	for _, i := range r.items {
 		if i.kind < findingNew {
 			document.Changes = append(document.Changes, jsonChange{
-				Kind: i.kind.wording().id, Name: i.name, Key: i.key, Before: jsonValue(i.before.data), After: jsonValue(i.after.data),
-				Reason: i.reason, Places: jsonPlaces(i.places), Blame: jsonPlaces(i.blames), Targets: i.targets,
+				Kind: i.kind.wording().id, Name: i.name, Key: i.key, Before: i.before.json(), After: i.after.json(),
+				When: i.when, Reason: i.reason, Places: jsonPlaces(i.places), Blame: jsonPlaces(i.blames), Targets: i.targets,
 			})
 		}
 	}
-	encoded, err := show.JSON(document)
-	return string(encoded), err
+	return document
 }
 
 func (s *Side) json() *jsonSide {
 	if s == nil {
 		return nil
 	}
-	side := &jsonSide{Release: s.release(), Outcome: s.Outcome.String(), Handlers: []string{}}
-	if s.Outcome == lint.OK {
-		side.Handlers = cri.Of(s.Result).Handlers()
-	}
-	return side
+	return &jsonSide{Release: s.release(), Outcome: s.Outcome.String(), Handlers: s.handlers}
 }
 
 func jsonPlaces(all []source.Span) []show.Place {
@@ -99,27 +91,9 @@ func jsonPlaces(all []source.Span) []show.Place {
 	return places
 }
 
-// jsonValue spells as strings the values for which JSON has no type.
-func jsonValue(data any) any {
-	switch value := data.(type) {
-	case lint.Outcome:
-		return value.String()
-	case float64:
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			return tomldoc.Format(value)
-		}
-	case []any:
-		items := make([]any, len(value))
-		for i, each := range value {
-			items[i] = jsonValue(each)
-		}
-		return items
-	case map[string]any:
-		table := make(map[string]any, len(value))
-		for name, each := range value {
-			table[name] = jsonValue(each)
-		}
-		return table
+func (s state) json() any {
+	if outcome, ok := s.data.(lint.Outcome); ok {
+		return outcome.String()
 	}
-	return data
+	return show.Printer{ShowSecrets: true}.JSONValue(nil, s.data) // It was masked by its key when the item was made.
 }

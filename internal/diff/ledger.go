@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
@@ -38,7 +39,7 @@ func textOf(write *merge.Write) string { return write.Key.String() + "=" + tomld
 
 // meaningOf is textOf under the key's newest name.
 func meaningOf(write *merge.Write) string {
-	key, data := newestForm(write.Key, write.Data)
+	key, data := keys.NewestForm(write.Key, write.Data)
 	return key.String() + "=" + tomldoc.Format(data)
 }
 

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/cri"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
@@ -107,7 +106,7 @@ func (r *Report) summaryTable() string {
 	slices.SortStableFunc(groups, func(a, b group) int { return int(a.worst() - b.worst()) })
 	for i, each := range groups {
 		if !table.add(row(codeList(each.names), each.summary())) {
-			return table.String() + row("and "+strconv.Itoa(len(groups)-i)+" more")
+			return table.String() + row(show.More(len(groups)-i))
 		}
 	}
 	return table.String()
@@ -136,8 +135,8 @@ func (c *comparison) summary() string {
 	if c.Before == nil {
 		outcome = "target added, " + outcome
 	}
-	if c.After != nil && c.After.Outcome == lint.OK {
-		handlers = codeList(cri.Of(c.After.Result).Handlers())
+	if c.After != nil {
+		handlers = codeList(c.After.handlers)
 	}
 	if lost := names[handlerLost]; len(lost) > 0 {
 		handlers = joinNonEmpty("<br>", handlers, "**lost**&nbsp;"+codeList(lost))

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
+	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/tomldoc"
@@ -20,28 +22,42 @@ type Report struct {
 	// items are folded, and worst first.
 	items           []item
 	fresh, resolved []lint.Finding
-	showSecrets     bool
+	// unchecked names the files on the new side that were not understood.
+	unchecked []string
+	printer   show.Printer
 }
 
-// Compare works out what changes in each pair.
-func Compare(pairs []Pair, showSecrets bool) *Report {
-	r := &Report{showSecrets: showSecrets}
+// add compares some pairs, on all cores, and keeps only what the report shows of them.
+func (r *Report) add(pairs []Pair) {
+	comparisons := make([]*comparison, len(pairs))
+	fresh, resolved := make([][]lint.Finding, len(pairs)), make([][]lint.Finding, len(pairs))
+	parallel.For(len(pairs), func(i int) bool {
+		c := &comparison{Pair: pairs[i], label: pairs[i].Name, printer: r.printer}
+		c.run()
+		c.addVariants()
+		fresh[i], resolved[i] = c.addFindings()
+		c.Before, c.After = c.Before.reduced(), c.After.reduced()
+		comparisons[i] = c
+		return true
+	})
+	r.comparisons = append(r.comparisons, comparisons...)
+	r.fresh = append(r.fresh, slices.Concat(fresh...)...)
+	r.resolved = append(r.resolved, slices.Concat(resolved...)...)
+}
+
+// finish labels the comparisons, and folds what they have in common.
+func (r *Report) finish() {
 	repeats := map[string]int{}
-	for _, pair := range pairs {
-		repeats[pair.Name]++
+	for _, c := range r.comparisons {
+		repeats[c.Name]++
 	}
-	for _, pair := range pairs {
-		c := &comparison{Pair: pair, label: pair.Name, showSecrets: showSecrets}
-		if repeats[pair.Name] > 1 {
+	for _, c := range r.comparisons {
+		if repeats[c.Name] > 1 {
 			c.label += " (" + c.releases() + ")"
 		}
-		c.run()
-		fresh, resolved := c.addFindings()
-		r.comparisons, r.fresh, r.resolved = append(r.comparisons, c), append(r.fresh, fresh...), append(r.resolved, resolved...)
 	}
 	r.fresh, r.resolved = lint.Fold(r.fresh), lint.Fold(r.resolved)
 	r.fold()
-	return r
 }
 
 // addFindings lists the findings that are new or resolved. Notes come and go with any rewording,
@@ -65,10 +81,10 @@ func (c *comparison) addFindings() (fresh, resolved []lint.Finding) {
 		for _, finding := range findings {
 			listed := item{
 				kind: findingNew + kind(k), name: finding.Severity.String() + "[" + finding.Rule + "]", severity: finding.Severity,
-				reason: c.redactText(finding.Message), places: spans(finding.Span),
+				reason: c.printer.Text(finding.Message), places: spans(finding.Span), when: c.printer.Text(finding.When),
 			}
 			if listed.kind == findingNew && matters(finding) {
-				listed.help = c.redactText(finding.Help)
+				listed.help = c.printer.Text(finding.Help)
 			}
 			c.add(listed)
 		}
@@ -89,7 +105,7 @@ func (r *Report) fold() {
 	}
 	for _, c := range r.comparisons {
 		for _, each := range c.items {
-			text := fmt.Sprintf("%d %q %q %q %q", each.kind, each.name, tomldoc.Format(each.before.data), tomldoc.Format(each.after.data), each.reason)
+			text := fmt.Sprintf("%d %q %q %q %q %q", each.kind, each.name, each.when, tomldoc.Format(each.before.data), tomldoc.Format(each.after.data), each.reason)
 			at, seen := index[text]
 			if !seen {
 				at, index[text] = len(r.items), len(r.items)
@@ -97,7 +113,8 @@ func (r *Report) fold() {
 				r.items[at].places, r.items[at].blames = nil, nil
 			}
 			into := &r.items[at]
-			into.places, into.blames = gather(into.places, each.places, text+"at"), gather(into.blames, each.blames, text+"by")
+			into.places = gather(into.places, each.places, strconv.Itoa(at)+" at ")
+			into.blames = gather(into.blames, each.blames, strconv.Itoa(at)+" by ")
 			if len(into.targets) == 0 || into.targets[len(into.targets)-1] != c.label {
 				into.targets = append(into.targets, c.label)
 			}
@@ -115,23 +132,17 @@ func (r *Report) IsEmpty() bool { return len(r.items) == 0 }
 func Formats() []string { return []string{"text", "markdown", "json"} }
 
 // Write prints the report in a format.
-func (r *Report) Write(w io.Writer, format string, color bool) error {
-	var out string
-	var err error
+func (r *Report) Write(w io.Writer, format string) error {
 	switch format {
 	case "text":
-		out = r.text(color)
+		return r.printer.Write(w, r.text(r.printer.Color))
 	case "markdown":
-		out = r.markdown()
+		return r.printer.Write(w, r.markdown())
 	case "json":
-		out, err = r.json()
+		return show.WriteJSON(w, r.printer, r.json())
 	default:
-		err = fmt.Errorf("unknown format %q", format)
+		return fmt.Errorf("unknown format %q", format)
 	}
-	if err == nil {
-		_, err = io.WriteString(w, out)
-	}
-	return err
 }
 
 // sections returns the items, kind by kind.
@@ -159,21 +170,27 @@ func (r *Report) verdict() string {
 	if len(parts) > 0 {
 		return strings.Join(parts, ", ")
 	}
-	if slices.ContainsFunc(r.comparisons, func(c *comparison) bool { return !c.isComparable() }) {
+	if slices.ContainsFunc(r.comparisons, func(c *comparison) bool { return !c.compared }) {
 		return "nothing could be compared, as containerd cannot load the files"
 	}
+	if len(r.unchecked) > 0 {
+		return "no change in what could be checked"
+	}
 	if slices.ContainsFunc(r.comparisons, (*comparison).changesRelease) {
-		return "no setting changes with the release"
+		return "no value changes with the release"
 	}
 	return "nothing changes on the node"
 }
 
 func outcomeVerdict(changes []item) string {
-	worst, best := lint.OK, true
+	worst, best, unknown := lint.OK, true, false
 	for _, change := range changes {
 		before, _ := change.before.data.(lint.Outcome)
 		after, _ := change.after.data.(lint.Outcome)
-		worst, best = max(worst, after), best && after < before
+		unknown = unknown || after == lint.Unknown || before == lint.Unknown
+		if after != lint.Unknown {
+			worst, best = max(worst, after), best && !isWorse(after, before)
+		}
 	}
 	switch {
 	case worst == lint.Exits:
@@ -182,6 +199,8 @@ func outcomeVerdict(changes []item) string {
 		return "containerd starts again, but without CRI"
 	case worst == lint.NoCRI:
 		return "Kubernetes cannot use the node"
+	case unknown:
+		return "the outcome cannot be compared"
 	default:
 		return "the node works again"
 	}
@@ -194,7 +213,7 @@ func (r *Report) remarks() []string {
 	var uncompared []string
 	for _, c := range r.comparisons {
 		added, removed = max(added, c.keysAdded), max(removed, c.keysRemoved)
-		if c.Before != nil && c.After != nil && !c.isComparable() {
+		if c.Before != nil && c.After != nil && !c.compared {
 			uncompared = append(uncompared, c.label)
 		}
 	}
@@ -203,6 +222,9 @@ func (r *Report) remarks() []string {
 	}
 	if len(uncompared) > 0 {
 		remarks = append(remarks, "Values are not compared where containerd cannot load the files: "+show.List(uncompared))
+	}
+	if len(r.unchecked) > 0 {
+		remarks = append(remarks, "Not checked: "+show.List(r.unchecked))
 	}
 	return remarks
 }
@@ -224,7 +246,7 @@ func (r *Report) nextSteps() []string {
 		steps = append(steps, "No restart is needed: containerd reads its hosts files at each pull.")
 	}
 	if slices.ContainsFunc(r.comparisons, (*comparison).breaks) {
-		steps = append(steps, "Mend it before that restart: a running daemon works on until then, which hides the damage.")
+		steps = append(steps, "Fix it before that restart: a running daemon works on until then, which hides the damage.")
 	}
 	if r.has(handlerLost) {
 		steps = append(steps, "Running containers will hide a lost handler until they are recreated, so test with a new pod.")
@@ -233,5 +255,5 @@ func (r *Report) nextSteps() []string {
 }
 
 func (c *comparison) breaks() bool {
-	return c.Before != nil && c.After != nil && c.After.Outcome > c.Before.Outcome
+	return c.Before != nil && c.After != nil && isWorse(c.After.Outcome, c.Before.Outcome)
 }

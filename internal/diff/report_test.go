@@ -16,13 +16,16 @@ import (
 
 func compare(t *testing.T, name, before, after string) *Report {
 	t.Helper()
-	return Compare([]Pair{{name, sideOf(t, "2.2", before), sideOf(t, "2.2", after)}}, false)
+	r := &Report{}
+	r.add([]Pair{{name, sideOf(t, "2.2", before), sideOf(t, "2.2", after)}})
+	r.finish()
+	return r
 }
 
 func render(t *testing.T, r *Report, format string) string {
 	t.Helper()
 	var out strings.Builder
-	if err := r.Write(&out, format, false); err != nil {
+	if err := r.Write(&out, format); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -14,6 +14,13 @@ import (
 // It returns all that are worth showing in a diff of the effective config, changed or not.
 func (c *comparison) addValues(handlers map[string]bool) []Change {
 	var shown []Change
+	if c.changesRelease() {
+		for _, change := range ChangedDefaults(c.Before.Result, c.After.Result) {
+			if !handlers[cri.HandlerOf(change.Key)] {
+				c.add(c.classify(change))
+			}
+		}
+	}
 	for _, change := range pairSettings(c.Before.Result, c.After.Result) {
 		switch {
 		case change.isNone():
@@ -23,7 +30,7 @@ func (c *comparison) addValues(handlers map[string]bool) []Change {
 			}
 		case c.countsWithRelease(change), change.isBlank():
 			continue
-		case c.hasPlugin(change.Key) || change.isWritten():
+		case change.isWritten() || !c.changesRelease() && c.hasPlugin(change.Key):
 			c.add(c.classify(change))
 		}
 		shown = append(shown, change)
@@ -58,7 +65,7 @@ func (c *comparison) countsWithRelease(change Change) bool {
 	if !c.changesRelease() {
 		return false
 	}
-	if field := profile.Of(side.Result.Release).Root.At(setting.Value.Key()); change.isWritten() && (field == nil || !same(field.Default, setting.Data)) {
+	if field := profile.Of(side.Result.Release).Root.At(setting.Value.Key()); change.isWritten() && (field == nil || !profile.Same(field.Default, setting.Data)) {
 		return false
 	}
 	*counter++
@@ -100,9 +107,9 @@ func enclosing(result *merge.Result, value *merge.Value) *merge.Value {
 
 func (c *comparison) setting(change Change) item {
 	stateOf := func(setting Setting) state {
-		return state{c.redact(change.Key, setting.Data), setting.Data != nil && len(setting.Value.Writes()) == 0}
+		return state{c.printer.Value(change.Key, setting.Data), setting.Data != nil && len(setting.Value.Writes()) == 0}
 	}
-	changed := item{kind: valueChanged, name: c.nameOf(change.Key), key: c.redactText(change.Key.String()), before: stateOf(change.Before), after: stateOf(change.After)}
+	changed := item{kind: valueChanged, name: c.nameOf(change.Key), key: c.printer.Text(change.Key.String()), before: stateOf(change.Before), after: stateOf(change.After)}
 	changed.masked = tomldoc.Equal(changed.before.data, changed.after.data)
 	return changed
 }
@@ -120,8 +127,8 @@ func (c *comparison) addIdleEdits(settings []Change) {
 		if isTable || c.wasWritten.byText[textOf(write)] != nil || slices.Equal(write.Key, merge.Key{"version"}) {
 			continue
 		}
-		key, _ := newestForm(write.Moved, write.Data)
-		idle := item{kind: editIdle, name: c.redactText(keys.Short(write.Key)), key: c.redactText(key.String()), after: state{data: c.redact(write.Key, write.Data)}}
+		key, _ := keys.NewestForm(write.Moved, write.Data)
+		idle := item{kind: editIdle, name: c.printer.Text(keys.Short(write.Key)), key: c.printer.Text(key.String()), after: state{data: c.printer.Value(write.Key, write.Data)}}
 		switch meaning := meaningOf(write); {
 		case write.Fate != merge.InEffect && !c.isWritten.live[meaning] && !c.wasWritten.idle[meaning]:
 			c.add(idle.blamed(write))

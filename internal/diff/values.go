@@ -4,11 +4,9 @@ package diff
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 
@@ -33,19 +31,7 @@ func Values(before, after *merge.Result) []Change {
 	return slices.DeleteFunc(pairSettings(before, after), Change.isNone)
 }
 
-func (c Change) isNone() bool { return same(c.Before.Data, c.After.Data) }
-
-// same reports whether two values mean the same, as "5m" and "5m0s" do.
-func same(a, b any) bool {
-	if tomldoc.Equal(a, b) {
-		return true
-	}
-	textA, _ := a.(string)
-	textB, _ := b.(string)
-	durationA, errA := time.ParseDuration(textA)
-	durationB, errB := time.ParseDuration(textB)
-	return errA == nil && errB == nil && durationA == durationB
-}
+func (c Change) isNone() bool { return profile.Same(c.Before.Data, c.After.Data) }
 
 // pairSettings returns every setting of either simulation, changed or not.
 func pairSettings(before, after *merge.Result) []Change {
@@ -69,7 +55,7 @@ const nriPlugin = "io.containerd.nri.v1.nri"
 func settings(result *merge.Result) []Setting {
 	var all []Setting
 	for value := range result.Config.Leaves() {
-		key, data := newestForm(value.Key(), value.Data())
+		key, data := keys.NewestForm(value.Key(), value.Data())
 		if name := key.Last(); len(key) == 1 && (name == "disabled_plugins" || name == "required_plugins") {
 			data = pluginSet(value.Strings(), result)
 		}
@@ -87,23 +73,6 @@ func settings(result *merge.Result) []Setting {
 	}
 	slices.SortStableFunc(all, func(a, b Setting) int { return slices.Compare(a.Key, b.Key) })
 	return slices.CompactFunc(all, func(a, b Setting) bool { return slices.Equal(a.Key, b.Key) })
-}
-
-// newestForm renames a key, and converts the two settings that changed their type as well.
-func newestForm(key merge.Key, data any) (merge.Key, any) {
-	key = keys.Newest(key)
-	switch {
-	case slices.Equal(key, merge.Key{"plugins", keys.Runtime, "cni", "bin_dir"}):
-		return key[:len(key)-1].Child("bin_dirs"), []any{data}
-	case slices.Equal(key, merge.Key{"plugins", keys.Task, "sched_core"}):
-		env := []any{}
-		if data == true {
-			env = append(env, "SCHED_CORE=1")
-		}
-		return merge.Key{"plugins", keys.ShimManager, "env"}, env
-	default:
-		return key, data
-	}
 }
 
 // pluginSet spells a list of plugins, whose order means nothing, sorted and by full name.

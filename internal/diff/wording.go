@@ -133,9 +133,13 @@ func where(places []source.Span, style func(string) string) string {
 	return joinNonEmpty(", ", names...)
 }
 
-// why is an item's reason and the places to blame, each set in a style.
+// why is an item's condition, its reason and the places to blame, each set in a style.
 func (i item) why(prose, place func(string) string) string {
-	return joinNonEmpty(i.link(), prose(show.Cut(i.reason, maxReason)), where(i.blames, place))
+	reason := joinNonEmpty(i.link(), prose(show.Cut(i.reason, maxReason)), where(i.blames, place))
+	if i.when == "" {
+		return reason
+	}
+	return joinNonEmpty(": ", prose("when "+show.Cut(i.when, maxReason)), reason)
 }
 
 // link joins a reason to its blame. Only some fates read well with "by".

@@ -47,6 +47,13 @@ func (w *Workspace) listWithGit(dir string) ([]string, bool) {
 			files = append(files, path.Join(dir, name))
 		}
 	}
+	// git lists a submodule as one name.
+	for _, submodule := range w.Submodules(dir) {
+		if slices.Contains(files, submodule) && w.IsRepository(submodule) {
+			inside, _ := w.listWithGit(submodule)
+			files = append(files, inside...)
+		}
+	}
 	return files, true
 }
 

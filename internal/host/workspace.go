@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -211,15 +212,15 @@ func (w *Workspace) Live() *Workspace { return cmp.Or(w.live, w) }
 // Layer returns a file or directory as a layer of a node.
 func (w *Workspace) Layer(file string) *nodefs.Layer { return nodefs.Stored(w, file) }
 
-// IsSubmodule reports whether its repository's .gitmodules file names a directory.
-func (w *Workspace) IsSubmodule(dir string) bool {
-	top, _ := w.RepositoryOf(path.Dir(dir))
+// Submodules returns the directories that the .gitmodules file of a repository names.
+func (w *Workspace) Submodules(top string) []string {
+	var dirs []string
 	data, _ := w.content(path.Join(top, ".gitmodules"), nodefs.MaxFileSize)
 	for line := range strings.Lines(string(data)) {
 		name, value, _ := strings.Cut(line, "=")
-		if strings.TrimSpace(name) == "path" && path.Join(top, strings.TrimSpace(value)) == dir {
-			return true
+		if inside := strings.TrimSpace(value); strings.TrimSpace(name) == "path" && filepath.IsLocal(inside) && path.Clean(inside) != "." {
+			dirs = append(dirs, path.Join(top, inside))
 		}
 	}
-	return false
+	return dirs
 }

@@ -35,6 +35,11 @@ type Accepted struct {
 	Count    int    `toml:"count"`
 	// Targets, if any, are the only ones on which it is accepted.
 	Targets list `toml:"targets,omitempty"`
+	// Lines are those of containerd on which it is accepted, such as "1.7". With none, Lost and Outcome limit nothing.
+	Lines list `toml:"containerd,omitempty"`
+	// Lost are the values that it may cost, and Outcome the worst that it may do to the start.
+	Lost    list   `toml:"lost,omitempty"`
+	Outcome string `toml:"outcome,omitempty"`
 
 	Span source.Span `toml:"-"`
 }
@@ -56,6 +61,8 @@ func ReadBaseline(ws *host.Workspace, name string) (Baseline, error) {
 	for i := range baseline.Findings {
 		entry := &baseline.Findings[i]
 		slices.Sort(entry.Targets)
+		slices.Sort(entry.Lines)
+		slices.Sort(entry.Lost)
 		entry.Span = keys.Get("finding").Items[i].Span
 		if _, ok := lint.ParseSeverity(entry.Severity); !ok && entry.Severity != "" {
 			unknown := UnknownName("severity", entry.Severity, []string{"error", "warning", "note"})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/host"
@@ -159,11 +160,12 @@ func (l *loader) addWith(added map[string]*nodefs.Layer, files *nodefs.Stack, pa
 // checkLayer refuses a layer that would add nothing to the node by mistake, and so hide what it should add.
 func (l *loader) checkLayer(dir, written string) error {
 	tree := l.ws.Tree(dir)
+	top, _ := l.ws.RepositoryOf(path.Dir(dir))
 	entries, err := tree.ReadDir("/")
 	switch {
 	case err != nil:
 		return l.ws.Named(dir, err)
-	case len(entries) == 0 && l.ws.IsSubmodule(dir):
+	case len(entries) == 0 && slices.Contains(l.ws.Submodules(top), dir):
 		return fmt.Errorf("%s is a submodule that is not checked out; run `git submodule update --init`", written)
 	case tree.Holds("/etc") || tree.Holds("/usr") || tree.Holds("/var") || tree.Holds("/opt"):
 		return nil

@@ -34,7 +34,9 @@ type Options struct {
 	// VarFiles are YAML or JSON files of variables, and Vars NAME=VALUE pairs.
 	VarFiles, Vars []string
 	// StdinName is what reports call standard input.
-	StdinName             string
+	StdinName string
+	// Base has the targets of an earlier commit. A node that has lost its root file since then stays that node.
+	Base                  *Set
 	Complete, ShowSecrets bool
 }
 

@@ -42,6 +42,9 @@ func (l *loader) globManifests(pattern, dir, top string) ([]*source.File, error)
 		return files, nil
 	}
 	if host.IsStream(pattern) && top == "/" {
+		if l.ws.IsSnapshot() { // What is piped in was made from the working tree.
+			return nil, nil
+		}
 		file, err := l.ws.ReadStream(pattern)
 		if err == nil && len(file.Data) == 0 {
 			err = errors.New(file.Name + " is empty")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
@@ -14,7 +15,7 @@ import (
 // Of returns the project with other targets, such as patched copies of its own.
 func (p *Set) Of(targets []*Target) *Set {
 	copied := *p
-	copied.Targets = targets
+	copied.Targets, copied.Unchecked = targets, nil
 	return &copied
 }
 
@@ -97,3 +98,13 @@ func (p *Set) Names() []string {
 	}
 	return names
 }
+
+// WithoutTargets returns the set with only the files that were not understood.
+func (p *Set) WithoutTargets() *Set {
+	copied := *p
+	copied.Targets = nil
+	return &copied
+}
+
+// Empty returns a set with no targets.
+func Empty(ws *host.Workspace) *Set { return &Set{ws: ws} }

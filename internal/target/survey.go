@@ -48,6 +48,12 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	stored := discover(l.ws, dir, files, s.Excludes, top)
 	found.places, found.skipped = stored.places, stored.skipped
 
+	for _, submodule := range l.ws.Submodules(found.repo.top) {
+		if _, inside := nodefs.Below(dir, submodule); inside && !l.ws.IsRepository(submodule) && !s.Excludes(submodule) {
+			found.skipped = append(found.skipped, Skipped{l.ws.NameOf(submodule), "is a submodule that is not checked out"})
+		}
+	}
+
 	var candidates []*source.File
 	for _, file := range found.repo.mentions() {
 		name := l.ws.Abs(file.Name)
@@ -170,7 +176,14 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 	}
 	for _, at := range found.places {
 		at.repo = found.repo
-		if err := l.loadPlace(s, at, placeName(l.ws, at)); err != nil {
+		name := placeName(l.ws, at)
+		if earlier := l.earlierNodeOf(at, found.places); earlier != nil {
+			name, at.form, at.path, at.isFile = earlier.Name, configFolder, path.Dir(earlier.at.mainPath()), false
+			if earlier.at.form == rootFS {
+				at.form, at.path, at.config = rootFS, earlier.at.path, earlier.at.config
+			}
+		}
+		if err := l.loadPlace(s, at, name); err != nil {
 			return err
 		}
 	}
@@ -252,4 +265,19 @@ func nothingIn(dir string, skipped []Skipped) error {
 		details.WriteString(" " + show.More(len(skipped)-shown))
 	}
 	return fmt.Errorf("%w in %q%s; name a file, or declare a target in %s", errNoConfig, dir, details.String(), settings.FileName)
+}
+
+// earlierNodeOf returns the base's target whose root file lay beside some drop-ins or hosts files and is gone, or nil.
+func (l *loader) earlierNodeOf(at place, places []place) *Target {
+	if l.options.Base == nil || at.form != fragments && at.form != registryHosts {
+		return nil
+	}
+	for _, earlier := range l.options.Base.Targets {
+		root := earlier.at.mainPath()
+		remains := slices.ContainsFunc(places, func(other place) bool { return other.mainPath() == root })
+		if path.Base(root) == rootName && path.Dir(root) == path.Dir(at.path) && !remains {
+			return earlier
+		}
+	}
+	return nil
 }

@@ -1,0 +1,176 @@
+package diff
+
+import (
+	"slices"
+
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
+	"ctrdlint/lint"
+	"ctrdlint/merge/release"
+)
+
+// Sides are the targets before and after a change. They may be the same.
+type Sides struct {
+	Before, After *target.Set
+	// Roots are the two paths from which the targets' names count, if each side has its own.
+	Roots []string
+	// To is the release on which the new side runs; zero leaves it its own.
+	To release.Release
+}
+
+// batchSize is how many targets are simulated before their results are let go.
+const batchSize = 64
+
+// Run checks both sides, and works out what changes on each target.
+func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error) {
+	r := &Report{printer: printer}
+	options := check.Options{Rules: rules, KeepResults: true}
+	var unchecked [2][]lint.Finding
+	sets := [2]*target.Set{sides.Before, sides.After}
+	run := func(side int, set *target.Set) ([]check.Replay, error) {
+		checked, err := check.Run(set, options)
+		if err != nil {
+			return nil, err
+		}
+		unchecked[side] = append(unchecked[side], slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return !isUnchecked(f) })...)
+		return checked.Replays, nil
+	}
+	for side, set := range sets {
+		if _, err := run(side, set.WithoutTargets()); err != nil {
+			return nil, err
+		}
+	}
+
+	for batch := range slices.Chunk(sides.plan(), batchSize) {
+		pairs := make([]Pair, len(batch))
+		for side, set := range sets {
+			var targets []*target.Target
+			for _, planned := range batch {
+				if planned.targets[side] != nil {
+					targets = append(targets, planned.targets[side])
+				}
+			}
+			replays, err := run(side, set.Of(targets))
+			if err != nil {
+				return nil, err
+			}
+			for i, planned := range batch {
+				if planned.targets[side] != nil {
+					pairs[i].set(side, planned.name, sideOfReplay(replays[0]))
+					replays = replays[1:]
+				}
+			}
+		}
+		r.add(pairs)
+	}
+	r.addUnchecked(unchecked[0], unchecked[1])
+	r.finish()
+	return r, nil
+}
+
+func (p *Pair) set(index int, name string, side *Side) {
+	p.Name = name
+	if index == 0 {
+		p.Before = side
+	} else {
+		p.After = side
+	}
+}
+
+func sideOfReplay(replay check.Replay) *Side {
+	return &Side{
+		Node: replay.Variants[0].Node, Result: replay.Result, Outcome: replay.Outcome,
+		Findings: withoutUnchecked(replay.Findings), Variants: replay.Variants,
+	}
+}
+
+// plannedPair is a target before and after, each on one release, or nil on the side that lacks it.
+type plannedPair struct {
+	name    string
+	targets [2]*target.Target
+}
+
+func (s Sides) plan() []plannedPair {
+	var plans []plannedPair
+	for _, match := range matchTargets(s.Before.Targets, s.After.Targets, s.roots()) {
+		from, onto := match.releases()
+		if s.To != (release.Release{}) {
+			onto = []release.Release{s.To}
+			if match.before == nil {
+				from = onto
+			}
+		}
+		for _, releases := range PairReleases(from, onto) {
+			planned := plannedPair{name: match.name}
+			for side, t := range [2]*target.Target{match.before, match.after} {
+				if t != nil {
+					planned.targets[side] = t.On(releases[side])
+				}
+			}
+			plans = append(plans, planned)
+		}
+	}
+	return plans
+}
+
+// roots returns the two paths as the targets' names spell them.
+func (s Sides) roots() []string {
+	var roots []string
+	for _, typed := range s.Roots {
+		ws := s.After.Workspace()
+		roots = append(roots, ws.NameOf(ws.Abs(typed)))
+	}
+	return roots
+}
+
+// targetMatch is a target on both sides, or nil on the side that lacks it.
+type targetMatch struct {
+	name          string
+	before, after *target.Target
+}
+
+// releases returns those of each side. A side that names none takes the other's, since a change
+// that adds or drops a pin upgrades nothing. If neither does, the new side's files decide.
+func (m targetMatch) releases() (before, after []release.Release) {
+	switch {
+	case m.after == nil:
+		return m.before.Releases, m.before.Releases
+	case m.before == nil || !m.before.Pinned:
+		return m.after.Releases, m.after.Releases
+	case !m.after.Pinned:
+		return m.before.Releases, m.before.Releases
+	default:
+		return m.before.Releases, m.after.Releases
+	}
+}
+
+// matchTargets pairs targets by name. If there are two roots, a name counts from its side's.
+func matchTargets(before, after []*target.Target, roots []string) []targetMatch {
+	if len(before) == 1 && len(after) == 1 {
+		return []targetMatch{{after[0].Name, before[0], after[0]}}
+	}
+	nameOf := func(t *target.Target, side int) string {
+		if len(roots) == 2 {
+			if name, ok := nodefs.Below(roots[side], t.Name); ok {
+				return name
+			}
+		}
+		return t.Name
+	}
+	var matches []targetMatch
+	index := map[string]int{}
+	for _, t := range after {
+		index[nameOf(t, 1)] = len(matches)
+		matches = append(matches, targetMatch{name: nameOf(t, 1), after: t})
+	}
+	for _, t := range before {
+		if at, kept := index[nameOf(t, 0)]; kept {
+			matches[at].before = t
+		} else {
+			matches = append(matches, targetMatch{name: nameOf(t, 0), before: t})
+		}
+	}
+	return matches
+}
