@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
@@ -93,6 +94,9 @@ func judge(node target.Variant, rel release.Release, rules []*lint.Rule) (Varian
 	verdict, err := lint.Check(node.Target, result, rules)
 	judged := Variant{Variant: node, Outcome: verdict.Outcome, Result: result, Findings: verdict.Findings}
 	if node.Built != nil {
+		for i := range judged.Findings {
+			distro.Advise(node.Built.Node, &judged.Findings[i])
+		}
 		judged.addGaps()
 	}
 	return judged, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/settings"
@@ -48,6 +49,13 @@ func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) 
 		}
 	}
 	t.distribution = cmp.Or(declared.Distribution, s.Distribution)
+	if t.distribution != "" && !slices.Contains(distro.Names, t.distribution) {
+		at := s.At("distribution")
+		if declared.Distribution != "" {
+			at = declared.At("distribution")
+		}
+		return nil, settings.ErrorAt(at, "%w", settings.UnknownName("distribution", t.distribution, distro.Names))
+	}
 	var err error
 	if t.vars, err = l.variables(s, &s.Node, &declared.Node); err != nil {
 		return nil, err

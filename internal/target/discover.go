@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/parallel"
@@ -62,7 +63,10 @@ func mayBeConfig(name string) bool {
 
 // discover finds the stored configs among a directory's files. The places are sorted by path.
 func discover(w *host.Workspace, dir string, files []string, excluded func(string) bool, top *place) *discovery {
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !mayBeConfig(path.Base(file)) })
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		_, _, isDistributions := cutAtHome(file)
+		return !mayBeConfig(path.Base(file)) && !isDistributions
+	})
 	candidates := make([]candidate, len(files))
 	parallel.For(len(files), func(i int) bool {
 		inside, _ := nodefs.Below(dir, files[i])
@@ -98,7 +102,7 @@ func (d *discovery) takeAll(candidates []candidate) {
 		d.claim(*d.top)
 		sift(d.takeWithTop)
 	}
-	sift(d.setAside, d.takeRootFS)
+	sift(d.setAside, d.takeDistribution, d.takeRootFS)
 	// Following imports is slow, so it is done only in trees that have files left over.
 	hasMore := map[string]bool{}
 	for _, c := range candidates {
@@ -282,5 +286,29 @@ func (d *discovery) skipTemplate(c candidate) bool {
 
 func (d *discovery) leaveUnread(c candidate, why string) bool {
 	d.unread = append(d.unread, Skipped{File: d.ws.NameOf(c.path), Reason: why})
+	return true
+}
+
+// cutAtHome splits a path into the root of a node and a folder there that only a distribution reads.
+func cutAtHome(file string) (root, home string, found bool) {
+	for _, home := range distro.Homes {
+		if root, _, found := strings.Cut(file, "/"+home+"/"); found {
+			return root, home, true
+		}
+	}
+	return "", "", false
+}
+
+// takeDistribution takes the root file system around a distribution's own folder.
+func (d *discovery) takeDistribution(c candidate) bool {
+	prefix, home, found := cutAtHome(c.inside)
+	if !found {
+		return false
+	}
+	at := place{form: rootFS, path: path.Join(d.dir, prefix)}
+	if !d.covered[at.mainPath()] {
+		d.places = append(d.places, at)
+	}
+	d.covered[at.mainPath()], d.covered[path.Join(at.path, home)] = true, true
 	return true
 }

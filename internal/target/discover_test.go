@@ -70,8 +70,6 @@ func TestDiscoveryIsTheSameInAndOutOfGit(t *testing.T) {
 		fixture.Equal(t, found.Skipped, []Skipped{
 			{"containerd-stargz-grpc/config.toml", "not recognised as containerd's"},
 			{"docs/example.toml", "excluded in .ctrdlint.toml"},
-			{"jinja/config.toml", templateReason},
-			{"k3s/containerd/config.toml.tmpl", templateReason},
 			{"link/containerd.toml", "is a link, which discovery does not follow"},
 			{"pkg/testdata/golden.toml", "lies in testdata/"},
 		})

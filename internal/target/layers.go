@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
@@ -49,7 +50,8 @@ func (l *loader) mountDeclared(s *Scope, declared *settings.Target, t *Target) (
 			return nil, settings.ErrorAt(declared.At("without"), "target %q has no file at the node path %s", t.Name, nodePath)
 		}
 	}
-	if tree := nodefs.New(files); !tree.Holds(t.RootFile()) && !tree.Holds(path.Dir(merge.DefaultConfig)) && !t.Provides(t.RootFile()) {
+	if tree := nodefs.New(files); t.distribution == "" && distro.Detect(tree) == "" &&
+		!tree.Holds(t.RootFile()) && !tree.Holds(path.Dir(merge.DefaultConfig)) && !t.Provides(t.RootFile()) {
 		return nil, settings.ErrorAt(declared.At(), "%w: target %q has no %s; a layer stands for the node's root directory", ErrNothingToCheck, t.Name, t.RootFile())
 	}
 	return files, nil
@@ -69,7 +71,7 @@ func (l *loader) mountPath(s *Scope, written string, t *Target) (*nodefs.Stack, 
 		at = place{form: fragments, path: file}
 		if path.Base(file) == path.Base(certsDir) {
 			at.form = registryHosts
-		} else if found, _ := l.ws.Tree(file).Glob("/*.toml"); len(found) == 0 {
+		} else if found, _ := l.ws.Tree(file).Glob("/*.toml"); len(found) == 0 && t.distribution == "" {
 			return nil, fmt.Errorf("%w: no containerd configuration in %q", ErrNothingToCheck, written)
 		}
 	}

@@ -234,7 +234,8 @@ func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
 
 // loadDeclaredSource reports whether a target's `path` is a template or a recipe, and if so adds each node that it makes.
 func (l *loader) loadDeclaredSource(s *Scope, declared *settings.Target) (bool, error) {
-	if declared.Path == "" || len(declared.Layers)+len(declared.Files)+len(declared.Without) > 0 {
+	if declared.Path == "" || len(declared.Layers)+len(declared.Files)+len(declared.Without) > 0 ||
+		cmp.Or(declared.Distribution, s.Distribution) != "" && path.Ext(declared.Path) != ".yaml" {
 		return false, nil
 	}
 	file, mode, err := l.ws.LocateIn(s.Top, s.Abs(declared.Path))

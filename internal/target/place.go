@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
@@ -80,7 +82,7 @@ func classify(w *host.Workspace, file string, mode fs.FileMode, config string) (
 		return place{form: formOfFile(file), path: file, isFile: true}, true, nil
 	}
 	tree, rootFile := w.Tree(file), cmp.Or(config, merge.DefaultConfig)
-	if tree.Holds(rootFile) {
+	if tree.Holds(rootFile) || slices.ContainsFunc(distro.Homes, tree.IsDir) {
 		return place{form: rootFS, path: file}, true, nil
 	}
 	if _, data, err := tree.ReadFile(path.Base(rootFile)); err == nil && (config != "" || !sniff.Scan(data).IsForeign()) ||
@@ -216,4 +218,23 @@ func mountHosts(w *host.Workspace, at place, config string) *nodefs.Stack {
 		nodePath = path.Join(certsDir, path.Base(path.Dir(at.path)), hostsFile)
 	}
 	return nodefs.NewStack().With(map[string]*nodefs.Layer{nodePath: w.Layer(at.path), config: hostsRoot()})
+}
+
+// mountParts puts a loose file, or those of a folder, where a distribution reads them.
+func mountParts(w *host.Workspace, at place, distribution string) *nodefs.Stack {
+	files := []string{at.path}
+	if !at.isFile {
+		files = nil
+		entries, _ := w.ReadDir(at.path) // Finding the place has listed it.
+		for _, entry := range entries {
+			if !entry.IsDir() && !isOwnFile(entry.Name()) && !sniff.IsOpaque(entry.Name()) {
+				files = append(files, path.Join(at.path, entry.Name()))
+			}
+		}
+	}
+	layers := map[string]*nodefs.Layer{}
+	for _, file := range files {
+		layers[distro.Place(distribution, path.Base(file))] = w.Layer(file)
+	}
+	return nodefs.NewStack().With(layers)
 }

@@ -61,7 +61,7 @@ func (t *Target) Opened() []string {
 // Borrows reports whether a file, named from the working directory, came in through --with.
 func (p *Set) Borrows(name string) bool {
 	return slices.ContainsFunc(p.options.With, func(pair string) bool {
-		with, _, err := p.ws.Locate(pair[:strings.LastIndex(pair, "=/")])
+		with, _, err := p.ws.Locate(pair[:max(0, strings.LastIndex(pair, "=/"))])
 		_, inside := nodefs.Below(with, path.Join(p.ws.Dir(), name))
 		return err == nil && inside
 	})

@@ -204,8 +204,9 @@ func (l *loader) loadUndeclaredRest(s *Scope) error {
 	}
 	const why = "no target in " + settings.FileName + " covers it"
 	for _, at := range found.places {
-		file := &source.File{Name: l.ws.NameOf(at.mainPath())}
-		found.unchecked = append(found.unchecked, Unchecked{cmp.Or(found.repo.Read(found.repo.inside(at.mainPath())), file).Line(1), why, s})
+		if file := found.firstFile(at); file != nil && !l.Borrows(file.Name) {
+			found.unchecked = append(found.unchecked, Unchecked{file.Line(1), why, s})
+		}
 	}
 	declared := s.declaredPaths()
 	for _, made := range found.sources {
@@ -277,6 +278,17 @@ func (l *loader) earlierNodeOf(at place, places []place) *Target {
 		remains := slices.ContainsFunc(places, func(other place) bool { return other.mainPath() == root })
 		if path.Base(root) == rootName && path.Dir(root) == path.Dir(at.path) && !remains {
 			return earlier
+		}
+	}
+	return nil
+}
+
+// firstFile returns the file that stands for a place in a report, or nil.
+func (v *survey) firstFile(at place) *source.File {
+	paths := append([]string{v.repo.inside(at.mainPath())}, v.repo.Below(v.repo.inside(at.path))...)
+	for _, inside := range paths {
+		if file := v.repo.Read(inside); file != nil && (inside == paths[0] || mayBeConfig(path.Base(inside))) {
+			return file
 		}
 	}
 	return nil

@@ -104,6 +104,9 @@ func (t *Target) mount(ws *host.Workspace, at place) (*nodefs.Stack, error) {
 	if _, inGit := ws.RepositoryOf(at.path); inGit || at.found {
 		t.home = at.path
 	}
+	if t.distribution != "" && at.form != rootFS {
+		return mountParts(ws, at, t.distribution), nil
+	}
 	return mountPlace(ws, at, t.RootFile(), t.Releases)
 }
 
