@@ -8,6 +8,8 @@ type PodEffect struct {
 	Reach PodReach
 	// Stops says that those Pods fail at the step. Otherwise they start, but not as meant.
 	Stops bool
+	// NeedsNetwork leaves out the Pods that share the node's network.
+	NeedsNetwork bool
 }
 
 // PodStep is a stage in the start of a Pod. A higher one comes later.
@@ -22,11 +24,13 @@ const (
 	RunPodSandbox
 	PullImage
 	CreateContainer
+	StartContainer
 )
 
 func (s PodStep) String() string {
 	names := [...]string{
 		"", "Admission", "Scheduling", "NodeStart", "KubeletAdmission", "RunPodSandbox", "PullImage", "CreateContainer",
+		"StartContainer",
 	}
 	if s < 0 || int(s) >= len(names) {
 		return ""
@@ -43,7 +47,7 @@ const (
 	PlacedPods PodReach = iota
 	// HandlerPods are those that use the runtime which the finding is about, or all if it is about none.
 	HandlerPods
-	// RegistryPods are those that pull through the hosts.toml in which the finding lies.
+	// RegistryPods are those that pull by a route on which the finding lies.
 	RegistryPods
 	// AllPods are all the Pods of the node.
 	AllPods

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"ctrdlint/internal/cri"
 	"ctrdlint/lint"
 )
 
@@ -22,7 +23,7 @@ var annotationPattern = &lint.Rule{
 			for _, name := range []string{"pod_annotations", "container_annotations"} {
 				list := runtime.Table.Get(name)
 				crosses := strings.Contains(strings.Join(list.Strings(), ""), "/")
-				for pattern, span := range items(list) {
+				for pattern, span := range cri.Items(list) {
 					finding := lint.Finding{Span: span, Subject: runtime.Name + " " + name + " " + pattern}
 					if why := whyNoMatch(pattern); why != "" {
 						finding.Message = fmt.Sprintf("%q matches no annotation: %s", pattern, why)

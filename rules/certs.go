@@ -19,25 +19,7 @@ func pullerOf(pass *lint.Pass) *registry.Puller {
 	})
 }
 
-// certsRoot is a directory with a folder for each registry, whether or not anything reads it.
-type certsRoot struct {
-	path    string
-	folders []hostFolder
-	// loose are the files that lie in the root itself.
-	loose []string
-}
-
-type hostFolder struct {
-	path string
-	// names are the folder's entries.
-	names []string
-	// hosts is nil if the folder has no hosts.toml.
-	hosts *registry.HostsFile
-}
-
-func (f hostFolder) name() string { return path.Base(f.path) }
-
-type certsRoots []certsRoot
+type certsRoots []registry.Root
 
 // certsOf returns the directories that config_path names, and the usual one, as far as the tree has them.
 func certsOf(pass *lint.Pass) certsRoots {
@@ -45,57 +27,66 @@ func certsOf(pass *lint.Pass) certsRoots {
 		if !usesCRI(pass) {
 			return nil
 		}
-		home := path.Dir(cmp.Or(pass.Target.Config, merge.DefaultConfig))
+		puller := pullerOf(pass)
+		usual := path.Join(path.Dir(cmp.Or(pass.Target.Config, merge.DefaultConfig)), "certs.d")
 		var roots certsRoots
 		var seen []string
-		for _, dir := range append(strings.Split(pullerOf(pass).ConfigPath.Text(), ":"), path.Join(home, "certs.d")) {
-			if resolved, mode, err := treeOf(pass).Resolve(dir); dir != "" && err == nil && mode.IsDir() && !slices.Contains(seen, resolved) {
-				seen, roots = append(seen, resolved), append(roots, readCertsRoot(pass, path.Join("/", dir)))
+		for _, dir := range append(strings.Split(puller.ConfigPath.Text(), ":"), usual) {
+			resolved, mode, err := treeOf(pass).Resolve(dir)
+			if dir != "" && err == nil && mode.IsDir() && !slices.Contains(seen, resolved) {
+				seen, roots = append(seen, resolved), append(roots, puller.Root(dir))
 			}
 		}
+		pass.Fail(puller.Err())
 		return roots
 	})
 }
 
-func readCertsRoot(pass *lint.Pass, dir string) certsRoot {
-	root := certsRoot{path: dir}
-	for _, name := range namesIn(pass, dir) {
-		folder := hostFolder{path: path.Join(dir, name)}
-		if !treeOf(pass).IsDir(folder.path) {
-			root.loose = append(root.loose, name)
-			continue
-		}
-		var err error
-		folder.names = namesIn(pass, folder.path)
-		if folder.hosts, err = pullerOf(pass).HostsIn(folder.path); err != nil {
-			pass.Fail(err)
-		}
-		root.folders = append(root.folders, folder)
+// foldersOf returns every registry's folder.
+func foldersOf(pass *lint.Pass) []*registry.Folder {
+	var folders []*registry.Folder
+	for _, root := range certsOf(pass) {
+		folders = append(folders, root.Folders...)
 	}
-	return root
+	return folders
 }
 
-// namesIn lists a directory, less the hidden entries that version control and mounted volumes leave.
-func namesIn(pass *lint.Pass, dir string) []string {
-	var names []string
-	entries, _ := treeOf(pass).ReadDir(dir)
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			names = append(names, entry.Name())
+// atPull marks the findings that are faults of a route, where `pod` looks them up.
+var atPull = lint.PodEffect{Step: lint.PullImage, Reach: lint.RegistryPods}
+
+// reportPullFaults reports the faults of some kinds.
+func reportPullFaults(pass *lint.Pass, faults []registry.Fault, kinds ...registry.FaultKind) {
+	pass.Fail(pullerOf(pass).Err())
+	for _, fault := range faults {
+		finding := lint.Finding{
+			Message: "pulls from this registry fail, because " + fault.Problem,
+			Help:    fault.Help, Span: fault.Span, Subject: fault.Subject, Pod: atPull,
+		}
+		switch {
+		case !slices.Contains(kinds, fault.Kind):
+		case fault.Stops(pass.Target.Complete):
+			reportPods(pass, atPull, finding)
+		default:
+			noteAbsent(pass, finding, fault.Absent, "pulls from this registry fail")
 		}
 	}
-	return names
+}
+
+// orLocalPull offers local pull as a second remedy, unless that would bypass an image verifier.
+func orLocalPull(pass *lint.Pass) string {
+	if dir, _ := pullerOf(pass).Verifiers(); dir != nil {
+		return ""
+	}
+	return ", or set use_local_image_pull = true"
 }
 
 // hostsFiles returns every hosts.toml, once.
-func hostsFiles(pass *lint.Pass) []hostFolder {
-	var folders []hostFolder
+func hostsFiles(pass *lint.Pass) []*registry.Folder {
+	var folders []*registry.Folder
 	seen := map[string]bool{}
-	for _, root := range certsOf(pass) {
-		for _, folder := range root.folders {
-			if folder.hosts != nil && !seen[folder.hosts.Source.Path] {
-				folders, seen[folder.hosts.Source.Path] = append(folders, folder), true
-			}
+	for _, folder := range foldersOf(pass) {
+		if folder.Hosts != nil && !seen[folder.Hosts.Source.Path] {
+			folders, seen[folder.Hosts.Source.Path] = append(folders, folder), true
 		}
 	}
 	return folders
@@ -107,21 +98,17 @@ func topOf(pass *lint.Pass, nodePath string) source.Span {
 	return pass.Target.Source(nodePath, nil).Line(1)
 }
 
-// settingsIn returns the first file of each folder that a pull would use.
-func (r certsRoot) settingsIn(pass *lint.Pass) []source.Span {
+// filesIn returns the first file of each folder that a pull would use.
+func filesIn(pass *lint.Pass, root registry.Root) []source.Span {
 	var spans []source.Span
-	for _, folder := range r.folders {
-		if folder.hosts != nil {
-			spans = append(spans, folder.hosts.Source.Line(1))
-		} else if at := slices.IndexFunc(folder.names, isCertificateName); at >= 0 {
-			spans = append(spans, topOf(pass, path.Join(folder.path, folder.names[at])))
+	for _, folder := range root.Folders {
+		if folder.Hosts != nil {
+			spans = append(spans, folder.Hosts.Source.Line(1))
+		} else if at := slices.IndexFunc(folder.Names, registry.IsCertificateName); at >= 0 {
+			spans = append(spans, topOf(pass, path.Join(folder.Path, folder.Names[at])))
 		}
 	}
 	return spans
-}
-
-func isCertificateName(name string) bool {
-	return path.Ext(name) == ".crt" || path.Ext(name) == ".cert"
 }
 
 // whereConfigPathGoes names the table that holds config_path in the root file's version.

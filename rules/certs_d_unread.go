@@ -21,20 +21,21 @@ var certsDUnread = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		configPath, transferPath := pullerOf(pass).ConfigPath, settingsOf(pass).Get(keys.Transfer, "config_path")
-		if !usesCRI(pass) || !isKnown(configPath) || explainedIn(pass).covers(configPath) {
+		if !usesCRI(pass) || configPath == nil {
 			return
 		}
 		named := strings.Split(configPath.Text(), ":")
 		reported := false
 		for _, root := range certsOf(pass) {
-			files := root.settingsIn(pass)
-			if len(files) == 0 || slices.ContainsFunc(named, func(dir string) bool { return dir != "" && path.Join("/", dir) == root.path }) {
+			files := filesIn(pass, root)
+			if len(files) == 0 || slices.ContainsFunc(named, func(dir string) bool { return dir != "" && path.Join("/", dir) == root.Path }) {
 				continue
 			}
 			finding := lint.Finding{
-				Message: fmt.Sprintf("pulls never read %s, because CRI's config_path is %s", root.path, spellSetting(pass, configPath)),
-				Span:    files[0], Subject: root.path, Help: fmt.Sprintf("set config_path = %q %s", root.path, whereConfigPathGoes(pass)),
-				Related: slices.Concat(see(configPath.Span(), "config_path"), see(placeOfSet(transferPath), "this one is not CRI's")),
+				Message: fmt.Sprintf("pulls never read %s, because CRI's config_path is %s", root.Path, spellSetting(pass, configPath)),
+				Span:    files[0], Subject: root.Path, Help: fmt.Sprintf("set config_path = %q %s", root.Path, whereConfigPathGoes(pass)),
+				Related:  slices.Concat(see(configPath.Span(), "config_path"), see(placeOfSet(transferPath), "this one is not CRI's")),
+				AnyValue: true, Lacks: lacking(configPath), Follows: lostTo(pass, configPath),
 			}
 			if mirrors := settingsOf(pass).Registry().Get("mirrors"); len(mirrors.Members()) > 0 {
 				finding.Related, finding.Help = append(finding.Related, see(mirrors.Span(), "inline mirrors")...), finding.Help+", and move the inline mirrors there"
@@ -44,7 +45,7 @@ var certsDUnread = &lint.Rule{
 		}
 		if !reported && transferPath.Text() != "" && placeOfSet(configPath).IsZero() && len(certsOf(pass)) == 0 {
 			finding := about(pass, transferPath, "has no effect on the pulls of CRI", "for Kubernetes, set config_path "+whereConfigPathGoes(pass)+" too")
-			finding.Severity = lint.Warning
+			finding.Severity, finding.Lacks, finding.Follows = lint.Warning, lacking(configPath), lostTo(pass, configPath)
 			pass.Report(finding)
 		}
 	},

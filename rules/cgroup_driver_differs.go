@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/cri"
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -21,15 +20,14 @@ var cgroupDriverDiffers = &lint.Rule{
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		main, found := settings.Runtime("")
-		if !found || !main.IsRunc() || !usesCRI(pass) || explainedIn(pass).covers(main.SystemdCgroup()) {
+		if !found || !main.IsRunc() || !usesCRI(pass) {
 			return
 		}
 		for _, sibling := range settings.Runtimes {
-			if !sibling.IsRunc() || sibling.Table.Span().IsZero() || sibling.SystemdCgroup().Bool() == main.SystemdCgroup().Bool() ||
-				explainedIn(pass).covers(sibling.SystemdCgroup()) {
+			if !sibling.IsRunc() || sibling.Table.Span().IsZero() || sibling.SystemdCgroup().Bool() == main.SystemdCgroup().Bool() {
 				continue
 			}
-			if !kube.KubeletOf(pass).Found.IsZero() {
+			if !kubeletOf(pass).Found.IsZero() {
 				return
 			}
 			if sibling.SystemdCgroup().Bool() {
@@ -48,6 +46,7 @@ func reportDrivers(pass *lint.Pass, cgroupfs, systemd cri.Runtime, severity lint
 		Message: fmt.Sprintf("the runtime %q uses the cgroupfs driver, while %q uses systemd", cgroupfs.Name, systemd.Name),
 		Span:    placeOf(cgroupfs.SystemdCgroup(), cgroupfs.Table.Get("options"), cgroupfs.Table, systemd.SystemdCgroup()),
 		Help:    "give every runtime the same SystemdCgroup, the one that suits the kubelet",
+		Lacks:   lacking(cgroupfs.SystemdCgroup()), Follows: lostTo(pass, cgroupfs.SystemdCgroup(), systemd.SystemdCgroup()),
 	}
 	if cgroupfs.Name == settings.DefaultName {
 		finding.Message = "the default" + finding.Message[len("the"):]

@@ -3,9 +3,11 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/profile"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -15,10 +17,10 @@ var cgroupDriverMismatch = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "A runtime's cgroup driver is not the kubelet's",
 	Explanation: "If the kubelet uses cgroupfs and runc systemd, no sandbox starts. The other way round, containers run " +
-		"outside their Pod's cgroup. From Kubernetes 1.31 on containerd 2.x the kubelet ignores its own setting " +
+		"outside their Pod's cgroup. From Kubernetes 1.31 on containerd 2.x the kubelet ignores its own cgroupDriver " +
 		"and takes the driver of the default handler, so only a second handler can differ. A handler that is not " +
 		"the default is a warning if there are no manifests, and a note if none of them uses it. The rule needs " +
-		"the kubelet's files in the tree.",
+		"the kubelet's files in the tree. A WebAssembly shim without `SystemdCgroup` is a note.",
 	Avoid: `# The kubelet has cgroupDriver: systemd.
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
   SystemdCgroup = false`,
@@ -29,16 +31,16 @@ var cgroupDriverMismatch = &lint.Rule{
 }
 
 func checkCgroupDriverMismatch(pass *lint.Pass) {
-	if kube.KubeletOf(pass).Found.IsZero() {
+	if kubeletOf(pass).Found.IsZero() {
 		return
 	}
 	driver, known := kubeletDriverOf(pass)
 	if !known {
 		return
 	}
-	used, manifests := map[string]bool{settingsOf(pass).DefaultName: true}, kube.ManifestsOf(pass)
+	used, manifests := map[string]bool{settingsOf(pass).DefaultName: true}, manifestsOf(pass)
 	for _, w := range manifests.Workloads {
-		if runtime, found := manifests.RuntimeOf(w, settingsOf(pass)); found && kube.FitOf(pass, w) != kube.Elsewhere {
+		if runtime, found := manifests.RuntimeOf(w, settingsOf(pass)); found && fitOf(pass, w) != kube.Elsewhere {
 			used[runtime.Name] = true
 		}
 	}
@@ -52,7 +54,28 @@ func checkCgroupDriverMismatch(pass *lint.Pass) {
 		} else if !used[runtime.Name] || driver.assumed {
 			finding.Severity = lint.Warning
 		}
+		// Under the cgroupfs driver the Pod starts, in the wrong cgroup.
+		finding.Pod = atHandler
+		finding.Pod.Stops = finding.Severity == 0 && kube.DriverOf(runtime) == kube.Systemd
 		pass.Report(finding)
+	}
+	if driver.name == kube.Systemd {
+		reportWasmShims(pass)
+	}
+}
+
+// reportWasmShims covers the shims built on runwasi, which take the same option as runc's.
+func reportWasmShims(pass *lint.Pass) {
+	for _, runtime := range settingsOf(pass).Runtimes {
+		isWasm := strings.Contains(runtime.Type(), ".spin") || strings.Contains(runtime.Type(), ".wasm")
+		if option := runtime.SystemdCgroup(); isWasm && !option.Bool() {
+			pass.Report(lint.Finding{
+				Severity: lint.Note, Subject: runtime.Name, Span: placeOf(option, runtime.Table.Get("runtime_type")),
+				Message: fmt.Sprintf("the runtime %q lacks SystemdCgroup, so its Pods may run outside the kubelet's cgroups", runtime.Name),
+				Help:    "set SystemdCgroup = true in its options, if its shim supports that",
+				Lacks:   below(runtime.Table, "options", "SystemdCgroup"),
+			})
+		}
 	}
 }
 
@@ -64,11 +87,11 @@ type kubeletDriver struct {
 }
 
 func kubeletDriverOf(pass *lint.Pass) (kubeletDriver, bool) {
-	kubelet := kube.KubeletOf(pass)
+	kubelet := kubeletOf(pass)
 	switch own := kubelet.CgroupDriver; {
-	case kubelet.Enabled(kube.DriverFromCRI) && has(pass, kube.ReportsCgroupDriver):
+	case kubelet.Enabled(kube.DriverFromCRI) && has(pass, profile.ReportsCgroupDriver):
 		runtime, found := kube.ReportingRuntime(settingsOf(pass))
-		return kubeletDriver{kube.DriverOf(runtime), fmt.Sprintf(", which it takes from the runtime %q", runtime.Name), runtime.SystemdCgroup().Span(), false}, found
+		return kubeletDriver{kube.DriverOf(runtime), fmt.Sprintf(", which it takes from the runtime %q", runtime.Name), runtime.SystemdCgroup().Span(), false}, found && !runtime.SystemdCgroup().HasPlaceholder()
 	case own.Text != "":
 		return kubeletDriver{own.Text, "", own.Span, false}, !own.IsPlaceholder()
 	case kubelet.ConfigKnown:
@@ -88,12 +111,12 @@ func driverMismatch(pass *lint.Pass, runtime cri.Runtime, driver kubeletDriver) 
 	finding := lint.Finding{
 		Message: fmt.Sprintf("the runtime %q uses %s and the kubelet %s%s, so %s", runtime.Name, kube.DriverOf(runtime), driver.name, driver.origin, effect),
 		Help:    "use systemd throughout: `SystemdCgroup = true` in the options of every runc runtime, and `cgroupDriver: systemd` for the kubelet",
-		Span:    span, Subject: runtime.Name,
+		Span:    span, Subject: runtime.Name, Lacks: lacking(runtime.SystemdCgroup()),
 	}
 	if driver.span != span {
 		finding.Related = see(driver.span, "the kubelet's driver comes from here")
 	}
-	if gate := kube.KubeletOf(pass).Gates[kube.DriverFromCRI.Name]; gate.IsOff() && !kube.KubeletOf(pass).Enabled(kube.DriverFromCRI) {
+	if gate := kubeletOf(pass).Gates[kube.DriverFromCRI.Name]; gate.IsOff() && !kubeletOf(pass).Enabled(kube.DriverFromCRI) {
 		finding.Related = append(finding.Related, see(gate.Span, "this stops the kubelet from asking containerd")...)
 	}
 	if runtime.SystemdCgroup().Span().IsZero() && runtime.Table.Span() != span {

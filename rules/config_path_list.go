@@ -23,19 +23,20 @@ var configPathList = &lint.Rule{
 		puller := pullerOf(pass)
 		configPath := puller.ConfigPath
 		first, _, isList := strings.Cut(configPath.Text(), ":")
-		if !isList || !puller.Transfer || !usesCRI(pass) || !isKnown(configPath) || explainedIn(pass).covers(configPath) {
+		if !isList || !puller.Transfer || !usesCRI(pass) {
 			return
 		}
 		var unread source.Span
 		for _, root := range certsOf(pass) {
-			// Docker's own directory is no sign that CRI is meant to read it.
-			if files := root.settingsIn(pass); len(files) > 0 && unread.IsZero() && (root.path != "/etc/docker/certs.d" || !configPath.Span().IsZero()) {
-				unread, first = files[0], root.path
+			// Docker's own directory is not a sign that CRI is meant to read it.
+			if files := filesIn(pass, root); len(files) > 0 && unread.IsZero() && (root.Path != "/etc/docker/certs.d" || !configPath.Span().IsZero()) {
+				unread, first = files[0], root.Path
 			}
 		}
 		finding := about(pass, configPath, "is taken for one directory by transfer pull, so no hosts.toml is read",
-			fmt.Sprintf("set config_path = %q %s, or use_local_image_pull = true", first, whereConfigPathGoes(pass)))
+			fmt.Sprintf("set config_path = %q %s%s", first, whereConfigPathGoes(pass), orLocalPull(pass)))
 		finding.Span = cmp.Or(finding.Span, unread)
+		finding.AnyValue, finding.Lacks, finding.Follows = true, lacking(configPath), lostTo(pass, configPath)
 		switch {
 		case finding.Span.IsZero():
 			return

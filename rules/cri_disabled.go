@@ -2,7 +2,6 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -20,7 +19,7 @@ disabled_plugins = []`,
 		for _, failure := range pass.Start.FailuresOf(boot.CRIDisabled) {
 			finding := findingOf(pass, failure)
 			finding.Message = "CRI is disabled, so Kubernetes cannot use this containerd"
-			kubelet := kube.KubeletOf(pass).Found
+			kubelet := kubeletOf(pass).Found
 			if kubelet.IsZero() && pass.Target.Kubernetes == "" && len(pass.Target.Manifests) == 0 {
 				finding.Help += " if the node runs a kubelet"
 			} else {

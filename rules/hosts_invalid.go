@@ -13,21 +13,21 @@ var hostsInvalid = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
-			invalid := folder.hosts.Invalid
-			parses := invalid == nil || folder.hosts.NoHostTable
-			if parses && reportUnendedComment(pass, folder.hosts.Source) || invalid == nil {
+			invalid := folder.Hosts.Invalid
+			parses := invalid == nil || folder.Hosts.NoHostTable
+			if parses && reportUnendedComment(pass, folder.Hosts.Source) || invalid == nil {
 				continue
 			}
 			finding := lint.Finding{
 				Message: "containerd drops this whole file, and pulls straight from the registry: " + invalid.Message,
-				Span:    invalid.Span, Related: see(invalid.Other, "first defined here"), Help: "mend this line",
+				Span:    invalid.Span, Related: see(invalid.Other, "first defined here"), Help: "fix this line", AnyValue: true,
 			}
 			switch {
 			case invalid.Template:
 				finding.Severity, finding.Message, finding.Help = lint.Warning, invalid.Message, "render the file and check the result"
-			case folder.hosts.NoHostTable && len(folder.hosts.Server.Keys)+len(folder.hosts.Server.Unknown) == 0:
+			case folder.Hosts.NoHostTable && len(folder.Hosts.Server.Keys)+len(folder.Hosts.Server.Unknown) == 0:
 				continue
-			case folder.hosts.NoHostTable:
+			case folder.Hosts.NoHostTable:
 				finding.Subject, finding.Help = "host", "end the file with an empty [host] table"
 			}
 			pass.Report(finding)

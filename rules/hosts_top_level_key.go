@@ -17,15 +17,15 @@ var hostsTopLevelKey = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
-			if folder.hosts.Invalid != nil {
+			if folder.Hosts.Invalid != nil {
 				continue
 			}
 			for _, name := range []string{"skip_verify", "ca", "client", "header", "override_path"} {
-				key := folder.hosts.Server.Keys[name]
+				key := folder.Hosts.Server.Keys[name]
 				if key == nil || key.Value.Scalar == false {
 					continue
 				}
-				for _, mirror := range folder.hosts.Mirrors {
+				for _, mirror := range folder.Hosts.Mirrors {
 					hasOwnTrust := mirror.Keys["ca"] != nil || mirror.Keys["skip_verify"] != nil || mirror.URL.Scheme == "http"
 					if mirror.Keys[name] == nil && (!hasOwnTrust || name != "ca" && name != "skip_verify") {
 						pass.Report(lint.Finding{

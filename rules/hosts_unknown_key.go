@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -14,21 +15,21 @@ var hostsUnknownKey = &lint.Rule{
 	ID:       "hosts-unknown-key",
 	Severity: lint.Warning,
 	Summary:  "containerd ignores a key or a mirror in hosts.toml",
-	Explanation: "Nothing is logged. `insecure` is no key, the table is `host` and not `hosts`, a host's name needs quotes, and " +
-		"2.x passes over a mirror that has no header of its own. A lost mirror is an error.",
+	Explanation: "Nothing is logged. `insecure` is not a key, the table is `host` and not `hosts`, a host's name needs quotes, and " +
+		"2.x ignores a mirror that has no header of its own. A lost mirror is an error.",
 	Avoid:    "[host.\"https://mirror.example.com\"]\ninsecure = true",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
-			for _, entry := range folder.hosts.Entries() {
+			for _, entry := range folder.Hosts.Entries() {
 				for _, key := range entry.Unknown {
-					pass.Report(unknownHostKey(pass, entry, key, entry == folder.hosts.Server))
+					pass.Report(unknownHostKey(pass, entry, key, entry == folder.Hosts.Server))
 				}
 			}
-			for _, mirror := range folder.hosts.Unread {
+			for _, mirror := range folder.Hosts.Unread {
 				pass.Report(lint.Finding{
-					Severity: lint.Error, Message: "this release passes over a mirror that has no [host.\"...\"] header of its own",
+					Severity: lint.Error, Message: "this release ignores a mirror that has no [host.\"...\"] header of its own",
 					Span: mirror.Span, Subject: mirror.URL.Host, Help: "write it as [host." + spell(pass, nil, mirror.Written) + "]",
 				})
 			}
@@ -40,7 +41,8 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 	known := registry.HostKeys(pass.Result.Release)
 	finding := lint.Finding{
 		Message: fmt.Sprintf("containerd ignores the unknown key %s", tomldoc.QuoteName(key.Name)),
-		Span:    key.Span, Subject: entry.URL.Host + " " + key.Name, Help: "the keys of a host are " + listOf(known),
+		Span:    key.Span, Subject: entry.URL.Host + " " + key.Name, AnyValue: true,
+		Help: "the keys of a host are " + show.List(known),
 	}
 	if isTop {
 		known = append(known, "server", "host")
@@ -58,7 +60,7 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 	case name == "auth" || name == "username" || name == "password":
 		finding.Help = "hosts.toml holds no credentials but headers; use image pull secrets, or registry.configs"
 	case strings.HasPrefix(name, "ca_") || strings.HasPrefix(name, "cert") || name == "key_file":
-		finding.Help = "use ca for an authority, and client for a certificate with its key"
+		finding.Help = "use ca for a CA, and client for a certificate with its key"
 	case key.Value.Kind == tomldoc.Table && !isTop && !strings.ContainsAny(entry.Written, ".:"):
 		finding.Severity, finding.Message = lint.Error, "this host's name lacks its quotes, so containerd makes a mirror of its first word"
 		finding.Help = `write it like [host."https://mirror.example.com"]`

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 )
 
@@ -15,31 +14,26 @@ var hostsURL = &lint.Rule{
 	Summary:  "An address in hosts.toml leads to no registry API",
 	Explanation: "containerd adds `/v2` to a path that does not end in it, unless `override_path` is set. It adds no scheme to a name that " +
 		"starts with `http`. `docker.io` becomes `registry-1.docker.io` only where `server` is left out. " +
-		"At least one host must be able to resolve tags.",
+		"At least one host must have both the `pull` and the `resolve` capability.",
 	Avoid:    "[host.\"https://mirror.example.com/v2/cache\"]",
 	Prefer:   "[host.\"https://mirror.example.com/v2/cache\"]\noverride_path = true",
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
-			hosts := folder.hosts
+			hosts := folder.Hosts
 			if hosts.Invalid != nil && !hosts.NoHostTable {
 				continue
 			}
-			mirrorResolves := slices.ContainsFunc(hosts.Mirrors, func(mirror *registry.Entry) bool { return mirror.Can("resolve") })
+			mirrorResolves := slices.ContainsFunc(hosts.Mirrors, (*registry.Entry).Resolves)
 			for _, entry := range hosts.Entries() {
-				if finding := checkAddress(pass, entry); finding.Message != "" && !tomldoc.HasPlaceholder(entry.Written) {
+				if finding := checkAddress(pass, entry); finding.Message != "" && !entry.IsUnknown {
 					if entry == hosts.Server && mirrorResolves {
 						finding.Severity = lint.Warning
 					}
 					pass.Report(finding)
 				}
 			}
-			if server := hosts.Server; server.Written != "" && !server.Can("resolve") && !mirrorResolves {
-				pass.Report(lint.Finding{
-					Message: "no host has the resolve capability, so every pull by tag fails",
-					Span:    server.Keys["capabilities"].Span, Subject: "resolve", Help: `add "resolve"`,
-				})
-			}
+			reportPullFaults(pass, pullerOf(pass).FaultsOf(folder), registry.NoResolver, registry.NoPuller)
 		}
 	},
 }
@@ -50,7 +44,7 @@ func checkAddress(pass *lint.Pass, entry *registry.Entry) lint.Finding {
 	switch {
 	case entry.Written == "":
 	case address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || strings.HasSuffix(address.Host, ":"):
-		finding.Message, finding.Help = spell(pass, nil, entry.Written)+" is no HTTP address to containerd", "start it with https:// or http://"
+		finding.Message, finding.Help = spell(pass, nil, entry.Written)+" is not a valid HTTP address to containerd", "start it with https:// or http://"
 	case address.Host == registry.DockerHub || address.Host == "hub.docker.com":
 		finding.Message, finding.Help = address.Host+" is Docker's website, so pulls that reach it fail", "write https://"+registry.DockerHubAPI
 	case !overrides && strings.Contains(address.Path, "/v2/"):

@@ -12,7 +12,7 @@ var kubeadmPauseDiffers = &lint.Rule{
 	ID:       "kubeadm-pause-differs",
 	Severity: lint.Note,
 	Summary:  "containerd uses another pause image than the one that kubeadm pulls",
-	Explanation: "containerd's setting is the one that counts. A node that can reach the registry pulls it; an offline node " +
+	Explanation: "containerd's value is the one that counts. A node that can reach the registry pulls it; an offline node " +
 		"that holds only kubeadm's images starts no Pod. The rule needs `--kubernetes`, and kubeadm's files in the " +
 		"tree.",
 	Avoid: `# Kubernetes 1.34
@@ -25,16 +25,18 @@ var kubeadmPauseDiffers = &lint.Rule{
 }
 
 func checkKubeadmPauseDiffers(pass *lint.Pass) {
-	kubelet, image := kube.KubeletOf(pass), settingsOf(pass).SandboxImage()
+	kubelet, image := kubeletOf(pass), settingsOf(pass).SandboxImage()
 	want := kubelet.Minor.KubeadmPauseTag()
 	_, tag, isPause := strings.Cut(image.Text(), "/pause:")
-	if tag, _, _ = strings.Cut(tag, "@"); !kubelet.MinorStated || kubelet.Layout != kube.Kubeadm || want == "" || !isPause || tag == want || image.HasPlaceholder() {
+	tag, _, _ = strings.Cut(tag, "@")
+	usesKubeadm := kubelet.MinorStated && kubelet.Layout == kube.Kubeadm
+	if !usesKubeadm || want == "" || !isPause || tag == want {
 		return
 	}
 	pass.Report(lint.Finding{
 		Message: fmt.Sprintf("containerd uses pause:%s, and kubeadm %s pulls pause:%s", tag, kubelet.Minor, want),
 		Help:    fmt.Sprintf("set the sandbox image's tag to %s, or have the node pull both", want),
-		Span:    image.Span(), Subject: "pause",
+		Span:    image.Span(), Subject: "pause", Lacks: lacking(image),
 		Related: see(kubelet.PauseImage.Span, "this flag does not choose the sandbox image"),
 	})
 }

@@ -27,7 +27,7 @@ var kubeletAllowlistInvalid = &lint.Rule{
 }
 
 func checkKubeletAllowlistInvalid(pass *lint.Pass) {
-	kubelet := kube.KubeletOf(pass)
+	kubelet := kubeletOf(pass)
 	for _, item := range kubelet.BadAllowlistItems() {
 		cause, help := "is neither a sysctl name nor a prefix with one final *", "write a name such as net.core.somaxconn, or a prefix such as net.core.*"
 		switch {
@@ -35,11 +35,11 @@ func checkKubeletAllowlistInvalid(pass *lint.Pass) {
 			help = "write one list item for each; commas separate them only on the command line"
 		case !kube.IsSysctlPattern(item.Text):
 		case strings.HasSuffix(item.Text, "*"):
-			cause, help = "is no prefix that the kubelet knows to be namespaced", "use net.*, kernel.shm*, kernel.msg*, fs.mqueue.* or single names"
+			cause, help = "is not a prefix that the kubelet knows to be namespaced", "use net.*, kernel.shm*, kernel.msg*, fs.mqueue.* or single names"
 		default:
 			cause, help = "is not namespaced", "remove it, and set it for the whole node in /etc/sysctl.d"
 		}
-		pass.Report(lint.Finding{
+		reportPods(pass, atNodeStart, lint.Finding{
 			Message: fmt.Sprintf("the kubelet will not start: the allowed sysctl %q %s", item.Text, cause),
 			Help:    help, Span: item.Span, Subject: item.Text,
 		})

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -25,25 +24,24 @@ var kubeletCgroupV1 = &lint.Rule{
 }
 
 func checkKubeletCgroupV1(pass *lint.Pass) {
-	kubelet := kube.KubeletOf(pass)
+	kubelet := kubeletOf(pass)
 	byDefault := kubelet.MinorStated && kubelet.Minor >= kube.CgroupV1Refused && kubelet.ConfigKnown
 	if !kubelet.FailCgroupV1.On && (!byDefault || kubelet.FailCgroupV1.IsOff()) {
 		return
 	}
-	files := systemd.Files{Node: pass.Target.Node, Tree: treeOf(pass)}
+	files := filesOf(pass)
 	for _, name := range []string{"/etc/default/grub", "/etc/kernel/cmdline"} {
 		if span := cgroupV1Argument(files.Read(name)); !span.IsZero() {
-			pass.Report(lint.Finding{
-				Message: "the kubelet will not start: this boots the node with cgroup v1, and failCgroupV1 is on",
-				Help:    "remove the argument, or set `failCgroupV1: false` for the kubelet",
-				Span:    span, Subject: "cgroup v1",
+			reportPods(pass, atNodeStart, lint.Finding{
+				Severity: lint.Warning,
+				Message:  "the kubelet will not start: this boots the node with cgroup v1, and failCgroupV1 is on",
+				Help:     "remove the argument, or set `failCgroupV1: false` for the kubelet",
+				Span:     span, Subject: "cgroup v1",
 				Related: see(cmp.Or(kubelet.FailCgroupV1.Span, kubelet.Found), "the kubelet's configuration"),
 			})
 		}
 	}
-	if files.Err != nil {
-		pass.Fail(files.Err)
-	}
+	pass.Fail(files.Err)
 }
 
 // cgroupV1Argument returns the line that last chooses a cgroup hierarchy, if it chooses version 1.
@@ -54,7 +52,8 @@ func cgroupV1Argument(file *source.File) (span source.Span) {
 	for i, line := range strings.Split(string(file.Data), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if _, value, found := strings.Cut(line, "systemd.unified_cgroup_hierarchy="); found {
-			if span = (source.Span{}); strings.IndexAny(value, "0fn") == 0 {
+			span = source.Span{}
+			if strings.IndexAny(value, "0fn") == 0 {
 				span = file.Line(i + 1)
 			}
 		}

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -23,10 +22,10 @@ maxPods: 110`,
 }
 
 func checkKubeletConfigInvalid(pass *lint.Pass) {
-	for _, problem := range kube.KubeletOf(pass).Problems {
-		pass.Report(lint.Finding{
+	for _, problem := range kubeletOf(pass).Problems {
+		reportPods(pass, atNodeStart, lint.Finding{
 			Message: "the kubelet will not start: " + problem.Message,
-			Help:    "mend this line; until then the node runs no Pod",
+			Help:    "fix this line; until then the node runs no Pod",
 			Span:    problem.Span, Subject: problem.Field,
 		})
 	}

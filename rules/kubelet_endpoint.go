@@ -8,7 +8,6 @@ import (
 
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 )
 
@@ -27,13 +26,13 @@ var kubeletEndpoint = &lint.Rule{
 }
 
 func checkKubeletEndpoint(pass *lint.Pass) {
-	kubelet := kube.KubeletOf(pass)
+	kubelet := kubeletOf(pass)
 	if kubelet.Found.IsZero() {
 		return
 	}
 	for _, endpoint := range []kube.Setting{kubelet.Endpoint, kubelet.ImageEndpoint} {
 		if _, ok := kube.SocketOf(endpoint.Text); !ok && !endpoint.IsPlaceholder() {
-			pass.Report(lint.Finding{
+			reportPods(pass, atNodeStart, lint.Finding{
 				Message: "the kubelet will not start: an endpoint must be a path, or unix:// and a path with its leading slash",
 				Help:    "write it like " + kube.DefaultEndpoint, Span: endpoint.Span, Subject: "form",
 			})
@@ -46,7 +45,7 @@ func checkKubeletEndpoint(pass *lint.Pass) {
 	case kubelet.Endpoint.Text != "" || kubelet.ConfigKnown && kubelet.Minor >= kube.EndpointField:
 		compareSockets(pass, kubelet)
 	case kubelet.FlagsKnown && kubelet.Minor < kube.EndpointField:
-		pass.Report(lint.Finding{
+		reportPods(pass, atNodeStart, lint.Finding{
 			Message: fmt.Sprintf("the kubelet will not start: on Kubernetes %s its runtime endpoint has no default", kubelet.Minor),
 			Help:    "pass --container-runtime-endpoint=" + kube.DefaultEndpoint, Span: kubelet.Found, Subject: "socket",
 		})
@@ -54,17 +53,9 @@ func checkKubeletEndpoint(pass *lint.Pass) {
 }
 
 func compareSockets(pass *lint.Pass, kubelet *kube.Kubelet) {
-	files := &systemd.Files{Node: pass.Target.Node, Tree: treeOf(pass)}
-	served := kube.Setting{Text: settingsOf(pass).Socket().Text(), Span: settingsOf(pass).Socket().Span()}
-	arguments, _ := systemd.Load(files, "containerd.service").Arguments()
-	for _, flag := range systemd.Flags(arguments, "--address", "-address", "-a") {
-		served = kube.Setting(flag)
-	}
-	if files.Err != nil {
-		pass.Fail(files.Err)
-	}
+	served := servedSocket(pass)
 	dialled, _ := kube.SocketOf(cmp.Or(kubelet.Endpoint.Text, kube.DefaultEndpoint))
-	if served.Text == "" || served.IsPlaceholder() || realSocket(files.Tree, dialled) == realSocket(files.Tree, served.Text) {
+	if served.Text == "" || served.IsPlaceholder() || isSameSocket(pass, dialled, served.Text) {
 		return
 	}
 	finding := lint.Finding{
@@ -78,7 +69,20 @@ func compareSockets(pass *lint.Pass, kubelet *kube.Kubelet) {
 			finding.Severity = lint.Warning
 		}
 	}
-	pass.Report(finding)
+	reportPods(pass, atNodeStart, finding)
+}
+
+// servedSocket returns the socket on which containerd serves CRI.
+func servedSocket(pass *lint.Pass) kube.Setting {
+	if flag := daemonOf(pass).Address; flag.Text != "" {
+		return kube.Setting(flag)
+	}
+	socket := settingsOf(pass).Socket()
+	return kube.Setting{Text: socket.Text(), Span: socket.Span()}
+}
+
+func isSameSocket(pass *lint.Pass, a, b string) bool {
+	return realSocket(treeOf(pass), a) == realSocket(treeOf(pass), b)
 }
 
 // realSocket follows the links that the tree has on the way to a socket.

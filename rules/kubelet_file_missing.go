@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -23,15 +22,15 @@ var kubeletFileMissing = &lint.Rule{
 }
 
 func checkKubeletFileMissing(pass *lint.Pass) {
-	for _, missing := range kube.KubeletOf(pass).Missing {
+	for _, missing := range kubeletOf(pass).Missing {
 		finding := lint.Finding{
 			Message: fmt.Sprintf("the kubelet will not start without %s, which is not in the tree", missing.Text),
 			Help:    "add it, or declare it as provided if the node makes it",
-			Span:    missing.Span, Subject: missing.Text,
+			Span:    missing.Span, Severity: lint.Note, Subject: missing.Text,
 		}
 		if pass.Target.Complete {
 			finding.Severity = lint.Error
 		}
-		pass.Report(finding)
+		reportPods(pass, atNodeStart, finding)
 	}
 }

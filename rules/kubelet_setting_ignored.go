@@ -1,14 +1,13 @@
 package rules
 
 import (
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
 var kubeletSettingIgnored = &lint.Rule{
 	ID:       "kubelet-setting-ignored",
 	Severity: lint.Warning,
-	Summary:  "The kubelet passes over a key or a whole drop-in",
+	Summary:  "The kubelet ignores a key or a whole drop-in",
 	Explanation: "The kubelet starts without an unknown key, and without any drop-in that is not named `*.conf` or that " +
 		"lies in a directory which `--config-dir` does not name. Before Kubernetes 1.27 `containerRuntimeEndpoint` " +
 		"is unknown too. An unknown key that resembles no known one is a note.",
@@ -23,7 +22,7 @@ var kubeletSettingIgnored = &lint.Rule{
 }
 
 func checkKubeletSettingIgnored(pass *lint.Pass) {
-	for _, ignored := range kube.KubeletOf(pass).Ignored {
+	for _, ignored := range kubeletOf(pass).Ignored {
 		finding := lint.Finding{Message: ignored.Message, Help: ignored.Help, Span: ignored.Span, Subject: ignored.Name}
 		if ignored.Doubtful {
 			finding.Severity = lint.Note

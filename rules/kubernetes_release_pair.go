@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/profile"
 	"ctrdlint/lint"
 )
 
@@ -23,10 +24,10 @@ var kubernetesReleasePair = &lint.Rule{
 }
 
 func checkKubernetesReleasePair(pass *lint.Pass) {
-	kubelet, release := kube.KubeletOf(pass), pass.Result.Release
-	switch supported := kubelet.Minor.SupportedReleases(); {
+	kubelet, release := kubeletOf(pass), pass.Result.Release
+	switch supported := profile.SupportedWith(int(kubelet.Minor)); {
 	case !kubelet.MinorStated || !usesCRI(pass):
-	case kubelet.Minor >= kube.NeedsRuntimeConfig && !kube.ReportsCgroupDriver.Has(release):
+	case kubelet.Minor >= kube.NeedsRuntimeConfig && !profile.ReportsCgroupDriver.Has(release):
 		pass.Report(lint.Finding{
 			Severity: lint.Warning,
 			Message:  fmt.Sprintf("the kubelet of Kubernetes %s is planned not to start on containerd 1.x", kubelet.Minor),

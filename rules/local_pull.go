@@ -8,16 +8,16 @@ import (
 var localPull = &lint.Rule{
 	ID:       "local-pull",
 	Severity: lint.Note,
-	Summary:  "A setting switches pulls from the transfer service to local pull",
-	Explanation: "CRI falls back when it meets a setting that the transfer service cannot honour: inline registry tables, snapshot annotations, " +
-		"`discard_unpacked_layers`, `image_pull_with_sync_fs`, or any `max_concurrent_downloads` but 3. The transfer plugin's settings " +
-		"and image verifiers then do not apply to its pulls.",
+	Summary:  "A key switches pulls from the transfer service to local pull",
+	Explanation: "CRI falls back when it meets a key that the transfer service cannot honour: inline registry tables, snapshot annotations, " +
+		"`discard_unpacked_layers`, `image_pull_with_sync_fs`, or any `max_concurrent_downloads` but 3. The transfer plugin's keys " +
+		"and image verifiers then do not apply to its pulls. Where the node has a verifier, `image-verifier-bypassed` judges instead.",
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\"]\nmax_concurrent_downloads = 8",
 	Prefer:   "[plugins.\"io.containerd.transfer.v1.local\"]\nmax_concurrent_downloads = 8",
 	Releases: "2.1+",
 	Run: func(pass *lint.Pass) {
 		causes := pullerOf(pass).LocalBecause
-		if len(causes) == 0 || !usesCRI(pass) {
+		if verifiers, _ := pullerOf(pass).Verifiers(); len(causes) == 0 || !usesCRI(pass) || verifiers != nil {
 			return
 		}
 		finding := lint.Finding{

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -10,7 +9,7 @@ var manifestInvalid = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "A manifest does not parse, or a field has the wrong type",
 	Explanation: "The API server refuses the object. Kubernetes reads YAML 1.1, in which a bare `true`, `yes`, `on` or `15` " +
-		"is no string. Only the fields that decide whether a Pod starts are checked, and nothing after a syntax " +
+		"is not a string. Only the fields that decide whether a Pod starts are checked, and nothing after a syntax " +
 		"error is read.",
 	Avoid: `nodeSelector:
   example.com/gpu: true`,
@@ -23,7 +22,7 @@ var manifestInvalid = &lint.Rule{
 }
 
 func checkManifestInvalid(pass *lint.Pass) {
-	for _, problem := range kube.ManifestsOf(pass).Problems {
+	for _, problem := range manifestsOf(pass).Problems {
 		finding := lint.Finding{
 			Message: "the API server refuses this object: " + problem.Message,
 			Help:    "change the value; a string that looks like a number or a boolean needs quotes",
@@ -31,8 +30,8 @@ func checkManifestInvalid(pass *lint.Pass) {
 		}
 		if problem.Field == "" {
 			finding.Message = "this manifest does not parse, so the rest of it is not checked: " + problem.Message
-			finding.Help = "mend the YAML; render a template first, as in `helm template . | ctrdlint check --manifests -`"
+			finding.Help = "fix the YAML; render a template first, as in `helm template . | ctrdlint check --manifests -`"
 		}
-		pass.Report(finding)
+		reportPods(pass, atAdmission, finding)
 	}
 }

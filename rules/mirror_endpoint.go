@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/registry"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 )
 
 var mirrorEndpoint = &lint.Rule{
@@ -19,19 +21,14 @@ var mirrorEndpoint = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, mirror := range settingsOf(pass).Registry().Get("mirrors").Members() {
-			if name := mirror.Name(); strings.Contains(name, "/") || strings.Contains(name, "*") && name != "*" {
-				pass.Report(lint.Finding{
-					Severity: lint.Warning, Message: fmt.Sprintf("no image has the registry %q, so this mirror is never used", name),
-					Span: mirror.Span(), Subject: name, Help: `name the registry alone, such as "docker.io", or "*" for all`,
-				})
-			}
+			checkMirrorName(pass, mirror)
 			list := mirror.Get("endpoint")
-			for endpoint, span := range items(list) {
+			for endpoint, span := range cri.Items(list) {
 				shown := spell(pass, list.Key(), endpoint)
 				finding := lint.Finding{Span: span, Subject: mirror.Name() + " " + shown, Writes: list.Writes()}
 				switch address, err := registry.EndpointURL(endpoint); {
 				case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
-					finding.Message, finding.Help = "the endpoint "+shown+" is no HTTP address", `write one address to an item, like "https://mirror.example.com"`
+					finding.Message, finding.Help = "the endpoint "+shown+" is not a valid HTTP address", `write one address to an item, like "https://mirror.example.com"`
 				case address.Path == "/":
 					finding.Message, finding.Help = "the endpoint "+shown+" ends in a slash, so containerd does not add /v2", "delete the slash"
 				case !strings.Contains(address.Path+"/", "/v2/"):
@@ -44,4 +41,23 @@ var mirrorEndpoint = &lint.Rule{
 			}
 		}
 	},
+}
+
+func checkMirrorName(pass *lint.Pass, mirror *merge.Value) {
+	name, mirrors := mirror.Name(), settingsOf(pass).Registry().Get("mirrors")
+	finding := lint.Finding{Severity: lint.Warning, Span: mirror.Span(), Subject: name}
+	switch isHub := name == registry.DockerHubAPI || registry.IsHubAlias(name); {
+	case pass.Result.IsUnknown(name):
+		return
+	case strings.Contains(name, "/") || strings.Contains(name, "*") && name != "*":
+		finding.Message = fmt.Sprintf("no image has the registry %q, so this mirror is never used", name)
+		finding.Help = `name the registry alone, such as "docker.io", or "*" for all`
+	case isHub && mirrors.Get(registry.DockerHub) == nil:
+		finding.Lacks = below(mirrors, registry.DockerHub)
+		finding.Message = fmt.Sprintf("the images of Docker Hub have the registry docker.io, so they do not use the mirror of %q", name)
+		finding.Help = `name it "docker.io"`
+	default:
+		return
+	}
+	pass.Report(finding)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -13,9 +12,9 @@ import (
 var registryAuthHost = &lint.Rule{
 	ID:       "registry-auth-host",
 	Severity: lint.Warning,
-	Summary:  "Credentials or TLS settings are filed under a host that is never contacted",
+	Summary:  "Credentials or TLS keys are filed under a host that is never contacted",
 	Explanation: "containerd looks them up by the host and port that it connects to, with no scheme or path. For Docker Hub that is " +
-		"`registry-1.docker.io`, and for a mirror the mirror's own address.",
+		"`registry-1.docker.io`, and for a mirror the mirror's own address. There is no wildcard, and `:443` counts only where an address spells it.",
 	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"docker.io\".auth]\nusername = \"ci\"",
 	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"registry-1.docker.io\".auth]\nusername = \"ci\"",
 	Releases: "all",
@@ -39,11 +38,18 @@ var registryAuthHost = &lint.Rule{
 		}
 		contacted := contactedHosts(pass)
 		for i, host := range hosts {
-			if meant := hostMeant(host, tables[i].Name(), contacted); meant != host && !filed[meant] && !tomldoc.HasPlaceholder(host) {
-				pass.Report(lint.Finding{
-					Message: fmt.Sprintf("containerd never connects to %q, so these settings go unused", host),
-					Span:    tables[i].Span(), Subject: host, Help: fmt.Sprintf("file them under %q, in registry.configs", meant),
-				})
+			meant := hostMeant(host, tables[i].Name(), contacted)
+			finding := lint.Finding{
+				Message: fmt.Sprintf("containerd never connects to %q, so these values go unused", host),
+				Span:    tables[i].Span(), Subject: host, Help: fmt.Sprintf("file them under %q, in registry.configs", meant),
+			}
+			switch {
+			case pass.Result.IsUnknown(tables[i].Name()) || pass.Result.IsUnknown(host):
+			case strings.Contains(host, "*"):
+				finding.Help = "file them under each host that needs them; registry.configs has no wildcard"
+				pass.Report(finding)
+			case meant != host && !filed[meant]:
+				pass.Report(finding)
 			}
 		}
 	},
@@ -69,14 +75,14 @@ func contactedHosts(pass *lint.Pass) map[string]string {
 		}
 	}
 	for _, folder := range hostsFiles(pass) {
-		for _, entry := range folder.hosts.Entries() {
+		for _, entry := range folder.Hosts.Entries() {
 			add(entry.URL.Host)
 		}
 	}
 	return contacted
 }
 
-// hostMeant returns the host that a name in the registry settings stands for.
+// hostMeant returns the host that a name in the registry tables stands for.
 func hostMeant(host, tableName string, contacted map[string]string) string {
 	if host == "" {
 		// An auths key such as example.com:5000 parses as a scheme with no host.
@@ -89,9 +95,9 @@ func hostMeant(host, tableName string, contacted map[string]string) string {
 	switch {
 	case contacted[host] != "":
 		return contacted[host]
-	case host == registry.DockerHub || host == "index.docker.io" || host == "hub.docker.com":
+	case registry.IsHubAlias(host):
 		return registry.DockerHubAPI
 	default:
-		return host
+		return strings.TrimSuffix(host, ":443")
 	}
 }

@@ -21,13 +21,14 @@ var remoteSnapshotter = &lint.Rule{
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		off, proxies := settings.Get(keys.Images, "disable_snapshot_annotations"), proxiesOf(pass, "snapshot")
-		if len(proxies) == 0 || !off.Bool() || !usesCRI(pass) || pullerOf(pass).Transfer || explainedIn(pass).covers(off) {
+		if len(proxies) == 0 || !off.Bool() || !usesCRI(pass) || pullerOf(pass).Transfer {
 			return
 		}
 		for _, name := range append([]*merge.Value{settings.Snapshotter()}, runtimeSnapshotters(pass)...) {
 			if slices.Contains(proxies, name.Text()) && !strings.Contains(name.Text(), "overlayfs") {
 				finding := about(pass, name, "is a proxy, and gets no snapshot annotations", "if it fetches layers itself, set disable_snapshot_annotations = false")
 				finding.Related = see(off.Span(), "switched off here")
+				finding.Lacks, finding.Follows = lacking(off), lostTo(pass, off)
 				pass.Report(finding)
 				return
 			}

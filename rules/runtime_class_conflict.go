@@ -26,7 +26,7 @@ nodeSelector:
 }
 
 func checkRuntimeClassConflict(pass *lint.Pass) {
-	manifests := kube.ManifestsOf(pass)
+	manifests := manifestsOf(pass)
 	for _, w := range manifests.Workloads {
 		class := manifests.ClassOf(w)
 		if class != nil {
@@ -41,7 +41,7 @@ func checkRuntimeClassConflict(pass *lint.Pass) {
 func reportSelectorConflicts(pass *lint.Pass, w *kube.Workload, class *kube.RuntimeClass) {
 	for _, own := range w.NodeSelector {
 		if other := class.NodeSelector.Get(own.Key); other.IsSet() && other.Text != own.Text && !other.IsPlaceholder() && !own.IsPlaceholder() {
-			pass.Report(lint.Finding{
+			reportPods(pass, atAdmission, lint.Finding{
 				Message: fmt.Sprintf("admission refuses %s: the node selector has %s=%s, and RuntimeClass %s selects %s",
 					w.Pods(), own.Key, own.Text, class.Name.Text, other.Text),
 				Help: "remove the key from the Pod, or use a class that fits",
@@ -68,7 +68,7 @@ func reportOverheadConflict(pass *lint.Pass, w *kube.Workload, class *kube.Runti
 	for _, own := range w.Overhead {
 		related = append(related, lint.Related{Span: own.Span, Message: "the Pod has " + own.Key + ": " + own.Text})
 	}
-	pass.Report(lint.Finding{
+	reportPods(pass, atAdmission, lint.Finding{
 		Message: fmt.Sprintf("admission refuses %s: %s", w.Pods(), cause),
 		Help:    "remove overhead from the Pod; admission fills it in from the class",
 		Span:    w.OverheadSpan, Subject: podSubject(w, "overhead"), Related: related,

@@ -25,7 +25,7 @@ handler: kata-qemu`,
 }
 
 func checkRuntimeClassHandlerInvalid(pass *lint.Pass) {
-	manifests := kube.ManifestsOf(pass)
+	manifests := manifestsOf(pass)
 	users := manifests.Users()
 	for _, class := range manifests.Classes {
 		handler := class.Handler
@@ -33,7 +33,7 @@ func checkRuntimeClassHandlerInvalid(pass *lint.Pass) {
 			continue
 		}
 		finding := lint.Finding{
-			Message: fmt.Sprintf("the API server refuses RuntimeClass %s: the handler %q is no lower-case DNS label", class.Name.Text, handler.Text),
+			Message: fmt.Sprintf("the API server refuses RuntimeClass %s: the handler %q is not a lower-case DNS label", class.Name.Text, handler.Text),
 			Help:    "use lower-case letters, digits and hyphens, here and in the name of containerd's runtime",
 			Span:    cmp.Or(handler.Span, class.Name.Span), Subject: class.Name.Text,
 			Related: classUserPlaces(users[class]),
@@ -44,6 +44,6 @@ func checkRuntimeClassHandlerInvalid(pass *lint.Pass) {
 		} else if runtime, found := settingsOf(pass).Runtime(handler.Text); found {
 			finding.Related = append(finding.Related, see(runtime.Table.Span(), "rename this runtime too")...)
 		}
-		pass.Report(finding)
+		reportPods(pass, atAdmission, finding)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -17,7 +18,7 @@ var runtimeClassHandlerMissing = &lint.Rule{
 	Summary:  "containerd has no runtime for a RuntimeClass's handler",
 	Explanation: "Kubernetes accepts the class and schedules its Pods. containerd then refuses each sandbox, and the Pods " +
 		"stay in ContainerCreating. Names must match exactly, and there is no fallback. If the handler was written " +
-		"but lost, the finding points at what erased it. Otherwise a class that no Pod uses is no fault, and one " +
+		"but lost, the finding points at what erased it. Otherwise a class that no Pod uses is not reported, and one " +
 		"whose selector may mean other nodes is a note.",
 	Avoid: `# containerd has the runtimes runc and kata.
 kind: RuntimeClass
@@ -30,7 +31,7 @@ handler: kata`,
 }
 
 func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
-	manifests := kube.ManifestsOf(pass)
+	manifests := manifestsOf(pass)
 	users := manifests.Users()
 	for _, class := range manifests.Classes {
 		if kube.IsHandlerName(class.Handler.Text) && lacksHandler(pass, class.Handler.Text) {
@@ -43,28 +44,30 @@ func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
 			if lost := lostHandlerPlaces(pass, name.Text); lost != nil {
 				pass.Report(lint.Finding{
 					Message: fmt.Sprintf("%s cannot start if the class has the handler %q: it was written, but is lost", w.Pods(), name.Text),
-					Help:    lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost,
+					Help:    lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost, Pod: stopsSandbox,
+					Lacks: handlerKey(name.Text),
 				})
 			}
 		}
 	}
 }
 
-const lostHandlerHelp = "mend what loses the runtime, then restart containerd"
+const lostHandlerHelp = "fix what loses the runtime, then restart containerd"
 
 func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users []*kube.Workload) {
 	handler, fit := class.Handler.Text, kube.Elsewhere
 	for _, w := range users {
-		fit = min(fit, kube.FitOf(pass, w))
+		fit = min(fit, fitOf(pass, w))
 	}
 	finding := lint.Finding{
 		Message: fmt.Sprintf("the Pods of RuntimeClass %s cannot start: containerd has no runtime %q", class.Name.Text, handler),
-		Help:    "add the runtime, or name one that the node has: " + listOf(settingsOf(pass).Handlers()),
-		Span:    class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users),
+		Help:    "add the runtime, or name one that the node has: " + show.List(settingsOf(pass).Handlers()),
+		Span:    class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users), Pod: stopsSandbox,
+		Lacks: handlerKey(handler),
 	}
 	write := lint.Shared(pass, lostHandlers)[handler]
 	meantHere := write != nil && (len(users) > 0 || write.Fate != merge.NeverImported) &&
-		kube.KubeletOf(pass).Selects(class.NodeSelector) != kube.Elsewhere
+		kubeletOf(pass).Selects(class.NodeSelector) != kube.Elsewhere
 	if meantHere {
 		finding.Message += ", which was written but is lost"
 		finding.Help, finding.Related = lostHandlerHelp, append(lostHandlerPlaces(pass, handler), finding.Related...)

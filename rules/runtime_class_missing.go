@@ -24,7 +24,7 @@ runtimeClassName: kata`,
 }
 
 func checkRuntimeClassMissing(pass *lint.Pass) {
-	manifests := kube.ManifestsOf(pass)
+	manifests := manifestsOf(pass)
 	byHandler := map[string]*kube.RuntimeClass{}
 	for _, class := range manifests.Classes {
 		byHandler[class.Handler.Text] = class
@@ -37,7 +37,7 @@ func checkRuntimeClassMissing(pass *lint.Pass) {
 		finding := lint.Finding{
 			Message: fmt.Sprintf("%s names the RuntimeClass %q, which is not among the manifests", w, name.Text),
 			Help:    "its Pods are refused unless the cluster has the class; add it to the manifests to have its handler checked",
-			Span:    name.Span, Subject: podSubject(w, name.Text),
+			Span:    name.Span, Severity: lint.Note, Subject: podSubject(w, name.Text),
 		}
 		if name.Text == "" {
 			finding.Severity = lint.Error
@@ -48,6 +48,6 @@ func checkRuntimeClassMissing(pass *lint.Pass) {
 			finding.Help = fmt.Sprintf("that is a handler; its class is named %s", class.Name.Text)
 			finding.Related = see(class.Name.Span, "the class with this handler")
 		}
-		pass.Report(finding)
+		reportPods(pass, atAdmission, finding)
 	}
 }

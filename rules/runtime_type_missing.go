@@ -23,18 +23,19 @@ var runtimeTypeMissing = &lint.Rule{
 		}
 		for _, runtime := range settingsOf(pass).Runtimes {
 			kind := runtime.Table.Get("runtime_type")
-			if runtime.Type() != "" || explainedIn(pass).covers(kind) {
+			if runtime.Type() != "" {
 				continue
 			}
 			finding := lint.Finding{
 				Message: fmt.Sprintf("the runtime %q has no runtime_type, so its pods cannot start", runtime.Name),
 				Span:    placeOf(kind, runtime.Table), Subject: runtime.Name, Related: firstKeyOf(runtime),
+				AnyValue: true, Lacks: below(runtime.Table, "runtime_type"), Follows: lostTo(pass, kind),
 				Help: `set runtime_type; "io.containerd.runc.v2" serves runc and its wrappers`,
 			}
 			if runtime.Name == "runc" && kind.Span().IsZero() {
 				finding.Label = "this table replaces the built-in runc entry whole"
 			}
-			pass.Report(finding)
+			reportPods(pass, atHandler, finding)
 		}
 	},
 }
@@ -42,7 +43,7 @@ var runtimeTypeMissing = &lint.Rule{
 func firstKeyOf(runtime cri.Runtime) []lint.Related {
 	for value := range runtime.Table.Leaves() {
 		if !value.Span().IsZero() && value.Name() != "runtime_type" {
-			return see(value.Span(), "a setting of that runtime")
+			return see(value.Span(), "a key of that runtime")
 		}
 	}
 	return nil

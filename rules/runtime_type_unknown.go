@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"ctrdlint/internal/boot"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
@@ -25,27 +26,27 @@ var runtimeTypeUnknown = &lint.Rule{
 		const help = `write "` + profile.RuncType + `"`
 		for _, runtime := range settingsOf(pass).Runtimes {
 			kind, text := runtime.Table.Get("runtime_type"), runtime.Type()
-			isOld := text == linuxV1Type || text == "io.containerd.runc.v1"
+			isOld := text == boot.LinuxV1Type || text == "io.containerd.runc.v1"
 			switch {
-			case text == "" || runtime.IsRunc() || !isKnown(kind) || path.IsAbs(text) || runtime.Table.Get("runtime_path").Text() != "":
+			case text == "" || runtime.IsRunc() || path.IsAbs(text) || runtime.Table.Get("runtime_path").Text() != "":
 			case isOld && has(pass, profile.ShipsOldShims):
 				finding := about(pass, kind, "is deprecated, and gone from 2.0", help)
 				finding.Severity = lint.Note
-				pass.Report(finding)
+				reportPods(pass, atHandler, finding)
 			case isOld:
-				pass.Report(about(pass, kind, "needs a shim that 2.x no longer ships, so its pods fail", help))
+				reportPods(pass, atHandler, about(pass, kind, "needs a shim that 2.x no longer ships, so its pods fail", help))
 			case !strings.Contains(text, ".") || strings.ContainsAny(text, "/ "):
-				pass.Report(about(pass, kind, "is not the name of a shim, so its pods fail", help+", and name another binary in options.BinaryName"))
+				reportPods(pass, atHandler, about(pass, kind, "is not the name of a shim, so its pods fail", help+", and name another binary in options.BinaryName"))
 			case isNearRunc(text):
-				finding := about(pass, kind, "looks like a slip for the runc shim", help)
+				finding := about(pass, kind, "looks like a typo for the runc shim", help)
 				finding.Severity = lint.Warning
-				pass.Report(finding)
+				reportPods(pass, atHandler, finding)
 			}
 		}
 	},
 }
 
-// isNearRunc leaves out the real shims whose names are as near as a slip, such as crun and runsc.
+// isNearRunc leaves out the real shims whose names are as near as a typo, such as crun and runsc.
 func isNearRunc(kind string) bool {
 	meant, _ := suggest.Closest(kind, []string{profile.RuncType, "io.containerd.runtime.v2.runc", "io.containerd.runtime.v2.linux", "io.containerd.runtime.v2.task"})
 	parts := strings.Split(strings.ToLower(kind), ".")

@@ -19,12 +19,12 @@ var sandboxImage = &lint.Rule{
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		value := settingsOf(pass).SandboxImage()
-		if !usesCRI(pass) || !isKnown(value) || value.Span().IsZero() || value.Text() == "" && has(pass, profile.DefaultsEmptySandboxImage) {
+		if !usesCRI(pass) || value.Span().IsZero() || value.Text() == "" && has(pass, profile.DefaultsEmptySandboxImage) {
 			return
 		}
 		image, err := registry.ParseImage(value.Text())
 		if err != nil {
-			pass.Report(about(pass, value, "is no image reference, so no pod starts", `write it like "registry.k8s.io/pause:3.10", in lower case and with no scheme`))
+			reportPods(pass, atEverySandbox, about(pass, value, "is not a valid image reference, so no pod starts", `write it like "registry.k8s.io/pause:3.10", in lower case and with no scheme`))
 			return
 		}
 		help := fmt.Sprintf("write %q", image.Normal())
@@ -34,11 +34,11 @@ var sandboxImage = &lint.Rule{
 		switch defect := profile.SandboxImageLookup; {
 		case image.Written == image.Normal():
 		case has(pass, defect.Affected):
-			pass.Report(about(pass, value, "is not in its normal form, so no pod starts on this release", help+"; or upgrade to "+defect.Fixed))
+			reportPods(pass, atEverySandbox, about(pass, value, "is not in its normal form, so no pod starts on this release", help+"; or upgrade to "+defect.Fixed))
 		case has(pass, profile.PinsAsWritten):
 			finding := about(pass, value, "is not in its normal form, so it is not pinned, and the kubelet may collect it", help)
 			finding.Severity = lint.Note
-			pass.Report(finding)
+			reportPods(pass, atEverySandbox, finding)
 		}
 	},
 }

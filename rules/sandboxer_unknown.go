@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 )
 
 var sandboxerUnknown = &lint.Rule{
@@ -21,8 +23,11 @@ var sandboxerUnknown = &lint.Rule{
 		}
 		known := append([]string{"podsandbox", "shim"}, proxiesOf(pass, "sandbox")...)
 		for _, runtime := range settingsOf(pass).Runtimes {
-			if name := runtime.Sandboxer(); isKnown(name) && !slices.Contains(known, name.Text()) {
-				pass.Report(about(pass, name, "is no sandbox controller, so the pods of that runtime fail", choices(name.Text(), known)))
+			if name := runtime.Sandboxer(); name != nil && !slices.Contains(known, name.Text()) {
+				const problem = "is not a sandbox controller, so the pods of that runtime fail"
+				finding := about(pass, name, problem, suggest.Choices(name.Text(), known))
+				finding.Lacks = merge.Key{"proxy_plugins", name.Text()}
+				reportPods(pass, atHandler, finding)
 			}
 		}
 	},

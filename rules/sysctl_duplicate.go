@@ -30,7 +30,7 @@ var sysctlDuplicate = &lint.Rule{
 }
 
 func checkSysctlDuplicate(pass *lint.Pass) {
-	for _, w := range kube.ManifestsOf(pass).Workloads {
+	for _, w := range manifestsOf(pass).Workloads {
 		bySpelling, byName := map[string]kube.Sysctl{}, map[string]kube.Sysctl{}
 		for _, sysctl := range w.Sysctls {
 			name := sysctl.Name.Text
@@ -38,14 +38,15 @@ func checkSysctlDuplicate(pass *lint.Pass) {
 			if first, seen := bySpelling[name]; seen && name != "" {
 				finding.Message = fmt.Sprintf("the API server refuses %s: it lists %s twice", w, name)
 				finding.Related = see(first.Name.Span, "first listed here")
-				pass.Report(finding)
+				reportPods(pass, atAdmission, finding)
 			} else if first, seen := byName[kube.Dotted(name)]; seen && name != "" {
 				finding.Message = fmt.Sprintf("%s sets %s in two spellings, and the later one wins", w, kube.Dotted(name))
 				finding.Related = see(first.Name.Span, "this one loses")
-				if finding.Severity = lint.Warning; first.Value.Text == sysctl.Value.Text {
+				finding.Severity = lint.Warning
+				if first.Value.Text == sysctl.Value.Text {
 					finding.Severity = lint.Note
 				}
-				pass.Report(finding)
+				reportPods(pass, atAdmission, finding)
 			}
 			bySpelling[name], byName[kube.Dotted(name)] = sysctl, sysctl
 		}

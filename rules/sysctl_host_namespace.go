@@ -30,11 +30,14 @@ securityContext:
 }
 
 func checkSysctlHostNamespace(pass *lint.Pass) {
-	for w, sysctl := range kube.Sysctls(pass, kube.SharedWithHost) {
-		minor := kube.KubeletOf(pass).Minor
+	for w, sysctl := range sysctlsOf(pass, kube.SharedWithHost) {
+		minor := kubeletOf(pass).Minor
 		namespace := minor.NamespaceOf(kube.Dotted(sysctl.Name.Text))
 		field, shared := w.Sharing(namespace)
-		pass.Report(lint.Finding{
+		steps := map[kube.Judge]lint.PodStep{
+			kube.ByAPIServer: lint.Admission, kube.ByKubelet: lint.KubeletAdmission, kube.ByRuntime: lint.RunPodSandbox,
+		}
+		reportPods(pass, lint.PodEffect{Step: steps[minor.HostSysctlJudge(namespace)]}, lint.Finding{
 			Message: fmt.Sprintf("%s refuses %s: %s lies in the %s namespace, which the Pod shares with the node",
 				minor.HostSysctlJudge(namespace), w, sysctl.Name.Text, namespace),
 			Help: fmt.Sprintf("set `%s: false`, or set the sysctl for the whole node in /etc/sysctl.d", field),

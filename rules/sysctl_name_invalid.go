@@ -29,14 +29,14 @@ var sysctlNameInvalid = &lint.Rule{
 }
 
 func checkSysctlNameInvalid(pass *lint.Pass) {
-	for w, sysctl := range kube.Sysctls(pass, kube.BadName) {
+	for w, sysctl := range sysctlsOf(pass, kube.BadName) {
 		help := "write lower-case segments joined by dots, with no wildcard and no value"
-		mended := strings.TrimPrefix(strings.Trim(strings.ToLower(sysctl.Name.Text), " ./"), "proc/sys/")
-		if kube.IsSysctlName(mended) {
-			help = "write " + kube.Dotted(mended)
+		fixed := strings.TrimPrefix(strings.Trim(strings.ToLower(sysctl.Name.Text), " ./"), "proc/sys/")
+		if kube.IsSysctlName(fixed) {
+			help = "write " + kube.Dotted(fixed)
 		}
-		pass.Report(lint.Finding{
-			Message: fmt.Sprintf("the API server refuses %s: %q is no sysctl name", w, sysctl.Name.Text),
+		reportPods(pass, atAdmission, lint.Finding{
+			Message: fmt.Sprintf("the API server refuses %s: %q is not a valid sysctl name", w, sysctl.Name.Text),
 			Help:    help, Span: sysctl.Name.Span, Subject: podSubject(w, sysctl.Name.Text),
 		})
 	}

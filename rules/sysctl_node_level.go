@@ -26,13 +26,13 @@ var sysctlNodeLevel = &lint.Rule{
 }
 
 func checkSysctlNodeLevel(pass *lint.Pass) {
-	for w, sysctl := range kube.Sysctls(pass, kube.NotNamespaced) {
+	for w, sysctl := range sysctlsOf(pass, kube.NotNamespaced) {
 		name := kube.Dotted(sysctl.Name.Text)
 		help := fmt.Sprintf("remove it from the Pod, and put `%s = %s` in a file under /etc/sysctl.d on the node", name, sysctl.Value.Text)
 		if kube.MoreNamespaces.NamespaceOf(name) != kube.NodeLevel {
 			help += fmt.Sprintf("; Pods can set it from Kubernetes %s", kube.MoreNamespaces)
 		}
-		pass.Report(lint.Finding{
+		reportPods(pass, atKubeletAdmission, lint.Finding{
 			Message: fmt.Sprintf("the kubelet fails %s with SysctlForbidden: %s is a node-level sysctl", w, name),
 			Help:    help, Span: sysctl.Name.Span, Subject: podSubject(w, name),
 		})

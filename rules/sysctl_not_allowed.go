@@ -29,12 +29,12 @@ allowedUnsafeSysctls:
 }
 
 func checkSysctlNotAllowed(pass *lint.Pass) {
-	kubelet := kube.KubeletOf(pass)
+	kubelet := kubeletOf(pass)
 	if len(kubelet.Problems) > 0 || len(kubelet.BadAllowlistItems()) > 0 {
 		return // A kubelet that does not start judges no Pod.
 	}
-	for w, sysctl := range kube.Sysctls(pass, kube.NotAllowed) {
-		name, fit := kube.Dotted(sysctl.Name.Text), kube.FitOf(pass, w)
+	for w, sysctl := range sysctlsOf(pass, kube.NotAllowed) {
+		name, fit := kube.Dotted(sysctl.Name.Text), fitOf(pass, w)
 		finding := lint.Finding{
 			Message: fmt.Sprintf("the kubelet fails %s with SysctlForbidden: %s is unsafe and not allowed", w, name),
 			Help:    "add it to the kubelet's allowedUnsafeSysctls" + whenSafe(kubelet, name),
@@ -51,6 +51,7 @@ func checkSysctlNotAllowed(pass *lint.Pass) {
 			finding.Severity = lint.Warning
 			finding.Message += ", assuming defaults since the tree has no kubelet config"
 		}
+		finding.Pod = lint.PodEffect{Step: lint.KubeletAdmission, Stops: true}
 		reportOnNode(pass, fit, finding)
 	}
 }

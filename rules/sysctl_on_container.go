@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -12,7 +11,7 @@ var sysctlOnContainer = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "Sysctls are set on a container, not on the Pod",
 	Explanation: "Only a Pod has `securityContext.sysctls`. With strict field validation, which kubectl asks for, the API " +
-		"server refuses the object. Otherwise it warns and drops the setting.",
+		"server refuses the object. Otherwise it warns and drops them.",
 	Avoid: `containers:
   - name: web
     securityContext:
@@ -30,10 +29,10 @@ containers:
 }
 
 func checkSysctlOnContainer(pass *lint.Pass) {
-	for _, w := range kube.ManifestsOf(pass).Workloads {
+	for _, w := range manifestsOf(pass).Workloads {
 		for _, container := range w.Containers {
 			if !container.Sysctls.IsZero() {
-				pass.Report(lint.Finding{
+				reportPods(pass, atAdmission, lint.Finding{
 					Message: fmt.Sprintf("container %s of %s has no field sysctls, so they are refused or dropped", container.Name, w),
 					Help:    "move the list to the Pod's securityContext",
 					Span:    container.Sysctls, Subject: podSubject(w, container.Name),

@@ -12,7 +12,7 @@ var sysctlPodSecurity = &lint.Rule{
 	ID:       "sysctl-pod-security",
 	Severity: lint.Error,
 	Summary:  "The namespace's Pod Security level forbids a sysctl",
-	Explanation: "The baseline and restricted levels admit only the safe names of the namespace's policy version, spelt " +
+	Explanation: "The baseline and restricted levels admit only the safe names of the namespace's policy version, spelled " +
 		"with dots, whatever the kubelet allows. A Deployment is accepted with a warning, and its Pods are " +
 		"refused. The Namespace must be among the manifests; an object that names none counts as being in " +
 		"`default`.",
@@ -33,20 +33,20 @@ metadata:
 }
 
 func checkSysctlPodSecurity(pass *lint.Pass) {
-	manifests := kube.ManifestsOf(pass)
+	manifests := manifestsOf(pass)
 	for _, w := range manifests.Workloads {
 		policy := manifests.Policies[cmp.Or(w.Namespace, "default")]
 		if policy.Level.Text != "baseline" && policy.Level.Text != "restricted" {
 			continue
 		}
-		minor := kube.KubeletOf(pass).Minor
+		minor := kubeletOf(pass).Minor
 		if pinned, err := kube.ParseMinor(policy.Version.Text); err == nil {
 			minor = min(minor, pinned)
 		}
 		for _, sysctl := range w.Sysctls {
 			name := sysctl.Name.Text
 			if help := podSecurityRemedy(name, minor); help != "" && kube.IsSysctlName(name) {
-				pass.Report(lint.Finding{
+				reportPods(pass, atAdmission, lint.Finding{
 					Message: fmt.Sprintf("Pod Security refuses %s: the %s level forbids %s", w.Pods(), policy.Level.Text, name),
 					Help:    help, Span: sysctl.Name.Span, Subject: podSubject(w, name),
 					Related: append(see(policy.Level.Span, "the namespace enforces this level"), see(policy.Version.Span, "in this version")...),

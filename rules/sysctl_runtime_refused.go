@@ -28,8 +28,8 @@ var sysctlRuntimeRefused = &lint.Rule{
 }
 
 func checkSysctlRuntimeRefused(pass *lint.Pass) {
-	for w, sysctl := range kube.Sysctls(pass, kube.Admitted) {
-		if runtime, found := kube.ManifestsOf(pass).RuntimeOf(w, settingsOf(pass)); !found || !runtime.IsRunc() {
+	for w, sysctl := range sysctlsOf(pass, kube.Admitted) {
+		if runtime, found := manifestsOf(pass).RuntimeOf(w, settingsOf(pass)); !found || !runtime.IsRunc() {
 			continue
 		}
 		name := kube.Dotted(sysctl.Name.Text)
@@ -46,6 +46,7 @@ func checkSysctlRuntimeRefused(pass *lint.Pass) {
 			continue
 		}
 		finding.Message = fmt.Sprintf("the sandbox of %s fails on %s: %s", w, sysctl.Name.Text, finding.Message)
-		reportOnNode(pass, kube.FitOf(pass, w), finding)
+		finding.Pod = stopsSandbox
+		reportOnNode(pass, fitOf(pass, w), finding)
 	}
 }

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
 )
 
@@ -28,10 +27,10 @@ var sysctlValueNotString = &lint.Rule{
 }
 
 func checkSysctlValueNotString(pass *lint.Pass) {
-	for _, w := range kube.ManifestsOf(pass).Workloads {
+	for _, w := range manifestsOf(pass).Workloads {
 		for _, sysctl := range w.Sysctls {
 			if sysctl.WrongType != "" {
-				pass.Report(lint.Finding{
+				reportPods(pass, atAdmission, lint.Finding{
 					Message: fmt.Sprintf("the API server refuses %s: the value of %s is %s, not a string", w, sysctl.Name.Text, sysctl.WrongType),
 					Help:    "put the value in quotes",
 					Span:    sysctl.Value.Span, Subject: podSubject(w, sysctl.Name.Text),

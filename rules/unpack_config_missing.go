@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -14,7 +16,8 @@ var unpackConfigMissing = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "Transfer pull cannot unpack into the snapshotter in use",
 	Explanation: "The transfer service unpacks only into the snapshotters of its `unpack_config`, by default overlayfs. A written list replaces " +
-		"the default. With any other snapshotter, every pull fails with `no unpack platforms defined`.",
+		"the default. With any other snapshotter, every pull fails with `no unpack platforms defined`. " +
+		"With a runtime's own snapshotter only the pull of the sandbox image does, which is a warning.",
 	Avoid: "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"native\"",
 	Prefer: "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"native\"\n\n" +
 		"[[plugins.\"io.containerd.transfer.v1.local\".unpack_config]]\nplatform = \"linux/amd64\"\nsnapshotter = \"native\"",
@@ -33,17 +36,35 @@ var unpackConfigMissing = &lint.Rule{
 			served[entry.Get("snapshotter").Text()] = true
 		}
 		for _, name := range append([]*merge.Value{settings.Snapshotter()}, runtimeSnapshotters(pass)...) {
-			if served[name.Text()] || !isKnown(name) || absentSnapshotter(pass, name.Text()).exists() ||
-				name.Key()[1] == keys.Runtime && !has(pass, profile.PullsWithRuntimeSnapshotter) {
+			if served[name.Text()] || name == nil || !pass.Start.HasSnapshotter(name.Text()) ||
+				!pullsInto(pass, name) {
 				continue
 			}
-			served[name.Text()] = true
+			served[name.Text()] = name == settings.Snapshotter()
 			finding := about(pass, name, "has no entry in the transfer plugin's unpack_config, so its pulls fail",
-				fmt.Sprintf("add a [[%s]] with platform and snapshotter = %q, or set use_local_image_pull = true", list.Key(), name.Text()))
-			if finding.Span = placeOf(name, list); finding.Span != list.Span() {
+				fmt.Sprintf("add a [[%s]] with platform and snapshotter = %q%s", list.Key(), name.Text(), orLocalPull(pass)))
+			finding.Pod = lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods, Stops: true}
+			if name != settings.Snapshotter() {
+				finding.Severity = lint.Warning
+				finding.Message = strings.TrimSuffix(finding.Message, "pulls fail") + "sandboxes fail until the node has the sandbox image"
+			}
+			finding.Span, finding.Lacks = placeOf(name, list), lacking(list)
+			if finding.Span != list.Span() {
 				finding.Related = see(list.Span(), "the list")
 			}
 			pass.Report(finding)
 		}
 	},
+}
+
+// pullsInto reports whether this release unpacks a pulled image into the snapshotter that a key names.
+func pullsInto(pass *lint.Pass, name *merge.Value) bool {
+	switch {
+	case name.Key()[1] == keys.Runtime:
+		return has(pass, profile.PullsWithRuntimeSnapshotter)
+	case slices.Contains(name.Key(), "runtime_platforms"):
+		return has(pass, profile.PullsWithPlatformSnapshotter)
+	default:
+		return true
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/kube"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 )
 
 var untrustedWorkload = &lint.Rule{
@@ -28,25 +29,25 @@ spec:
 }
 
 func checkUntrustedWorkload(pass *lint.Pass) {
-	manifests := kube.ManifestsOf(pass)
+	manifests := manifestsOf(pass)
 	for _, w := range manifests.Workloads {
 		if !w.Untrusted().IsSet() {
 			continue
 		}
-		report := func(fit kube.Fit, cause, help string, related []lint.Related) {
+		report := func(fit kube.Fit, lacks merge.Key, cause, help string, related []lint.Related) {
 			reportOnNode(pass, fit, lint.Finding{
 				Message: fmt.Sprintf("containerd refuses the sandbox of %s: it is untrusted, and %s", w, cause),
-				Help:    help, Span: w.Untrusted().Span, Subject: w.String(), Related: related,
+				Help:    help, Span: w.Untrusted().Span, Subject: w.String(), Related: related, Pod: stopsSandbox, Lacks: lacks,
 			})
 		}
 		switch class, shared := manifests.ClassOf(w), w.HostAccess(); {
 		case class != nil && class.Handler.Text != cri.UntrustedHandler && !class.Handler.IsPlaceholder():
-			report(kube.Fits, fmt.Sprintf("its class has the handler %q", class.Handler.Text), "remove the annotation; the class chooses the runtime",
+			report(kube.Fits, nil, fmt.Sprintf("its class has the handler %q", class.Handler.Text), "remove the annotation; the class chooses the runtime",
 				append(see(w.RuntimeClass.Span, "the Pod's class"), see(class.Handler.Span, "its handler")...))
 		case len(shared) > 0:
-			report(kube.Fits, "has "+shared[0].Key, "stop sharing the node's namespaces", hostAccessPlaces(shared))
+			report(kube.Fits, nil, "has "+shared[0].Key, "stop sharing the node's namespaces", hostAccessPlaces(shared))
 		case class == nil && lacksHandler(pass, cri.UntrustedHandler):
-			report(kube.FitOf(pass, w), "there is no runtime named untrusted", "add that runtime, or use a RuntimeClass in place of the annotation",
+			report(fitOf(pass, w), handlerKey(cri.UntrustedHandler), "there is no runtime named untrusted", "add that runtime, or use a RuntimeClass in place of the annotation",
 				lostHandlerPlaces(pass, cri.UntrustedHandler))
 		}
 	}

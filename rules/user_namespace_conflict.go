@@ -25,15 +25,15 @@ hostNetwork: true`,
 }
 
 func checkUserNamespaceConflict(pass *lint.Pass) {
-	for _, w := range kube.ManifestsOf(pass).Workloads {
+	for _, w := range manifestsOf(pass).Workloads {
 		if !w.HostUsers.IsOff() {
 			continue
 		}
 		fields := slices.DeleteFunc(w.HostAccess(), func(field kube.Pair) bool {
-			return field.Key == "hostNetwork" && kube.KubeletOf(pass).Enabled(kube.UserNamespacesHostNet)
+			return field.Key == "hostNetwork" && kubeletOf(pass).Enabled(kube.UserNamespacesHostNet)
 		})
 		if len(fields) > 0 {
-			pass.Report(lint.Finding{
+			reportPods(pass, atAdmission, lint.Finding{
 				Message: fmt.Sprintf("the API server refuses %s: a user namespace cannot go with %s", w, fields[0].Key),
 				Help:    "remove hostUsers, or stop sharing the node's namespaces",
 				Span:    w.HostUsers.Span, Subject: podSubject(w, "hostUsers"), Related: hostAccessPlaces(fields),

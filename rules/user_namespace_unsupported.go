@@ -26,30 +26,31 @@ hostUsers: false`,
 }
 
 func checkUserNamespaceUnsupported(pass *lint.Pass) {
-	for _, w := range kube.ManifestsOf(pass).Workloads {
+	for _, w := range manifestsOf(pass).Workloads {
 		if !w.HostUsers.IsOff() {
 			continue
 		}
 		if finding := userNamespaceObstacle(pass, w); finding.Message != "" {
 			finding.Message = fmt.Sprintf("%s gets no user namespace: %s", w, finding.Message)
 			finding.Span, finding.Subject = w.HostUsers.Span, w.String()
-			reportOnNode(pass, kube.FitOf(pass, w), finding)
+			finding.Pod = lint.PodEffect{Step: lint.RunPodSandbox, Stops: finding.Severity == 0}
+			reportOnNode(pass, fitOf(pass, w), finding)
 		}
 	}
 }
 
 func userNamespaceObstacle(pass *lint.Pass, w *kube.Workload) lint.Finding {
-	kubelet, needed := kube.KubeletOf(pass), kube.Kernel{Major: 6, Minor: 3}
+	kubelet, needed := kubeletOf(pass), kube.Kernel{Major: 6, Minor: 3}
 	gate := kubelet.Gates[kube.UserNamespaces.Name]
-	runtime, found := kube.ManifestsOf(pass).RuntimeOf(w, settingsOf(pass))
-	otherShim := found && !runtime.IsRunc() && !runtime.Table.Get("runtime_type").HasPlaceholder()
+	runtime, found := manifestsOf(pass).RuntimeOf(w, settingsOf(pass))
+	otherShim := found && !runtime.IsRunc()
 	shim := append(see(runtime.Table.Get("runtime_type").Span(), "the handler's type"), see(w.RuntimeClass.Span, "the Pod's class")...)
 	switch {
-	case !has(pass, kube.ReportsUserNamespaces):
+	case !has(pass, profile.ReportsUserNamespaces):
 		return lint.Finding{Message: "containerd 1.x cannot give the kubelet one", Help: "upgrade to containerd 2.0 or later, or remove hostUsers"}
 	case kubelet.Kernel.Before(needed):
 		return lint.Finding{Message: fmt.Sprintf("Linux %s is too old", kubelet.Kernel), Help: fmt.Sprintf("upgrade to Linux %s or later, or remove hostUsers", needed)}
-	case otherShim && !has(pass, kube.AsksEveryShim):
+	case otherShim && !has(pass, profile.AsksEveryShim):
 		return lint.Finding{Message: fmt.Sprintf("the handler %q does not report the feature", runtime.Name), Help: "use a handler of type " + profile.RuncType + ", or remove hostUsers", Related: shim}
 	case gate.IsOff():
 		return lint.Finding{Message: "the kubelet has the feature switched off", Help: "turn on the gate " + kube.UserNamespaces.Name, Related: see(gate.Span, "switched off here")}

@@ -26,10 +26,10 @@ hostUsers: false`,
 }
 
 func checkWindowsPodField(pass *lint.Pass) {
-	for _, w := range kube.ManifestsOf(pass).Workloads {
+	for _, w := range manifestsOf(pass).Workloads {
 		windows := w.Windows()
 		report := func(judge kube.Judge, field string, span source.Span, more ...lint.Related) {
-			pass.Report(lint.Finding{
+			reportPods(pass, atAdmission, lint.Finding{
 				Message: fmt.Sprintf("%s refuses %s: a Windows Pod cannot have %s", judge, w, field),
 				Help:    fmt.Sprintf("remove %s, or run the Pod on Linux", field),
 				Span:    span, Subject: podSubject(w, field),
@@ -45,7 +45,7 @@ func checkWindowsPodField(pass *lint.Pass) {
 			if declared {
 				judge = kube.ByAPIServer
 			}
-			report(judge, "sysctls", w.SysctlsSpan, see(w.Sysctls[0].Name.Span, "a Linux setting")...)
+			report(judge, "sysctls", w.SysctlsSpan, see(w.Sysctls[0].Name.Span, "for Linux only")...)
 		}
 	}
 }

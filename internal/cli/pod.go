@@ -2,17 +2,11 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"ctrdlint/internal/check"
-	"ctrdlint/internal/kube"
 	"ctrdlint/internal/pod"
-	"ctrdlint/internal/target"
-	"ctrdlint/lint"
-	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 	"ctrdlint/rules"
 )
@@ -45,7 +39,7 @@ func (a *app) planPods(name string, paths []string) (*pod.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := podsIn(file)
+	manifest, err := pod.Read(file)
 	if err != nil {
 		return nil, err
 	}
@@ -58,11 +52,7 @@ func (a *app) planPods(name string, paths []string) (*pod.Report, error) {
 		if len(a.options.Releases) > 1 && len(target.Releases) > 1 {
 			return nil, errors.New("this command takes one --containerd release")
 		}
-		node, err := nodeWith(file, found, target.On(a.newest(target)))
-		if err != nil {
-			return nil, err
-		}
-		if err := answer.Add(node, manifest); err != nil {
+		if err := answer.Try(found, target.On(a.newest(target)), manifest, rules.All()); err != nil {
 			return nil, err
 		}
 	}
@@ -79,30 +69,4 @@ func (a *app) readBeside(name string, paths []string) (*source.File, error) {
 		return nil, err
 	}
 	return ws.ReadInput(name)
-}
-
-func podsIn(file *source.File) (*kube.Manifests, error) {
-	manifest, err := kube.ReadManifests([]*source.File{file})
-	if err != nil {
-		return nil, err
-	}
-	for _, problem := range manifest.Problems {
-		if problem.Field == "" {
-			return nil, fmt.Errorf("%s: %s", problem.Span, problem.Message)
-		}
-	}
-	if len(manifest.Workloads) == 0 {
-		return nil, fmt.Errorf("%s holds no Pod, and no workload that makes Pods", file.Name)
-	}
-	return manifest, nil
-}
-
-// nodeWith checks a target with one more manifest.
-func nodeWith(manifest *source.File, found *target.Set, t *target.Target) (node *pod.Node, err error) {
-	watch := func(_ int, checked *lint.Target, result *merge.Result, verdict lint.Verdict) (err error) {
-		node, err = pod.Of(checked, result, verdict)
-		return err
-	}
-	_, err = check.Run(found.Only(t.WithManifest(manifest)), check.Options{Rules: rules.All(), Watch: watch})
-	return node, err
 }

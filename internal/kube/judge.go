@@ -1,11 +1,5 @@
 package kube
 
-import (
-	"iter"
-
-	"ctrdlint/lint"
-)
-
 // Verdict is the first reason for which a sysctl is refused before it reaches the runtime.
 type Verdict int
 
@@ -90,22 +84,4 @@ func (k *Kubelet) Judge(w *Workload, sysctl Sysctl) Verdict {
 	default:
 		return Admitted
 	}
-}
-
-// Sysctls yields the sysctls in a pass's manifests that get a verdict.
-func Sysctls(pass *lint.Pass, verdict Verdict) iter.Seq2[*Workload, Sysctl] {
-	return func(yield func(*Workload, Sysctl) bool) {
-		for _, w := range ManifestsOf(pass).Workloads {
-			for _, sysctl := range w.Sysctls {
-				if KubeletOf(pass).Judge(w, sysctl) == verdict && !yield(w, sysctl) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// FitOf says whether the scheduler may put a workload on a pass's target.
-func FitOf(pass *lint.Pass, w *Workload) Fit {
-	return KubeletOf(pass).Fit(w, ManifestsOf(pass).ClassOf(w))
 }

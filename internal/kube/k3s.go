@@ -24,7 +24,7 @@ func (l *loader) readK3s() bool {
 	if service.First == nil && len(l.Files) == 0 {
 		return false
 	}
-	l.Layout, l.service, l.ConfigKnown = K3s, service, len(l.Files) > 0
+	l.Layout, l.Service, l.ConfigKnown = K3s, service, len(l.Files) > 0
 	if !l.ConfigKnown && !slices.ContainsFunc(options["disable"], func(value systemd.Word) bool { return strings.Contains(value.Text, "servicelb") }) {
 		l.Allowlist = []Setting{{Text: "net.ipv4.ip_forward"}, {Text: "net.ipv6.conf.all.forwarding"}}
 	}
@@ -59,7 +59,7 @@ func (l *loader) k3sOptions(service *systemd.Service) map[string][]systemd.Word 
 			addK3sOptions(options, document)
 		}
 	}
-	arguments, _ := service.Arguments()
+	arguments, _ := service.Arguments("k3s")
 	for _, name := range []string{"disable", "node-label", "kubelet-arg"} {
 		options[name] = append(options[name], systemd.Flags(arguments, "--"+name)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/merge/source"
 )
 
@@ -56,6 +57,10 @@ type Kubelet struct {
 	// Missing are files and directories that a flag names and the tree lacks.
 	Missing []Setting
 	Ignored []Ignored
+	// Removed are flags and gates that stop the kubelet of this minor, and not that of an older one.
+	Removed []Problem
+	// Service is the unit that starts the kubelet.
+	Service *systemd.Service
 }
 
 // Dropped is an allowlist item that does not reach the kubelet.
@@ -65,7 +70,7 @@ type Dropped struct {
 	By source.Span
 }
 
-// Ignored is a file or a key that the kubelet passes over.
+// Ignored is a file or a key that the kubelet ignores.
 type Ignored struct {
 	Span                source.Span
 	Name, Message, Help string

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
@@ -18,34 +20,75 @@ const (
 	configKind    = "KubeletConfiguration"
 )
 
-// parse returns a file's first document. One that does not parse is a problem.
+// parse returns a file's first document. One that does not parse is a problem, unless it is a template.
 func (l *loader) parse(file *source.File) (yamldoc.Node, bool) {
 	document, err := yamldoc.One(file)
-	if syntax, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
+	if syntax, ok := errors.AsType[*yamldoc.SyntaxError](err); !ok {
+		l.files.Err = cmp.Or(l.files.Err, err)
+	} else if !nodefiles.IsTemplate(file) {
 		l.problems = append(l.problems, Problem{Span: syntax.Span, Message: syntax.Message})
-	} else if l.files.Err == nil {
-		l.files.Err = err
 	}
 	return document, err == nil
 }
 
 // readConfig lays a config file over those read before: maps merge, lists are replaced, null deletes.
-func (l *loader) readConfig(file *source.File) {
+// The letter case of a field matters only in the main file.
+func (l *loader) readConfig(file *source.File, isDropIn bool) {
 	l.Files = append(l.Files, file)
 	document, ok := l.parse(file)
+	if ok && strings.HasPrefix(document.Get("apiVersion").Text(), "kubeadm.k8s.io/") {
+		document, ok = l.fromKubeadm(file)
+	}
 	if !ok {
 		l.ConfigKnown = false
 		return
 	}
 	l.checkHeader(file, document)
 	for _, field := range document.Members() {
-		want, known := kubeletFields()[field.Name()]
+		name := field.Name()
+		if isDropIn {
+			name = fieldLike(name)
+		}
+		want, known := kubeletFields()[name]
 		if !known {
 			l.unknownField(field)
-		} else if field.Type() == yamldoc.Null || l.hasShape(field, want) {
-			l.applyField(field)
+			continue
+		}
+		problems := shapeProblems(field, want)
+		switch {
+		case !isDropIn:
+			l.problems = append(l.problems, problems...)
+		case field.Type() == yamldoc.Map && want.inner != "":
+			l.mistyped[name] = append(l.mistyped[name], problems...)
+		default:
+			l.mistyped[name] = problems
+		}
+		if len(problems) == 0 && (field.Type() == want.outer || field.Type() == yamldoc.Null) {
+			l.applyField(name, field)
 		}
 	}
+}
+
+// fromKubeadm returns the document of a kubeadm file from which kubeadm writes the kubelet's config.
+// Unless it says otherwise, kubeadm chooses the systemd driver.
+func (l *loader) fromKubeadm(file *source.File) (found yamldoc.Node, ok bool) {
+	_ = yamldoc.Each(file, func(document yamldoc.Node) { // parse has reported any error.
+		if document.Get("kind").Text() == configKind {
+			found = document
+		}
+	})
+	l.Layout, l.CgroupDriver = Kubeadm, Setting{Text: Systemd, Span: cmp.Or(found.Get("kind").Span(), file.Line(1))}
+	return found, found.Exists()
+}
+
+// fieldLike returns the field that differs from a name in letter case at most, or else the name.
+func fieldLike(name string) string {
+	for field := range kubeletFields() {
+		if strings.EqualFold(field, name) {
+			return field
+		}
+	}
+	return name
 }
 
 func (l *loader) checkHeader(file *source.File, document yamldoc.Node) {
@@ -61,20 +104,25 @@ func (l *loader) checkHeader(file *source.File, document yamldoc.Node) {
 	}
 }
 
-func (l *loader) hasShape(field yamldoc.Node, want shape) bool {
-	before := len(l.problems)
-	if field = l.expect(field, want.outer); want.inner != "" {
+func shapeProblems(field yamldoc.Node, want shape) []Problem {
+	var d decoder
+	field = d.expect(field, want.outer)
+	if want.inner != "" {
 		for _, inner := range append(field.Items(), field.Members()...) {
-			l.expect(inner, want.inner)
+			d.expect(inner, want.inner)
 		}
 	}
-	return field.Exists() && len(l.problems) == before
+	return d.problems
 }
 
 func (l *loader) unknownField(field yamldoc.Node) {
+	if (Setting{Text: field.Name()}).IsPlaceholder() {
+		l.ConfigKnown = false
+		return
+	}
 	ignored := Ignored{
 		Span: field.Span(), Name: field.Name(), Doubtful: true,
-		Message: fmt.Sprintf("the kubelet ignores %q, which is no field of its configuration", field.Name()),
+		Message: fmt.Sprintf("the kubelet ignores %q, which is not a field of its configuration", field.Name()),
 		Help:    "remove it, unless your Kubernetes version has this field",
 	}
 	if meant, sure := suggest.Closest(field.Name(), slices.Sorted(maps.Keys(kubeletFields()))); meant != "" {
@@ -88,8 +136,8 @@ func (l *loader) unknownField(field yamldoc.Node) {
 
 const allowlistField = "allowedUnsafeSysctls"
 
-func (l *loader) applyField(field yamldoc.Node) {
-	switch field.Name() {
+func (l *loader) applyField(name string, field yamldoc.Node) {
+	switch name {
 	case "cgroupDriver":
 		l.CgroupDriver = l.setting(field)
 	case "containerRuntimeEndpoint":
@@ -112,7 +160,8 @@ func patch[T any](values map[string]T, field yamldoc.Node, decode func(yamldoc.N
 		clear(values)
 	}
 	for _, member := range field.Members() {
-		if values[member.Name()] = decode(member); member.Type() == yamldoc.Null {
+		values[member.Name()] = decode(member)
+		if member.Type() == yamldoc.Null {
 			delete(values, member.Name())
 		}
 	}
@@ -153,7 +202,7 @@ func (l *loader) readDropIns(dir string) {
 		switch path.Ext(nodePath) {
 		case ".conf":
 			if file := l.files.Read(nodePath); file != nil {
-				l.readConfig(file)
+				l.readConfig(file, true)
 			}
 		case ".yaml", ".yml", ".json":
 			l.unread(nodePath, "--config-dir takes only files named *.conf", "rename the file to end in .conf")

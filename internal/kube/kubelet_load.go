@@ -1,16 +1,13 @@
 package kube
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 
-	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/syntax/systemd"
-	"ctrdlint/lint"
 )
 
 // installed says where an installer keeps the kubelet's config file and drop-ins.
@@ -27,46 +24,63 @@ var installs = [...]installed{
 	{EKS, "/etc/kubernetes/kubelet/kubelet-config.json", ""},
 }
 
+// environmentFiles are those that installers write, and argumentVariables what their units pass, both in order.
+var (
+	environmentFiles = []string{
+		"/var/lib/kubelet/kubeadm-flags.env", "/etc/eks/kubelet/environment", "/etc/default/kubelet", "/etc/sysconfig/kubelet",
+	}
+	argumentVariables = []string{
+		"KUBELET_CONFIG_ARGS", "KUBELET_KUBEADM_ARGS", "KUBELET_ARGS", "NODEADM_KUBELET_ARGS", "KUBELET_EXTRA_ARGS",
+	}
+)
+
 type loader struct {
 	*Kubelet
 	decoder
 
-	files     *systemd.Files
-	service   *systemd.Service
+	files *nodefiles.Reader
+	// mistyped are the problems of drop-ins by field. Only the merged value is decoded, so a later one may undo them.
+	mistyped  map[string][]Problem
 	arguments []systemd.Word
 }
 
-// LoadKubelet reads the kubelet's configuration from a target's tree in the kubelet's order:
-// the config file, the drop-ins, the flags. The result is usable even with an error.
-func LoadKubelet(target *lint.Target) (*Kubelet, error) {
-	l := &loader{
-		Kubelet: &Kubelet{Minor: Assumed, Gates: map[string]Switch{}, DefaultSysctls: map[string]Setting{}, Labels: map[string]string{}},
-		files:   &systemd.Files{Node: target.Node, Tree: nodefs.New(target.FS)},
+// LoadKubelet reads the kubelet's configuration from a node's tree in the kubelet's order: the config file,
+// the drop-ins, the flags. Both versions may be empty. The result is usable even with an error.
+func LoadKubelet(files *nodefiles.Reader, kubernetes, kernel string) (*Kubelet, error) {
+	kubelet := &Kubelet{
+		Minor: Assumed, Gates: map[string]Switch{}, DefaultSysctls: map[string]Setting{}, Labels: map[string]string{},
+		Service: &systemd.Service{},
 	}
-	if err := l.readVersions(target); err != nil {
+	l := &loader{Kubelet: kubelet, files: files, mistyped: map[string][]Problem{}}
+	if err := l.readVersions(kubernetes, kernel); err != nil {
 		return l.Kubelet, err
 	}
-	l.service = systemd.Load(l.files, "kubelet.service")
-	if l.service.Program() != "" || !l.readK3s() {
+	l.Service = systemd.Load(l.files, "kubelet.service")
+	if l.Service.HasArguments() || !l.readK3s() {
 		l.readArguments()
 		l.readFiles()
 	}
 	l.applyFlags()
+	l.checkFlags()
 	l.Problems = l.problems
+	for _, field := range slices.Sorted(maps.Keys(l.mistyped)) {
+		l.Problems = append(l.Problems, l.mistyped[field]...)
+	}
 	if len(l.Files) > 0 {
 		l.Found = l.Files[0].Line(1)
-	} else if l.service.First != nil {
-		l.Found = l.service.First.Line(1)
+	} else if l.Service.First != nil {
+		l.Found = l.Service.First.Line(1)
 	}
 	return l.Kubelet, l.files.Err
 }
 
-func (l *loader) readVersions(target *lint.Target) (err error) {
-	if l.MinorStated = target.Kubernetes != ""; l.MinorStated {
-		l.Minor, err = ParseMinor(target.Kubernetes)
+func (l *loader) readVersions(kubernetes, kernel string) (err error) {
+	l.MinorStated = kubernetes != ""
+	if l.MinorStated {
+		l.Minor, err = ParseMinor(kubernetes)
 	}
-	if err == nil && target.Kernel != "" {
-		l.Kernel, err = ParseKernel(target.Kernel)
+	if err == nil && kernel != "" {
+		l.Kernel, err = ParseKernel(kernel)
 	}
 	return err
 }
@@ -74,35 +88,19 @@ func (l *loader) readVersions(target *lint.Target) (err error) {
 // readArguments finds the command line. Where a package that is not in the tree supplies the
 // unit, it takes the variables that the usual units pass, in their order.
 func (l *loader) readArguments() {
-	if l.service.Program() != "" {
-		l.arguments, l.FlagsKnown = l.service.Arguments()
-		l.FlagsKnown = l.FlagsKnown && l.service.Program() == "kubelet"
-		return
-	}
-	l.service.ReadEnvironment("/var/lib/kubelet/kubeadm-flags.env", "/etc/eks/kubelet/environment", "/etc/default/kubelet", "/etc/sysconfig/kubelet")
-	for _, name := range []string{"KUBELET_CONFIG_ARGS", "KUBELET_KUBEADM_ARGS", "KUBELET_ARGS", "NODEADM_KUBELET_ARGS", "KUBELET_EXTRA_ARGS"} {
-		l.arguments = append(l.arguments, l.service.Variable(name)...)
-	}
-}
-
-// flag returns the last value given to a flag.
-func (l *loader) flag(name string) Setting {
-	values := systemd.Flags(l.arguments, name)
-	if len(values) == 0 {
-		return Setting{}
-	}
-	return Setting(values[len(values)-1])
-}
-
-// listFlag returns the items of a flag that splits at commas and may be repeated.
-func (l *loader) listFlag(name string) []Setting {
-	var items []Setting
-	for _, value := range systemd.Flags(l.arguments, name) {
-		for item := range strings.FieldsFuncSeq(value.Text, func(r rune) bool { return r == ',' }) {
-			items = append(items, Setting{Text: strings.Trim(item, `"`), Span: value.Span})
+	for _, name := range l.Service.Missing {
+		if !slices.Contains(environmentFiles, name.Text) {
+			l.missing(Setting(name))
 		}
 	}
-	return items
+	if l.Service.HasArguments() {
+		l.arguments, l.FlagsKnown = l.Service.Arguments("kubelet")
+		return
+	}
+	l.Service.ReadEnvironment(environmentFiles...)
+	for _, name := range argumentVariables {
+		l.arguments = append(l.arguments, l.Service.Variable(name)...)
+	}
 }
 
 func (l *loader) readFiles() {
@@ -128,13 +126,13 @@ func (l *loader) readFiles() {
 	}
 }
 
-// readNamedFile reads the config file. It is no fault if one that an installer writes is absent.
+// readNamedFile reads the config file. It is not a mistake if one that an installer writes is absent.
 func (l *loader) readNamedFile(name Setting, generated bool) {
 	if name.Text == "" {
 		return
 	}
 	if file := l.files.Read(name.Text); file != nil {
-		l.readConfig(file)
+		l.readConfig(file, false)
 		return
 	}
 	l.ConfigKnown = false
@@ -161,7 +159,7 @@ func (l *loader) missing(name Setting) {
 func (l *loader) takesDropIns(dir Setting) bool {
 	const alpha = "KUBELET_CONFIG_DROPIN_DIR_ALPHA"
 	switch {
-	case l.Minor >= ConfigDirBeta || l.Minor >= ConfigDirAlpha && l.service.Sets(alpha):
+	case l.Minor >= ConfigDirBeta || l.Minor >= ConfigDirAlpha && l.Service.Sets(alpha):
 		return true
 	case !dir.IsSet():
 	case l.Minor < ConfigDirAlpha:
@@ -173,41 +171,4 @@ func (l *loader) takesDropIns(dir Setting) bool {
 		})
 	}
 	return false
-}
-
-func (l *loader) applyFlags() {
-	if l.Minor < EndpointField {
-		l.ignoreEndpointField()
-	}
-	l.CgroupDriver = cmp.Or(l.flag("--cgroup-driver"), l.CgroupDriver)
-	l.Endpoint = cmp.Or(l.flag("--container-runtime-endpoint"), l.Endpoint)
-	l.ImageEndpoint = cmp.Or(l.flag("--image-service-endpoint"), l.ImageEndpoint)
-	l.PauseImage = l.flag("--pod-infra-container-image")
-	if flag := l.flag("--fail-cgroupv1"); flag.IsSet() {
-		l.FailCgroupV1 = Switch{On: flag.Text != "false", Span: flag.Span}
-	}
-	if flag := l.flag("--allowed-unsafe-sysctls"); flag.IsSet() {
-		l.setAllowlist(flag.Span, l.listFlag("--allowed-unsafe-sysctls"))
-	}
-	for _, item := range l.listFlag("--feature-gates") {
-		name, value, _ := strings.Cut(item.Text, "=")
-		on, _ := strconv.ParseBool(strings.TrimSpace(value))
-		l.Gates[strings.TrimSpace(name)] = Switch{On: on, Span: item.Span}
-	}
-	for _, item := range l.listFlag("--node-labels") {
-		name, value, _ := strings.Cut(item.Text, "=")
-		l.Labels[name] = value
-	}
-}
-
-func (l *loader) ignoreEndpointField() {
-	if flag := l.flag("--container-runtime-endpoint"); l.Endpoint.Text != "" {
-		l.Ignored = append(l.Ignored, Ignored{
-			Span: l.Endpoint.Span, Name: "containerRuntimeEndpoint",
-			Message:  fmt.Sprintf("the kubelet ignores containerRuntimeEndpoint before Kubernetes %s", EndpointField),
-			Help:     "pass --container-runtime-endpoint instead",
-			Doubtful: flag.Text == l.Endpoint.Text || !flag.IsSet() && !l.FlagsKnown && l.Endpoint.Text == DefaultEndpoint,
-		})
-	}
-	l.Endpoint = Setting{}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/lint"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/merge"
 )
 
@@ -75,7 +75,7 @@ func TestLoadKubelet(t *testing.T) {
 			"k/d/1.conf": header + "cgroupDriver: systemd",
 		}, "layout= known=true driver= allowed= fromCRI=false userns=false problems=1"},
 	} {
-		kubelet, err := LoadKubelet(&lint.Target{Node: merge.Node{FS: tree(test.files)}, Kubernetes: test.minor})
+		kubelet, err := LoadKubelet(nodefiles.New(merge.Node{FS: tree(test.files)}), test.minor, "")
 		if got := summary(kubelet); err != nil || got != test.want || kubelet.Found.IsZero() {
 			t.Errorf("%s:\n got %s\nwant %s\nerror %v, found at %q", name, got, test.want, err, kubelet.Found)
 		}
@@ -84,7 +84,8 @@ func TestLoadKubelet(t *testing.T) {
 
 func TestAPipeIsNotOpened(t *testing.T) {
 	fsys := fstest.MapFS{"var/lib/kubelet/config.yaml": {Mode: fs.ModeNamedPipe}}
-	if _, err := LoadKubelet(&lint.Target{Node: merge.Node{FS: fsys}}); err == nil || !strings.HasPrefix(err.Error(), "var/lib/kubelet/config.yaml: is a pipe") {
+	_, err := LoadKubelet(nodefiles.New(merge.Node{FS: fsys}), "", "")
+	if err == nil || !strings.HasPrefix(err.Error(), "var/lib/kubelet/config.yaml: is a pipe") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -11,16 +11,13 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// parsed maps each *source.File to a function that parses it once, since many targets share a manifest.
-var parsed sync.Map
-
-// ReadManifests gathers the objects of some files. Of two classes or namespaces with one name
-// the later counts. An error means that a file exceeds a limit.
-func ReadManifests(files []*source.File) (*Manifests, error) {
+// ReadManifests gathers the objects of some files. Of two classes or namespaces with one name the later counts.
+// Many targets share a manifest, so a cache, if given, keeps each file parsed. An error means that a file
+// exceeds a limit.
+func ReadManifests(files []*source.File, cache *sync.Map) (*Manifests, error) {
 	all := &Manifests{Policies: map[string]Policy{}, classByName: map[string]*RuntimeClass{}}
 	for _, file := range files {
-		once, _ := parsed.LoadOrStore(file, sync.OnceValues(func() (*Manifests, error) { return readManifest(file) }))
-		one, err := once.(func() (*Manifests, error))()
+		one, err := readOnce(file, cache)
 		if err != nil {
 			return all, err
 		}
@@ -33,6 +30,17 @@ func ReadManifests(files []*source.File) (*Manifests, error) {
 		all.classByName[class.Name.Text] = class
 	}
 	return all, nil
+}
+
+type manifestKey struct{ file *source.File }
+
+func readOnce(file *source.File, cache *sync.Map) (*Manifests, error) {
+	read := sync.OnceValues(func() (*Manifests, error) { return readManifest(file) })
+	if cache != nil {
+		stored, _ := cache.LoadOrStore(manifestKey{file}, read)
+		read, _ = stored.(func() (*Manifests, error))
+	}
+	return read()
 }
 
 func readManifest(file *source.File) (*Manifests, error) {
@@ -105,7 +113,7 @@ func (r *manifestReader) builtInKind(object yamldoc.Node, apiVersion, kind strin
 			continue
 		}
 		if kind != known {
-			r.problems = append(r.problems, Problem{cmp.Or(r.span(object.Get("kind")), r.start), "kind", "the kind is spelt " + known})
+			r.problems = append(r.problems, Problem{cmp.Or(r.span(object.Get("kind")), r.start), "kind", "the kind is spelled " + known})
 		}
 		return known
 	}
@@ -145,6 +153,7 @@ func (r *manifestReader) workload(kind string, object, pod yamldoc.Node) {
 		HostPID:               r.toggle(spec.Get("hostPID")),
 		HostUsers:             r.toggle(spec.Get("hostUsers")),
 		ShareProcessNamespace: r.toggle(spec.Get("shareProcessNamespace")),
+		Claims:                r.claims(spec.Get("resourceClaims")),
 		Containers:            append(r.containers(spec.Get("initContainers"), true), r.containers(spec.Get("containers"), false)...),
 	}
 	sysctls := r.expect(spec.Get("securityContext", "sysctls"), yamldoc.List)
@@ -155,6 +164,13 @@ func (r *manifestReader) workload(kind string, object, pod yamldoc.Node) {
 		}
 	}
 	r.found.Workloads, r.open = append(r.found.Workloads, w), w
+}
+
+func (r *manifestReader) claims(list yamldoc.Node) source.Span {
+	if len(list.Items()) == 0 {
+		return source.Span{}
+	}
+	return r.span(list)
 }
 
 func (r *manifestReader) sysctl(item yamldoc.Node) Sysctl {
@@ -174,7 +190,7 @@ func (r *manifestReader) containers(list yamldoc.Node, init bool) []Container {
 			Image:      r.setting(item.Get("image")),
 			PullPolicy: r.setting(item.Get("imagePullPolicy")).Text,
 			Init:       init,
-			Privileged: r.toggle(item.Get("securityContext", "privileged")).On,
+			Privileged: r.toggle(item.Get("securityContext", "privileged")),
 			Sysctls:    cmp.Or(r.span(item.Get("securityContext", "sysctls")), r.span(item.Get("sysctls"))),
 		})
 	}

@@ -3,6 +3,7 @@ package kube
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"ctrdlint/merge/source"
@@ -10,7 +11,7 @@ import (
 
 func read(t *testing.T, text string) *Manifests {
 	t.Helper()
-	manifests, err := ReadManifests([]*source.File{{Name: "a.yaml", Data: []byte(text)}})
+	manifests, err := ReadManifests([]*source.File{{Name: "a.yaml", Data: []byte(text)}}, nil)
 	if err != nil || len(manifests.Problems) > 0 {
 		t.Fatalf("error %v, problems %v", err, manifests.Problems)
 	}
@@ -58,8 +59,9 @@ items:
 
 func TestASharedFileIsParsedOnce(t *testing.T) {
 	files := []*source.File{{Data: []byte("kind: Pod")}}
-	first, _ := ReadManifests(files)
-	second, _ := ReadManifests(files)
+	var cache sync.Map
+	first, _ := ReadManifests(files, &cache)
+	second, _ := ReadManifests(files, &cache)
 	if first.Workloads[0] != second.Workloads[0] {
 		t.Error("the second reading made a workload of its own")
 	}

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"ctrdlint/internal/profile"
 )
 
 // Minor is the N of Kubernetes 1.N.
@@ -16,6 +14,11 @@ type Minor int
 
 // The minors in which behaviour changes.
 const (
+	// DockershimRemoved takes the flags of Docker and of network plugins away.
+	DockershimRemoved Minor = 24
+	// RuntimeFlagRemoved takes --container-runtime away, and PauseFlagRemoved --pod-infra-container-image.
+	RuntimeFlagRemoved Minor = 27
+	PauseFlagRemoved   Minor = 35
 	// EndpointField lets the config file name the runtime's socket, and gives it a default.
 	EndpointField Minor = 27
 	// ConfigDirAlpha brings --config-dir, behind an environment variable until ConfigDirBeta.
@@ -90,33 +93,6 @@ var (
 	UserNamespacesHostNet = Gate{"UserNamespacesHostNetworkSupport", 35, never, never}
 	DefaultPodSysctls     = Gate{"DefaultPodSysctls", 37, never, never}
 )
-
-// SupportedReleases returns the containerd releases that the containerd project lists for
-// the minor, or "" if it lists none.
-func (m Minor) SupportedReleases() profile.Range {
-	switch m {
-	case 29:
-		return "1.6.27-1.6, 1.7.11-1.7"
-	case 30:
-		return "1.6.28-1.6, 1.7.13-1.7, 2.0, 2.1"
-	case 31:
-		return "1.6.34-1.6, 1.7.20-1.7, 2.0, 2.1"
-	case 32:
-		return "1.6.36-1.6, 1.7.24-1.7, 2.0.1-2.0, 2.1"
-	case 33:
-		return "1.6.36-1.6, 1.7.24-1.7, 2.0.4-2.0, 2.1"
-	case 34:
-		return "1.6.39-1.6, 1.7.28-1.7, 2.0.6-2.0, 2.1.3-2.1"
-	case 35:
-		return "1.7.28-1.7, 2.1.5-2.1, 2.2"
-	case 36:
-		return "2.2, 2.3"
-	case 37:
-		return "2.3, 2.4"
-	default:
-		return ""
-	}
-}
 
 // KubeadmPauseTag returns the tag of the pause image that kubeadm pulls, or "" if it is not known.
 func (m Minor) KubeadmPauseTag() string {

@@ -68,6 +68,8 @@ type Workload struct {
 	HostNetwork, HostIPC, HostPID, HostUsers, ShareProcessNamespace Switch
 	OverheadSpan, SysctlsSpan                                       source.Span
 	Sysctls                                                         []Sysctl
+	// Claims is the place of the Pod's resourceClaims, if it has any.
+	Claims source.Span
 	// Containers are in starting order.
 	Containers []Container
 }
@@ -112,10 +114,11 @@ type Sysctl struct {
 
 // Container is a container of a Pod.
 type Container struct {
-	Name             string
-	Image            Setting
-	PullPolicy       string
-	Init, Privileged bool
+	Name       string
+	Image      Setting
+	PullPolicy string
+	Init       bool
+	Privileged Switch
 	// Sysctls is the place of a `sysctls` key, which no container has.
 	Sysctls source.Span
 }

@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
 // Starts is the little that is kept of a Node: which Pods start on it.
@@ -18,8 +19,8 @@ type Starts struct {
 	stopped         []bool
 }
 
-// StartsOn tries every workload on a checked target. It returns nil for one without manifests.
-func StartsOn(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Starts, error) {
+// startsOn tries every workload on a checked target. It returns nil for one without manifests.
+func startsOn(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Starts, error) {
 	if len(target.Manifests) == 0 {
 		return nil, nil
 	}
@@ -29,7 +30,7 @@ func StartsOn(target *lint.Target, result *merge.Result, verdict lint.Verdict) (
 	}
 	s := &Starts{target: n.Target.Name, release: n.Settings.Result.Release.String(), workloads: n.Manifests.Workloads}
 	for _, w := range s.workloads {
-		s.stopped = append(s.stopped, slices.ContainsFunc(n.Obstacles(w), func(o Obstacle) bool { return o.Stops }))
+		s.stopped = append(s.stopped, slices.ContainsFunc(n.Obstacles(w), stops))
 	}
 	return s, nil
 }
@@ -40,18 +41,18 @@ type whereabouts struct {
 	targets       int
 }
 
-// Annotate says in each finding that depends on the node where its Pods start and where they do
+// annotate says in each finding that depends on the node where its Pods start and where they do
 // not, if they are meant for several targets. The runs of one target follow each other; nil ones are skipped.
-func Annotate(findings []lint.Finding, runs []*Starts) {
+func annotate(findings []lint.Finding, runs []*Starts) {
 	all, where := gather(slices.DeleteFunc(runs, func(run *Starts) bool { return run == nil }))
 	owners := indexOf(all)
 	for i := range findings {
-		if does, known := effectOf(findings[i].Rule); !known || does.reach != placedPods || does.step == Admission || does.least == never {
+		if effect := findings[i].Pod; effect.Reach != lint.PlacedPods || effect.Step <= lint.Admission || !effect.Stops {
 			continue
 		}
 		var added []lint.Related
 		for _, w := range owners.concerned(&findings[i]) {
-			if at := where[w]; at.targets > 1 && len(at.stops) > 0 {
+			if at := where[w.Extent]; at.targets > 1 && len(at.stops) > 0 {
 				added = append(added, lint.Related{Span: w.Name.Span, Message: fmt.Sprintf("%s starts on %s; not on %s",
 					w, cmp.Or(show.List(at.starts), "no target"), show.List(at.stops))})
 			}
@@ -60,19 +61,19 @@ func Annotate(findings []lint.Finding, runs []*Starts) {
 	}
 }
 
-func gather(runs []*Starts) ([]*kube.Workload, map[*kube.Workload]*whereabouts) {
+func gather(runs []*Starts) ([]*kube.Workload, map[source.Span]*whereabouts) {
 	var all []*kube.Workload
-	where := map[*kube.Workload]*whereabouts{}
+	where := map[source.Span]*whereabouts{}
 	for len(runs) > 0 {
 		count := 1
 		for count < len(runs) && runs[count].target == runs[0].target && len(runs[count].stopped) == len(runs[0].stopped) {
 			count++
 		}
 		for i, w := range runs[0].workloads {
-			if where[w] == nil {
-				all, where[w] = append(all, w), &whereabouts{}
+			if where[w.Extent] == nil {
+				all, where[w.Extent] = append(all, w), &whereabouts{}
 			}
-			where[w].add(runs[:count], i)
+			where[w.Extent].add(runs[:count], i)
 		}
 		runs = runs[count:]
 	}

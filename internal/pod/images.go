@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/registry"
+	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
 
@@ -28,13 +29,14 @@ const unknownDigest = "sha256:..."
 // imagesAndContainers lists each image once, the sandbox's first.
 func (p *planner) imagesAndContainers() ([]image, []container, error) {
 	pause := p.Settings.SandboxImage()
-	first, err := p.image(kube.Setting{Text: pause.Text(), Span: pause.Span()}, RunPodSandbox)
-	if first.Sandbox = true; err != nil {
+	first, err := p.image(kube.Setting{Text: pause.Text(), Span: pause.Span()}, lint.RunPodSandbox)
+	if err != nil {
 		return nil, nil, err
 	}
+	first.Sandbox = true
 	images, containers, listed := []image{first}, []container{}, map[string]bool{}
 	for _, own := range p.workload.Containers {
-		described, err := p.image(own.Image, PullImage)
+		described, err := p.image(own.Image, lint.PullImage)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -42,7 +44,7 @@ func (p *planner) imagesAndContainers() ([]image, []container, error) {
 		if !listed[name] {
 			images, listed[name] = append(images, described), true
 		}
-		containers = append(containers, container{own.Name, name, pullPolicy(own), own.Init, own.Privileged})
+		containers = append(containers, container{own.Name, name, pullPolicy(own), own.Init, own.Privileged.On})
 	}
 	return images, containers, nil
 }
@@ -57,12 +59,13 @@ func pullPolicy(own kube.Container) string {
 }
 
 // image describes one pull, and records why it would fail at its step.
-func (p *planner) image(written kube.Setting, step Step) (image, error) {
+func (p *planner) image(written kube.Setting, step lint.PodStep) (image, error) {
 	described := image{Written: p.shown(written.Text), RepoTags: []string{}, RepoDigests: []string{}, Hosts: []string{}}
 	parsed, err := registry.ParseImage(written.Text)
 	if err != nil {
-		if step == PullImage && !written.IsPlaceholder() { // The sandbox image has a rule of its own.
-			p.fail(step, written.Span, fmt.Sprintf("the kubelet gives up with InvalidImageName: %q is no image reference", written.Text))
+		if step == lint.PullImage && !written.IsPlaceholder() { // The sandbox image has a rule of its own.
+			message := fmt.Sprintf("the kubelet gives up with InvalidImageName: %q is not a valid image reference", written.Text)
+			p.add(failure(step, written.Span, message))
 		}
 		return described, nil
 	}
@@ -75,15 +78,22 @@ func (p *planner) image(written kube.Setting, step Step) (image, error) {
 	if err != nil {
 		return described, err
 	}
+	faults := route.Faults(parsed)
+	asksNone := slices.ContainsFunc(faults, func(fault registry.Fault) bool {
+		return fault.Kind == registry.NoResolver || fault.Kind == registry.NoPuller
+	})
 	for _, host := range route.Hosts {
-		if host.Resolves || host.Pulls {
+		if !asksNone && (host.Resolves || host.Pulls) {
 			described.Hosts = append(described.Hosts, p.shown(host.URL))
 		}
 	}
-	if len(described.Hosts) == 0 {
-		p.fail(step, written.Span, fmt.Sprintf("no host serves %s: %s", parsed.Domain, route.Source))
+	for _, fault := range faults {
+		found := p.ofPulls[placeOf(fault.Span)]
+		if found == nil {
+			found = &lint.Finding{Span: fault.Span, Message: "the pull fails, because " + fault.Problem, Help: fault.Help}
+		}
+		p.add(Obstacle{step, fault.Stops(p.Target.Complete), found})
 	}
-	p.add(p.PullObstacles(route.Source, step)...)
 	return described, nil
 }
 

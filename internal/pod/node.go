@@ -7,7 +7,9 @@ import (
 	"sort"
 
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -16,7 +18,7 @@ import (
 
 // Obstacle is a finding that concerns a Pod.
 type Obstacle struct {
-	Step Step
+	Step lint.PodStep
 	// Stops is false if the Pod gets past it.
 	Stops   bool
 	Finding *lint.Finding
@@ -29,56 +31,68 @@ type Node struct {
 	Kubelet   *kube.Kubelet
 	Manifests *kube.Manifests
 
-	forAll      []Obstacle
-	byHandler   map[string][]Obstacle
-	byHostsFile map[string][]Obstacle
-	byWorkload  map[*kube.Workload][]Obstacle
+	forAll    []Obstacle
+	byHandler map[string][]Obstacle
+	// byWorkload goes by a workload's extent, and ofPulls by a finding's place.
+	byWorkload map[source.Span][]Obstacle
+	ofPulls    map[string]*lint.Finding
 }
 
-// Of sorts the findings of a check.
+// Of sorts the findings of a check by the Pods that they concern.
 func Of(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Node, error) {
 	n := &Node{
 		Target: target, Settings: cri.Of(result),
-		byHandler: map[string][]Obstacle{}, byHostsFile: map[string][]Obstacle{}, byWorkload: map[*kube.Workload][]Obstacle{},
+		byHandler: map[string][]Obstacle{}, byWorkload: map[source.Span][]Obstacle{}, ofPulls: map[string]*lint.Finding{},
 	}
 	var err error
-	if n.Kubelet, err = kube.LoadKubelet(target); err != nil {
+	n.Kubelet, err = kube.LoadKubelet(nodefiles.New(target.Node), target.Kubernetes, target.Kernel)
+	if err != nil {
 		return nil, err
 	}
-	if n.Manifests, err = kube.ReadManifests(target.Manifests); err != nil {
+	n.Manifests, err = kube.ReadManifests(target.Manifests, nil)
+	if err != nil {
 		return nil, err
 	}
 	owners := indexOf(n.Manifests.Workloads)
 	for i := range verdict.Findings {
 		n.sort(&verdict.Findings[i], owners)
 	}
-	if (verdict.Outcome != lint.OK || result.Partial) && !slices.ContainsFunc(n.forAll, func(o Obstacle) bool { return o.Finding.Outcome != lint.OK }) {
-		n.forAll = append(n.forAll, Obstacle{NodeStart, true, &lint.Finding{
-			Severity: lint.Error, Message: "containerd cannot load its files as they are", Help: "`ctrdlint check` says why",
+	explained := slices.ContainsFunc(n.forAll, func(o Obstacle) bool { return o.Finding.Outcome != lint.OK })
+	if (verdict.Outcome != lint.OK || result.Partial) && !explained {
+		n.forAll = append(n.forAll, Obstacle{lint.NodeStart, true, &lint.Finding{
+			Severity: lint.Error, Message: "containerd does not start on its files as they are", Help: "`ctrdlint check` says why",
 		}})
 	}
 	return n, nil
 }
 
 func (n *Node) sort(finding *lint.Finding, owners index) {
-	does, known := effectOf(finding.Rule)
-	obstacle := Obstacle{does.step, finding.Severity >= does.least, finding}
+	effect := finding.Pod
+	obstacle := Obstacle{effect.Step, effect.Stops, finding}
 	switch {
 	case finding.Outcome != lint.OK:
-		n.forAll = append(n.forAll, Obstacle{NodeStart, true, finding})
-	case !known:
-	case does.reach == registryPods:
-		n.byHostsFile[finding.Span.File.Name] = append(n.byHostsFile[finding.Span.File.Name], obstacle)
-	case does.reach == handlerPods && n.handlerOf(finding) != "":
+		n.forAll = append(n.forAll, Obstacle{lint.NodeStart, true, finding})
+	case effect.Step == 0:
+	case effect.Reach == lint.RegistryPods:
+		n.ofPulls[placeOf(finding.Span)] = finding
+	case effect.Reach == lint.HandlerPods && n.handlerOf(finding) != "":
 		handler := n.handlerOf(finding)
 		n.byHandler[handler] = append(n.byHandler[handler], obstacle)
-	case does.reach != placedPods:
+	case effect.Reach != lint.PlacedPods:
 		n.forAll = append(n.forAll, obstacle)
 	default:
 		for _, w := range owners.concerned(finding) {
-			n.byWorkload[w] = append(n.byWorkload[w], obstacle)
+			n.byWorkload[w.Extent] = append(n.byWorkload[w.Extent], obstacle)
 		}
 	}
+}
+
+// placeOf identifies a span across two readings of its file.
+func placeOf(span source.Span) string {
+	if span.IsZero() {
+		return ""
+	}
+	return fmt.Sprint(span.File.Path, " ", span.Start)
 }
 
 // handlerOf returns the runtime that a finding is about, or "".
@@ -96,37 +110,37 @@ func (n *Node) handlerOf(finding *lint.Finding) string {
 	return cri.HandlerOf(key)
 }
 
-// PullObstacles returns what fails a pull at some step, if it goes by the hosts.toml of this name.
-func (n *Node) PullObstacles(hostsFile string, step Step) []Obstacle {
-	obstacles := slices.Clone(n.byHostsFile[hostsFile])
-	for i := range obstacles {
-		obstacles[i].Step = step
-	}
-	return obstacles
-}
-
-// Obstacles returns what stands in the way of a workload's Pods, in the order in which they meet it.
+// Obstacles returns what stands in the way of a workload's Pods, pulls aside, in the order in which they meet it.
 func (n *Node) Obstacles(w *kube.Workload) []Obstacle {
 	runtime, found := n.Manifests.RuntimeOf(w, n.Settings)
-	obstacles := slices.Concat(n.forAll, n.byWorkload[w], n.byHandler[runtime.Name])
-	for i := range obstacles {
-		n.refine(w, &obstacles[i])
+	obstacles := slices.Concat(n.forAll, n.byWorkload[w.Extent], n.byHandler[runtime.Name])
+	if w.HostNetwork.On {
+		obstacles = slices.DeleteFunc(obstacles, func(o Obstacle) bool { return o.Finding.Pod.NeedsNetwork })
 	}
 	// The rules keep quiet where another finding explains the loss, or where the class is not known.
-	if runtime.Type() == "" && !w.RuntimeClass.IsPlaceholder() && !slices.ContainsFunc(obstacles, func(o Obstacle) bool { return o.Stops }) {
+	_, mayExist := n.Settings.Result.MayHoldMore(merge.Key{"plugins", keys.Runtime, "containerd", "runtimes"})
+	if runtime.Type() == "" && !w.RuntimeClass.IsPlaceholder() && !mayExist && !slices.ContainsFunc(obstacles, stops) {
 		message := fmt.Sprintf("containerd has no runtime %q", n.Manifests.HandlerOf(w))
 		if found {
 			message = fmt.Sprintf("the runtime %q has no runtime_type", runtime.Name)
 		}
-		obstacles = append(obstacles, Obstacle{RunPodSandbox, true, &lint.Finding{Severity: lint.Error, Message: message, Span: w.RuntimeClass.Span}})
+		obstacles = append(obstacles, failure(lint.RunPodSandbox, w.RuntimeClass.Span, message))
 	}
 	if n.Kubelet.Fit(w, n.Manifests.ClassOf(w)) == kube.Elsewhere {
-		obstacles = append(obstacles, Obstacle{Scheduling, true, &lint.Finding{
-			Severity: lint.Note, Message: "the node's labels or operating system are not those that the Pod selects", Span: w.Name.Span,
-		}})
+		const message = "the node's labels or operating system are not those that the Pod selects"
+		obstacles = append(obstacles, failure(lint.Scheduling, w.Name.Span, message))
 	}
-	slices.SortStableFunc(obstacles, func(a, b Obstacle) int { return cmp.Compare(a.Step, b.Step) })
+	slices.SortStableFunc(obstacles, byStep)
 	return obstacles
+}
+
+func stops(obstacle Obstacle) bool { return obstacle.Stops }
+
+func byStep(a, b Obstacle) int { return cmp.Compare(a.Step, b.Step) }
+
+// failure returns an obstacle for which there is no rule.
+func failure(step lint.PodStep, span source.Span, message string) Obstacle {
+	return Obstacle{Step: step, Stops: true, Finding: &lint.Finding{Span: span, Message: message}}
 }
 
 // index has the workloads of each file, in file order.

@@ -2,17 +2,13 @@
 package pod
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
-	"ctrdlint/lint"
-	"ctrdlint/merge/source"
 )
 
 // Report is the answer of `pod`, as its JSON spells it.
@@ -97,10 +93,11 @@ func (p *planner) plan() (Plan, error) {
 		Assumed: p.assumptions(), Sandbox: p.sandbox(), Findings: []finding{},
 	}
 	var err error
-	if plan.Images, plan.Containers, err = p.imagesAndContainers(); err != nil {
+	plan.Images, plan.Containers, err = p.imagesAndContainers()
+	if err != nil {
 		return plan, err
 	}
-	slices.SortStableFunc(p.obstacles, func(a, b Obstacle) int { return cmp.Compare(a.Step, b.Step) })
+	slices.SortStableFunc(p.obstacles, byStep)
 	for _, obstacle := range p.obstacles {
 		found := obstacle.Finding
 		plan.Findings = append(plan.Findings, finding{
@@ -114,25 +111,18 @@ func (p *planner) plan() (Plan, error) {
 	return plan, nil
 }
 
-// add records the obstacles that no other image has met.
-func (p *planner) add(obstacles ...Obstacle) {
-	for _, obstacle := range obstacles {
-		if !slices.ContainsFunc(p.obstacles, func(known Obstacle) bool { return known.Finding == obstacle.Finding }) {
-			p.obstacles = append(p.obstacles, obstacle)
-		}
+// add records an obstacle, unless another image has met it.
+func (p *planner) add(obstacle Obstacle) {
+	isSame := func(known Obstacle) bool {
+		return known.Finding.Message == obstacle.Finding.Message && placeOf(known.Finding.Span) == placeOf(obstacle.Finding.Span)
 	}
-}
-
-// fail records a failure for which there is no rule.
-func (p *planner) fail(step Step, span source.Span, message string) {
-	p.obstacles = append(p.obstacles, Obstacle{Step: step, Stops: true, Finding: &lint.Finding{Span: span, Message: message}})
+	if !slices.ContainsFunc(p.obstacles, isSame) {
+		p.obstacles = append(p.obstacles, obstacle)
+	}
 }
 
 func (p *planner) shown(text string) string {
-	if p.Target.ShowSecrets {
-		return text
-	}
-	return secret.Text(text)
+	return show.Printer{ShowSecrets: p.Target.ShowSecrets}.Text(text)
 }
 
 func (p *planner) assumptions() []string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/show"
+	"ctrdlint/lint"
 )
 
 // Text returns the report for people. On several targets it gives each Pod's verdict alone.
@@ -102,7 +103,7 @@ func (p *Plan) imageRows() [][]string {
 			pinned = "pinned"
 		}
 		if each.Image == "" {
-			rows = append(rows, []string{role, fmt.Sprintf("%q is no image reference", each.Written)})
+			rows = append(rows, []string{role, fmt.Sprintf("%q is not a valid image reference", each.Written)})
 			continue
 		}
 		rows = append(rows, slices.Concat(labelled(role, each.Image+" ("+pinned+")"),
@@ -130,7 +131,7 @@ func (p *Plan) containerRows() [][]string {
 func (p *Plan) stepRows() [][]string {
 	var rows [][]string
 	state := "ok"
-	for step := range CreateContainer + 1 {
+	for step := lint.Admission; step <= lint.StartContainer; step++ {
 		if step.String() == p.FailsAt {
 			rows, state = append(rows, []string{step.String(), "FAILS"}), "not reached"
 		} else {

@@ -17,7 +17,7 @@ type Fleet struct {
 
 // Watch takes in one replay. It is a check.Options.Watch.
 func (f *Fleet) Watch(index int, target *lint.Target, result *merge.Result, verdict lint.Verdict) error {
-	starts, err := StartsOn(target, result, verdict)
+	starts, err := startsOn(target, result, verdict)
 	if starts == nil {
 		return err
 	}
@@ -36,5 +36,5 @@ func (f *Fleet) Annotate(findings []lint.Finding) {
 	for _, index := range slices.Sorted(maps.Keys(f.starts)) {
 		replays = append(replays, f.starts[index])
 	}
-	Annotate(findings, replays)
+	annotate(findings, replays)
 }

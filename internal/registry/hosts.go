@@ -21,7 +21,7 @@ type HostsFile struct {
 	// Mirrors are the host tables in file order. Server has the top-level keys, and is tried last.
 	Mirrors []*Entry
 	Server  *Entry
-	// Unread are the mirrors that this release passes over for want of a header.
+	// Unread are the mirrors that this release ignores, because they have no header.
 	Unread []*Entry
 	// Invalid is set if containerd drops the whole file; NoHostTable if that is the only reason.
 	Invalid     *tomldoc.SyntaxError
@@ -30,17 +30,22 @@ type HostsFile struct {
 	release release.Release
 }
 
-// Entry is the settings for one host.
+// Entry is the keys of one host.
 type Entry struct {
 	// Written is the address in the file, or "" for a server that is not named. Span is its place.
 	Written string
 	Span    source.Span
+	// IsUnknown says that a template fills in the address, which leaves URL empty.
+	IsUnknown bool
 	// URL has the API's path.
 	URL          url.URL
 	Capabilities []string
 	// Keys are the known keys by their documented names, and Unknown the others.
 	Keys    map[string]*tomldoc.Entry
 	Unknown []*tomldoc.Entry
+
+	// unknownCapability says that a template fills in some of them.
+	unknownCapability bool
 }
 
 // Flag returns a boolean key.
@@ -50,7 +55,19 @@ func (e *Entry) Flag(name string) bool {
 
 // Can reports whether the host has a capability.
 func (e *Entry) Can(capability string) bool {
-	return len(e.Capabilities) == 0 || slices.Contains(e.Capabilities, capability)
+	return len(e.Capabilities) == 0 || slices.Contains(e.Capabilities, capability) || e.unknownCapability
+}
+
+// Items returns the items of a key that takes one value or an array of them.
+func (e *Entry) Items(name string) []*tomldoc.Node {
+	switch key := e.Keys[name]; {
+	case key == nil:
+		return nil
+	case key.Value.Kind == tomldoc.Array:
+		return key.Value.Items
+	default:
+		return []*tomldoc.Node{key.Value}
+	}
 }
 
 // HostKeys returns the keys that a release knows in a host's table.
@@ -78,7 +95,8 @@ func ParseHosts(file *source.File, rel release.Release) (*HostsFile, error) {
 		hosts.address(hosts.Server, text, server.Span)
 	}
 	tables := hosts.Server.Keys["host"]
-	if hosts.Invalid == nil && profile.NeedsHostTable.Has(rel) && (tables == nil || tables.Name != "host") {
+	lacksTable := tables == nil || tables.Name != "host"
+	if hosts.Invalid == nil && profile.NeedsHostTable.Has(rel) && lacksTable && !hosts.isUnknown(string(file.Data)) {
 		hosts.NoHostTable = true
 		hosts.refuse(file.Line(1), "it has no host table")
 	}
@@ -86,6 +104,11 @@ func ParseHosts(file *source.File, rel release.Release) (*HostsFile, error) {
 		hosts.addMirrors(document, tables)
 	}
 	return hosts, nil
+}
+
+// isUnknown reports whether a name or a string of the file waits for a template to fill it in.
+func (h *HostsFile) isUnknown(text string) bool {
+	return !h.Source.Final && tomldoc.HasPlaceholder(text)
 }
 
 func (h *HostsFile) refuse(span source.Span, format string, args ...any) {
@@ -102,6 +125,9 @@ func (h *HostsFile) addMirrors(document *tomldoc.Document, tables *tomldoc.Entry
 		}
 	}
 	for _, table := range tables.Value.Entries {
+		if table.Value.Kind != tomldoc.Table && h.isUnknown(table.Name) {
+			continue
+		}
 		if table.Value.Kind != tomldoc.Table {
 			h.refuse(table.Span, "each key of the host table must be a table, named after a host")
 			continue
@@ -122,11 +148,16 @@ func (h *HostsFile) entry(table *tomldoc.Node, known []string) *Entry {
 		name := strings.ToLower(member.Name)
 		matches := member.Name == name || member.Name == strings.ToUpper(name) || profile.MatchesAnyCase.Has(h.release)
 		if !matches || !slices.Contains(known, name) {
-			entry.Unknown = append(entry.Unknown, member)
-		} else if problem := h.check(name, member.Value, entry); problem != "" {
-			h.refuse(member.Span, "%s %s", name, problem)
-		} else {
+			if !h.isUnknown(member.Name) {
+				entry.Unknown = append(entry.Unknown, member)
+			}
+			continue
+		}
+		problem := h.check(name, member.Value, entry)
+		if problem == "" {
 			entry.Keys[name] = member
+		} else if member.Value.Kind == tomldoc.Table || !tomldoc.IsUnknown(member.Value.Span) {
+			h.refuse(member.Span, "%s %s", name, problem)
 		}
 	}
 	return entry
@@ -143,6 +174,10 @@ func isListOf(node *tomldoc.Node, fits func(*tomldoc.Node) bool) bool {
 
 func isTexts(node *tomldoc.Node) bool { return isText(node) || isListOf(node, isText) }
 
+func isClient(node *tomldoc.Node) bool {
+	return isText(node) || isListOf(node, isText) && len(node.Items) == 2
+}
+
 // check returns what is wrong with a key's value, or "".
 func (h *HostsFile) check(name string, value *tomldoc.Node, entry *Entry) string {
 	_, isFlag := value.Scalar.(bool)
@@ -157,15 +192,16 @@ func (h *HostsFile) check(name string, value *tomldoc.Node, entry *Entry) string
 		fits, wanted = isTexts(value), "a path or an array of paths"
 	case "client":
 		wanted = "a path, or an array of paths and [certificate, key] pairs"
-		fits = fits || isListOf(value, func(item *tomldoc.Node) bool { return isText(item) || isListOf(item, isText) && len(item.Items) == 2 })
+		fits = fits || isListOf(value, isClient)
 	case "header":
 		wanted = "a table of strings or arrays of strings"
-		fits = value.Kind == tomldoc.Table && !slices.ContainsFunc(value.Entries, func(header *tomldoc.Entry) bool { return !isTexts(header.Value) })
+		isBad := func(header *tomldoc.Entry) bool { return !isTexts(header.Value) }
+		fits = value.Kind == tomldoc.Table && !slices.ContainsFunc(value.Entries, isBad)
 	case "host":
 		fits, wanted = value.Kind == tomldoc.Table, `a table, with headers like [host."https://mirror.example.com"]`
 	case "dial_timeout":
 		_, err := time.ParseDuration(text)
-		fits, wanted = fits && (err == nil || text == "" || tomldoc.HasPlaceholder(text)), `a duration such as "10s"`
+		fits, wanted = fits && (err == nil || text == ""), `a duration such as "10s"`
 	}
 	if fits {
 		return ""
@@ -183,8 +219,10 @@ func (h *HostsFile) checkCapabilities(value *tomldoc.Node, entry *Entry) string 
 	}
 	for _, item := range value.Items {
 		text, _ := item.Scalar.(string)
-		if !slices.Contains(known, strings.ToLower(text)) && !tomldoc.HasPlaceholder(text) {
-			return fmt.Sprintf("has %q, which is none of %s", text, strings.Join(known, ", "))
+		if tomldoc.IsUnknown(item.Span) {
+			entry.unknownCapability = true
+		} else if !slices.Contains(known, strings.ToLower(text)) {
+			return fmt.Sprintf("has %q, which is not one of %s", text, strings.Join(known, ", "))
 		}
 		entry.Capabilities = append(entry.Capabilities, strings.ToLower(text))
 	}
@@ -194,7 +232,8 @@ func (h *HostsFile) checkCapabilities(value *tomldoc.Node, entry *Entry) string 
 // address works out the URL that containerd makes of a host's name.
 func (h *HostsFile) address(entry *Entry, written string, span source.Span) {
 	entry.Written, entry.Span = written, span
-	if written == "" || tomldoc.HasPlaceholder(written) {
+	entry.IsUnknown = h.isUnknown(written)
+	if written == "" || entry.IsUnknown {
 		return
 	}
 	if !strings.HasPrefix(written, "http") {

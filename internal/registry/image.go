@@ -3,6 +3,7 @@ package registry
 import (
 	_ "crypto/sha256" // Digests are refused unless their hash is linked in.
 	_ "crypto/sha512"
+	"net/netip"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -18,6 +19,8 @@ type Image struct {
 	Name, Domain string
 	// Tag and Digest are as written, and may both be empty.
 	Tag, Digest string
+
+	normal string
 }
 
 // ParseImage reads a reference as CRI does.
@@ -26,7 +29,11 @@ func ParseImage(text string) (Image, error) {
 	if err != nil {
 		return Image{}, err
 	}
-	image := Image{Written: text, Name: named.Name(), Domain: reference.Domain(named)}
+	normal, err := reference.ParseDockerRef(text)
+	if err != nil {
+		return Image{}, err
+	}
+	image := Image{Written: text, Name: named.Name(), Domain: reference.Domain(named), normal: normal.String()}
 	if tagged, ok := named.(reference.Tagged); ok {
 		image.Tag = tagged.Tag()
 	}
@@ -37,16 +44,7 @@ func ParseImage(text string) (Image, error) {
 }
 
 // Normal returns the name under which the image is pulled and stored: a digest drops the tag, and no tag is "latest".
-func (i Image) Normal() string {
-	switch {
-	case i.Digest != "":
-		return i.Name + "@" + i.Digest
-	case i.Tag != "":
-		return i.Name + ":" + i.Tag
-	default:
-		return i.Name + ":latest"
-	}
-}
+func (i Image) Normal() string { return i.normal }
 
 // IsPinned reports whether a release keeps this sandbox image from the kubelet's garbage collection.
 func (i Image) IsPinned(rel release.Release) bool {
@@ -58,6 +56,11 @@ const (
 	DockerHub    = "docker.io"
 	DockerHubAPI = "registry-1.docker.io"
 )
+
+// IsHubAlias reports whether a host is one of the names that people give Docker Hub, other than its API's.
+func IsHubAlias(host string) bool {
+	return host == DockerHub || host == "index.docker.io" || host == "hub.docker.com"
+}
 
 func apiHost(domain string) string {
 	if domain == DockerHub {
@@ -76,5 +79,6 @@ func SplitPort(host string) (name, port string) {
 
 func isLocal(host string) bool {
 	name, _ := SplitPort(host)
-	return name == "localhost" || name == "[::1]" || strings.HasPrefix(name, "127.")
+	address, _ := netip.ParseAddr(strings.Trim(name, "[]"))
+	return name == "localhost" || address.IsLoopback()
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 
+	"ctrdlint/internal/syntax/tomldoc"
+	nodetext "ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -32,7 +34,8 @@ func (t text) word() Word {
 	if len(t.data) == 0 {
 		return Word{}
 	}
-	return Word{string(t.data), source.Span{File: t.file, Start: t.offsets[0], End: t.offsets[len(t.data)-1] + 1}}
+	span := source.Span{File: t.file, Start: t.offsets[0], End: t.offsets[len(t.data)-1] + 1}
+	return Word{Text: string(t.data), Span: span}
 }
 
 const blanks = " \t\r\n"
@@ -76,26 +79,24 @@ func (t text) fields() []text {
 	return fields
 }
 
-// lines returns a file's lines without comments, joining those that end in a backslash.
-// In an environment file a quoted value runs on as well.
-func lines(file *source.File, quotesRunOn bool) []text {
+// lines returns a unit file's lines without comments, joining those that end in a backslash.
+// A space after the backslash ends the line all the same.
+func lines(file *source.File) []text {
 	var all []text
-	current, next, quote := text{file: file}, len(file.Data)-len(bytes.TrimPrefix(file.Data, []byte("\uFEFF"))), byte(0)
+	current := text{file: file}
+	next := len(file.Data) - len(bytes.TrimPrefix(file.Data, []byte("\uFEFF")))
 	for line := range bytes.Lines(file.Data[next:]) {
 		start := next
 		next += len(line)
-		if bare := bytes.TrimSpace(line); quote == 0 && len(bare) > 0 && (bare[0] == '#' || bare[0] == ';') {
+		if bare := bytes.TrimSpace(line); len(bare) > 0 && isComment(bare[0]) {
 			continue
 		}
-		line, continued := bytes.CutSuffix(bytes.TrimRight(line, blanks), []byte(`\`))
+		line = bytes.TrimRight(line, "\r\n")
 		for i, b := range line {
 			current.push(b, start+i)
 		}
-		if quotesRunOn {
-			quote = openQuote(line, quote, len(current.data) == len(line))
-		}
-		if continued || quote != 0 {
-			current.push(' ', start+len(line))
+		if backslashes := len(line) - len(bytes.TrimRight(line, `\`)); backslashes%2 == 1 {
+			current.data[len(current.data)-1] = ' '
 			continue
 		}
 		all, current = append(all, current.trimmed()), text{file: file}
@@ -103,35 +104,58 @@ func lines(file *source.File, quotesRunOn bool) []text {
 	return append(all, current.trimmed())
 }
 
-// openQuote returns the quote that a value leaves open at the end of a line, or 0.
-func openQuote(line []byte, quote byte, first bool) byte {
-	if _, value, _ := bytes.Cut(line, []byte("=")); first {
-		if line = bytes.TrimSpace(value); len(line) > 0 && (line[0] == '"' || line[0] == '\'') {
-			quote, line = line[0], line[1:]
-		}
-	}
-	for i := 0; i < len(line) && quote != 0; i++ {
-		switch line[i] {
-		case '\\':
-			i++
-		case quote:
-			quote = 0
-		}
-	}
-	return quote
+func isComment(first byte) bool { return first == '#' || first == ';' }
+
+// isTemplate reports whether text waits for a template to fill it in. ${NAME} is systemd's own syntax.
+func isTemplate(data []byte) bool {
+	return tomldoc.HasPlaceholder(strings.ReplaceAll(string(data), "${", "")) || bytes.Contains(data, []byte("<%"))
 }
 
-// unquoted removes the quotes around the value of an environment file's line.
-func (t text) unquoted() text {
-	if len(t.data) < 2 || t.data[0] != '"' && t.data[0] != '\'' {
-		return t
+func (t text) words() []Word {
+	var words []Word
+	for _, field := range t.fields() {
+		words = append(words, field.word())
 	}
-	value := text{file: t.file}
-	for i := 1; i < len(t.data) && t.data[i] != t.data[0]; i++ {
-		if t.data[0] == '"' && t.data[i] == '\\' && i+1 < len(t.data) && strings.IndexByte(`"\$`, t.data[i+1]) >= 0 {
+	return words
+}
+
+// withSpecifiers replaces specifiers such as %t. It returns the first that systemd does not know, if there is one.
+func (t text) withSpecifiers(unit string) (replaced text, unknown string) {
+	replaced.file = t.file
+	for i := 0; i < len(t.data); i++ {
+		value, offset := string(t.data[i:i+1]), t.offsets[i]
+		if value == "%" && i+1 < len(t.data) {
 			i++
+			value = specifier(t.data[i], unit)
 		}
-		value.push(t.data[i], t.offsets[i])
+		if value == "" {
+			return t, string(t.data[i-1 : i+1])
+		}
+		for _, b := range []byte(value) {
+			replaced.push(b, offset)
+		}
 	}
-	return value
+	return replaced, ""
+}
+
+// specifier returns what a letter after % stands for in a system unit, or "" if systemd refuses it.
+func specifier(letter byte, unit string) string {
+	fixed := map[byte]string{
+		'%': "%", 't': "/run", 'E': "/etc", 'S': "/var/lib", 'C': "/var/cache", 'L': "/var/log", 'T': "/tmp",
+		'V': "/var/tmp", 'h': "/root", 'n': unit, 'N': strings.TrimSuffix(unit, ".service"),
+	}
+	switch {
+	case fixed[letter] != "":
+		return fixed[letter]
+	case strings.IndexByte("aAbBcdDfgGHiIjJlmMopPqrRsuUvwWyY", letter) >= 0:
+		return nodetext.Placeholder(string(letter), source.Span{}).String()
+	case isAlphanumeric(letter):
+		return ""
+	default:
+		return string([]byte{'%', letter})
+	}
+}
+
+func isAlphanumeric(b byte) bool {
+	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
 }

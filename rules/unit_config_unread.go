@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/syntax/systemd"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+)
+
+var unitConfigUnread = &lint.Rule{
+	ID:          "unit-config-unread",
+	Severity:    lint.Warning,
+	Summary:     "containerd.service names another config than the one in the tree",
+	Explanation: "containerd reads only the file of `--config`, and exits if that is missing. A config at the usual path that the unit does not name counts for nothing. A named file that the tree lacks is an error with `--complete`, and a note if the tree has no other config.",
+	Avoid: `# The tree has /etc/containerd/config.toml.
+ExecStart=/usr/bin/containerd --config /opt/containerd/config.toml`,
+	Prefer:        `ExecStart=/usr/bin/containerd --config /etc/containerd/config.toml`,
+	Syntax:        "ini",
+	Releases:      "all",
+	RunsOnPartial: true,
+	Run:           checkUnitConfigUnread,
+}
+
+func checkUnitConfigUnread(pass *lint.Pass) {
+	flag := daemonOf(pass).Config
+	if flag.Text == "" || pass.Result.IsUnknown(flag.Text) || isMadeAtBoot(pass, flag.Text) {
+		return
+	}
+	named, _, err := treeOf(pass).Resolve(flag.Text)
+	if err != nil {
+		reportMissingConfig(pass, flag)
+		return
+	}
+	// The root file is the unit's, unless a flag or the settings name another.
+	root, _, _ := treeOf(pass).Resolve(cmp.Or(pass.Target.Config, merge.DefaultConfig))
+	unread := filesOf(pass).Read(root)
+	if root == named {
+		unread = filesOf(pass).Read(merge.DefaultConfig)
+		if unread != nil && slices.ContainsFunc(pass.Result.Files, func(file *merge.File) bool { return file.Source.Path == unread.Path }) {
+			return
+		}
+	}
+	if unread != nil && !unread.Assumed && len(unread.Data) > 0 {
+		pass.Report(lint.Finding{
+			Message: fmt.Sprintf("containerd never reads %s, because its unit passes --config %s", unread.Path, flag.Text),
+			Help:    "move its values there, import it from there, or delete it",
+			Span:    unread.Line(1), Subject: "unread", AnyValue: true, Related: see(flag.Span, "the flag"),
+		})
+	}
+}
+
+func reportMissingConfig(pass *lint.Pass, flag systemd.Word) {
+	finding := lint.Finding{
+		Message: fmt.Sprintf("containerd exits, because its unit passes --config %s, which does not exist", flag.Text),
+		Help:    "name the file that the node has, or list this one as `provided` in .ctrdlint.toml",
+		Span:    flag.Span, Subject: "missing", AnyValue: true,
+	}
+	dir := path.Dir(merge.DefaultConfig)
+	for _, entry := range filesOf(pass).List(dir) {
+		file := filesOf(pass).Read(path.Join(dir, entry.Name()))
+		if strings.HasPrefix(entry.Name(), "config") && path.Ext(entry.Name()) == ".toml" && file != nil && !file.Assumed {
+			finding.Related = append(finding.Related, see(file.Line(1), "the unit does not name this config")...)
+		}
+	}
+	switch {
+	case pass.Target.Complete:
+		finding.Severity, finding.Outcome = lint.Error, lint.Exits
+		pass.Report(finding)
+	case flag.Text == merge.DefaultConfig:
+	case len(finding.Related) > 0:
+		finding.Message = fmt.Sprintf("containerd's unit passes --config %s, which is not in the tree", flag.Text)
+		pass.Report(finding)
+	default:
+		noteAbsent(pass, finding, flag.Text, "containerd exits")
+	}
+}
