@@ -15,8 +15,8 @@ var annotationNotForwarded = &lint.Rule{
 	ID:       "annotation-not-forwarded",
 	Severity: lint.Warning,
 	Summary:  "A Pod's annotation for its runtime never reaches that runtime",
-	Explanation: "containerd passes on only the annotations that match the runtime's `pod_annotations`. The Pod starts, " +
-		"without it. The rule knows the annotations of Kata Containers, gVisor and crun; `ctrdlint pod` " +
+	Explanation: "containerd passes on only the annotations that match the runtime's `pod_annotations`. The Pod " +
+		"starts, without it. The rule knows the annotations of Kata Containers, gVisor and crun; `ctrdlint pod` " +
 		"shows the fate of every annotation.",
 	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]
   runtime_type = "io.containerd.kata.v2"`,

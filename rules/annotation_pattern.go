@@ -13,10 +13,14 @@ var annotationPattern = &lint.Rule{
 	ID:       "annotation-pattern",
 	Severity: lint.Warning,
 	Summary:  "An annotation pattern cannot match",
-	Explanation: "`pod_annotations` and `container_annotations` hold shell patterns for the whole key, not regular expressions. " +
-		"`*` does not cross `/`, so a lone `*` misses every key with a prefix; that is a note.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.kata]\npod_annotations = [\"^io.katacontainers.*$\"]",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.kata]\npod_annotations = [\"io.katacontainers.*\"]",
+	Explanation: "`pod_annotations` and `container_annotations` hold shell patterns for the whole key, not regular " +
+		"expressions. `*` does not cross `/`, so a lone `*` misses every key with a prefix; that is a note.",
+	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]
+runtime_type = "io.containerd.kata.v2"
+pod_annotations = ["^io.katacontainers.*$"]`,
+	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]
+runtime_type = "io.containerd.kata.v2"
+pod_annotations = ["io.katacontainers.*"]`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, runtime := range settingsOf(pass).Runtimes {

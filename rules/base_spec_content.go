@@ -12,15 +12,18 @@ import (
 )
 
 var baseSpecContent = &lint.Rule{
-	ID:          "base-spec-content",
-	Severity:    lint.Error,
-	Summary:     "A base_runtime_spec breaks or limits every container",
-	Explanation: "The file replaces containerd's default spec whole; it is not laid over it. Without `process.cwd`, runc refuses each container whose image sets no working directory. The output of `ctr oci spec` caps open files at 1024, where containers would otherwise inherit the daemon's limit; that is a note.",
-	Avoid:       `{"process": {"rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536, "soft": 65536}]}}`,
-	Prefer:      `ctr oci spec | jq '.process.rlimits[0] += {hard: 65536, soft: 65536}'`,
-	Syntax:      "text",
-	Releases:    "all",
-	Run:         checkBaseSpecContent,
+	ID:       "base-spec-content",
+	Severity: lint.Error,
+	Summary:  "A base_runtime_spec breaks or limits every container",
+	Explanation: "The file replaces containerd's default spec whole; it is not laid over it. Without " +
+		"`process.cwd`, runc refuses each container whose image sets no working directory. The output of `ctr oci " +
+		"spec` caps open files at 1024, where containers would otherwise inherit the daemon's limit; that is a " +
+		"note.",
+	Avoid:    `{"process": {"rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536, "soft": 65536}]}}`,
+	Prefer:   `ctr oci spec | jq '.process.rlimits[0] += {hard: 65536, soft: 65536}'`,
+	Syntax:   "text",
+	Releases: "all",
+	Run:      checkBaseSpecContent,
 }
 
 func checkBaseSpecContent(pass *lint.Pass) {

@@ -12,10 +12,15 @@ var binaryMissing = &lint.Rule{
 	ID:       "binary-missing",
 	Severity: lint.Error,
 	Summary:  "A runtime names a program that the node lacks",
-	Explanation: "The daemon boots, and the runtime's pods fail. Only absolute paths in `runtime_path`, `runtime_type` and `BinaryName` " +
-		"are judged, and only with `--complete`. A relative `runtime_path` never works.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.crun.options]\nBinaryName = \"/usr/local/bin/crun\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.crun.options]\nBinaryName = \"/usr/bin/crun\"",
+	Explanation: "The daemon boots, and the runtime's pods fail. Only absolute paths in `runtime_path`, " +
+		"`runtime_type` and `BinaryName` are judged, and only with `--complete`. A relative `runtime_path` never " +
+		"works.",
+	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.crun]
+runtime_type = "io.containerd.runc.v2"
+options = { BinaryName = "/usr/local/bin/crun" }`,
+	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.crun]
+runtime_type = "io.containerd.runc.v2"
+options = { BinaryName = "/usr/bin/crun" }`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {

@@ -10,10 +10,13 @@ import (
 )
 
 var cdiSpecInvalid = &lint.Rule{
-	ID:          "cdi-spec-invalid",
-	Severity:    lint.Error,
-	Summary:     "containerd refuses a CDI spec, or one of its devices",
-	Explanation: "Specs are the `*.json` and `*.yaml` files in `cdi_spec_dirs`. One mistake loses the whole file, and a container that asks for one of its devices cannot be created. Each device needs edits of its own, an unknown field is refused, and `cdiVersion` must be one that the release knows and that has the fields in use.",
+	ID:       "cdi-spec-invalid",
+	Severity: lint.Error,
+	Summary:  "containerd refuses a CDI spec, or one of its devices",
+	Explanation: "Specs are the `*.json` and `*.yaml` files in `cdi_spec_dirs`. One mistake loses the whole file, " +
+		"and a container that asks for one of its devices cannot be created. Each device needs edits of its own, " +
+		"an unknown field is refused, and `cdiVersion` must be one that the release knows and that has the fields " +
+		"in use.",
 	Avoid: `cdiVersion: 0.6.0
 kind: example.com/nic
 devices:

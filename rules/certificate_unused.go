@@ -12,16 +12,17 @@ import (
 )
 
 var certificateUnused = &lint.Rule{
-	ID:          "certificate-unused",
-	Severity:    lint.Warning,
-	Summary:     "No pull uses a certificate in a registry's folder",
-	Explanation: "Beside a hosts.toml, only the files that it names count. Without one, `*.crt` is a CA and `*.cert` with `*.key` a client's pair; `ca.pem` and `client.crt` with `client.key` are neither. It is a note if no host is verified anyway, if the folder is Docker's, or if the tree also gives the system that CA.",
+	ID:       "certificate-unused",
+	Severity: lint.Warning,
+	Summary:  "No pull uses a certificate in a registry's folder",
+	Explanation: "Beside a hosts.toml, only the files that it names count. Without one, `*.crt` is a CA and " +
+		"`*.cert` with `*.key` a client's pair; `ca.pem` and `client.crt` with `client.key` are neither. It is a " +
+		"note if no host is verified anyway, if the folder is Docker's, or if the tree also gives the system that " +
+		"CA.",
 	Avoid: `# With ca.crt beside it
-server = "https://registry.example.com"`,
-	Prefer: `server = "https://registry.example.com"
-ca = "ca.crt"
-
-[host]`,
+[host."https://mirror.example.com"]`,
+	Prefer: `[host."https://mirror.example.com"]
+ca = "ca.crt"`,
 	Releases: "all",
 	Run:      checkCertificateUnused,
 }

@@ -14,10 +14,13 @@ var certsDUnread = &lint.Rule{
 	ID:       "certs-d-unread",
 	Severity: lint.Error,
 	Summary:  "Nothing reads a certs.d directory",
-	Explanation: "Up to 2.1 CRI reads no such directory unless `config_path` names it, and later none while inline `mirrors` are set. " +
-		"The transfer plugin's own `config_path` has no effect on CRI's pulls.",
-	Avoid:    "# With certs.d/docker.io/hosts.toml beside it\nversion = 2",
-	Prefer:   "version = 2\n\n[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
+	Explanation: "Up to 2.1 CRI reads no such directory unless `config_path` names it, and later none while inline " +
+		"`mirrors` are set. The transfer plugin's own `config_path` has no effect on CRI's pulls.",
+	Avoid: "# With certs.d/docker.io/hosts.toml beside it\nversion = 2",
+	Prefer: `version = 2
+
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		configPath, transferPath := pullerOf(pass).ConfigPath, settingsOf(pass).Get(keys.Transfer, "config_path")

@@ -11,11 +11,20 @@ var cgroupDriverDiffers = &lint.Rule{
 	ID:       "cgroup-driver-differs",
 	Severity: lint.Warning,
 	Summary:  "The default runtime has another cgroup driver than its siblings",
-	Explanation: "Each runtime has its own `SystemdCgroup`, and inherits nothing from `runc`. The kubelet has one driver for all, so the pods " +
-		"of one side end up in the wrong cgroups. A default runtime that lacks systemd is a warning; another runtime, which " +
-		"may be unused, a note. Where the tree has a kubelet's configuration, `cgroup-driver-mismatch` judges instead.",
-	Avoid:    "# The default runtime; runc has SystemdCgroup = true\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia.options]\nBinaryName = \"nvidia-container-runtime\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.nvidia.options]\nBinaryName = \"nvidia-container-runtime\"\nSystemdCgroup = true",
+	Explanation: "Each runtime has its own `SystemdCgroup`, and inherits nothing from `runc`. The kubelet has one " +
+		"driver for all, so the pods of one side end up in the wrong cgroups. A default runtime that lacks systemd " +
+		"is a warning; another runtime, which may be unused, a note. Where the tree has a kubelet's configuration, " +
+		"`cgroup-driver-mismatch` judges instead.",
+	Avoid: `# The default runtime; runc has SystemdCgroup = true
+[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.nvidia]
+runtime_type = "io.containerd.runc.v2"
+options = { BinaryName = "nvidia-container-runtime" }`,
+	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
+SystemdCgroup = true
+
+[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.nvidia]
+runtime_type = "io.containerd.runc.v2"
+options = { BinaryName = "nvidia-container-runtime", SystemdCgroup = true }`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)

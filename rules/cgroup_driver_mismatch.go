@@ -16,16 +16,18 @@ var cgroupDriverMismatch = &lint.Rule{
 	ID:       "cgroup-driver-mismatch",
 	Severity: lint.Error,
 	Summary:  "A runtime's cgroup driver is not the kubelet's",
-	Explanation: "If the kubelet uses cgroupfs and runc systemd, no sandbox starts. The other way round, containers run " +
-		"outside their Pod's cgroup. From Kubernetes 1.31 on containerd 2.x the kubelet ignores its own cgroupDriver " +
-		"and takes the driver of the default handler, so only a second handler can differ. A handler that is not " +
-		"the default is a warning if there are no manifests, and a note if none of them uses it. The rule needs " +
-		"the kubelet's files in the tree. A WebAssembly shim without `SystemdCgroup` is a note.",
+	Explanation: "If the kubelet uses cgroupfs and runc systemd, no sandbox starts. The other way round, " +
+		"containers run outside their Pod's cgroup. From Kubernetes 1.31 on containerd 2.x the kubelet ignores its " +
+		"own cgroupDriver and takes the driver of the default handler, so only a second handler can differ. A " +
+		"handler that is not the default is a warning if there are no manifests, and a note if none of them uses " +
+		"it. The rule needs the kubelet's files in the tree. A WebAssembly shim without `SystemdCgroup` is a note.",
 	Avoid: `# The kubelet has cgroupDriver: systemd.
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
-  SystemdCgroup = false`,
-	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
-  SystemdCgroup = true`,
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { SystemdCgroup = false }`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { SystemdCgroup = true }`,
 	Releases: "all",
 	Run:      checkCgroupDriverMismatch,
 }

@@ -8,10 +8,12 @@ import (
 )
 
 var cniConfigInvalid = &lint.Rule{
-	ID:          "cni-config-invalid",
-	Severity:    lint.Error,
-	Summary:     "containerd cannot load the CNI file that comes first",
-	Explanation: "containerd loads the first `max_conf_num` files named `*.conf`, `*.conflist` or `*.json` in `conf_dir`, and does not skip a bad one. The node then stays NotReady, and only Pods with `hostNetwork` start. A list of plugins must be named `*.conflist`, and a single plugin must not.",
+	ID:       "cni-config-invalid",
+	Severity: lint.Error,
+	Summary:  "containerd cannot load the CNI file that comes first",
+	Explanation: "containerd loads the first `max_conf_num` files named `*.conf`, `*.conflist` or `*.json` in " +
+		"`conf_dir`, and does not skip a bad one. The node then stays NotReady, and only Pods with `hostNetwork` " +
+		"start. A list of plugins must be named `*.conflist`, and a single plugin must not.",
 	Avoid: `# In 10-pods.conf:
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge"}]}`,
 	Prefer: `# In 10-pods.conflist:

@@ -9,10 +9,12 @@ import (
 )
 
 var cniConfigUnused = &lint.Rule{
-	ID:          "cni-config-unused",
-	Severity:    lint.Note,
-	Summary:     "Another CNI file sorts first, and hides this one",
-	Explanation: "containerd loads only the first `max_conf_num` files, by default one, in byte order. A fallback, or a file that Multus delegates to, is harmless. It is a warning if the loaded file is only the loopback plugin, which gives a Pod no address.",
+	ID:       "cni-config-unused",
+	Severity: lint.Note,
+	Summary:  "Another CNI file sorts first, and hides this one",
+	Explanation: "containerd loads only the first `max_conf_num` files, by default one, in byte order. A fallback, " +
+		"or a file that Multus delegates to, is harmless. It is a warning if the loaded file is only the loopback " +
+		"plugin, which gives a Pod no address.",
 	Avoid: `net.d/10-loopback.conf
 net.d/20-pods.conflist`,
 	Prefer: `net.d/20-pods.conflist

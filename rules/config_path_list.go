@@ -14,9 +14,11 @@ var configPathList = &lint.Rule{
 	ID:       "config-path-list",
 	Severity: lint.Error,
 	Summary:  "Transfer pull takes a list of directories for one path",
-	Explanation: "Local pull splits `config_path` at colons. Transfer pull, the default from 2.1, does not, and so finds no hosts.toml. " +
-		"The default of 2.2 and later is such a list too. With no registry's folder in the tree, a written list is a warning, or a note if it is that default.",
-	Avoid:    "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d:/etc/docker/certs.d\"",
+	Explanation: "Local pull splits `config_path` at colons. Transfer pull, the default from 2.1, does not, and so " +
+		"finds no hosts.toml. The default of 2.2 and later is such a list too. With no registry's folder in the " +
+		"tree, a written list is a warning, or a note if it is that default.",
+	Avoid: `[plugins."io.containerd.cri.v1.images".registry]
+config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
 	Prefer:   "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
 	Releases: "2.1+",
 	Run: func(pass *lint.Pass) {

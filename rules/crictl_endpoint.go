@@ -10,15 +10,16 @@ import (
 )
 
 var crictlEndpoint = &lint.Rule{
-	ID:          "crictl-endpoint",
-	Severity:    lint.Warning,
-	Summary:     "crictl.yaml names a socket on which containerd does not listen",
-	Explanation: "crictl, and every script that calls it, then fails. Pods are not affected. The socket of a containerd that k3s, RKE2 or k0s starts is not judged.",
-	Avoid:       `runtime-endpoint: unix:///var/run/dockershim.sock`,
-	Prefer:      `runtime-endpoint: unix:///run/containerd/containerd.sock`,
-	Syntax:      "yaml",
-	Releases:    "all",
-	Run:         checkCrictlEndpoint,
+	ID:       "crictl-endpoint",
+	Severity: lint.Warning,
+	Summary:  "crictl.yaml names a socket on which containerd does not listen",
+	Explanation: "crictl, and every script that calls it, then fails. Pods are not affected. The socket of a " +
+		"containerd that k3s, RKE2 or k0s starts is not judged.",
+	Avoid:    `runtime-endpoint: unix:///var/run/dockershim.sock`,
+	Prefer:   `runtime-endpoint: unix:///run/containerd/containerd.sock`,
+	Syntax:   "yaml",
+	Releases: "all",
+	Run:      checkCrictlEndpoint,
 }
 
 func checkCrictlEndpoint(pass *lint.Pass) {

@@ -8,16 +8,17 @@ import (
 )
 
 var deviceClaimWithoutCDI = &lint.Rule{
-	ID:          "device-claim-without-cdi",
-	Severity:    lint.Warning,
-	Summary:     "A Pod claims a device, and CDI is off",
-	Explanation: "Dynamic resource allocation hands devices to the runtime as CDI devices. With `enable_cdi = false`, the default of 1.7, the container starts without them, and nothing is logged.",
+	ID:       "device-claim-without-cdi",
+	Severity: lint.Warning,
+	Summary:  "A Pod claims a device, and CDI is off",
+	Explanation: "Dynamic resource allocation hands devices to the runtime as CDI devices. With `enable_cdi = " +
+		"false`, the default of 1.7, the container starts without them, and nothing is logged.",
 	Avoid: `# For a Pod with resourceClaims
-[plugins."io.containerd.grpc.v1.cri"]
+[plugins."io.containerd.cri.v1.runtime"]
 enable_cdi = false`,
-	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
+	Prefer: `[plugins."io.containerd.cri.v1.runtime"]
 enable_cdi = true`,
-	Releases: "1.6 to 2.3",
+	Releases: "1.6-2.3",
 	Run:      checkDeviceClaimWithoutCDI,
 }
 

@@ -9,9 +9,11 @@ var discardedLayers = &lint.Rule{
 	ID:       "discarded-layers",
 	Severity: lint.Note,
 	Summary:  "Layers are discarded although a second snapshotter needs them",
-	Explanation: "With `discard_unpacked_layers`, an image that was pulled for one snapshotter has no layers left to unpack into another, " +
-		"and a pod of the other runtime fails on it.",
-	Avoid:    "# While one runtime has a snapshotter of its own\n[plugins.\"io.containerd.grpc.v1.cri\".containerd]\ndiscard_unpacked_layers = true",
+	Explanation: "With `discard_unpacked_layers`, an image that was pulled for one snapshotter has no layers left " +
+		"to unpack into another, and a pod of the other runtime fails on it.",
+	Avoid: `# While one runtime has a snapshotter of its own
+[plugins."io.containerd.grpc.v1.cri".containerd]
+discard_unpacked_layers = true`,
 	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd]\ndiscard_unpacked_layers = false",
 	Releases: "1.7+",
 	Run: func(pass *lint.Pass) {

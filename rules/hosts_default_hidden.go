@@ -11,10 +11,11 @@ import (
 )
 
 var hostsDefaultHidden = &lint.Rule{
-	ID:          "hosts-default-hidden",
-	Severity:    lint.Note,
-	Summary:     "A folder with no hosts.toml hides the mirrors of _default",
-	Explanation: "A pull uses one folder only. Any folder for a registry hides `_default`, even one that holds just a CA, so that registry is asked directly. That may be meant.",
+	ID:       "hosts-default-hidden",
+	Severity: lint.Note,
+	Summary:  "A folder with no hosts.toml hides the mirrors of _default",
+	Explanation: "A pull uses one folder only. Any folder for a registry hides `_default`, even one that holds " +
+		"just a CA, so that registry is asked directly. That may be meant.",
 	Avoid: `certs.d/_default/hosts.toml
 certs.d/registry.example.com/ca.crt`,
 	Prefer: `certs.d/_default/hosts.toml

@@ -6,8 +6,9 @@ var hostsInvalid = &lint.Rule{
 	ID:       "hosts-invalid",
 	Severity: lint.Error,
 	Summary:  "containerd drops a hosts.toml whole",
-	Explanation: "The file is read at each pull, never at start. On bad syntax, a wrong type or an unknown capability the pull goes straight " +
-		"to the registry, with none of the file's mirrors or certificates. Before 1.7.32 a file also needs a `host` table, if only an empty one.",
+	Explanation: "The file is read at each pull, never at start. On bad syntax, a wrong type or an unknown " +
+		"capability the pull goes straight to the registry, with none of the file's mirrors or certificates. " +
+		"Before 1.7.32 a file also needs a `host` table, if only an empty one.",
 	Avoid:    "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"fetch\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"resolve\"]",
 	Releases: "all",

@@ -16,9 +16,10 @@ var hostsMisnamed = &lint.Rule{
 	ID:       "hosts-misnamed",
 	Severity: lint.Warning,
 	Summary:  "A file or folder in certs.d has a name that no pull looks for",
-	Explanation: "A pull looks for `HOST_PORT_`, `HOST:PORT` and `_default`, in that order, and reads `hosts.toml` in the first that exists. " +
-		"The host is spelled as in the image's name, so Docker Hub is `docker.io`, and a folder without the port does not serve a registry with one. " +
-		"A file in the place of a registry's folder fails its pulls, which is an error.",
+	Explanation: "A pull looks for `HOST_PORT_`, `HOST:PORT` and `_default`, in that order, and reads `hosts.toml` " +
+		"in the first that exists. The host is spelled as in the image's name, so Docker Hub is `docker.io`, and a " +
+		"folder without the port does not serve a registry with one. A file in the place of a registry's folder " +
+		"fails its pulls, which is an error.",
 	Avoid:    "certs.d/registry-1.docker.io/host.toml",
 	Prefer:   "certs.d/docker.io/hosts.toml",
 	Syntax:   "text",

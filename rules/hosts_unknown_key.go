@@ -15,8 +15,8 @@ var hostsUnknownKey = &lint.Rule{
 	ID:       "hosts-unknown-key",
 	Severity: lint.Warning,
 	Summary:  "containerd ignores a key or a mirror in hosts.toml",
-	Explanation: "Nothing is logged. `insecure` is not a key, the table is `host` and not `hosts`, a host's name needs quotes, and " +
-		"2.x ignores a mirror that has no header of its own. A lost mirror is an error.",
+	Explanation: "Nothing is logged. `insecure` is not a key, the table is `host` and not `hosts`, a host's name " +
+		"needs quotes, and 2.x ignores a mirror that has no header of its own. A lost mirror is an error.",
 	Avoid:    "[host.\"https://mirror.example.com\"]\ninsecure = true",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",
 	Releases: "all",

@@ -12,9 +12,9 @@ var hostsURL = &lint.Rule{
 	ID:       "hosts-url",
 	Severity: lint.Error,
 	Summary:  "An address in hosts.toml leads to no registry API",
-	Explanation: "containerd adds `/v2` to a path that does not end in it, unless `override_path` is set. It adds no scheme to a name that " +
-		"starts with `http`. `docker.io` becomes `registry-1.docker.io` only where `server` is left out. " +
-		"At least one host must have both the `pull` and the `resolve` capability.",
+	Explanation: "containerd adds `/v2` to a path that does not end in it, unless `override_path` is set. It adds " +
+		"no scheme to a name that starts with `http`. `docker.io` becomes `registry-1.docker.io` only where " +
+		"`server` is left out. At least one host must have both the `pull` and the `resolve` capability.",
 	Avoid:    "[host.\"https://mirror.example.com/v2/cache\"]",
 	Prefer:   "[host.\"https://mirror.example.com/v2/cache\"]\noverride_path = true",
 	Releases: "all",

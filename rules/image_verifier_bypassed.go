@@ -7,16 +7,19 @@ import (
 )
 
 var imageVerifierBypassed = &lint.Rule{
-	ID:          "image-verifier-bypassed",
-	Severity:    lint.Error,
-	Summary:     "CRI's pulls never run the image verifiers",
-	Explanation: "Only transfer pull runs verifiers. With local pull, every image is let in, signed or not. CRI pulls locally on 2.0, with `use_local_image_pull`, and with any key that `local-pull` lists. If the tree has no program in `bin_dir`, this is a warning.",
+	ID:       "image-verifier-bypassed",
+	Severity: lint.Error,
+	Summary:  "CRI's pulls never run the image verifiers",
+	Explanation: "Only transfer pull runs verifiers. With local pull, every image is let in, signed or not. CRI " +
+		"pulls locally on 2.0, with `use_local_image_pull`, and with any key that `local-pull` lists. If the tree " +
+		"has no program in `bin_dir`, this is a warning.",
 	Avoid: `[plugins."io.containerd.cri.v1.images"]
 discard_unpacked_layers = true
 
 [plugins."io.containerd.image-verifier.v1.bindir"]
 bin_dir = "/opt/verifiers"`,
-	Prefer: `[plugins."io.containerd.image-verifier.v1.bindir"]
+	Prefer: `# On containerd 2.1 or later:
+[plugins."io.containerd.image-verifier.v1.bindir"]
 bin_dir = "/opt/verifiers"`,
 	Releases: "2.x",
 	Run:      checkImageVerifierBypassed,

@@ -39,7 +39,7 @@ func kubeletOf(pass *lint.Pass) *kube.Kubelet {
 
 func manifestsOf(pass *lint.Pass) *kube.Manifests {
 	return lint.Shared(pass, func(pass *lint.Pass) *kube.Manifests {
-		manifests, err := kube.ReadManifests(pass.Target.Manifests, nil)
+		manifests, err := kube.ReadManifests(pass.Target.Manifests, pass.Target.Cache)
 		pass.Fail(err)
 		return manifests
 	})

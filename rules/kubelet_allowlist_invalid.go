@@ -12,9 +12,9 @@ var kubeletAllowlistInvalid = &lint.Rule{
 	ID:       "kubelet-allowlist-invalid",
 	Severity: lint.Error,
 	Summary:  "An item of allowedUnsafeSysctls stops the kubelet",
-	Explanation: "Each item must be one name, or a prefix with one final `*`, and must lie wholly inside a namespace. " +
-		"`net.*`, `kernel.shm*`, `kernel.msg*` and `fs.mqueue.*` pass; `*`, `net*`, `kernel.*` and `vm.swappiness` " +
-		"do not. Commas separate items only on the command line.",
+	Explanation: "Each item must be one name, or a prefix with one final `*`, and must lie wholly inside a " +
+		"namespace. `net.*`, `kernel.shm*`, `kernel.msg*` and `fs.mqueue.*` pass; `*`, `net*`, `kernel.*` and " +
+		"`vm.swappiness` do not. Commas separate items only on the command line.",
 	Avoid: `allowedUnsafeSysctls:
   - kernel.msg*,net.core.somaxconn`,
 	Prefer: `allowedUnsafeSysctls:

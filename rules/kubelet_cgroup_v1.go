@@ -13,8 +13,8 @@ var kubeletCgroupV1 = &lint.Rule{
 	ID:       "kubelet-cgroup-v1",
 	Severity: lint.Warning,
 	Summary:  "The node boots with cgroup v1, which the kubelet refuses",
-	Explanation: "From Kubernetes 1.35 `failCgroupV1` defaults to true, and the kubelet exits on a cgroup v1 host. The rule " +
-		"looks for `systemd.unified_cgroup_hierarchy=0` in /etc/default/grub and /etc/kernel/cmdline.",
+	Explanation: "From Kubernetes 1.35 `failCgroupV1` defaults to true, and the kubelet exits on a cgroup v1 host. " +
+		"The rule looks for `systemd.unified_cgroup_hierarchy=0` in /etc/default/grub and /etc/kernel/cmdline.",
 	Avoid:         `GRUB_CMDLINE_LINUX="systemd.unified_cgroup_hierarchy=0"`,
 	Prefer:        `GRUB_CMDLINE_LINUX=""`,
 	Syntax:        "sh",

@@ -15,9 +15,10 @@ var kubeletEndpoint = &lint.Rule{
 	ID:       "kubelet-endpoint",
 	Severity: lint.Error,
 	Summary:  "The kubelet does not dial containerd's socket",
-	Explanation: "The kubelet exits if nothing answers at its runtime endpoint. It takes a path or a `unix://` address, in " +
-		"which the path needs a third slash. `/var/run` counts as `/run`, and `--address` in containerd's unit " +
-		"beats the config file. The image endpoint may rightly differ, so only its form is checked.",
+	Explanation: "The kubelet exits if nothing answers at its runtime endpoint. It takes a path or a `unix://` " +
+		"address, in which the path needs a third slash. `/var/run` counts as `/run`, and `--address` in " +
+		"containerd's unit beats the config file. The image endpoint may rightly differ, so only its form is " +
+		"checked.",
 	Avoid:    `containerRuntimeEndpoint: unix://run/containerd/containerd.sock`,
 	Prefer:   `containerRuntimeEndpoint: unix:///run/containerd/containerd.sock`,
 	Syntax:   "yaml",

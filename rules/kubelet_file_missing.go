@@ -10,9 +10,9 @@ var kubeletFileMissing = &lint.Rule{
 	ID:       "kubelet-file-missing",
 	Severity: lint.Note,
 	Summary:  "A flag of the kubelet names a file or directory that the tree lacks",
-	Explanation: "The kubelet exits if the file of `--config` or the directory of `--config-dir` is absent. Images often " +
-		"make them later, so this is an error only with `--complete`. The files that kubeadm and EKS write when a " +
-		"node joins are never reported.",
+	Explanation: "The kubelet exits if the file of `--config` or the directory of `--config-dir` is absent. Images " +
+		"often make them later, so this is an error only with `--complete`. The files that kubeadm and EKS write " +
+		"when a node joins are never reported.",
 	Avoid:         `ExecStart=/usr/bin/kubelet --config-dir=/etc/kubernetes/absent.d`,
 	Prefer:        `ExecStart=/usr/bin/kubelet --config-dir=/etc/kubernetes/kubelet.conf.d`,
 	Syntax:        "ini",

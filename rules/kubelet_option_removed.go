@@ -3,10 +3,12 @@ package rules
 import "ctrdlint/lint"
 
 var kubeletOptionRemoved = &lint.Rule{
-	ID:            "kubelet-option-removed",
-	Severity:      lint.Error,
-	Summary:       "The kubelet no longer takes a runtime flag, or a gate",
-	Explanation:   "The kubelet exits on the dockershim and network plugin flags from Kubernetes 1.24, on `--container-runtime` from 1.27, on `KubeletCgroupDriverFromCRI: false` from 1.34, and on `--pod-infra-container-image` from 1.35. Without `--kubernetes` this is a note.",
+	ID:       "kubelet-option-removed",
+	Severity: lint.Error,
+	Summary:  "The kubelet no longer takes a runtime flag, or a gate",
+	Explanation: "The kubelet exits on the dockershim and network plugin flags from Kubernetes 1.24, on " +
+		"`--container-runtime` from 1.27, on `KubeletCgroupDriverFromCRI: false` from 1.34, and on " +
+		"`--pod-infra-container-image` from 1.35. Without `--kubernetes` this is a note.",
 	Avoid:         `KUBELET_EXTRA_ARGS=--container-runtime=remote`,
 	Prefer:        `KUBELET_EXTRA_ARGS=`,
 	Syntax:        "sh",

@@ -13,9 +13,9 @@ var kubernetesReleasePair = &lint.Rule{
 	ID:       "kubernetes-release-pair",
 	Severity: lint.Note,
 	Summary:  "containerd does not list this release for this Kubernetes minor",
-	Explanation: "The containerd project names the releases that it tests with each minor; other pairs often work. From " +
-		"Kubernetes 1.38 the kubelet is planned to refuse containerd 1.x, which cannot report its cgroup driver. " +
-		"That is a warning.",
+	Explanation: "The containerd project names the releases that it tests with each minor; other pairs often work. " +
+		"From Kubernetes 1.38 the kubelet is planned to refuse containerd 1.x, which cannot report its cgroup " +
+		"driver. That is a warning.",
 	Avoid:    `ctrdlint check --containerd 1.7.27 --kubernetes 1.36`,
 	Prefer:   `ctrdlint check --containerd 2.3 --kubernetes 1.36`,
 	Syntax:   "sh",

@@ -9,9 +9,10 @@ var localPull = &lint.Rule{
 	ID:       "local-pull",
 	Severity: lint.Note,
 	Summary:  "A key switches pulls from the transfer service to local pull",
-	Explanation: "CRI falls back when it meets a key that the transfer service cannot honour: inline registry tables, snapshot annotations, " +
-		"`discard_unpacked_layers`, `image_pull_with_sync_fs`, or any `max_concurrent_downloads` but 3. The transfer plugin's keys " +
-		"and image verifiers then do not apply to its pulls. Where the node has a verifier, `image-verifier-bypassed` judges instead.",
+	Explanation: "CRI falls back when it meets a key that the transfer service cannot honour: inline registry " +
+		"tables, snapshot annotations, `discard_unpacked_layers`, `image_pull_with_sync_fs`, or any " +
+		"`max_concurrent_downloads` but 3. The transfer plugin's keys and image verifiers then do not apply to its " +
+		"pulls. Where the node has a verifier, `image-verifier-bypassed` judges instead.",
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\"]\nmax_concurrent_downloads = 8",
 	Prefer:   "[plugins.\"io.containerd.transfer.v1.local\"]\nmax_concurrent_downloads = 8",
 	Releases: "2.1+",

@@ -8,9 +8,9 @@ var manifestInvalid = &lint.Rule{
 	ID:       "manifest-invalid",
 	Severity: lint.Error,
 	Summary:  "A manifest does not parse, or a field has the wrong type",
-	Explanation: "The API server refuses the object. Kubernetes reads YAML 1.1, in which a bare `true`, `yes`, `on` or `15` " +
-		"is not a string. Only the fields that decide whether a Pod starts are checked, and nothing after a syntax " +
-		"error is read.",
+	Explanation: "The API server refuses the object. Kubernetes reads YAML 1.1, in which a bare `true`, `yes`, " +
+		"`on` or `15` is not a string. Only the fields that decide whether a Pod starts are checked, and nothing " +
+		"after a syntax error is read. Manifests with no object at all are a warning.",
 	Avoid: `nodeSelector:
   example.com/gpu: true`,
 	Prefer: `nodeSelector:
@@ -22,7 +22,15 @@ var manifestInvalid = &lint.Rule{
 }
 
 func checkManifestInvalid(pass *lint.Pass) {
-	for _, problem := range manifestsOf(pass).Problems {
+	manifests := manifestsOf(pass)
+	if files := pass.Target.Manifests; len(files) > 0 && manifests.Objects == 0 && len(manifests.Problems) == 0 {
+		pass.Report(lint.Finding{
+			Severity: lint.Warning, Span: files[0].Line(1), Subject: "objects", AnyValue: true,
+			Message: "the manifests hold no Kubernetes object, so no Pod is checked",
+			Help:    "if a command makes them, see whether it failed",
+		})
+	}
+	for _, problem := range manifests.Problems {
 		finding := lint.Finding{
 			Message: "the API server refuses this object: " + problem.Message,
 			Help:    "change the value; a string that looks like a number or a boolean needs quotes",

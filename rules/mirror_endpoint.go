@@ -14,10 +14,13 @@ var mirrorEndpoint = &lint.Rule{
 	ID:       "mirror-endpoint",
 	Severity: lint.Error,
 	Summary:  "An inline mirror has an address that cannot work",
-	Explanation: "containerd adds `/v2` only to an endpoint with no path at all, so even a trailing slash sends requests to the wrong place. " +
-		"A mirror's own name is the registry as images spell it, with no scheme or path.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".registry.mirrors.\"docker.io\"]\nendpoint = [\"https://mirror.example.com/\"]",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".registry.mirrors.\"docker.io\"]\nendpoint = [\"https://mirror.example.com\"]",
+	Explanation: "containerd adds `/v2` only to an endpoint with no path at all, so even a trailing slash sends " +
+		"requests to the wrong place. A mirror's own name is the registry as images spell it, with no scheme or " +
+		"path.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
+endpoint = ["https://mirror.example.com/"]`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
+endpoint = ["https://mirror.example.com"]`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, mirror := range settingsOf(pass).Registry().Get("mirrors").Members() {

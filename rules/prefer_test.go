@@ -55,7 +55,7 @@ func isAbsent(finding lint.Finding) bool {
 
 func appliesTo(rule *lint.Rule, line release.Release) bool {
 	releases := map[string]string{"1.x": "1.6-1.7", "2.x": "2.0+"}[rule.Releases]
-	if regexp.MustCompile(`^\d\.\d+\+$`).MatchString(rule.Releases) {
+	if regexp.MustCompile(`^\d[\d.]+(\+|-[\d.]+)$`).MatchString(rule.Releases) {
 		releases = rule.Releases
 	}
 	needs := regexp.MustCompile(`containerd (\d\.\d+) or later`).FindStringSubmatch(rule.Prefer)
@@ -92,6 +92,10 @@ func nodeWith(rule *lint.Rule) (*lint.Target, int) {
 		files["var/lib/kubelet/config.yaml"] = example
 	case rule.Syntax == "yaml" && (strings.HasPrefix(rule.ID, "kubelet-") || strings.HasPrefix(example, "allowed")):
 		files["var/lib/kubelet/config.yaml"] = kubeletHeader + example
+	case strings.HasPrefix(rule.ID, "cdi-"):
+		files["etc/cdi/spec.yaml"] = example
+	case strings.HasPrefix(rule.ID, "crictl-"):
+		files["etc/crictl.yaml"] = example
 	case rule.Syntax == "yaml":
 		target.Manifests = []*source.File{{Name: "pod.yaml", Data: []byte(manifestWith(example))}}
 	case strings.HasPrefix(rule.ID, "hosts-") || strings.Contains(example, "[host."):

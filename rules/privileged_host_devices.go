@@ -8,10 +8,12 @@ import (
 )
 
 var privilegedHostDevices = &lint.Rule{
-	ID:          "privileged-host-devices",
-	Severity:    lint.Warning,
-	Summary:     "A privileged container in a virtual machine gets the host's devices",
-	Explanation: "containerd passes every device of the host to a privileged container, unless its runtime has `privileged_without_host_devices`. Kata Containers then plugs them into the guest, which fails or breaks the isolation.",
+	ID:       "privileged-host-devices",
+	Severity: lint.Warning,
+	Summary:  "A privileged container in a virtual machine gets the host's devices",
+	Explanation: "containerd passes every device of the host to a privileged container, unless its runtime has " +
+		"`privileged_without_host_devices`. Kata Containers then plugs them into the guest, which fails or breaks " +
+		"the isolation.",
 	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]
 runtime_type = "io.containerd.kata.v2"`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]

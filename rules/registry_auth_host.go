@@ -13,10 +13,12 @@ var registryAuthHost = &lint.Rule{
 	ID:       "registry-auth-host",
 	Severity: lint.Warning,
 	Summary:  "Credentials or TLS keys are filed under a host that is never contacted",
-	Explanation: "containerd looks them up by the host and port that it connects to, with no scheme or path. For Docker Hub that is " +
-		"`registry-1.docker.io`, and for a mirror the mirror's own address. There is no wildcard, and `:443` counts only where an address spells it.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"docker.io\".auth]\nusername = \"ci\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"registry-1.docker.io\".auth]\nusername = \"ci\"",
+	Explanation: "containerd looks them up by the host and port that it connects to, with no scheme or path. For " +
+		"Docker Hub that is `registry-1.docker.io`, and for a mirror the mirror's own address. There is no " +
+		"wildcard, and `:443` counts only where an address spells it.",
+	Avoid: "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"docker.io\".auth]\nusername = \"ci\"",
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry-1.docker.io".auth]
+username = "ci"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		filed := map[string]bool{}

@@ -13,10 +13,22 @@ var remoteSnapshotter = &lint.Rule{
 	ID:       "remote-snapshotter",
 	Severity: lint.Note,
 	Summary:  "A proxy snapshotter does not get the image's annotations",
-	Explanation: "Snapshotters that fetch layers themselves, such as stargz, nydus and soci, learn the image from labels that local pull " +
-		"passes only with `disable_snapshot_annotations = false`. The files cannot show whether a proxy is of that kind.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".containerd]\nsnapshotter = \"stargz\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd]\nsnapshotter = \"stargz\"\ndisable_snapshot_annotations = false",
+	Explanation: "Snapshotters that fetch layers themselves, such as stargz, nydus and soci, learn the image from " +
+		"labels that local pull passes only with `disable_snapshot_annotations = false`. The files cannot show " +
+		"whether a proxy is of that kind.",
+	Avoid: `[proxy_plugins.stargz]
+type = "snapshot"
+address = "/run/stargz.sock"
+
+[plugins."io.containerd.cri.v1.images"]
+snapshotter = "stargz"`,
+	Prefer: `[proxy_plugins.stargz]
+type = "snapshot"
+address = "/run/stargz.sock"
+
+[plugins."io.containerd.cri.v1.images"]
+snapshotter = "stargz"
+disable_snapshot_annotations = false`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)

@@ -13,6 +13,7 @@ import (
 
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/testing/fixture"
+	"ctrdlint/internal/daemon"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -105,6 +106,11 @@ func targetOf(t *testing.T, c fixture.Case, tree fstest.MapFS) *lint.Target {
 	target := &lint.Target{
 		Node: merge.Node{FS: tree, Provided: c.Fields("provided")}, Name: c.Name,
 		Complete: c.Field("complete") == "true", Kubernetes: c.Field("kubernetes"), Kernel: c.Field("kernel"),
+	}
+	var err error
+	target.Node, err = daemon.Apply(target.Node)
+	if err != nil {
+		t.Fatal(err)
 	}
 	for _, path := range slices.Sorted(maps.Keys(tree)) {
 		if strings.HasPrefix(path, "manifests/") {

@@ -6,10 +6,11 @@ import (
 )
 
 var runcUnsupported = &lint.Rule{
-	ID:          "runc-unsupported",
-	Severity:    lint.Error,
-	Summary:     "A runc runtime asks for something that only a sandboxing shim has",
-	Explanation: "The runc shim has no sandbox service. With `sandboxer = \"shim\"` no sandbox starts, and with `io_type = \"streaming\"` no container can be created. The daemon boots all the same.",
+	ID:       "runc-unsupported",
+	Severity: lint.Error,
+	Summary:  "A runc runtime asks for something that only a sandboxing shim has",
+	Explanation: "The runc shim has no sandbox service. With `sandboxer = \"shim\"` no sandbox starts, and with " +
+		"`io_type = \"streaming\"` no container can be created. The daemon boots all the same.",
 	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc]
 sandboxer = "shim"`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc]

@@ -12,8 +12,8 @@ var runtimeClassConflict = &lint.Rule{
 	ID:       "runtime-class-conflict",
 	Severity: lint.Error,
 	Summary:  "A Pod contradicts its RuntimeClass",
-	Explanation: "Admission merges the class's node selector into the Pod's, and refuses a key with two values. It also " +
-		"refuses a Pod that states an `overhead` other than its class's, or states one without a class.",
+	Explanation: "Admission merges the class's node selector into the Pod's, and refuses a key with two values. It " +
+		"also refuses a Pod that states an `overhead` other than its class's, or states one without a class.",
 	Avoid: `# RuntimeClass vm selects kubernetes.io/arch: amd64.
 runtimeClassName: vm
 nodeSelector:

@@ -12,8 +12,8 @@ var runtimeClassHandlerInvalid = &lint.Rule{
 	ID:       "runtime-class-handler-invalid",
 	Severity: lint.Error,
 	Summary:  "The API server refuses a RuntimeClass's handler",
-	Explanation: "A handler is required, and must be a lower-case DNS label of at most 63 characters: no `_` and no `.`. " +
-		"containerd accepts any name for a runtime, so it can have one that no class may name.",
+	Explanation: "A handler is required, and must be a lower-case DNS label of at most 63 characters: no `_` and " +
+		"no `.`. containerd accepts any name for a runtime, so it can have one that no class may name.",
 	Avoid: `kind: RuntimeClass
 handler: kata_qemu`,
 	Prefer: `kind: RuntimeClass

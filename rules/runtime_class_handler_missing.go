@@ -16,10 +16,10 @@ var runtimeClassHandlerMissing = &lint.Rule{
 	ID:       "runtime-class-handler-missing",
 	Severity: lint.Error,
 	Summary:  "containerd has no runtime for a RuntimeClass's handler",
-	Explanation: "Kubernetes accepts the class and schedules its Pods. containerd then refuses each sandbox, and the Pods " +
-		"stay in ContainerCreating. Names must match exactly, and there is no fallback. If the handler was written " +
-		"but lost, the finding points at what erased it. Otherwise a class that no Pod uses is not reported, and one " +
-		"whose selector may mean other nodes is a note.",
+	Explanation: "Kubernetes accepts the class and schedules its Pods. containerd then refuses each sandbox, and " +
+		"the Pods stay in ContainerCreating. Names must match exactly, and there is no fallback. If the handler " +
+		"was written but lost, the finding points at what erased it. Otherwise a class that no Pod uses is not " +
+		"reported, and one whose selector may mean other nodes is a note.",
 	Avoid: `# containerd has the runtimes runc and kata.
 kind: RuntimeClass
 handler: kata-qemu`,

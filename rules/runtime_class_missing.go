@@ -11,9 +11,9 @@ var runtimeClassMissing = &lint.Rule{
 	ID:       "runtime-class-missing",
 	Severity: lint.Note,
 	Summary:  "A Pod names a RuntimeClass that the manifests lack",
-	Explanation: "Admission refuses a Pod whose class does not exist, and none is built in, not even `runc`. The cluster " +
-		"may hold the class, so this is a note. It is a warning if the name is the handler of a class among the " +
-		"manifests, and an error if it is empty.",
+	Explanation: "Admission refuses a Pod whose class does not exist, and none is built in, not even `runc`. The " +
+		"cluster may hold the class, so this is a note. It is a warning if the name is the handler of a class " +
+		"among the manifests, and an error if it is empty.",
 	Avoid: `# RuntimeClass vm has the handler kata.
 runtimeClassName: kata`,
 	Prefer:        `runtimeClassName: vm`,

@@ -11,11 +11,14 @@ var runtimeTypeMissing = &lint.Rule{
 	ID:       "runtime-type-missing",
 	Severity: lint.Error,
 	Summary:  "A runtime has no runtime_type",
-	Explanation: "The daemon boots, and the runtime's pods fail. On 1.x this also hits `runc`: writing any part of its table, such as " +
-		"one option, replaces the built-in entry with its type.",
+	Explanation: "The daemon boots, and the runtime's pods fail. On 1.x this also hits `runc`: writing any part of " +
+		"its table, such as one option, replaces the built-in entry with its type.",
 	Avoid: "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
-	Prefer: "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\nruntime_type = \"io.containerd.runc.v2\"\n\n" +
-		"[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = true",
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+SystemdCgroup = true`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {

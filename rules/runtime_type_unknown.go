@@ -14,10 +14,13 @@ var runtimeTypeUnknown = &lint.Rule{
 	ID:       "runtime-type-unknown",
 	Severity: lint.Error,
 	Summary:  "A runtime_type names no shim that the node can have",
-	Explanation: "containerd makes the name of the shim's binary from the last two parts of the type, and looks for it only when a pod " +
-		"starts. The two v1 shims are gone from 2.0, and deprecated before. Other shims, and absolute paths, are not judged.",
-	Avoid:    "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\nruntime_type = \"io.containerd.runc.v1\"",
-	Prefer:   "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\nruntime_type = \"io.containerd.runc.v2\"",
+	Explanation: "containerd makes the name of the shim's binary from the last two parts of the type, and looks " +
+		"for it only when a pod starts. The two v1 shims are gone from 2.0, and deprecated before. Other shims, " +
+		"and absolute paths, are not judged.",
+	Avoid: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v1"`,
+	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {

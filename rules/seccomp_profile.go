@@ -9,10 +9,11 @@ import (
 )
 
 var seccompProfile = &lint.Rule{
-	ID:          "seccomp-profile",
-	Severity:    lint.Error,
-	Summary:     "unset_seccomp_profile names no profile",
-	Explanation: "The value applies to each sandbox and container for which the CRI client names no profile, and fails it. It must be `runtime/default`, `docker/default`, `unconfined`, or `localhost/` and a path.",
+	ID:       "seccomp-profile",
+	Severity: lint.Error,
+	Summary:  "unset_seccomp_profile names no profile",
+	Explanation: "The value applies to each sandbox and container for which the CRI client names no profile, and " +
+		"fails it. It must be `runtime/default`, `docker/default`, `unconfined`, or `localhost/` and a path.",
 	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
 unset_seccomp_profile = "default"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]

@@ -9,10 +9,12 @@ import (
 )
 
 var snapshotterRootMissing = &lint.Rule{
-	ID:          "snapshotter-root-missing",
-	Severity:    lint.Note,
-	Summary:     "CRI's proxy snapshotter exports no root",
-	Explanation: "CRI tells the kubelet where images lie. For a proxy with no `exports.root` it names a folder of its own under `root`. If the proxy keeps them elsewhere, image garbage collection and ephemeral storage limits stop working.",
+	ID:       "snapshotter-root-missing",
+	Severity: lint.Note,
+	Summary:  "CRI's proxy snapshotter exports no root",
+	Explanation: "CRI tells the kubelet where images lie. For a proxy with no `exports.root` it names a folder of " +
+		"its own under `root`. If the proxy keeps them elsewhere, image garbage collection and ephemeral storage " +
+		"limits stop working.",
 	Avoid: `[proxy_plugins.soci]
 type = "snapshot"
 address = "/run/soci.sock"`,

@@ -9,14 +9,16 @@ import (
 )
 
 var stateNotVolatile = &lint.Rule{
-	ID:          "state-not-volatile",
-	Severity:    lint.Note,
-	Summary:     "The state directory may outlive a reboot",
-	Explanation: "`state` holds the sockets and records of running shims, and must be empty after a reboot. Otherwise containerd works through the dead shims before it opens its socket. The files do not show what is mounted where, so this is a note.",
-	Avoid:       `state = "/data/containerd-state"`,
-	Prefer:      `state = "/run/containerd"`,
-	Releases:    "all",
-	Run:         checkStateNotVolatile,
+	ID:       "state-not-volatile",
+	Severity: lint.Note,
+	Summary:  "The state directory may outlive a reboot",
+	Explanation: "`state` holds the sockets and records of running shims, and must be empty after a reboot. " +
+		"Otherwise containerd works through the dead shims before it opens its socket. The files do not show what " +
+		"is mounted where, so this is a note.",
+	Avoid:    `state = "/data/containerd-state"`,
+	Prefer:   `state = "/run/containerd"`,
+	Releases: "all",
+	Run:      checkStateNotVolatile,
 }
 
 func checkStateNotVolatile(pass *lint.Pass) {

@@ -11,8 +11,8 @@ var sysctlDuplicate = &lint.Rule{
 	ID:       "sysctl-duplicate",
 	Severity: lint.Error,
 	Summary:  "A Pod sets one sysctl twice",
-	Explanation: "The API server refuses a name that is listed twice. It accepts the dotted and the slashed spelling side " +
-		"by side, and the later one wins: a warning if their values differ, and otherwise a note.",
+	Explanation: "The API server refuses a name that is listed twice. It accepts the dotted and the slashed " +
+		"spelling side by side, and the later one wins: a warning if their values differ, and otherwise a note.",
 	Avoid: `securityContext:
   sysctls:
     - name: net.ipv4.tcp_keepalive_time

@@ -11,9 +11,10 @@ var sysctlHostNamespace = &lint.Rule{
 	ID:       "sysctl-host-namespace",
 	Severity: lint.Error,
 	Summary:  "A sysctl lies in a namespace that the Pod shares with the node",
-	Explanation: "Safe or not, a network sysctl cannot go with `hostNetwork`, nor an IPC one with `hostIPC`. The API server " +
-		"refuses the object from Kubernetes 1.29; before that the kubelet fails the Pod with `SysctlForbidden`. " +
-		"From 1.37, `user.*` needs `hostUsers: false`, and runc refuses `kernel.domainname` with `hostNetwork`.",
+	Explanation: "Safe or not, a network sysctl cannot go with `hostNetwork`, nor an IPC one with `hostIPC`. The " +
+		"API server refuses the object from Kubernetes 1.29; before that the kubelet fails the Pod with " +
+		"`SysctlForbidden`. From 1.37, `user.*` needs `hostUsers: false`, and runc refuses `kernel.domainname` " +
+		"with `hostNetwork`.",
 	Avoid: `hostNetwork: true
 securityContext:
   sysctls:

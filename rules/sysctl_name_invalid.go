@@ -12,8 +12,8 @@ var sysctlNameInvalid = &lint.Rule{
 	ID:       "sysctl-name-invalid",
 	Severity: lint.Error,
 	Summary:  "The API server refuses the name of a sysctl",
-	Explanation: "A name has at most 253 characters: segments of lower-case letters, digits, `-` and `_`, joined by `.` or " +
-		"`/`.",
+	Explanation: "A name has at most 253 characters: segments of lower-case letters, digits, `-` and `_`, joined " +
+		"by `.` or `/`.",
 	Avoid: `securityContext:
   sysctls:
     - name: /proc/sys/net/ipv4/tcp_syncookies

@@ -11,8 +11,8 @@ var sysctlNodeLevel = &lint.Rule{
 	ID:       "sysctl-node-level",
 	Severity: lint.Error,
 	Summary:  "A Pod sets a sysctl that has no namespace",
-	Explanation: "The Pod is scheduled, and the kubelet then fails it with `SysctlForbidden`. No allowlist helps: the " +
-		"kubelet does not start with such a name on it. Set the value for the whole node in /etc/sysctl.d.",
+	Explanation: "The Pod is scheduled, and the kubelet then fails it with `SysctlForbidden`. No allowlist helps: " +
+		"the kubelet does not start with such a name on it. Set the value for the whole node in /etc/sysctl.d.",
 	Avoid: `securityContext:
   sysctls:
     - name: vm.max_map_count

@@ -12,10 +12,10 @@ var sysctlNotAllowed = &lint.Rule{
 	ID:       "sysctl-not-allowed",
 	Severity: lint.Error,
 	Summary:  "A Pod sets an unsafe sysctl that the kubelet does not allow",
-	Explanation: "The Pod is scheduled, and the kubelet then fails it with `SysctlForbidden`; a controller keeps making new " +
-		"ones. The safe list grows with the Kubernetes minor, and most later entries need a minimum kernel. A " +
-		"drop-in or a flag replaces `allowedUnsafeSysctls` and does not add to it. Without the kubelet's config in " +
-		"the tree, an empty list is assumed and the finding is a warning.",
+	Explanation: "The Pod is scheduled, and the kubelet then fails it with `SysctlForbidden`; a controller keeps " +
+		"making new ones. The safe list grows with the Kubernetes minor, and most later entries need a minimum " +
+		"kernel. A drop-in or a flag replaces `allowedUnsafeSysctls` and does not add to it. Without the kubelet's " +
+		"config in the tree, an empty list is assumed and the finding is a warning.",
 	Avoid: `# The kubelet, for a Pod that sets net.core.somaxconn:
 allowedUnsafeSysctls:
   - kernel.msg*`,

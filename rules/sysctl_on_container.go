@@ -10,8 +10,8 @@ var sysctlOnContainer = &lint.Rule{
 	ID:       "sysctl-on-container",
 	Severity: lint.Error,
 	Summary:  "Sysctls are set on a container, not on the Pod",
-	Explanation: "Only a Pod has `securityContext.sysctls`. With strict field validation, which kubectl asks for, the API " +
-		"server refuses the object. Otherwise it warns and drops them.",
+	Explanation: "Only a Pod has `securityContext.sysctls`. With strict field validation, which kubectl asks for, " +
+		"the API server refuses the object. Otherwise it warns and drops them.",
 	Avoid: `containers:
   - name: web
     securityContext:

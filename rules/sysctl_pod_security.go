@@ -12,8 +12,8 @@ var sysctlPodSecurity = &lint.Rule{
 	ID:       "sysctl-pod-security",
 	Severity: lint.Error,
 	Summary:  "The namespace's Pod Security level forbids a sysctl",
-	Explanation: "The baseline and restricted levels admit only the safe names of the namespace's policy version, spelled " +
-		"with dots, whatever the kubelet allows. A Deployment is accepted with a warning, and its Pods are " +
+	Explanation: "The baseline and restricted levels admit only the safe names of the namespace's policy version, " +
+		"spelled with dots, whatever the kubelet allows. A Deployment is accepted with a warning, and its Pods are " +
 		"refused. The Namespace must be among the manifests; an object that names none counts as being in " +
 		"`default`.",
 	Avoid: `kind: Namespace

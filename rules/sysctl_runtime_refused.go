@@ -12,11 +12,11 @@ var sysctlRuntimeRefused = &lint.Rule{
 	ID:       "sysctl-runtime-refused",
 	Severity: lint.Error,
 	Summary:  "The kubelet allows a sysctl that runc or the kernel refuses",
-	Explanation: "The sandbox cannot be created, and the Pod stays in ContainerCreating. runc knows fewer IPC names than " +
-		"the prefixes `kernel.shm*` and `kernel.msg*` cover. It turns every dot into a slash, so it cannot reach " +
-		"an interface with a dot in its name. Some `net.*` names, such as `net.core.rmem_max`, can be written only " +
-		"in the node's own namespace; that depends on the kernel, and is a warning. Only handlers of type " +
-		"`io.containerd.runc.v2` are checked.",
+	Explanation: "The sandbox cannot be created, and the Pod stays in ContainerCreating. runc knows fewer IPC " +
+		"names than the prefixes `kernel.shm*` and `kernel.msg*` cover. It turns every dot into a slash, so it " +
+		"cannot reach an interface with a dot in its name. Some `net.*` names, such as `net.core.rmem_max`, can be " +
+		"written only in the node's own namespace; that depends on the kernel, and is a warning. Only handlers of " +
+		"type `io.containerd.runc.v2` are checked.",
 	Avoid: `securityContext:
   sysctls:
     - {name: net.core.rmem_max, value: "16777216"}`,

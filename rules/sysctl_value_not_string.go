@@ -10,8 +10,8 @@ var sysctlValueNotString = &lint.Rule{
 	ID:       "sysctl-value-not-string",
 	Severity: lint.Error,
 	Summary:  "The value of a sysctl is not a string",
-	Explanation: "The API server cannot decode a number or a boolean into the value, and refuses the object. A bare `on`, " +
-		"`off`, `yes` or `no` is a boolean to Kubernetes.",
+	Explanation: "The API server cannot decode a number or a boolean into the value, and refuses the object. A " +
+		"bare `on`, `off`, `yes` or `no` is a boolean to Kubernetes.",
 	Avoid: `securityContext:
   sysctls:
     - name: net.ipv4.tcp_fin_timeout

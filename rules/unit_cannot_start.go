@@ -9,10 +9,12 @@ import (
 )
 
 var unitCannotStart = &lint.Rule{
-	ID:          "unit-cannot-start",
-	Severity:    lint.Error,
-	Summary:     "systemd cannot start containerd or the kubelet",
-	Explanation: "A service has exactly one `ExecStart`, so a drop-in must clear it before it sets another. A percent sign in it must start a known specifier. An `EnvironmentFile` with no leading `-` must exist; one that the tree lacks is a note without `--complete`.",
+	ID:       "unit-cannot-start",
+	Severity: lint.Error,
+	Summary:  "systemd cannot start containerd or the kubelet",
+	Explanation: "A service has exactly one `ExecStart`, so a drop-in must clear it before it sets another. A " +
+		"percent sign in it must start a known specifier. An `EnvironmentFile` with no leading `-` must exist; one " +
+		"that the tree lacks is a note without `--complete`.",
 	Avoid: `[Service]
 ExecStart=/usr/bin/containerd --log-level debug`,
 	Prefer: `[Service]

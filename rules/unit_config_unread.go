@@ -13,10 +13,12 @@ import (
 )
 
 var unitConfigUnread = &lint.Rule{
-	ID:          "unit-config-unread",
-	Severity:    lint.Warning,
-	Summary:     "containerd.service names another config than the one in the tree",
-	Explanation: "containerd reads only the file of `--config`, and exits if that is missing. A config at the usual path that the unit does not name counts for nothing. A named file that the tree lacks is an error with `--complete`, and a note if the tree has no other config.",
+	ID:       "unit-config-unread",
+	Severity: lint.Warning,
+	Summary:  "containerd.service names another config than the one in the tree",
+	Explanation: "containerd reads only the file of `--config`, and exits if that is missing. A config at the " +
+		"usual path that the unit does not name counts for nothing. A named file that the tree lacks is an error " +
+		"with `--complete`, and a note if the tree has no other config.",
 	Avoid: `# The tree has /etc/containerd/config.toml.
 ExecStart=/usr/bin/containerd --config /opt/containerd/config.toml`,
 	Prefer:        `ExecStart=/usr/bin/containerd --config /etc/containerd/config.toml`,

@@ -10,10 +10,11 @@ import (
 )
 
 var unitFlagWins = &lint.Rule{
-	ID:          "unit-flag-wins",
-	Severity:    lint.Warning,
-	Summary:     "A flag in containerd.service beats a value of the config",
-	Explanation: "`--root`, `--state`, `--address` and `--log-level` win over the files, though `containerd config dump` still prints the files' value. A value that only repeats containerd's default is a note.",
+	ID:       "unit-flag-wins",
+	Severity: lint.Warning,
+	Summary:  "A flag in containerd.service beats a value of the config",
+	Explanation: "`--root`, `--state`, `--address` and `--log-level` win over the files, though `containerd config " +
+		"dump` still prints the files' value. A value that only repeats containerd's default is a note.",
 	Avoid: `# The unit passes --root /var/lib/containerd.
 root = "/data/containerd"`,
 	Prefer: `# The unit passes no --root.

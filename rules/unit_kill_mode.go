@@ -7,10 +7,12 @@ import (
 )
 
 var unitKillMode = &lint.Rule{
-	ID:          "unit-kill-mode",
-	Severity:    lint.Warning,
-	Summary:     "A restart of containerd kills its shims",
-	Explanation: "Shims run in the unit's control group, and must outlive the daemon. Unless `KillMode` is `process`, systemd kills them whenever it stops or restarts containerd, and running containers lose their supervisors. The default is `control-group`.",
+	ID:       "unit-kill-mode",
+	Severity: lint.Warning,
+	Summary:  "A restart of containerd kills its shims",
+	Explanation: "Shims run in the unit's control group, and must outlive the daemon. Unless `KillMode` is " +
+		"`process`, systemd kills them whenever it stops or restarts containerd, and running containers lose their " +
+		"supervisors. The default is `control-group`.",
 	Avoid: `[Service]
 ExecStart=/usr/bin/containerd`,
 	Prefer: `[Service]

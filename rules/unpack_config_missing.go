@@ -15,12 +15,17 @@ var unpackConfigMissing = &lint.Rule{
 	ID:       "unpack-config-missing",
 	Severity: lint.Error,
 	Summary:  "Transfer pull cannot unpack into the snapshotter in use",
-	Explanation: "The transfer service unpacks only into the snapshotters of its `unpack_config`, by default overlayfs. A written list replaces " +
-		"the default. With any other snapshotter, every pull fails with `no unpack platforms defined`. " +
-		"With a runtime's own snapshotter only the pull of the sandbox image does, which is a warning.",
+	Explanation: "The transfer service unpacks only into the snapshotters of its `unpack_config`, by default " +
+		"overlayfs. A written list replaces the default. With any other snapshotter, every pull fails with `no " +
+		"unpack platforms defined`. With a runtime's own snapshotter only the pull of the sandbox image does, " +
+		"which is a warning.",
 	Avoid: "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"native\"",
-	Prefer: "[plugins.\"io.containerd.cri.v1.images\"]\nsnapshotter = \"native\"\n\n" +
-		"[[plugins.\"io.containerd.transfer.v1.local\".unpack_config]]\nplatform = \"linux/amd64\"\nsnapshotter = \"native\"",
+	Prefer: `[plugins."io.containerd.cri.v1.images"]
+snapshotter = "native"
+
+[[plugins."io.containerd.transfer.v1.local".unpack_config]]
+platform = "linux/amd64"
+snapshotter = "native"`,
 	Releases: "2.1+",
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)

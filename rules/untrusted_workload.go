@@ -13,9 +13,9 @@ var untrustedWorkload = &lint.Rule{
 	ID:       "untrusted-workload",
 	Severity: lint.Error,
 	Summary:  "containerd refuses a Pod that is annotated as untrusted",
-	Explanation: "The annotation `io.kubernetes.cri.untrusted-workload: \"true\"` selects the runtime named `untrusted`. The " +
-		"sandbox fails if there is none, if the Pod's class names another handler, or if the Pod shares the node's " +
-		"network, PID or IPC namespace.",
+	Explanation: "The annotation `io.kubernetes.cri.untrusted-workload: \"true\"` selects the runtime named " +
+		"`untrusted`. The sandbox fails if there is none, if the Pod's class names another handler, or if the Pod " +
+		"shares the node's network, PID or IPC namespace.",
 	Avoid: `metadata:
   annotations:
     io.kubernetes.cri.untrusted-workload: "true"

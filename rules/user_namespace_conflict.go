@@ -12,12 +12,13 @@ var userNamespaceConflict = &lint.Rule{
 	ID:       "user-namespace-conflict",
 	Severity: lint.Error,
 	Summary:  "A Pod has a user namespace and a host namespace",
-	Explanation: "The API server refuses `hostUsers: false` together with `hostNetwork`, `hostIPC` or `hostPID`. From " +
-		"Kubernetes 1.35 the gate `UserNamespacesHostNetworkSupport` permits `hostNetwork`; if the kubelet has it " +
-		"on, the API server is taken to have it too.",
+	Explanation: "The API server refuses `hostUsers: false` together with `hostNetwork`, `hostIPC` or `hostPID`. " +
+		"From Kubernetes 1.35 the gate `UserNamespacesHostNetworkSupport` permits `hostNetwork`; if the kubelet " +
+		"has it on, the API server is taken to have it too.",
 	Avoid: `hostUsers: false
 hostNetwork: true`,
-	Prefer:        `hostUsers: false`,
+	Prefer: `# On containerd 2.0 or later:
+hostUsers: false`,
 	Syntax:        "yaml",
 	Releases:      "all",
 	RunsOnPartial: true,

@@ -12,10 +12,10 @@ var userNamespaceUnsupported = &lint.Rule{
 	ID:       "user-namespace-unsupported",
 	Severity: lint.Error,
 	Summary:  "A Pod asks for a user namespace that the node cannot make",
-	Explanation: "`hostUsers: false` needs containerd 2.0, Linux 6.3, and a handler that reports the feature. Before 2.2.7 " +
-		"and 2.3.4 only one of type `io.containerd.runc.v2` can; later it depends on the shim, which is a note. " +
-		"Before Kubernetes 1.33 the gate `UserNamespacesSupport` is off by default, and the field has no effect: a " +
-		"warning. The versions of runc (1.2) and crun (1.9) are not checked.",
+	Explanation: "`hostUsers: false` needs containerd 2.0, Linux 6.3, and a handler that reports the feature. " +
+		"Before 2.2.7 and 2.3.4 only one of type `io.containerd.runc.v2` can; later it depends on the shim, which " +
+		"is a note. Before Kubernetes 1.33 the gate `UserNamespacesSupport` is off by default, and the field has " +
+		"no effect: a warning. The versions of runc (1.2) and crun (1.9) are not checked.",
 	Avoid: `# On containerd 1.7:
 hostUsers: false`,
 	Prefer: `# On containerd 2.0 or later:

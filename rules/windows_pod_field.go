@@ -12,8 +12,8 @@ var windowsPodField = &lint.Rule{
 	ID:       "windows-pod-field",
 	Severity: lint.Error,
 	Summary:  "A Windows Pod has sysctls or hostUsers",
-	Explanation: "With `os.name: windows` the API server refuses both fields. If only a node selector sends the Pod to " +
-		"Windows, the kubelet there refuses its sysctls, since it counts none as safe.",
+	Explanation: "With `os.name: windows` the API server refuses both fields. If only a node selector sends the " +
+		"Pod to Windows, the kubelet there refuses its sysctls, since it counts none as safe.",
 	Avoid: `os:
   name: windows
 hostUsers: false`,

@@ -24,6 +24,7 @@ func ReadManifests(files []*source.File, cache *sync.Map) (*Manifests, error) {
 		all.Workloads = append(all.Workloads, one.Workloads...)
 		all.Classes = append(all.Classes, one.Classes...)
 		all.Problems = append(all.Problems, one.Problems...)
+		all.Objects += one.Objects
 		maps.Copy(all.Policies, one.Policies)
 	}
 	for _, class := range all.Classes {
@@ -74,6 +75,9 @@ func (r *manifestReader) object(node yamldoc.Node, apiVersion, kind string) {
 	r.start = node.Span()
 	r.endWorkload(r.start)
 	apiVersion, kind = cmp.Or(node.Get("apiVersion").Text(), apiVersion), cmp.Or(node.Get("kind").Text(), kind)
+	if kind != "" {
+		r.found.Objects++
+	}
 	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
 		for _, item := range node.Get("items").Items() {
 			r.object(item, apiVersion, itemKind)

@@ -139,6 +139,8 @@ type Manifests struct {
 	// Policies are by namespace.
 	Policies map[string]Policy
 	Problems []Problem
+	// Objects counts the documents that have a kind, whichever it is.
+	Objects int
 
 	classByName map[string]*RuntimeClass
 }

@@ -49,7 +49,7 @@ func Of(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Node,
 	if err != nil {
 		return nil, err
 	}
-	n.Manifests, err = kube.ReadManifests(target.Manifests, nil)
+	n.Manifests, err = kube.ReadManifests(target.Manifests, target.Cache)
 	if err != nil {
 		return nil, err
 	}
