@@ -50,6 +50,9 @@ func placeOf(node *build.Node, nodePaths ...string) source.Span {
 }
 
 func firstLine(span source.Span) source.Span {
+	if span.IsZero() {
+		return span
+	}
 	span.End = max(span.Start, min(span.End, span.File.Line(span.Line()).End))
 	return span
 }

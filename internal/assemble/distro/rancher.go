@@ -124,7 +124,22 @@ func (r *rancher) data() template.Value {
 	nodeConfig.Set("AgentConfig", agent)
 	data.Set("NodeConfig", nodeConfig)
 	data.Set("Program", template.NewString(r.node.Distribution, nowhere))
+	if strings.Contains(r.template.String(), ".ExtraRuntimes") {
+		data.Set("ExtraRuntimes", r.extraRuntimes())
+	}
 	return data
+}
+
+func (r *rancher) extraRuntimes() template.Value {
+	var nowhere source.Span
+	runtimes := template.NewMap(nowhere)
+	for _, handler := range r.handlersOfHost(firstLine(r.template.Origin())) {
+		runtime := template.NewMap(nowhere)
+		runtime.Set("RuntimeType", template.NewText(text.Default(profile.RuncType, nowhere)))
+		runtime.Set("BinaryName", template.NewText(text.Placeholder(handler+" binary", nowhere)))
+		runtimes.Set(handler, runtime)
+	}
+	return runtimes
 }
 
 // base returns k3s's own config. Its headers matter as much as its values, since a template that repeats

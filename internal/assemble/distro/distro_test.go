@@ -1,0 +1,263 @@
+package distro_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/rules"
+)
+
+type files map[string]string
+
+var tables = strings.NewReplacer("[CRI", `[plugins."`+keys.CRI+`"`, "[RUNTIME", `[plugins."`+keys.Runtime+`"`,
+	"[IMAGES", `[plugins."`+keys.Images+`"`)
+
+func (f files) fs() fstest.MapFS {
+	all := fstest.MapFS{}
+	for name, data := range f {
+		all[name] = &fstest.MapFile{Data: []byte(tables.Replace(data))}
+	}
+	return all
+}
+
+// sources returns the sources of a repository, or that of a stored tree if a distribution is at home in it.
+func (f files) sources() []*assemble.Source {
+	repo := &build.Repo{FS: f.fs(), Readers: []build.Reader{distro.Plans}}
+	if name := distro.Detect(nodefs.New(repo.FS)); name != "" {
+		return []*assemble.Source{assemble.Stored(repo, repo.FS, nil, name)}
+	}
+	var all []*assemble.Source
+	for _, repoPath := range repo.Paths() {
+		for _, plan := range repo.Plans(repo.Read(repoPath)) {
+			all = append(all, &assemble.Source{Repo: repo, Plan: plan})
+		}
+	}
+	return all
+}
+
+func on(t *testing.T, line string) release.Release {
+	t.Helper()
+	rel, err := release.Parse(line)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rel
+}
+
+// judge returns a node's simulation, and its warnings and errors as "rule file:line".
+func judge(t *testing.T, node *build.Node) (*merge.Result, []string) {
+	t.Helper()
+	tree := build.Tree{Stack: node.Stack(), Node: node}
+	target := &lint.Target{Node: merge.Node{FS: tree, Config: node.Config, Flags: node.Flags, Origin: tree.NameOf}}
+	result, err := merge.Simulate(target.Node, node.Release)
+	if err != nil {
+		t.Fatal(err)
+	}
+	verdict, err := lint.Check(target, result, slices.Concat(rules.All(), distro.Rules()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var found []string
+	for _, finding := range verdict.Findings {
+		distro.Advise(node, &finding)
+		if finding.Severity > lint.Note || finding.Rule == "distribution-bypasses" {
+			found = append(found, finding.Rule+" "+finding.Span.Origin().String())
+		}
+	}
+	for _, gap := range node.Gaps {
+		found = append(found, "not-checked "+gap.Span.String())
+	}
+	return result, found
+}
+
+func indent(spaces int, lines string) string {
+	pad := strings.Repeat(" ", spaces)
+	return pad + strings.ReplaceAll(lines, "\n", "\n"+pad) + "\n"
+}
+
+// The first line of a part is line 6 of talosPatch, 5 of kindCluster and 6 of nodeConfig.
+func talosPatch(part string) string {
+	return "machine:\n  files:\n  - op: create\n    path: /etc/cri/conf.d/20-customization.part\n    content: |\n" + indent(6, part)
+}
+
+func kindCluster(patches ...string) string {
+	cluster := "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n"
+	for _, patch := range patches {
+		cluster += "- |\n" + indent(2, patch)
+	}
+	return cluster
+}
+
+func nodeConfig(snippet string) string {
+	return "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  containerd:\n    config: |\n" + indent(6, snippet)
+}
+
+func userData(parts ...string) string {
+	all := "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"B\"\n\n"
+	for _, part := range parts {
+		all += "--B\nContent-Type: application/node.eks.aws\n\n" + part + "\n"
+	}
+	return all + "--B\nContent-Type: text/x-shellscript\n\n" + nodeConfig("not read") + "--B--\n"
+}
+
+const (
+	k3sDir  = "var/lib/rancher/k3s/agent/etc/containerd/"
+	base    = "{{ template \"base\" . }}\n"
+	oldVM   = "[CRI.containerd.runtimes.vm]\nruntime_type = 'io.containerd.kata.v2'"
+	newVM   = "[RUNTIME.containerd.runtimes.vm]\nruntime_type = 'io.containerd.kata.v2'"
+	vmIsSet = `runtimes.vm.runtime_type = "io.containerd.kata.v2"`
+)
+
+var cases = []struct {
+	name, release string
+	files         files
+	// value is a key's tail with its value, and findings are joined by commas.
+	value, findings string
+}{
+	{"Talos appends lists", "2.3", files{"p.yaml": talosPatch("[RUNTIME]\ncdi_spec_dirs = ['/x']")},
+		`cdi_spec_dirs = ["/run/cdi", "/x"]`, ""},
+	{"Talos ignores an empty list", "2.3", files{"p.yaml": talosPatch("[RUNTIME]\ncdi_spec_dirs = []")},
+		`cdi_spec_dirs = ["/run/cdi"]`, "distribution-drops p.yaml:7"},
+	{"Talos takes false", "2.1", files{"p.yaml": talosPatch("[IMAGES]\ndiscard_unpacked_layers = false")},
+		"discard_unpacked_layers = false", ""},
+	{"Talos refuses another type", "2.1", files{"p.yaml": talosPatch("[IMAGES]\ndiscard_unpacked_layers = 0")},
+		"", "wrong-type p.yaml:7"},
+	{"Talos ignores old names", "2.2", files{"p.yaml": talosPatch(oldVM)}, "", "old-name p.yaml:6"},
+	{"Talos 1.7 has old names", "1.7", files{"p.yaml": talosPatch(oldVM)}, vmIsSet, ""},
+	{"a Talos extension adds a runtime", "2.2",
+		files{"p.yaml": talosPatch("[RUNTIME.containerd]\ndefault_runtime_name = 'nvidia'")}, "", ""},
+	{"Talos creates one part", "2.2", files{"p.yaml": strings.Replace(talosPatch(newVM), "20-", "30-", 1)},
+		"", "distribution-refuses p.yaml:4"},
+	{"talhelper's inline patch", "2.2", files{"t.yaml": "patches:\n- |-\n" + indent(2, talosPatch(newVM))}, vmIsSet, ""},
+
+	{"kind merges by key", "1.7", files{"k.yaml": kindCluster(oldVM)}, "runc.options.SystemdCgroup = true", ""},
+	{"kind skips a patch", "2.3", files{"k.yaml": kindCluster("version = 3\n" + newVM)}, "", "distribution-drops k.yaml:5"},
+	{"kind's twin applies", "2.3", files{"k.yaml": kindCluster("version = 3\n"+newVM, "version = 2\n"+oldVM)}, vmIsSet, ""},
+	{"kind drops a fraction", "1.7",
+		files{"k.yaml": kindCluster("[plugins.'io.containerd.gc.v1.scheduler']\npause_threshold = 0.0")},
+		"", "wrong-type k.yaml:6"},
+	{"kind's JSON patches", "2.3", files{"k.yaml": kindCluster() + "containerdConfigPatchesJSON6902: ['[]']"},
+		"", "not-checked k.yaml:4"},
+
+	{"nodeadm migrates old names", "2.2", files{"n.yaml": nodeConfig(oldVM)}, vmIsSet, ""},
+	{"a comment picks nodeadm's base", "2.2", files{"n.yaml": nodeConfig(oldVM + "\n# " + keys.Images)},
+		"", "old-name n.yaml:6"},
+	{"but not among two snippets", "2.2",
+		files{"u": userData(nodeConfig(oldVM+"\n# "+keys.Images), nodeConfig("oom_score = 1"))}, vmIsSet, ""},
+	{"nodeadm on 1.x", "1.7", files{"n.yaml": nodeConfig("# " + keys.Images)}, "", "distribution-refuses n.yaml:6"},
+	{"version 3 on the old base", "2.2", files{"n.yaml": nodeConfig("version = 3")},
+		"runc.options.SystemdCgroup = false", "distribution-drops n.yaml:6"},
+	{"a part in base64", "2.2",
+		files{"u": userData(base64.StdEncoding.EncodeToString([]byte(tables.Replace(nodeConfig(newVM)))))}, vmIsSet, ""},
+	{"nodeadm.d", "2.2", files{"etc/eks/nodeadm.d/a.yaml": nodeConfig(newVM)}, vmIsSet, ""},
+
+	{"k0s merges onto the whole table", "1.7", files{"etc/k0s/containerd.d/a.toml": oldVM},
+		`runtimes.runc.runtime_type = "io.containerd.runc.v2"`, ""},
+	{"k0s 1.36 refuses old names", "2.3", files{"etc/k0s/containerd.d/a.toml": "version = 2\n" + oldVM},
+		"", "distribution-refuses etc/k0s/containerd.d/a.toml:2"},
+	{"k0s leaves an unmanaged root", "1.7",
+		files{"etc/k0s/containerd.toml": "version = 2\noom_score = 5"}, "oom_score = 5", ""},
+	{"k0sctl", "1.7", files{"in/a.toml": oldVM, "k0sctl.yaml": "apiVersion: k0sctl.k0sproject.io/v1beta1\n" +
+		"spec: {hosts: [{files: [{src: in/*.toml, dstDir: /etc/k0s/containerd.d/}]}]}"}, vmIsSet, ""},
+
+	{"k3s adds to its base", "2.2", files{"config-v3.toml.tmpl": base + newVM}, vmIsSet, ""},
+	{"k3s repeats a header", "2.2", files{"config-v3.toml.tmpl": base + "[IMAGES]"}, "", "invalid-toml config-v3.toml.tmpl:2"},
+	{"k3s's old template", "2.2", files{"config.toml.tmpl": base + oldVM}, vmIsSet, ""},
+	{"k3s before containerd 2", "1.7", files{"config-v3.toml.tmpl": base + newVM},
+		"", "distribution-ignores config-v3.toml.tmpl:1"},
+	{"k3s finds nvidia", "2.2",
+		files{"config-v3.toml.tmpl": base + "[RUNTIME.containerd]\ndefault_runtime_name = \"nvidia\""}, "", ""},
+	{"k3s's drop-in", "2.2", files{k3sDir + "config-v3.toml.d/a.toml": newVM}, vmIsSet, ""},
+	{"k3s bypasses the usual file", "1.7", files{"usr/local/bin/k3s": "", "etc/containerd/config.toml": oldVM},
+		"", "distribution-bypasses etc/containerd/config.toml:1"},
+	{"k3s's mirrors", "2.2", files{"registries.yaml": "mirrors:\n  docker.io:\n    endpoint: ['m.example.com']\n" +
+		"  '*':\n    endpoints: ['m.example.com']"}, "", "distribution-ignores registries.yaml:5"},
+}
+
+func TestDistributions(t *testing.T) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			sources := c.files.sources()
+			if len(sources) != 1 {
+				t.Fatalf("got %d sources", len(sources))
+			}
+			result, findings := judge(t, sources[0].Main(on(t, c.release)))
+			if got := strings.Join(findings, ", "); got != c.findings {
+				t.Errorf("got the findings %q, want %q", got, c.findings)
+			}
+			tail, want, _ := strings.Cut(c.value, " = ")
+			if got := valueAt(result, tail); got != want {
+				t.Errorf("%s is %q, want %s", tail, got, want)
+			}
+		})
+	}
+}
+
+func valueAt(result *merge.Result, tail string) string {
+	pattern, isKey := tomldoc.ParseKey(tail)
+	for value := range result.Config.Leaves() {
+		if _, matches := profile.Match(value.Key(), pattern); isKey && matches {
+			return tomldoc.Format(value.Data())
+		}
+	}
+	return ""
+}
+
+// A finding on a base would be blamed on every user of that distribution.
+func TestBasesAreClean(t *testing.T) {
+	for _, name := range distro.Names {
+		for _, rel := range release.Lines()[1:] {
+			node := assemble.Stored(&build.Repo{FS: fstest.MapFS{}}, fstest.MapFS{}, nil, name).Main(rel)
+			result, findings := judge(t, node)
+			if len(findings) > 0 || len(result.Writes) == 0 {
+				t.Errorf("%s on %s has %d writes and the findings %v", name, rel, len(result.Writes), findings)
+			}
+		}
+	}
+}
+
+func TestPins(t *testing.T) {
+	for want, repo := range map[string]files{
+		"2.2.4": {"a/b/p.yaml": talosPatch(newVM), "a/t.yaml": "# talosVersion: v1.9.0\ntalosVersion: v1.12.8", "z.sh": "TALOS_VERSION=1.7.0"},
+		"2.1.4": {"k.yaml": kindCluster(oldVM) + "nodes: [{image: 'kindest/node:v1.34.0'}]"},
+		"1.7":   {"n.yaml": "alias: al2023@v20250501\nuserData: |\n" + indent(2, nodeConfig(oldVM))},
+		"2.1":   {"config.toml.tmpl": base, "v.tf": "version = \"v1.33.5+k3s1\""},
+	} {
+		if pins := repo.sources()[0].Main(release.Newest()).Pins; len(pins) == 0 || pins[0].Release != want {
+			t.Errorf("got %v, want %s", pins, want)
+		}
+	}
+}
+
+func TestEachClusterIsANode(t *testing.T) {
+	repo := files{"k.yaml": kindCluster("oom_score = 1") + "name: a\n---\n" + kindCluster("oom_score = 2") + "name: b"}
+	var got []string
+	for _, each := range repo.sources() {
+		result, _ := judge(t, each.Main(release.Newest()))
+		got = append(got, each.Plan.Part+": "+valueAt(result, "oom_score"))
+	}
+	if want := "[kind a 1: 1 kind b 1: 2]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestOtherRuntimeIsNotDetected(t *testing.T) {
+	tree := files{"etc/systemd/system/k3s.service": "ExecStart=k3s server --container-runtime-endpoint /run/x.sock"}
+	if name := distro.Detect(nodefs.New(tree.fs())); name != "" {
+		t.Errorf("got %s", name)
+	}
+}
