@@ -31,8 +31,6 @@ type ObjectionKind int
 const (
 	// Refused input keeps containerd from starting.
 	Refused ObjectionKind = iota
-	// Destructive input costs the node values of the distribution's base.
-	Destructive
 	// Ignored input has no effect.
 	Ignored
 	// Bypassed input is containerd's usual config, on a node whose containerd reads another.

@@ -30,8 +30,11 @@ func Advise(node *build.Node, finding *lint.Finding) {
 			" with " + oldTemplate.template + "; releases before 2026 import neither"
 	case finding.Rule == "registry-conflict" && mirrorsHome[node.Distribution] != "":
 		help = title(node) + " always sets config_path; put mirrors and TLS keys in " + mirrorsHome[node.Distribution]
-	case slices.ContainsFunc(finding.Writes, isOldName):
-		help = oldNameHelp(node, finding.Writes[slices.IndexFunc(finding.Writes, isOldName)])
+	case len(finding.Writes) == 0 || finding.Writes[0].Code != merge.ReasonNotMigrated:
+	case finding.Writes[0].Span.Origin().IsZero():
+		blameVersion(node, finding)
+	default:
+		help = oldNameHelp(node, finding.Writes[0])
 	}
 	if help != "" {
 		finding.Help = help
@@ -60,7 +63,16 @@ func repeatsBase(finding *lint.Finding) bool {
 	})
 }
 
-func isOldName(write *merge.Write) bool { return write.Code == merge.ReasonNotMigrated }
+// blameVersion moves a finding on the base's old names to the `version` line that has made them old.
+func blameVersion(node *build.Node, finding *lint.Finding) {
+	version := finding.Writes[0].Cause
+	finding.Span, finding.Label, finding.Help = version, "", "delete this line"
+	finding.Message = title(node) + " puts this version on its base of version 2, so containerd ignores the base's CRI table"
+	finding.Related = slices.DeleteFunc(slices.Clone(finding.Related), func(each lint.Related) bool { return each.Span == version })
+	if node.Distribution == nodeadm {
+		finding.Help += ": nodeadm starts from its version 3 base only if the text names " + keys.Runtime + " or " + keys.Images
+	}
+}
 
 func oldNameHelp(node *build.Node, write *merge.Write) string {
 	name := keys.In(3, write.Key)

@@ -118,9 +118,6 @@ func startNodeadm(node *build.Node) {
 			Help:    "use the names under " + keys.CRI + ", which nodeadm migrates on containerd 2",
 		})
 	}
-	if !isNew && knowsNewNames(node) {
-		checkOldBaseVersion(node, snippets)
-	}
 	if own, _ := node.File(merge.DefaultConfig); !own.By.IsZero() {
 		node.Skip(own.By, "nodeadm writes this file too, and the files do not say which comes last")
 	}
@@ -147,25 +144,6 @@ func newNameIn(content text.Text) source.Span {
 		}
 	}
 	return content.Origin()
-}
-
-func checkOldBaseVersion(node *build.Node, snippets []string) {
-	for _, snippet := range slices.Backward(snippets) {
-		version := parse(node, snippet).Entry("version")
-		if version == nil {
-			continue
-		}
-		if stated, _ := version.Value.Scalar.(int64); stated > 2 {
-			object(node, build.Objection{
-				Kind: build.Destructive, Span: version.Span.Origin(), Subject: "version",
-				Message: fmt.Sprintf("nodeadm puts version %d on its version 2 base, so the node loses "+
-					"SystemdCgroup, the preloaded pause image and the base runtime spec", stated),
-				Help: "delete this line: nodeadm picks its version 3 base only if the text names " +
-					keys.Runtime + " or " + keys.Images,
-			})
-		}
-		return
-	}
 }
 
 func pinEKS(node *build.Node, place source.Span, isNew bool) {

@@ -15,6 +15,8 @@ import (
 
 var (
 	rancherMarker = pattern(`\{\{-?\s*template\s+"base"|\.NodeConfig\.(?:Containerd|AgentConfig)\.`)
+	nixTemplate   = pattern(`(?s)\bcontainerdConfigTemplate\s*=\s*''(.*?)''\s*;`)
+	nixExpression = pattern(`\$\{[^}]*\}`)
 	numberedPart  = pattern(`^\d\d-`)
 )
 
@@ -37,6 +39,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return install(path.Join(rancherDir(rancherOf(repoPath)), generationOf(name, file).template))
 	case suffix == ".toml" && isK0sDropIn(repo, repoPath):
 		return install(Place(k0s, name))
+	case suffix == ".nix":
+		return nixPlans(file)
 	case name == "registries.yaml" && strings.Contains("\n"+data, "\nmirrors:"):
 		return install(registriesFile(rancherOf(repoPath)))
 	case containsAny(data, tellingWords...) && mayBeYAML(suffix, file):
@@ -56,6 +60,27 @@ func loosePlan(file *source.File, repoPath, nodePath string) []build.Plan {
 		}
 		node.Use(repoPath)
 		node.Write(nodePath, content, file.Line(1))
+	}}}
+}
+
+// nixPlans reads the option of NixOS that becomes k3s's config.toml.tmpl.
+func nixPlans(file *source.File) []build.Plan {
+	match := nixTemplate().FindSubmatchIndex(file.Data)
+	if match == nil {
+		return nil
+	}
+	var content text.Text
+	rest := source.Span{File: file, Start: match[2], End: match[3]}
+	for _, found := range nixExpression().FindAllStringIndex(rest.Text(), -1) {
+		expression := source.Span{File: file, Start: match[2] + found[0], End: match[2] + found[1]}
+		content = append(content, text.Of(source.Span{File: file, Start: rest.Start, End: expression.Start})...)
+		content = append(content, text.Placeholder(expression.Text(), expression)...)
+		rest.Start = expression.End
+	}
+	content = append(content, text.Of(rest)...)
+	option := firstLine(source.Span{File: file, Start: match[0], End: match[1]})
+	return []build.Plan{{File: file, Run: func(node *build.Node) {
+		node.Write(path.Join(rancherDir(k3s), oldTemplate.template), content, option)
 	}}}
 }
 

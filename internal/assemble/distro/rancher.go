@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/gotemplate"
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -164,7 +165,10 @@ func (r *rancher) base(via source.Span) text.Text {
 	unprivileged := builtin("enable_unprivileged_icmp = true", "enable_unprivileged_ports = true")
 	snapshots := builtin("disable_snapshot_annotations = true", `snapshotter = "overlayfs"`)
 	if r.isNew {
-		add(builtin("[RUNTIME]"), unprivileged, builtin("[IMAGES]", "use_local_image_pull = true"), snapshots)
+		add(builtin("[RUNTIME]"), unprivileged, builtin("[IMAGES]"), snapshots)
+		if profile.Of(r.node.Release).Plugins.Member(keys.Images).Member("use_local_image_pull") != nil {
+			add(builtin("use_local_image_pull = true"))
+		}
 		add(builtin("[IMAGES.pinned_images]"), hostDecides("sandbox"))
 	} else {
 		add(unprivileged, hostDecides("sandbox_image"), builtin("[CRI.containerd]"), snapshots)

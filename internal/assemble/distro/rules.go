@@ -33,13 +33,11 @@ var drops = &lint.Rule{
 	Summary:  "A value is lost as the distribution joins its parts",
 	Explanation: "Talos, kind, nodeadm and k0s make one file of several before containerd reads it, and none of them " +
 		"warns of a loss. Talos keeps an earlier value against \"\", 0 and []. From 0.32 kind skips a patch that states " +
-		"another `version` than the node's file, which is a mistake unless a twin applies. nodeadm picks its base by " +
-		"plugin names alone, so a lone `version = 3` makes containerd ignore the base's CRI table.",
+		"another `version` than the node's file, which is a mistake unless a twin applies.",
 	Avoid:  "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n  - |\n    version = 3\n    oom_score = -999",
 	Prefer: "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n  - |\n    oom_score = -999",
 	Syntax: "yaml", Releases: "all",
 	Run: func(pass *lint.Pass) {
-		reportObjections(pass, build.Destructive, lint.OK)
 		for _, file := range pass.Result.Files {
 			reportEmptyValues(pass, file)
 			reportSkippedPatch(pass, file)
