@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -21,7 +22,10 @@ func (d *decoder) leaf(field *profile.Field, c *cell, key Key) *cell {
 	data, ok := d.convert(field.Kind, c.value())
 	text, isText := c.data.(string)
 	_, isArray := c.data.([]any)
+	number, _ := data.(int64)
 	switch {
+	case d.perPod && (number < 0 || number > math.MaxUint32): // The shim's numbers are all uint32.
+		return d.reject(field, c, key)
 	case ok && c.kind == leafValue:
 		converted := *c
 		converted.data = data

@@ -33,7 +33,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return install(talosBase) // Only Talos's own part has no number until it is installed.
 	case suffix == ".part":
 		return install(Place(talos, name))
-	case suffix == ".toml" && strings.Contains(data, `"`+talosJoined+`"`):
+	case strings.HasSuffix(name, path.Base(talosRoot)) && strings.Contains(data, `"`+talosJoined+`"`):
 		return install(talosRoot)
 	case (suffix == ".toml" || suffix == ".tmpl") && rancherMarker().MatchString(data):
 		return install(path.Join(rancherDir(rancherOf(repoPath)), generationOf(name, file).template))
