@@ -1,10 +1,164 @@
-// Package ansible reads Ansible's tasks and variables.
+// Package ansible replays the tasks that write containerd's files, with the variables that Ansible would find.
+//
+// A plan is a role, a file of tasks, or the plays of a playbook that run on the same hosts. The
+// replay walks every task but evaluates little: first a task's destination, without forking, and only
+// if that bears on containerd its conditions, its loop and its content. set_fact and include_vars wait
+// until something reads what they define. So the variants are those that can change the config.
 package ansible
 
 import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+// Plans is the package's build.Reader. A file of tasks and a template both give the plan of their role.
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	name := repo.PathOf(file)
+	if name == "" || file.Assembly != nil {
+		return nil
+	}
+	owner := roleOf(repo, name)
+	if owner != nil && strings.HasPrefix(name, owner.path("templates")+"/") {
+		return templatePlans(repo, owner, name)
+	}
+	if !isYAML(name) || !bearsOnConfig(repo, name) {
+		return nil
+	}
+	if plays := playsOf(repo, name); len(plays) > 0 {
+		return playbookPlans(repo, name, plays)
+	}
+	if len(tasksOf(repo, name)) == 0 {
+		return nil
+	}
+	return taskPlans(repo, owner, entryOf(repo, owner, name))
+}
+
+// Render returns the text of a Jinja file that no task installs, with the variables that are found around it.
+func Render(node *build.Node, file *source.File) text.Text {
+	name := node.Repo.PathOf(file)
+	owner := roleOf(node.Repo, name)
+	r := newReplay(node, setupsFor(node.Repo, projectOf(node.Repo, owner, name), owner, nil)[0])
+	f := frame{dir: path.Dir(name)}.inRole(owner)
+	r.pinRelease(f)
+	rendered, err := r.variablesAt(f).renderIn(file, jinja.Syntax{})
+	if err != nil {
+		node.Skip(err.At, err.Why)
+		return text.Placeholder("template", err.At)
+	}
+	return rendered
+}
+
+func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
+
+var (
+	configWords = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\.toml|containerd\w*(conf|cfg)|/etc/containerd|config default`)
+	})
+	// goAction matches what only a Go template has. KubeKey lays its roles out as Ansible does.
+	goAction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{-? *(\.|(if|range|with) +[.$])\w`) })
+)
+
+// bearsOnConfig tells from its words alone whether a YAML file may have a task that writes the config.
+func bearsOnConfig(repo *build.Repo, name string) bool {
+	type key string
+	return build.Memo(repo, key(name), func() bool {
+		file := repo.Read(name)
+		if file == nil {
+			return false
+		}
+		has := func(words ...string) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(file.Data, []byte(word)) })
+		}
+		isNamed := mentionsContainerd(name)
+		switch {
+		case !has("name:", "hosts:", "dest", "path", "shell:", "role:") || has("\napiVersion:") || !isNamed && !has("ontainerd", "CONTAINERD"):
+			return false
+		case isNamed && has("template:", "lineinfile:", "replace:", "blockinfile:", "copy:", "script:"):
+			return true
+		}
+		return has("_role:", "hosts:") || configWords().Match(file.Data)
+	})
+}
+
+func mentionsContainerd(s string) bool { return strings.Contains(strings.ToLower(s), "containerd") }
+
+// templatePlans returns the plans of the tasks that may install a template.
+func templatePlans(repo *build.Repo, owner *role, name string) []build.Plan {
+	for _, tasks := range owner.taskFiles(repo) {
+		if bearsOnConfig(repo, tasks) && slices.Contains(sourcesOf(repo, owner, tasks), name) {
+			return taskPlans(repo, owner, entryOf(repo, owner, tasks))
+		}
+	}
+	return nil
+}
+
+// taskPlans returns the plans that start at a file of tasks, with the variables of a play that lists its role.
+func taskPlans(repo *build.Repo, owner *role, entry string) []build.Plan {
+	type key string
+	return build.Memo(repo, key(entry), func() []build.Plan {
+		project := projectOf(repo, owner, entry)
+		uses := usesOf(repo, project, owner)
+		covers := sourcesOf(repo, owner, entry)
+		for _, tasks := range owner.taskFiles(repo) {
+			if bearsOnConfig(repo, tasks) && entryOf(repo, owner, tasks) == entry {
+				covers = append(covers, sourcesOf(repo, owner, tasks)...)
+			}
+		}
+		var plans []build.Plan
+		for _, use := range uses {
+			for _, s := range setupsFor(repo, project, owner, use.play) {
+				run := func(node *build.Node) {
+					r, f := newReplay(node, s), frame{play: use.play}.withParameters(use.parameters)
+					r.runRole(owner, entry, f)
+					r.finish(f.inRole(owner))
+				}
+				part := strings.TrimSpace(use.name + " " + s.name)
+				plans = append(plans, build.Plan{File: repo.Read(entry), Part: part, Covers: covers, Run: run})
+			}
+		}
+		return plans
+	})
+}
+
+// playbookPlans returns a plan for each set of hosts on which more happens to the config than one role does.
+func playbookPlans(repo *build.Repo, name string, plays []*play) []build.Plan {
+	var plans []build.Plan
+	project, seen := projectOf(repo, nil, name), map[string]bool{}
+	for _, first := range plays {
+		if seen[first.hosts] || len(first.writers(repo, project)) == 0 {
+			continue
+		}
+		seen[first.hosts] = true
+		together := slices.DeleteFunc(slices.Clone(plays), func(p *play) bool {
+			return p.hosts != first.hosts && p.hosts != "all"
+		})
+		var writers []string
+		for _, p := range together {
+			writers = append(writers, p.writers(repo, project)...)
+		}
+		if len(writers) == 1 && writers[0] != name {
+			continue
+		}
+		for _, s := range setupsFor(repo, project, nil, first) {
+			run := func(node *build.Node) {
+				r := newReplay(node, s)
+				for _, p := range together {
+					r.runPlay(p)
+				}
+				r.finish(frame{play: first})
+			}
+			part := strings.TrimSpace(first.hosts + " " + s.name)
+			plans = append(plans, build.Plan{File: repo.Read(name), Part: part, Covers: sourcesOf(repo, nil, name), Run: run})
+		}
+	}
+	return plans
+}

@@ -47,6 +47,8 @@ type facts struct {
 	values map[string]Value
 	// wanted is what an open condition is in the main variant.
 	wanted bool
+	// isQuiet says that open conditions are answered without a fork, and the answers forgotten.
+	isQuiet bool
 }
 
 // resolve replaces an unknown with the constant that it is supposed to equal.
@@ -97,6 +99,18 @@ func (e *Eval) Prefer(decide func() bool) bool {
 	return decide()
 }
 
+// Quietly runs a function in which nothing forks. It is for finding out whether a step bears on the
+// config at all. Values that it computes must not be kept for use outside it.
+func (e *Eval) Quietly(run func()) {
+	before := e.facts.isQuiet
+	e.facts.isQuiet = true
+	defer func() { e.facts.isQuiet = before }()
+	run()
+}
+
+// IsQuiet reports whether Quietly is running.
+func (e *Eval) IsQuiet() bool { return e.facts.isQuiet }
+
 func (e *Eval) suppose(c claim, at source.Span) bool {
 	if known, found := e.facts.values[c.subject]; found {
 		if c.constant == nil {
@@ -111,7 +125,11 @@ func (e *Eval) suppose(c claim, at source.Span) bool {
 	if isTrue, found := e.facts.answers[c.subject]; found && isTrue != e.Dialect.Truth(*c.constant) {
 		return false
 	}
-	answer := e.Node.Suppose(condition, e.facts.wanted && !c.negated, at)
+	answer := e.facts.wanted && !c.negated
+	if e.facts.isQuiet {
+		return answer
+	}
+	answer = e.Node.Suppose(condition, answer, at.Origin())
 	e.facts.answers[condition] = answer
 	if answer && c.constant != nil {
 		e.facts.values[c.subject] = *c.constant

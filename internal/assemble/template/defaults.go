@@ -131,7 +131,9 @@ func (e *Eval) ask(v Value, at source.Span) {
 }
 
 func (e *Eval) choose(q *question, at source.Span) {
-	e.Node.Choose(build.Choice{Key: q.key, Answers: []string{q.now, q.otherwise}, Span: at})
+	if !e.facts.isQuiet {
+		e.Node.Choose(build.Choice{Key: q.key, Answers: []string{q.now, q.otherwise}, Span: at.Origin()})
+	}
 }
 
 // couldEqual returns the question whether a default is changed to a constant that it is compared with.

@@ -44,6 +44,9 @@ const pieceCost, itemCost = 80, 192
 type Eval struct {
 	Node    *build.Node
 	Dialect Dialect
+	// Edits are the searches that functions have made in containerd's default text. The step that
+	// writes the result records them on the node.
+	Edits []build.Edit
 
 	steps, turns, depth, bytes int
 	stopped                    bool

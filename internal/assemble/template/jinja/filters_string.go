@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -142,6 +143,8 @@ func replace(e *evaluator, input value, args arguments) value {
 	if !isCut {
 		return unknown()
 	}
+	matches = matches[:len(parts)-1]
+	noteEdit(e, input.Text, args, matches, slices.Repeat([]text.Text{replacement.Text}, len(matches)))
 	return join(e, parts, arguments{List: []value{input, replacement}})
 }
 
@@ -289,10 +292,11 @@ func regexReplace(e *evaluator, input value, args arguments) value {
 		return unknown()
 	}
 	matches, isTold := pattern.All(input.Text.String())
-	replaced, _, isValid := pattern.Replace(input.Text, replacement.Text, matches)
+	replaced, expansions, isValid := pattern.Replace(input.Text, replacement.Text, matches)
 	if !isTold || !isValid {
 		return unknown()
 	}
+	noteEdit(e, input.Text, args, matches, expansions)
 	return withText(input, replaced)
 }
 

@@ -1,0 +1,91 @@
+package ansible
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+)
+
+// bearing is how much a task matters.
+type bearing uint8
+
+const (
+	// unrelated tasks are not evaluated.
+	unrelated bearing = iota
+	// beside is for units, certificates and the kubelet's config. They are written as in the main variant, without forks.
+	beside
+	// onConfig is for containerd's TOML files.
+	onConfig
+)
+
+var configDir = path.Dir(build.DefaultConfig)
+
+func isTemporary(nodePath string) bool {
+	return strings.Contains(nodePath, "/tmp/") || strings.Contains(nodePath, "/temp/")
+}
+
+// bearingOf judges a node path.
+func (r *replay) bearingOf(nodePath string) bearing {
+	isNamed, base := mentionsContainerd(nodePath), path.Base(nodePath)
+	isTOML := strings.HasSuffix(base, ".toml") || strings.HasSuffix(base, ".toml.tmpl")
+	isInEtc := strings.Contains(nodePath, "/etc/")
+	isUnit := strings.Contains(nodePath, "/systemd/")
+	switch {
+	case isTOML && (isNamed || base == "hosts.toml" || isTemporary(nodePath)):
+		return onConfig
+	case isNamed && isInEtc && !isUnit && (base == "containerd" || strings.HasSuffix(base, ".d")):
+		return onConfig
+	case isNamed && (isInEtc || isUnit), isTOML && r.isImported(nodePath):
+		return beside
+	case strings.Contains(nodePath, "kubelet") && strings.Contains(base, "config") && isYAML(base):
+		return beside
+	}
+	if _, found := r.node.File(nodePath); found {
+		return beside
+	}
+	return unrelated
+}
+
+// isImported reports whether the root config names a file's directory, as its imports would.
+func (r *replay) isImported(nodePath string) bool {
+	root, _ := r.node.File(build.DefaultConfig)
+	return strings.Contains(root.Text.String(), path.Dir(nodePath)+"/")
+}
+
+// destination returns the node path that a task writes, or "". Where the directory is unknown and the
+// rest is plainly containerd's, it takes containerd's own, and says so.
+func (v *variables) destination(t *task) (nodePath string, assumption string) {
+	written := v.text(t.argument("dest", "path", "destfile", "name"))
+	if len(written) == 0 {
+		return "", ""
+	}
+	nodePath = written.String()
+	var source string
+	if t.module == "template" || t.module == "copy" {
+		source = v.text(t.argument("src")).String()
+	}
+	isOurs := mentionsContainerd(written[0].Data+source) || v.frame.role() != nil && mentionsContainerd(v.frame.role().dir)
+	if written[0].Kind == text.Unknown && isOurs {
+		rest := written[1:].String()
+		if rest == "" && strings.HasPrefix(path.Base(source), "config.toml") {
+			rest = "/config.toml"
+		}
+		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "/etc"), "/containerd")
+		first, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
+		if slices.Contains([]string{"config.toml", "certs.d", "conf.d"}, first) {
+			nodePath = path.Join(configDir, rest)
+			assumption = "the destination at " + t.at.String() + " is unknown, and is assumed to be in " + configDir
+		}
+	}
+	if !path.IsAbs(nodePath) { // Such as what tempfile has made.
+		nodePath = "/tmp/" + nodePath
+	}
+	isDir := strings.HasSuffix(nodePath, "/") || nodePath == configDir || v.node.IsDir(nodePath)
+	if isDir && source != "" && !strings.HasSuffix(source, "/") {
+		nodePath = path.Join(nodePath, path.Base(source))
+	}
+	return path.Clean(nodePath), assumption
+}

@@ -1,0 +1,176 @@
+package ansible
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
+)
+
+// play is one play of a playbook.
+type play struct {
+	playbook, hosts string
+	vars            value
+	varsFiles       []value
+	roles           []value
+	// before and after are the tasks that run before and after the roles.
+	before, after []*task
+}
+
+func playsOf(repo *build.Repo, name string) []*play {
+	type key string
+	return build.Memo(repo, key(name), func() []*play {
+		file := repo.Read(name)
+		if file == nil || !bytes.Contains(file.Data, []byte("hosts:")) || goAction().Match(file.Data) && isGoTemplated(file) {
+			return nil
+		}
+		var plays []*play
+		for _, written := range listOf(load(repo, file)) {
+			var hosts []string
+			for _, pattern := range listOf(written.Get("hosts")) {
+				hosts = append(hosts, pattern.Text.String())
+			}
+			if len(hosts) == 0 {
+				continue
+			}
+			plays = append(plays, &play{
+				playbook: name, hosts: strings.Join(hosts, ":"), vars: variablesOf(written.Get("vars")),
+				varsFiles: listOf(written.Get("vars_files")), roles: listOf(written.Get("roles")),
+				before: parseTasks(written.Get("pre_tasks")),
+				after:  append(parseTasks(written.Get("tasks")), parseTasks(written.Get("post_tasks"))...),
+			})
+		}
+		return plays
+	})
+}
+
+// listOf returns a list's items, or a string as the only one.
+func listOf(v value) []value {
+	switch v.Kind {
+	case template.List:
+		return v.Items()
+	case template.String, template.Bool:
+		return []value{v}
+	}
+	return nil
+}
+
+// variablesOf returns "vars" as a map. Old playbooks write it as a list of maps.
+func variablesOf(written value) value {
+	if written.Kind != template.List {
+		return written
+	}
+	merged := template.NewMap(written.At)
+	for _, part := range written.Items() {
+		for name, v := range part.All() {
+			merged.Put(name, v)
+		}
+	}
+	return merged
+}
+
+func (p *play) dir() string { return path.Dir(p.playbook) }
+
+// writers returns what may write the config in a play: the directories of roles, and the playbook if its own tasks may.
+func (p *play) writers(repo *build.Repo, project string) []string {
+	var writers []string
+	for _, entry := range p.roles {
+		if r := findRole(repo, roleName(entry), p.dir(), project); r.bearsOnConfig(repo) {
+			writers = append(writers, r.dir)
+		}
+	}
+	writes := false
+	walk(slices.Concat(p.before, p.after), func(t *task) {
+		included := findRole(repo, t.args.Get("name").Text.String(), p.dir(), project)
+		writes = writes || t.mentionsConfig || t.isRoleInclude() && included.bearsOnConfig(repo) ||
+			slices.ContainsFunc(t.mayInclude(repo, nil, p.playbook), func(name string) bool { return bearsOnConfig(repo, name) })
+	})
+	if writes {
+		writers = append(writers, p.playbook)
+	}
+	return writers
+}
+
+// use is a place where a play lists a role.
+type use struct {
+	// name tells the use from the first.
+	name       string
+	play       *play
+	parameters value
+}
+
+// usesOf returns the first play that lists a role, and each other that sets a variable of containerd's.
+// If there is none it returns one use with no play.
+func usesOf(repo *build.Repo, project string, r *role) []use {
+	const maxUses = 8
+	var uses []use
+	for _, name := range playbooksOf(repo, project) {
+		if r == nil || !bytes.Contains(repo.Read(name).Data, []byte(path.Base(r.dir))) {
+			continue
+		}
+		for _, p := range playsOf(repo, name) {
+			for _, entry := range p.roles {
+				found := use{play: p, parameters: parametersOf(entry)}
+				if len(uses) > 0 {
+					found.name = name + " " + p.hosts
+				}
+				isTelling := len(uses) == 0 || setsContainerd(p.vars) || setsContainerd(found.parameters)
+				if isTelling && len(uses) < maxUses && findRole(repo, roleName(entry), p.dir(), project) == r {
+					uses = append(uses, found)
+				}
+			}
+		}
+	}
+	if len(uses) == 0 {
+		return []use{{}}
+	}
+	return uses
+}
+
+func setsContainerd(variables value) bool {
+	return slices.ContainsFunc(variables.Keys(), func(name value) bool { return mentionsContainerd(name.Text.String()) })
+}
+
+// playbooksOf returns the YAML files where a project keeps its playbooks, with site.yml first.
+func playbooksOf(repo *build.Repo, project string) []string {
+	type key string
+	return build.Memo(repo, key(project), func() []string {
+		var names []string
+		for _, name := range repo.Below(project) {
+			relative := strings.TrimPrefix(name, project+"/")
+			isPlaced := !strings.Contains(relative, "/") || strings.HasPrefix(relative, "play")
+			if !isYAML(name) || !isPlaced || isAside(relative) || repo.Read(name) == nil {
+				continue
+			}
+			names = append(names, name)
+			if strings.HasPrefix(relative, "site.") {
+				names = slices.Insert(names[:len(names)-1], 0, name)
+			}
+		}
+		return names
+	})
+}
+
+// isAside reports whether a path is part of a project's tests, or of what it has installed from elsewhere.
+func isAside(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return slices.Contains([]string{"test", "tests", "molecule", "testdata", "docs", "node_modules"}, part)
+	})
+}
+
+// parametersOf returns the variables that an entry of a play's roles passes to the role.
+func parametersOf(entry value) value {
+	parameters := template.NewMap(entry.At)
+	for name, v := range entry.All() {
+		if word := name.Text.String(); word != "role" && !isKeyword(word) {
+			parameters.Put(name, v)
+		}
+	}
+	for name, v := range variablesOf(entry.Get("vars")).All() {
+		parameters.Put(name, v)
+	}
+	return parameters
+}
