@@ -38,6 +38,8 @@ const (
 	PullsThroughTransfer Range = "2.1+"
 	// PullsWithRuntimeSnapshotter: an image is unpacked into the snapshotter of the pod's runtime.
 	PullsWithRuntimeSnapshotter Range = "2.3+"
+	// MigratesRuntimeSnapshotter: migration copies the snapshotter of a runtime into runtime_platforms.
+	MigratesRuntimeSnapshotter Range = "2.3.8-2.3, 2.4.3+"
 	// PullsWithPlatformSnapshotter: the same, for a snapshotter in runtime_platforms.
 	PullsWithPlatformSnapshotter Range = "2.2+"
 	// FetchesFromEveryHost: a host is asked for content even if it lacks the pull capability.

@@ -10,6 +10,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/merge/source"
 )
 
 // readLines returns the newest known release of each line, after which its folder is named.
@@ -49,10 +50,39 @@ func scan(releases fs.FS, name string, visit func(key tomldoc.Key, value any)) e
 	if err != nil {
 		return err
 	}
-	if err := tomldoc.Scan(content, visit); err != nil {
+	document, err := tomldoc.Parse(&source.File{Name: name, Data: content}, tomldoc.V24)
+	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	walk(nil, document.Root, visit)
 	return nil
+}
+
+// opens is the value that stands for the start of a table, or of an item of an array of tables.
+type opens int
+
+const (
+	opensTable opens = iota
+	opensItem
+)
+
+// walk visits each table and value below a table, in file order. The keys hold no array indexes.
+func walk(above tomldoc.Key, table *tomldoc.Node, visit func(key tomldoc.Key, value any)) {
+	for _, entry := range table.Entries {
+		key, node := append(slices.Clip(above), entry.Name), entry.Value
+		switch {
+		case node.Kind == tomldoc.Table:
+			visit(key, opensTable)
+			walk(key, node, visit)
+		case len(node.Items) > 0 && node.Items[0].Kind == tomldoc.Table:
+			for _, item := range node.Items {
+				visit(key, opensItem)
+				walk(key, item, visit)
+			}
+		default:
+			visit(key, node.Data())
+		}
+	}
 }
 
 // set gives a key its default, from which its type follows, and makes the tables on the way.
@@ -62,8 +92,8 @@ func set(f *profile.Field, key tomldoc.Key, value any) {
 		f = child(f, name)
 	}
 	switch value {
-	case tomldoc.OpensTable:
-	case tomldoc.OpensItem:
+	case opensTable:
+	case opensItem:
 		f.Kind, f.Members = profile.List, append(f.Members, &profile.Field{Name: strconv.Itoa(len(f.Members)), Kind: profile.Struct})
 	default:
 		f.Kind, f.Default = kindOf(value), value
@@ -72,7 +102,8 @@ func set(f *profile.Field, key tomldoc.Key, value any) {
 
 func child(f *profile.Field, name string) *profile.Field {
 	if kind, isShape := shapeKind(name); isShape {
-		if f.Kind = kind; f.Elem == nil {
+		f.Kind = kind
+		if f.Elem == nil {
 			f.Elem = &profile.Field{Kind: profile.Struct}
 		}
 		return f.Elem
