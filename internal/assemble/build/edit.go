@@ -1,6 +1,8 @@
 package build
 
 import (
+	"slices"
+
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -46,6 +48,22 @@ type Overwrite struct {
 	By   source.Span
 	Old  File
 	New  text.Text
+	// Guessed says that a guess at a condition lies between the two steps, so that they may exclude each other.
+	Guessed bool
+	// Loaded says that containerd was started between them.
+	Loaded bool
+}
+
+func (n *Node) noteOverwrite(nodePath string, file File) {
+	old := n.written[nodePath]
+	if len(old.Text) == 0 || file.Unknown != "" || len(n.Overwrites) == maxRecords || !n.bearsOnConfig(nodePath) {
+		return
+	}
+	n.Overwrites = append(n.Overwrites, Overwrite{
+		Path: nodePath, By: file.By.Origin(), Old: old, New: file.Text,
+		Guessed: slices.ContainsFunc(n.asked[old.questions:], func(choice Choice) bool { return choice.Guess }),
+		Loaded:  n.Restarts > old.restarts,
+	})
 }
 
 // Record remembers an edit, whether it matched or not. Leave out one whose pattern is not known.

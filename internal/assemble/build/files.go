@@ -26,6 +26,9 @@ type File struct {
 	Unknown string
 	// Assumed says that Text starts from a guess at what the base image holds.
 	Assumed bool
+
+	// questions is how many had been asked when the file was last replaced, and restarts how many there had been.
+	questions, restarts int
 }
 
 // files are a node's own, by clean absolute path.
@@ -34,6 +37,10 @@ type files struct {
 	Edits []Edit
 	// Overwrites are the steps that have replaced a file that an earlier step wrote, in order.
 	Overwrites []Overwrite
+	// Restarts counts the steps that have started containerd, which then read its files.
+	Restarts int
+	// Work is what replaying the plan's scripts has cost, in units of about one copied byte.
+	Work int
 
 	written map[string]File
 	// dirs has the directories that the plan has made or written in.
@@ -154,10 +161,8 @@ func (n *Node) WriteUnknown(nodePath string, by source.Span, why string) {
 
 // Put replaces a file with another, and records what an earlier step had written there.
 func (n *Node) Put(nodePath string, file File) {
-	old := n.written[clean(nodePath)]
-	if len(old.Text) > 0 && file.Unknown == "" && len(n.Overwrites) < maxRecords {
-		n.Overwrites = append(n.Overwrites, Overwrite{Path: clean(nodePath), By: file.By.Origin(), Old: old, New: file.Text})
-	}
+	n.noteOverwrite(clean(nodePath), file)
+	file.questions, file.restarts = len(n.asked), n.Restarts
 	n.put(nodePath, file)
 }
 

@@ -29,8 +29,8 @@ type effect struct {
 	weight weight
 	// assigns says that it sets a variable that goes into containerd's files.
 	assigns, prints bool
-	// breaks says that it may leave a loop, and exits that it always ends the script.
-	breaks, exits bool
+	// exits says that it always ends the script.
+	exits bool
 }
 
 func (e effect) isDeadEnd() bool { return e.exits && e.weight <= removes }
@@ -48,7 +48,6 @@ func (e effect) rank() int {
 
 func (e *effect) add(other effect) {
 	e.weight, e.assigns, e.prints = max(e.weight, other.weight), e.assigns || other.assigns, e.prints || other.prints
-	e.breaks = e.breaks || other.breaks
 }
 
 func containsAny(data string, words ...string) bool {
@@ -240,10 +239,7 @@ func (s *Shell) callEffect(call *syntax.CallExpr) effect {
 	name := call.Args[0].Lit()
 	f := s.functions[name]
 	if f == nil {
-		return effect{
-			prints: name == "echo" || name == "printf" || name == "cat" || name == "sed",
-			breaks: name == "break" || name == "return" || name == "exit",
-		}
+		return effect{prints: isAmong(name, "echo printf cat sed")}
 	}
 	found, seen := s.effects[f]
 	if !seen && s.depth < maxCallDepth {

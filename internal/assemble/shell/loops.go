@@ -100,9 +100,8 @@ func (s *Shell) whileClause(clause *syntax.WhileClause) outcome {
 		if !s.running() || test.Status == Failure {
 			return succeeded
 		}
-		// A body that may have left by itself, as one that waits or retries does, is not repeated.
-		if test.Status == Undecided || i == 0 && s.effectOf(nodes(clause.Do)...).breaks && isForever(clause) ||
-			i == maxIdleRounds && s.isIdle(clause.Do) {
+		// A loop with no condition waits or retries, and its first round tells all.
+		if test.Status == Undecided || isForever(clause) || i == maxIdleRounds && s.isIdle(clause.Do) {
 			head := s.script.span(clause.Cond[len(clause.Cond)-1]).Text()
 			signs := []string{"getopts", "$#", "$1", "${1"}
 			return s.openRounds(clause.Do, slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(head, sign) }))

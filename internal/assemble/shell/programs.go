@@ -59,6 +59,10 @@ func (s *Shell) external(words []text.Text) outcome {
 // unknownProgram makes the files unknown that a program may write.
 func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
 	s.pinFrom(program, args)
+	if isAmong(program, "systemctl service") && s.doubt == 0 {
+		line := strings.Join(stringsOf(args), " ")
+		s.node.Restarts += truth(strings.Contains(line, "containerd") && containsAny(line, "start", "--now"))
+	}
 	why := program + " writes it, and ctrdlint does not model that"
 	switch targets := s.targets(program, args); {
 	case program == "tar" || program == "unzip":

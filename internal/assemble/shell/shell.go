@@ -121,7 +121,9 @@ func (s *Shell) start(at source.Span, run func() outcome) Result {
 	if s.budget < 0 {
 		return Result{Stdout: text.Placeholder("output", at)}
 	}
+	before := s.budget
 	result := run()
+	s.node.Work += int(before - max(s.budget, 0))
 	if s.budget < 0 {
 		s.giveUp(at, "the script takes more steps, depth or memory than ctrdlint allows")
 		return Result{Stdout: text.Placeholder("output", at)}

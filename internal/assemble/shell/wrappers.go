@@ -32,6 +32,15 @@ func (s *Shell) wrapper(name string) handler {
 		return skipping("t target"+strings.Repeat(" n", truth(name == "nice")), 0)
 	case "timeout", "chroot", "flock":
 		return skipping("s k w", 1)
+	case "cloud-init-per":
+		return skipping("", 2)
+	case "curtin":
+		return func(args []text.Text) outcome {
+			if len(args) == 0 || args[0].String() != "in-target" {
+				return s.presumed()
+			}
+			return skipping("t target", 0)(args[1:])
+		}
 	case "command":
 		return func(args []text.Text) outcome {
 			if parsed := parseArguments(args, "", true); !parsed.has("v", "V") {

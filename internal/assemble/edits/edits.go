@@ -1,0 +1,137 @@
+// Package edits holds the rules about the steps of a recipe: patterns that match too little or too
+// much, and files that are written twice.
+//
+// The readers record each edit and overwrite on the node. A rule first asks whether the step reached
+// containerd's files at all, by the origins of their text. It then works out from the step's own
+// text which values it was meant to set, and stays quiet if the node has them anyway.
+package edits
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/text"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/source"
+)
+
+// Rules returns those that judge a recipe's steps.
+func Rules() []*lint.Rule { return []*lint.Rule{matchesNothing, matchesTooMuch, overwritten} }
+
+// Misses counts the edits of a node that match nothing and leave their job undone. It is 0 on a
+// release that the recipe was written for.
+func Misses(node *build.Node) int {
+	if len(node.Edits) == 0 {
+		return 0
+	}
+	return len(outcomeOf(node, nil).misses())
+}
+
+// outcome is what a node's config files hold in the end.
+type outcome struct {
+	node *build.Node
+	// result is nil if the node has not been simulated.
+	result *merge.Result
+	paths  []string
+	text   text.Text
+	// data is text as a string, and assignments are its lines that set a key.
+	data        string
+	assignments []assignment
+	// spans are the places of the repository that text comes from, and printers the steps that printed its defaults.
+	spans    map[*source.File][]source.Span
+	printers map[source.Span]bool
+	// edits are those that reach the config files, grouped by place, and setByEdits the values that they set.
+	edits      [][]build.Edit
+	setByEdits []assignment
+}
+
+func outcomeOf(node *build.Node, result *merge.Result) *outcome {
+	o := &outcome{
+		node: node, result: result, paths: node.ConfigFiles(),
+		spans: map[*source.File][]source.Span{}, printers: map[source.Span]bool{},
+	}
+	for _, nodePath := range o.paths {
+		file, _ := node.File(nodePath)
+		o.text = text.Concat(o.text, file.Text, text.Default("\n", source.Span{}))
+	}
+	for _, piece := range o.text {
+		if isAuthored(piece) {
+			o.spans[piece.Span.File] = append(o.spans[piece.Span.File], piece.Span)
+		} else if piece.Kind == text.Builtin && !piece.Via.IsZero() {
+			o.printers[piece.Via] = true
+		}
+	}
+	o.data = o.text.String()
+	o.assignments = assignmentsIn(o.data)
+	o.edits = o.byPlace()
+	for _, group := range o.edits {
+		o.setByEdits = append(o.setByEdits, effect(group[0])...)
+	}
+	return o
+}
+
+// judging returns a rule's Run, which does nothing on a node that no recipe has edited.
+func judging(judge func(*lint.Pass, *outcome)) func(*lint.Pass) {
+	return func(pass *lint.Pass) {
+		node := build.Of(pass.Target.FS)
+		if node != nil && len(node.Edits)+len(node.Overwrites) > 0 {
+			judge(pass, lint.Shared(pass, func(*lint.Pass) *outcome { return outcomeOf(node, pass.Result) }))
+		}
+	}
+}
+
+func isAuthored(piece text.Piece) bool {
+	return !piece.Span.IsZero() && piece.Kind != text.Builtin && strings.TrimSpace(piece.Data) != ""
+}
+
+func isBuiltin(piece text.Piece) bool { return piece.Kind == text.Builtin }
+
+// holds reports whether some of a piece is in the config files.
+func (o *outcome) holds(piece text.Piece) bool {
+	if !isAuthored(piece) {
+		return isBuiltin(piece) && o.printers[piece.Via]
+	}
+	return slices.ContainsFunc(o.spans[piece.Span.File], func(span source.Span) bool { return overlap(span, piece.Span) })
+}
+
+func overlap(a, b source.Span) bool { return a.File == b.File && a.Start < b.End && b.Start < a.End }
+
+// reaches reports whether an edit worked on a text that containerd gets, by whatever way.
+func (o *outcome) reaches(edit build.Edit) bool {
+	const mostPieces = 50
+	if file, _ := o.node.File(edit.Path); file.Unknown != "" {
+		return slices.Contains(o.paths, edit.Path)
+	}
+	return slices.ContainsFunc(edit.Saw[:min(len(edit.Saw), mostPieces)], o.holds)
+}
+
+// byPlace groups the edits that reach containerd by their place in the recipe, which a loop or a function may pass twice.
+func (o *outcome) byPlace() [][]build.Edit {
+	const mostPlaces = 100
+	var groups [][]build.Edit
+	for _, edit := range o.node.Edits {
+		at := slices.IndexFunc(groups, func(group []build.Edit) bool { return isSame(group[0], edit) })
+		switch {
+		case edit.At.IsZero() || at < 0 && len(groups) == mostPlaces || !o.reaches(edit):
+		case at < 0:
+			groups = append(groups, []build.Edit{edit})
+		default:
+			groups[at] = append(groups[at], edit)
+		}
+	}
+	return groups
+}
+
+func isSame(a, b build.Edit) bool { return a.At == b.At && a.Pattern == b.Pattern }
+
+func hasMatched(edit build.Edit) bool { return len(edit.Matches) > 0 }
+
+// quote shows a recipe's text, or a line of a config, in a message.
+func quote(pass *lint.Pass, code string) string {
+	const most = 100
+	printer := show.Printer{ShowSecrets: pass.Target.ShowSecrets}
+	return "`" + show.Cut(strings.Join(strings.Fields(printer.Text(code)), " "), most) + "`"
+}

@@ -1,0 +1,156 @@
+package edits
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/merge"
+)
+
+// assignment is a line that sets a key. An edit's text has no table, so only the key's last name is known.
+type assignment struct {
+	// newest is what config version 3 calls the key.
+	name, newest string
+	// value is in the form that plain gives it.
+	value string
+}
+
+var assignmentLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:[^\s=#]*\.)?["']?([A-Za-z_][\w-]*)["']?\s*=\s*(\S.*?)\s*(?:\s#.*)?$`)
+})
+
+func assignmentOn(line string) (assignment, bool) {
+	const longest = 1000
+	if len(line) > longest || !strings.Contains(line, "=") {
+		return assignment{}, false
+	}
+	match := assignmentLine().FindStringSubmatch(line)
+	if match == nil {
+		return assignment{}, false
+	}
+	return assign(match[1], match[2]), true
+}
+
+func assignmentsIn(data string) []assignment {
+	var found []assignment
+	for line := range strings.Lines(data) {
+		if each, ok := assignmentOn(line); ok {
+			found = append(found, each)
+		}
+	}
+	return found
+}
+
+// plain drops the quotes and spaces from a value, since releases print those differently.
+func plain(value string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(`"' `, r) {
+			return -1
+		}
+		return r
+	}, value)
+}
+
+var replacementEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\g<\w+>|\\.|&`) })
+
+// written returns an edit's text without the escapes of a replacement, and without the groups that it copies.
+func written(edit build.Edit) string {
+	const longest = 10000
+	return replacementEscape().ReplaceAllStringFunc(edit.Writes.Slice(0, longest).String(), func(escape string) string {
+		switch {
+		case escape == `\n`:
+			return "\n"
+		case escape == `\t` || len(escape) != 2 || escape[1] >= '0' && escape[1] <= '9':
+			return ""
+		}
+		return escape[1:]
+	})
+}
+
+var patternName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\.|\[:\w+:\]|([A-Za-z_]\w{2,})`) })
+
+// namesIn returns the words that a pattern spells out.
+func namesIn(pattern string) []string {
+	var names []string
+	for _, match := range patternName().FindAllStringSubmatch(pattern, -1) {
+		if match[1] != "" {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
+
+// intent returns the values that an edit is meant to set, as far as its own text shows them.
+func intent(edit build.Edit) []assignment {
+	const most = 20
+	data := written(edit)
+	found := assignmentsIn(data)
+	names := namesIn(edit.Pattern)
+	// As in s/\(key\) = .*/\1 = value/ and s/\(key = \).*/\1value/.
+	value := strings.TrimLeft(data, " =")
+	if found == nil && names != nil && value != "" && containsGroup(edit) && !strings.ContainsAny(value, "\n#") {
+		return []assignment{assign(names[0], value)}
+	}
+	return found[:min(len(found), most)]
+}
+
+func containsGroup(edit build.Edit) bool {
+	spelled := edit.Writes.String()
+	return strings.HasPrefix(spelled, `\1`) || strings.HasPrefix(spelled, `\g<`)
+}
+
+// effect returns the values that an edit has set.
+func effect(edit build.Edit) []assignment {
+	const most = 20
+	var found []assignment
+	for _, match := range edit.Matches[:min(len(edit.Matches), most)] {
+		if match.After != match.Before {
+			found = append(found, assignmentsIn(match.After)...)
+		}
+	}
+	if found == nil && hasMatched(edit) {
+		return intent(edit)
+	}
+	return found
+}
+
+// newestName returns what config version 3 calls a key of the CRI plugin.
+func newestName(name string) string {
+	return keys.Newest(tomldoc.Key{"plugins", keys.FullName("cri"), name}).Last()
+}
+
+func assign(name, value string) assignment { return assignment{name, newestName(name), plain(value)} }
+
+func (a assignment) setsSameKey(other assignment) bool { return a.newest == other.newest }
+
+// inEffect reports whether the node has a value, under its name or the one that replaced it.
+func (o *outcome) inEffect(want assignment) bool {
+	if slices.ContainsFunc(o.assignments, func(has assignment) bool { return has.value == want.value && want.setsSameKey(has) }) {
+		return true
+	}
+	return slices.ContainsFunc(o.valuesOf(want.name), func(value *merge.Value) bool {
+		// A list of directories serves as well as the one that was asked for.
+		return plain(tomldoc.Format(value.Data())) == want.value ||
+			want.name == "config_path" && slices.Contains(strings.Split(value.Text(), ":"), want.value)
+	})
+}
+
+// valuesOf returns the effective values that have a name.
+func (o *outcome) valuesOf(name string) []*merge.Value {
+	if o.result == nil {
+		return nil
+	}
+	var values []*merge.Value
+	newest := newestName(name)
+	for value := range o.result.Config.Leaves() {
+		if value.Name() == name || value.Name() == newest {
+			values = append(values, value)
+		}
+	}
+	return values
+}

@@ -1,0 +1,200 @@
+package edits
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/text"
+	"ctrdlint/lint"
+	"ctrdlint/merge/release"
+)
+
+var matchesNothing = &lint.Rule{
+	ID:       "edit-matches-nothing",
+	Severity: lint.Warning,
+	Summary:  "A recipe's pattern matches no line of the config",
+	Explanation: "sed and Ansible's replace succeed when nothing matches, so the node silently keeps the default. " +
+		"containerd 2 prints its default config with other quotes, table names and keys than containerd 1, and some " +
+		"patch releases leave out a line. The rule is quiet if the node has the value anyway, or if another edit sets " +
+		"the same key. It is a note if the text that was edited is only assumed.",
+	Avoid: `containerd config default >config.toml
+sed -i 's|sandbox_image = ".*"|sandbox_image = "registry.example.com/pause:3.10"|' config.toml`,
+	Prefer: `containerd config default >config.toml
+sed -i "s|sandbox = '.*'|sandbox = 'registry.example.com/pause:3.10'|" config.toml`,
+	Syntax: "sh", Releases: "all", RunsOnPartial: true,
+	Run: judging(reportMisses),
+}
+
+// misses returns the edits that matched nothing, less those whose job the text shows to be done.
+func (o *outcome) misses() []build.Edit {
+	var missed []build.Edit
+	for _, group := range o.edits {
+		edit := group[0]
+		if !slices.ContainsFunc(group, hasMatched) && !o.isDone(edit, intent(edit)) && !mayMatchUnknown(edit) {
+			missed = append(missed, edit)
+		}
+	}
+	return missed
+}
+
+// isDone reports whether the node has what an edit wants, or twins have set the same keys.
+func (o *outcome) isDone(edit build.Edit, wanted []assignment) bool {
+	if wanted == nil {
+		const shortest = 6 // Shorter texts, such as "true", stand in any config.
+		added := strings.TrimSpace(written(edit))
+		return len(added) >= shortest && strings.Contains(o.data, added)
+	}
+	return !slices.ContainsFunc(wanted, func(want assignment) bool {
+		return edit.Fallback || !slices.ContainsFunc(o.setByEdits, want.setsSameKey) && !o.inEffect(want)
+	})
+}
+
+// mayMatchUnknown reports whether the pattern may match text that the files do not give.
+func mayMatchUnknown(edit build.Edit) bool {
+	if edit.Saw.IsKnown() {
+		return false
+	}
+	names := namesIn(edit.Pattern)
+	return slices.ContainsFunc(edit.Saw.Lines(), func(line text.Text) bool {
+		if line.IsKnown() {
+			return false
+		}
+		set, isAssignment := assignmentOn(line.String())
+		return !isAssignment || slices.Contains(names, set.name) || !strings.Contains(edit.Pattern, "=")
+	})
+}
+
+// elsewhere is what the edits of a node do on the newest release of each line.
+type elsewhere struct {
+	node   *build.Node
+	others []*build.Node
+}
+
+// matches returns the releases on which an edit matches, and the edit as it is on one of them.
+func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.Edit) {
+	if !slices.ContainsFunc(edit.Saw, isBuiltin) {
+		return nil, edit
+	}
+	if e.others == nil {
+		for _, rel := range release.Lines() {
+			inputs := e.node.Inputs
+			inputs.Release = rel
+			e.others = append(e.others, e.node.Again(inputs))
+		}
+	}
+	matched = edit
+	for _, other := range e.others {
+		at := slices.IndexFunc(other.Edits, func(each build.Edit) bool { return isSame(each, edit) && hasMatched(each) })
+		if at >= 0 {
+			releases, matched = append(releases, other.Release.String()), other.Edits[at]
+		}
+	}
+	return releases, matched
+}
+
+func reportMisses(pass *lint.Pass, o *outcome) {
+	others := elsewhere{node: o.node}
+	for _, edit := range o.misses() {
+		// A line that is added at the end instead either works, or is reported where it lands.
+		if edit.Fallback {
+			continue
+		}
+		releases, matched := others.matches(edit)
+		wanted := intent(edit)
+		if hasMatched(matched) && effect(matched) != nil {
+			wanted = effect(matched)
+		}
+		if o.isDone(edit, wanted) || wanted == nil && removes(edit) && !o.stillHolds(matched) {
+			continue
+		}
+		nearest := nearestLine(edit, wanted, matched)
+		if edit.Assumed && nearest == "" && releases == nil {
+			continue
+		}
+		pass.Report(describeMiss(pass, edit, nearest, releases))
+	}
+}
+
+// removes reports whether an edit deletes text or comments it out.
+func removes(edit build.Edit) bool {
+	added := strings.TrimSpace(written(edit))
+	return added == "" || added[0] == '#'
+}
+
+// stillHolds reports whether a line that an edit removes on another release is in this one's config.
+func (o *outcome) stillHolds(matched build.Edit) bool {
+	return slices.ContainsFunc(matched.Matches, func(match build.Match) bool {
+		removed, isAssignment := assignmentOn(match.Before)
+		return isAssignment && slices.Contains(o.assignments, removed)
+	})
+}
+
+// nearestLine returns the line that an edit was most probably meant for, or "".
+func nearestLine(edit build.Edit, wanted []assignment, matched build.Edit) string {
+	byName := map[string]string{}
+	var names, headers []string
+	for line := range strings.Lines(edit.Saw.String()) {
+		if set, isAssignment := assignmentOn(line); isAssignment && byName[set.name] == "" {
+			byName[set.name], names = line, append(names, set.name)
+		} else if strings.HasPrefix(strings.TrimSpace(line), "[") {
+			headers = append(headers, line)
+		}
+	}
+	sought := namesIn(edit.Pattern)
+	if hasMatched(matched) && strings.HasPrefix(strings.TrimSpace(matched.Matches[0].Before), "[") || slices.Contains(sought, "plugins") {
+		return nearestHeader(headers, sought)
+	}
+	for _, want := range wanted {
+		sought = append(sought, want.name)
+	}
+	for _, name := range sought {
+		if line := cmp.Or(byName[name], byName[newestName(name)]); line != "" {
+			return line
+		}
+	}
+	for _, name := range sought[:min(len(sought), 5)] {
+		if closest, _ := suggest.Closest(name, names); closest != "" {
+			return byName[closest]
+		}
+	}
+	return ""
+}
+
+// nearestHeader returns the header whose last name is the pattern's, or else that of the table above.
+func nearestHeader(headers, sought []string) string {
+	const mostDropped = 2
+	for _, name := range slices.Backward(sought[max(len(sought)-mostDropped, 0):]) {
+		for _, header := range headers {
+			if strings.HasSuffix(plain(strings.TrimSpace(header)), "."+name+"]") {
+				return header
+			}
+		}
+	}
+	return ""
+}
+
+func describeMiss(pass *lint.Pass, edit build.Edit, nearest string, releases []string) lint.Finding {
+	isDefault := slices.ContainsFunc(edit.Saw, isBuiltin)
+	finding := lint.Finding{
+		Span: edit.At, Subject: show.Printer{}.Text(edit.Pattern),
+		Message: fmt.Sprintf("%s matches no line of the config, so this edit does nothing", quote(pass, edit.Pattern)),
+		Help:    "correct the pattern, or remove the edit",
+	}
+	if releases != nil {
+		finding.Message += "; it matches on containerd " + show.List(releases)
+		finding.Help = "write the lines that you need in a file of your own, or edit the text that this release prints"
+	}
+	if nearest != "" {
+		finding.Help = "the nearest line is " + quote(pass, nearest)
+	}
+	// A marker that a template no longer has is left over, and costs nothing.
+	if edit.Assumed || !isDefault && nearest == "" && intent(edit) == nil {
+		finding.Severity = lint.Note
+	}
+	return finding
+}
