@@ -36,9 +36,11 @@ colour = "blue" # ctrdlint:ignore unknown-key our fork reads it
 	}
 	fmt.Println("outcome:", verdict.Outcome)
 	for _, finding := range verdict.Findings {
-		fmt.Printf("%s: %s[%s] on %v: %s\n", finding.Span, finding.Severity, finding.Rule, finding.Releases, finding.Help)
+		fmt.Printf("%s: %s[%s] on %v\n", finding.Span, finding.Severity, finding.Rule, finding.Releases)
+		fmt.Println("help:", finding.Help)
 	}
 	// Output:
 	// outcome: ok
-	// etc/containerd/config.toml:4: error[unknown-key] on [1.7.27 2.1.4]: rename it to sandbox_image
+	// etc/containerd/config.toml:4: error[unknown-key] on [1.7.27 2.1.4]
+	// help: rename it to sandbox_image
 }

@@ -71,11 +71,11 @@ func TestFold(t *testing.T) {
 		for _, folded := range [][]Finding{Fold(test.findings), Fold(Fold(test.findings))} {
 			var got []string
 			for _, each := range folded {
-				text := fmt.Sprintf("%s %s %v %v", each.Span, each.Message, each.Targets, each.Releases)
+				parts := []string{fmt.Sprintf("%s %s %v %v", each.Span, each.Message, each.Targets, each.Releases)}
 				for _, related := range each.Related {
-					text += "; " + strings.TrimSpace(related.Lost+" "+related.Message)
+					parts = append(parts, strings.TrimSpace(related.Lost+" "+related.Message))
 				}
-				got = append(got, text)
+				got = append(got, strings.Join(parts, "; "))
 			}
 			difference := cmp.Diff(test.want, got)
 			if difference != "" {

@@ -63,9 +63,12 @@ func Suppressions(file *source.File) []Suppression {
 // templateComments are the comment marks of Jinja, Go templates, Handlebars, and ERB and EPP.
 var templateComments = []struct{ open, close string }{
 	{"{#", "#}"},
-	{"{{/*", "}}"}, {"{{- /*", "}}"},
-	{"{{!", "}}"}, {"{{~!", "}}"},
-	{"<%#", "%>"}, {"<%-#", "%>"},
+	{"{{/*", "}}"},
+	{"{{- /*", "}}"},
+	{"{{!", "}}"},
+	{"{{~!", "}}"},
+	{"<%#", "%>"},
+	{"<%-#", "%>"},
 }
 
 // splitComment returns a line less its comment, the comment's place, and its text less its marks.

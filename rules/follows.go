@@ -55,7 +55,3 @@ func lostToHandler(pass *lint.Pass, handler string) []*merge.Write {
 	}
 	return harmfulLossesOf(pass).byHandler[handler]
 }
-
-func explainedIn(pass *lint.Pass) harmfulLosses { return harmfulLossesOf(pass) }
-
-func (h harmfulLosses) covers(value *merge.Value) bool { return len(h.byValue[value]) > 0 }

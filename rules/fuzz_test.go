@@ -49,7 +49,8 @@ func FuzzCheck(f *testing.F) {
 		}
 		worst := lint.OK
 		for _, finding := range verdict.Findings {
-			if worst = max(worst, finding.Outcome); finding.Span.Line() < 1 || finding.Message == "" {
+			worst = max(worst, finding.Outcome)
+			if finding.Span.Line() < 1 || finding.Message == "" {
 				t.Errorf("%s has no place or no message", finding.Rule)
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"ctrdlint/lint"
 )
 
-const linuxV1Type = boot.LinuxV1Type
-
 var legacyRuntimeKey = &lint.Rule{
 	ID:       "legacy-runtime-key",
 	Severity: lint.Error,

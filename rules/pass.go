@@ -83,9 +83,6 @@ func placeOf(values ...*merge.Value) source.Span {
 	return source.Span{}
 }
 
-// items yields each string of a list with its place.
-func items(list *merge.Value) iter.Seq2[string, source.Span] { return cri.Items(list) }
-
 // placeOfSet returns the first of the values that is not empty, false or zero.
 func placeOfSet(values ...*merge.Value) source.Span {
 	isZero := func(value *merge.Value) bool { return tomldoc.IsZero(value.Data()) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/suggest"
@@ -47,7 +48,7 @@ disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 			}
 			pass.Report(finding)
 		}
-		for name, span := range items(pass.Result.Config.Get("disabled_plugins")) {
+		for name, span := range cri.Items(pass.Result.Config.Get("disabled_plugins")) {
 			meant := pluginMeant(pass, name)
 			_, disabled := pass.Result.Disabled(meant)
 			if meant != "" && !disabled && !refused[name] {

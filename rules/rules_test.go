@@ -11,9 +11,9 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
 
+	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/testing/fixture"
-	"ctrdlint/internal/daemon"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -74,11 +74,13 @@ func checkTree(t *testing.T, rule *lint.Rule, c fixture.Case, name, rel string) 
 			t.Errorf("%s: a finding needs a message and help: %+v", name, finding)
 		}
 		// A mark may name the severity; a bare one takes any.
-		if got[finding.Span.String()] = finding.Severity.String(); want[finding.Span.String()] == "" {
+		got[finding.Span.String()] = finding.Severity.String()
+		if want[finding.Span.String()] == "" {
 			got[finding.Span.String()] = ""
 		}
 	}
-	if diff := cmp.Diff(want, got); diff != "" || strings.HasPrefix(name, "fires") == (len(want) == 0) {
+	diff := cmp.Diff(want, got)
+	if diff != "" || strings.HasPrefix(name, "fires") == (len(want) == 0) {
 		t.Errorf("%s on %s (-want +got):\n%s", name, rel, diff)
 	}
 }
@@ -87,13 +89,15 @@ func checkTree(t *testing.T, rule *lint.Rule, c fixture.Case, name, rel string) 
 func wanted(c fixture.Case, name string, tree fstest.MapFS) map[string]string {
 	want := map[string]string{}
 	for _, line := range c.Fields("want") {
-		if place, found := strings.CutPrefix(line, name+"/"); found {
+		place, found := strings.CutPrefix(line, name+"/")
+		if found {
 			want[place] = ""
 		}
 	}
 	for path, file := range tree {
 		for i, line := range strings.Split(string(file.Data), "\n") {
-			if _, severity, found := strings.Cut(line, "# want"); found {
+			_, severity, found := strings.Cut(line, "# want")
+			if found {
 				want[fmt.Sprintf("%s:%d", path, i+1)] = strings.TrimSpace(severity)
 			}
 		}
@@ -124,7 +128,8 @@ func targetOf(t *testing.T, c fixture.Case, tree fstest.MapFS) *lint.Target {
 		text, value, _ := strings.Cut(line, " = ")
 		key, _ := tomldoc.ParseKey(text)
 		var pair map[string]any
-		if _, err := toml.Decode("value = "+value, &pair); err != nil {
+		_, err := toml.Decode("value = "+value, &pair)
+		if err != nil {
 			t.Fatal(err)
 		}
 		target.Expected = append(target.Expected, lint.ExpectedValue{Key: key, Data: pair["value"]})

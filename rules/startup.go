@@ -58,17 +58,5 @@ func about(pass *lint.Pass, value *merge.Value, problem, help string) lint.Findi
 	}
 }
 
-// isKnown reports whether a value exists and holds no placeholder.
-func isKnown(value *merge.Value) bool { return value != nil && !value.HasPlaceholder() }
-
 // proxiesOf returns the names of the enabled proxy plugins of a type, such as "snapshot".
 func proxiesOf(pass *lint.Pass, kind string) []string { return settingsOf(pass).Proxies(kind) }
-
-// absence says whether a plugin that the config names does not load.
-type absence bool
-
-func (a absence) exists() bool { return bool(a) }
-
-func absentSnapshotter(pass *lint.Pass, name string) absence {
-	return absence(!pass.Start.HasSnapshotter(name))
-}

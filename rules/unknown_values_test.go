@@ -186,7 +186,8 @@ func TestSnippetIsNotAWholeNode(t *testing.T) {
 		// On 1.x this replaces whatever the root file has.
 		"/etc/containerd/conf.d/kata.toml": {"no-cri", "kata.toml:1 error[default-runtime-missing]"},
 	} {
-		node := nodeOf(map[string]string{rootFile: fmt.Sprintf("version = 2\nimports = [%q]", nodePath), nodePath: kata})
+		root := fmt.Sprintf("version = 2\nimports = [%q]", nodePath)
+		node := nodeOf(map[string]string{rootFile: root, nodePath: kata})
 		node.isAssumed = true
 		difference := cmp.Diff(want, summary(check(t, &lint.Target{Node: merge.Node{FS: node}}, "1.7.27")))
 		if difference != "" {

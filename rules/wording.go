@@ -3,7 +3,6 @@ package rules
 import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -20,12 +19,6 @@ func spell(pass *lint.Pass, key merge.Key, data any) string {
 func spellSetting(pass *lint.Pass, value *merge.Value) string {
 	return spell(pass, value.Key(), value.Data())
 }
-
-func countOf(number int, noun string) string { return show.Count(number, noun) }
-
-func listOf(names []string) string { return show.List(names) }
-
-func choices(written string, valid []string) string { return suggest.Choices(written, valid) }
 
 // versionOf returns the config version whose names suit a file.
 func versionOf(pass *lint.Pass, file *source.File) int {

@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/cri"
-	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/profile"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -39,15 +39,16 @@ type Result struct {
 	Cause source.Span
 	// Failures are in the order of the checks. They leave out the faults of the simulation.
 	Failures []Failure
-	// Config and Files are the views through which the checks read the node.
+	// Config is the view through which the checks read the config.
 	Config *cri.Settings
-	Files  Files
 
+	files *nodefiles.Reader
+	// complete says that a file which the tree lacks is missing on the node too.
+	complete bool
 	// failed has the cause for each plugin that does not load.
 	failed map[string]source.Span
 	// undecided has the places at which a check has met something that the files do not say.
 	undecided []source.Span
-	err       error
 }
 
 // Start replays the start of the daemon whose config was simulated. complete says that the node's tree is
@@ -55,7 +56,7 @@ type Result struct {
 func Start(node merge.Node, simulated *merge.Result, complete bool) (*Result, error) {
 	r := &Result{
 		Config: cri.Of(simulated),
-		Files:  Files{Node: node, Tree: nodefs.New(node.FS), Complete: complete, simulated: simulated},
+		files:  nodefiles.New(node), complete: complete,
 		failed: map[string]source.Span{},
 	}
 	r.checkDaemon()
@@ -69,7 +70,7 @@ func Start(node merge.Node, simulated *merge.Result, complete bool) (*Result, er
 		r.checkRequiredPlugins()
 	}
 	r.Outcome, r.Cause = r.outcome()
-	return r, r.err
+	return r, r.files.Err
 }
 
 func (r *Result) outcome() (Outcome, source.Span) {

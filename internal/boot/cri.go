@@ -55,7 +55,7 @@ func (r *Result) checkCNI() {
 }
 
 func (r *Result) checkCNIDir(dir *merge.Value) {
-	if r.Files.blocksDir(dir, dir.Text()) {
+	if r.blocksDir(dir, dir.Text()) {
 		const help = "name the directory that holds the CNI files"
 		r.failPlugin(keys.CRI, about(CRIValue, dir, "is a file, or lies below one", help))
 	}
@@ -145,9 +145,9 @@ func (r *Result) checkStreamTLS() {
 		failure.Lacks = other.Key()
 		r.failPlugin(keys.CRI, failure)
 	default:
-		value, file := r.openPair(cert, key)
+		file := r.openPair(cert, key)
 		if file.fails() {
-			r.failPlugin(keys.CRI, file.failure(StreamTLS, value, pemHelp))
+			r.failPlugin(keys.CRI, file.failure(StreamTLS, pemHelp))
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (r *Result) checkDirectories() {
 	}
 	for _, name := range []string{"root", "state", "temp"} {
 		dir := r.value(name)
-		if r.Files.blocksDir(dir, dir.Text()) {
+		if r.blocksDir(dir, dir.Text()) {
 			r.exit(about(DaemonValue, dir, "cannot be created: a file is in the way", "name a directory"))
 		}
 	}

@@ -101,7 +101,7 @@ func (r *Result) record(failure Failure) bool {
 		places = nil
 	}
 	doubt := r.Config.DoubtOf(places, failure.Lacks)
-	if doubt != cri.NoDoubt && failure.Outcome != OK {
+	if doubt != cri.NoDoubt && failure.Outcome != OK && failure.AbsentFile == "" {
 		r.undecided = append(r.undecided, failure.Span)
 	}
 	if doubt == cri.RestsOnUnknown {

@@ -71,7 +71,7 @@ func (r *Result) checkSockets() {
 	nri := r.Config.Get("io.containerd.nri.v1.nri")
 	socket := nri.Get("socket_path")
 	listens := !nri.Get("disable").Bool() && !nri.Get("disable_connections").Bool()
-	if listens && r.Files.blocksDir(socket, path.Dir(socket.Text())) {
+	if listens && r.blocksDir(socket, path.Dir(socket.Text())) {
 		r.exitAfter(keys.CRI, about(Listener, socket, belowFile, belowFileHelp))
 	}
 }
@@ -96,7 +96,7 @@ func (r *Result) checkSocket(socket *merge.Value, limit int) bool {
 		}
 		r.exit(about(Listener, socket, "is too long for a socket", help))
 		return false
-	case r.Files.blocksDir(socket, path.Dir(socket.Text())):
+	case r.blocksDir(socket, path.Dir(socket.Text())):
 		r.exit(about(Listener, socket, belowFile, belowFileHelp))
 		return false
 	default:
@@ -110,19 +110,19 @@ func (r *Result) checkTCPCertificate() bool {
 	if cert.Text() == "" || isPlugin && r.Config.Get(keys.GRPCTCP, "address").Text() == "" {
 		return true
 	}
-	value, file := r.openPair(cert, r.Config.Get(keys.GRPCTCP, "tls_key"))
+	file := r.openPair(cert, r.Config.Get(keys.GRPCTCP, "tls_key"))
 	ca := r.Config.Get(keys.GRPCTCP, "tls_ca")
 	if ca.Text() != "" && !file.fails() {
-		value, file = ca, r.open(ca, nil)
+		file = r.open(ca, nil)
 	}
 	switch {
 	case !file.fails():
 	case isPlugin:
-		r.failPlugin(keys.GRPCTCP, file.failure(Listener, value, pemHelp))
+		r.failPlugin(keys.GRPCTCP, file.failure(Listener, pemHelp))
 	default:
-		r.exit(file.failure(Listener, value, pemHelp))
+		r.exit(file.failure(Listener, pemHelp))
 	}
-	return file.Problem == ""
+	return file.problem == ""
 }
 
 // openPorts are the TCP listeners so far.

@@ -75,7 +75,7 @@ func (r *Result) missingSnapshotter(name string) absence {
 		}
 	}
 	root := table.Get("root_path")
-	if r.Files.blocksDir(root, root.Text()) {
+	if r.blocksDir(root, root.Text()) {
 		return absence{why: "has a file for its root_path", help: "name a directory", cause: root.Span()}
 	}
 	return absence{}
@@ -83,7 +83,7 @@ func (r *Result) missingSnapshotter(name string) absence {
 
 func (r *Result) missingDiffer(name string) absence {
 	missing := r.missingPlugin("diff", "differ.v1", name)
-	if !missing.exists() && name == "erofs" && r.Files.lacksProgram("mkfs.erofs") {
+	if !missing.exists() && name == "erofs" && r.lacksProgram("mkfs.erofs") {
 		return absence{why: "needs mkfs.erofs, which the node lacks", help: "install erofs-utils"}
 	}
 	return missing
@@ -189,7 +189,7 @@ func (r *Result) whySkipped(plugin string) absence {
 			why: "is skipped, because it has no address", help: requiredHelp,
 			lacks: merge.Key{"plugins", plugin, "address"},
 		}
-	case strings.Contains(plugin, "tracing") && r.Files.Complete && r.Config.Get(otlp, "endpoint").Text() == "":
+	case strings.Contains(plugin, "tracing") && r.complete && r.Config.Get(otlp, "endpoint").Text() == "":
 		return absence{why: "is skipped, unless the daemon's environment names a tracing endpoint", help: requiredHelp}
 	default:
 		return absence{}

@@ -93,7 +93,7 @@ func (r *Result) checkRuntimes() {
 		file := r.open(spec, whyNoSpec)
 		if file.fails() {
 			const help = "`ctr oci spec` prints a spec to start from"
-			r.failPlugin(r.criPart(keys.Runtime), file.failure(BaseSpec, spec, help))
+			r.failPlugin(r.criPart(keys.Runtime), file.failure(BaseSpec, help))
 		}
 	}
 }
