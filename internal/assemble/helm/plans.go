@@ -1,10 +1,138 @@
 // Package helm reads Helm charts.
+//
+// Each manifest that leads to containerd's files is rendered with values.yaml and offered to the
+// other readers. TOML in a chart's file or define that no such manifest installs is read on its own.
 package helm
 
 import (
+	"bytes"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/template/gotemplate"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+// Plans is the package's build.Reader. A helper or a values file gets the plans of the manifests that print it.
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	if file.Assembly != nil {
+		return nil
+	}
+	repoPath := repo.PathOf(file)
+	dir, isInChart := dirOf(repo, repoPath)
+	if !isInChart {
+		return nil
+	}
+	isManifest := strings.HasPrefix(repoPath, path.Join(dir, "templates")+"/")
+	if !isManifest && !patterns().config.Match(file.Data) && !patterns().config.MatchString(repoPath) {
+		return nil
+	}
+	c := load(repo, dir)
+	var plans []build.Plan
+	for _, manifest := range c.manifests {
+		if found := c.read(manifest); manifest.File == file || found.supplied[file] {
+			plans = append(plans, found.plans...)
+		}
+	}
+	return append(plans, c.definePlans(file)...)
+}
+
+// Render returns the text of a chart's manifest, or of a file that the chart may pass to tpl. It
+// reports false for a file that is in no chart or does not parse.
+func Render(node *build.Node, file *source.File) (text.Text, bool) {
+	dir, isInChart := dirOf(node.Repo, node.Repo.PathOf(file))
+	if !isInChart {
+		return nil, false
+	}
+	parsed, err := gotemplate.Load(node.Repo, file)
+	if err != nil {
+		return nil, false
+	}
+	return load(node.Repo, dir).render(node, parsed), true
+}
+
+func (c *chart) render(node *build.Node, parsed *gotemplate.Template) text.Text {
+	g := c.engine(node, c.bearing)
+	if c.isTOML(parsed) {
+		g.Focus = nil
+	}
+	return g.Execute(parsed, g.Data)
+}
+
+func (c *chart) isTOML(parsed *gotemplate.Template) bool {
+	check := func() bool { return lone.ShapeOf([]byte(parsed.Span().Text())) == lone.TOML }
+	if parsed.File.Assembly != nil {
+		return check()
+	}
+	type key struct{ parsed *gotemplate.Template }
+	return build.Memo(c.repo, key{parsed}, check)
+}
+
+// reading is what a manifest makes.
+type reading struct {
+	plans []build.Plan
+	// supplied has the files whose text is in the main variant's config.
+	supplied map[*source.File]bool
+}
+
+func (c *chart) read(manifest *gotemplate.Template) reading {
+	type key struct{ manifest *gotemplate.Template }
+	return build.Memo(c.repo, key{manifest}, func() reading {
+		found := reading{supplied: map[*source.File]bool{}}
+		if !c.leads(manifest.File.Data) {
+			return found
+		}
+		found.plans = nested.Plans(c.repo, manifest.File, func(node *build.Node) text.Text { return c.render(node, manifest) })
+		for i, plan := range found.plans {
+			found.plans[i].Run = func(node *build.Node) {
+				plan.Run(node)
+				nested.UseSuppliers(node)
+			}
+			maps.Copy(found.supplied, nested.Probe(c.repo, func(node *build.Node) map[*source.File]bool {
+				plan.Run(node)
+				return nested.Suppliers(node)
+			}))
+		}
+		return found
+	})
+}
+
+// namesContainerd finds a value such as .Values.containerdConfig, and not a socket's path.
+func namesContainerd(data []byte) bool { return bytes.Contains(data, []byte(".containerd")) }
+
+// definePlans returns a plan for each define of a file that is containerd's TOML and no part of another.
+func (c *chart) definePlans(file *source.File) []build.Plan {
+	parsed, err := gotemplate.Load(c.repo, file)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	var bodies strings.Builder
+	for name, define := range parsed.Defines {
+		if body := define.Span().Text(); lone.IsConfig("", []byte(body)) {
+			names = append(names, name)
+			bodies.WriteString(body)
+		}
+	}
+	slices.Sort(names)
+	var plans []build.Plan
+	for _, name := range names {
+		if strings.Contains(bodies.String(), `"`+name+`"`) {
+			continue
+		}
+		define := parsed.Defines[name]
+		plans = append(plans, build.Plan{File: file, Part: name, Weak: true, Run: func(node *build.Node) {
+			g := c.engine(node, nil)
+			// A caller may pass a dict of its own.
+			g.Data.Tag = gotemplate.Partial
+			lone.WriteFragment(node, g.Execute(define, g.Data), define.Span())
+		}})
+	}
+	return plans
+}

@@ -1,18 +1,68 @@
-// Package templated reads a template that nothing else installs.
+// Package templated tells a template's dialect by its content, and renders it with the variables
+// that lie around it. It also reads a template that nothing else installs.
 package templated
 
 import (
+	"path"
+	"slices"
+	"strings"
+
 	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/text"
+	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/template/handlebars"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge/source"
 )
 
 // Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	if file.Assembly != nil || isOtherLanguage(file.Name) {
+		return nil
+	}
+	name := repo.PathOf(file)
+	stem, isNamed := nodefs.CutTemplateSuffix(name)
+	// A plain .toml file is found as a stored config.
+	if !isNamed && path.Ext(name) == ".toml" && dialectOf(repo, file) == plain {
+		return nil
+	}
+	body := file.Data[handlebars.BodyStart(file.Data):]
+	switch lone.ShapeOf(body) {
+	case lone.Other:
+		return nil
+	case lone.TOML:
+		if !lone.IsConfig(name, body) {
+			return nil
+		}
+	case lone.Empty:
+		if !strings.Contains(stem, ".toml") || dialectOf(repo, file) == plain || !yieldsConfig(repo, file) {
+			return nil
+		}
+	}
+	return []build.Plan{{File: file, Weak: true, Run: func(node *build.Node) {
+		lone.Write(node, name, Render(node, file), file.Line(1))
+	}}}
+}
 
-// Render returns a file's text with its template markers evaluated, in whichever dialect it is written.
-// A file that is not a template comes back as it stands.
-func Render(_ *build.Node, file *source.File) text.Text { return text.OfFile(file) }
+// yieldsConfig judges a template that is nothing but tags by its output, or else by its path.
+func yieldsConfig(repo *build.Repo, file *source.File) bool {
+	name := repo.PathOf(file)
+	output := nested.Probe(repo, func(node *build.Node) []byte { return []byte(Render(node, file).String()) })
+	if lone.ShapeOf(output) == lone.TOML {
+		return lone.IsConfig(name, output)
+	}
+	return strings.Contains(name, "containerd")
+}
 
-// IsTemplate reports whether a config file holds the markers of some dialect.
-func IsTemplate(*source.File) bool { return false }
+// isOtherLanguage reports whether a file's name, less a template's suffix, says that it is not TOML.
+func isOtherLanguage(name string) bool {
+	stem, _ := nodefs.CutTemplateSuffix(name)
+	return isScript(stem) || slices.Contains([]string{
+		".yaml", ".yml", ".json", ".bu", ".go", ".py", ".rb", ".pp", ".rs", ".js", ".ts", ".tf", ".hcl", ".nix",
+		".service", ".socket", ".mount", ".spec", ".ini", ".env", ".mk", ".sls", ".md",
+	}, path.Ext(stem))
+}
+
+func isScript(name string) bool {
+	return slices.Contains([]string{".sh", ".bash", ".ps1"}, path.Ext(name))
+}

@@ -1,10 +1,58 @@
-// Package terraform reads Terraform modules.
+// Package terraform reads Terraform modules, and Packer's HCL, which has the same expressions.
+//
+// No provider is modelled. The code is searched for what can reach a node: blocks and objects that
+// give a path and a content, provisioners, and strings or objects in a format that another reader
+// knows, such as cloud-config. Each is evaluated with the module's defaults.
 package terraform
 
 import (
+	"path"
+	"strconv"
+
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
 // Plans is the package's build.Reader.
-func Plans(*build.Repo, *source.File) []build.Plan { return nil }
+func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	switch {
+	case file.Assembly != nil:
+		return nil
+	case isCode(file.Name):
+		return codePlans(repo, file)
+	case !IsRendered(repo, file) || lone.ShapeOf(file.Data) == lone.TOML:
+		return nil
+	}
+	return nested.Plans(repo, file, func(node *build.Node) text.Text {
+		rendered, _ := Render(node, file) // One that does not parse is reported as not checked.
+		return rendered
+	})
+}
+
+func codePlans(repo *build.Repo, file *source.File) []build.Plan {
+	if !mayConfigure().Match(file.Data) {
+		return nil
+	}
+	f := &finder{repo: repo, file: file, module: load(repo, path.Dir(repo.PathOf(file)))}
+	f.body(parse(repo, file), "")
+	plans, counts := append(f.plans, f.filePlans()...), map[string]int{}
+	for i, plan := range plans {
+		counts[plan.Part]++
+		if counts[plan.Part] > 1 {
+			plans[i].Part += " " + strconv.Itoa(counts[plan.Part])
+		}
+		plans[i].Run = func(node *build.Node) {
+			plan.Run(node)
+			// Another file of code may have plans of its own beside the variables that it gives.
+			for supplier := range nested.Suppliers(node) {
+				if !isCode(supplier.Name) {
+					node.Use(repo.PathOf(supplier))
+				}
+			}
+		}
+	}
+	return plans
+}

@@ -1,0 +1,200 @@
+package helm
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/gotemplate"
+	"ctrdlint/internal/assemble/template/library"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// chart is what all replays share of a chart.
+type chart struct {
+	repo *build.Repo
+	dir  string
+	// manifests are the templates whose output Helm installs.
+	manifests []*gotemplate.Template
+	// defines has the named templates, with those of the charts that are unpacked inside this one.
+	defines map[string]*gotemplate.Template
+	values  template.Value
+	// leading has the names of the defines that hold or call a part of containerd's files.
+	leading  map[string]bool
+	bearings sync.Map
+}
+
+// dirOf returns the folder of the chart that holds a file, and reports whether there is one.
+func dirOf(repo *build.Repo, repoPath string) (string, bool) {
+	for dir := repoPath; dir != "." && dir != "" && dir != "/"; {
+		dir = path.Dir(dir)
+		if repo.Read(path.Join(dir, "Chart.yaml")) != nil {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+func load(repo *build.Repo, dir string) *chart {
+	type key string
+	return build.Memo(repo, key(dir), func() *chart {
+		c := &chart{repo: repo, dir: dir, defines: map[string]*gotemplate.Template{}, values: template.NewMap(source.Span{})}
+		for _, name := range repo.Below(path.Join(dir, "charts")) {
+			if strings.HasPrefix(path.Base(name), "_") {
+				c.add(name)
+			}
+		}
+		for _, name := range repo.Below(path.Join(dir, "templates")) {
+			c.add(name)
+		}
+		if file := repo.Read(path.Join(dir, "values.yaml")); file != nil {
+			document, _ := yamldoc.One(file) // Values that do not parse are unknown.
+			if document.Type() == yamldoc.Map {
+				c.values = template.FromYAMLWith(document, gotemplate.HelmScalar)
+			}
+		}
+		c.findLeading()
+		return c
+	})
+}
+
+func (c *chart) add(name string) {
+	file := c.repo.Read(name)
+	if file == nil || path.Ext(name) == ".txt" {
+		return
+	}
+	parsed, err := gotemplate.Load(c.repo, file)
+	if err != nil {
+		return // Calls of its defines are unknown, and a config in it is reported as not checked.
+	}
+	for name, define := range parsed.Defines {
+		c.defines[name] = define
+	}
+	if !strings.HasPrefix(path.Base(name), "_") {
+		c.manifests = append(c.manifests, parsed)
+	}
+}
+
+// engine returns an engine whose Data is the chart's top-level dot.
+func (c *chart) engine(node *build.Node, focus func(source.Span) gotemplate.Bearing) *gotemplate.Engine {
+	g := gotemplate.New(node, gotemplate.Options{Helm: true, Defines: c.defines, Focus: focus})
+	var none source.Span
+	g.Data = template.NewMap(none)
+	g.Data.Set("Values", template.Merge(g.Default(".Values", c.values), asFloats(g.Overrides(true))))
+	g.Data.Set("Files", library.Pairs(none, map[string]template.Value{
+		"Get": template.NewFunc(library.Unary(c.get)), "Glob": template.NewFunc(library.Unary(c.glob)),
+	}))
+	for _, name := range []string{"Release", "Chart", "Capabilities", "Template", "Subcharts"} {
+		g.Data.Set(name, template.NewUnknown("."+name, none))
+	}
+	return g
+}
+
+// asFloats types the user's numbers as those of a values file.
+func asFloats(v template.Value) template.Value {
+	if v.Kind == template.Int {
+		return template.NewFloat(v.Number(), v.At)
+	}
+	return v.Transform(func(_, item template.Value) template.Value { return asFloats(item) })
+}
+
+// get is .Files.Get. A file that is not there may be one that is made when the chart is packed.
+func (c *chart) get(_ *template.Eval, name template.Value) template.Value {
+	relative, isString := name.Str()
+	if file := c.repo.Read(path.Join(c.dir, path.Clean("/"+relative))); isString && file != nil {
+		return template.NewText(text.OfFile(file))
+	}
+	return template.NewUnknown("", name.At)
+}
+
+func (c *chart) glob(e *template.Eval, pattern template.Value) template.Value {
+	written, isString := pattern.Str()
+	// Helm's ** matches slashes wherever it stands, and braces can make a match very slow.
+	if !isString || strings.ContainsAny(written, "{[") || strings.Count(written, "*") > 6 {
+		return template.NewUnknown("", pattern.At)
+	}
+	written = strings.ReplaceAll(strings.ReplaceAll(written, "**", "**/*"), "**/*/", "**/")
+	files := template.NewMap(pattern.At)
+	files.Tag = gotemplate.Files
+	for _, name := range c.repo.Below(c.dir) {
+		relative := template.NewString(strings.TrimPrefix(name, c.dir+"/"), pattern.At)
+		if e.Step() && doublestar.MatchUnvalidated(written, relative.Text.String()) {
+			files.Put(relative, c.get(e, relative))
+		}
+	}
+	return files
+}
+
+var patterns = sync.OnceValue(func() (p struct{ config, statement, call, resource *regexp.Regexp }) {
+	p.config = regexp.MustCompile(`etc/containerd|\[plugins|\[host\.|cri/conf\.d|\.toml|node\.eks\.aws|` +
+		`containerd config|containerdConfig|CRICustomizationConfig`)
+	p.statement = regexp.MustCompile(`(?m)^\s*(\[[\w"]|[\w"-]+ = )`)
+	p.call = regexp.MustCompile(`(?:include|template)\s+"([^"]+)"`)
+	p.resource = regexp.MustCompile(`(?m)^(apiVersion|kind):`)
+	return p
+})
+
+// leads reports whether a part of a template holds or calls a part of containerd's files.
+func (c *chart) leads(data []byte) bool {
+	if patterns().config.Match(data) || patterns().statement.Match(data) || namesContainerd(data) {
+		return true
+	}
+	for _, call := range patterns().call.FindAllSubmatch(data, -1) {
+		if c.leading[string(call[1])] {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *chart) findLeading() {
+	c.leading = map[string]bool{}
+	callers := map[string][]string{}
+	var queue []string
+	for name, define := range c.defines {
+		body := []byte(define.Span().Text())
+		for _, call := range patterns().call.FindAllSubmatch(body, -1) {
+			callers[string(call[1])] = append(callers[string(call[1])], name)
+		}
+		if c.leads(body) {
+			queue = append(queue, name)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if !c.leading[queue[0]] {
+			c.leading[queue[0]] = true
+			queue = append(queue, callers[queue[0]]...)
+		}
+	}
+}
+
+// bearing keeps the many conditions of a manifest that have nothing to do with containerd from
+// forking, and enters the "if" that switches a whole resource on.
+func (c *chart) bearing(at source.Span) gotemplate.Bearing {
+	if known, found := c.bearings.Load(at); found {
+		return known.(gotemplate.Bearing)
+	}
+	data := at.File.Data[at.Start:at.End]
+	before := at.File.Data[at.File.Line(at.Line()).Start:at.Start]
+	found := gotemplate.Aside
+	switch {
+	case patterns().statement.Match(before):
+		found = gotemplate.Within
+	case !c.leads(data):
+	case patterns().resource.Match(data):
+		found = gotemplate.Wanted
+	default:
+		found = gotemplate.Leading
+	}
+	if at.File.Assembly == nil {
+		c.bearings.Store(at, found)
+	}
+	return found
+}

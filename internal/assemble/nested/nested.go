@@ -1,0 +1,76 @@
+// Package nested offers the text that a template makes to all readers.
+package nested
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Probe runs a function on a node that is then thrown away: the main variant on the newest release.
+func Probe[T any](repo *build.Repo, f func(*build.Node) T) T {
+	var result T
+	plan := build.Plan{Run: func(node *build.Node) { result = f(node) }}
+	build.Replay(repo, plan, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	return result
+}
+
+// Plans returns the plans of a file's rendered text, as its main variant has them. Each renders the
+// text again for its node, and runs the plan that is then in its place.
+func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Text) []build.Plan {
+	read := func(rendered text.Text) []build.Plan {
+		inner := rendered.File(file.Name)
+		if !sniff.Mentions(inner.Data) {
+			return nil
+		}
+		return repo.Plans(inner)
+	}
+	main := Probe(repo, render)
+	found := read(main)
+	plans := slices.Clone(found)
+	for i := range plans {
+		plans[i].File = file
+		plans[i].Run = func(node *build.Node) {
+			now, position := found, i
+			if rendered := render(node); !slices.Equal(rendered, main) {
+				now = read(rendered)
+			}
+			if len(now) != len(found) {
+				position = slices.IndexFunc(now, func(plan build.Plan) bool { return plan.Part == found[i].Part })
+			}
+			if position >= 0 {
+				now[position].Run(node)
+			}
+		}
+	}
+	return plans
+}
+
+// Suppliers returns the stored files whose text or steps have made a node's config.
+func Suppliers(node *build.Node) map[*source.File]bool {
+	files := map[*source.File]bool{}
+	for _, nodePath := range node.Written() {
+		if !strings.Contains(nodePath, ".toml") && !strings.HasSuffix(nodePath, ".part") {
+			continue
+		}
+		file, _ := node.File(nodePath)
+		files[file.By.File] = true
+		for _, piece := range file.Text {
+			files[piece.Span.File], files[piece.Via.File] = true, true
+		}
+	}
+	delete(files, nil)
+	return files
+}
+
+// UseSuppliers keeps those files from being checked on their own too.
+func UseSuppliers(node *build.Node) {
+	for file := range Suppliers(node) {
+		node.Use(node.Repo.PathOf(file))
+	}
+}

@@ -1,0 +1,112 @@
+package templated
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/template/handlebars"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/assemble/template/marker"
+	"ctrdlint/internal/assemble/terraform"
+	"ctrdlint/merge/source"
+)
+
+// dialect is a template language. It reads as a noun in "it is not a valid ... template".
+type dialect string
+
+const (
+	plain             dialect = ""
+	jinjaDialect      dialect = "Jinja"
+	goDialect         dialect = "Go"
+	terraformDialect  dialect = "Terraform"
+	erbDialect        dialect = "ERB or EPP"
+	handlebarsDialect dialect = "Handlebars"
+	markerDialect     dialect = "envsubst"
+)
+
+var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, erb, directive *regexp.Regexp }) {
+	p.braces = regexp.MustCompile(`(?m)^[ \t]*(?:\{\{|[^#\s].*?\{\{)`)
+	p.golang = regexp.MustCompile(`\{\{-?\s*(/\*|[$.]|(end|range|define|template|include|if)\s|end-?\}|[\w ]+[ (]\$?\.[A-Za-z])`)
+	p.jinja = regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|macro|raw)\b`)
+	p.handlebars = regexp.MustCompile(`\{\{~?(#(if|each|unless|with)|!)`)
+	p.erb = regexp.MustCompile(`<%[-=#]?\s.*%>|<%=`)
+	p.directive = regexp.MustCompile(`%\{~?\s*(if|for)\s`)
+	return p
+})
+
+// IsTemplate reports whether a config file holds the markers of some dialect.
+func IsTemplate(file *source.File) bool {
+	return dialectByContent(file) != plain || slices.ContainsFunc(marker.Find(file), func(m marker.Marker) bool { return !m.IsBare })
+}
+
+// dialectByContent tells the dialects that have tags of their own.
+func dialectByContent(file *source.File) dialect {
+	data, suffix := file.Data, path.Ext(file.Name)
+	has := func(mark string) bool { return bytes.Contains(data, []byte(mark)) }
+	switch {
+	case has("<%") && tags().erb.Match(data):
+		return erbDialect
+	case has("%{") && tags().directive.Match(data), suffix == ".tftpl":
+		return terraformDialect
+	case has("{%") && tags().jinja.Match(data):
+		return jinjaDialect
+	case has("+++") && handlebars.BodyStart(data) > 0:
+		return handlebarsDialect
+	case has("{#") && suffix == ".j2":
+		return jinjaDialect
+	case !has("{{") || !tags().braces.Match(data):
+		return plain
+	case suffix == ".hbs" || tags().handlebars.Match(data):
+		return handlebarsDialect
+	case suffix == ".j2" || strings.HasPrefix(suffix, ".jinja"):
+		return jinjaDialect
+	case tags().golang.Match(data) || !jinja.IsTemplate(data):
+		return goDialect
+	}
+	return jinjaDialect
+}
+
+// reading is what is known of a file before any variable is.
+type reading struct {
+	dialect dialect
+	isTOML  bool
+	markers []marker.Marker
+}
+
+func dialectOf(repo *build.Repo, file *source.File) dialect { return read(repo, file).dialect }
+
+func read(repo *build.Repo, file *source.File) reading {
+	return once(repo, file, func() reading {
+		found := reading{dialect: dialectByContent(file)}
+		found.isTOML = !isOtherLanguage(file.Name) && lone.ShapeOf(file.Data[handlebars.BodyStart(file.Data):]) != lone.Other
+		switch {
+		case terraform.IsRendered(repo, file):
+			found.dialect = terraformDialect
+		case found.dialect != plain:
+		case found.isTOML:
+			found.markers = configMarkers(repo, file)
+		default:
+			found.markers = documentMarkers(file)
+		}
+		if len(found.markers) > 0 {
+			found.dialect = markerDialect
+		}
+		return found
+	})
+}
+
+// once computes a value once for a stored file, and each time for an assembled one. Its type keeps callers apart.
+func once[V any](repo *build.Repo, file *source.File, compute func() V) V {
+	if file.Assembly != nil {
+		return compute()
+	}
+	return build.Memo(repo, onceKey[V]{file}, compute)
+}
+
+type onceKey[V any] struct{ file *source.File }

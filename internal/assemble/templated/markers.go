@@ -1,0 +1,67 @@
+package templated
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template/marker"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/merge/source"
+)
+
+var scripts = sync.OnceValue(func() (p struct{ replaced, assigned *regexp.Regexp }) {
+	p.replaced = regexp.MustCompile(`\bs[/|,#@~:;!+]([A-Z][A-Z0-9_]+)[/|,#@~:;!+]`)
+	p.assigned = regexp.MustCompile(`\b(\w+)\+?=|\bfor\s+(\w+)\s+in\b|\b(?:read|local|declare)\s+([\w -]+)`)
+	return p
+})
+
+// configMarkers returns the markers of a TOML file. A bare word is one if a script has a sed command that replaces it.
+func configMarkers(repo *build.Repo, file *source.File) []marker.Marker {
+	return slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
+		return m.IsBare && !replacedWords(repo)[m.Name]
+	})
+}
+
+func replacedWords(repo *build.Repo) map[string]bool {
+	type key struct{}
+	return build.Memo(repo, key{}, func() map[string]bool {
+		words := map[string]bool{}
+		for _, name := range repo.Paths() {
+			if !isScript(name) && !slices.Contains([]string{"Makefile", "Dockerfile", "Containerfile"}, path.Base(name)) {
+				continue
+			}
+			script := repo.Read(name)
+			if script == nil || !bytes.Contains(script.Data, []byte("containerd")) {
+				continue
+			}
+			for _, match := range scripts().replaced.FindAllSubmatch(script.Data, -1) {
+				words[string(match[1])] = true
+			}
+		}
+		return words
+	})
+}
+
+// documentMarkers returns each ${X} of a YAML file, which clusterctl or envsubst fills in. A script
+// has none, and neither is a variable that a script inside the file sets.
+func documentMarkers(file *source.File) []marker.Marker {
+	stem, _ := nodefs.CutTemplateSuffix(file.Name)
+	if isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) || !bytes.Contains(file.Data, []byte("${")) {
+		return nil
+	}
+	assigned := map[string]bool{}
+	for _, match := range scripts().assigned.FindAllSubmatch(file.Data, -1) {
+		for name := range strings.FieldsSeq(string(bytes.Join(match[1:], []byte(" ")))) {
+			assigned[name] = true
+		}
+	}
+	return slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
+		isEscaped := m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0
+		return !strings.HasPrefix(m.At.Text(), "${") || isEscaped || assigned[m.Name]
+	})
+}

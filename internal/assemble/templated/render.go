@@ -1,0 +1,125 @@
+package templated
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/ansible"
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/helm"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/erb"
+	"ctrdlint/internal/assemble/template/gotemplate"
+	"ctrdlint/internal/assemble/template/handlebars"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/assemble/template/marker"
+	"ctrdlint/internal/assemble/terraform"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// Render returns a file's text with its template markers evaluated, in whichever dialect it is written.
+// A file that is not a template comes back as it stands. So does one that does not parse as a template,
+// unless it is TOML: that is a gap, and its text is unknown.
+func Render(node *build.Node, file *source.File) text.Text {
+	found := read(node.Repo, file)
+	rendered, err := renderAs(node, file, found)
+	switch {
+	case err != nil && found.isTOML:
+		node.Skip(file.Line(1), "it is not a valid "+string(found.dialect)+" template: "+err.Error())
+		return text.Placeholder("template", file.Line(1))
+	case err != nil:
+		rendered = text.OfFile(file)
+	}
+	if found.isTOML || found.dialect != jinjaDialect && found.dialect != goDialect {
+		return rendered
+	}
+	// A Cluster API template has clusterctl's markers beside those of cloud-init.
+	second := rendered.File(file.Name)
+	if markers := documentMarkers(second); len(markers) > 0 {
+		return marker.Render(node, second, markers)
+	}
+	return rendered
+}
+
+// parsed is a template in one dialect, or the reason why it is not.
+type parsed[T any] struct {
+	template T
+	err      error
+}
+
+func parseOnce[T any](repo *build.Repo, file *source.File, parse func(*source.File) (T, error)) (T, error) {
+	result := once(repo, file, func() parsed[T] {
+		found, err := parse(file)
+		return parsed[T]{found, err}
+	})
+	return result.template, result.err
+}
+
+func renderAs(node *build.Node, file *source.File, found reading) (text.Text, error) {
+	switch found.dialect {
+	case markerDialect:
+		return marker.Render(node, file, found.markers), nil
+	case terraformDialect:
+		return terraform.Render(node, file)
+	case erbDialect:
+		body, err := parseOnce(node.Repo, file, erb.Parse)
+		if err != nil {
+			return nil, err
+		}
+		return body.Render(node), nil
+	case handlebarsDialect:
+		body, err := parseOnce(node.Repo, file, handlebars.Parse)
+		if err != nil {
+			return nil, err
+		}
+		return handlebars.Render(node, file, body), nil
+	case jinjaDialect:
+		if _, err := parseOnce(node.Repo, file, jinja.Parse); err != nil {
+			return nil, err
+		}
+		return ansible.Render(node, file), nil
+	case goDialect:
+		return renderGo(node, file)
+	}
+	return text.OfFile(file), nil
+}
+
+func renderGo(node *build.Node, file *source.File) (text.Text, error) {
+	if _, err := gotemplate.Load(node.Repo, file); err != nil {
+		return nil, err
+	}
+	// An assembled file is a template that a chart has made, for another program to render.
+	if file.Assembly != nil {
+		return gotemplate.Render(node, file, gotemplate.Options{}), nil
+	}
+	if rendered, isInChart := helm.Render(node, file); isInChart {
+		return rendered, nil
+	}
+	defaults := once(node.Repo, file, func() template.Value { return roleDefaults(node.Repo, node.Repo.PathOf(file)) })
+	return gotemplate.Render(node, file, gotemplate.Options{Data: defaults, Nested: defaults.Kind == template.Map}), nil
+}
+
+// roleDefaults returns the variables of a Go template in a role, as KubeKey has them: those of the
+// role called defaults, under the role's own. It is undefined for any other template.
+func roleDefaults(repo *build.Repo, repoPath string) template.Value {
+	var all template.Value
+	role, _, isInRole := strings.Cut(repoPath, "/templates/")
+	if !isInRole {
+		return all
+	}
+	top, _, _ := strings.Cut("/"+role, "/roles/")
+	dirs := []string{path.Join(".", top, "roles/defaults/defaults"), role + "/defaults", role + "/vars"}
+	for _, dir := range dirs {
+		for _, name := range repo.Below(dir) {
+			if !slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)) || repo.Read(name) == nil {
+				continue
+			}
+			if variables, _ := template.Load(repo, repo.Read(name)); variables.Kind == template.Map {
+				all = template.Merge(all, variables)
+			}
+		}
+	}
+	return all
+}
