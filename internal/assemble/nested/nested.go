@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
@@ -23,8 +24,9 @@ func Probe[T any](repo *build.Repo, f func(*build.Node) T) T {
 // Plans returns the plans of a file's rendered text, as its main variant has them. Each renders the
 // text again for its node, and runs the plan that is then in its place.
 func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Text) []build.Plan {
+	name, _ := nodefs.CutTemplateSuffix(file.Name)
 	read := func(rendered text.Text) []build.Plan {
-		inner := rendered.File(file.Name)
+		inner := rendered.File(name)
 		if !sniff.Mentions(inner.Data) {
 			return nil
 		}

@@ -30,13 +30,14 @@ const (
 	markerDialect     dialect = "envsubst"
 )
 
-var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, erb, directive *regexp.Regexp }) {
+var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, erb, directive, block *regexp.Regexp }) {
 	p.braces = regexp.MustCompile(`(?m)^[ \t]*(?:\{\{|[^#\s].*?\{\{)`)
 	p.golang = regexp.MustCompile(`\{\{-?\s*(/\*|[$.]|(end|range|define|template|include|if)\s|end-?\}|[\w ]+[ (]\$?\.[A-Za-z])`)
 	p.jinja = regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|macro|raw)\b`)
 	p.handlebars = regexp.MustCompile(`\{\{~?(#(if|each|unless|with)|!)`)
 	p.erb = regexp.MustCompile(`<%[-=#]?\s.*%>|<%=`)
 	p.directive = regexp.MustCompile(`%\{~?\s*(if|for)\s`)
+	p.block = regexp.MustCompile(`(?m)^[ \t]*(\{%|%\{|<%|\{\{.*\b(if|range|with) )`)
 	return p
 })
 

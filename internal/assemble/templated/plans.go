@@ -3,21 +3,30 @@
 package templated
 
 import (
+	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/lone"
 	"ctrdlint/internal/assemble/nested"
 	"ctrdlint/internal/assemble/template/handlebars"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
 // Plans is the package's build.Reader.
 func Plans(repo *build.Repo, file *source.File) []build.Plan {
-	if file.Assembly != nil || isOtherLanguage(file.Name) {
+	switch {
+	case file.Assembly != nil:
+		return nil
+	case isScriptTemplate(file):
+		return nested.Plans(repo, file, func(node *build.Node) text.Text { return Render(node, file) })
+	case isOtherLanguage(file.Name):
 		return nil
 	}
 	name := repo.PathOf(file)
@@ -43,6 +52,16 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		lone.Write(node, name, Render(node, file), file.Line(1))
 	}}}
 }
+
+// isScriptTemplate reports whether a file is a script that has a template's name, or a block's tag on a line.
+func isScriptTemplate(file *source.File) bool {
+	stem, isNamed := nodefs.CutTemplateSuffix(file.Name)
+	isShell := isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) ||
+		isNamed && path.Ext(stem) == "" && lone.ShapeOf(file.Data) == lone.Other && !isYAML().Match(file.Data)
+	return isShell && (isNamed || tags().block.Match(file.Data))
+}
+
+var isYAML = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(#cloud-config|[\w-]+:(\s|$))`) })
 
 // yieldsConfig judges a template that is nothing but tags by its output, or else by its path.
 func yieldsConfig(repo *build.Repo, file *source.File) bool {

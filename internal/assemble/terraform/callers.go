@@ -87,7 +87,9 @@ func templateCalls(body *hclsyntax.Body) []*hclsyntax.FunctionCallExpr {
 		}
 		return nil
 	})
-	slices.SortFunc(calls, func(a, b *hclsyntax.FunctionCallExpr) int { return cmp.Compare(a.NameRange.Start.Byte, b.NameRange.Start.Byte) })
+	slices.SortFunc(calls, func(a, b *hclsyntax.FunctionCallExpr) int {
+		return cmp.Compare(a.NameRange.Start.Byte, b.NameRange.Start.Byte)
+	})
 	return calls
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
 	"ctrdlint/internal/assemble/template/library"
@@ -124,7 +123,12 @@ func (f *finder) provisioners(name string, body *hclsyntax.Body) {
 }
 
 func (f *finder) runScripts(v *evaluation, all members) {
-	run := func(script template.Value) { shell.New(v.Node, shell.Options{}).Run(script.Text) }
+	run := func(script template.Value) {
+		whole := text.Concat(text.Derive("#!/bin/bash\n", script.At), script.Text)
+		if plans := f.repo.Plans(whole.File("provisioner.sh")); len(plans) > 0 && !plans[0].Weak {
+			plans[0].Run(v.Node)
+		}
+	}
 	switch {
 	case all["inline"] != nil:
 		lines := v.value(f.expr(all["inline"]))
