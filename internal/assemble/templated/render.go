@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/ansible"
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/helm"
 	"ctrdlint/internal/assemble/template"
@@ -76,10 +75,11 @@ func renderAs(node *build.Node, file *source.File, found reading) (text.Text, er
 		}
 		return handlebars.Render(node, file, body), nil
 	case jinjaDialect:
-		if _, err := parseOnce(node.Repo, file, jinja.Parse); err != nil {
+		body, err := parseOnce(node.Repo, file, jinja.Parse)
+		if err != nil {
 			return nil, err
 		}
-		return ansible.Render(node, file), nil
+		return body.Render(jinja.New(node), &template.Scope{}), nil
 	case goDialect:
 		return renderGo(node, file)
 	}
