@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
@@ -158,12 +159,10 @@ func (i *image) setEnv(step instruction) {
 
 func (i *image) set(name string, value text.Text) {
 	i.vars[name] = value
-	switch strings.ToUpper(name) {
-	case "CONTAINERD", "CONTAINERD_VERSION", "CONTAINERD_VER", "CONTAINERD_RELEASE", "CONTAINERD_TAG", "CONTAINERD_REF":
-		version, _, _ := strings.Cut(value.String(), "@") // A commit may follow.
-		if _, err := release.Parse(version); err == nil && strings.Contains(version, ".") {
-			i.node.Pin(build.Pin{Release: version, Span: value.Origin()})
-		}
+	version, _, _ := strings.Cut(strings.TrimPrefix(value.String(), "v"), "@") // A commit may follow.
+	_, err := release.Parse(version)
+	if template.IsReleaseName(name) && err == nil && strings.Contains(version, ".") {
+		i.node.Pin(build.Pin{Release: version, Span: value.Origin()})
 	}
 }
 

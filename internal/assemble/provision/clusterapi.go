@@ -68,13 +68,11 @@ func (m *machine) bootstrapContent(file yamldoc.Node, stored *stores) (text.Text
 	}
 	if file.Get("contentFrom").Exists() {
 		kind, reference := referenceOf(file)
-		found := stored.find(kind, reference.Get("name"))
-		index := slices.IndexFunc(found.entries, func(one entry) bool { return one.key.Name() == reference.Get("key").Text() })
-		if index < 0 {
-			return nil, errors.New("the content comes from a " + kind + " that is not beside this file")
+		value, found := stored.find(kind, reference.Get("name")).get(reference.Get("key"))
+		if !found {
+			return nil, errors.New("the content comes from a " + kind + " that was not found near this file")
 		}
-		m.Use(found.repoPath)
-		content = found.entries[index].value
+		content = value
 	}
 	content, err := decode(content, encoding)
 	if err == nil && file.Get("contentFormat").Text() == "Template" {
@@ -95,10 +93,16 @@ func (m *machine) render(template text.Text) text.Text {
 	return templated.Render(m.Node, template.File("inline.gotmpl"))
 }
 
-// classPatch replays what one patch of a ClusterClass adds to the lists of a bootstrap template.
-func (m *machine) classPatch(definition yamldoc.Node, stored *stores) {
+// isJSONPatch reports whether a value is a list of operations that may add to containerd's config.
+func isJSONPatch(value yamldoc.Node) bool {
+	items := value.Items()
+	return len(items) > 0 && items[0].Get("op").Exists() && mentions(value, "containerd") && !mentions(value, "/machine/")
+}
+
+// jsonPatch replays what a patch of a ClusterClass or of Kustomize adds to the lists of a bootstrap template.
+func (m *machine) jsonPatch(operations yamldoc.Node, stored *stores) {
 	lists := map[string][]yamldoc.Node{}
-	for _, patch := range definition.Get("jsonPatches").Items() {
+	for _, patch := range operations.Items() {
 		values := []yamldoc.Node{patch.Get("value")}
 		if template := patch.Get("valueFrom", "template").Content(); template != nil {
 			values = m.nest(m.render(template))
@@ -111,6 +115,6 @@ func (m *machine) classPatch(definition yamldoc.Node, stored *stores) {
 			lists[last] = append(lists[last], value.Items()...)
 		}
 	}
-	m.Assume("the ClusterClass patch is checked apart from the template that it is applied to")
+	m.Assume("a patch is checked apart from the resource that it is applied to")
 	m.bootstrapLists(func(name string) []yamldoc.Node { return lists[name] }, stored)
 }

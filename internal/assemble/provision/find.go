@@ -13,13 +13,15 @@ import (
 type finder struct {
 	stores  *stores
 	recipes []recipe
+	// quoted counts the strings that have been parsed as YAML.
+	quoted int
 }
 
 func find(repo *build.Repo, repoPath string, documents []yamldoc.Node) []recipe {
 	f := &finder{stores: &stores{repo: repo, repoPath: repoPath, documents: documents, claimed: map[string]bool{}}}
 	for _, document := range documents {
-		// A list at the top is Ansible's, whose reader knows its variables.
-		if document.Type() == yamldoc.Map && !isStore(document) {
+		// Any other list at the top is Ansible's, whose reader knows its variables.
+		if document.Type() == yamldoc.Map && !isStore(document) || isJSONPatch(document) {
 			f.visit(document, resourceName(document))
 		}
 	}
@@ -33,8 +35,8 @@ func find(repo *build.Repo, repoPath string, documents []yamldoc.Node) []recipe 
 
 // resourceName returns "Kind/name" for a Kubernetes resource, with placeholders as the file spells them.
 func resourceName(document yamldoc.Node) string {
-	if !document.Get("kind").Exists() {
-		return ""
+	if !document.Get("metadata", "name").Exists() {
+		return document.Get("kind").Text()
 	}
 	return document.Get("kind").Text() + "/" + spelling(document.Get("metadata", "name"))
 }
@@ -55,6 +57,9 @@ func (f *finder) visit(value yamldoc.Node, name string) {
 		f.recipes = append(f.recipes, recipe{name: name, run: run})
 		return
 	}
+	for _, document := range f.quotedDocuments(value) {
+		f.visit(document, strings.TrimSpace(name+" "+resourceName(document)))
+	}
 	for _, item := range value.Items() {
 		f.visit(item, strings.TrimSpace(name+" "+spelling(item.Get("name"))))
 	}
@@ -65,11 +70,25 @@ func (f *finder) visit(value yamldoc.Node, name string) {
 	}
 }
 
+// quotedDocuments returns the YAML in a string, as in a patch of Kustomize or the values of an Argo CD application.
+func (f *finder) quotedDocuments(value yamldoc.Node) []yamldoc.Node {
+	const maxQuoted = 256
+	isQuoting := slices.Contains([]string{"", "patch", "values"}, value.Name()) && strings.Contains(value.Text(), ":\n")
+	if !isQuoting || !strings.Contains(value.Text(), "/containerd/") || f.quoted == maxQuoted {
+		return nil
+	}
+	f.quoted++
+	documents, _ := yamldoc.Rendered(value.Content().File(f.stores.repoPath)) // It may well be another language.
+	return slices.DeleteFunc(documents, func(document yamldoc.Node) bool { return document.Text() != "" })
+}
+
 // recognize returns the replay of a value that is a recipe, or nil.
 func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 	switch {
 	case isUserDataKey(value.Name()) && userDataOf(value) != nil:
 		return func(m *machine) { m.userData(userDataOf(value)) }
+	case isJSONPatch(value):
+		return func(m *machine) { m.jsonPatch(value, f.stores) }
 	case value.Type() != yamldoc.Map:
 		return nil
 	case hasList(value, "write_files", "runcmd", "bootcmd"):
@@ -83,8 +102,6 @@ func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 	case isBootstrap(value):
 		f.stores.claimFiles(value.Get("files").Items())
 		return func(m *machine) { m.bootstrap(value, f.stores) }
-	case hasList(value, "jsonPatches") && mentions(value, "containerd"):
-		return func(m *machine) { m.classPatch(value, f.stores) }
 	case f.stores.editsHost(value):
 		return func(m *machine) { m.pod(value, f.stores) }
 	case value.Name() == "containerd" && value.Get("configOverride").Text() != "":

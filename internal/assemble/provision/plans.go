@@ -35,7 +35,7 @@ type recipe struct {
 var tellingWords = []string{
 	"write_files", "runcmd", "bootcmd", "late-commands", "Commands", "cluster.x-k8s.io", "iles:", "fileAssets",
 	"storage", "systemd", "provision:", "ConfigMap", "Secret", "hostPath", "hostPID", "configOverride",
-	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed",
+	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed", "/files/",
 }
 
 // otherLanguages are the extensions of files that may quote YAML, which their own readers then offer.

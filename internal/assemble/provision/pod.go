@@ -52,7 +52,7 @@ func (s *stores) editsHost(pod yamldoc.Node) bool {
 		return host != "" && (staging.IsConfig(host) || slices.Contains([]string{"/", "/etc", "/var/lib"}, path.Clean(host)))
 	})
 	hasCommand := slices.ContainsFunc(containersOf(pod), func(container yamldoc.Node) bool {
-		return hasList(container, "command")
+		return commandOf(container) != nil
 	})
 	if !reachesConfig || !hasCommand {
 		return false
@@ -75,11 +75,11 @@ func (m *machine) pod(pod yamldoc.Node, stored *stores) {
 				vars[variable.Get("name").Text()] = view.resolve(value)
 			}
 		}
-		var words []text.Text
-		for _, word := range append(container.Get("command").Items(), container.Get("args").Items()...) {
-			words = append(words, view.resolve(word.Content()))
+		words := commandOf(container)
+		for i, word := range words {
+			words[i] = view.resolve(word)
 		}
-		if hasList(container, "command") && len(words) > 0 {
+		if words != nil {
 			shell.New(m.Node, shell.Options{Dir: container.Get("workingDir").Text(), Vars: vars}).Exec(words)
 		}
 	}
@@ -96,18 +96,35 @@ func (m *machine) pod(pod yamldoc.Node, stored *stores) {
 	}
 }
 
+// commandOf returns the words that a container runs, or nil if only its image knows them.
+func commandOf(container yamldoc.Node) []text.Text {
+	var words []text.Text
+	for _, word := range append(container.Get("command").Items(), container.Get("args").Items()...) {
+		words = append(words, word.Content())
+	}
+	if hasList(container, "command") {
+		return words
+	}
+	// An image such as Kubernetes' startup-script runs a script that it is given, on the node.
+	for _, variable := range container.Get("env").Items() {
+		words = append(words, variable.Get("value").Content())
+	}
+	for _, script := range words {
+		if strings.Contains(script.String(), "/etc/containerd") && strings.Count(script.String(), "\n") > 1 {
+			return []text.Text{text.Derive("bash", script.Origin()), text.Derive("-c", script.Origin()), script}
+		}
+	}
+	return nil
+}
+
 // valueOf returns the value of an item of env, or nil if that is not in the files.
 func valueOf(variable yamldoc.Node, stored *stores) text.Text {
 	reference := variable.Get("valueFrom", "configMapKeyRef")
 	if !reference.Exists() {
 		return variable.Get("value").Content()
 	}
-	for _, one := range stored.find("ConfigMap", reference.Get("name")).entries {
-		if one.key.Name() == reference.Get("key").Text() {
-			return one.value
-		}
-	}
-	return nil
+	value, _ := stored.find("ConfigMap", reference.Get("name")).get(reference.Get("key"))
+	return value
 }
 
 // view is what one container has mounted.
@@ -152,9 +169,9 @@ func (m *machine) mountStores(v view, stored *stores) []store {
 		found := stored.find(volumeStore(volume))
 		mounted = append(mounted, found)
 		for _, one := range found.entries {
-			name := one.key.Name()
+			name := one.key
 			for _, renamed := range cmp.Or(volume.Get("configMap"), volume.Get("secret")).Get("items").Items() {
-				if renamed.Get("key").Text() == one.key.Name() {
+				if renamed.Get("key").Text() == one.key {
 					name = renamed.Get("path").Text()
 				}
 			}
@@ -163,9 +180,9 @@ func (m *machine) mountStores(v view, stored *stores) []store {
 			}
 			switch subPath := item.Get("subPath").Text(); subPath {
 			case "":
-				m.Write(path.Join(item.Get("mountPath").Text(), name), one.value, one.key.Span())
+				m.Write(path.Join(item.Get("mountPath").Text(), name), one.value, one.at)
 			case name:
-				m.Write(item.Get("mountPath").Text(), one.value, one.key.Span())
+				m.Write(item.Get("mountPath").Text(), one.value, one.at)
 			}
 		}
 	}

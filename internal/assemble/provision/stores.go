@@ -2,14 +2,14 @@ package provision
 
 import (
 	"bytes"
-	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
 )
 
 // stores finds the ConfigMaps and Secrets that the recipes of a file refer to.
@@ -30,7 +30,8 @@ type store struct {
 }
 
 type entry struct {
-	key   yamldoc.Node
+	key   string
+	at    source.Span
 	value text.Text
 }
 
@@ -48,52 +49,87 @@ func entriesOf(document yamldoc.Node) []entry {
 				value, err = value.DecodeBase64()
 			}
 			if err == nil {
-				entries = append(entries, entry{key: member, value: value})
+				entries = append(entries, entry{key: member.Name(), at: member.Span(), value: value})
 			}
 		}
 	}
 	return entries
 }
 
-// find looks in the recipe's own file, and then in the other YAML files of its directory.
+// find looks in the recipe's own file, and then in the YAML files around it, the nearest first.
 func (s *stores) find(kind string, name yamldoc.Node) store {
-	isIt := func(document yamldoc.Node) bool {
-		return document.Get("kind").Text() == kind && document.Get("metadata", "name").Text() == name.Text()
+	const maxLevels = 4
+	wanted := storeName{kind: kind, name: spelling(name)}
+	if wanted.name == "" {
+		return store{}
 	}
 	for _, document := range s.documents {
-		if isIt(document) {
+		if resourceName(document) == kind+"/"+wanted.name {
 			return store{document: document, entries: entriesOf(document)}
 		}
 	}
-	for _, found := range storesIn(s.repo, path.Dir(s.repoPath)) {
-		if isIt(found.document) && found.repoPath != s.repoPath {
+	wanted.dir = path.Dir(s.repoPath)
+	for range maxLevels {
+		found := build.Memo(s.repo, wanted, func() store { return wanted.search(s.repo) })
+		if found.repoPath != "" {
 			return found
+		}
+		wanted.dir = path.Dir(wanted.dir)
+	}
+	return store{}
+}
+
+// storeName is a store that is looked for below a directory.
+type storeName struct{ dir, kind, name string }
+
+func (n storeName) search(repo *build.Repo) store {
+	paths := slices.DeleteFunc(slices.Clone(repo.Below(n.dir)), func(repoPath string) bool { return !isYAMLName(repoPath) })
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	generator := strings.ToLower(n.kind[:1]) + n.kind[1:] + "Generator"
+	for _, repoPath := range paths {
+		file := repo.Read(repoPath)
+		holds := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
+		if file == nil || !holds(n.name) || !holds("kind: "+n.kind) && !holds(generator) {
+			continue
+		}
+		documents, _ := yamldoc.Rendered(file) // The file's own plan reports an error.
+		for _, document := range documents {
+			if resourceName(document) == n.kind+"/"+n.name {
+				return store{document: document, entries: entriesOf(document), repoPath: repoPath}
+			}
+			for _, item := range document.Get(generator).Items() {
+				if item.Get("name").Text() == n.name {
+					return store{entries: generated(repo, path.Dir(repoPath), item), repoPath: repoPath}
+				}
+			}
 		}
 	}
 	return store{}
 }
 
-func storesIn(repo *build.Repo, dir string) []store {
-	type directory string
-	return build.Memo(repo, directory(dir), func() []store {
-		var found []store
-		for _, repoPath := range repo.Below(dir) {
-			if path.Dir(repoPath) != dir || !isYAMLName(repoPath) {
-				continue
-			}
-			file := repo.Read(repoPath)
-			if file == nil || !bytes.Contains(file.Data, []byte("ConfigMap")) && !bytes.Contains(file.Data, []byte("Secret")) {
-				continue
-			}
-			documents, _ := yamldoc.Rendered(file) // The file's own plan reports an error.
-			for _, document := range documents {
-				if isStore(document) {
-					found = append(found, store{document: document, entries: entriesOf(document), repoPath: repoPath})
-				}
-			}
+// generated returns the entries that an item of Kustomize's configMapGenerator or secretGenerator makes of files.
+func generated(repo *build.Repo, dir string, generator yamldoc.Node) []entry {
+	var entries []entry
+	for _, item := range generator.Get("files").Items() {
+		key, name, hasKey := strings.Cut(item.Text(), "=")
+		if !hasKey {
+			key, name = path.Base(key), key
 		}
-		return found
-	})
+		if file := repo.Read(path.Join(dir, name)); file != nil {
+			entries = append(entries, entry{key: key, at: item.Span(), value: text.OfFile(file)})
+		}
+	}
+	return entries
+}
+
+// get returns the value of a key, and false if the store lacks it.
+func (s store) get(key yamldoc.Node) (text.Text, bool) {
+	for _, one := range s.entries {
+		if one.key == key.Text() {
+			return one.value, true
+		}
+	}
+	return nil, false
 }
 
 func (s *stores) claim(kind string, name yamldoc.Node) { s.claimed[kind+"/"+spelling(name)] = true }
@@ -103,75 +139,4 @@ func (s *stores) claimFiles(files []yamldoc.Node) {
 		kind, reference := referenceOf(file)
 		s.claim(kind, reference.Get("name"))
 	}
-}
-
-// storeRecipes returns the recipes of a ConfigMap or Secret that nothing in its file puts on a node.
-// Its scripts and each of its root files are nodes of their own; drop-ins and hosts files join every root file.
-func storeRecipes(document yamldoc.Node) []recipe {
-	var recipes []recipe
-	var roots, others []entry
-	for _, one := range entriesOf(document) {
-		name := resourceName(document) + " " + one.key.Name()
-		content := one.value.String()
-		isScript := strings.HasPrefix(content, "#!") || path.Ext(one.key.Name()) == ".sh"
-		switch {
-		case isScript && strings.Contains(content, "/etc/containerd"):
-			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.runProgram(one.value) }})
-		case isScript:
-		case (isCloudConfig(one.value) || isMultipart(one.value)) && strings.Contains(content, "containerd"):
-			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.userData(one.value) }})
-		case one.nodePath() == build.DefaultConfig:
-			roots = append(roots, one)
-		case one.nodePath() != "":
-			others = append(others, one)
-		}
-	}
-	for _, root := range roots {
-		name := resourceName(document) + " " + root.key.Name()
-		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(append([]entry{root}, others...)) }})
-	}
-	if len(roots) == 0 && len(others) > 0 {
-		recipes = append(recipes, recipe{name: resourceName(document), run: func(m *machine) { m.place(others) }})
-	}
-	return recipes
-}
-
-// place writes entries where their names and contents suggest.
-func (m *machine) place(entries []entry) {
-	for _, one := range entries {
-		m.Assume("the key " + one.key.Name() + " is assumed to become " + one.nodePath())
-		m.Write(one.nodePath(), one.value, one.key.Span())
-	}
-}
-
-// nodePath guesses where an entry goes. It is "" if the entry is not one of containerd's files.
-func (e entry) nodePath() string {
-	key, content := e.key.Name(), e.value.String()
-	switch extension := path.Ext(key); {
-	case extension == ".tmpl" && strings.HasPrefix(key, "config") && strings.Contains(content, "containerd"):
-		return "/var/lib/rancher/k3s/agent/etc/containerd/" + key
-	case extension != ".toml" && !strings.HasPrefix(strings.TrimSpace(content), "version ="):
-		return ""
-	case strings.Contains("\n"+content, "\n[host.") || key == "hosts.toml":
-		return "/etc/containerd/certs.d/" + registryOf(content) + "/hosts.toml"
-	case !sniff.Scan([]byte(content)).IsContainerds(key):
-		return ""
-	case strings.Contains(key, "config") || strings.Contains(key, "containerd") || extension != ".toml":
-		return build.DefaultConfig
-	}
-	return "/etc/containerd/conf.d/" + key
-}
-
-// registryOf returns the directory that a hosts file's server line suggests.
-func registryOf(content string) string {
-	for line := range strings.Lines(content) {
-		key, url, _ := strings.Cut(line, "=")
-		if strings.TrimSpace(key) != "server" {
-			continue
-		}
-		_, host, _ := strings.Cut(url, "://")
-		host = host[:max(strings.IndexAny(host, `/"'`), 0)]
-		return cmp.Or(strings.Trim(strings.TrimPrefix(host, "registry-1."), "."), "_default")
-	}
-	return "_default"
 }

@@ -1,0 +1,82 @@
+package provision
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/syntax/yamldoc"
+)
+
+// storeRecipes returns the recipes of a ConfigMap or Secret that nothing in its file puts on a node.
+// Its scripts and each of its root files are nodes of their own; drop-ins and hosts files join every root file.
+func storeRecipes(document yamldoc.Node) []recipe {
+	var recipes []recipe
+	var roots, others []entry
+	for _, one := range entriesOf(document) {
+		name := resourceName(document) + " " + one.key
+		content := one.value.String()
+		isScript := strings.HasPrefix(content, "#!") || path.Ext(one.key) == ".sh"
+		switch {
+		case isScript && strings.Contains(content, "/etc/containerd"):
+			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.runProgram(one.value) }})
+		case isScript:
+		case (isCloudConfig(one.value) || isMultipart(one.value)) && strings.Contains(content, "containerd"):
+			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.userData(one.value) }})
+		case one.nodePath() == build.DefaultConfig:
+			roots = append(roots, one)
+		case one.nodePath() != "":
+			others = append(others, one)
+		}
+	}
+	for _, root := range roots {
+		name := resourceName(document) + " " + root.key
+		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(append([]entry{root}, others...)) }})
+	}
+	if len(roots) == 0 && len(others) > 0 {
+		recipes = append(recipes, recipe{name: resourceName(document), run: func(m *machine) { m.place(others) }})
+	}
+	return recipes
+}
+
+// place writes entries where their names and contents suggest.
+func (m *machine) place(entries []entry) {
+	for _, one := range entries {
+		m.Assume("the key " + one.key + " is assumed to become " + one.nodePath())
+		m.Write(one.nodePath(), one.value, one.at)
+	}
+}
+
+// nodePath guesses where an entry goes. It is "" if the entry is not one of containerd's files.
+func (e entry) nodePath() string {
+	key, content := e.key, e.value.String()
+	switch extension := path.Ext(key); {
+	case extension == ".tmpl" && strings.HasPrefix(key, "config") && strings.Contains(content, "containerd"):
+		return "/var/lib/rancher/k3s/agent/etc/containerd/" + key
+	case extension != ".toml" && !strings.HasPrefix(strings.TrimSpace(content), "version ="):
+		return ""
+	case strings.Contains("\n"+content, "\n[host.") || key == "hosts.toml":
+		return "/etc/containerd/certs.d/" + registryOf(content) + "/hosts.toml"
+	case !sniff.Scan([]byte(content)).IsContainerds(key):
+		return ""
+	case strings.Contains(key, "config") || strings.Contains(key, "containerd") || extension != ".toml":
+		return build.DefaultConfig
+	}
+	return "/etc/containerd/conf.d/" + key
+}
+
+// registryOf returns the directory that a hosts file's server line suggests.
+func registryOf(content string) string {
+	for line := range strings.Lines(content) {
+		key, url, _ := strings.Cut(line, "=")
+		if strings.TrimSpace(key) != "server" {
+			continue
+		}
+		_, host, _ := strings.Cut(url, "://")
+		host = host[:max(strings.IndexAny(host, `/"'`), 0)]
+		return cmp.Or(strings.Trim(strings.TrimPrefix(host, "registry-1."), "."), "_default")
+	}
+	return "_default"
+}

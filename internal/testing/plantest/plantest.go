@@ -1,0 +1,93 @@
+// Package plantest holds a reader to little repositories, each a txtar archive whose last file,
+// "want", has the nodes that the reader makes of the first.
+package plantest
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/testing/fixture"
+	"ctrdlint/internal/text"
+)
+
+var update = flag.Bool("update", false, "rewrite the want file of each archive")
+
+// Run tests each archive in testdata, also with its first file as an editor on Windows would save it.
+func Run(t *testing.T, reader build.Reader) {
+	t.Helper()
+	names, _ := filepath.Glob("testdata/*.txtar")
+	if len(names) == 0 {
+		t.Fatal("testdata has no archive")
+	}
+	for _, name := range names {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			archive, err := txtar.ParseFile(name)
+			fixture.Must(t, err)
+			first, want := archive.Files[0], &archive.Files[len(archive.Files)-1]
+			files := fstest.MapFS{}
+			for _, file := range archive.Files[:len(archive.Files)-1] {
+				files[file.Name] = &fstest.MapFile{Data: file.Data}
+			}
+			if *update {
+				want.Data = []byte(Describe(t, reader, files, first.Name))
+				fixture.Must(t, os.WriteFile(name, txtar.Format(archive), 0o644))
+			}
+			fixture.Equal(t, Describe(t, reader, files, first.Name), string(want.Data))
+			files[first.Name].Data = []byte("\uFEFF" + strings.ReplaceAll(strings.TrimSpace(string(first.Data)), "\n", "\r\n"))
+			fixture.Equal(t, Describe(t, reader, files, first.Name), string(want.Data))
+		})
+	}
+}
+
+// Describe returns the main variant of each plan of a file: the lines of the files under /etc that
+// are named after containerd, with their origins, and what else the node has recorded.
+func Describe(tb testing.TB, reader build.Reader, files fstest.MapFS, name string) string {
+	tb.Helper()
+	repo := &build.Repo{FS: files, Readers: []build.Reader{reader}}
+	var out strings.Builder
+	for _, plan := range reader(repo, repo.Read(name)) {
+		node := build.Replay(repo, plan, build.Inputs{Release: fixture.Release(tb, "2.2")}, &build.Choices{})
+		fmt.Fprintf(&out, "plan %q\n", plan.Part)
+		for _, nodePath := range node.Written() {
+			file, _ := node.File(nodePath)
+			if strings.Contains(nodePath, "containerd") && strings.HasPrefix(nodePath, "/etc/") && !file.Removed {
+				describeFile(&out, nodePath, file)
+			}
+		}
+		for _, gap := range node.Gaps {
+			fmt.Fprintf(&out, "  gap at %s: %s\n", gap.Span, gap.Why)
+		}
+		for _, pin := range node.Pins {
+			fmt.Fprintf(&out, "  pins %s at %s\n", pin.Release, pin.Span)
+		}
+		for _, used := range slices.Sorted(maps.Keys(node.Used)) {
+			if used != name {
+				fmt.Fprintf(&out, "  uses %s\n", used)
+			}
+		}
+	}
+	return out.String()
+}
+
+func describeFile(out *strings.Builder, nodePath string, file build.File) {
+	fmt.Fprintf(out, "  %s\n", nodePath)
+	if file.Unknown != "" {
+		fmt.Fprintf(out, "    %s: unknown, because %s\n", file.By, file.Unknown)
+	}
+	for _, line := range file.Text.Lines() {
+		// The default config is too long to show, and differs by release.
+		if slices.ContainsFunc(line, func(piece text.Piece) bool { return piece.Kind != text.Builtin }) {
+			fmt.Fprintf(out, "    %s: %s\n", line.Origin(), strings.Trim(line.String(), "\uFEFF\r\n "))
+		}
+	}
+}
