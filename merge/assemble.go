@@ -189,7 +189,8 @@ func (a assembler) addEntries(value *Value, field *profile.Field, c *cell) {
 			}
 		}
 	}
-	if value.kind = tableArrayValue; field.Kind == profile.Map {
+	value.kind = tableArrayValue
+	if field.Kind == profile.Map {
 		value.kind = tableValue
 		value.sortMembers()
 	}

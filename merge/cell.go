@@ -36,11 +36,12 @@ func cellOf(entry *tomldoc.Entry, key Key, writes *[]*Write) *cell {
 		for _, member := range node.Entries {
 			c.put(cellOf(member, key.Child(member.Name), writes))
 		}
-	case len(node.Items) > 0 && !slices.ContainsFunc(node.Items, func(item *tomldoc.Node) bool { return item.Kind != tomldoc.Table }):
+	case holdsTablesOnly(node):
 		c.kind = tableArrayValue
 		for i, item := range node.Items {
 			name := strconv.Itoa(i)
-			c.put(cellOf(&tomldoc.Entry{Name: name, Span: item.Span, Header: entry.Header, Value: item}, key.Child(name), writes))
+			itemEntry := &tomldoc.Entry{Name: name, Span: item.Span, Header: entry.Header, Value: item}
+			c.put(cellOf(itemEntry, key.Child(name), writes))
 		}
 	default:
 		c.data = node.Data()
@@ -54,6 +55,11 @@ func cellOf(entry *tomldoc.Entry, key Key, writes *[]*Write) *cell {
 		c.writes, *writes = []*Write{write}, append(*writes, write)
 	}
 	return c
+}
+
+func holdsTablesOnly(array *tomldoc.Node) bool {
+	isValue := func(item *tomldoc.Node) bool { return item.Kind != tomldoc.Table }
+	return len(array.Items) > 0 && !slices.ContainsFunc(array.Items, isValue)
 }
 
 func newTable(name string, span source.Span) *cell {

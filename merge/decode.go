@@ -46,9 +46,10 @@ func (d *decoder) conform(field *profile.Field, c *cell, key Key) *cell {
 	}
 }
 
-// hollow returns a cell like c with no members yet.
-func hollow(c *cell, name string) *cell {
-	return &cell{name: name, kind: c.kind, span: c.span, writes: slices.Clip(c.writes), members: make([]*cell, 0, len(c.members))}
+// emptyCopy returns a cell like c with no members yet.
+func emptyCopy(c *cell, name string) *cell {
+	members := make([]*cell, 0, len(c.members))
+	return &cell{name: name, kind: c.kind, span: c.span, writes: slices.Clip(c.writes), members: members}
 }
 
 func (d *decoder) reject(field *profile.Field, c *cell, key Key) *cell {
@@ -72,7 +73,7 @@ func (d *decoder) isPlugins(field *profile.Field) bool {
 
 // pluginTables passes a file's plugin tables on as written: they are decoded after merging.
 func (d *decoder) pluginTables(c *cell) *cell {
-	tables := hollow(c, "plugins")
+	tables := emptyCopy(c, "plugins")
 	for _, table := range c.members {
 		if table.isTable() || !d.has(profile.ReplacesPlugins) {
 			tables.put(table)
@@ -86,7 +87,7 @@ func (d *decoder) pluginTables(c *cell) *cell {
 }
 
 func (d *decoder) entries(field *profile.Field, c *cell, key Key) *cell {
-	entries := hollow(c, c.name)
+	entries := emptyCopy(c, c.name)
 	for _, member := range c.members {
 		shape := field.Elem
 		if builtIn := field.Member(member.name); builtIn != nil && member.isTable() && d.extendsDefaults(key) &&
@@ -116,7 +117,7 @@ func (d *decoder) list(field *profile.Field, c *cell, key Key) *cell {
 	case !isArray || len(array) > 0 || d.profile.Dialect == tomldoc.V1:
 		return d.reject(field, c, key)
 	}
-	list := hollow(c, c.name)
+	list := emptyCopy(c, c.name)
 	list.kind = tableArrayValue
 	for _, item := range items {
 		list.put(d.conform(field.Elem, item, key.Child(item.name)))

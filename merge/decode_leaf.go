@@ -81,7 +81,8 @@ func (d *decoder) duration(kind profile.Kind, data any) (any, bool) {
 		parsed, err := time.ParseDuration(value)
 		return parsed.String(), err == nil
 	case int64:
-		return time.Duration(value).String(), value == 0 || kind == profile.Nanoseconds || d.has(profile.TakesIntForDuration)
+		return time.Duration(value).String(), value == 0 || kind == profile.Nanoseconds ||
+			d.has(profile.TakesIntForDuration)
 	case float64:
 		// go-toml v1 prints the value and parses that, and 0.0 prints as 0.
 		return "0s", value == 0 && kind == profile.Duration && d.profile.Dialect == tomldoc.V1

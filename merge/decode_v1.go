@@ -35,7 +35,7 @@ func firstSpelling(c *cell, name string) *cell {
 
 // spelledStruct is go-toml v1: of four spellings the first that is there counts, and the rest go unread.
 func (d *decoder) spelledStruct(field *profile.Field, c *cell, key Key) *cell {
-	decoded, embedded := hollow(c, c.name), newTable("", source.Span{})
+	decoded, embedded := emptyCopy(c, c.name), newTable("", source.Span{})
 	for _, member := range c.members {
 		if memberField := spelledMember(field, member.name); memberField == nil {
 			if host := embeddedHost(field, c, member.name); host != nil {

@@ -15,7 +15,7 @@ func (d *decoder) foldedStruct(field *profile.Field, c *cell, key Key) *cell {
 	if !d.inFileOrder {
 		members = slices.SortedFunc(slices.Values(members), inWrittenOrder)
 	}
-	decoded := hollow(c, c.name)
+	decoded := emptyCopy(c, c.name)
 	for _, member := range members {
 		if memberField := foldedMember(field, member.name); memberField == nil {
 			d.unknown(member, key.Child(member.name))
@@ -46,15 +46,19 @@ func (d *decoder) decodeOver(field profile.Field, earlier, later *cell, key Key)
 	}
 }
 
-// dropReassigned takes out the entries of a map that a later `name = {...}` assigns anew, where a header would add to them.
+// dropReassigned takes out the entries of a map that a later `name = {...}` assigns anew, where a header would add to
+// them.
 func (d *decoder) dropReassigned(earlier, later *cell, key Key, deep bool) {
 	for _, entry := range later.members {
-		if same := earlier.get(entry.name); entry.node.Inline {
+		same := earlier.get(entry.name)
+		_, isArray := same.value().([]any)
+		if entry.node.Inline {
 			earlier.take(entry.name).lose(key.Child(entry.name), loss{fate: Shadowed, cause: entry.span})
 		} else if deep && same.isTable() {
 			d.dropReassigned(same, entry, key.Child(entry.name), true)
-		} else if _, isArray := same.value().([]any); isArray && entry.kind == tableArrayValue && d.has(profile.PanicsOnReopenedArray) {
-			d.fault(FaultSyntax, entry.span, "an array under two spellings of `plugins` makes this release's parser panic").Other = same.span
+		} else if isArray && entry.kind == tableArrayValue && d.has(profile.PanicsOnReopenedArray) {
+			const message = "an array under two spellings of `plugins` makes this release's parser panic"
+			d.fault(FaultSyntax, entry.span, message).Other = same.span
 		}
 	}
 }

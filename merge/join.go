@@ -92,7 +92,8 @@ func (j joiner) lay(earlier, later *cell, key Key) {
 func isEmpty(c *cell) bool { return c.kind == leafValue && c.data != false && tomldoc.IsZero(c.data) }
 
 func (j joiner) refuseType(earlier, later *cell, key Key) {
-	fault := j.fault(FaultType, later.span, "%s cannot merge the config, because %s is %s here and %s in an earlier part",
+	fault := j.fault(FaultType, later.span, "%s cannot merge the config, because %s is %s here and %s in an earlier "+
+		"part",
 		j.Tool, keys.Short(key), tomldoc.TypeName(later.value()), tomldoc.TypeName(earlier.value()))
 	fault.Key, fault.Other = key, earlier.span
 	later.lose(key, loss{Rejected, later.span, ReasonWrongType})

@@ -106,6 +106,6 @@ type Fault struct {
 	Span    source.Span
 	// Other is a second place that takes part, such as the first of two equal headers.
 	Other source.Span
-	// Key is the setting concerned, if there is one.
+	// Key is the key concerned, if there is one.
 	Key Key
 }

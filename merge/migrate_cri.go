@@ -45,7 +45,8 @@ func (s *simulation) migrateSnapshotKeys(containerd, images *cell) {
 	s.assertRuntimes(runtimes, pluginKey(keys.CRI, "containerd", "runtimes"))
 	for _, name := range keys.SnapshotKeys {
 		if member := containerd.get(name); runtimes == nil {
-			member.lose(pluginKey(keys.CRI, "containerd", name), loss{LostInMigration, containerd.span, ReasonNoRuntimesTable})
+			member.lose(pluginKey(keys.CRI, "containerd", name),
+				loss{LostInMigration, containerd.span, ReasonNoRuntimesTable})
 		} else if member != nil {
 			displace(images, pluginKey(keys.Images), member, ReasonOldNameWins)
 		}
@@ -85,7 +86,8 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 			s.migrateContainerd(gapTable(runtime, key, name, member), member)
 		case name == "cni" && member.isTable() && s.has(profile.MigratesBinDir):
 			s.migrateCNI(gapTable(runtime, key, name, member), member)
-		case name == "containerd" || name == "cni" && s.has(profile.MigratesBinDir) || name == "enable_cdi" && s.has(profile.DropsEnableCDI):
+		case name == "containerd" || name == "cni" && s.has(profile.MigratesBinDir) || name == "enable_cdi" &&
+			s.has(profile.DropsEnableCDI):
 			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: ReasonDroppedKey})
 		default:
 			fillGap(runtime, key, member)

@@ -43,7 +43,7 @@ func (s *simulation) isEnabled(plugin string) bool {
 
 // decodePlugins returns the decoded tables of the enabled plugins, under their full names.
 func (s *simulation) decodePlugins() *cell {
-	decoded, read := hollow(s.plugins, "plugins"), map[*cell]bool{}
+	decoded, read := emptyCopy(s.plugins, "plugins"), map[*cell]bool{}
 	for _, field := range s.profile.Plugins.Members {
 		table := s.plugins.get(s.nameInFiles(field.Name))
 		if table == nil || !s.isEnabled(field.Name) {
@@ -53,8 +53,9 @@ func (s *simulation) decodePlugins() *cell {
 		if s.has(profile.ReadsArrayAsHeader) {
 			table = asHeader(table)
 		}
-		if settings := (&decoder{simulation: s}).conform(field, table, pluginKey(field.Name)); settings != nil {
-			decoded.put(settings.renamed(field.Name))
+		known := (&decoder{simulation: s}).conform(field, table, pluginKey(field.Name))
+		if known != nil {
+			decoded.put(known.renamed(field.Name))
 		}
 	}
 	s.plugins.members, s.plugins.byName = slices.DeleteFunc(s.plugins.members, func(table *cell) bool {
@@ -115,12 +116,14 @@ func (s *simulation) checkProxies() {
 		case s.result.IsUnknown(written):
 		case written == "" && s.mayHoldMore(key):
 		case written == "":
-			s.fault(FaultProxy, span, "containerd panics, because the proxy plugin %q has no type", proxy.name).Key = key
+			s.fault(FaultProxy, span, "containerd panics, because the proxy plugin %q has no type",
+				proxy.name).Key = key
 		case full == "":
 			s.fault(FaultProxy, span, "containerd panics, because %q is not a type of proxy plugin; it knows %s",
 				written, strings.Join(s.profile.ProxyTypes(), ", ")).Key = key
 		case proxy.name == "" || s.profile.HasPlugin(full+"."+proxy.name):
-			s.fault(FaultProxy, proxy.span, "containerd panics, because a proxy plugin cannot take the name %q of a built-in %s plugin",
+			s.fault(FaultProxy, proxy.span, "containerd panics, because a proxy plugin cannot take the name %q of a "+
+				"built-in %s plugin",
 				proxy.name, written).Key = key
 		}
 	}

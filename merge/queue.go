@@ -57,7 +57,8 @@ func (q *queue) all() iter.Seq[queued] {
 
 // add appends the paths that one `imports` entry names.
 func (q *queue) add(paths []string, by source.Span) error {
-	if q.matches += len(paths); q.matches > maxMatches {
+	q.matches += len(paths)
+	if q.matches > maxMatches {
 		return fmt.Errorf("%s: the imports together pass the limit of %d matches", by, maxMatches)
 	}
 	var fresh []string
@@ -118,5 +119,6 @@ func (q *queue) read(nodePath string, by source.Span) (queued, error) {
 }
 
 func leadsToNoFile(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, nodefs.ErrIsDir) || errors.Is(err, nodefs.ErrNotDir) || errors.Is(err, nodefs.ErrLinkLoop)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, nodefs.ErrIsDir) || errors.Is(err, nodefs.ErrNotDir) ||
+		errors.Is(err, nodefs.ErrLinkLoop)
 }

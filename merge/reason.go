@@ -50,7 +50,7 @@ var reasons = map[ReasonCode]string{
 	ReasonNotMigrated:        "the name belongs to an older config version, and is not migrated",
 	ReasonShortAndFullName:   "one file has the plugin under its short and its full name, and either may win",
 	ReasonNoSuchPlugin:       "the release has no plugin of this name",
-	ReasonNoSettings:         "the plugin has no settings",
+	ReasonNoSettings:         "the plugin has no keys",
 	ReasonFullNameInVersion1: "config version 1 knows plugins by their short names only",
 	ReasonRuncOption:         "the runc shim's options are decoded for each pod",
 	ReasonFollowsGRPC:        "with no ttrpc.address, the ttrpc socket takes the owner of the gRPC socket",

@@ -34,7 +34,8 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 	s := &simulation{
 		node: node, tree: nodefs.New(node.FS), profile: profile.Of(rel),
 		result: &Result{Release: rel, final: node.isFinal()},
-		top:    newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}), replaced: newTable("plugins", source.Span{}),
+		top:    newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}),
+		replaced: newTable("plugins", source.Span{}),
 	}
 	s.seedPlugins()
 	if err := s.loadAll(); err != nil {

@@ -13,14 +13,17 @@ func (s *simulation) asStarted(config *Value) *Value {
 		config = deriveTTRPC(config)
 	}
 	config = exportAddresses(config, true)
-	if registry := config.Get("plugins", keys.Images, "registry"); registry != nil && s.has(profile.FillsConfigPath) &&
+	registry := config.Get("plugins", keys.Images, "registry")
+	if registry != nil && s.has(profile.FillsConfigPath) &&
 		registry.Get("config_path").Text() == "" && len(registry.Get("mirrors").Members()) == 0 {
 		config = config.with(&Value{key: registry.key.Child("config_path"), data: profile.DefaultCertsPath})
 	}
-	if cni := config.Get("plugins", keys.Runtime, "cni"); cni.Get("bin_dirs") != nil && cni.Get("bin_dir").Text() != "" {
+	cni := config.Get("plugins", keys.Runtime, "cni")
+	if cni.Get("bin_dirs") != nil && cni.Get("bin_dir").Text() != "" {
 		config = s.preferBinDir(config, cni)
 	}
-	if runtimes := config.Get(keys.In(s.profile.ConfigVersion, pluginKey(keys.Runtime, "containerd", "runtimes"))...); runtimes != nil {
+	runtimesKey := keys.In(s.profile.ConfigVersion, pluginKey(keys.Runtime, "containerd", "runtimes"))
+	if runtimes := config.Get(runtimesKey...); runtimes != nil {
 		started := *runtimes
 		started.members = nil
 		for _, runtime := range runtimes.members {
@@ -34,7 +37,8 @@ func (s *simulation) asStarted(config *Value) *Value {
 func deriveTTRPC(config *Value) *Value {
 	for _, name := range []string{"address", "uid", "gid"} {
 		own, derived := config.Get("ttrpc", name), *config.Get("grpc", name)
-		if derived.key = own.key; name == "address" {
+		derived.key = own.key
+		if name == "address" {
 			derived.data = derived.Text() + ".ttrpc"
 		} else {
 			reopen(own).lose(own.key, loss{Overridden, derived.span, ReasonFollowsGRPC})
@@ -96,7 +100,8 @@ func exportAddresses(config *Value, closing bool) *Value {
 	for i, proxy := range proxies.members {
 		if exports := proxy.Get("exports"); !exports.Span().IsZero() {
 			address := *proxy.Get("address")
-			if address.key = exports.key.Child("address"); closing && exports.Get("address") != nil {
+			address.key = exports.key.Child("address")
+			if closing && exports.Get("address") != nil {
 				reopen(exports.Get("address")).lose(address.key, loss{fate: Overridden, cause: address.span})
 			}
 			proxies.members[i] = proxy.with(&address)

@@ -27,10 +27,12 @@ func (s *simulation) findStrays() {
 			continue
 		}
 		resolved, data, err := s.tree.ReadFile(candidate)
-		if opened, size = opened+1, size+len(data); opened > maxStrayCandidates || size > maxTotalBytes {
+		opened, size = opened+1, size+len(data)
+		if opened > maxStrayCandidates || size > maxTotalBytes {
 			return
 		}
-		if seen[resolved] = true; err == nil {
+		seen[resolved] = true
+		if err == nil {
 			s.addStray(&File{Path: candidate, Source: s.node.Source(resolved, data)})
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// Value is a setting or a table of the merged configuration. Values are shared and must not be
+// Value is a single value or a table of the merged configuration. Values are shared and must not be
 // changed. Every method may be called on nil, which stands for a key that does not exist.
 type Value struct {
 	key     Key
@@ -72,7 +72,7 @@ func (v *Value) find(name string) (int, bool) {
 	})
 }
 
-// Leaves yields every setting at or below v, in key order.
+// Leaves yields every single value at or below v, in key order.
 func (v *Value) Leaves() iter.Seq[*Value] {
 	return func(yield func(*Value) bool) { v.walk(yield) }
 }
@@ -143,7 +143,7 @@ func (v *Value) HasPlaceholder() bool {
 	return slices.ContainsFunc(v.Writes(), func(write *Write) bool { return write.Unknown })
 }
 
-// Writes returns the assignments that make up a setting: none for a default, and several
+// Writes returns the assignments that make up a value: none for a default, and several
 // for a list to which more than one file adds.
 func (v *Value) Writes() []*Write {
 	if v == nil {
@@ -152,7 +152,7 @@ func (v *Value) Writes() []*Write {
 	return v.writes
 }
 
-// Span returns where a setting was last written, or a table last opened; zero for a default.
+// Span returns where a value was last written, or a table last opened; zero for a default.
 func (v *Value) Span() source.Span {
 	if v == nil {
 		return source.Span{}

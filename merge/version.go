@@ -29,7 +29,8 @@ func (s *simulation) upgrade(file *File, version, top, plugins *cell) {
 		s.versions.first = file
 	}
 	if first := s.versions.first; first != nil && file.Version > first.Version && s.has(profile.LimitsDropInVersion) {
-		s.fault(FaultVersion, file.VersionSpan, "containerd exits, because version %d is higher than the version %d of %s",
+		s.fault(FaultVersion, file.VersionSpan,
+			"containerd exits, because version %d is higher than the version %d of %s",
 			file.Version, first.Version, first.Source.Name).Other = first.VersionSpan
 	}
 	current, counts := cmp.Or(s.versions.merged, s.profile.ConfigVersion), file.Version != 0
@@ -56,7 +57,8 @@ func (s *simulation) canMigrate(file *File, target int) bool {
 	case file.Version < 0:
 		s.negativeVersion(file.VersionSpan)
 	case target > s.profile.ConfigVersion:
-		s.fault(FaultVersion, s.versions.span, "containerd panics, because it cannot migrate %s to version %d", file.Source.Name, target)
+		s.fault(FaultVersion, s.versions.span, "containerd panics, because it cannot migrate %s to version %d",
+			file.Source.Name, target)
 	default:
 		return true
 	}
@@ -80,7 +82,8 @@ func (s *simulation) settleVersion() {
 	}
 	switch {
 	case s.result.Version > s.profile.ConfigVersion && s.has(profile.RefusesNewerVersion):
-		s.fault(FaultVersion, s.versions.span, "containerd exits, because it reads no config version above %d", s.profile.ConfigVersion)
+		s.fault(FaultVersion, s.versions.span, "containerd exits, because it reads no config version above %d",
+			s.profile.ConfigVersion)
 		s.result.Partial = true
 	case s.result.Version < 0 && s.has(profile.MigratesAfterMerging):
 		s.negativeVersion(s.versions.span)
@@ -127,7 +130,8 @@ func (s *simulation) checkName(name string, span source.Span, key Key) bool {
 		(strings.HasPrefix(name, profile.PluginPrefix) || !s.has(profile.WantsNamePrefix)) {
 		return true
 	}
-	fault := s.fault(FaultPluginName, span, "containerd exits, because %q is not a full plugin name, as config version 2 and later need", name)
+	fault := s.fault(FaultPluginName, span, "containerd exits, because %q is not a full plugin name, as config "+
+		"version 2 and later need", name)
 	fault.Key, fault.Other = key, s.versions.span
 	return false
 }

@@ -58,7 +58,8 @@ func allMoves() []move {
 	plugin := func(names ...string) tomldoc.Key { return tomldoc.Key{"plugins"}.Child(names...) }
 	all := []move{
 		{3, plugin(CRI, "sandbox_image"), plugin(Images, "pinned_images", "sandbox")},
-		{3, plugin(CRI, "containerd", "runtimes", "*", "sandbox_mode"), plugin(Runtime, "containerd", "runtimes", "*", "sandboxer")},
+		{3, plugin(CRI, "containerd", "runtimes", "*", "sandbox_mode"),
+			plugin(Runtime, "containerd", "runtimes", "*", "sandboxer")},
 	}
 	for _, name := range ImageKeys {
 		all = append(all, move{3, plugin(CRI, name), plugin(Images, name)})
@@ -141,7 +142,8 @@ func Short(key tomldoc.Key) string {
 	if len(key) > 2 && key[0] == "plugins" {
 		switch key[1] {
 		case CRI, Runtime, Images, "cri":
-			if key = key[2:]; len(key) > 1 && key[0] == "containerd" {
+			key = key[2:]
+			if len(key) > 1 && key[0] == "containerd" {
 				key = key[1:]
 			}
 		default:

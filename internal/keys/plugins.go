@@ -1,9 +1,9 @@
-// Package keys knows what a setting is called in each config version.
+// Package keys knows what a key is called in each config version.
 package keys
 
 import "strings"
 
-// The plugins whose settings are read by name.
+// The plugins whose keys are read by name.
 const (
 	CRI         = "io.containerd.grpc.v1.cri"
 	Runtime     = "io.containerd.cri.v1.runtime"

@@ -8,7 +8,8 @@ import (
 
 // templateSuffixes are what template engines and their users put after a file's real name.
 var templateSuffixes = []string{
-	".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".gtpl", ".gotmpl", ".tftpl", ".template", ".in", ".erb", ".epp", ".hbs",
+	".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".gtpl", ".gotmpl", ".tftpl", ".template", ".in", ".erb", ".epp",
+	".hbs",
 }
 
 // CutTemplateSuffix returns the name of the file that a template makes, and whether the name is a template's.
@@ -26,7 +27,8 @@ func IsDropInDir(dir string) bool { return strings.HasSuffix(dir, ".d") }
 // MayHoldDropIns is a looser IsDropInDir, for a directory that is known to lie beside containerd's config.
 func MayHoldDropIns(name string) bool {
 	name = strings.ToLower(name)
-	return name != "certs.d" && (IsDropInDir(name) || strings.HasPrefix(name, "conf") || strings.HasPrefix(name, "drop"))
+	return name != "certs.d" && (IsDropInDir(name) || strings.HasPrefix(name, "conf") ||
+		strings.HasPrefix(name, "drop"))
 }
 
 // IsSetAside reports whether a file's name says that its owner knows that containerd does not read it.

@@ -22,7 +22,7 @@ const (
 	TakesIntForFloat Range = "2.0+"
 	// TakesIntForDuration: an integer is accepted as nanoseconds.
 	TakesIntForDuration Range = "2.4+"
-	// IgnoresEmptyTableForValue: a header with nothing below it may name a key that is no table.
+	// IgnoresEmptyTableForValue: a header with nothing below it may name a key that is not a table.
 	IgnoresEmptyTableForValue Range = "2.0-2.3"
 	// ReadsArrayAsHeader: a plugin's value is written out and parsed again, so that ["a"] becomes a table header.
 	ReadsArrayAsHeader Range = "2.0-2.3"
@@ -70,7 +70,7 @@ const (
 	MigratesEachFile Range = "2.3+"
 	// CopiesWholeCRITable: the old CRI table replaces the runtime plugin's, and does not fill its gaps.
 	CopiesWholeCRITable Range = "2.0.0-2.0.1"
-	// DropsStreamKeys: migration loses the streaming server's settings.
+	// DropsStreamKeys: migration loses the streaming server's keys.
 	DropsStreamKeys Range = "2.0.0"
 	// MigratesBinDir: cni.bin_dir becomes cni.bin_dirs.
 	MigratesBinDir Range = "2.1+"

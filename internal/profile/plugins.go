@@ -14,12 +14,14 @@ type pluginGroup struct {
 	names    []string
 }
 
-// unconfigured are the plugins that have no settings, and so no table in a dump.
+// unconfigured are the plugins that have no keys, and so no table in a dump.
 var unconfigured = []pluginGroup{
 	{"1.6+", []string{
 		"content.v1.content", "differ.v1.walking", "event.v1.exchange",
-		"grpc.v1.containers", "grpc.v1.content", "grpc.v1.diff", "grpc.v1.events", "grpc.v1.healthcheck", "grpc.v1.images",
-		"grpc.v1.introspection", "grpc.v1.leases", "grpc.v1.namespaces", "grpc.v1.snapshots", "grpc.v1.tasks", "grpc.v1.version",
+		"grpc.v1.containers", "grpc.v1.content", "grpc.v1.diff", "grpc.v1.events", "grpc.v1.healthcheck",
+		"grpc.v1.images",
+		"grpc.v1.introspection", "grpc.v1.leases", "grpc.v1.namespaces", "grpc.v1.snapshots", "grpc.v1.tasks",
+		"grpc.v1.version",
 		"service.v1.containers-service", "service.v1.content-service", "service.v1.images-service",
 		"service.v1.introspection-service", "service.v1.namespaces-service", "service.v1.snapshots-service",
 	}},
@@ -41,11 +43,14 @@ var unconfigured = []pluginGroup{
 var vital = []pluginGroup{
 	{"1.6+", []string{
 		"event.v1.exchange", "gc.v1.scheduler", "grpc.v1.cri", "metadata.v1.bolt", "runtime.v2.task",
-		"service.v1.containers-service", "service.v1.content-service", "service.v1.diff-service", "service.v1.images-service",
+		"service.v1.containers-service", "service.v1.content-service", "service.v1.diff-service",
+		"service.v1.images-service",
 		"service.v1.introspection-service", "service.v1.leases-service", "service.v1.namespaces-service",
 		"service.v1.snapshots-service", "service.v1.tasks-service", "warning.v1.deprecations",
-		"lease.v1.manager", "sandbox.store.v1.local", "runtime.v1.linux", "runtime.v2.shim", "sandbox.controller.v1.local",
-		"cri.v1.images", "cri.v1.runtime", "podsandbox.controller.v1.podsandbox", "sandbox.controller.v1.shim", "shim.v1.manager",
+		"lease.v1.manager", "sandbox.store.v1.local", "runtime.v1.linux", "runtime.v2.shim",
+		"sandbox.controller.v1.local",
+		"cri.v1.images", "cri.v1.runtime", "podsandbox.controller.v1.podsandbox", "sandbox.controller.v1.shim",
+		"shim.v1.manager",
 		"mount-manager.v1.bolt", "server.v1.grpc",
 	}},
 	{"2.1+", []string{"transfer.v1.local"}},
@@ -67,7 +72,7 @@ func (p *Profile) HasPlugin(plugin string) bool {
 // CRINeeds reports whether Kubernetes cannot use the node without this plugin.
 func (p *Profile) CRINeeds(plugin string) bool { return p.HasPlugin(plugin) && p.listed(vital, plugin) }
 
-// PluginNames returns the full name of every built-in plugin, those with settings first.
+// PluginNames returns the full name of every built-in plugin, those with keys first.
 func (p *Profile) PluginNames() []string { return slices.Clone(p.pluginNames) }
 
 func (p *Profile) listPlugins() []string {

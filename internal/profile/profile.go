@@ -15,7 +15,7 @@ type Profile struct {
 	ConfigVersion int
 	Dialect       tomldoc.Dialect
 	Root          *Field
-	// Plugins holds a member for each plugin that has settings.
+	// Plugins holds a member for each plugin that has keys.
 	Plugins *Field
 	// RuncOptions are the keys that count in the options of a RuncType runtime.
 	RuncOptions *Field

@@ -64,7 +64,8 @@ func Parse(text string) (Release, error) {
 	for i, line := range lines {
 		known[i] = line.Line()
 	}
-	return Release{}, fmt.Errorf("unknown containerd release %q: the known lines are %s", text, strings.Join(known, ", "))
+	return Release{}, fmt.Errorf("unknown containerd release %q: the known lines are %s", text,
+		strings.Join(known, ", "))
 }
 
 func parseNumber(text string) (profile.Version, bool) {

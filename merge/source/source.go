@@ -29,7 +29,8 @@ type File struct {
 	lineStarts []int
 
 	counted sync.Once
-	// blockRunes holds the number of characters before each block, so that a very long line is not counted again for each span.
+	// blockRunes holds the number of characters before each block, so that a very long line is not counted again for
+	// each span.
 	blockRunes []int
 }
 

@@ -14,7 +14,8 @@ import (
 // Advise words a finding for the node's distribution, whose users cannot follow help that speaks of a root
 // file. It must come before the finding moves to its origin, and leaves those of any other node as they are.
 func Advise(node *build.Node, finding *lint.Finding) {
-	if node.Distribution == "" || slices.ContainsFunc(Rules(), func(rule *lint.Rule) bool { return rule.ID == finding.Rule }) {
+	isOwn := func(rule *lint.Rule) bool { return rule.ID == finding.Rule }
+	if node.Distribution == "" || slices.ContainsFunc(Rules(), isOwn) {
 		return
 	}
 	isRancher := node.Distribution == k3s || node.Distribution == rke2
@@ -26,7 +27,8 @@ func Advise(node *build.Node, finding *lint.Finding) {
 	case isRancher && finding.Rule == "invalid-toml" && repeatsBase(finding):
 		help = `{{ template "base" . }} has this already; change it in a drop-in, or copy the base into the template`
 	case isRancher && finding.Rule == "not-imported":
-		help = title(node) + " imports " + newTemplate.dropIns + " with its version 3 base, and " + oldTemplate.dropIns +
+		help = title(node) + " imports " + newTemplate.dropIns + " with its version 3 base, and " +
+			oldTemplate.dropIns +
 			" with " + oldTemplate.template + "; releases before 2026 import neither"
 	case finding.Rule == "registry-conflict" && mirrorsHome[node.Distribution] != "":
 		help = title(node) + " always sets config_path; put mirrors and TLS keys in " + mirrorsHome[node.Distribution]
@@ -54,7 +56,8 @@ var mirrorsHome = map[string]string{
 // isForkFeature reports whether a finding is that upstream containerd lacks what k3s's fork adds.
 func isForkFeature(finding *lint.Finding) bool {
 	unknowns := []string{"unknown-key", "unknown-plugin", "hosts-unknown-key", "snapshotter-unknown"}
-	return slices.Contains(unknowns, finding.Rule) && containsAny(finding.Subject, ".rewrite", "stargz", "fuse-overlayfs")
+	return slices.Contains(unknowns, finding.Rule) &&
+		containsAny(finding.Subject, ".rewrite", "stargz", "fuse-overlayfs")
 }
 
 func repeatsBase(finding *lint.Finding) bool {
@@ -67,10 +70,13 @@ func repeatsBase(finding *lint.Finding) bool {
 func blameVersion(node *build.Node, finding *lint.Finding) {
 	version := finding.Writes[0].Cause
 	finding.Span, finding.Label, finding.Help = version, "", "delete this line"
-	finding.Message = title(node) + " puts this version on its base of version 2, so containerd ignores the base's CRI table"
-	finding.Related = slices.DeleteFunc(slices.Clone(finding.Related), func(each lint.Related) bool { return each.Span == version })
+	finding.Message = title(node) + " puts this version on its base of version 2, so containerd ignores the base's " +
+		"CRI table"
+	isVersion := func(each lint.Related) bool { return each.Span == version }
+	finding.Related = slices.DeleteFunc(slices.Clone(finding.Related), isVersion)
 	if node.Distribution == nodeadm {
-		finding.Help += ": nodeadm starts from its version 3 base only if the text names " + keys.Runtime + " or " + keys.Images
+		finding.Help += ": nodeadm starts from its version 3 base only if the text names " + keys.Runtime + " or " +
+			keys.Images
 	}
 }
 
@@ -81,7 +87,8 @@ func oldNameHelp(node *build.Node, write *merge.Write) string {
 	case nodeadm:
 		return rename + ": one name of containerd 2 anywhere makes nodeadm start from its version 3 base"
 	case talos:
-		return rename + ": Talos merges all parts into one file of version 3, so a part cannot have a version of its own"
+		return rename + ": Talos merges all parts into one file of version 3, so a part cannot have a version of " +
+			"its own"
 	default:
 		return rename + ", as the version 3 config of " + title(node) + " needs"
 	}

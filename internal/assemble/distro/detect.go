@@ -39,7 +39,8 @@ func unitsOf(tree *nodefs.Tree, name string) []string {
 
 func isInstalled(tree *nodefs.Tree, name string) bool {
 	signs := append([]string{
-		"/usr/local/bin/" + name, "/usr/bin/" + name, "/opt/bin/" + name, "/var/lib/rancher/" + name, "/var/lib/" + name,
+		"/usr/local/bin/" + name, "/usr/bin/" + name, "/opt/bin/" + name, "/var/lib/rancher/" + name, "/var/lib/" +
+			name,
 	}, inputs[name]...)
 	return slices.ContainsFunc(signs, tree.Exists) || len(unitsOf(tree, name)) > 0
 }

@@ -61,7 +61,8 @@ func kindBase() text.Text {
 		"version = 2",
 		`proxy_plugins.fuse-overlayfs = { type = "snapshot", address = "/run/containerd-fuse-overlayfs.sock" }`,
 		"[CRI]", "restrict_oom_score_adj = false", `sandbox_image = "registry.k8s.io/pause:3.10"`,
-		"[CRI.containerd]", `default_runtime_name = "runc"`, "discard_unpacked_layers = true", `snapshotter = "overlayfs"`,
+		"[CRI.containerd]", `default_runtime_name = "runc"`, "discard_unpacked_layers = true",
+		`snapshotter = "overlayfs"`,
 	)
 	for _, handler := range []string{"runc", "test-handler"} {
 		base = append(base, builtin(

@@ -143,7 +143,8 @@ func noteBypassed(node *build.Node, instead string) {
 		if table := plugins.Get(plugin); table != nil {
 			object(node, build.Objection{
 				Kind: build.Bypassed, Span: table.Span.Origin(), Subject: merge.DefaultConfig, Help: instead,
-				Message: "pods run on the containerd inside " + title(node) + ", which never reads " + merge.DefaultConfig,
+				Message: "pods run on the containerd inside " + title(node) + ", which never reads " +
+					merge.DefaultConfig,
 			})
 			return
 		}

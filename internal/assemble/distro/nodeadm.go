@@ -31,7 +31,8 @@ var (
 )
 
 func isNodeConfig(document yamldoc.Node) bool {
-	return document.Get("kind").Text() == "NodeConfig" && strings.HasPrefix(document.Get("apiVersion").Text(), "node.eks.aws/")
+	return document.Get("kind").Text() == "NodeConfig" &&
+		strings.HasPrefix(document.Get("apiVersion").Text(), "node.eks.aws/")
 }
 
 // nodeConfig reads a NodeConfig. Those of one MIME document are for one node.
@@ -114,8 +115,9 @@ func startNodeadm(node *build.Node) {
 	if isNew && !knowsNewNames(node) {
 		object(node, build.Objection{
 			Kind: build.Refused, Span: newNameIn(content), Subject: "spec.containerd.config",
-			Message: "nodeadm fails, because spec.containerd.config names a plugin of containerd 2 on an AMI with containerd 1",
-			Help:    "use the names under " + keys.CRI + ", which nodeadm migrates on containerd 2",
+			Message: "nodeadm fails, because spec.containerd.config names a plugin of containerd 2 on an AMI with " +
+				"containerd 1",
+			Help: "use the names under " + keys.CRI + ", which nodeadm migrates on containerd 2",
 		})
 	}
 	if own, _ := node.File(merge.DefaultConfig); !own.By.IsZero() {

@@ -29,6 +29,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	install := func(nodePath string) []build.Plan { return loosePlan(file, repoPath, nodePath) }
 	switch suffix := path.Ext(name); {
+	case suffix == ".part" && !containsAny(data, "[plugins", "[proxy_plugins") && !containsAny(repoPath, talos, "cri/"):
+		return nil // Many other files are called so.
 	case suffix == ".part" && !numberedPart().MatchString(name) && strings.HasPrefix(data, "version"):
 		return install(talosBase) // Only Talos's own part has no number until it is installed.
 	case suffix == ".part":
@@ -99,7 +101,8 @@ func generationOf(name string, file *source.File) generation {
 	return oldTemplate
 }
 
-// isK0sDropIn reports whether a file's path says that it is k0s's, or a recipe beside it names both it and k0s's folder.
+// isK0sDropIn reports whether a file's path says that it is k0s's, or a recipe beside it names both it and k0s's
+// folder.
 func isK0sDropIn(repo *build.Repo, repoPath string) bool {
 	dir := path.Dir(repoPath)
 	if path.Base(dir) == path.Base(k0sDropIns) && strings.Contains(dir, k0s) {

@@ -178,7 +178,8 @@ func (r *rancher) base(via source.Span) text.Text {
 	}
 	for _, handler := range append([]string{"runc"}, r.handlersOfHost(via)...) {
 		table := runtime + ".containerd.runtimes." + handler
-		add(builtin(table+"]", `runtime_type = "`+profile.RuncType+`"`, table+".options]"), hostDecides("SystemdCgroup"))
+		add(builtin(table+"]", `runtime_type = "`+profile.RuncType+`"`, table+".options]"),
+			hostDecides("SystemdCgroup"))
 	}
 	if knowsNewNames(r.node) {
 		add(builtin(runtime+".containerd.runtimes.runhcs-wcow-process]", `runtime_type = "io.containerd.runhcs.v1"`))

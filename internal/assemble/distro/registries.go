@@ -71,7 +71,8 @@ func endpointURL(endpoint string) (*url.URL, bool) {
 		return nil, false
 	}
 	if address.Scheme == "" {
-		isLocal := address.Hostname() == "localhost" || strings.HasPrefix(address.Host, "127.") || address.Hostname() == "::1"
+		isLocal := address.Hostname() == "localhost" || strings.HasPrefix(address.Host, "127.") ||
+			address.Hostname() == "::1"
 		address.Scheme = "https"
 		if isLocal && address.Port() != "" && address.Port() != "443" {
 			address.Scheme = "http"

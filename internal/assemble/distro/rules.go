@@ -14,15 +14,21 @@ import (
 // Rules returns those whose findings only a distribution has.
 func Rules() []*lint.Rule { return []*lint.Rule{bypasses, drops, ignores, refuses} }
 
+const (
+	talosExample = "machine:\n  files:\n    - op: create\n      content: debug.level = \"debug\"\n      path: " +
+		talosParts + "/"
+	kindExample = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n  - |\n"
+)
+
 var refuses = &lint.Rule{
 	ID:       "distribution-refuses",
 	Severity: lint.Error,
 	Summary:  "The distribution stops before it starts containerd",
 	Explanation: "Some distributions check their input first. From 1.36 k0s refuses a drop-in in the form of config " +
-		"version 2, which containerd itself would migrate. nodeadm refuses the plugin names of containerd 2 on an AMI " +
-		"with containerd 1. Talos creates only one file in /etc/cri/conf.d from `machine.files`.",
-	Avoid:  "machine:\n  files:\n    - op: create\n      path: /etc/cri/conf.d/30-debug.part\n      content: debug.level = \"debug\"",
-	Prefer: "machine:\n  files:\n    - op: create\n      path: " + talosCustomization + "\n      content: debug.level = \"debug\"",
+		"version 2, which containerd itself would migrate. nodeadm refuses the plugin names of containerd 2 on an " +
+		"AMI with containerd 1. Talos creates only one file in /etc/cri/conf.d from `machine.files`.",
+	Avoid:  talosExample + "30-debug.part",
+	Prefer: talosExample + "20-customization.part",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
 	Run: func(pass *lint.Pass) { reportObjections(pass, build.Refused, lint.Exits) },
 }
@@ -32,10 +38,10 @@ var drops = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "A value is lost as the distribution joins its parts",
 	Explanation: "Talos, kind, nodeadm and k0s make one file of several before containerd reads it, and none of them " +
-		"warns of a loss. Talos keeps an earlier value against \"\", 0 and []. From 0.32 kind skips a patch that states " +
-		"another `version` than the node's file, which is a mistake unless a twin applies.",
-	Avoid:  "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n  - |\n    version = 3\n    oom_score = -999",
-	Prefer: "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n  - |\n    oom_score = -999",
+		"warns of a loss. Talos keeps an earlier value against \"\", 0 and []. From 0.32 kind skips a patch that " +
+		"states another `version` than the node's file, which is a mistake unless a twin applies.",
+	Avoid:  kindExample + "    version = 3\n    oom_score = -999",
+	Prefer: kindExample + "    oom_score = -999",
 	Syntax: "yaml", Releases: "all",
 	Run: func(pass *lint.Pass) {
 		for _, file := range pass.Result.Files {
@@ -49,9 +55,9 @@ var ignores = &lint.Rule{
 	ID:       "distribution-ignores",
 	Severity: lint.Warning,
 	Summary:  "The distribution ignores a file or an edit",
-	Explanation: "k3s, RKE2, k0s and Talos write containerd's files anew at each start, so an edit of one does not last. " +
-		"Talos merges only files that end in .part. k3s reads config-v3.toml.tmpl only with containerd 2, and skips " +
-		"what it does not understand in registries.yaml.",
+	Explanation: "k3s, RKE2, k0s and Talos write containerd's files anew at each start, so an edit of one does not " +
+		"last. Talos merges only files that end in .part. k3s reads config-v3.toml.tmpl only with containerd 2, and " +
+		"skips what it does not understand in registries.yaml.",
 	Avoid:  "mirrors:\n  docker.io:\n    endpoints: [\"https://mirror.example.com\"]",
 	Prefer: "mirrors:\n  docker.io:\n    endpoint: [\"https://mirror.example.com\"]",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
@@ -62,8 +68,9 @@ var bypasses = &lint.Rule{
 	ID:       "distribution-bypasses",
 	Severity: lint.Note,
 	Summary:  "Pods run on a containerd that does not read /etc/containerd/config.toml",
-	Explanation: "k3s, RKE2 and k0s start a containerd of their own, with a config of their own. CRI keys in the usual " +
-		"file change nothing for pods. It is a note, since the file may serve a second containerd, such as Docker's.",
+	Explanation: "k3s, RKE2 and k0s start a containerd of their own, with a config of their own. CRI keys in the " +
+		"usual file change nothing for pods. It is a note, since the file may serve a second containerd, such as " +
+		"Docker's.",
 	Avoid:    "# /etc/containerd/config.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Prefer:   "# " + k0sDropIns + "/cdi.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Releases: "all", RunsOnPartial: true,
@@ -125,11 +132,13 @@ func reportSkippedPatch(pass *lint.Pass, file *merge.File) {
 	}
 	finding := lint.Finding{
 		Span: lost[0].Cause, Subject: keys.Newest(lost[0].Key).String(), Writes: lost,
-		Message: fmt.Sprintf("kind skips this patch without a word, because the node's config has version %d", file.Version),
-		Help:    fmt.Sprintf("write the patch with the names of version %d, or add a twin that has them", file.Version),
+		Message: fmt.Sprintf("kind skips this patch without a word, because the node's config has version %d",
+			file.Version),
+		Help: fmt.Sprintf("write the patch with the names of version %d, or add a twin that has them", file.Version),
 	}
 	for _, write := range lost {
-		finding.Related = append(finding.Related, lint.Related{Span: write.Span, Lost: keys.Short(write.Key), Message: "not applied"})
+		related := lint.Related{Span: write.Span, Lost: keys.Short(write.Key), Message: "not applied"}
+		finding.Related = append(finding.Related, related)
 	}
 	pass.Report(finding)
 }

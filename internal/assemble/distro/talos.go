@@ -79,8 +79,9 @@ func startTalos(node *build.Node) {
 		if nodePath != talosJoined {
 			object(node, build.Objection{
 				Kind: build.Ignored, Span: placeOf(node, nodePath), Subject: nodePath,
-				Message: "Talos merges only the files in " + talosParts + " that end in .part, and not " + path.Base(nodePath),
-				Help:    "put its content in " + talosCustomization,
+				Message: "Talos merges only the files in " + talosParts + " that end in .part, and not " +
+					path.Base(nodePath),
+				Help: "put its content in " + talosCustomization,
 			})
 		}
 	}
@@ -131,7 +132,8 @@ func talosRootText(minor int) text.Text {
 		disabled = append(disabled,
 			"io.containerd.differ.v1.erofs", "io.containerd.snapshotter.v1.erofs", "io.containerd.ttrpc.v1.otelttrpc")
 	}
-	return builtin("version = "+version, `imports = ["`+talosJoined+`"]`, "disabled_plugins = "+tomldoc.Format(disabled),
+	return builtin("version = "+version, `imports = ["`+talosJoined+`"]`,
+		"disabled_plugins = "+tomldoc.Format(disabled),
 		`debug = { format = "json", level = "info" }`)
 }
 

@@ -37,8 +37,9 @@ const (
 )
 
 var talosHistory = history{
-	words:   []string{"talos", "siderolabs"},
-	pattern: pattern(`(?i)talos_?version` + assigned + number + `|(?:siderolabs|talos\.dev)/\S*installer[^:\n]*:` + number),
+	words: []string{"talos", "siderolabs"},
+	pattern: pattern(`(?i)talos_?version` + assigned + number + `|(?:siderolabs|talos\.dev)/\S*installer[^:\n]*:` +
+		number),
 	bundles: []bundle{
 		{"1.3.0", "1.6.12"}, {"1.4.2", "1.6.21"}, {"1.5.0", "1.6.23"}, {"1.5.6", "1.6.28"},
 		{"1.6.0", "1.7.10"}, {"1.6.4", "1.7.13"}, {"1.6.8", "1.7.20"},
@@ -165,7 +166,8 @@ func shallowFirst(paths []string) []string {
 func mayStateVersion(repoPath string) bool {
 	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
 	isAside := containsAny("/"+repoPath, "/vendor/", "/node_modules/", "/testdata/", "/docs/", "CHANGELOG")
-	kinds := []string{"", ".yaml", ".yml", ".sh", ".tf", ".tfvars", ".hcl", ".env", ".mk", ".mod", ".toml", ".cue", ".nix"}
+	kinds := []string{"", ".yaml", ".yml", ".sh", ".tf", ".tfvars", ".hcl", ".env", ".mk", ".mod", ".toml", ".cue",
+		".nix"}
 	return !isAside && slices.Contains(kinds, path.Ext(name))
 }
 

@@ -140,7 +140,8 @@ func (b *builder) descend(table *Node, name string, nameSpan, statement source.S
 
 func (b *builder) put(table *Node, entry *Entry) {
 	// Measure cannot see how many tables the dots of a key make.
-	if b.entries++; b.entries > b.limit {
+	b.entries++
+	if b.entries > b.limit {
 		b.excess = tooMany(b.document.File, b.limit)
 	}
 	if earlier := table.Entry(entry.Name); earlier != nil {
@@ -166,7 +167,8 @@ func (b *builder) addPair(table *Node, above Key, expression *unstable.Node) Sta
 		if earlier := table.Get(name); earlier != nil && !b.dotted[earlier] {
 			b.entangled = true
 		}
-		if table = b.descend(table, name, spans[i], span); table.Kind == Array {
+		table = b.descend(table, name, spans[i], span)
+		if table.Kind == Array {
 			table = table.Items[len(table.Items)-1]
 		}
 		b.defined[table], b.dotted[table] = true, true
@@ -210,7 +212,7 @@ func (b *builder) inlineTable(key Key, node *unstable.Node) *Node {
 	return table
 }
 
-// skipTo finds the next mark, passing over comments. Only space and punctuation lie between.
+// skipTo finds the next mark, skipping comments. Only space and punctuation lie between.
 func (b *builder) skipTo(at int, mark byte) int {
 	for ; at < len(b.data)-1 && b.data[at] != mark; at++ {
 		if b.data[at] == '#' {
@@ -227,7 +229,9 @@ func (b *builder) scalar(node *unstable.Node) any {
 	}
 	text, _ := value.(DateTime)
 	if colon := strings.IndexByte(string(text), ':'); colon >= 0 {
-		if minutes, rest := text[:min(colon+3, len(text))], text[min(colon+3, len(text)):]; !strings.HasPrefix(string(rest), ":") {
+		end := min(colon+3, len(text))
+		minutes, rest := text[:end], text[end:]
+		if !strings.HasPrefix(string(rest), ":") {
 			b.noteNewSyntax(b.rawSpan(node), "a time without seconds")
 			return minutes + ":00" + rest
 		}
@@ -261,7 +265,8 @@ func (b *builder) checkEscapes(quoted source.Span) {
 	}
 	for at := quoted.Start; at < quoted.End-1; at++ {
 		if b.data[at] == '\\' {
-			if at++; b.data[at] == 'x' {
+			at++
+			if b.data[at] == 'x' {
 				b.noteNewSyntax(b.span(at-1, at+1), `the escape \x`)
 			}
 		}

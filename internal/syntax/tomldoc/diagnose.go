@@ -61,7 +61,8 @@ func refusal(file *source.File, line, column int, message string) *SyntaxError {
 // diagnose replaces a parser's message with the cause as a person would name it, where one is known.
 func diagnose(file *source.File, built *builder, refused *SyntaxError) *SyntaxError {
 	data, line := file.Data, file.Line(refused.Span.Line())
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) || bytes.IndexByte(data[:min(len(data), 2)], 0) >= 0 {
+	head := string(data[:min(len(data), 2)])
+	if head == "\xff\xfe" || head == "\xfe\xff" || strings.Contains(head, "\x00") {
 		return &SyntaxError{Span: source.Span{File: file}, Message: "the file is UTF-16, and must be saved as UTF-8"}
 	}
 	if marker, found := templateMarker(file, line); found {
@@ -71,7 +72,8 @@ func diagnose(file *source.File, built *builder, refused *SyntaxError) *SyntaxEr
 		return &SyntaxError{Span: marker, Message: "template, not checked", Template: true}
 	}
 	if bytes.HasPrefix(built.data, []byte(byteOrderMark)) {
-		return &SyntaxError{Span: source.Span{File: file, End: len(byteOrderMark)}, Message: "the file starts with a byte order mark (BOM)"}
+		mark := source.Span{File: file, End: len(byteOrderMark)}
+		return &SyntaxError{Span: mark, Message: "the file starts with a byte order mark (BOM)"}
 	}
 	if !built.repeated.IsZero() && built.repeated.Start <= line.End {
 		what := map[bool]string{true: "table", false: "key"}[built.repeatedTable]
@@ -113,14 +115,16 @@ func templateMarker(file *source.File, refusedLine source.Span) (source.Span, bo
 func oddCharacter(line source.Span) *SyntaxError {
 	text := line.File.Data[line.Start:line.End]
 	at := func(offset, size int, message string) *SyntaxError {
-		return &SyntaxError{Span: source.Span{File: line.File, Start: line.Start + offset, End: line.Start + offset + size}, Message: message}
+		start := line.Start + offset
+		return &SyntaxError{Span: source.Span{File: line.File, Start: start, End: start + size}, Message: message}
 	}
 	for offset := range outsideStrings(text) {
 		switch r, size := utf8.DecodeRune(text[offset:]); {
 		case strings.ContainsRune("“”„‘’«»", r):
 			return at(offset, size, fmt.Sprintf("%c is a smart quote, where TOML needs a straight one", r))
 		case r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)):
-			return at(offset, size, fmt.Sprintf("%U is a non-breaking or invisible space, which TOML does not allow", r))
+			return at(offset, size, fmt.Sprintf("%U is a non-breaking or invisible space, which TOML does not allow",
+				r))
 		}
 	}
 	for offset, r := range string(text) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// DateTime is a TOML date or time as it was written. No containerd setting takes one.
+// DateTime is a TOML date or time as it was written. No key of containerd takes one.
 type DateTime string
 
 // Format spells a TOML value on one line, in a form that every dialect reads back unchanged.

@@ -23,10 +23,12 @@ func ParseKey(text string) (Key, bool) {
 			return nil, false
 		}
 		key = append(key, name)
-		if rest = strings.TrimLeft(rest, " \t"); rest == "" {
+		rest = strings.TrimLeft(rest, " \t")
+		if rest == "" {
 			return key, true
 		}
-		if text, ok = strings.CutPrefix(rest, "."); !ok {
+		text, ok = strings.CutPrefix(rest, ".")
+		if !ok {
 			return nil, false
 		}
 	}

@@ -7,10 +7,11 @@ import (
 )
 
 // Outline reads a file in order to edit it. It takes whatever has exact spans, including a byte
-// order mark and repeated tables or keys, so it is no verdict.
+// order mark and repeated tables or keys, so it does not say that the file is valid.
 func Outline(file *source.File) (*Document, error) {
 	if document, err := Parse(file, V1); err == nil && document.Approximate {
-		return nil, errors.New(file.Name + ": only the parser of containerd 1.x reads the file like this, so it cannot be edited safely")
+		return nil, errors.New(file.Name + ": only the parser of containerd 1.x reads the file like this, so it " +
+			"cannot be edited safely")
 	} else if _, ok := errors.AsType[*LimitError](err); ok {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ func (b *builder) acceptsInPieces(length int, accepts func(piece []byte) bool) b
 			if !accepts(slices.Concat(above, b.data[start:statement.Span.Start])) {
 				return false
 			}
-			if start, above = statement.Span.Start, nil; !statement.IsHeader {
+			start, above = statement.Span.Start, nil
+			if !statement.IsHeader {
 				above = slices.Concat(header, []byte("\n"))
 			}
 		}

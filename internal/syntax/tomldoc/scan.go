@@ -2,7 +2,8 @@ package tomldoc
 
 import "github.com/pelletier/go-toml/v2/unstable"
 
-// Opens is the value that Scan gives for a table: one that a header or braces open, or a new item of an array of tables.
+// Opens is the value that Scan gives for a table: one that a header or braces open, or a new item of an array of
+// tables.
 type Opens int
 
 // What a header can open.

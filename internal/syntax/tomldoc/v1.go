@@ -72,7 +72,8 @@ func UnendedComment(file *source.File) source.Span {
 			end := lineEnd(data, at)
 			first, rest, _ := bytes.Cut(data[at:end], []byte("\r"))
 			for line := range bytes.SplitSeq(rest, []byte("\r")) {
-				if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+				line = bytes.TrimSpace(line)
+				if len(line) > 0 && line[0] != '#' {
 					return source.Span{File: file, Start: at + len(first), End: at + len(first) + 1}
 				}
 			}
@@ -90,7 +91,8 @@ func agrees(node *Node, value any) bool {
 		return node.Kind == Table && len(node.Entries) == len(v.Values()) && !slices.ContainsFunc(node.Entries,
 			func(entry *Entry) bool { return !agrees(entry.Value, v.GetPath([]string{entry.Name})) })
 	case []*tomlv1.Tree:
-		return node.Kind == Array && slices.EqualFunc(node.Items, v, func(item *Node, tree *tomlv1.Tree) bool { return agrees(item, tree) })
+		itemAgrees := func(item *Node, tree *tomlv1.Tree) bool { return agrees(item, tree) }
+		return node.Kind == Array && slices.EqualFunc(node.Items, v, itemAgrees)
 	case []any:
 		return node.Kind == Array && slices.EqualFunc(node.Items, v, agrees)
 	default:
