@@ -58,10 +58,18 @@ func (c *fixCommand) run(paths []string) error {
 	return c.deliver(result.Files, result.Account(c.printer(), c.write), paths)
 }
 
-// withFixes adds to the findings of a check the fixes that are proved for them.
 func withFixes(found *target.Set, findings []lint.Finding) []report.Finding {
+	return withOffers(found, findings, "json")
+}
+
+// withOffers adds to the findings of a check the fixes that are proved for them, as far as the format is worth it.
+func withOffers(found *target.Set, findings []lint.Finding, format string) []report.Finding {
+	effort := fix.Hinting
+	if format == "json" || format == "sarif" {
+		effort = fix.Exporting
+	}
 	wrapped := report.Wrap(findings)
-	for i, edits := range fix.Offers(found, findings, fix.Options{Rules: rules.All()}) {
+	for i, edits := range fix.Offers(found, findings, fix.Options{Rules: rules.All()}, effort) {
 		if len(edits) > 0 {
 			wrapped[i].Help = strings.TrimPrefix(wrapped[i].Help+"; `ctrdlint fix` shows the patch", "; ")
 		}

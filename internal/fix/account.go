@@ -67,7 +67,11 @@ func (m *Migration) Account(printer show.Printer, howToPin string) *Account {
 		losesValue := slices.ContainsFunc(node.Lost, func(lost Loss) bool { return !lost.Idle })
 		a.Passes = a.Passes && len(node.Findings) == 0 && !losesValue
 	}
-	if len(m.Files) == 0 {
+	for _, skipped := range m.Skipped {
+		a.notef("not migrated: %s", skipped)
+		a.Passes = false
+	}
+	if len(m.Files) == 0 && len(m.Skipped) == 0 {
 		a.notef("no file needs to change for containerd %s", m.Goal.To)
 	}
 	return a

@@ -3,7 +3,10 @@ package fix
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 
+	"ctrdlint/internal/parallel"
 	"ctrdlint/lint"
 )
 
@@ -17,100 +20,109 @@ var (
 	errTooMany     = errors.New("this run has made as many trials as it may; run it again after the patch")
 )
 
-// candidate is a finding, in the first run that has it.
-type candidate struct {
-	*run
-
-	finding lint.Finding
-}
-
 // Change is a finding that a patch does away with.
 type Change struct {
 	Finding lint.Finding
 	// Summary says what the patch does about it.
 	Summary string
+
+	site site
 }
 
-// prover tries patches on a group, a limited number of times.
+func (c candidate) changeBy(planned *plan) Change {
+	return Change{c.reported, planned.summary, siteOf(c.finding)}
+}
+
+// prover tries patches on one target, a limited number of times.
 type prover struct {
-	*group
+	*fleet
 
 	trials int
-}
-
-// candidates returns the findings of a state that have a strategy, each once, by rule.
-func (s *state) candidates(least lint.Severity) map[string][]candidate {
-	byRule, firstRun := map[string][]candidate{}, map[lint.Identity]*run{}
-	for _, each := range s.runs {
-		for _, finding := range each.Findings {
-			if first := firstRun[finding.Identity()]; each.isOwn && finding.Severity >= least && (first == nil || first == each) {
-				firstRun[finding.Identity()] = each
-				byRule[finding.Rule] = append(byRule[finding.Rule], candidate{each, finding})
-			}
-		}
-	}
-	return byRule
+	// witnesses is how many more times other targets may be checked. All provers of a run share it.
+	witnesses *int
 }
 
 // draft plans the fix of a candidate by the strategy of some rank among those that apply.
 // The patch that it is for may have rewritten the whole tree already.
 func (p *prover) draft(c candidate, rank int, treeIsRewritten bool) (*plan, error) {
-	refusal := errNoOneAnswer
-	for _, strategy := range strategiesFor(c.finding.Rule) {
-		f := &fixer{run: c.run, plan: newPlan(), finding: c.finding, treeIsRewritten: treeIsRewritten}
-		err := errNoOneAnswer
-		if strategy(f) {
-			err = p.mayEdit(f)
-		} else if f.choices != "" {
-			err = errors.New(f.choices)
-		}
-		if err != nil && errors.Is(refusal, errNoOneAnswer) {
-			refusal = err
-		} else if err == nil {
-			if rank--; rank < 0 {
-				return f.plan, nil
-			}
+	refused := errNoOneAnswer
+	for _, way := range strategiesFor(c.finding.Rule) {
+		planned, err := p.draftBy(way, c, treeIsRewritten)
+		switch {
+		case err == nil && rank == 0:
+			return planned, nil
+		case err == nil:
+			rank--
+		case errors.Is(refused, errNoOneAnswer):
+			refused = err
 		}
 	}
-	return nil, refusal
+	return nil, refused
 }
 
-func (p *prover) mayEdit(f *fixer) error {
-	for _, file := range f.touched() {
-		if file == nil {
-			return errors.New("the node has no root file")
+func (p *prover) draftBy(way strategy, c candidate, treeIsRewritten bool) (*plan, error) {
+	f := &fixer{run: c.run, plan: newPlan(), finding: c.finding, treeIsRewritten: treeIsRewritten}
+	if !way(f) {
+		if f.choices != "" {
+			return nil, refusal(f.choices)
 		}
-		if why := p.whyNotEditable(f.Target, file); why != "" {
-			return errors.New(why)
+		return nil, errNoOneAnswer
+	}
+	f.plan.run = c.run
+	for _, each := range c.repeats {
+		again := &fixer{run: each.run, plan: newPlan(), finding: each.finding, treeIsRewritten: treeIsRewritten}
+		switch {
+		case !way(again):
+		case each.run != c.run: // The edits of one variant reach the others through the template.
+			f.elsewhere.add(each.when(), again.intent)
+		case !f.rewritesTree:
+			f.add(again.plan)
 		}
 	}
-	return nil
+	for _, file := range f.touched() {
+		if why := p.whyNotEditable(c.run, file); why != "" {
+			return nil, byHand(f.plan, refusal(why))
+		}
+	}
+	return f.plan, nil
+}
+
+// byHand adds to the reason why a template or recipe gets no patch what a person has to change.
+func byHand(planned *plan, err error) error {
+	if _, isRefusal := errors.AsType[refusal](err); !isRefusal || planned.run.built == nil || planned.summary == "" {
+		return err
+	}
+	return fmt.Errorf("%w; by hand, %s", err, planned.summary)
 }
 
 // fixAlone tries each strategy for one finding, and returns the first patch that is proved.
 func (p *prover) fixAlone(from *state, c candidate) (*state, []Change, error) {
-	var refusal error
+	var refused error
 	for rank := 0; ; rank++ {
 		planned, err := p.draft(c, rank, false)
 		if err != nil {
-			return nil, nil, cmp.Or(refusal, err)
+			return nil, nil, cmp.Or(refused, err)
 		}
-		after, fixes, err := p.prove(from, planned, []Change{{c.finding, planned.summary}})
+		after, fixes, err := p.prove(from, planned, []Change{c.changeBy(planned)})
 		if err == nil {
 			return after, fixes, nil
 		}
-		refusal = cmp.Or(refusal, err)
+		refused = cmp.Or(refused, byHand(planned, err))
 	}
 }
 
 // draftAll plans one patch for all the candidates that have a fix, each by its first strategy.
+// In an assembled node it takes only those of one run, whose files are what it edits.
 func (p *prover) draftAll(candidates []candidate) (*plan, []Change) {
 	whole := newPlan()
 	var fixes []Change
 	for _, c := range candidates {
+		if c.built != nil && whole.run != nil && whole.run != c.run {
+			continue
+		}
 		if planned, err := p.draft(c, 0, whole.rewritesTree); err == nil {
 			whole.add(planned)
-			fixes = append(fixes, Change{c.finding, planned.summary})
+			fixes = append(fixes, c.changeBy(planned))
 		}
 	}
 	return whole, fixes
@@ -121,46 +133,105 @@ func (p *prover) prove(from *state, planned *plan, fixes []Change) (*state, []Ch
 	if len(fixes) == 0 {
 		return nil, nil, errNoOneAnswer
 	}
-	fixed, meant := map[lint.Identity]int{}, newPlan().intent
-	for _, fix := range fixes {
-		fixed[fix.Finding.Identity()]++
+	fixed := map[site]int{}
+	for _, each := range fixes {
+		fixed[each.site]++
 	}
+	meant, changed := intents{}, map[string]edited{}
 	for at, followUps := from, 0; ; followUps++ {
-		if p.trials--; p.trials < 0 {
-			return nil, nil, errTooMany
-		}
-		files, err := p.apply(planned)
-		if err == nil {
-			at, err = p.evaluate(at.with(files))
-		}
+		files, next, err := p.try(at, planned)
 		if err != nil {
 			return nil, nil, err
 		}
-		meant.add(planned.intent)
-		if err = disprove(from, at, fixed, meant, p.options.least()); err == nil {
-			return at, fixes, nil
+		at = next
+		addEdits(changed, files)
+		meant.addPlan(planned)
+		err = disprove(from, at, fixed, meant, p.options.least())
+		if err == nil {
+			return at, fixes, p.checkOtherReaders(from, at, changed, meant)
 		}
 		var more []Change
-		if planned, more = p.draftAll(uncovered(from, at)); len(more) == 0 || followUps == maxFollowUps {
+		planned, more = p.draftAll(uncovered(from, at))
+		if len(more) == 0 || followUps == maxFollowUps {
 			return nil, nil, err
 		}
 		fixes = append(fixes, more...)
 	}
 }
 
-// uncovered returns the findings that a patch has brought, of the rule that is fixed first.
-func uncovered(before, after *state) []candidate {
-	fresh := &state{}
-	for i, each := range after.runs {
-		copied := *each
-		copied.Findings = newFindings(before.runs[i].Findings, each.Findings)
-		fresh.runs = append(fresh.runs, &copied)
+// try returns the files that a plan changes, and the state that they lead to.
+func (p *prover) try(from *state, planned *plan) (map[string]edited, *state, error) {
+	p.trials--
+	if p.trials < 0 {
+		return nil, nil, errTooMany
 	}
-	byRule := fresh.candidates(lint.Warning)
-	for _, rule := range strategies() {
-		if found := byRule[rule.id]; len(found) > 0 {
-			return found
+	if err := p.leavesOthersTheirLines(from.index, planned); err != nil {
+		return nil, nil, err
+	}
+	files, err := p.apply(from.index, planned)
+	if err != nil {
+		return nil, nil, err
+	}
+	after, err := p.evaluate(from.index, from.with(files))
+	if err != nil {
+		return nil, nil, err
+	}
+	return files, after, planned.reassembles(after)
+}
+
+// leavesOthersTheirLines fails if a plan moves lines out of another target's sight. If they are
+// lost there already, no simulation would tell, and that target could never be fixed.
+func (p *prover) leavesOthersTheirLines(index int, planned *plan) error {
+	seen := map[transfer]bool{}
+	for _, each := range planned.steps {
+		if each.file == each.into || seen[transfer{each.file, each.into}] {
+			continue
+		}
+		seen[transfer{each.file, each.into}] = true
+		for _, reader := range p.readers[each.file.Name] {
+			if _, readsBoth := p.inputs[reader][each.into.Name]; reader != index && !readsBoth {
+				return fmt.Errorf("target %s needs the lines of %s too", p.targets[reader].Name, each.file.Name)
+			}
 		}
 	}
 	return nil
+}
+
+// checkOtherReaders fails if a patch harms another target that is made of its files. It checks them one at a time.
+func (p *prover) checkOtherReaders(from, to *state, changed map[string]edited, meant intents) error {
+	readers := p.otherReaders(from.index, changed)
+	if len(readers) == 0 {
+		return nil
+	}
+	if len(readers) > *p.witnesses {
+		return errTooMany
+	}
+	failures := make([]error, len(readers))
+	parallel.For(len(readers), func(i int) bool {
+		failures[i] = p.harmTo(readers[i], from.files, to.files, meant)
+		return failures[i] == nil
+	})
+	failed := slices.IndexFunc(failures, func(err error) bool { return err != nil })
+	if failed < 0 {
+		*p.witnesses -= len(readers)
+		return nil
+	}
+	*p.witnesses -= failed + 1
+	return failures[failed]
+}
+
+// harmTo says what going from some edits to others does to a target beyond the intent, or returns nil.
+func (g *fleet) harmTo(index int, from, to map[string]edited, meant intents) error {
+	before, err := g.evaluate(index, from)
+	if err != nil {
+		return err
+	}
+	after, err := g.evaluate(index, to)
+	if err != nil {
+		return err
+	}
+	for _, each := range before.runs {
+		each.isOther = true
+	}
+	return disprove(before, after, nil, meant, lint.Warning)
 }

@@ -246,14 +246,14 @@ func (in *inlineRegistries) settingsOf(address *url.URL, indent string) string {
 
 // addFile plans a new file. It never replaces one.
 func addFile(r *run, planned *plan, nodePath string, text []byte) error {
-	tree := nodefs.New(r.Target.FS)
+	tree := nodefs.New(r.node.FS)
 	if _, present, err := tree.ReadFile(nodePath); err == nil && bytes.Equal(present, text) {
 		return nil
 	}
 	if tree.Exists(nodePath) {
-		return fmt.Errorf("%s exists already; join the inline settings with it by hand", r.Target.Origin(nodePath))
+		return fmt.Errorf("%s exists already; join the inline settings with it by hand", r.node.Origin(nodePath))
 	}
-	planned.texts = append(planned.texts, edited{r.Target.Source(resolveExisting(tree, nodePath), nil), text})
+	planned.texts = append(planned.texts, edited{r.node.Source(resolveExisting(tree, nodePath), nil), text})
 	return nil
 }
 

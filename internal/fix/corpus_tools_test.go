@@ -66,7 +66,7 @@ func (c containerd) dump(t *testing.T, dir string) map[string]any {
 				walk(item, key.Child(strconv.Itoa(i)))
 			}
 		} else if node.Kind != tomldoc.Table {
-			values[settingID(key)] = node.Data()
+			values[keyID(key)] = node.Data()
 		}
 	}
 	walk(must(tomldoc.Parse(&source.File{Data: out}, tomldoc.V24))(t).Root, nil)
@@ -139,7 +139,7 @@ func compareDumps(t *testing.T, config string, account Node, defaults, old, now 
 	t.Helper()
 	listed := map[string]bool{"version": true, "imports": true}
 	for _, lost := range account.Lost {
-		listed[settingID(lost.Key)] = true
+		listed[keyID(lost.Key)] = true
 	}
 	for _, effect := range slices.Concat(account.Defaults, account.Revived) {
 		listed[effect.Key.String()] = true

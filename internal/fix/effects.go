@@ -62,8 +62,8 @@ func routeEffects(was, is *run) []Effect {
 
 // pullerOf returns how a run pulls, and the registries that it has settings for.
 func pullerOf(r *run) (*registry.Puller, []string) {
-	tree := nodefs.New(r.Target.FS)
-	puller := registry.PullerOf(r.Settings, r.Target.Node, tree)
+	tree := nodefs.New(r.node.FS)
+	puller := registry.PullerOf(r.Settings, r.node.Node, tree)
 	domains := []string{"localhost"} // Its scheme depends on the way of pulling.
 	for _, mirror := range r.Registry().Get("mirrors").Members() {
 		domains = append(domains, mirror.Name())
@@ -102,26 +102,27 @@ func driverEffects(was, is *run) []Effect {
 	return []Effect{{Key: merge.Key{"cgroup driver"}, Before: before, After: after}}
 }
 
-// effects returns what changes between pairs of runs, each change once.
-func effects(before, after []*run, nameTargets bool, compare func(was, is *run) []Effect) []Effect {
+// id is the same for one change under any of its key's names.
+func (e Effect) id() string { return keyID(e.Key) + tomldoc.Format([]any{e.Before, e.After}) }
+
+// effects returns what changes between the pairs of one target's runs, each change once.
+func effects(pairs []pair, compare func(was, is *run) []Effect) []Effect {
 	var all []Effect
 	index, releases := map[string]int{}, map[string]bool{}
-	for i, was := range before {
-		releases[was.Release.String()] = true
-		if was.result().Partial {
+	for _, each := range pairs {
+		name := each.is.Release.String()
+		releases[name] = true
+		if each.was == nil || each.was.result().Partial {
 			continue
 		}
-		for _, change := range compare(was, after[i]) {
-			id := settingID(change.Key) + tomldoc.Format([]any{change.Before, change.After})
-			if _, seen := index[id]; !seen {
-				index[id], all = len(all), append(all, change)
+		for _, change := range compare(each.was, each.is) {
+			if _, seen := index[change.id()]; !seen {
+				change.When = each.was.when()
+				index[change.id()], all = len(all), append(all, change)
 			}
-			effect := &all[index[id]]
-			if name := was.Release.String(); !slices.Contains(effect.Releases, name) {
+			effect := &all[index[change.id()]]
+			if !slices.Contains(effect.Releases, name) {
 				effect.Releases = append(effect.Releases, name)
-			}
-			if last := len(effect.Targets) - 1; nameTargets && (last < 0 || effect.Targets[last] != was.Target.Name) {
-				effect.Targets = append(effect.Targets, was.Target.Name)
 			}
 		}
 	}
@@ -131,4 +132,26 @@ func effects(before, after []*run, nameTargets bool, compare func(was, is *run) 
 		}
 	}
 	return all
+}
+
+// effectsByTarget joins the effects that several targets have in common.
+type effectsByTarget struct {
+	all   []Effect
+	index map[string]int
+}
+
+// add takes in a target's effects. Its name is "" if it is the only one.
+func (e *effectsByTarget) add(name string, effects []Effect) {
+	if e.index == nil {
+		e.index = map[string]int{}
+	}
+	for _, effect := range effects {
+		id := effect.id() + scopeOf(effect)
+		if _, seen := e.index[id]; !seen {
+			e.index[id], e.all = len(e.all), append(e.all, effect)
+		}
+		if joined := &e.all[e.index[id]]; name != "" {
+			joined.Targets = append(joined.Targets, name)
+		}
+	}
 }

@@ -1,10 +1,11 @@
 // Package fix makes patches that fix findings or migrate a node, and proves each by simulating it.
 //
-// Targets that share a file form a group. For a finding, a strategy drafts a plan: edits for tomledit,
-// and an intent that names the keys which may gain or lose a value. A strategy does not look for side
-// effects. The proof does: it checks the whole group again with the edits in memory, on every release
-// and in every variant, and keeps the patch only if the finding is gone, none is new, and no value
-// changes outside the intent. All findings of a rule are tried as one patch, and halved if that fails.
+// Targets are taken one at a time. For a finding, a strategy drafts a plan: edits for tomledit, and an
+// intent that names the keys which may gain or lose a value. A strategy does not look for side effects.
+// The proof does: with the edits in memory it checks the target again, and each other that reads those
+// files, on every release and in every variant. It keeps the patch only if the finding is gone, none is
+// new, and no value changes outside the intent.
+// All findings of a rule are tried as one patch, and halved if that fails.
 //
 // An edit of an assembled file is written back to the literal text that it came from, and the proof
 // assembles the node again. A migration is one plan for a whole node, proved across two releases.
@@ -20,13 +21,17 @@ import (
 	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
-// The limits on the simulations of one group of targets: all that fit in a number of bytes, within bounds.
+// The limits on the trials for one target: all that fit in a number of bytes, within bounds.
 const (
 	maxTrialBytes        = 8 << 20
 	minTrials, maxTrials = 32, 256
 )
+
+// maxRechecks is how often, on average, a target is checked again for a patch to a file that it shares.
+const maxRechecks = 64
 
 // Options are what fixing and migrating share.
 type Options struct {
@@ -74,118 +79,133 @@ type Left struct {
 }
 
 // Fix fixes the findings that have one right answer. It writes nothing.
-func Fix(p *target.Set, options Options) (*Result, error) {
-	if _, err := check.Run(p, check.Options{Rules: options.Rules}); err != nil {
-		return nil, err
-	}
-	p, others, err := withRealRoots(p, options)
+func Fix(set *target.Set, options Options) (*Result, error) {
+	checked, err := check.Run(set, check.Options{Rules: options.Rules})
 	if err != nil {
 		return nil, err
 	}
-	options.others = others
-	groups, err := groupsOf(p, options)
+	set, options.others, err = withRealRoots(set, options)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{}
-	var files []map[string]edited
-	for _, g := range groups {
-		original, err := g.evaluate(nil)
-		if err != nil {
+	g, err := newFleet(set, options)
+	if err != nil {
+		return nil, err
+	}
+	f := &fixing{
+		fleet: g, witnesses: maxRechecks * len(g.targets), refusals: map[lint.Identity]error{},
+		outcomes: make([]outcome, len(g.targets)), reached: map[int]bool{},
+	}
+	for index := range g.own {
+		if err := f.fixTarget(index); err != nil {
 			return nil, err
 		}
-		s := &search{
-			prover: prover{g, min(max(maxTrialBytes/g.size(), minTrials), maxTrials)},
-			at:     original, refusals: map[lint.Identity]error{},
-		}
-		s.fixAll()
-		files, result.Fixed = append(files, s.at.files), append(result.Fixed, s.fixes...)
-		if len(s.fixes) > 0 {
-			nameTargets := len(p.Targets) > 1
-			result.Effects = append(result.Effects, effects(original.runs, s.at.runs, nameTargets, allEffects)...)
-			result.Drivers = append(result.Drivers, effects(original.runs, s.at.runs, nameTargets, driverEffects)...)
-		}
-		for _, finding := range s.at.findings() {
-			if !options.covers(finding) {
-				continue
-			}
-			if finding.Severity < options.least() {
-				result.Notes++
-				continue
-			}
-			left := Left{Finding: finding}
-			if err := s.refusals[finding.Identity()]; err != nil && !errors.Is(err, errNoOneAnswer) {
-				left.Why = err.Error()
-			}
-			result.Left = append(result.Left, left)
+	}
+	for index := range f.reached {
+		if err := f.recheck(index); err != nil {
+			return nil, err
 		}
 	}
-	result.Files, err = patchOf(files)
-	return result, err
+	return f.result(checked), nil
 }
 
-// search fixes a group's findings until none that is left can be.
-type search struct {
-	prover
+// fixing is one run of Fix, which takes one target at a time.
+type fixing struct {
+	*fleet
 
-	at       *state
-	fixes    []Change
-	refusals map[lint.Identity]error
+	witnesses int
+	refusals  map[lint.Identity]error
+	fixed     []Change
+	outcomes  []outcome
+	// reached are the targets that another's patch has changed.
+	reached map[int]bool
 }
 
-func (s *search) fixAll() {
-	for progress := -1; progress < len(s.fixes); {
-		progress = len(s.fixes)
-		for _, rule := range strategies() {
-			s.fixSome(s.at.candidates(s.options.least())[rule.id])
-		}
-	}
+// outcome is what the patch does to one target, and what it leaves.
+type outcome struct {
+	effects, drivers []Effect
+	findings         []lint.Finding
+	// secretsBefore and secretsAfter are the places from which its assembled files get theirs.
+	secretsBefore, secretsAfter []source.Span
 }
 
-// fixSome tries one patch for many findings of a rule, so that their number costs no more
-// simulations. If that fails, it tries each half.
-func (s *search) fixSome(candidates []candidate) {
-	candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
-		_, err := s.draft(c, 0, true)
-		if s.trials <= 0 && err == nil {
-			err = errTooMany
-		}
-		s.refusals[c.finding.Identity()] = err
-		return err != nil
-	})
-	if len(candidates) == 1 {
-		after, fixes, err := s.fixAlone(s.at, candidates[0])
-		s.refusals[candidates[0].finding.Identity()] = err
-		s.keep(after, fixes)
-	} else if len(candidates) > 1 {
-		planned, fixes := s.draftAll(candidates)
-		after, fixes, err := s.prove(s.at, planned, fixes)
-		if s.keep(after, fixes); err != nil {
-			s.fixSome(slices.Clone(candidates[:len(candidates)/2]))
-			s.fixSome(s.refresh(candidates[len(candidates)/2:]))
-		}
+func (f *fixing) fixTarget(index int) error {
+	original, err := f.evaluate(index, nil)
+	if err != nil {
+		return err
 	}
+	size := sizeOfRun(f.targets[index]) * len(original.runs)
+	trials := min(max(maxTrialBytes/size, minTrials), maxTrials)
+	s := &search{prover: prover{f.fleet, trials, &f.witnesses}, at: original, refusals: f.refusals}
+	s.fixAll()
+	addEdits(f.accepted, s.at.files)
+	for _, reader := range f.otherReaders(index, s.at.files) {
+		f.reached[reader] = true
+	}
+	f.fixed = append(f.fixed, s.fixes...)
+	f.record(original, s.at)
+	return nil
 }
 
-func (s *search) keep(after *state, fixes []Change) {
-	if after != nil {
-		s.at, s.fixes = after, append(s.fixes, fixes...)
+// recheck compares a target as it is on disk with what all the patches make of it.
+func (f *fixing) recheck(index int) error {
+	before, err := f.check(index, f.targets[index])
+	if err != nil {
+		return err
 	}
+	after, err := f.evaluate(index, nil)
+	if err == nil {
+		f.record(before, after)
+	}
+	return err
 }
 
-// refresh finds some candidates again in the present state, whose lines may have moved.
-// Of findings that share an identity it takes the last ones.
-func (s *search) refresh(stale []candidate) []candidate {
-	wanted := map[lint.Identity]int{}
-	for _, c := range stale {
-		wanted[c.finding.Identity()]++
+func (f *fixing) record(before, after *state) {
+	each := outcome{secretsBefore: before.secrets, secretsAfter: after.secrets}
+	if before != after {
+		pairs := pairRuns(before, after)
+		each.effects, each.drivers = effects(pairs, allEffects), effects(pairs, driverEffects)
 	}
-	var fresh []candidate
-	for _, c := range slices.Backward(s.at.candidates(s.options.least())[stale[0].finding.Rule]) {
-		if wanted[c.finding.Identity()]--; wanted[c.finding.Identity()] >= 0 {
-			fresh = append(fresh, c)
+	if after.index < f.own {
+		each.findings = slices.DeleteFunc(slices.Clone(after.findings), func(finding lint.Finding) bool {
+			return !f.options.covers(finding)
+		})
+	}
+	f.outcomes[after.index] = each
+}
+
+func (f *fixing) result(checked *check.Result) *Result {
+	result := &Result{Fixed: f.fixed}
+	var findings []lint.Finding
+	var before, after []source.Span
+	var values, drivers effectsByTarget
+	for index, each := range f.outcomes {
+		findings = append(findings, each.findings...)
+		before, after = append(before, each.secretsBefore...), append(after, each.secretsAfter...)
+		name := ""
+		if len(f.targets) > 1 {
+			name = f.targets[index].Name
+		}
+		values.add(name, each.effects)
+		drivers.add(name, each.drivers)
+	}
+	result.Files, result.Effects, result.Drivers = patchOf(f.accepted, before, after), values.all, drivers.all
+	// What no target covers is not checked, and so not fixed either.
+	for _, finding := range checked.Findings {
+		if len(finding.Targets) == 0 && finding.Rule == check.NotChecked.ID {
+			findings = append(findings, finding)
 		}
 	}
-	slices.Reverse(fresh)
-	return fresh
+	for _, finding := range lint.Fold(findings) {
+		if finding.Severity < f.options.least() {
+			result.Notes++
+			continue
+		}
+		left := Left{Finding: finding}
+		if err := f.refusals[finding.Identity()]; err != nil && !errors.Is(err, errNoOneAnswer) {
+			left.Why = err.Error()
+		}
+		result.Left = append(result.Left, left)
+	}
+	return result
 }

@@ -111,7 +111,7 @@ func TestOffersAreBoundedAndApply(t *testing.T) {
 	found := node.load()
 	findings := must(check.Run(found, check.Options{Rules: rules.All()}))(t).Findings
 	offered := 0
-	for _, edits := range Offers(found, findings, Options{Rules: rules.All()}) {
+	for _, edits := range Offers(found, findings, Options{Rules: rules.All()}, Exporting) {
 		if len(edits) == 1 {
 			span := edits[0].Span
 			must(span, os.WriteFile(span.File.Name, slices.Concat(span.File.Data[:span.Start], []byte(edits[0].Text), span.File.Data[span.End:]), 0o644))(t)

@@ -1,6 +1,9 @@
 package fix
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,11 +26,13 @@ type Goal struct {
 	CertsD bool
 }
 
-// Migration is a proved patch that takes a project's targets to another release.
+// Migration is a proved patch that takes some targets to another release.
 type Migration struct {
 	Goal  Goal
 	Files []patch.File
 	Nodes []Node
+	// Skipped names the targets that are left to a person, and says why.
+	Skipped []string
 }
 
 // Node says what a migration means for one target.
@@ -63,90 +68,106 @@ type Loss struct {
 	Idle bool
 }
 
-// Migrate rewrites every file that a project's targets load for another release. It writes nothing.
-func Migrate(p *target.Set, goal Goal, options Options) (*Migration, error) {
-	if _, err := check.Run(p, check.Options{Rules: options.Rules}); err != nil {
-		return nil, err
-	}
-	groups, err := groupsOf(p, options)
+// Migrate rewrites every file that a set's targets load for another release. It writes nothing.
+func Migrate(set *target.Set, goal Goal, options Options) (*Migration, error) {
+	checked, err := check.Run(set, check.Options{Rules: options.Rules})
 	if err != nil {
 		return nil, err
 	}
-	migration := &Migration{Goal: goal}
-	var all []map[string]edited
-	for _, g := range groups {
-		files, nodes, err := g.migrate(goal)
-		if err != nil {
-			return nil, err
-		}
-		all, migration.Nodes = append(all, files), append(migration.Nodes, nodes...)
+	g, err := newFleet(set, options)
+	if err != nil {
+		return nil, err
 	}
-	migration.Files, err = patchOf(all)
-	return migration, err
-}
-
-func (g *group) migrate(goal Goal) (map[string]edited, []Node, error) {
-	whole, moves := map[string]edited{}, make([]*move, g.own)
-	for i := range moves {
-		moves[i] = &move{group: g, Goal: goal, index: i}
-		files, err := moves[i].draft()
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", g.targets[i].Name, err)
+	migration, whole := &Migration{Goal: goal}, map[string]edited{}
+	drafts := make([]draft, g.own)
+	for index := range drafts {
+		drafts[index] = g.draftMigration(index, goal, nil)
+		if why := drafts[index].skipped; why != nil {
+			migration.Skipped = append(migration.Skipped, g.targets[index].Name+": "+why.Error())
 		}
-		for name, file := range files {
+		for name, file := range drafts[index].files {
 			// A file that one target needs more in is tried for all of them.
 			if len(file.after) >= len(whole[name].after) {
 				whole[name] = file
 			}
 		}
 	}
-	nodes := make([]Node, len(moves))
-	for i, each := range moves {
-		if err := each.prove(whole); err != nil {
-			return nil, nil, fmt.Errorf("%s: cannot be migrated to %s: %w", g.targets[i].Name, goal.To, err)
-		}
-		nodes[i] = each.node
+	if len(migration.Skipped) == g.own && g.own > 0 {
+		return nil, errors.New(migration.Skipped[0])
 	}
-	return whole, nodes, g.checkNeighbours(whole)
-}
-
-// checkNeighbours fails if a target that is not being migrated would suffer.
-func (g *group) checkNeighbours(files map[string]edited) error {
-	if g.own == len(g.targets) {
-		return nil
-	}
-	before, err := g.evaluate(nil)
-	if err != nil {
-		return err
-	}
-	after, err := g.evaluate(files)
-	if err != nil {
-		return err
-	}
-	for i, was := range before.runs {
-		if slices.ContainsFunc(g.targets[:g.own], func(own *target.Target) bool { return own.Name == was.Target.Name }) {
+	var secrets []source.Span
+	migrated := map[string]bool{}
+	for index, each := range drafts {
+		if each.skipped != nil {
 			continue
 		}
-		if err := harm(was, after.runs[i], intent{}); err != nil {
+		if g.differsFor(index, each.files, whole) {
+			each = g.draftMigration(index, goal, whole)
+		}
+		if err := cmp.Or(each.failed, each.skipped); err != nil {
+			return nil, fmt.Errorf("%s: %w", g.targets[index].Name, err)
+		}
+		migration.Nodes, secrets = append(migration.Nodes, each.node), append(secrets, each.secrets...)
+		migrated[g.targets[index].Name] = true
+	}
+	migration.Files = patchOf(whole, checked.Secrets, secrets)
+	return migration, g.checkUnmigrated(migrated, whole)
+}
+
+// draft is the migration of one target, without its simulations.
+type draft struct {
+	files   map[string]edited
+	node    Node
+	secrets []source.Span
+	// failed stops the whole migration. skipped says why a target that ctrdlint cannot write is left out of it.
+	failed, skipped error
+}
+
+// draftMigration plans a target's migration, and proves its own files or else those that all targets agree on.
+func (g *fleet) draftMigration(index int, goal Goal, agreed map[string]edited) draft {
+	m := &move{fleet: g, Goal: goal, index: index}
+	files, err := m.draft()
+	if err == nil {
+		if agreed != nil {
+			files = agreed
+		}
+		if err = m.prove(files); err != nil {
+			err = fmt.Errorf("cannot be migrated to %s: %w", goal.To, err)
+		}
+	}
+	if err != nil && (g.targets[index].IsAssembled() || errors.Is(err, refusal(whyAssumedRoot))) {
+		return draft{skipped: err}
+	}
+	return draft{files: files, node: m.node, secrets: m.secrets, failed: err}
+}
+
+// differsFor reports whether a target would get other files than it has drafted.
+func (g *fleet) differsFor(index int, drafted, whole map[string]edited) bool {
+	for name := range g.inputs[index] {
+		if !bytes.Equal(drafted[name].after, whole[name].after) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkUnmigrated fails if a target that is not being migrated would suffer.
+func (g *fleet) checkUnmigrated(migrated map[string]bool, files map[string]edited) error {
+	for _, index := range g.otherReaders(-1, files) {
+		if migrated[g.targets[index].Name] {
+			continue
+		}
+		if err := g.harmTo(index, nil, files, nil); err != nil {
 			return fmt.Errorf("the files are shared, and %w; migrate the targets together", err)
 		}
 	}
 	return nil
 }
 
-// runOn checks one target, with some files edited, on one release.
-func (g *group) runOn(index int, files map[string]edited, rel release.Release) (*run, error) {
-	runs, err := g.check([]*target.Target{g.overlay(index, files).On(rel)})
-	if err != nil {
-		return nil, err
-	}
-	return runs[0], nil
-}
-
 // startingRelease returns the release whose values a migration keeps: the newest that is named and
 // comes before the goal, or else the newest for which the files' config version is the newest.
 func startingRelease(target *target.Target, to release.Release) (release.Release, error) {
-	newest, err := merge.Simulate(target.Node, release.Newest())
+	newest, err := merge.Simulate(target.Main(target.Releases[0]).Node, release.Newest())
 	if err != nil {
 		return release.Release{}, err
 	}

@@ -11,10 +11,18 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// The limits on what Offers simulates, for one group of targets and in all.
+// maxOfferTrials bounds the patches that Offers tries for one target.
+const maxOfferTrials = 8
+
+// Effort is what Offers may simulate, in bytes of input.
+type Effort int
+
+// The efforts.
 const (
-	maxOfferTrials = 8
-	maxOfferBytes  = 512 << 10
+	// Hinting is for a report that only says that there is a patch. It adds a few milliseconds.
+	Hinting Effort = 64 << 10
+	// Exporting is for a report that carries the edits.
+	Exporting Effort = 512 << 10
 )
 
 // Edit replaces a span with new text.
@@ -23,10 +31,10 @@ type Edit struct {
 	Text string
 }
 
-// Offers returns, for each finding of a project that has been checked, the edits of a patch
-// that fixes it and is proved on its own; nil if there is none. The work is bounded, so
-// that of very many findings only the first get an offer.
-func Offers(p *target.Set, findings []lint.Finding, options Options) [][]Edit {
+// Offers returns, for each finding of a set that has been checked, the edits of a patch that fixes it
+// and is proved on its own; nil if there is none. The work is bounded, so that of very many findings only
+// the first get an offer.
+func Offers(set *target.Set, findings []lint.Finding, options Options, effort Effort) [][]Edit {
 	offers := make([][]Edit, len(findings))
 	wanted, named := map[place][]int{}, map[string]bool{}
 	for i, finding := range findings {
@@ -37,24 +45,23 @@ func Offers(p *target.Set, findings []lint.Finding, options Options) [][]Edit {
 			}
 		}
 	}
-	if len(wanted) == 0 {
+	// Finding out which targets a template reaches costs as much as the check itself.
+	isCostly := effort == Hinting && slices.ContainsFunc(set.Targets, (*target.Target).IsAssembled)
+	if len(wanted) == 0 || isCostly {
 		return offers
 	}
-	groups, _ := groupsOf(p, options) // With a target that cannot be loaded, nothing can be proved.
-	budget := maxOfferBytes
-	for _, g := range groups {
-		size := g.size()
-		if size > budget || !slices.ContainsFunc(g.targets[:g.own], func(target *target.Target) bool { return named[target.Name] }) {
-			continue
+	g, err := newFleet(set, options)
+	if err != nil {
+		return offers // With a target that cannot be loaded, nothing can be proved.
+	}
+	budget := int(effort)
+	for index, t := range set.Targets {
+		if budget < 2*bytesPerRun {
+			break
 		}
-		from, err := g.evaluate(nil)
-		if err != nil {
-			continue
+		if named[t.Name] {
+			budget -= g.offer(index, budget, wanted, offers)
 		}
-		trials := min(maxOfferTrials, budget/size)
-		p := &prover{g, trials}
-		p.offer(from, wanted, offers)
-		budget -= size * (1 + trials - p.trials)
 	}
 	return offers
 }
@@ -68,20 +75,36 @@ type place struct {
 
 func placeOf(finding lint.Finding) place { return place{finding.Identity(), finding.Span.Start} }
 
-func (p *prover) offer(from *state, wanted map[place][]int, offers [][]Edit) {
-	byRule := from.candidates(p.options.least())
+// offer proves what patches for one target fit in a budget, and returns what that has cost.
+func (g *fleet) offer(index, budget int, wanted map[place][]int, offers [][]Edit) int {
+	t := g.targets[index]
+	size := sizeOfRun(t) * len(t.Releases)
+	if 2*size > budget {
+		return 0
+	}
+	from, err := g.evaluate(index, nil)
+	if err != nil {
+		return size
+	}
+	size = size * len(from.runs) / len(t.Releases)
+	trials, witnesses := min(maxOfferTrials, budget/size-1), budget/size/2
+	left := witnesses
+	p := &prover{g, trials, &left}
+	byRule := from.candidates(g.options)
 	for _, rule := range strategies() {
 		for _, c := range byRule[rule.id] {
-			if p.trials <= 0 {
-				return
+			indexes := wanted[placeOf(c.reported)]
+			if p.trials <= 0 || len(indexes) == 0 || offers[indexes[0]] != nil {
+				continue
 			}
 			if after, _, err := p.fixAlone(from, c); err == nil {
-				for _, index := range wanted[placeOf(c.finding)] {
-					offers[index] = editsOf(after.files)
+				for _, at := range indexes {
+					offers[at] = editsOf(after.files)
 				}
 			}
 		}
 	}
+	return size * (1 + trials - p.trials + 2*(witnesses-left))
 }
 
 // editsOf spells edited files as replacements of runs of lines.
@@ -89,27 +112,14 @@ func editsOf(files map[string]edited) []Edit {
 	var edits []Edit
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := files[name]
-		before, after := slices.Collect(strings.Lines(string(file.Data))), slices.Collect(strings.Lines(string(file.after)))
+		before := slices.Collect(strings.Lines(string(file.Data)))
 		offsets := make([]int, len(before)+1)
 		for i, line := range before {
 			offsets[i+1] = offsets[i] + len(line)
 		}
-		for _, hunk := range patch.Hunks(before, after) {
-			for start := 0; start < len(hunk); start++ {
-				if hunk[start].Mark == ' ' {
-					continue
-				}
-				first, removed, added := hunk[start], 0, 0
-				for ; start < len(hunk) && hunk[start].Mark != ' '; start++ {
-					if hunk[start].Mark == '-' {
-						removed++
-					} else {
-						added++
-					}
-				}
-				span := source.Span{File: file.File, Start: offsets[first.Before], End: offsets[first.Before+removed]}
-				edits = append(edits, Edit{span, strings.Join(after[first.After:first.After+added], "")})
-			}
+		for _, change := range patch.Changes(before, slices.Collect(strings.Lines(string(file.after)))) {
+			span := source.Span{File: file.File, Start: offsets[change.Start], End: offsets[change.End]}
+			edits = append(edits, Edit{span, strings.Join(change.Lines, "")})
 		}
 	}
 	return edits

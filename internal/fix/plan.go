@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -20,6 +21,11 @@ type plan struct {
 	// transfers say between which files text or values pass.
 	transfers []transfer
 	intent    intent
+	// run is the first whose files the plan edits, and elsewhere what it is meant to do in other variants.
+	run       *run
+	elsewhere intents
+	// made are the node's files as the plan has last left them.
+	made []edited
 	// summary says in a few words what the edits do.
 	summary string
 	// rewritesTree is set on edits that serve every finding of their rule, so that a patch needs them once.
@@ -41,10 +47,45 @@ type intent struct {
 }
 
 func newPlan() *plan {
-	return &plan{intent: intent{gains: map[string]bool{}, losses: map[string]bool{}}}
+	return &plan{intent: newIntent(), elsewhere: intents{}}
 }
 
-func settingID(key merge.Key) string { return keys.Newest(key).String() }
+func newIntent() intent { return intent{gains: map[string]bool{}, losses: map[string]bool{}} }
+
+// intents has an intent for each variant, by its condition. A variant with none must not change.
+type intents map[string]intent
+
+// everyVariant is the key of an intent that was drafted on stored files, which every variant has alike.
+const everyVariant = "\x00"
+
+func (all intents) add(when string, more intent) {
+	own, found := all[when]
+	if !found {
+		own = newIntent()
+	}
+	own.add(more)
+	all[when] = own
+}
+
+func (all intents) addPlan(p *plan) {
+	when := everyVariant
+	if p.run.built != nil {
+		when = p.run.when()
+	}
+	all.add(when, p.intent)
+	for when, each := range p.elsewhere {
+		all.add(when, each)
+	}
+}
+
+func (all intents) of(r *run) intent {
+	if own, found := all[r.when()]; found {
+		return own
+	}
+	return all[everyVariant]
+}
+
+func keyID(key merge.Key) string { return keys.Newest(key).String() }
 
 func (i *intent) add(other intent) {
 	maps.Copy(i.gains, other.gains)
@@ -56,6 +97,10 @@ func (p *plan) add(other *plan) {
 	p.steps, p.texts = append(p.steps, other.steps...), append(p.texts, other.texts...)
 	p.transfers = append(p.transfers, other.transfers...)
 	p.intent.add(other.intent)
+	p.run = cmp.Or(p.run, other.run)
+	for when, each := range other.elsewhere {
+		p.elsewhere.add(when, each)
+	}
 	p.rewritesTree = p.rewritesTree || other.rewritesTree
 }
 
@@ -64,24 +109,24 @@ func (p *plan) edit(file *source.File, edit func(*tomledit.File)) {
 }
 
 func (p *plan) set(file *source.File, key merge.Key, data any) {
-	p.intent.gains[settingID(key)] = true
+	p.intent.gains[keyID(key)] = true
 	p.edit(file, func(file *tomledit.File) { file.Set(key, data) })
 }
 
 // setItem changes one item of a written list.
 func (p *plan) setItem(write *merge.Write, index int, data any) {
-	p.intent.gains[settingID(write.Moved)] = true
+	p.intent.gains[keyID(write.Moved)] = true
 	p.set(write.Span.File, write.Key.Child(strconv.Itoa(index)), data)
 }
 
 func (p *plan) remove(write *merge.Write) {
-	p.intent.losses[settingID(write.Moved)] = true
+	p.intent.losses[keyID(write.Moved)] = true
 	p.edit(write.Span.File, func(file *tomledit.File) { file.Remove(write.Key) })
 }
 
 // move gives a write another key, and perhaps another file.
 func (p *plan) move(write *merge.Write, into *source.File, to merge.Key) {
-	p.intent.gains[settingID(to)] = true
+	p.intent.gains[keyID(to)] = true
 	edit := func(file, into *tomledit.File) { file.Move(write.Key, into, to) }
 	p.steps = append(p.steps, step{write.Span.File, into, edit})
 	p.takes(write.Span.File, into)
@@ -113,37 +158,51 @@ func (p *plan) touched() []*source.File {
 	return slices.Compact(files)
 }
 
-// apply returns the files that the plan changes, by name.
-func (p *plan) apply() (map[string]edited, error) {
-	var sources []*source.File
+// fileID is the same for the copies of a file that runs on several releases have read.
+// A script may make several files, which all go by its name.
+type fileID struct{ name, nodePath string }
+
+func idOf(file *source.File) fileID {
+	if file.Assembly == nil {
+		return fileID{name: file.Name}
+	}
+	return fileID{file.Name, file.Path}
+}
+
+// apply returns the node's files that the plan changes.
+func (p *plan) apply() ([]edited, error) {
+	var files []edited
 	var editors []*tomledit.File
-	byName := map[string]*tomledit.File{}
+	index := map[fileID]int{}
 	for _, each := range p.steps {
 		for _, file := range []*source.File{each.file, each.into} {
-			if byName[file.Name] != nil {
+			if _, isOpen := index[idOf(file)]; isOpen {
 				continue
 			}
 			editor, err := tomledit.Open(file)
 			if err != nil {
 				return nil, err
 			}
-			byName[file.Name], sources, editors = editor, append(sources, file), append(editors, editor)
+			index[idOf(file)] = len(files)
+			files, editors = append(files, edited{File: file}), append(editors, editor)
 		}
-		each.edit(byName[each.file.Name], byName[each.into.Name])
+		each.edit(editors[index[idOf(each.file)]], editors[index[idOf(each.into)]])
 	}
 	contents, err := tomledit.Apply(editors...)
 	if err != nil {
 		return nil, err
 	}
-	files := map[string]edited{}
-	for i, file := range sources {
-		files[file.Name] = edited{file, append([]byte{}, contents[i]...)}
+	for i := range files {
+		files[i].after = append([]byte{}, contents[i]...)
 	}
 	for _, text := range p.texts {
-		if other, ok := files[text.Name]; ok && !slices.Equal(other.after, text.after) {
+		at, isEdited := index[idOf(text.File)]
+		if !isEdited {
+			index[idOf(text.File)], files = len(files), append(files, text)
+		} else if !slices.Equal(files[at].after, text.after) {
 			return nil, errors.New(text.Name + " would need two different changes")
 		}
-		files[text.Name] = text
 	}
+	p.made = files
 	return files, nil
 }

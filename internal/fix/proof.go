@@ -44,31 +44,74 @@ func newFindings(before, after []lint.Finding) []lint.Finding {
 }
 
 // disprove says why a patch must not be kept, or returns nil. The patch is to fix a number of
-// findings of some identities, on every target and release that has them.
-func disprove(before, after *state, fixed map[lint.Identity]int, meant intent, least lint.Severity) error {
-	for i, was := range before.runs {
-		is := after.runs[i]
-		left, had, counted := tally(is.Findings, least), tally(was.Findings, least), map[lint.Identity]int{}
-		for _, finding := range was.Findings {
-			if id := finding.Identity(); finding.Severity >= least && counted[id] < fixed[id] {
-				counted[id]++
-				if had[concernOf(finding)]--; had[concernOf(finding)] < left[concernOf(finding)] {
-					return fmt.Errorf("the patch would not fix it on %s", was)
-				}
+// findings at some sites, on every release and in every variant that has them.
+func disprove(before, after *state, fixed map[site]int, meant intents, least lint.Severity) error {
+	for _, each := range pairRuns(before, after) {
+		if each.was == nil {
+			if err := harmInNewVariant(before, each.is); err != nil {
+				return err
 			}
+			continue
 		}
-		if err := harm(was, is, meant); err != nil {
+		if !isGone(each, fixed, least) {
+			return fmt.Errorf("the patch would not fix it on %s", each.was)
+		}
+		if err := harm(each.was, each.is, meant.of(each.was)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) String() string {
-	if r.isOwn {
-		return "containerd " + r.Release.String()
+// isGone reports whether a run has lost as many findings as the patch is to fix there.
+func isGone(runs pair, fixed map[site]int, least lint.Severity) bool {
+	if runs.was.built != nil {
+		least = lint.Note // The rules' own severities are not those that the user sees.
 	}
-	return fmt.Sprintf("target %s, containerd %s", r.Target.Name, r.Release)
+	left, had, counted := tally(runs.is.Findings, least), tally(runs.was.Findings, least), map[site]int{}
+	for _, finding := range runs.was.Findings {
+		at := siteOf(finding)
+		if finding.Severity < least || counted[at] >= fixed[at] {
+			continue
+		}
+		counted[at]++
+		had[concernOf(finding)]--
+		if had[concernOf(finding)] < left[concernOf(finding)] {
+			return false
+		}
+	}
+	return true
+}
+
+// harmInNewVariant judges a pair of conditions that was not worth trying before the patch.
+func harmInNewVariant(before *state, is *run) error {
+	var known []lint.Finding
+	for _, was := range before.runs {
+		known = append(known, was.Findings...)
+	}
+	if found := newFindings(known, is.Findings); len(found) > 0 {
+		return fmt.Errorf("with the patch there is a new %s finding on %s: %s", found[0].Rule, is, found[0].Message)
+	}
+	return nil
+}
+
+func (r *run) String() string {
+	name := "containerd " + r.Release.String()
+	if r.isOther {
+		name = "target " + r.node.Name + ", " + name
+	}
+	if r.when() != "" {
+		name += " when " + r.when()
+	}
+	return name
+}
+
+// isWorse reports whether a start ends worse than it did. An unknown end is worse only than a good one.
+func isWorse(is, was lint.Outcome) bool {
+	if is == lint.Unknown || was == lint.Unknown {
+		return is != was && (was == lint.OK || is != lint.OK && is != lint.Unknown)
+	}
+	return is > was
 }
 
 // harm says what a patch does to one run beyond its intent, or returns nil.
@@ -76,7 +119,7 @@ func harm(was, is *run, meant intent) error {
 	if found := newFindings(was.Findings, is.Findings); len(found) > 0 {
 		return fmt.Errorf("with the patch there is a new %s finding on %s: %s", found[0].Rule, was, found[0].Message)
 	}
-	if is.Outcome > was.Outcome || is.result().Partial && !was.result().Partial {
+	if isWorse(is.Outcome, was.Outcome) || is.result().Partial && !was.result().Partial {
 		return fmt.Errorf("the patch would stop %s from starting as it does", was)
 	}
 	if was.result().Partial { // With a file unread, there were no values to keep.
@@ -98,7 +141,7 @@ func harm(was, is *run, meant intent) error {
 func (i intent) covers(change diff.Change) bool {
 	among := func(settings map[string]bool, setting diff.Setting) bool {
 		return settings[change.Key.String()] ||
-			slices.ContainsFunc(setting.Value.Writes(), func(write *merge.Write) bool { return settings[settingID(write.Moved)] })
+			slices.ContainsFunc(setting.Value.Writes(), func(write *merge.Write) bool { return settings[keyID(write.Moved)] })
 	}
 	if isWritten(change.After) {
 		return i.revives || among(i.gains, change.After)

@@ -53,7 +53,7 @@ func TestFixHolds(t *testing.T) {
 			}
 			for _, change := range diff.Values(was.Result, after.Result) {
 				listed := slices.ContainsFunc(result.Effects, func(effect Effect) bool {
-					return change.Before.Value != nil && settingID(effect.Key) == settingID(change.Before.Value.Key())
+					return change.Before.Value != nil && keyID(effect.Key) == keyID(change.Before.Value.Key())
 				})
 				// Only the settings that a fix rewrites may fall back to a default.
 				rewritten := slices.Contains(change.Key, "registry") || change.Key.Last() == "systemd_cgroup"

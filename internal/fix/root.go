@@ -27,7 +27,7 @@ func withRealRoots(set *target.Set, options Options) (*target.Set, map[string]bo
 			named[name] = true
 		}
 		dropIns := slices.DeleteFunc(own, func(name string) bool { return !isDropIn(name) })
-		if !t.HasAssumedRoot() || len(dropIns) == 0 {
+		if !t.HasAssumedRoot() || t.IsAssembled() || len(dropIns) == 0 {
 			targets = append(targets, t)
 			continue
 		}

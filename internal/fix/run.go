@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
@@ -11,15 +12,27 @@ import (
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-// run is one target on one release, with what it takes to write into its files.
+// run is one target on one release and in one variant, with what it takes to write into its files.
 type run struct {
-	check.Replay
 	*cri.Settings
 
-	isOwn bool
+	// index is the target's in the fleet, and releases are all that it is checked on.
+	index    int
+	releases []release.Release
+	Release  release.Release
+	node     *lint.Target
+	// built is nil for a tree that is stored as it stands.
+	built   *build.Variant
+	Outcome lint.Outcome
+	// Findings lie in the node's own files. Those of an assembled node are neither graded nor silenced.
+	Findings []lint.Finding
+	// isOther is set if the patch is for another target.
+	isOther bool
+
 	files map[*source.File]*merge.File
 	// highestVersion is the highest that a file states.
 	highestVersion int
@@ -29,13 +42,17 @@ type run struct {
 	versions  map[*source.File]int
 }
 
-func newRun(checked check.Replay, isOwn bool) *run {
+func newRun(index int, replay check.Replay, variant check.Variant) *run {
 	r := &run{
-		Replay: checked, Settings: cri.Of(checked.Result), isOwn: isOwn,
+		Settings: cri.Of(variant.Result), index: index, releases: replay.Target.Releases, Release: replay.Release,
+		node: variant.Target, built: variant.Built, Outcome: variant.Outcome, Findings: variant.Findings,
 		files: map[*source.File]*merge.File{}, suppliers: map[string]*source.File{}, versions: map[*source.File]int{},
 		outlines: map[*source.File]*tomldoc.Document{},
 	}
-	for _, file := range checked.Result.Files {
+	if r.built == nil {
+		r.Findings = replay.Findings
+	}
+	for _, file := range variant.Result.Files {
 		r.highestVersion = max(r.highestVersion, file.Version)
 		r.files[file.Source], r.versions[file.Source] = file, r.versionOf(file)
 		for _, write := range file.Writes {
@@ -47,7 +64,17 @@ func newRun(checked check.Replay, isOwn bool) *run {
 	return r
 }
 
-func (r *run) result() *merge.Result { return r.Replay.Result }
+func (r *run) result() *merge.Result { return r.Result }
+
+// conditions returns each condition that leads to the run's variant. The main variant's first is "".
+func (r *run) conditions() []string {
+	if r.built == nil {
+		return []string{""}
+	}
+	return r.built.Conditions
+}
+
+func (r *run) when() string { return r.conditions()[0] }
 
 func (r *run) has(behaviour profile.Range) bool { return behaviour.Has(r.Release) }
 

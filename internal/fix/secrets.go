@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/secret"
@@ -13,13 +14,13 @@ import (
 type transfer struct{ from, into *source.File }
 
 // keepsSecrets fails if a plan would put a secret where more people can read it.
-func (g *group) keepsSecrets(planned *plan, files map[string]edited) error {
-	gains, checked := map[string]bool{}, map[transfer]bool{}
-	for name, file := range files {
-		gains[name] = len(planned.transfers) > 0 && gainsSecret(file)
+func (g *fleet) keepsSecrets(planned *plan, files []edited) error {
+	gains, checked := map[fileID]bool{}, map[transfer]bool{}
+	for _, file := range files {
+		gains[idOf(file.File)] = len(planned.transfers) > 0 && gainsSecret(file)
 	}
 	for _, each := range planned.transfers {
-		if checked[each] || !gains[each.into.Name] {
+		if checked[each] || !gains[idOf(each.into)] {
 			continue
 		}
 		checked[each] = true
@@ -49,7 +50,7 @@ func gainsSecret(file edited) bool {
 	return slices.ContainsFunc(secret.Find(file.after).Spans(&source.File{Data: file.after}), isNew)
 }
 
-func (g *group) exposureOf(name string) host.Exposure {
+func (g *fleet) exposureOf(name string) host.Exposure {
 	exposure, known := g.exposures[name]
 	if !known {
 		exposure = g.set.Workspace().ExposureOf(name)
@@ -61,7 +62,7 @@ func (g *group) exposureOf(name string) host.Exposure {
 // wider says how one file is more exposed than another, or returns "".
 func wider(from, into host.Exposure) string {
 	switch {
-	case into.Readers&^from.Readers != 0:
+	case into.Readers&^from.Readers != 0, into.Readers != 0 && !strings.HasPrefix(into.Behind+"/", from.Behind+"/"):
 		return "more users may read"
 	case into.Tracked && !from.Tracked:
 		return "git tracks"

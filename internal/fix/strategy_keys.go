@@ -60,7 +60,11 @@ func useGuessedKeys(f *fixer) bool {
 			if guess.Kind == suggest.None {
 				return false
 			}
-			return f.decline("it may stand for " + f.spell(write.Span.File, guess.Key).String() + ", but that is not certain; rename it, or delete it")
+			name := f.spell(write.Span.File, guess.Key).String()
+			if guess.Kind == suggest.Opposite {
+				return f.decline("the release has only " + name + ", which means the opposite")
+			}
+			return f.decline("it may stand for " + name + ", but that is not certain")
 		}
 		to := f.spell(write.Span.File, guess.Key)
 		if rivals := f.Lookup(guess.Key).Writes(); len(rivals) == 1 && rivals[0].Span.File == write.Span.File && !tomldoc.Equal(rivals[0].Data, write.Data) {
@@ -118,6 +122,9 @@ func copyToWinner(f *fixer) bool {
 	for _, write := range f.finding.Writes {
 		if slices.Contains(write.Key, "0") { // An array of tables has no key to set.
 			return false
+		}
+		if !isLiteral(write.Span) {
+			return f.decline(write.Span.String() + " takes its value from a variable, so it cannot be copied; move the line by hand")
 		}
 		f.set(f.winner(), write.Key, write.Data)
 		f.takes(write.Span.File, f.winner())
@@ -180,7 +187,7 @@ func convertValue(f *fixer) bool {
 			return false
 		}
 		f.set(write.Span.File, write.Key, data)
-		f.intent.gains[settingID(write.Moved)], summary = true, "write it as "+field.Kind.String()
+		f.intent.gains[keyID(write.Moved)], summary = true, "write it as "+field.Kind.String()
 		f.intent.revives = f.intent.revives || write.Moved[0] == "version" || write.Moved[0] == "imports"
 	}
 	return f.did(summary)

@@ -58,7 +58,7 @@ func useContactedHost(f *fixer) bool {
 	for value := range f.Registry().Get("configs", written).Leaves() {
 		for _, write := range value.Writes() {
 			if at := slices.Index(write.Key, written); at > 0 {
-				f.intent.losses[settingID(write.Moved)] = true
+				f.intent.losses[keyID(write.Moved)] = true
 				f.rename(write, slices.Concat(write.Key[:at], merge.Key{address.Host}, write.Key[at+1:]))
 			}
 		}
@@ -80,7 +80,7 @@ func nameCertsDir(f *fixer) bool {
 	if dirs[0] == "" { // The finding names the folder that goes unread.
 		dirs = []string{f.finding.Subject}
 	}
-	tree, isAsked := nodefs.New(f.Target.FS), len(f.Lookup(key).Writes()) > 0
+	tree, isAsked := nodefs.New(f.node.FS), len(f.Lookup(key).Writes()) > 0
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
 		return !path.IsAbs(dir) || !tree.IsDir(dir) || dir == dockerCertsDir && !isAsked
 	})
@@ -170,7 +170,7 @@ func anchorFilePath(f *fixer) bool {
 	if !ok {
 		return false
 	}
-	tree, summary := nodefs.New(f.Target.FS), ""
+	tree, summary := nodefs.New(f.node.FS), ""
 	var visit func(node *tomldoc.Node, key merge.Key)
 	visit = func(node *tomldoc.Node, key merge.Key) {
 		for i, item := range node.Items {

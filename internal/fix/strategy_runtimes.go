@@ -81,7 +81,7 @@ func useRuntimeOptions(f *fixer) bool {
 		default:
 			return false
 		}
-		f.intent.losses[settingID(write.Moved)], summary = true, "set "+keys.Short(key)+" instead"
+		f.intent.losses[keyID(write.Moved)], summary = true, "set "+keys.Short(key)+" instead"
 	}
 	return f.did(summary)
 }
@@ -100,7 +100,7 @@ func addRuntimesTable(f *fixer) bool {
 		runtime, _ := f.Runtime(builtInHandler)
 		f.set(writes[0].Span.File, writes[0].Key[:len(writes[0].Key)-1].Child("runtimes", builtInHandler, "runtime_type"), runtime.Type())
 		for _, write := range writes {
-			f.intent.gains[settingID(write.Moved)] = true
+			f.intent.gains[keyID(write.Moved)] = true
 		}
 	}
 	return f.did("add the runtimes table that migration looks for")

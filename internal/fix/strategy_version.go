@@ -14,7 +14,7 @@ import (
 
 // rewrite translates the files that need it to a config version, which every release of the target must read.
 func (f *fixer) rewrite(version int, needs func(*merge.File) bool) bool {
-	if version < 2 || slices.ContainsFunc(f.Target.Releases, func(rel release.Release) bool { return profile.Of(rel).ConfigVersion < version }) {
+	if version < 2 || slices.ContainsFunc(f.releases, func(rel release.Release) bool { return profile.Of(rel).ConfigVersion < version }) {
 		return false
 	}
 	f.summary, f.rewritesTree, f.intent.revives = fmt.Sprintf("write every file for version %d", version), true, true

@@ -185,7 +185,7 @@ func (t *translator) isIdle(write *merge.Write, key merge.Key) bool {
 }
 
 func (t *translator) commentOut(write *merge.Write, note string) {
-	t.intent.losses[settingID(write.Moved)] = true
+	t.intent.losses[keyID(write.Moved)] = true
 	t.edit(write.Span.File, func(file *tomledit.File) { file.CommentOut(write.Key, note) })
 }
 

@@ -115,3 +115,28 @@ func common(before, after []string) (keptBefore, keptAfter []bool) {
 	}
 	return keptBefore, keptAfter
 }
+
+// Change replaces the lines from Start up to End with others.
+type Change struct {
+	Start, End int
+	Lines      []string
+}
+
+// Changes returns the runs of lines that differ between two texts.
+func Changes(before, after []string) []Change {
+	var changes []Change
+	inRun := false
+	for _, line := range align(before, after) {
+		if line.Mark != ' ' && !inRun {
+			changes = append(changes, Change{Start: line.Before, End: line.Before})
+		}
+		inRun = line.Mark != ' '
+		switch line.Mark {
+		case '-':
+			changes[len(changes)-1].End++
+		case '+':
+			changes[len(changes)-1].Lines = append(changes[len(changes)-1].Lines, after[line.After])
+		}
+	}
+	return changes
+}

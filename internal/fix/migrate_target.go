@@ -12,12 +12,13 @@ import (
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-// move is the migration of one target of a group.
+// move is the migration of one target.
 type move struct {
-	*group
+	*fleet
 	Goal
 
 	index      int
@@ -27,18 +28,20 @@ type move struct {
 	// handled are the writes that the patch removes, and accounts for.
 	handled map[*merge.Write]bool
 	pinned  map[string]bool
+	// secrets are the places from which the last run's assembled files get theirs.
+	secrets []source.Span
 }
 
 // draft returns the target's files as they would be on the new release.
 func (m *move) draft() (map[string]edited, error) {
-	if m.targets[m.index].HasAssumedRoot() && slices.ContainsFunc(filesRead(m.targets[m.index]), isDropIn) {
-		return nil, errors.New(whyAssumedRoot)
-	}
 	from, err := startingRelease(m.targets[m.index], m.To)
 	if err != nil {
 		return nil, err
 	}
-	if m.before, err = m.runOn(m.index, nil, from); err != nil {
+	if m.before, err = m.runOn(nil, from); err != nil {
+		return nil, err
+	}
+	if err := m.mayMigrate(); err != nil {
 		return nil, err
 	}
 	if faults := m.before.result().Faults; len(faults) > 0 {
@@ -51,16 +54,45 @@ func (m *move) draft() (map[string]edited, error) {
 	if err := m.translate(); err != nil {
 		return nil, err
 	}
-	files, err := m.apply(m.translator.plan)
+	files, err := m.apply(m.index, m.translator.plan)
 	if err != nil {
 		return nil, err
 	}
-	after, err := m.runOn(m.index, files, m.To)
+	after, err := m.runOn(files, m.To)
 	if err != nil {
 		return nil, err
 	}
 	m.pinValues(after)
-	return m.apply(m.translator.plan)
+	return m.apply(m.index, m.translator.plan)
+}
+
+// mayMigrate refuses a node of which too little is known to keep its values.
+func (m *move) mayMigrate() error {
+	switch files := m.before.result().Files; {
+	case m.before.hasAssumedRoot() && (len(files) > 1 || m.before.built != nil):
+		return refusal(whyAssumedRoot)
+	case m.targets[m.index].IsImage, m.before.built != nil && len(m.before.built.Gaps) > 0:
+		return refusal(m.whyNotEditable(m.before, m.before.root()))
+	}
+	return nil
+}
+
+// runOn checks the target, with some files edited, on one release.
+func (m *move) runOn(files map[string]edited, rel release.Release) (*run, error) {
+	t, err := m.patched(m.index, files)
+	if err != nil {
+		return nil, err
+	}
+	s, err := m.check(m.index, t.On(rel))
+	if err != nil {
+		return nil, err
+	}
+	if len(s.runs) > 1 {
+		return nil, fmt.Errorf("it has %d variants, and migrate rewrites only a config that has one; "+
+			"`ctrdlint diff --to %s` shows what changes", len(s.runs), m.To)
+	}
+	m.secrets = s.secrets
+	return s.runs[0], nil
 }
 
 func (m *move) translate() error {
@@ -72,7 +104,7 @@ func (m *move) translate() error {
 			return err
 		}
 		for _, file := range converted.touched() {
-			if why := m.whyNotEditable(t.Target, file); why != "" {
+			if why := m.whyNotEditable(m.before, file); why != "" {
 				return errors.New(why)
 			}
 		}
@@ -85,12 +117,11 @@ func (m *move) translate() error {
 		if isDone {
 			return false
 		}
-		why := m.whyNotEditable(t.Target, file.Source)
-		if why != "" {
+		why := m.whyNotEditable(m.before, file.Source)
+		if why != "" && !file.Source.Assumed {
 			m.node.Unedited = append(m.node.Unedited, why)
-			return false
 		}
-		return true
+		return why == ""
 	})
 	t.add(converted)
 	for _, write := range t.lost {
@@ -141,7 +172,7 @@ func wasAsked(change diff.Change) bool {
 // isDerived reports whether the old release made a value from that of another key, as it does the ttrpc address.
 func isDerived(change diff.Change) bool {
 	return wasAsked(change) && change.Key.HasPrefix(merge.Key{"plugins", keys.TTRPC}) &&
-		settingID(change.Before.Value.Writes()[0].Moved) != change.Key.String()
+		keyID(change.Before.Value.Writes()[0].Moved) != change.Key.String()
 }
 
 // pinValues writes down the values that would fall back to a default: those that the old release
@@ -188,7 +219,7 @@ func (m *move) homeOf(after *run, change diff.Change) *source.File {
 			homes = append(homes, file.Source)
 		}
 	}
-	at := slices.IndexFunc(homes, func(file *source.File) bool { return file != nil && m.whyNotEditable(m.before.Target, file) == "" })
+	at := slices.IndexFunc(homes, func(file *source.File) bool { return file != nil && m.whyNotEditable(m.before, file) == "" })
 	if at < 0 {
 		return nil
 	}
@@ -197,7 +228,7 @@ func (m *move) homeOf(after *run, change diff.Change) *source.File {
 
 // prove simulates the migrated files on the new release and on the target's later ones, and completes the account.
 func (m *move) prove(files map[string]edited) error {
-	after, err := m.runOn(m.index, files, m.To)
+	after, err := m.runOn(files, m.To)
 	if err != nil {
 		return err
 	}
@@ -238,11 +269,11 @@ func (m *move) proveOnLater(files map[string]edited) error {
 		if !m.node.Target.Pinned || later.Compare(m.To) <= 0 {
 			continue
 		}
-		was, err := m.runOn(m.index, nil, later)
+		was, err := m.runOn(nil, later)
 		if err != nil {
 			return err
 		}
-		is, err := m.runOn(m.index, files, later)
+		is, err := m.runOn(files, later)
 		if err != nil {
 			return err
 		}
@@ -255,7 +286,7 @@ func (m *move) proveOnLater(files map[string]edited) error {
 }
 
 func (m *move) startsAsBefore(after, before *run) error {
-	if after.Outcome <= before.Outcome && len(after.result().Faults) <= len(before.result().Faults) {
+	if !isWorse(after.Outcome, before.Outcome) && len(after.result().Faults) <= len(before.result().Faults) {
 		return nil
 	}
 	cause := "it would not start as it does now"

@@ -1,0 +1,106 @@
+package fix
+
+import (
+	"cmp"
+	"slices"
+
+	"ctrdlint/internal/show"
+	"ctrdlint/lint"
+)
+
+// sighting is a finding as the rules made it in one run, in the node's own files.
+type sighting struct {
+	*run
+
+	finding lint.Finding
+}
+
+// candidate is a finding to fix, in the first run that has it.
+type candidate struct {
+	sighting
+
+	// reported is the finding as the user sees it.
+	reported lint.Finding
+	// repeats are the other findings that the same text of a template brings: in a loop, or in other variants.
+	repeats []sighting
+}
+
+// site is what a patch must do away with. In a stored file, whose lines the patch may move,
+// that is a finding's identity. In an assembled one it is a rule at the origin of the text.
+type site struct {
+	lint.Identity
+
+	offset int
+}
+
+func siteOf(finding lint.Finding) site {
+	origin := finding.Span.Origin()
+	if origin.IsZero() || finding.Span.File.Assembly == nil {
+		return site{Identity: finding.Identity()}
+	}
+	return site{lint.Identity{Rule: finding.Rule, File: origin.File.Name}, origin.Start}
+}
+
+// candidates returns the findings of a state that are reported with at least a severity, each once, by rule.
+func (s *state) candidates(options Options) map[string][]candidate {
+	type wording struct{ rule, subject, message string }
+	reported := map[wording][]lint.Finding{}
+	for _, finding := range s.findings {
+		if finding.Severity >= options.least() && options.covers(finding) {
+			words := wording{finding.Rule, finding.Subject, finding.Message}
+			reported[words] = append(reported[words], finding)
+		}
+	}
+	return candidatesIn(s.runs, func(each sighting) (lint.Finding, bool) {
+		finding := each.finding
+		same := reported[wording{finding.Rule, finding.Subject, finding.Message}]
+		if len(same) == 0 || each.built == nil {
+			return finding, len(same) > 0 && finding.Severity >= options.least() && options.covers(finding)
+		}
+		place := show.PlaceOf(finding.Span)
+		at := slices.IndexFunc(same, func(other lint.Finding) bool { return other.Span.Line() == place.Line })
+		return same[max(at, 0)], true
+	})
+}
+
+// candidatesIn gathers the findings of some runs for which wanted returns the reported form.
+func candidatesIn(runs []*run, wanted func(sighting) (lint.Finding, bool)) map[string][]candidate {
+	var all []*candidate
+	first := map[site]*candidate{}
+	for _, each := range runs {
+		for _, finding := range each.Findings {
+			seen := sighting{each, finding}
+			earlier := first[siteOf(finding)]
+			if earlier != nil && each.built != nil {
+				earlier.repeats = append(earlier.repeats, seen)
+			} else if reported, ok := wanted(seen); ok && (earlier == nil || earlier.run == each) {
+				all = append(all, &candidate{sighting: seen, reported: reported})
+				first[siteOf(finding)] = cmp.Or(earlier, all[len(all)-1])
+			}
+		}
+	}
+	byRule := map[string][]candidate{}
+	for _, c := range all {
+		byRule[c.finding.Rule] = append(byRule[c.finding.Rule], *c)
+	}
+	return byRule
+}
+
+// uncovered returns the findings that a patch has brought, of the rule that is fixed first.
+func uncovered(before, after *state) []candidate {
+	fresh := map[*run]map[concern]int{}
+	for _, each := range pairRuns(before, after) {
+		if each.was != nil {
+			fresh[each.is] = tally(newFindings(each.was.Findings, each.is.Findings), lint.Warning)
+		}
+	}
+	byRule := candidatesIn(after.runs, func(each sighting) (lint.Finding, bool) {
+		return each.finding, each.finding.Severity >= lint.Warning && fresh[each.run][concernOf(each.finding)] > 0
+	})
+	for _, rule := range strategies() {
+		if found := byRule[rule.id]; len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package fix
+
+import (
+	"fmt"
+	"slices"
+
+	"ctrdlint/internal/target"
+	"ctrdlint/merge/source"
+)
+
+// refusal is a reason not to make a patch, in words for the user.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// whyNotEditable says why a file of a run's node must be left as it is, or returns "".
+func (g *fleet) whyNotEditable(r *run, file *source.File) string {
+	t := g.targets[r.index]
+	switch {
+	case file == nil:
+		return "the node has no root file"
+	case t.IsImage:
+		return "the files lie in a built image; change what builds it"
+	case file.Assumed || r.hasAssumedRoot() && !isHostsFile(file.Path):
+		return whyAssumedRoot
+	case r.built != nil && len(r.built.Gaps) > 0:
+		return r.built.Gaps[0].Span.String() + " was not checked, so no patch can be proved"
+	case file.Assembly != nil:
+		return "" // Its origins are judged once it is known which of them change.
+	}
+	return g.whyNotWritable(t, file)
+}
+
+// whyNotWritable says why a file of the repository must be left as it is, or returns "".
+func (g *fleet) whyNotWritable(t *target.Target, file *source.File) string {
+	_, onDisk := t.DiskPath(file.Path)
+	switch owner := t.Owner(file); {
+	case !onDisk && file.Data == nil:
+		return "there is no folder for " + file.Path
+	case g.options.others[file.Name]:
+		return file.Name + " would have to change too; name the folder that has both files"
+	case owner != "" && !slices.Contains(g.options.Owners, owner):
+		return fmt.Sprintf("%s belongs to %s (if that is you, pass --owner %s)", file.Name, owner, owner)
+	case g.set.Borrows(file.Name):
+		return file.Name + " is not part of the tree"
+	}
+	return ""
+}
+
+// hasAssumedRoot reports whether the run's root file is a guess, or starts from one.
+func (r *run) hasAssumedRoot() bool {
+	if r.root() == nil || r.root().Assumed {
+		return r.root() != nil
+	}
+	if r.built == nil {
+		return false
+	}
+	file, _ := r.built.File(r.root().Path)
+	return file.Assumed
+}

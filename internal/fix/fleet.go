@@ -1,0 +1,211 @@
+package fix
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/host"
+	"ctrdlint/internal/target"
+)
+
+// fleet is the targets that a patch may reach, and the files that each is made of. It keeps no
+// simulation, so that memory does not grow with the number of targets.
+type fleet struct {
+	set     *target.Set
+	options Options
+	targets []*target.Target
+	// own counts the first targets, whose findings are fixed. The others must only come to no harm.
+	own int
+	// inputs has, for each target, the names of its files and where the node has them.
+	// A template or a script is not on the node, and has no path.
+	inputs []map[string][]string
+	// readers has the targets that are made of a file, and mounts those that have files of a layer.
+	readers map[string][]int
+	mounts  map[mount][]int
+	// accepted are the files that proved patches have changed so far.
+	accepted map[string]edited
+	// exposures has those that were looked up, by the file's name.
+	exposures map[string]host.Exposure
+}
+
+// mount is a folder of the repository, and the node's folder that it supplies.
+type mount struct{ dir, nodeDir string }
+
+func mountOf(name, nodePath string) mount {
+	for nodePath != "/" && path.Base(name) == path.Base(nodePath) {
+		name, nodePath = path.Dir(name), path.Dir(nodePath)
+	}
+	return mount{name, nodePath}
+}
+
+// newFleet gathers a set's targets, which must have been checked, and their neighbours.
+func newFleet(set *target.Set, options Options) (*fleet, error) {
+	neighbours, err := set.Neighbours()
+	if err != nil {
+		return nil, err
+	}
+	if len(neighbours) > 0 {
+		if _, err := check.Run(set.Of(neighbours), check.Options{Rules: options.Rules}); err != nil {
+			return nil, err
+		}
+	}
+	g := &fleet{
+		set: set, options: options, targets: slices.Concat(set.Targets, neighbours), own: len(set.Targets),
+		readers: map[string][]int{}, mounts: map[mount][]int{},
+		accepted: map[string]edited{}, exposures: map[string]host.Exposure{},
+	}
+	for i, t := range g.targets {
+		g.inputs = append(g.inputs, map[string][]string{})
+		for _, nodePath := range t.Opened() {
+			g.addInput(i, t.Origin(nodePath), nodePath)
+		}
+		for _, name := range sourcesOf(t) {
+			g.addInput(i, name, "")
+		}
+	}
+	return g, nil
+}
+
+// sourcesOf returns the names of the templates and scripts that make a target, in any variant.
+func sourcesOf(t *target.Target) []string {
+	if !t.IsAssembled() {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, rel := range t.Releases {
+		for _, variant := range t.Variants(rel) {
+			for _, file := range variant.Sources() {
+				names[file.Name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func (g *fleet) addInput(index int, name, nodePath string) {
+	if _, known := g.inputs[index][name]; !known {
+		g.inputs[index][name], g.readers[name] = nil, append(g.readers[name], index)
+	}
+	if nodePath == "" {
+		return
+	}
+	g.inputs[index][name] = append(g.inputs[index][name], nodePath)
+	at := mountOf(name, nodePath)
+	if users := g.mounts[at]; len(users) == 0 || users[len(users)-1] != index {
+		g.mounts[at] = append(users, index)
+	}
+}
+
+// apply carries out a target's plan in memory, and finds the targets that get the files which it has not read.
+func (g *fleet) apply(index int, planned *plan) (map[string]edited, error) {
+	made, err := planned.apply()
+	if err != nil {
+		return nil, err
+	}
+	if err := g.keepsSecrets(planned, made); err != nil {
+		return nil, err
+	}
+	files, err := writeBack(made)
+	if err != nil {
+		return nil, err
+	}
+	for name, file := range files {
+		if why := g.whyNotWritable(g.targets[index], file.File); why != "" {
+			return nil, refusal(why)
+		}
+		if _, isRead := g.inputs[index][name]; isRead {
+			continue
+		}
+		for _, i := range append([]int{index}, g.mounts[mountOf(name, file.Path)]...) {
+			if _, isRead := g.inputs[i][name]; !isRead && g.targets[i].Origin(file.Path) == name {
+				g.addInput(i, name, file.Path)
+			}
+		}
+	}
+	return files, nil
+}
+
+// otherReaders returns the targets, but for one, that are made of some files.
+func (g *fleet) otherReaders(index int, files map[string]edited) []int {
+	var readers []int
+	for name := range files {
+		readers = append(readers, g.readers[name]...)
+	}
+	slices.Sort(readers)
+	return slices.DeleteFunc(slices.Compact(readers), func(i int) bool { return i == index })
+}
+
+// patched returns a target with the edits that reach it. Of several sets of edits, the first to have a file counts.
+func (g *fleet) patched(index int, edits ...map[string]edited) (*target.Target, error) {
+	byName, byNodePath := map[string][]byte{}, map[string][]byte{}
+	for name, nodePaths := range g.inputs[index] {
+		at := slices.IndexFunc(edits, func(files map[string]edited) bool { return files[name].File != nil })
+		if at < 0 {
+			continue
+		}
+		byName[name] = edits[at][name].after
+		for _, nodePath := range nodePaths {
+			byNodePath[nodePath] = byName[name]
+		}
+	}
+	t := g.targets[index]
+	if len(byName) == 0 {
+		return t, nil
+	}
+	if t.IsAssembled() {
+		var err error
+		if t, err = t.Patched(byName); err != nil {
+			return nil, err
+		}
+	}
+	return t.Overlay(byNodePath), nil
+}
+
+// evaluate checks a target with the accepted edits and some more.
+func (g *fleet) evaluate(index int, files map[string]edited) (*state, error) {
+	t, err := g.patched(index, files, g.accepted)
+	if err != nil {
+		return nil, err
+	}
+	s, err := g.check(index, t)
+	if err == nil {
+		s.files = files
+	}
+	return s, err
+}
+
+// check runs the rules on a copy of a target.
+func (g *fleet) check(index int, t *target.Target) (*state, error) {
+	checked, err := check.Run(g.set.Only(t), check.Options{Rules: g.options.Rules, KeepResults: true})
+	if err != nil {
+		return nil, err
+	}
+	s := &state{index: index, secrets: checked.Secrets}
+	for _, replay := range checked.Replays {
+		s.findings = append(s.findings, replay.Findings...)
+		for _, variant := range replay.Variants {
+			s.runs = append(s.runs, newRun(index, replay, variant))
+		}
+	}
+	return s, nil
+}
+
+// A run and a file cost about as much as this many bytes of input.
+const bytesPerRun, bytesPerFile = 4096, 256
+
+// sizeOfRun is about what it costs to check a target on one release and in one variant, in bytes of input.
+func sizeOfRun(t *target.Target) int {
+	size := bytesPerRun
+	for _, nodePath := range t.Opened() {
+		if info, err := fs.Stat(t.FS, nodePath[1:]); err == nil {
+			size += bytesPerFile + int(info.Size())
+		}
+	}
+	for _, manifest := range t.Manifests {
+		size += len(manifest.Data)
+	}
+	return size
+}

@@ -1,0 +1,89 @@
+package fix
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/patch"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// edited is a file with its new content. A file that is new has no Data.
+type edited struct {
+	*source.File
+
+	after []byte
+}
+
+// state is one target with some files edited, checked on every release and in every variant.
+type state struct {
+	index int
+	files map[string]edited
+	runs  []*run
+	// findings are as `check` reports them: at their origins, and without those that are silenced.
+	findings []lint.Finding
+	// secrets are the places from which its assembled files get theirs.
+	secrets []source.Span
+}
+
+// with returns the edits of a state followed by more.
+func (s *state) with(more map[string]edited) map[string]edited {
+	files := map[string]edited{}
+	maps.Copy(files, s.files)
+	addEdits(files, more)
+	return files
+}
+
+// addEdits lays later edits over some, which go on starting from the files on disk.
+func addEdits(files, later map[string]edited) {
+	for name, file := range later {
+		file.File = cmp.Or(files[name].File, file.File)
+		files[name] = file
+	}
+}
+
+// pair is a run before and after a patch. was is nil for a variant that only the patch brings.
+type pair struct{ was, is *run }
+
+// pairRuns matches the runs of two states by their release and by each condition that leads to them.
+func pairRuns(before, after *state) []pair {
+	type variant struct{ release, when string }
+	earlier := map[variant]*run{}
+	for _, was := range before.runs {
+		for _, when := range was.conditions() {
+			earlier[variant{was.Release.String(), when}] = was
+		}
+	}
+	var pairs []pair
+	for _, is := range after.runs {
+		first := len(pairs)
+		for _, when := range is.conditions() {
+			each := pair{earlier[variant{is.Release.String(), when}], is}
+			if each.was != nil && !slices.Contains(pairs[first:], each) {
+				pairs = append(pairs, each)
+			}
+		}
+		if len(pairs) == first {
+			pairs = append(pairs, pair{is: is})
+		}
+	}
+	return pairs
+}
+
+// patchOf returns the files that differ, sorted by name, with the places that supply secrets before and after.
+func patchOf(files map[string]edited, before, after []source.Span) []patch.File {
+	var changed []patch.File
+	for name, file := range files {
+		if !bytes.Equal(file.Data, file.after) {
+			changed = append(changed, patch.File{
+				Name: name, Before: file.Data, After: file.after, SecretsBefore: before, SecretsAfter: after,
+			})
+		}
+	}
+	slices.SortFunc(changed, func(a, b patch.File) int { return strings.Compare(a.Name, b.Name) })
+	return changed
+}
