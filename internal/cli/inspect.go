@@ -31,7 +31,7 @@ Exit code 1 means that the daemon could not load the files.`,
 		},
 	}
 	cmd.Flags().Var(format, "format", "how to write the values")
-	cmd.Flags().BoolVar(&annotate, "annotate", false, "mark each value with its file and line, as a default, or as printed but unused")
+	cmd.Flags().BoolVar(&annotate, "annotate", false, "mark each value with its origin, and as a default, unknown or printed but unused")
 	return cmd
 }
 
@@ -69,9 +69,13 @@ func (a *app) inspect(paths []string, render func(inspect.View) (string, error))
 	if err != nil {
 		return err
 	}
-	text, err := render(inspect.View{Node: target.Node, Result: result, Printer: a.printer()})
+	view := inspect.View{Node: target.Node, Result: result, Complete: target.Complete, Printer: a.printer()}
+	text, err := render(view)
 	if err == nil {
 		err = a.print(text)
+	}
+	for _, caveat := range view.Caveats() {
+		a.notef("%s", caveat)
 	}
 	if len(result.Faults) == 0 {
 		return err

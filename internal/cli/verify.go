@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -70,12 +69,15 @@ func (a *app) verify(input string, paths []string) (*verify.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(found.Targets) > 1 {
-		names := show.List(targetNames(found.Targets))
-		return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(found.Targets), names)
+	chosen, err := found.One()
+	if err != nil {
+		return nil, err
 	}
-	answer, err := verify.Run(state, found, rules.All())
-	if err == nil && !found.Targets[0].Pinned {
+	if len(found.Targets) > 1 {
+		a.notef("this is %s, one of %d targets; choose another with --target", chosen.Name, len(found.Targets))
+	}
+	answer, err := verify.Run(state, found, chosen, rules.All())
+	if err == nil && !chosen.Pinned {
 		a.notef("no release is named, so this is containerd %s, which fits the input best; %s", answer.Release, howToPin)
 	}
 	return answer, err

@@ -21,9 +21,8 @@ import (
 
 const (
 	defaultCertsDir = "/etc/containerd/certs.d"
-	// anyRegistry and defaultHostDir name the mirror and the folder for registries that have none of their own.
-	anyRegistry    = "*"
-	defaultHostDir = "_default"
+	// anyRegistry names the inline mirror for registries that have none of their own.
+	anyRegistry = "*"
 )
 
 // inlineRegistries are the mirrors and TLS settings that a node has in its config files.
@@ -72,7 +71,7 @@ func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error)
 	for _, domain := range inline.registries() {
 		text, err := inline.hostsFile(domain)
 		if err == nil {
-			err = addFile(r, planned, path.Join("/", dir, strings.Replace(domain, anyRegistry, defaultHostDir, 1), "hosts.toml"), text)
+			err = addFile(r, planned, path.Join("/", dir, strings.Replace(domain, anyRegistry, registry.DefaultFolder, 1), "hosts.toml"), text)
 		}
 		if err != nil {
 			return nil, err

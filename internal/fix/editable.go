@@ -2,11 +2,15 @@ package fix
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/target"
 	"ctrdlint/merge/source"
 )
+
+const whyGenerated = "the distribution writes this file anew at each start; change its template or a drop-in"
 
 // refusal is a reason not to make a patch, in words for the user.
 type refusal string
@@ -21,6 +25,8 @@ func (g *fleet) whyNotEditable(r *run, file *source.File) string {
 		return "the node has no root file"
 	case t.IsImage:
 		return "the files lie in a built image; change what builds it"
+	case distro.IsGenerated(file.Path) && (file.Assembly == nil || path.Base(file.Name) == path.Base(file.Path)):
+		return whyGenerated
 	case file.Assumed || r.hasAssumedRoot() && !isHostsFile(file.Path):
 		return whyAssumedRoot
 	case r.built != nil && len(r.built.Gaps) > 0:

@@ -3,7 +3,6 @@ package fix
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/diff"
 	"ctrdlint/internal/nodefs"
@@ -49,32 +48,21 @@ func routeEffects(was, is *run) []Effect {
 	if was.Registry() == nil || is.Registry() == nil {
 		return nil
 	}
-	before, named := pullerOf(was)
-	after, more := pullerOf(is)
+	before, after := pullerOf(was), pullerOf(is)
+	// The scheme of localhost depends on the way of pulling, even where nothing names it.
+	domains := slices.Concat(before.Domains(), after.Domains(), []string{"localhost"})
 	var all []Effect
-	for _, domain := range slices.Compact(slices.Sorted(slices.Values(append(named, more...)))) {
-		if old, now := addresses(before, domain), addresses(after, domain); !slices.Equal(old, now) {
+	for _, domain := range slices.Compact(slices.Sorted(slices.Values(domains))) {
+		old, now := addresses(before, domain), addresses(after, domain)
+		if !slices.Equal(old, now) {
 			all = append(all, Effect{Key: merge.Key{"pulls", domain}, Before: old, After: now})
 		}
 	}
 	return all
 }
 
-// pullerOf returns how a run pulls, and the registries that it has settings for.
-func pullerOf(r *run) (*registry.Puller, []string) {
-	tree := nodefs.New(r.node.FS)
-	puller := registry.PullerOf(r.Settings, r.node.Node, tree)
-	domains := []string{"localhost"} // Its scheme depends on the way of pulling.
-	for _, mirror := range r.Registry().Get("mirrors").Members() {
-		domains = append(domains, mirror.Name())
-	}
-	for _, root := range puller.Roots {
-		folders, _ := tree.ReadDir(root) // A root need not exist.
-		for _, folder := range folders {
-			domains = append(domains, strings.Replace(folder.Name(), defaultHostDir, anyRegistry, 1))
-		}
-	}
-	return puller, domains
+func pullerOf(r *run) *registry.Puller {
+	return registry.PullerOf(r.Settings, r.node.Node, nodefs.New(r.node.FS))
 }
 
 // addresses returns what a pull from a registry tries, in order, each once.

@@ -181,6 +181,7 @@ func (m *move) pinValues(after *run) {
 	breaksPulls := slices.ContainsFunc(newFindings(m.before.Findings, after.Findings), func(finding lint.Finding) bool {
 		return finding.Rule == "unpack-config-missing" || finding.Rule == "config-path-list" && m.before.Registry().Get("config_path").Text() != ""
 	})
+	verifiers, _ := pullerOf(after).Verifiers()
 	// A zero that was written, and meant "not set", stood for the old default too.
 	changes := slices.DeleteFunc(m.changes(after), func(change diff.Change) bool { return !isWritten(change.Before) })
 	changes = append(changes, m.changedDefaults(after)...)
@@ -188,6 +189,9 @@ func (m *move) pinValues(after *run) {
 	for _, change := range changes {
 		wanted := m.KeepDefaults && !wasAsked(change) || isDerived(change) ||
 			breaksPulls && slices.Equal(change.Key, diff.LocalPull)
+		if verifiers != nil && slices.Equal(change.Key, diff.LocalPull) {
+			continue // Only the transfer service runs image verifiers.
+		}
 		key := keys.In(m.node.Version, change.Key)
 		field := m.translator.to.Root.At(key)
 		if !wanted || isWritten(change.After) || change.Before.Data == nil || change.After.Data == nil || field == nil || !canPin(change) {

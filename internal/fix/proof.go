@@ -125,6 +125,9 @@ func harm(was, is *run, meant intent) error {
 	if was.result().Partial { // With a file unread, there were no values to keep.
 		return nil
 	}
+	if bypassesVerifiers(is) && !bypassesVerifiers(was) {
+		return fmt.Errorf("the patch would make pulls bypass the image verifiers on %s", was)
+	}
 	runtime, _ := is.Runtime("")
 	if was.cgroupDriver() == systemdDriver && is.cgroupDriver() == cgroupfsDriver && len(runtime.SystemdCgroup().Writes()) == 0 {
 		return fmt.Errorf("the patch would take the default runtime from the systemd cgroup driver to cgroupfs on %s", was)
@@ -135,6 +138,12 @@ func harm(was, is *run, meant intent) error {
 		}
 	}
 	return nil
+}
+
+func bypassesVerifiers(r *run) bool {
+	puller := pullerOf(r)
+	dir, _ := puller.Verifiers()
+	return dir != nil && !puller.Transfer
 }
 
 // covers reports whether a change is meant. Defaults come and go only as the written values make them.

@@ -52,7 +52,7 @@ func useContactedHost(f *fixer) bool {
 	if err != nil || address.Host == "" {
 		return false
 	}
-	if isDockerHubAlias(address.Host) {
+	if registry.IsHubAlias(address.Host) {
 		address.Host = registry.DockerHubAPI
 	}
 	for value := range f.Registry().Get("configs", written).Leaves() {
@@ -64,10 +64,6 @@ func useContactedHost(f *fixer) bool {
 		}
 	}
 	return f.did("file the settings under " + address.Host)
-}
-
-func isDockerHubAlias(host string) bool {
-	return host == registry.DockerHub || host == "index.docker.io" || host == "hub.docker.com"
 }
 
 // dockerCertsDir is Docker's own, and no sign that CRI is meant to read it.
@@ -138,7 +134,7 @@ func addressOf(statement tomldoc.Statement) *url.URL {
 // useDockerHubServer names Docker Hub's registry in the place of its website.
 func useDockerHubServer(f *fixer) bool {
 	statement, ok := f.statement()
-	if !ok || !isDockerHubAlias(addressOf(statement).Host) {
+	if !ok || !registry.IsHubAlias(addressOf(statement).Host) {
 		return false
 	}
 	const hub = "https://" + registry.DockerHubAPI

@@ -21,7 +21,8 @@ func (v View) DumpTOML(annotate bool) string {
 func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.Key, annotate bool) {
 	members := slices.Clone(table.Members())
 	if version := table.Get("version"); len(header) == 0 {
-		members = slices.Insert(slices.DeleteFunc(members, func(member *merge.Value) bool { return member == version }), 0, version)
+		members = slices.DeleteFunc(members, func(member *merge.Value) bool { return member == version })
+		members = slices.Insert(members, 0, version)
 	}
 	for _, member := range members {
 		if !isLeaf(member) {
@@ -29,7 +30,7 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 		}
 		out.WriteString(v.Line(tomldoc.QuoteName(member.Name())) + " = " + v.TOML(member.Key(), member.Data()))
 		if annotate {
-			out.WriteString("  # " + show.Terminal(origin(member)))
+			out.WriteString("  # " + v.Line(v.origin(member)))
 		}
 		out.WriteByte('\n')
 	}
@@ -53,23 +54,6 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 
 func isLeaf(value *merge.Value) bool { return !value.IsTable() && len(value.Members()) == 0 }
 
-func origin(value *merge.Value) string {
-	var places []string
-	for _, write := range value.Writes() {
-		places = append(places, write.Span.String())
-	}
-	switch {
-	case value.Unused():
-		return strings.Join(append([]string{"printed but unused"}, places...), ", ")
-	case len(places) > 0:
-		return strings.Join(places, ", ")
-	case !value.Span().IsZero():
-		return "set by the migration of " + value.Span().String()
-	default:
-		return "default"
-	}
-}
-
 type annotatedDump struct {
 	Schema int              `json:"schema"`
 	Values []annotatedValue `json:"values"`
@@ -82,6 +66,8 @@ type annotatedValue struct {
 	Line    int    `json:"line,omitempty"`
 	Unused  bool   `json:"unused"`
 	Unknown bool   `json:"unknown,omitempty"`
+	// Definition is where a variable gets the value.
+	Definition *show.Place `json:"definition,omitempty"`
 }
 
 // WriteJSON prints the dump as nested objects or, with annotate, as a list of values with their places.
@@ -92,10 +78,14 @@ func (v View) WriteJSON(w io.Writer, annotate bool) error {
 	dump := annotatedDump{Schema: 1}
 	for value := range v.Result.Printed().Leaves() {
 		place := show.PlaceOf(value.Span())
-		dump.Values = append(dump.Values, annotatedValue{
+		entry := annotatedValue{
 			Key: value.Key().String(), Value: v.JSONValue(value.Key(), value.Data()),
 			File: place.File, Line: place.Line, Unused: value.Unused(), Unknown: value.HasPlaceholder(),
-		})
+		}
+		if writes := value.Writes(); len(writes) > 0 && !definitionOf(writes[0]).IsZero() {
+			entry.Definition = new(show.PlaceOf(definitionOf(writes[0])))
+		}
+		dump.Values = append(dump.Values, entry)
 	}
 	return show.WriteJSON(w, v.Printer, dump)
 }

@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
@@ -15,21 +16,21 @@ import (
 	"ctrdlint/merge"
 )
 
-// story is all that bears on one setting.
+// story is all that bears on one key.
 type story struct {
 	key    merge.Key
 	value  *merge.Value
 	writes []*merge.Write
-	// named is set if the query names the setting itself, not a table above it.
+	// named is set if the query names the key itself, not a table above it.
 	named bool
 }
 
-// Explain says why the settings that a query names have their values, or where an image would be pulled from.
+// Explain says why the keys that a query names have their values, or where an image is pulled from.
 func (v View) Explain(query string) (string, error) {
 	settings := cri.Of(v.Result)
 	stories := v.stories(settings)
-	for _, foldCase := range []bool{false, true} {
-		if matched := matching(stories, query, foldCase); len(matched) > 0 {
+	for _, match := range []func(key, pattern merge.Key) (merge.Key, bool){profile.Match, profile.MatchFold} {
+		if matched := matching(stories, query, match); len(matched) > 0 {
 			return v.tell(matched), nil
 		}
 	}
@@ -47,7 +48,7 @@ func (v View) Explain(query string) (string, error) {
 	return "", fmt.Errorf("no key of containerd %s or of these files ends in %q; %s", v.Result.Release, query, hint)
 }
 
-// stories returns one for each setting that the daemon has or that somebody wrote, in key order.
+// stories returns one for each key that the daemon has or that somebody wrote, in key order.
 func (v View) stories(settings *cri.Settings) []*story {
 	byKey := map[string]*story{}
 	at := func(key merge.Key) *story {
@@ -72,29 +73,35 @@ func (v View) stories(settings *cri.Settings) []*story {
 	return stories
 }
 
-func matching(stories []*story, query string, foldCase bool) []*story {
-	parts, ok := tomldoc.ParseKey(query)
+// matching returns the stories of the keys that end in a query, or else of those in a table that does.
+func matching(stories []*story, query string, match func(key, pattern merge.Key) (merge.Key, bool)) []*story {
+	pattern, ok := tomldoc.ParseKey(query)
 	if !ok {
 		return nil
 	}
-	// Names are compared as dotted text, so that a plugin's name may go without quotes or in part.
-	dotted := func(key merge.Key) string {
-		text := "." + strings.Join(key, ".") + "."
-		if foldCase {
-			return strings.ToLower(text)
-		}
-		return text
+	endsIn := func(key merge.Key) bool {
+		_, matches := match(key, pattern)
+		return matches
 	}
-	wanted := dotted(parts)
+	liesBelow := func(key merge.Key) bool {
+		for _, name := range []merge.Key{key, keys.Newest(key), keys.In(2, key)} {
+			for length := 1; length < len(name); length++ {
+				if endsIn(name[:length]) {
+					return true
+				}
+			}
+		}
+		return false
+	}
 	var named, below []*story
 	for _, each := range stories {
-		names := []merge.Key{each.key, keys.Newest(each.key), keys.In(2, each.key)}
+		names := []merge.Key{each.key}
 		for _, write := range each.writes {
 			names = append(names, write.Key)
 		}
-		if slices.ContainsFunc(names, func(name merge.Key) bool { return strings.HasSuffix(dotted(name), wanted) }) {
+		if slices.ContainsFunc(names, endsIn) {
 			named = append(named, &story{each.key, each.value, each.writes, true})
-		} else if slices.ContainsFunc(names, func(name merge.Key) bool { return strings.Contains(dotted(name), wanted) }) {
+		} else if slices.ContainsFunc(names, liesBelow) {
 			below = append(below, each)
 		}
 	}
@@ -106,7 +113,7 @@ func matching(stories []*story, query string, foldCase bool) []*story {
 
 func (v View) tell(stories []*story) string {
 	var out strings.Builder
-	// For a whole table, the settings that nobody wrote are a count.
+	// For a whole table, the keys that nobody wrote are a count.
 	written := slices.DeleteFunc(slices.Clone(stories), func(each *story) bool { return !each.named && len(each.writes) == 0 })
 	if len(written) == 0 {
 		written = stories
@@ -118,12 +125,12 @@ func (v View) tell(stories []*story) string {
 		out.WriteString(show.Bold.Paint(v.Color, v.Line(each.key.String())) + "\n")
 		v.rows(&out, each.writes, func(write *merge.Write) []string {
 			pair := v.Line(tomldoc.QuoteName(write.Key.Last())) + " = " + show.Cut(v.TOML(write.Key, write.Data), maxValue)
-			return []string{v.place(write.Span), pair}
+			return []string{originOfWrite(write, v.place), pair}
 		})
 		out.WriteString("  => " + v.verdict(each) + "\n")
 	}
 	if rest := len(stories) - len(written); rest > 0 {
-		fmt.Fprintf(&out, "\nand %s at the default\n", show.Count(rest, "more setting"))
+		fmt.Fprintf(&out, "\nand %s at the default\n", show.Count(rest, "more key"))
 	}
 	return out.String()
 }
@@ -136,26 +143,33 @@ func (v View) verdict(told *story) string {
 		case len(told.key) == 1 && told.key[0] == "imports":
 			return fmt.Sprintf("%s loaded; `ctrdlint trace` lists them", show.Count(len(v.Result.Files), "file"))
 		case handler != "" && !slices.Contains(cri.Of(v.Result).Handlers(), handler):
-			return v.Line(fmt.Sprintf("not set: the node has no runtime %q", handler))
+			return v.Line(fmt.Sprintf("not set: the node has no runtime %q", handler)) + v.unlessSpliced(told.key)
 		default:
-			return "not set: the daemon has no such value"
+			return "not set: the daemon has no such value" + v.unlessSpliced(told.key)
 		}
 	}
 	value := v.TOML(told.key, told.value.Data())
-	if !told.value.Span().IsZero() {
-		return value + ", " + show.Terminal(writtenAt(told.value))
+	_, isFlag := v.flagOf(told.value)
+	switch origin := v.Line(v.origin(told.value)); {
+	case isFlag:
+		return value + ", set by " + origin
+	case len(told.value.Writes()) > 0 && !told.value.HasPlaceholder() && !isBuiltIn(told.value.Span()):
+		return value + ", written at " + origin
+	case !told.value.Span().IsZero():
+		return value + ", " + origin
 	}
 	if slices.ContainsFunc(told.writes, func(write *merge.Write) bool {
 		return write.Fate != merge.InEffect && tomldoc.Equal(write.Data, told.value.Data())
 	}) {
 		return value + ", the default; it looks like what was written, but that is not in effect"
 	}
-	return value + ", the default"
+	return value + ", the default" + v.unlessSpliced(told.key)
 }
 
-func writtenAt(value *merge.Value) string {
-	if len(value.Writes()) == 0 {
-		return origin(value)
+// unlessSpliced qualifies the verdict on a key that nobody is seen to write.
+func (v View) unlessSpliced(key merge.Key) string {
+	if at, may := v.Result.MayHoldMore(key); may {
+		return ", unless the unknown text at " + v.Line(at.String()) + " sets it"
 	}
-	return "written at " + origin(value)
+	return ""
 }

@@ -30,7 +30,25 @@ func (v View) explainImage(settings *cri.Settings, image registry.Image) (string
 	for _, row := range show.Columns(rows) {
 		out.WriteString("  " + row + "\n")
 	}
+	for _, fault := range route.Faults(image) {
+		out.WriteString("  " + v.Line(v.failure(fault)) + "\n")
+	}
 	return out.String(), nil
+}
+
+// failure says when and why a pull fails, as `check` and `pod` do.
+func (v View) failure(fault registry.Fault) string {
+	text := "the pull fails, because " + fault.Problem
+	switch {
+	case fault.Kind == registry.BadCredentials:
+		text = "if the host asks for credentials, " + text
+	case !fault.Stops(v.Complete):
+		text = "unless the node gets " + fault.Absent + " later, " + text
+	}
+	if !fault.Span.IsZero() {
+		text += " (" + v.place(fault.Span) + ")"
+	}
+	return text
 }
 
 func role(host registry.Host, image registry.Image) string {
@@ -40,10 +58,11 @@ func role(host registry.Host, image registry.Image) string {
 		text = "tried"
 	case host.Pulls:
 		text = "layers only: it cannot resolve tags"
-	case host.Resolves && byTag:
-		text = "resolves the tag only"
 	default:
 		text = "skipped: it cannot pull"
+	}
+	if host.FallsBack {
+		text += ", then over http"
 	}
 	if host.HasAuth {
 		text += ", with credentials"

@@ -15,6 +15,8 @@ import (
 type View struct {
 	Node   merge.Node
 	Result *merge.Result
+	// Complete says that the files are the whole node.
+	Complete bool
 	show.Printer
 }
 
@@ -35,6 +37,9 @@ func (v View) fate(write *merge.Write) string {
 	if !write.Cause.IsZero() && write.Cause != write.Span && write.Cause != write.Header {
 		text += " (" + v.place(write.Cause) + ")"
 	}
+	if write.Unknown && write.Fate == merge.InEffect {
+		text += ", with an unknown value"
+	}
 	if write.Reason != "" {
 		text += ": " + write.Reason
 	}
@@ -51,7 +56,7 @@ func (v View) rows(out *strings.Builder, writes []*merge.Write, cells func(*merg
 		style := show.Red
 		if fate := writes[i].Fate; fate == merge.InEffect {
 			style = show.Green
-		} else if fate == merge.Overridden {
+		} else if fate == merge.Overridden || fate == merge.Undecided {
 			style = show.Yellow
 		}
 		fmt.Fprintf(out, "  %s%s\n", strings.TrimSuffix(row, "|"), style.Paint(v.Color, v.fate(writes[i])))

@@ -8,7 +8,6 @@ import (
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/target"
-	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -84,12 +83,10 @@ func renderFile(file *source.File, printer show.Printer, annotate bool) []string
 }
 
 func originOf(line source.Span) string {
-	pieces := text.Of(line)
-	isOwn := func(piece text.Piece) bool { return piece.Kind != text.Builtin }
 	if line.File.Assumed {
 		return "(assumed)"
 	}
-	if len(pieces) > 0 && !slices.ContainsFunc(pieces, isOwn) {
+	if isBuiltIn(line) {
 		return "(built in)"
 	}
 	return show.PlaceOf(line).File + ":" + strconv.Itoa(show.PlaceOf(line).Line)

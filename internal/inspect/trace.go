@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,7 @@ func (v View) Trace() string {
 		}
 		v.traceFile(&out, strconv.Itoa(i+1)+". ", file, how)
 	}
+	v.traceFlags(&out)
 	for _, file := range v.Result.Strays {
 		v.traceFile(&out, "", file, "never imported")
 	}
@@ -35,14 +37,37 @@ func (v View) Trace() string {
 }
 
 func (v View) traceFile(out *strings.Builder, number string, file *merge.File, how string) {
-	fmt.Fprintf(out, "%s (%s)\n", show.Bold.Paint(v.Color, number+show.Terminal(file.Source.Name)), show.Terminal(how))
+	name := file.Source.Name
+	if file.Source.Assembly != nil {
+		name, how = file.Source.Path, how+", made from "+name
+	}
+	fmt.Fprintf(out, "%s (%s)\n", v.Paint(show.Bold, number+v.Line(name)), v.Line(how))
 	width := 0
 	if len(file.Writes) > 0 {
 		width = len(strconv.Itoa(file.Writes[len(file.Writes)-1].Span.Line()))
 	}
 	v.rows(out, file.Writes, func(write *merge.Write) []string {
+		place := fmt.Sprintf("%*d", width, write.Span.Line())
+		if file.Source.Assembly != nil || write.Span.File != file.Source {
+			place = originOfWrite(write, v.place)
+		}
 		pair := v.Line(keys.Short(write.Key)) + " = " + show.Cut(v.TOML(write.Key, write.Data), maxValue)
-		return []string{fmt.Sprintf("%*d", width, write.Span.Line()), show.Cut(pair, 2*maxValue)}
+		return []string{place, show.Cut(pair, 2*maxValue)}
+	})
+	out.WriteByte('\n')
+}
+
+// traceFlags lists the options of the daemon's command line, which beat the files.
+func (v View) traceFlags(out *strings.Builder) {
+	flags := slices.DeleteFunc(slices.Clone(v.Result.Writes), func(write *merge.Write) bool {
+		return !slices.ContainsFunc(v.Node.Flags, func(flag merge.Flag) bool { return flag.Span == write.Span })
+	})
+	if len(flags) == 0 {
+		return
+	}
+	out.WriteString(v.Paint(show.Bold, "the daemon's flags") + "\n")
+	v.rows(out, flags, func(write *merge.Write) []string {
+		return []string{v.place(write.Span), v.Line(keys.Short(write.Key)) + " = " + v.TOML(write.Key, write.Data)}
 	})
 	out.WriteByte('\n')
 }

@@ -81,6 +81,12 @@ func (c *Comparison) isOfOneSide(key merge.Key) bool {
 	return handler != "" && inFiles != c.Loads(handler)
 }
 
+// mayBeSpliced reports whether an unknown text may set a key, so that its default proves nothing.
+func (c *Comparison) mayBeSpliced(key merge.Key) bool {
+	_, may := c.Settings.Result.MayHoldMore(key)
+	return may
+}
+
 // compare walks a value of the files and the State's counterpart, either of which may be nil.
 func (c *Comparison) compare(key merge.Key, field *profile.Field, ours *merge.Value, theirs any) {
 	table, isTable := asTable(theirs)
@@ -88,7 +94,7 @@ func (c *Comparison) compare(key merge.Key, field *profile.Field, ours *merge.Va
 	case c.isOfOneSide(key):
 	case isTable || len(ours.Members()) > 0 || ours.IsTable():
 		c.compareTable(key, field, ours, table)
-	case ours.HasPlaceholder():
+	case ours.HasPlaceholder(), len(ours.Writes()) == 0 && c.mayBeSpliced(key):
 	default:
 		for _, write := range ours.Writes() {
 			c.shown[write] = true
@@ -97,7 +103,8 @@ func (c *Comparison) compare(key merge.Key, field *profile.Field, ours *merge.Va
 		if c.Kind == Info {
 			data = c.asStarted(key, data)
 		}
-		if c.Compared++; !same(data, theirs) {
+		c.Compared++
+		if !same(data, theirs) {
 			c.Differences = append(c.Differences, Difference{Key: key, Files: data, Loaded: theirs, Span: ours.Span()})
 		}
 	}

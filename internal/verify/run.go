@@ -9,9 +9,13 @@ import (
 	"ctrdlint/lint"
 )
 
-// Run compares a State with the only target of a set, on that of its releases whose keys the State has.
-func Run(state *State, set *target.Set, rules []*lint.Rule) (*Report, error) {
-	checked, err := check.Run(set, check.Options{Rules: rules, KeepResults: true})
+// Run compares a State with the main variant of a target, on that of its releases whose keys the State has.
+// If nobody names the release, every line that can read the files is tried.
+func Run(state *State, set *target.Set, t *target.Target, rules []*lint.Rule) (*Report, error) {
+	if !t.Pinned {
+		t = t.On(t.Lines()...)
+	}
+	checked, err := check.Run(set.Only(t), check.Options{Rules: rules, KeepResults: true})
 	if err != nil {
 		return nil, err
 	}
@@ -27,5 +31,5 @@ func Run(state *State, set *target.Set, rules []*lint.Rule) (*Report, error) {
 		return nil, fmt.Errorf("the dump of containerd %s leaves out the values of older config versions; use `crictl info`",
 			best.Settings.Result.Release)
 	}
-	return best.Report(set.Targets[0].Target, outcome), nil
+	return best.Report(t.Target, outcome), nil
 }
