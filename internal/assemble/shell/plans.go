@@ -9,7 +9,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -30,14 +29,16 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if !mentionsConfig(data) && !holdsCarrier(data) {
 		return nil
 	}
-	entry := entry{file: file, isTemplate: isTemplate || hasTemplateLines(data)}
-	var parsed *script
-	rehearse(repo, file, func(node *build.Node) { parsed = parse(repo, entry.text(node)) })
-	if parsed.tree == nil && !isCertain {
+	// The reader of templates renders such a script, and offers the result.
+	if file.Assembly == nil && (isTemplate || hasTemplateLines(data)) {
+		return nil
+	}
+	entry, parsed := entry{file}, parse(repo, text.OfFile(file))
+	if !isCertain && (parsed.tree == nil || !runsUsualProgram(parsed)) {
 		return nil
 	}
 	var plans []build.Plan
-	if parsed.tree == nil || entry.isTemplate || writesFiles(parsed) {
+	if parsed.tree == nil || writesFiles(parsed) {
 		plans = append(plans, build.Plan{File: file, Run: func(node *build.Node) { entry.replay(node, "", nil) }})
 	}
 	if parsed.tree == nil {
@@ -87,11 +88,25 @@ func mayBeScript(name string, data []byte) bool {
 	return !isAmong(strings.ToLower(name), "readme changelog notes todo license")
 }
 
+// runsUsualProgram tells a script from a text that merely parses as one.
+func runsUsualProgram(c *script) bool {
+	for node := range syntax.Preorder(c.tree) {
+		call, isCall := node.(*syntax.CallExpr)
+		if isCall && len(call.Args) > 0 && isAmong(call.Args[0].Lit(), "sudo cat tee sed cp mv echo printf mkdir systemctl") {
+			return true
+		}
+		if isCall && strings.HasPrefix(c.span(call).Text(), "containerd config ") {
+			return true
+		}
+	}
+	return false
+}
+
 // hasTemplateLines reports whether a line starts with a template's marker, as no command does.
 func hasTemplateLines(data string) bool {
 	for line := range strings.Lines(data) {
 		line = strings.TrimLeft(line, " \t")
-		if strings.HasPrefix(line, "{%") || strings.HasPrefix(line, "%{") ||
+		if strings.HasPrefix(line, "{%") || strings.HasPrefix(line, "%{") || strings.HasPrefix(line, "<%") ||
 			strings.HasPrefix(line, "{{") && containsAny(line, "if ", "range ", "with ") {
 			return true
 		}
@@ -144,17 +159,7 @@ func uncalled(repo *build.Repo, c *script) []string {
 }
 
 // entry is a script that a person or a tool starts.
-type entry struct {
-	file       *source.File
-	isTemplate bool
-}
-
-func (e entry) text(node *build.Node) text.Text {
-	if e.isTemplate {
-		return templated.Render(node, e.file)
-	}
-	return text.OfFile(e.file)
-}
+type entry struct{ file *source.File }
 
 // replay reads the script and then, if one is named, a function of it. It then calls after, if that is set.
 func (e entry) replay(node *build.Node, function string, after func(*Shell, *script)) {
@@ -164,7 +169,7 @@ func (e entry) replay(node *build.Node, function string, after func(*Shell, *scr
 		s.heredocs = map[source.Span]text.Text{}
 	}
 	s.start(e.file.Line(1), func() outcome {
-		c := s.parse(e.text(node))
+		c := s.parse(text.OfFile(e.file))
 		if repoPath := node.Repo.PathOf(e.file); repoPath != "" {
 			c.location = s.pathText(path.Join(repoDir, repoPath))
 		}
