@@ -42,7 +42,9 @@ func (s *simulation) migrateImages(plugins *cell) {
 
 func (s *simulation) migrateSnapshotKeys(containerd, images *cell) {
 	runtimes := containerd.get("runtimes")
-	s.assertRuntimes(runtimes, pluginKey(keys.CRI, "containerd", "runtimes"))
+	for _, runtime := range s.assertRuntimes(runtimes, pluginKey(keys.CRI, "containerd", "runtimes")) {
+		s.migrateRuntimeSnapshotter(runtime, images)
+	}
 	for _, name := range keys.SnapshotKeys {
 		if member := containerd.get(name); runtimes == nil {
 			member.lose(pluginKey(keys.CRI, "containerd", name),
@@ -51,6 +53,23 @@ func (s *simulation) migrateSnapshotKeys(containerd, images *cell) {
 			displace(images, pluginKey(keys.Images), member, ReasonOldNameWins)
 		}
 	}
+}
+
+// migrateRuntimeSnapshotter tells the images plugin of a runtime's own snapshotter. The runtime keeps its key too.
+func (s *simulation) migrateRuntimeSnapshotter(runtime, images *cell) {
+	snapshotter := runtime.get("snapshotter")
+	if snapshotter == nil || snapshotter.data == "" || !s.has(profile.MigratesRuntimeSnapshotter) {
+		return
+	}
+	key := pluginKey(keys.Images, "runtime_platforms")
+	platforms := tableIn(images, "runtime_platforms", snapshotter.span)
+	if !s.assertTable(platforms, key) {
+		return
+	}
+	entry := newTable(runtime.name, snapshotter.span)
+	entry.put(&cell{name: "platform", data: "linux/amd64", span: snapshotter.span, derived: true})
+	entry.put(derive("snapshotter", snapshotter.value(), snapshotter))
+	displace(platforms, key, entry, ReasonOldNameWins)
 }
 
 // assertRuntimes returns the runtimes that are tables.
@@ -86,8 +105,8 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 			s.migrateContainerd(gapTable(runtime, key, name, member), member)
 		case name == "cni" && member.isTable() && s.has(profile.MigratesBinDir):
 			s.migrateCNI(gapTable(runtime, key, name, member), member)
-		case name == "containerd" || name == "cni" && s.has(profile.MigratesBinDir) || name == "enable_cdi" &&
-			s.has(profile.DropsEnableCDI):
+		case name == "containerd", name == "cni" && s.has(profile.MigratesBinDir),
+			name == "enable_cdi" && s.has(profile.DropsEnableCDI):
 			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: ReasonDroppedKey})
 		default:
 			fillGap(runtime, key, member)

@@ -116,8 +116,8 @@ func (s *simulation) checkProxies() {
 		case s.result.IsUnknown(written):
 		case written == "" && s.mayHoldMore(key):
 		case written == "":
-			s.fault(FaultProxy, span, "containerd panics, because the proxy plugin %q has no type",
-				proxy.name).Key = key
+			const message = "containerd panics, because the proxy plugin %q has no type"
+			s.fault(FaultProxy, span, message, proxy.name).Key = key
 		case full == "":
 			s.fault(FaultProxy, span, "containerd panics, because %q is not a type of proxy plugin; it knows %s",
 				written, strings.Join(s.profile.ProxyTypes(), ", ")).Key = key

@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/dockerfile"
+	"ctrdlint/internal/assemble/edits"
 	"ctrdlint/internal/assemble/helm"
 	"ctrdlint/internal/assemble/provision"
 	"ctrdlint/internal/assemble/shell"
@@ -98,4 +99,4 @@ func Stored(repo *build.Repo, base fs.FS, templates map[string]*source.File, dis
 }
 
 // Rules returns those that judge how a node was assembled.
-func Rules() []*lint.Rule { return distro.Rules() }
+func Rules() []*lint.Rule { return slices.Concat(distro.Rules(), edits.Rules()) }

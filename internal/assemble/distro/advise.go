@@ -28,8 +28,7 @@ func Advise(node *build.Node, finding *lint.Finding) {
 		help = `{{ template "base" . }} has this already; change it in a drop-in, or copy the base into the template`
 	case isRancher && finding.Rule == "not-imported":
 		help = title(node) + " imports " + newTemplate.dropIns + " with its version 3 base, and " +
-			oldTemplate.dropIns +
-			" with " + oldTemplate.template + "; releases before 2026 import neither"
+			oldTemplate.dropIns + " with " + oldTemplate.template + "; releases before 2026 import neither"
 	case finding.Rule == "registry-conflict" && mirrorsHome[node.Distribution] != "":
 		help = title(node) + " always sets config_path; put mirrors and TLS keys in " + mirrorsHome[node.Distribution]
 	case len(finding.Writes) == 0 || finding.Writes[0].Code != merge.ReasonNotMigrated:

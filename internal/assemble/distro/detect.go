@@ -38,10 +38,10 @@ func unitsOf(tree *nodefs.Tree, name string) []string {
 }
 
 func isInstalled(tree *nodefs.Tree, name string) bool {
-	signs := append([]string{
-		"/usr/local/bin/" + name, "/usr/bin/" + name, "/opt/bin/" + name, "/var/lib/rancher/" + name, "/var/lib/" +
-			name,
-	}, inputs[name]...)
+	signs := slices.Clone(inputs[name])
+	for _, dir := range []string{"/usr/local/bin", "/usr/bin", "/opt/bin", "/var/lib/rancher", "/var/lib"} {
+		signs = append(signs, dir+"/"+name)
+	}
 	return slices.ContainsFunc(signs, tree.Exists) || len(unitsOf(tree, name)) > 0
 }
 

@@ -25,9 +25,9 @@ const (
 )
 
 var (
-	eksAlias    = pattern(`al2023@v(\d{8})`)
-	mimeHeading = pattern(`(?i)^\s*(?:mime-version|content-type):[^\n]*\n(?:[^\n]*\n){0,3}?[^\n]*boundary="?([^"\s;]+)` +
-		`|^\s*content-type:[^\n]*boundary="?([^"\s;]+)`)
+	eksAlias = pattern(`al2023@v(\d{8})`)
+	// mimeHeading matches the first headers of a MIME document, up to its boundary.
+	mimeHeading = pattern(`(?i)^\s*(?:mime-version|content-type):(?:.*\n){0,4}?.*boundary="?([^"\s;]+)`)
 )
 
 func isNodeConfig(document yamldoc.Node) bool {
@@ -63,7 +63,7 @@ func nodeadmParts(userData text.Text) ([]text.Text, bool) {
 	if heading == nil {
 		return nil, false
 	}
-	boundary := "--" + heading[1] + heading[2]
+	boundary := "--" + heading[1]
 	var parts []text.Text
 	inHeaders, isWanted := false, false
 	for _, line := range userData.Lines() {
