@@ -36,7 +36,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if plays := playsOf(repo, name); len(plays) > 0 {
 		return playbookPlans(repo, name, plays)
 	}
-	if len(tasksOf(repo, name)) == 0 {
+	// Tasks that only include a role add nothing to that role's own plan.
+	if !hasWriter(repo, name) {
 		return nil
 	}
 	return taskPlans(repo, owner, entryOf(repo, owner, name))
@@ -87,6 +88,15 @@ func bearsOnConfig(repo *build.Repo, name string) bool {
 		}
 		return has("_role:", "hosts:") || configWords().Match(file.Data)
 	})
+}
+
+// hasWriter is bearsOnConfig, told from the file's tasks.
+func hasWriter(repo *build.Repo, name string) bool {
+	found := false
+	if bearsOnConfig(repo, name) {
+		walk(tasksOf(repo, name), func(t *task) { found = found || t.mayWrite(mentionsContainerd(name)) })
+	}
+	return found
 }
 
 func mentionsContainerd(s string) bool { return strings.Contains(strings.ToLower(s), "containerd") }

@@ -74,19 +74,30 @@ func variablesOf(written value) value {
 
 func (p *play) dir() string { return path.Dir(p.playbook) }
 
+// entries returns the play's roles, and those that its tasks include.
+func (p *play) entries() []value {
+	entries := slices.Clone(p.roles)
+	walk(slices.Concat(p.before, p.after), func(t *task) {
+		if t.isRoleInclude() {
+			entries = append(entries, t.argument("name", "role"))
+		}
+	})
+	return entries
+}
+
 // writers returns what may write the config in a play: the directories of roles, and the playbook if its own tasks may.
 func (p *play) writers(repo *build.Repo, project string) []string {
 	var writers []string
-	for _, entry := range p.roles {
-		if r := findRole(repo, roleName(entry), p.dir(), project); r.bearsOnConfig(repo) {
+	for _, entry := range p.entries() {
+		if r := findRole(repo, roleName(entry), p.dir(), project); r.writes(repo) {
 			writers = append(writers, r.dir)
 		}
 	}
 	writes := false
 	walk(slices.Concat(p.before, p.after), func(t *task) {
-		included := findRole(repo, t.args.Get("name").Text.String(), p.dir(), project)
-		writes = writes || t.mentionsConfig || t.isRoleInclude() && included.bearsOnConfig(repo) ||
-			slices.ContainsFunc(t.mayInclude(repo, nil, p.playbook), func(name string) bool { return bearsOnConfig(repo, name) })
+		bears := func(name string) bool { return bearsOnConfig(repo, name) }
+		writes = writes || t.mayWrite(mentionsContainerd(p.playbook)) ||
+			slices.ContainsFunc(t.mayInclude(repo, nil, p.playbook), bears)
 	})
 	if writes {
 		writers = append(writers, p.playbook)
@@ -112,7 +123,7 @@ func usesOf(repo *build.Repo, project string, r *role) []use {
 			continue
 		}
 		for _, p := range playsOf(repo, name) {
-			for _, entry := range p.roles {
+			for _, entry := range p.entries() {
 				found := use{play: p, parameters: parametersOf(entry)}
 				if len(uses) > 0 {
 					found.name = name + " " + p.hosts

@@ -24,14 +24,14 @@ type replay struct {
 	facts     *fact
 	// ran has the roles that have run as a dependency, which Ansible does not repeat.
 	ran map[*role]bool
-	// followsRelease says that some variable has been given the release under test.
-	followsRelease bool
+	// releases has what the repository says of each variable that has been given the release under test.
+	releases map[string]value
 	// writer is the frame of the first task that wrote a config.
 	writer *frame
 }
 
 func newReplay(node *build.Node, s setup) *replay {
-	r := &replay{node: node, e: jinja.New(node), setup: s, ran: map[*role]bool{}}
+	r := &replay{node: node, e: jinja.New(node), setup: s, ran: map[*role]bool{}, releases: map[string]value{}}
 	for _, file := range node.Vars {
 		parsed := parseYAML(node.Repo, file)
 		if parsed.err != nil {
@@ -313,7 +313,7 @@ func (r *replay) finish(f frame) {
 	}
 	// A download whose version follows the release under test pins nothing.
 	fromCommands := slices.DeleteFunc(r.node.Pins, func(pin build.Pin) bool {
-		return r.followsRelease && strings.TrimPrefix(pin.Release, "v") == r.node.Release.String()
+		return len(r.releases) > 0 && strings.TrimPrefix(pin.Release, "v") == r.node.Release.String()
 	})
 	r.node.Pins = nil
 	if r.writer.role() != nil {

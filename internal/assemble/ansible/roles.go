@@ -73,7 +73,11 @@ func roleOf(repo *build.Repo, name string) *role {
 
 // files returns the files that a name such as "main" stands for in one of the role's directories.
 func (r *role) files(repo *build.Repo, kind, name string) []string {
-	return filesNamed(repo, r.path(kind, name))
+	type key struct {
+		role       *role
+		kind, name string
+	}
+	return build.Memo(repo, key{r, kind, name}, func() []string { return slices.Clip(filesNamed(repo, r.path(kind, name))) })
 }
 
 // filesNamed returns the YAML file with a name, whatever its suffix, or else those in the directory with that name.
@@ -105,6 +109,11 @@ func (r *role) bearsOnConfig(repo *build.Repo) bool {
 	return r != nil && build.Memo(repo, r, func() bool {
 		return slices.ContainsFunc(r.taskFiles(repo), func(name string) bool { return bearsOnConfig(repo, name) })
 	})
+}
+
+// writes is bearsOnConfig less the roles that only include others.
+func (r *role) writes(repo *build.Repo) bool {
+	return slices.ContainsFunc(r.taskFiles(repo), func(name string) bool { return hasWriter(repo, name) })
 }
 
 // dependencies returns the entries of the role's meta file.

@@ -116,6 +116,20 @@ func walk(tasks []*task, visit func(*task)) {
 	}
 }
 
+// mayWrite tells from a task's words whether it may change the config, or pass variables to a role that does.
+// In a file whose path names containerd, any task that writes a file may.
+func (t *task) mayWrite(isInNamedFile bool) bool {
+	switch {
+	case t.isRoleInclude() || t.isTaskInclude():
+		return setsContainerd(t.vars)
+	case t.module == "file" || t.module == "stat" || t.module == "slurp":
+		return false
+	case fileModule(t.module) != nil || t.module == "script":
+		return t.mentionsConfig || isInNamedFile
+	}
+	return isCommand(t.module) && t.mentionsConfig
+}
+
 func (t *task) isTaskInclude() bool {
 	return t.module == "include_tasks" || t.module == "import_tasks" || t.module == "include"
 }

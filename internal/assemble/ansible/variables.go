@@ -41,13 +41,15 @@ func (v *variables) resolve(name string) (value, bool) {
 
 // release returns the release under test, after pinning the one that the variable names.
 func (v *variables) release(name string) value {
-	var written value
-	v.e.Quietly(func() {
-		quiet := v.variablesAt(v.frame)
-		quiet.scope.Set(name, template.NewUnknown(name, source.Span{}))
-		written, _ = quiet.lookup(name)
-	})
-	v.followsRelease = true
+	written := v.releases[name]
+	if written.IsOpaque() {
+		v.e.Quietly(func() {
+			quiet := v.variablesAt(v.frame)
+			quiet.scope.Set(name, template.NewUnknown(name, source.Span{}))
+			written, _ = quiet.lookup(name)
+		})
+		v.releases[name] = written
+	}
 	return v.e.Release(written)
 }
 
@@ -148,6 +150,8 @@ func (v *variables) fromFiles(files []string, name string) (value, bool) {
 		written := parsed.value.Get(name)
 		switch {
 		case written.Kind == template.Undefined:
+		case len(written.Items()) > 0 && !template.IsReleaseName(name+".version") && v.table(file, name, written).IsFrozen():
+			return v.table(file, name, written), true
 		case strings.Contains("/"+file, "/defaults/") || isSample(strings.TrimPrefix(file, v.setup.project)):
 			return v.e.Default(name, v.expand(written)), true
 		default:
@@ -155,6 +159,29 @@ func (v *variables) fromFiles(files []string, name string) (value, bool) {
 		}
 	}
 	return value{}, false
+}
+
+// table returns a variable frozen if it is large and holds no template, and otherwise Undefined.
+func (v *variables) table(file, name string, written value) value {
+	const large = 100
+	type key struct{ file, name string }
+	return build.Memo(v.node.Repo, key{file, name}, func() value {
+		size, isPlain := 0, true
+		var measure func(value)
+		measure = func(each value) {
+			// A list or a boolean suggests options, on which a condition should fork.
+			isOption := each.Kind == template.List || each.Kind == template.Bool
+			size, isPlain = size+1, isPlain && !isOption && !jinja.HasMarkers(each.Text.String())
+			for _, item := range each.Items() {
+				measure(item)
+			}
+		}
+		measure(written)
+		if size < large || !isPlain {
+			return value{}
+		}
+		return written.Frozen()
+	})
 }
 
 // fromElsewhere looks in the project's other roles and groups, which a playbook may bring in.

@@ -34,7 +34,7 @@ const changePrefix, setPrefix = "change ", "set "
 func (e *Eval) Default(name string, v Value) Value { return e.mark(setting{name: name}, v) }
 
 func (e *Eval) mark(s setting, v Value) Value {
-	if v.Kind == Unknown || v.Kind == Function || !e.Enter() {
+	if v.Kind == Unknown || v.Kind == Function || v.IsFrozen() || !e.Enter() {
 		return v
 	}
 	defer e.Leave()
@@ -88,7 +88,10 @@ func (e *Eval) changedValue(name string, v Value) (Value, bool) {
 	for _, key := range e.changed {
 		if key == changePrefix+name {
 			e.choose(toggle(name, v), v.At)
-			return e.toggled(name, v), true
+			other := e.toggled(name, v)
+			// What is computed from the changed value is still not a default of its own.
+			other.open = []*question{toggle(name, v)}
+			return other, true
 		}
 		spelled, found := strings.CutPrefix(key, setPrefix+name+" to ")
 		if !found {
@@ -138,10 +141,10 @@ func (e *Eval) choose(q *question, at source.Span) {
 
 // couldEqual returns the question whether a default is changed to a constant that it is compared with.
 func couldEqual(v, constant Value) []*question {
-	if v.setting == nil || v.setting.inList || constant.setting != nil || v.Kind != constant.Kind || isFlag(v) {
+	if v.setting == nil || v.setting.inList || constant.setting != nil || v.Kind != constant.Kind {
 		return nil
 	}
-	if v.Kind != String && v.Kind != Int || constant.Text.Len() > maxName {
+	if v.Kind != String && v.Kind != Int || constant.Text.Len() > maxName || isFlag(v) || isFlag(constant) {
 		return nil
 	}
 	return []*question{equality(v.setting.name, constant.spelling())}

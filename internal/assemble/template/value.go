@@ -60,6 +60,7 @@ type Value struct {
 type items struct {
 	keys, values []Value
 	index        map[string]int
+	isFrozen     bool
 }
 
 // NewUnknown returns a value that the files do not give. With no name, the Call that returns it names it.
@@ -234,6 +235,19 @@ func (v Value) Transform(change func(key, value Value) Value) Value {
 func (v Value) Clone() Value {
 	return v.Transform(func(_, item Value) Value { return item.Clone() })
 }
+
+// Frozen returns a deep copy that replays can share as it is: no template may change it, and no
+// condition forks on it. It is for large tables, such as checksums, that cost more to copy than to read.
+func (v Value) Frozen() Value {
+	v = v.Transform(func(_, item Value) Value { return item.Frozen() })
+	if v.items != nil {
+		v.items.isFrozen = true
+	}
+	return v
+}
+
+// IsFrozen reports whether a list or a map must not be changed.
+func (v Value) IsFrozen() bool { return v.items != nil && v.items.isFrozen }
 
 // From returns the value marked as computed from others, so that a condition on it forks on their defaults.
 // Eval.Apply does this for a function's arguments.

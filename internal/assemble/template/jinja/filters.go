@@ -11,6 +11,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/syntax/yamldoc"
 )
@@ -311,8 +312,16 @@ func dictToItems(e *evaluator, args arguments) value {
 	if input.Kind != template.Map || !e.SpendItems(3*len(input.Items())) {
 		return unknown()
 	}
-	var items []value
-	for key, content := range input.All() {
+	if input.IsFrozen() && len(input.Items()) > 0 && len(args.List) == 1 && args.Named.Kind != template.Map {
+		type key struct{ first *value }
+		return build.Memo(e.Node.Repo, key{&input.Items()[0]}, func() value { return keysAndValues(args).Frozen() })
+	}
+	return keysAndValues(args)
+}
+
+func keysAndValues(args arguments) value {
+	items := make([]value, 0, len(args.List[0].Items()))
+	for key, content := range args.List[0].All() {
 		pair := template.NewMap(key.At)
 		pair.Put(option(args, 1, "key_name", template.NewString("key", args.At)), key)
 		pair.Put(option(args, 2, "value_name", template.NewString("value", args.At)), content)

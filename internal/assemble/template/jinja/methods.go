@@ -22,6 +22,10 @@ func method(name string) template.Func {
 		case receiver.IsOpaque() && (name == "items" || name == "get"):
 			f = mapMethod(name)
 		}
+		if receiver.IsFrozen() && (name == "append" || name == "extend" || name == "update") {
+			e.Fail(args.At, "the template changes a large table, which is not supported")
+			return unknown()
+		}
 		if f != nil {
 			return f(e, args)
 		}
