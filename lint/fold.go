@@ -15,7 +15,10 @@ import (
 // Findings stay apart if they differ in severity or hold under different conditions.
 // The result is sorted by file, place and rule; releases are oldest first.
 func Fold(findings []Finding) []Finding {
-	folded := foldReleases(foldEqual(findings))
+	folded := foldEqual(findings)
+	// Releases that differ only in details join first, so that each wording is told once, for all that have it.
+	folded = foldReleases(folded, func(f Finding) string { return f.cause() + "\x00" + f.Message })
+	folded = foldReleases(folded, Finding.cause)
 	slices.SortStableFunc(folded, func(a, b Finding) int {
 		return cmp.Or(
 			strings.Compare(a.Identity().File, b.Identity().File),
@@ -35,11 +38,11 @@ func foldEqual(findings []Finding) []Finding {
 	return folded
 }
 
-// foldReleases joins the findings about one thing at one place that come from different releases.
+// foldReleases joins the findings of equal key that come from different releases.
 // Two that share a release, or no target, have different causes.
-func foldReleases(findings []Finding) []Finding {
+func foldReleases(findings []Finding, keyOf func(Finding) string) []Finding {
 	var folded []Finding
-	for _, group := range groupBy(findings, Finding.cause) {
+	for _, group := range groupBy(findings, keyOf) {
 		slices.SortStableFunc(group, func(a, b Finding) int { return cmp.Compare(b.Outcome, a.Outcome) })
 		first := len(folded)
 		for _, finding := range group {
@@ -68,18 +71,21 @@ func (f Finding) withWordingOf(other Finding) Finding {
 	joined := join([]Finding{f, other})
 	joined.Related = slices.Clone(f.Related)
 	releases := "on " + strings.Join(other.Releases, ", ") + ": "
-	lost := map[string]bool{"": true}
+	// A lost line is listed once, although releases have different names for its key.
+	listed := map[string]bool{}
 	for _, related := range f.Related {
-		lost[related.Lost] = true
+		if related.Lost != "" {
+			listed[related.Lost], listed[place(related.Span)] = true, true
+		}
 	}
 	for _, related := range other.Related {
-		if !lost[related.Lost] {
+		isListed := listed[related.Lost] || !related.Span.IsZero() && listed[place(related.Span)]
+		if related.Lost != "" && !isListed {
 			related.Message = releases + related.Message
 			joined.Related = append(joined.Related, related)
 		}
 	}
-	isSaid := func(related Related) bool { return strings.HasSuffix(related.Message, ": "+other.Message) }
-	if other.Message != f.Message && !slices.ContainsFunc(f.Related, isSaid) {
+	if other.Message != f.Message {
 		joined.Related = append(joined.Related, Related{Span: f.Span, Message: releases + other.Message})
 	}
 	return joined

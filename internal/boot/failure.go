@@ -101,13 +101,15 @@ func (r *Result) record(failure Failure) bool {
 		places = nil
 	}
 	doubt := r.Config.DoubtOf(places, failure.Lacks)
-	if doubt != cri.NoDoubt && failure.Outcome != OK && failure.AbsentFile == "" {
+	// Only a whole tree tells which files the node has, and what machine it is.
+	isPossible := failure.AbsentFile != "" || failure.DependsOnHost && !r.complete
+	if doubt != cri.NoDoubt && failure.Outcome != OK && !isPossible {
 		r.undecided = append(r.undecided, failure.Span)
 	}
 	if doubt == cri.RestsOnUnknown {
 		return false
 	}
-	certain := doubt == cri.NoDoubt && failure.AbsentFile == ""
+	certain := doubt == cri.NoDoubt && !isPossible
 	if !certain {
 		failure.Outcome = OK
 	}

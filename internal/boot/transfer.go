@@ -2,6 +2,8 @@ package boot
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -68,7 +70,7 @@ func (r *Result) checkUnpackEntry(entry *merge.Value) (Failure, bool) {
 }
 
 // checkDefaultDiffer covers an entry that names no differ, and so needs one that serves its platform.
-// The built-in differs serve the machine's own, which is taken to be linux/amd64.
+// The built-in differs serve the machine's own.
 func (r *Result) checkDefaultDiffer(value *merge.Value, wanted platform) (Failure, bool) {
 	const help = `name one, such as differ = "walking"`
 	switch {
@@ -76,12 +78,21 @@ func (r *Result) checkDefaultDiffer(value *merge.Value, wanted platform) (Failur
 		return Failure{}, false
 	case wanted.system != "linux":
 		return about(CorePlugin, value, "matches no differ", help), true
-	case r.has(profile.MatchesDifferByPlatform) && !wanted.runsOnAMD64():
-		failure := about(CorePlugin, value, "matches no differ on an amd64 machine", help)
+	case r.has(profile.MatchesDifferByPlatform) && !wanted.runsOnAMD64() && !r.isMachineFor(wanted):
+		failure := about(CorePlugin, value, "matches no differ", help)
 		failure.Help += "; the entry works as it is only on a machine of its own architecture"
 		failure.DependsOnHost = true
 		return failure, true
 	default:
 		return Failure{}, false
 	}
+}
+
+// isMachineFor reports whether the tree is that of an arm64 machine, and so suits an ARM platform.
+// Any other tree is taken for amd64.
+func (r *Result) isMachineFor(wanted platform) bool {
+	isARM := strings.HasPrefix(wanted.architecture, "arm") || wanted.architecture == "aarch64"
+	return isARM && slices.ContainsFunc([]string{"/lib", "/usr/lib"}, func(dir string) bool {
+		return r.Tree().Exists(dir+"/ld-linux-aarch64.so.1") || r.Tree().Exists(dir+"/ld-musl-aarch64.so.1")
+	})
 }

@@ -1,12 +1,14 @@
 package suggest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
 )
 
@@ -104,7 +106,10 @@ func (g guesser) misspelt() Guess {
 		return g.misspeltPlugin()
 	}
 	name, candidates := g.write.Moved[g.at], g.siblings()
-	guess := Guess{Kind: Opposite, Name: oppositeOf(name, candidates)}
+	var guess Guess
+	if g.isSwitch() {
+		guess = Guess{Kind: Opposite, Name: oppositeOf(name, candidates)}
+	}
 	if guess.Name == "" {
 		guess.Kind = Misspelt
 		guess.Name, guess.Sure = Closest(name, candidates)
@@ -122,6 +127,12 @@ func (g guesser) misspelt() Guess {
 	key, known := g.native(guess.Key)
 	guess.Key, guess.Sure = key, guess.Sure && known
 	return guess
+}
+
+// isSwitch reports whether the unknown name is that of a key which is, or may be, true or false.
+func (g guesser) isSwitch() bool {
+	isBoolean := slices.Contains([]string{"true", "false"}, fmt.Sprint(g.write.Data))
+	return g.at == len(g.write.Moved)-1 && (isBoolean || tomldoc.IsUntyped(g.write.ValueSpan))
 }
 
 func (g guesser) isUnderOldCRI() bool {
