@@ -39,7 +39,7 @@ var hostsURL = &lint.Rule{
 }
 
 func checkAddress(pass *lint.Pass, entry *registry.Entry) lint.Finding {
-	finding, address := lint.Finding{Span: entry.Span, Subject: entry.URL.Host}, entry.URL
+	finding, address := lint.Finding{Span: entry.Span, Subject: entry.URL.Host, Pod: atPull}, entry.URL
 	overrides := entry.Flag("override_path")
 	switch {
 	case entry.Written == "":

@@ -21,6 +21,8 @@ type image struct {
 	RepoTags    []string `json:"repo_tags"`
 	RepoDigests []string `json:"repo_digests"`
 	Hosts       []string `json:"hosts"`
+	// Fails says that no host can serve the image.
+	Fails bool `json:"fails"`
 }
 
 // unknownDigest stands for the digest that a pull by tag reveals.
@@ -87,14 +89,43 @@ func (p *planner) image(written kube.Setting, step lint.PodStep) (image, error) 
 			described.Hosts = append(described.Hosts, p.shown(host.URL))
 		}
 	}
+	for _, obstacle := range slices.Concat(p.faultObstacles(faults, step), p.addressObstacles(route, parsed, step)) {
+		described.Fails = described.Fails || obstacle.Stops
+		p.add(obstacle)
+	}
+	return described, nil
+}
+
+// faultObstacles uses the check's finding for each fault, or else the fault's own words.
+func (p *planner) faultObstacles(faults []registry.Fault, step lint.PodStep) []Obstacle {
+	var obstacles []Obstacle
 	for _, fault := range faults {
 		found := p.ofPulls[placeOf(fault.Span)]
 		if found == nil {
 			found = &lint.Finding{Span: fault.Span, Message: "the pull fails, because " + fault.Problem, Help: fault.Help}
 		}
-		p.add(Obstacle{step, fault.Stops(p.Target.Complete), found})
+		obstacles = append(obstacles, Obstacle{step, fault.Stops(p.Target.Complete), found})
 	}
-	return described, nil
+	return obstacles
+}
+
+// addressObstacles returns the findings about addresses that lead to no registry. They stop the pull only if no
+// other host is left to ask first.
+func (p *planner) addressObstacles(route registry.Route, pulled registry.Image, step lint.PodStep) []Obstacle {
+	var obstacles []Obstacle
+	served := false
+	for _, host := range route.Hosts {
+		isAsked := host.Resolves || host.Pulls && pulled.Digest != ""
+		if found := p.ofPulls[placeOf(host.Span)]; found != nil && isAsked {
+			obstacles = append(obstacles, Obstacle{Step: step, Finding: found})
+		} else if isAsked {
+			served = true
+		}
+	}
+	for i := range obstacles {
+		obstacles[i].Stops = !served
+	}
+	return obstacles
 }
 
 // isPinned reports whether the configuration names the image in a form that this release pins.

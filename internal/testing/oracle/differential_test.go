@@ -30,6 +30,7 @@ var (
 
 func TestMain(m *testing.M) {
 	oracle.Enter()
+	oracle.PlayRole()
 	os.Exit(m.Run())
 }
 

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/profile"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -45,7 +44,7 @@ func Binaries(tb testing.TB) []Binary {
 	for _, entry := range entries {
 		binaries = append(binaries, Binary{entry.Name(), filepath.Join(dir, entry.Name()), fixture.Release(tb, entry.Name())})
 	}
-	slices.SortFunc(binaries, func(a, b Binary) int { return profile.VersionOf(a.Release).Compare(profile.VersionOf(b.Release)) })
+	slices.SortFunc(binaries, func(a, b Binary) int { return a.Release.Compare(b.Release) })
 	return binaries
 }
 

@@ -37,13 +37,8 @@ func enter(root, binary string, args []string) error {
 		bind(binary, root+program),
 		bind(os.DevNull, root+os.DevNull),
 		mount("proc", root+"/proc"),
+		bindLibraries(root),
 	)
-	// Distribution packages are linked dynamically.
-	for _, libraries := range []string{"/lib/x86_64-linux-gnu", "/lib64/ld-linux-x86-64.so.2"} {
-		if _, missing := os.Stat(libraries); missing == nil {
-			err = errors.Join(err, bind(libraries, root+libraries))
-		}
-	}
 	if !slices.Contains(args, "dump") {
 		err = errors.Join(err, mount("sysfs", root+"/sys"), mount("tmpfs", root+"/sys/fs/cgroup"), hideErofs(root), raiseLoopback())
 	}
@@ -54,6 +49,16 @@ func enter(root, binary string, args []string) error {
 		return err
 	}
 	return syscall.Exec(program, append([]string{"containerd"}, args...), []string{"PATH=/usr/bin:/bin"})
+}
+
+// bindLibraries serves the distribution's packages, which are linked dynamically.
+func bindLibraries(root string) (err error) {
+	for _, libraries := range []string{"/lib/x86_64-linux-gnu", "/lib64/ld-linux-x86-64.so.2"} {
+		if _, missing := os.Stat(libraries); missing == nil {
+			err = errors.Join(err, bind(libraries, root+libraries))
+		}
+	}
+	return err
 }
 
 func mount(kind, target string) error {
