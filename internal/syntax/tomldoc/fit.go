@@ -226,6 +226,9 @@ func (f *fitter) bare(end int) *unknown {
 		return nil
 	}
 	f.at = f.trimmed(end)
+	if !mayStartValue(known) {
+		return nil // No text can make this valid, which the parser will say.
+	}
 	f.insert(start, `"`, first)
 	if bytes.ContainsAny(f.data[start:f.at], "\"\\\n") { // These would end the string.
 		f.insert(start, first.piece.Data, first)
@@ -233,6 +236,14 @@ func (f *fitter) bare(end int) *unknown {
 	}
 	f.insert(f.at, `"`, first)
 	return first
+}
+
+// mayStartValue reports whether a number, a date or a boolean may start with some bytes.
+func mayStartValue(known string) bool {
+	if strings.HasPrefix("true", known) || strings.HasPrefix("false", known) {
+		return true
+	}
+	return strings.ContainsAny(known[:1], "+-0123456789") && !strings.Contains(known, "=")
 }
 
 // inlinePair reads a member of an inline table. An unknown text there becomes a key with an unknown value.

@@ -60,7 +60,7 @@ func TestFit(t *testing.T) {
 }
 
 func TestFitKeepsKnownMistakes(t *testing.T) {
-	for _, written := range []string{"a = ?\nb = word", "?\n[t]\n[t]", "a = ['x' 'y', ?]", "a = ?\na = ?"} {
+	for _, written := range []string{"a = falseb = ?", "a = /var/?", "a = ?\nb = word", "?\n[t]\n[t]", "a = ['x' 'y', ?]", "a = ?\na = ?"} {
 		if _, err := tomldoc.Parse(tomldoc.Fit(withUnknowns(written)).File("f"), tomldoc.V2); err == nil {
 			t.Errorf("%q parses", written)
 		}
