@@ -15,7 +15,7 @@ var errDownloaded = errors.New("the content is downloaded at boot")
 
 // cloudInit replays the cloud-configs and scripts of one user data in cloud-init's order, which is fixed.
 func (m *machine) cloudInit(configs []yamldoc.Node, scripts []text.Text) {
-	files := merged(configs, "write_files")
+	files := m.merged(configs, "write_files")
 	writeFiles := func(isDeferred bool) {
 		for _, file := range files {
 			if file.Get("defer").Bool() == isDeferred {
@@ -23,22 +23,25 @@ func (m *machine) cloudInit(configs []yamldoc.Node, scripts []text.Text) {
 			}
 		}
 	}
-	m.run(scriptOf(merged(configs, "bootcmd")))
+	m.run(scriptOf(m.merged(configs, "bootcmd")))
 	writeFiles(false)
-	m.install(merged(configs, "packages"))
+	m.install(m.merged(configs, "packages"))
 	writeFiles(true)
 	// These run in the order of their file names, and "part-001" comes before "runcmd".
 	for _, script := range scripts {
 		m.runProgram(script)
 	}
-	m.run(scriptOf(merged(configs, "runcmd")))
+	m.run(scriptOf(m.merged(configs, "runcmd")))
 }
 
-// merged returns a list of several cloud-configs. It takes them to be merged by appending, as their
-// authors mean, although without merge_how a later list replaces an earlier one.
-func merged(configs []yamldoc.Node, name string) []yamldoc.Node {
+// merged returns a list of several cloud-configs. By default a later list replaces an earlier one,
+// but the header that changes that may be set outside the file.
+func (m *machine) merged(configs []yamldoc.Node, name string) []yamldoc.Node {
 	var items []yamldoc.Node
 	for _, config := range configs {
+		if len(items) > 0 && hasList(config, name) && name != "packages" {
+			m.Assume("the " + name + " lists of several cloud-configs are assumed to be appended, which needs a merge type")
+		}
 		items = append(items, config.Get(name).Items()...)
 	}
 	return items
@@ -122,11 +125,11 @@ func userDataOf(value yamldoc.Node) text.Text {
 
 // unwrap undoes the base64 and then the gzip that user data may come in.
 func unwrap(data text.Text) text.Text {
-	if decoded, err := data.DecodeBase64(); err == nil {
-		data = decoded
-	}
-	if plain, err := data.Gunzip(); err == nil {
-		data = plain
+	for _, undo := range []func(text.Text) (text.Text, error){text.Text.DecodeBase64, text.Text.Gunzip} {
+		plain, err := undo(data)
+		if err == nil {
+			data = plain
+		}
 	}
 	return data
 }
@@ -140,7 +143,8 @@ func (m *machine) userData(data text.Text) {
 	var configs []yamldoc.Node
 	var scripts []text.Text
 	for _, part := range parts {
-		if part = unwrap(part); strings.HasPrefix(part.String(), "#!") {
+		part = unwrap(part)
+		if strings.HasPrefix(part.String(), "#!") {
 			scripts = append(scripts, part)
 		} else {
 			configs = append(configs, m.nest(part)...)

@@ -70,10 +70,10 @@ func (f *finder) visit(value yamldoc.Node, name string) {
 	}
 }
 
-// quotedDocuments returns the YAML in a string, as in a patch of Kustomize or the values of an Argo CD application.
+// quotedDocuments returns the YAML in a string, such as a patch of Kustomize or the values of a chart.
 func (f *finder) quotedDocuments(value yamldoc.Node) []yamldoc.Node {
 	const maxQuoted = 256
-	isQuoting := slices.Contains([]string{"", "patch", "values"}, value.Name()) && strings.Contains(value.Text(), ":\n")
+	isQuoting := value.Name() != "run" && strings.Contains(value.Text(), ":\n") && !strings.HasPrefix(value.Text(), "#!")
 	if !isQuoting || !strings.Contains(value.Text(), "/containerd/") || f.quoted == maxQuoted {
 		return nil
 	}

@@ -1,7 +1,9 @@
 package provision
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
@@ -64,6 +66,51 @@ func (m *machine) runProgram(program text.Text) {
 	} else if strings.Contains(program.String(), "/etc/containerd") {
 		m.Skip(program.Origin(), "the program is not a shell script")
 	}
+}
+
+// runIdleScripts replays the scripts that the recipe installs for containerd and does not run, since
+// a unit or a provisioner may. That is the main variant only where nothing else writes the root file.
+func (m *machine) runIdleScripts() {
+	for _, nodePath := range m.Written() {
+		script, _ := m.File(nodePath)
+		content := script.Text.String()
+		isScript := strings.HasPrefix(content, "#!") || path.Ext(nodePath) == ".sh"
+		if !isScript || !strings.Contains(content, "/etc/containerd") || m.hasRun(nodePath, script.Text) {
+			continue
+		}
+		_, hasRoot := m.File(build.DefaultConfig)
+		if m.Suppose(nodePath+" is run", !hasRoot, script.By) {
+			m.Assume(nodePath + " is assumed to be run after the other steps")
+			m.runProgram(script.Text)
+		}
+	}
+}
+
+// hasRun reports whether a line of a script has left a trace on the node, other than the script itself.
+func (m *machine) hasRun(scriptPath string, script text.Text) bool {
+	var traces []source.Span
+	for _, nodePath := range m.Written() {
+		if file, _ := m.File(nodePath); nodePath != scriptPath {
+			traces = append(traces, file.By)
+		}
+	}
+	for _, overwrite := range m.Overwrites {
+		traces = append(traces, overwrite.By, overwrite.Old.By)
+	}
+	for _, edit := range m.Edits {
+		traces = append(traces, edit.At)
+	}
+	for _, gap := range m.Gaps {
+		traces = append(traces, gap.Span)
+	}
+	root, _ := m.File(build.DefaultConfig)
+	for _, piece := range root.Text {
+		traces = append(traces, cmp.Or(piece.Via, piece.Span))
+	}
+	first, last := script.Origin(), script[len(script)-1].Span
+	return slices.ContainsFunc(traces, func(trace source.Span) bool {
+		return trace.File == first.File && first.Start <= trace.Start && (last.File != first.File || trace.Start <= last.End)
+	})
 }
 
 // scriptOf joins commands into one script, as cloud-init does. A list is quoted word by word.

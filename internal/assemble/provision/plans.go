@@ -128,7 +128,9 @@ func (c *carrier) run(node *build.Node, index int) {
 		index = slices.IndexFunc(recipes, func(other recipe) bool { return other.name == name })
 	}
 	if index >= 0 {
-		recipes[index].run(&machine{Node: node, repoPath: c.repo.PathOf(c.file)})
+		booted := &machine{Node: node, repoPath: c.repo.PathOf(c.file)}
+		recipes[index].run(booted)
+		booted.runIdleScripts()
 		staging.Finish(node)
 	}
 }

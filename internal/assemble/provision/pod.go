@@ -110,7 +110,8 @@ func commandOf(container yamldoc.Node) []text.Text {
 		words = append(words, variable.Get("value").Content())
 	}
 	for _, script := range words {
-		if strings.Contains(script.String(), "/etc/containerd") && strings.Count(script.String(), "\n") > 1 {
+		lines := strings.TrimSpace(script.String())
+		if strings.Contains(lines, "/etc/containerd") && strings.Contains(lines, "\n") {
 			return []text.Text{text.Derive("bash", script.Origin()), text.Derive("-c", script.Origin()), script}
 		}
 	}
