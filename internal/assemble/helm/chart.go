@@ -132,12 +132,13 @@ func (c *chart) glob(e *template.Eval, pattern template.Value) template.Value {
 	return files
 }
 
-var patterns = sync.OnceValue(func() (p struct{ config, statement, call, resource *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ config, statement, call, resource, store *regexp.Regexp }) {
 	p.config = regexp.MustCompile(`etc/containerd|\[plugins|\[host\.|cri/conf\.d|\.toml|node\.eks\.aws|` +
 		`containerd config|containerdConfig|CRICustomizationConfig`)
 	p.statement = regexp.MustCompile(`(?m)^\s*(\[[\w"]|[\w"-]+ = )`)
 	p.call = regexp.MustCompile(`(?:include|template)\s+"([^"]+)"`)
 	p.resource = regexp.MustCompile(`(?m)^(apiVersion|kind):`)
+	p.store = regexp.MustCompile(`(?m)^kind: "?(Secret|ConfigMap)\b`)
 	return p
 })
 

@@ -88,7 +88,7 @@ func (c *chart) read(manifest *gotemplate.Template) reading {
 		if !c.leads(manifest.File.Data) {
 			return found
 		}
-		found.plans = nested.Plans(c.repo, manifest.File, func(node *build.Node) text.Text { return c.render(node, manifest) })
+		found.plans = c.manifestPlans(manifest)
 		for i, plan := range found.plans {
 			found.plans[i].Run = func(node *build.Node) {
 				plan.Run(node)
@@ -102,6 +102,34 @@ func (c *chart) read(manifest *gotemplate.Template) reading {
 		return found
 	})
 }
+
+// manifestPlans renders a manifest, and after it the chart's Secrets and ConfigMaps if it takes a file from one.
+func (c *chart) manifestPlans(manifest *gotemplate.Template) []build.Plan {
+	plans := nested.Plans(c.repo, manifest.File, func(node *build.Node) text.Text {
+		g := c.engine(node, c.bearing)
+		rendered := g.Execute(manifest, g.Data)
+		if isStore(manifest) || !strings.Contains(rendered.String(), "contentFrom:") {
+			return rendered
+		}
+		for _, other := range c.manifests {
+			if isStore(other) && c.leads(other.File.Data) {
+				rendered = text.Concat(rendered, text.Derive("\n---\n", other.File.Line(1)), g.Execute(other, g.Data))
+			}
+		}
+		return rendered
+	})
+	// A resource's name is seldom known, so its kind names the plan.
+	var kept []build.Plan
+	for _, plan := range plans {
+		plan.Part, _, _ = strings.Cut(plan.Part, "/")
+		if isStore(manifest) || plan.Part != "Secret" && plan.Part != "ConfigMap" {
+			kept = append(kept, plan)
+		}
+	}
+	return nested.Numbered(kept)
+}
+
+func isStore(manifest *gotemplate.Template) bool { return patterns().store.Match(manifest.File.Data) }
 
 // namesContainerd finds a value such as .Values.containerdConfig, and not a socket's path.
 func namesContainerd(data []byte) bool { return bytes.Contains(data, []byte(".containerd")) }

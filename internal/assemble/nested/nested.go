@@ -3,6 +3,7 @@ package nested
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
@@ -48,6 +49,18 @@ func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Te
 			if position >= 0 {
 				now[position].Run(node)
 			}
+		}
+	}
+	return plans
+}
+
+// Numbered adds a number to each plan whose Part an earlier one has.
+func Numbered(plans []build.Plan) []build.Plan {
+	counts := map[string]int{}
+	for i, plan := range plans {
+		counts[plan.Part]++
+		if counts[plan.Part] > 1 {
+			plans[i].Part += " " + strconv.Itoa(counts[plan.Part])
 		}
 	}
 	return plans

@@ -48,9 +48,26 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 			return nil
 		}
 	}
-	return []build.Plan{{File: file, Weak: true, Run: func(node *build.Node) {
+	return []build.Plan{{File: file, Weak: true, Covers: installers(repo, name), Run: func(node *build.Node) {
 		lone.Write(node, name, Render(node, file), file.Line(1))
 	}}}
+}
+
+// installers returns the manifests, recipes and tasks beside a template's folder that name it.
+func installers(repo *build.Repo, name string) []string {
+	root, _, isInFolder := strings.Cut("/"+name, "/templates/")
+	if !isInFolder {
+		return nil
+	}
+	var found []string
+	for _, dir := range []string{"manifests", "recipes", "tasks"} {
+		for _, other := range repo.Below(path.Join(".", root, dir)) {
+			if file := repo.Read(other); file != nil && bytes.Contains(file.Data, []byte(path.Base(name))) {
+				found = append(found, other)
+			}
+		}
+	}
+	return found
 }
 
 // isScriptTemplate reports whether a file is a script that has a template's name, or a block's tag on a line.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/ansible"
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/helm"
 	"ctrdlint/internal/assemble/template"
@@ -75,11 +76,10 @@ func renderAs(node *build.Node, file *source.File, found reading) (text.Text, er
 		}
 		return handlebars.Render(node, file, body), nil
 	case jinjaDialect:
-		body, err := parseOnce(node.Repo, file, jinja.Parse)
-		if err != nil {
+		if _, err := parseOnce(node.Repo, file, jinja.Parse); err != nil {
 			return nil, err
 		}
-		return body.Render(jinja.New(node), &template.Scope{}), nil
+		return ansible.Render(node, file), nil
 	case goDialect:
 		return renderGo(node, file)
 	}

@@ -7,7 +7,6 @@ package terraform
 
 import (
 	"path"
-	"strconv"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/lone"
@@ -38,12 +37,8 @@ func codePlans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	f := &finder{repo: repo, file: file, module: load(repo, path.Dir(repo.PathOf(file)))}
 	f.body(parse(repo, file), "")
-	plans, counts := append(f.plans, f.filePlans()...), map[string]int{}
+	plans := nested.Numbered(append(f.plans, f.filePlans()...))
 	for i, plan := range plans {
-		counts[plan.Part]++
-		if counts[plan.Part] > 1 {
-			plans[i].Part += " " + strconv.Itoa(counts[plan.Part])
-		}
 		plans[i].Run = func(node *build.Node) {
 			plan.Run(node)
 			// Another file of code may have plans of its own beside the variables that it gives.

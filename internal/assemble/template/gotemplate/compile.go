@@ -43,7 +43,7 @@ func (c compiler) node(node parse.Node) template.Node {
 		if len(node.Pipe.Decl) > 0 {
 			return template.Set{Name: subject, Value: c.pipe(node.Pipe)}
 		}
-		return template.Print{Value: c.pipe(node.Pipe), At: at}
+		return printer(c.pipe(node.Pipe), at)
 	case *parse.IfNode:
 		return c.branch(&node.BranchNode, at)
 	case *parse.WithNode:
@@ -52,13 +52,20 @@ func (c compiler) node(node parse.Node) template.Node {
 		return c.loop(node, at)
 	case *parse.TemplateNode:
 		args := []template.Expr{template.Const{Value: template.NewString(node.Name, at)}, c.pipe(node.Pipe)}
-		return template.Print{Value: template.Call{Func: c.engine.include, Args: args, At: at}, At: at}
+		return printer(template.Call{Func: c.engine.include, Args: args, At: at}, at)
 	case *parse.BreakNode:
 		return template.Break
 	case *parse.ContinueNode:
 		return template.Continue
 	}
 	return template.Block{}
+}
+
+func printer(value template.Expr, at source.Span) template.Node {
+	return template.NodeFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
+		e.At(at)
+		e.Write(out, library.Through(e.Print(e.Value(value, scope)), at))
+	})
 }
 
 func (c compiler) branch(node *parse.BranchNode, at source.Span) template.Node {

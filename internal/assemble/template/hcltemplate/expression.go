@@ -179,7 +179,7 @@ func (x Expr) interpolate(e *template.Eval, scope *template.Scope, parts []hclsy
 		case *hclsyntax.LiteralValueExpr, *hclsyntax.TemplateJoinExpr:
 		default:
 			if !strings.HasPrefix(part.Span().Text(), "%{") {
-				printed = printed.Through(part.Span())
+				printed = library.Through(printed, part.Span())
 			}
 		}
 		e.Write(&out, printed)

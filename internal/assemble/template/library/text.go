@@ -54,6 +54,21 @@ func Part(whole text.Text, part string, at source.Span) text.Text {
 	return whole.Slice(start, start+len(part))
 }
 
+// Through returns a text as a placeholder prints it. Where that splices in whole lines, a value in them
+// keeps the placeholder on its own line.
+func Through(t text.Text, at source.Span) text.Text {
+	printed := t.Through(at)
+	if !strings.Contains(strings.TrimSpace(t.String()), "\n") {
+		return printed
+	}
+	for i, piece := range t {
+		if !piece.Via.IsZero() {
+			printed[i] = piece
+		}
+	}
+	return printed
+}
+
 // Trim cuts a text as a function such as strings.TrimSpace cuts its bytes.
 func Trim(t text.Text, trim func(string) string) text.Text {
 	return Part(t, trim(t.String()), t.Origin())
