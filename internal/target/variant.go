@@ -120,6 +120,9 @@ func (t *Target) storedMaker() *assemble.Source {
 	distribution := t.distribution
 	if distribution == "" {
 		distribution = distro.Detect(tree)
+		if t.Config != "" && t.RootFile() != distro.RootFile(distribution) { // The user means another containerd.
+			distribution = ""
+		}
 	}
 	if len(templates) == 0 && distribution == "" {
 		return nil

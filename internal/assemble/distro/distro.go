@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/merge"
 )
 
 // The values of build.Node.Distribution.
@@ -59,6 +60,20 @@ func Place(distribution, name string) string {
 		return path.Join(rancherDir(distribution), newTemplate.dropIns, name)
 	default:
 		return path.Join(rancherDir(distribution), name)
+	}
+}
+
+// RootFile returns the node path of the config on which a distribution starts containerd.
+func RootFile(distribution string) string {
+	switch distribution {
+	case talos:
+		return talosRoot
+	case k0s:
+		return k0sRoot
+	case k3s, rke2:
+		return rancherRoot(distribution)
+	default:
+		return merge.DefaultConfig
 	}
 }
 
