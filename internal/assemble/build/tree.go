@@ -92,6 +92,8 @@ func (n *Node) layerOf(nodePath string, file File) *nodefs.Layer {
 	name := strings.TrimPrefix(nodePath, "/")
 	if origin := cmp.Or(content.Origin(), file.By); !origin.IsZero() {
 		name = origin.File.Name
+	} else if n.Distribution != "" {
+		name = "<" + n.Distribution + ">/" + path.Base(nodePath) // No file of the repository has these lines.
 	}
 	return nodefs.Made(content.File(name))
 }

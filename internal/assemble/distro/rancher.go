@@ -85,7 +85,7 @@ func (r *rancher) pin(newPath string) {
 		return
 	}
 	if dropIns := filesIn(node, path.Join(r.dir, newTemplate.dropIns)); len(dropIns) > 0 {
-		why := "the releases of " + title(node) + " that read this folder ship about that"
+		why := "that is assumed for a release of " + title(node) + " that reads " + newTemplate.dropIns
 		node.Pin(build.Pin{Release: "2.2", Span: placeOf(node, dropIns...), Why: why})
 	} else if exists(node, newPath) {
 		why := title(node) + " reads " + newTemplate.template + " from that release on"
