@@ -124,7 +124,7 @@ func (v *Variant) addGaps() {
 func notCheckedAt(span source.Span, why string) lint.Finding {
 	return lint.Finding{
 		Rule: NotChecked.ID, Severity: NotChecked.Severity, Span: span,
-		Message: "this was not checked, because " + why,
+		Message: why,
 		Help: "check the config that it makes with `ctrdlint check --stdin-filename NAME -`, " +
 			"or name the file in `exclude` in " + settings.FileName,
 	}

@@ -27,7 +27,7 @@ func changedUnchecked(findings, others []lint.Finding) []lint.Finding {
 	for _, finding := range findings {
 		if isUnchecked(finding) && !seen[statementsOf(finding.Span.File)] {
 			finding.Severity = max(finding.Severity, lint.Warning)
-			finding.Message = "this file has changed, but " + finding.Message
+			finding.Message = "this file has changed, and was not checked: " + finding.Message
 			changed = append(changed, finding)
 		}
 	}

@@ -102,7 +102,7 @@ func (d *discovery) takeAll(candidates []candidate) {
 		d.claim(*d.top)
 		sift(d.takeWithTop)
 	}
-	sift(d.setAside, d.takeDistribution, d.takeRootFS)
+	sift(d.setAside, d.takeRootFS, d.takeDistribution)
 	// Following imports is slow, so it is done only in trees that have files left over.
 	hasMore := map[string]bool{}
 	for _, c := range candidates {
@@ -306,9 +306,9 @@ func (d *discovery) takeDistribution(c candidate) bool {
 		return false
 	}
 	at := place{form: rootFS, path: path.Join(d.dir, prefix)}
-	if !d.covered[at.mainPath()] {
+	if !slices.ContainsFunc(d.places, func(other place) bool { return other.path == at.path }) {
 		d.places = append(d.places, at)
 	}
-	d.covered[at.mainPath()], d.covered[path.Join(at.path, home)] = true, true
+	d.covered[path.Join(at.path, home)] = true
 	return true
 }

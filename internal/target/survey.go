@@ -19,7 +19,7 @@ import (
 // Unchecked is a file that plainly makes or edits containerd's config, and that no target accounts for.
 type Unchecked struct {
 	Span source.Span
-	// Why completes "this was not checked, because ...".
+	// Why is a clause that says what stands in the way.
 	Why   string
 	Scope *Scope
 }

@@ -46,7 +46,7 @@ type Pin struct {
 // Gap is a place that was not understood, so that what it does to the node is unknown.
 type Gap struct {
 	Span source.Span
-	// Why completes "this was not checked, because ...".
+	// Why is a clause that says what stands in the way.
 	Why string
 }
 
