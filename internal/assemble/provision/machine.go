@@ -60,12 +60,16 @@ func (m *machine) run(script text.Text) {
 
 // runProgram is run for a file that names its interpreter, which need not be a shell.
 func (m *machine) runProgram(program text.Text) {
-	interpreter, _, _ := strings.Cut(program.String(), "\n")
-	if !strings.HasPrefix(interpreter, "#!") || strings.Contains(interpreter, "sh") {
+	if isShell(program.String()) {
 		m.run(program)
 	} else if strings.Contains(program.String(), "/etc/containerd") {
 		m.Skip(program.Origin(), "the program is not a shell script")
 	}
+}
+
+func isShell(program string) bool {
+	interpreter, _, _ := strings.Cut(program, "\n")
+	return !strings.HasPrefix(interpreter, "#!") || strings.Contains(interpreter, "sh")
 }
 
 // runIdleScripts replays the scripts that the recipe installs for containerd and does not run, since
@@ -74,7 +78,7 @@ func (m *machine) runIdleScripts() {
 	for _, nodePath := range m.Written() {
 		script, _ := m.File(nodePath)
 		content := script.Text.String()
-		isScript := strings.HasPrefix(content, "#!") || path.Ext(nodePath) == ".sh"
+		isScript := strings.HasPrefix(content, "#!") && isShell(content) || path.Ext(nodePath) == ".sh"
 		if !isScript || !strings.Contains(content, "/etc/containerd") || m.hasRun(nodePath, script.Text) {
 			continue
 		}

@@ -9,6 +9,7 @@ package provision
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -101,6 +102,9 @@ func (c *carrier) read(rendered text.Text) []recipe {
 		return []recipe{{run: func(m *machine) { m.userData(rendered) }}}
 	}
 	documents, err := yamldoc.Rendered(rendered.File(c.file.Name))
+	if err != nil {
+		documents, err = c.withUnrendered(documents, err)
+	}
 	recipes := find(c.repo, c.repo.PathOf(c.file), documents)
 	isOurs := len(recipes) > 0 || isCloudConfig(rendered) || strings.Contains(rendered.String(), "\nvariant: ")
 	if err != nil && isOurs && strings.Contains(rendered.String(), "/etc/containerd") {
@@ -115,6 +119,25 @@ func (c *carrier) read(rendered text.Text) []recipe {
 		}
 	}
 	return recipes
+}
+
+// withUnrendered adds, as they are written, the documents that parse only so. Their markers are for
+// another program, as in a ClusterClass. It gives back the error if the file does not parse either way.
+func (c *carrier) withUnrendered(rendered []yamldoc.Node, cause error) ([]yamldoc.Node, error) {
+	written, err := yamldoc.Rendered(c.file)
+	if err != nil {
+		return rendered, cause
+	}
+	parsed := map[string]yamldoc.Node{}
+	for _, document := range rendered {
+		parsed[resourceName(document)] = document
+	}
+	for i, document := range written {
+		if name := resourceName(document); strings.Contains(name, "/") {
+			written[i] = cmp.Or(parsed[name], document)
+		}
+	}
+	return written, nil
 }
 
 // run replays the recipe that has an index in the main variant.
