@@ -36,7 +36,7 @@ Exit codes: 0 nothing is lost, 1 a value is lost or the new release has new find
 	c.addFlags(cmd)
 	cmd.Flags().StringVar(&c.to, "to", "", "the containerd `RELEASE` to write the files for")
 	cmd.Flags().BoolVar(&c.goal.KeepDefaults, "keep-defaults", false, "write down the defaults that would change")
-	cmd.Flags().BoolVar(&c.goal.CertsD, "certs-d", false, "turn inline mirrors and TLS settings into hosts.toml files")
+	cmd.Flags().BoolVar(&c.goal.CertsD, "certs-d", false, "turn inline mirrors and TLS keys into hosts.toml files")
 	return cmd
 }
 

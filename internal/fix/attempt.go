@@ -30,6 +30,7 @@ type Change struct {
 }
 
 func (c candidate) changeBy(planned *plan) Change {
+	c.reported.Writes = nil // They would keep the simulation in memory.
 	return Change{c.reported, planned.summary, siteOf(c.finding)}
 }
 

@@ -25,7 +25,7 @@ const (
 	anyRegistry = "*"
 )
 
-// inlineRegistries are the mirrors and TLS settings that a node has in its config files.
+// inlineRegistries are the mirrors and TLS keys that a node has in its config files.
 type inlineRegistries struct {
 	// endpoints are by registry, tls by the host that is contacted.
 	endpoints map[string][]string
@@ -34,11 +34,11 @@ type inlineRegistries struct {
 	moved     map[*merge.Write]bool
 	// settled are the keys that have a value in effect, which no other may take the place of.
 	settled map[string]bool
-	// takesLost is set for a migration, after which the settings that a merge loses now would count.
+	// takesLost is set for a migration, after which the values that a merge loses now would count.
 	takesLost bool
 }
 
-// toCertsD plans the hosts.toml files that do what the inline mirrors and TLS settings do, and
+// toCertsD plans the hosts.toml files that do what the inline mirrors and TLS keys do, and
 // returns the writes that they replace. version is that of a migration, or else 0.
 func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error) {
 	inline := &inlineRegistries{
@@ -85,7 +85,7 @@ func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error)
 	return inline.moved, nil
 }
 
-// take plans the removal of a file's inline settings, notes those that were meant to count, and reports whether it had any.
+// take plans the removal of a file's inline keys, notes those that were meant to count, and reports whether it had any.
 func (in *inlineRegistries) take(file *merge.File, planned *plan) bool {
 	var tables []merge.Key
 	var registries []string
@@ -250,7 +250,7 @@ func addFile(r *run, planned *plan, nodePath string, text []byte) error {
 		return nil
 	}
 	if tree.Exists(nodePath) {
-		return fmt.Errorf("%s exists already; join the inline settings with it by hand", r.node.Origin(nodePath))
+		return fmt.Errorf("%s exists already; join the inline keys with it by hand", r.node.Origin(nodePath))
 	}
 	planned.texts = append(planned.texts, edited{r.node.Source(resolveExisting(tree, nodePath), nil), text})
 	return nil

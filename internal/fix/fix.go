@@ -84,6 +84,13 @@ func Fix(set *target.Set, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	// What no target covers is not checked, and so not fixed either.
+	var unchecked []lint.Finding
+	for _, finding := range checked.Findings {
+		if len(finding.Targets) == 0 && finding.Rule == check.NotChecked.ID {
+			unchecked = append(unchecked, finding)
+		}
+	}
 	set, options.others, err = withRealRoots(set, options)
 	if err != nil {
 		return nil, err
@@ -106,7 +113,7 @@ func Fix(set *target.Set, options Options) (*Result, error) {
 			return nil, err
 		}
 	}
-	return f.result(checked), nil
+	return f.result(unchecked), nil
 }
 
 // fixing is one run of Fix, which takes one target at a time.
@@ -144,6 +151,7 @@ func (f *fixing) fixTarget(index int) error {
 	}
 	f.fixed = append(f.fixed, s.fixes...)
 	f.record(original, s.at)
+	f.targets[index].Forget()
 	return nil
 }
 
@@ -166,17 +174,17 @@ func (f *fixing) record(before, after *state) {
 		pairs := pairRuns(before, after)
 		each.effects, each.drivers = effects(pairs, allEffects), effects(pairs, driverEffects)
 	}
-	if after.index < f.own {
-		each.findings = slices.DeleteFunc(slices.Clone(after.findings), func(finding lint.Finding) bool {
-			return !f.options.covers(finding)
-		})
+	for _, finding := range after.findings {
+		if after.index < f.own && f.options.covers(finding) {
+			finding.Writes = nil // They would keep the simulation in memory.
+			each.findings = append(each.findings, finding)
+		}
 	}
 	f.outcomes[after.index] = each
 }
 
-func (f *fixing) result(checked *check.Result) *Result {
+func (f *fixing) result(findings []lint.Finding) *Result {
 	result := &Result{Fixed: f.fixed}
-	var findings []lint.Finding
 	var before, after []source.Span
 	var values, drivers effectsByTarget
 	for index, each := range f.outcomes {
@@ -190,12 +198,6 @@ func (f *fixing) result(checked *check.Result) *Result {
 		drivers.add(name, each.drivers)
 	}
 	result.Files, result.Effects, result.Drivers = patchOf(f.accepted, before, after), values.all, drivers.all
-	// What no target covers is not checked, and so not fixed either.
-	for _, finding := range checked.Findings {
-		if len(finding.Targets) == 0 && finding.Rule == check.NotChecked.ID {
-			findings = append(findings, finding)
-		}
-	}
 	for _, finding := range lint.Fold(findings) {
 		if finding.Severity < f.options.least() {
 			result.Notes++

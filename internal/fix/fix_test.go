@@ -148,3 +148,29 @@ func TestStrategiesNameRules(t *testing.T) {
 		}
 	}
 }
+
+func TestManyFindingsThatFailAlikeAreNotTriedOneByOne(t *testing.T) {
+	files := map[string]string{"config.toml": "version = 3\nimports = [\"conf.d/*.toml\"]\n"}
+	for i := range maxTrials {
+		files[fmt.Sprintf("conf.d/%04d.toml", i)] = "version = 3\n[debug]\nlevell = \"loud\"\n"
+	}
+	for _, left := range newTree(t, t.TempDir(), filesOf(files), "2.2").fix().Left {
+		if !strings.Contains(left.Why, "with the patch there is a new") {
+			t.Fatalf("%s stays, since %q", left.Finding.Span, left.Why)
+		}
+	}
+}
+
+func TestSharedFileIsFixedOnceForAllTargets(t *testing.T) {
+	const target = "[[target]]\nname = %q\nlayers = [\"base\", %[1]q]\ncontainerd = [\"2.2\"]\n"
+	node := newTree(t, t.TempDir(), filesOf(map[string]string{
+		".ctrdlint.toml":                  fmt.Sprintf(target, "a") + fmt.Sprintf(target, "b"),
+		"base/etc/containerd/config.toml": "version = 3\nimports = [\"conf.d/*.toml\"]\n[debug]\nlevell = \"info\"\n",
+		"a/etc/containerd/conf.d/a.toml":  "version = 3\n",
+		"b/etc/containerd/conf.d/b.toml":  "version = 3\noom_scor = 5\n",
+	}))
+	result := node.fix()
+	if len(result.Fixed) != 2 || len(result.Left) > 0 || !slices.Equal(result.Effects[0].Targets, []string{"a", "b"}) {
+		t.Errorf("fixed %d and left %d, with the effects %v", len(result.Fixed), len(result.Left), result.Effects)
+	}
+}

@@ -22,7 +22,7 @@ type Goal struct {
 	To release.Release
 	// KeepDefaults writes down the defaults that would change.
 	KeepDefaults bool
-	// CertsD turns inline mirrors and TLS settings into hosts.toml files.
+	// CertsD turns inline mirrors and TLS keys into hosts.toml files.
 	CertsD bool
 }
 
@@ -74,6 +74,7 @@ func Migrate(set *target.Set, goal Goal, options Options) (*Migration, error) {
 	if err != nil {
 		return nil, err
 	}
+	secretsBefore := checked.Secrets
 	g, err := newFleet(set, options)
 	if err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func Migrate(set *target.Set, goal Goal, options Options) (*Migration, error) {
 		migration.Nodes, secrets = append(migration.Nodes, each.node), append(secrets, each.secrets...)
 		migrated[g.targets[index].Name] = true
 	}
-	migration.Files = patchOf(whole, checked.Secrets, secrets)
+	migration.Files = patchOf(whole, secretsBefore, secrets)
 	return migration, g.checkUnmigrated(migrated, whole)
 }
 
@@ -126,6 +127,7 @@ type draft struct {
 // draftMigration plans a target's migration, and proves its own files or else those that all targets agree on.
 func (g *fleet) draftMigration(index int, goal Goal, agreed map[string]edited) draft {
 	m := &move{fleet: g, Goal: goal, index: index}
+	defer g.targets[index].Forget()
 	files, err := m.draft()
 	if err == nil {
 		if agreed != nil {

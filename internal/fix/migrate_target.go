@@ -164,7 +164,7 @@ func (m *move) changedDefaults(after *run) []diff.Change {
 	})
 }
 
-// wasAsked reports whether somebody wrote a setting's value. A zero that the new release reads as "not set" does not count.
+// wasAsked reports whether somebody wrote a key's value. A zero that the new release reads as "not set" does not count.
 func wasAsked(change diff.Change) bool {
 	return isWritten(change.Before) && (!tomldoc.IsZero(change.Before.Data) || isWritten(change.After))
 }
@@ -262,7 +262,7 @@ func (m *move) prove(files map[string]edited) error {
 	return m.proveOnLater(files)
 }
 
-// usesCRI reports false for a setting of CRI on a node that has it switched off.
+// usesCRI reports false for a key of CRI on a node that has it switched off.
 func (m *move) usesCRI(key merge.Key) bool {
 	_, disabled := m.before.Disabled()
 	return !disabled || pluginOf(key) != keys.Runtime && pluginOf(key) != keys.Images

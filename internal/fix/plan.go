@@ -38,7 +38,7 @@ type step struct {
 	edit       func(file, into *tomledit.File)
 }
 
-// intent names, by their newest names, the settings that a patch may change.
+// intent names, by their newest names, the values that a patch may change.
 type intent struct {
 	// gains may get a written value; losses may lose theirs.
 	gains, losses map[string]bool

@@ -106,12 +106,13 @@ func (r *run) String() string {
 	return name
 }
 
-// isWorse reports whether a start ends worse than it did. An unknown end is worse only than a good one.
+// isWorse reports whether a start ends worse than it did. An unknown value that starts to count
+// makes the end unknown, which is no harm: it is the value that the author meant.
 func isWorse(is, was lint.Outcome) bool {
-	if is == lint.Unknown || was == lint.Unknown {
-		return is != was && (was == lint.OK || is != lint.OK && is != lint.Unknown)
+	if was == lint.Unknown {
+		was = lint.OK
 	}
-	return is > was
+	return is != lint.Unknown && is > was
 }
 
 // harm says what a patch does to one run beyond its intent, or returns nil.
@@ -121,6 +122,9 @@ func harm(was, is *run, meant intent) error {
 	}
 	if isWorse(is.Outcome, was.Outcome) || is.result().Partial && !was.result().Partial {
 		return fmt.Errorf("the patch would stop %s from starting as it does", was)
+	}
+	if was.built != nil && is.built != nil && len(is.built.Gaps) > len(was.built.Gaps) {
+		return fmt.Errorf("with the patch, %s could not be checked", is.built.Gaps[len(is.built.Gaps)-1].Span)
 	}
 	if was.result().Partial { // With a file unread, there were no values to keep.
 		return nil

@@ -55,7 +55,7 @@ func TestFixHolds(t *testing.T) {
 				listed := slices.ContainsFunc(result.Effects, func(effect Effect) bool {
 					return change.Before.Value != nil && keyID(effect.Key) == keyID(change.Before.Value.Key())
 				})
-				// Only the settings that a fix rewrites may fall back to a default.
+				// Only the values that a fix rewrites may fall back to a default.
 				rewritten := slices.Contains(change.Key, "registry") || change.Key.Last() == "systemd_cgroup"
 				if !was.Result.Partial && isWritten(change.Before) && (!listed || !rewritten && (!isWritten(change.After) || !wasWritten(was.Result, change.After.Value.Data()))) {
 					t.Fatalf("on %s, %s goes from %v to %v", was.Release, change.Key, change.Before.Data, change.After.Data)

@@ -141,7 +141,7 @@ func (r *run) root() *source.File {
 }
 
 // homeOf returns the file in which a key that nobody has set counts, and wipes out nothing:
-// one that has its plugin's other settings, or else the root file.
+// one that has its plugin's other keys, or else the root file.
 func (r *run) homeOf(key merge.Key) *source.File {
 	if r.has(profile.ReplacesPlugins) {
 		return cmp.Or(r.suppliers[pluginOf(keys.In(r.Profile.ConfigVersion, key))], r.root())

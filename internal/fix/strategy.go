@@ -102,7 +102,7 @@ func (f *fixer) writes() []*merge.Write {
 	return file.Writes[at:min(at+1, len(file.Writes))]
 }
 
-// setEffective gives a setting, named in any version, a value in the file where that counts.
+// setEffective gives a key, named in any version, a value in the file where that counts.
 func (f *fixer) setEffective(key merge.Key, data any) {
 	if writes := f.Lookup(key).Writes(); len(writes) > 0 {
 		f.set(writes[0].Span.File, writes[0].Key, data)

@@ -109,7 +109,7 @@ func renameListedPlugin(f *fixer) bool {
 // winner returns the file whose table discards the finding's writes.
 func (f *fixer) winner() *source.File { return f.finding.Span.File }
 
-// moveToWinner carries the settings that a later table discards into its file.
+// moveToWinner carries the values that a later table discards into its file.
 func moveToWinner(f *fixer) bool {
 	for _, write := range f.finding.Writes {
 		f.move(write, f.winner(), write.Key)
@@ -168,7 +168,7 @@ func joinTCPSettings(f *fixer) bool {
 			f.move(write, address.Span.File, keys.In(version, write.Moved))
 		}
 	}
-	return f.did("move the TLS settings to the listener's address")
+	return f.did("move the TLS keys to the listener's address")
 }
 
 // convertValue gives a value the type that its key needs, where only the spelling is wrong.

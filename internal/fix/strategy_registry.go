@@ -15,13 +15,13 @@ import (
 	"ctrdlint/merge"
 )
 
-// useCertsD turns inline mirrors and TLS settings into hosts.toml files.
+// useCertsD turns inline mirrors and TLS keys into hosts.toml files.
 func useCertsD(f *fixer) bool {
 	isTLS := func(write *merge.Write) bool { return slices.Contains(write.Moved, "tls") }
 	if f.finding.Rule == "removed-key" && !slices.ContainsFunc(f.writes(), isTLS) {
 		return false
 	}
-	if f.summary, f.rewritesTree = "move the inline mirrors and TLS settings to hosts.toml files", true; f.treeIsRewritten {
+	if f.summary, f.rewritesTree = "move the inline mirrors and TLS keys to hosts.toml files", true; f.treeIsRewritten {
 		return true
 	}
 	moved, err := toCertsD(f.run, f.plan, 0)
@@ -45,7 +45,7 @@ func trimEndpointSlash(f *fixer) bool {
 	return f.did("drop the slash, so that /v2 is added")
 }
 
-// useContactedHost files a registry's settings under the bare name of the host that is contacted.
+// useContactedHost files a registry's keys under the bare name of the host that is contacted.
 func useContactedHost(f *fixer) bool {
 	written := f.finding.Subject
 	address, err := registry.EndpointURL(written)
@@ -63,7 +63,7 @@ func useContactedHost(f *fixer) bool {
 			}
 		}
 	}
-	return f.did("file the settings under " + address.Host)
+	return f.did("file the keys under " + address.Host)
 }
 
 // dockerCertsDir is Docker's own, and no sign that CRI is meant to read it.

@@ -23,7 +23,7 @@ type Comparison struct {
 	Handlers []string
 	// Differences leave out the settings of a handler that only one side has.
 	Differences []Difference
-	// Compared counts the settings that both sides have.
+	// Compared counts the values that both sides have.
 	Compared int
 	// Unshown are written settings about which the State says nothing.
 	Unshown []*merge.Value
@@ -34,7 +34,7 @@ type Comparison struct {
 	shown   map[*merge.Write]bool
 }
 
-// Difference is a setting with two values. A value is nil on the side that lacks it.
+// Difference is a key with two values. A value is nil on the side that lacks it.
 type Difference struct {
 	Key           merge.Key
 	Files, Loaded any
