@@ -134,8 +134,8 @@ func TestCarriageReturnsAloneAreNoPass(t *testing.T) {
 				t.Errorf("%s on %s: exit code %d and %s", name, rel, code, output)
 			}
 			runMain("fix", "--write", "--containerd", rel, "node")
-			if mended, _ := os.ReadFile(name); string(mended) != strings.ReplaceAll(text, "\r", "\n") {
-				t.Errorf("%s on %s: fix leaves %q", name, rel, mended)
+			if fixed, _ := os.ReadFile(name); string(fixed) != strings.ReplaceAll(text, "\r", "\n") {
+				t.Errorf("%s on %s: fix leaves %q", name, rel, fixed)
 			}
 		}
 	}

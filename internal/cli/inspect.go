@@ -31,7 +31,8 @@ Exit code 1 means that the daemon could not load the files.`,
 		},
 	}
 	cmd.Flags().Var(format, "format", "how to write the values")
-	cmd.Flags().BoolVar(&annotate, "annotate", false, "mark each value with its origin, and as a default, unknown or printed but unused")
+	cmd.Flags().BoolVar(&annotate, "annotate", false,
+		"mark each value with its origin, and as a default, unknown or printed but unused")
 	return cmd
 }
 
@@ -43,8 +44,9 @@ func newExplainCommand(a *app) *cobra.Command {
 
 KEY is any tail of a key's path, under its old or its new name, or the name of a table.
 For an image reference, list the hosts that a pull would try, in order.`,
-		Example: "  ctrdlint explain SystemdCgroup image/rootfs\n  ctrdlint explain runtimes.nvidia\n  ctrdlint explain docker.io/library/nginx:1.27",
-		Args:    cobra.RangeArgs(1, 2),
+		Example: "  ctrdlint explain SystemdCgroup image/rootfs\n  ctrdlint explain runtimes.nvidia\n  ctrdlint " +
+			"explain docker.io/library/nginx:1.27",
+		Args: cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.inspect(args[1:], func(view inspect.View) (string, error) { return view.Explain(args[0]) })
 		},

@@ -29,7 +29,8 @@ type patchCommand struct {
 
 func (c *patchCommand) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&c.write, "write", false, "change the files, all or none, instead of printing a patch")
-	cmd.Flags().Var((*commaList)(&c.owners), "owner", "also edit the files that the settings declare as this `OWNER`'s (repeatable)")
+	cmd.Flags().Var((*commaList)(&c.owners), "owner",
+		"also edit the files that the settings declare as this `OWNER`'s (repeatable)")
 }
 
 func (c *patchCommand) fixOptions() fix.Options {
@@ -91,7 +92,8 @@ func (c *patchCommand) unified(files []patch.File, paths []string) string {
 		text, exact := file.Unified(base, c.options.ShowSecrets)
 		whole.WriteString(text)
 		if !exact {
-			c.notef("the patch of %s has a secret redacted, and will not apply; use --write or --show-secrets", file.Name)
+			c.notef("the patch of %s has a secret redacted, and will not apply; use --write or --show-secrets",
+				file.Name)
 		}
 	}
 	if out, ok := c.stdout.(*os.File); !c.color() && (!ok || !term.IsTerminal(int(out.Fd()))) {

@@ -66,7 +66,8 @@ func newReleasesCommand(a *app) *cobra.Command {
 				return err
 			}
 			if rel.StandsInFor() != "" {
-				a.notef("containerd %s is newer than the known releases; this is the nearest, %s", rel.StandsInFor(), rel)
+				a.notef("containerd %s is newer than the known releases; this is the nearest, %s", rel.StandsInFor(),
+					rel)
 			}
 			return a.print(inspect.Release(rel))
 		},

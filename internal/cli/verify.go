@@ -31,7 +31,8 @@ It opens no socket, and exits 1 on a difference or a missing required handler.`,
 		},
 	}
 	cmd.Flags().StringVar(&input, "loaded", "", "the saved output, in a `FILE` or - for standard input")
-	cmd.Flags().Var((*commaList)(&a.options.RequiredHandlers), "require-handler", "fail unless the runtime `HANDLER` is loaded (repeatable)")
+	cmd.Flags().Var((*commaList)(&a.options.RequiredHandlers), "require-handler",
+		"fail unless the runtime `HANDLER` is loaded (repeatable)")
 	cmd.Flags().Var(format, "format", "the output's format: text or json")
 	return cmd
 }
@@ -55,7 +56,8 @@ func (a *app) answer(answer textual, format string, good bool) error {
 
 func (a *app) verify(input string, paths []string) (*verify.Report, error) {
 	if input == "" {
-		return nil, errors.New("verify needs --loaded FILE, or --loaded - as in `crictl info | ctrdlint verify --loaded - /`")
+		return nil, errors.New("verify needs --loaded FILE, or --loaded - as in `crictl info | ctrdlint verify " +
+			"--loaded - /`")
 	}
 	file, err := a.readBeside(input, paths)
 	if err != nil {
@@ -78,7 +80,8 @@ func (a *app) verify(input string, paths []string) (*verify.Report, error) {
 	}
 	answer, err := verify.Run(state, found, chosen, rules.All())
 	if err == nil && !chosen.Pinned {
-		a.notef("no release is named, so this is containerd %s, which fits the input best; %s", answer.Release, howToPin)
+		a.notef("no release is named, so this is containerd %s, which fits the input best; %s", answer.Release,
+			howToPin)
 	}
 	return answer, err
 }

@@ -124,7 +124,8 @@ func (a *Account) advise(node Node, goal Goal, howToPin string) {
 	case !node.Target.Pinned:
 		a.notef("no release is named, so the values to keep are those on containerd %s; %s", node.From, howToPin)
 	case !slices.Contains(node.Target.Releases, node.From):
-		a.notef("the named release cannot read these files, so the values to keep are those on containerd %s", node.From)
+		a.notef("the named release cannot read these files, so the values to keep are those on containerd %s",
+			node.From)
 	case !node.Target.Pin.IsZero():
 		a.notef("%s names the old release; change it together with the files", node.Target.Pin)
 	}

@@ -71,7 +71,8 @@ func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error)
 	for _, domain := range inline.registries() {
 		text, err := inline.hostsFile(domain)
 		if err == nil {
-			err = addFile(r, planned, path.Join("/", dir, strings.Replace(domain, anyRegistry, registry.DefaultFolder, 1), "hosts.toml"), text)
+			err = addFile(r, planned, path.Join("/", dir,
+				strings.Replace(domain, anyRegistry, registry.DefaultFolder, 1), "hosts.toml"), text)
 		}
 		if err != nil {
 			return nil, err
@@ -97,7 +98,8 @@ func (in *inlineRegistries) take(file *merge.File, planned *plan) bool {
 		host, rest := key[4], key[5:]
 		planned.remove(write)
 		in.moved[write] = true
-		tables, registries = append(tables, write.Key[:len(write.Key)-min(len(rest), 1)]), append(registries, registryOf(host))
+		tables = append(tables, write.Key[:len(write.Key)-min(len(rest), 1)])
+		registries = append(registries, registryOf(host))
 	}
 	if editor, err := tomledit.Open(file.Source); err == nil && len(tables) > 0 {
 		for i, comments := range editor.Comments(tables) {
@@ -120,7 +122,8 @@ func (in *inlineRegistries) note(write *merge.Write, key merge.Key) bool {
 		if items, _ := write.Data.([]any); counts && (rest != "" || in.endpoints[host] == nil) {
 			in.endpoints[host] = textsOf(items)
 		}
-	case key[3] == "configs" && slices.Contains([]string{"tls", "tls.ca_file", "tls.cert_file", "tls.key_file", "tls.insecure_skip_verify"}, rest):
+	case key[3] == "configs" && slices.Contains([]string{"tls", "tls.ca_file", "tls.cert_file", "tls.key_file",
+		"tls.insecure_skip_verify"}, rest):
 		if counts && !tomldoc.IsZero(write.Data) {
 			in.tls[host] = withEntry(in.tls[host], key.Last(), write.Data)
 		} else if counts {
@@ -193,7 +196,8 @@ func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
 		}
 		if !listed[address.String()] {
 			listed[address.String()] = true
-			fmt.Fprintf(&hosts, "\n[host.%s]\n  capabilities = [\"pull\", \"resolve\"]\n%s", tomldoc.Format(address.String()), in.settingsOf(address, "  "))
+			fmt.Fprintf(&hosts, "\n[host.%s]\n  capabilities = [\"pull\", \"resolve\"]\n%s",
+				tomldoc.Format(address.String()), in.settingsOf(address, "  "))
 		}
 	}
 	var text bytes.Buffer
@@ -215,7 +219,8 @@ func parseEndpoint(endpoint string) (*url.URL, error) {
 	if err != nil || address.Host == "" || tomldoc.HasPlaceholder(endpoint) {
 		return nil, fmt.Errorf("the endpoint %q is not a valid URL", endpoint)
 	}
-	if address.Path = strings.TrimRight(address.Path, "/"); address.Path == "/v2" {
+	address.Path = strings.TrimRight(address.Path, "/")
+	if address.Path == "/v2" {
 		address.Path = ""
 	}
 	return &address, nil

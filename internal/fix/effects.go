@@ -37,7 +37,9 @@ func valueEffects(was, is *run) []Effect {
 	var all []Effect
 	for _, change := range diff.Values(was.result(), is.result()) {
 		if value := cmp.Or(change.After.Value, change.Before.Value); isNotable(change) && value != nil {
-			all = append(all, Effect{Key: value.Key(), Before: change.Before.Value.Data(), After: change.After.Value.Data()})
+			all = append(all, Effect{
+				Key: value.Key(), Before: change.Before.Value.Data(), After: change.After.Value.Data(),
+			})
 		}
 	}
 	return all

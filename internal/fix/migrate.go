@@ -181,7 +181,8 @@ func startingRelease(target *target.Target, to release.Release) (release.Release
 		}
 	}
 	if limit := profile.Of(to).ConfigVersion; version > limit {
-		return release.Release{}, fmt.Errorf("the files have version %d, and containerd %s reads none above %d; migrate only goes forward", version, to, limit)
+		return release.Release{}, fmt.Errorf("the files have version %d, and containerd %s reads none above %d; "+
+			"migrate only goes forward", version, to, limit)
 	}
 	for _, named := range slices.Backward(target.Releases) {
 		if target.Pinned && named.Compare(to) < 0 && profile.Of(named).ConfigVersion >= version {
@@ -192,7 +193,8 @@ func startingRelease(target *target.Target, to release.Release) (release.Release
 		return to, nil
 	}
 	for _, line := range slices.Backward(release.Lines()) {
-		if line.Compare(to) < 0 && profile.Of(line).ConfigVersion == max(version, 2) && version < profile.Of(to).ConfigVersion {
+		if line.Compare(to) < 0 && profile.Of(line).ConfigVersion == max(version, 2) &&
+			version < profile.Of(to).ConfigVersion {
 			return line, nil
 		}
 	}

@@ -45,11 +45,13 @@ func (m *move) draft() (map[string]edited, error) {
 		return nil, err
 	}
 	if faults := m.before.result().Faults; len(faults) > 0 {
-		return nil, fmt.Errorf("does not load on containerd %s, so there are no values to keep: %s: %s; run `ctrdlint fix` first, "+
+		return nil, fmt.Errorf("does not load on containerd %s, so there are no values to keep: %s: %s; "+
+			"run `ctrdlint fix` first, "+
 			"or name the release that runs it with --containerd", from, faults[0].Span, faults[0].Message)
 	}
 	to := profile.Of(m.To)
-	m.node, m.handled, m.pinned = Node{Target: m.targets[m.index], From: from, Version: to.ConfigVersion}, map[*merge.Write]bool{}, map[string]bool{}
+	m.node = Node{Target: m.targets[m.index], From: from, Version: to.ConfigVersion}
+	m.handled, m.pinned = map[*merge.Write]bool{}, map[string]bool{}
 	m.translator = newTranslator(m.before, newPlan(), to, to.ConfigVersion)
 	if err := m.translate(); err != nil {
 		return nil, err
@@ -112,7 +114,9 @@ func (m *move) translate() error {
 		t.skipped = moved
 		t.converted[registryKey("config_path").String()] = len(converted.intent.gains) > 0
 	}
-	isDone := t.to == t.Profile && !slices.ContainsFunc(t.result().Files, func(file *merge.File) bool { return file.Version != t.version && len(file.Writes) > 0 })
+	isDone := t.to == t.Profile && !slices.ContainsFunc(t.result().Files, func(file *merge.File) bool {
+		return file.Version != t.version && len(file.Writes) > 0
+	})
 	t.rewrite(func(file *merge.File) bool {
 		if isDone {
 			return false
@@ -131,7 +135,8 @@ func (m *move) translate() error {
 		} else if deprecation != nil {
 			remedy = deprecation.Instead
 		}
-		m.handled[write], m.node.Lost = true, append(m.node.Lost, Loss{write.Span, write.Moved, write.Data, remedy, t.isIdle(write, key)})
+		m.handled[write] = true
+		m.node.Lost = append(m.node.Lost, Loss{write.Span, write.Moved, write.Data, remedy, t.isIdle(write, key)})
 	}
 	for _, write := range t.displaced {
 		m.node.Displaced = append(m.node.Displaced, write.Span)
@@ -147,7 +152,8 @@ func (m *move) changes(after *run) []diff.Change {
 		change := &changes[i]
 		if key := m.translator.newKey(change.Key); !slices.Equal(key, change.Key) {
 			value := after.Lookup(key)
-			change.Key, change.After, moved[key.String()] = key, diff.Setting{Key: key, Data: value.Data(), Value: value}, true
+			change.Key, change.After = key, diff.Setting{Key: key, Data: value.Data(), Value: value}
+			moved[key.String()] = true
 		}
 	}
 	return slices.DeleteFunc(changes, func(change diff.Change) bool {
@@ -179,7 +185,8 @@ func isDerived(change diff.Change) bool {
 // derived from written ones, local pull if transfer pull would fail, and with KeepDefaults the old defaults.
 func (m *move) pinValues(after *run) {
 	breaksPulls := slices.ContainsFunc(newFindings(m.before.Findings, after.Findings), func(finding lint.Finding) bool {
-		return finding.Rule == "unpack-config-missing" || finding.Rule == "config-path-list" && m.before.Registry().Get("config_path").Text() != ""
+		return finding.Rule == "unpack-config-missing" ||
+			finding.Rule == "config-path-list" && m.before.Registry().Get("config_path").Text() != ""
 	})
 	verifiers, _ := pullerOf(after).Verifiers()
 	// A zero that was written, and meant "not set", stood for the old default too.
@@ -194,7 +201,8 @@ func (m *move) pinValues(after *run) {
 		}
 		key := keys.In(m.node.Version, change.Key)
 		field := m.translator.to.Root.At(key)
-		if !wanted || isWritten(change.After) || change.Before.Data == nil || change.After.Data == nil || field == nil || !canPin(change) {
+		if !wanted || isWritten(change.After) || change.Before.Data == nil || change.After.Data == nil ||
+			field == nil || !canPin(change) {
 			continue
 		}
 		if home := m.homeOf(after, change); home != nil {
@@ -212,18 +220,22 @@ func (m *move) pinValues(after *run) {
 // and the items of a default list, which one written item would replace.
 func canPin(change diff.Change) bool {
 	name := change.Key.Last()
-	return !slices.Contains(change.Key, "0") && (change.Before.Data != "" || name != "runtime_type" && name != "config_path")
+	return !slices.Contains(change.Key, "0") &&
+		(change.Before.Data != "" || name != "runtime_type" && name != "config_path")
 }
 
 // homeOf returns the file, as it was, in which to pin a value; nil if there is none that may be edited.
 func (m *move) homeOf(after *run, change diff.Change) *source.File {
 	homes := []*source.File{change.Before.Value.Span().File}
 	for _, file := range m.before.result().Files {
-		if supplier := after.homeOf(change.Key); !after.has(profile.ReplacesPlugins) || supplier.Name == file.Source.Name {
+		supplier := after.homeOf(change.Key)
+		if !after.has(profile.ReplacesPlugins) || supplier.Name == file.Source.Name {
 			homes = append(homes, file.Source)
 		}
 	}
-	at := slices.IndexFunc(homes, func(file *source.File) bool { return file != nil && m.whyNotEditable(m.before, file) == "" })
+	at := slices.IndexFunc(homes, func(file *source.File) bool {
+		return file != nil && m.whyNotEditable(m.before, file) == ""
+	})
 	if at < 0 {
 		return nil
 	}
@@ -243,7 +255,8 @@ func (m *move) prove(files map[string]edited) error {
 		effect := effectOf(change)
 		switch {
 		case wasAsked(change):
-			return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key), change.Before.Value.Span(), m.because())
+			return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key),
+				change.Before.Value.Span(), m.because())
 		case m.pinned[change.Key.String()] || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
 		case isWritten(change.After):
 			m.node.Revived = append(m.node.Revived, effect)
@@ -284,7 +297,8 @@ func (m *move) proveOnLater(files map[string]edited) error {
 		if err := m.startsAsBefore(is, was); err != nil {
 			return err
 		}
-		m.node.Findings = append(m.node.Findings, newFindings(slices.Concat(was.Findings, m.node.Findings), is.Findings)...)
+		m.node.Findings = append(m.node.Findings,
+			newFindings(slices.Concat(was.Findings, m.node.Findings), is.Findings)...)
 	}
 	return nil
 }

@@ -28,7 +28,9 @@ func tally(findings []lint.Finding, least lint.Severity) map[concern]int {
 
 // newFindings returns the errors and warnings of a run that were not there, or not as bad, before.
 func newFindings(before, after []lint.Finding) []lint.Finding {
-	allowed := map[lint.Severity]map[concern]int{lint.Warning: tally(before, lint.Warning), lint.Error: tally(before, lint.Error)}
+	allowed := map[lint.Severity]map[concern]int{
+		lint.Warning: tally(before, lint.Warning), lint.Error: tally(before, lint.Error),
+	}
 	var found []lint.Finding
 	for _, finding := range after {
 		isNew := false
@@ -133,8 +135,10 @@ func harm(was, is *run, meant intent) error {
 		return fmt.Errorf("the patch would make pulls bypass the image verifiers on %s", was)
 	}
 	runtime, _ := is.Runtime("")
-	if was.cgroupDriver() == systemdDriver && is.cgroupDriver() == cgroupfsDriver && len(runtime.SystemdCgroup().Writes()) == 0 {
-		return fmt.Errorf("the patch would take the default runtime from the systemd cgroup driver to cgroupfs on %s", was)
+	if was.cgroupDriver() == systemdDriver && is.cgroupDriver() == cgroupfsDriver &&
+		len(runtime.SystemdCgroup().Writes()) == 0 {
+		return fmt.Errorf("the patch would take the default runtime from the systemd cgroup driver to cgroupfs on %s",
+			was)
 	}
 	for _, change := range diff.Values(was.result(), is.result()) {
 		if !meant.covers(change) {
@@ -154,7 +158,9 @@ func bypassesVerifiers(r *run) bool {
 func (i intent) covers(change diff.Change) bool {
 	among := func(settings map[string]bool, setting diff.Setting) bool {
 		return settings[change.Key.String()] ||
-			slices.ContainsFunc(setting.Value.Writes(), func(write *merge.Write) bool { return settings[keyID(write.Moved)] })
+			slices.ContainsFunc(setting.Value.Writes(), func(write *merge.Write) bool {
+				return settings[keyID(write.Moved)]
+			})
 	}
 	if isWritten(change.After) {
 		return i.revives || among(i.gains, change.After)

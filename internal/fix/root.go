@@ -8,7 +8,8 @@ import (
 	"ctrdlint/internal/target"
 )
 
-// whyAssumedRoot is the refusal to edit a drop-in on a guess. A root file that names the same plugin can lose all its keys.
+// whyAssumedRoot is the refusal to edit a drop-in on a guess. A root file that names the same plugin can lose
+// all its keys.
 const whyAssumedRoot = "the root file is not among the files, so no patch can be proved; " +
 	"name the folder that has it, or add it with --with FILE=/etc/containerd/config.toml"
 

@@ -7,7 +7,6 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
@@ -67,12 +66,15 @@ func useGuessedKeys(f *fixer) bool {
 			return f.decline("it may stand for " + name + ", but that is not certain")
 		}
 		to := f.spell(write.Span.File, guess.Key)
-		if rivals := f.Lookup(guess.Key).Writes(); len(rivals) == 1 && rivals[0].Span.File == write.Span.File && !tomldoc.Equal(rivals[0].Data, write.Data) {
-			return f.decline(rivals[0].Span.String() + " sets " + keys.Short(to) + " already, so there would be two values; keep one of them")
+		rivals := f.Lookup(guess.Key).Writes()
+		if len(rivals) == 1 && rivals[0].Span.File == write.Span.File && !tomldoc.Equal(rivals[0].Data, write.Data) {
+			return f.decline(rivals[0].Span.String() + " sets " + keys.Short(to) +
+				" already, so there would be two values; keep one of them")
 		}
 		f.rename(write, to)
 		f.intent.revives = f.intent.revives || to[0] == "version" || to[0] == "imports"
-		if summary = "write it as " + to.String(); len(f.writes()) > 1 {
+		summary = "write it as " + to.String()
+		if len(f.writes()) > 1 {
 			summary = "write the keys under [" + to[:len(to)-1].String() + "]"
 		}
 	}
@@ -96,7 +98,8 @@ func renameListedPlugin(f *fixer) bool {
 		}
 		isKnown := f.Profile.HasPlugin(full) || strings.HasPrefix(full, keys.SnapshotterPrefix)
 		if full == keys.CRI && write.Moved[0] == "disabled_plugins" {
-			return f.decline("either delete the entry, if Kubernetes runs on this node, or write the full name to keep CRI off")
+			return f.decline("either delete the entry, if Kubernetes runs on this node, " +
+				"or write the full name to keep CRI off")
 		}
 		if isKnown && full != name {
 			f.setItem(write, at, full)
@@ -124,7 +127,8 @@ func copyToWinner(f *fixer) bool {
 			return false
 		}
 		if !isLiteral(write.Span) {
-			return f.decline(write.Span.String() + " takes its value from a variable, so it cannot be copied; move the line by hand")
+			return f.decline(write.Span.String() +
+				" takes its value from a variable, so it cannot be copied; move the line by hand")
 		}
 		f.set(f.winner(), write.Key, write.Data)
 		f.takes(write.Span.File, f.winner())
@@ -136,7 +140,7 @@ func copyToWinner(f *fixer) bool {
 func keepOneSpelling(f *fixer) bool {
 	for _, write := range f.writes() {
 		switch {
-		case write.Reason == reason.ShortAndFullName:
+		case write.Code == merge.ReasonShortAndFullName:
 			f.rename(write, merge.Key{"plugins", keys.FullName(write.Key[1])}.Child(write.Key[2:]...))
 		case len(f.Lookup(write.Moved).Writes()) == 0:
 			f.rename(write, f.spell(write.Span.File, write.Moved))
@@ -150,7 +154,7 @@ func keepOneSpelling(f *fixer) bool {
 // moveToResetter moves a socket's owner to the later file whose address makes migration reset it.
 func moveToResetter(f *fixer) bool {
 	for _, write := range f.finding.Writes {
-		if write.Reason == reason.ResetByMigration {
+		if write.Code == merge.ReasonResetByMigration {
 			f.move(write, write.Cause.File, f.spell(write.Cause.File, write.Moved))
 		}
 	}
@@ -176,7 +180,7 @@ func convertValue(f *fixer) bool {
 	summary := ""
 	for _, write := range f.writes() {
 		field := f.Profile.Root.At(write.Moved)
-		if write.Reason == reason.RuncOption {
+		if write.Code == merge.ReasonRuncOption {
 			field = f.Profile.RuncOptions.Member(write.Moved.Last())
 		}
 		if field == nil || write.Fate != merge.Rejected || len(write.Scope) != len(write.Moved) {

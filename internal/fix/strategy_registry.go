@@ -21,7 +21,8 @@ func useCertsD(f *fixer) bool {
 	if f.finding.Rule == "removed-key" && !slices.ContainsFunc(f.writes(), isTLS) {
 		return false
 	}
-	if f.summary, f.rewritesTree = "move the inline mirrors and TLS keys to hosts.toml files", true; f.treeIsRewritten {
+	f.summary, f.rewritesTree = "move the inline mirrors and TLS keys to hosts.toml files", true
+	if f.treeIsRewritten {
 		return true
 	}
 	moved, err := toCertsD(f.run, f.plan, 0)
@@ -98,7 +99,9 @@ func (f *fixer) statement() (tomldoc.Statement, bool) {
 		f.outlines[span.File] = document
 	}
 	statements := f.outlines[span.File].Statements
-	at, _ := slices.BinarySearchFunc(statements, span.Start, func(each tomldoc.Statement, offset int) int { return each.Span.End - 1 - offset })
+	at, _ := slices.BinarySearchFunc(statements, span.Start, func(each tomldoc.Statement, offset int) int {
+		return each.Span.End - 1 - offset
+	})
 	if at == len(statements) {
 		return tomldoc.Statement{}, false
 	}
@@ -141,7 +144,9 @@ func useDockerHubServer(f *fixer) bool {
 	if len(statement.Key) == 1 {
 		f.setInHosts(statement.Key, hub)
 	} else {
-		f.edit(f.finding.Span.File, func(file *tomledit.File) { file.Move(statement.Key, file, merge.Key{"host", hub}) })
+		f.edit(f.finding.Span.File, func(file *tomledit.File) {
+			file.Move(statement.Key, file, merge.Key{"host", hub})
+		})
 	}
 	return f.did("send pulls to " + hub)
 }
@@ -173,7 +178,8 @@ func anchorFilePath(f *fixer) bool {
 			visit(item, key.Child(strconv.Itoa(i)))
 		}
 		name, _ := node.Scalar.(string)
-		if strings.Contains(name, "/") && !path.IsAbs(name) && !tree.Exists(path.Join(path.Dir(f.finding.Span.File.Path), name)) &&
+		if strings.Contains(name, "/") && !path.IsAbs(name) &&
+			!tree.Exists(path.Join(path.Dir(f.finding.Span.File.Path), name)) &&
 			(tree.Exists("/"+name) || strings.HasPrefix(name, "etc/")) {
 			f.setInHosts(key, "/"+name)
 			summary = "read the file from /" + name

@@ -7,7 +7,6 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/tomledit"
@@ -45,11 +44,13 @@ func supplyRuntimeType(f *fixer) bool {
 
 // followSystemdCgroup sets SystemdCgroup for a runtime that does not say, where another has it on.
 func followSystemdCgroup(f *fixer) bool {
-	if f.summary, f.rewritesTree = "set SystemdCgroup for every runc runtime that does not say", true; f.treeIsRewritten {
+	f.summary, f.rewritesTree = "set SystemdCgroup for every runc runtime that does not say", true
+	if f.treeIsRewritten {
 		return true
 	}
 	for _, runtime := range f.Runtimes {
-		if driver := runtime.SystemdCgroup(); runtime.IsRunc() && !driver.Bool() && (runtime.Name == f.DefaultName || !runtime.Table.Span().IsZero()) {
+		driver := runtime.SystemdCgroup()
+		if runtime.IsRunc() && !driver.Bool() && (runtime.Name == f.DefaultName || !runtime.Table.Span().IsZero()) {
 			if len(driver.Writes()) > 0 {
 				return f.decline("both drivers are asked for; choose the kubelet's")
 			}
@@ -61,7 +62,8 @@ func followSystemdCgroup(f *fixer) bool {
 
 // useRuntimeOptions turns the keys of the old v1 runtime into the runc options that do the same.
 func useRuntimeOptions(f *fixer) bool {
-	options := map[string]string{"systemd_cgroup": "SystemdCgroup", "no_pivot": "NoPivotRoot", "runtime_engine": "BinaryName", "runtime_root": "Root"}
+	options := map[string]string{"systemd_cgroup": "SystemdCgroup", "no_pivot": "NoPivotRoot",
+		"runtime_engine": "BinaryName", "runtime_root": "Root"}
 	summary := ""
 	for _, write := range f.writes() {
 		option := options[write.Moved.Last()]
@@ -70,7 +72,8 @@ func useRuntimeOptions(f *fixer) bool {
 			return false
 		}
 		if cri.HandlerOf(write.Moved) == "" && f.setsOldDefaultRuntime() {
-			return f.decline("it is meant for the runtime in default_runtime; move that to a table under runtimes first")
+			return f.decline("it is meant for the runtime in default_runtime; " +
+				"move that to a table under runtimes first")
 		}
 		key := handlerKey(runtime.Name, "options", option)
 		switch present := f.Lookup(key); {
@@ -96,9 +99,10 @@ func (f *fixer) setsOldDefaultRuntime() bool {
 // addRuntimesTable gives the snapshot keys the table without which migration drops them.
 // On 1.x an empty one would take runc away, so runc is spelled out.
 func addRuntimesTable(f *fixer) bool {
-	if writes := f.writes(); len(writes) > 0 && writes[0].Reason == reason.NoRuntimesTable {
+	if writes := f.writes(); len(writes) > 0 && writes[0].Code == merge.ReasonNoRuntimesTable {
 		runtime, _ := f.Runtime(builtInHandler)
-		f.set(writes[0].Span.File, writes[0].Key[:len(writes[0].Key)-1].Child("runtimes", builtInHandler, "runtime_type"), runtime.Type())
+		f.set(writes[0].Span.File,
+			writes[0].Key[:len(writes[0].Key)-1].Child("runtimes", builtInHandler, "runtime_type"), runtime.Type())
 		for _, write := range writes {
 			f.intent.gains[keyID(write.Moved)] = true
 		}

@@ -40,7 +40,8 @@ func fixSyntax(f *fixer) bool {
 		if data == nil || bytes.Equal(data, file.Data) {
 			return false
 		}
-		if file = (&source.File{Name: file.Name, Path: file.Path, Data: data}); !slices.Contains(done, summary) {
+		file = &source.File{Name: file.Name, Path: file.Path, Data: data}
+		if !slices.Contains(done, summary) {
 			done = append(done, summary)
 		}
 	}
@@ -58,9 +59,11 @@ func fixOneError(file *source.File, at source.Span) (data []byte, summary string
 	case text == "\ufeff":
 		return splice(at, ""), "remove the byte order mark"
 	case text == "\r":
-		return []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(file.Data))), "end the lines with line feeds"
+		return []byte(strings.NewReplacer("\r\n", "\r\n", "\r",
+			"\n").Replace(string(file.Data))), "end the lines with line feeds"
 	case text != "" && strings.Trim(text, "“”„‘’") == "":
-		return splice(line, strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'").Replace(line.Text())), "straighten the quotes"
+		return splice(line, strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’",
+			"'").Replace(line.Text())), "straighten the quotes"
 	case len(text) > 1 && strings.TrimFunc(text, unicode.IsSpace) == "":
 		return splice(at, " "), "use a plain space"
 	case isValue && (lower == "true" || lower == "false"):

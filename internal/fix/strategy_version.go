@@ -14,7 +14,9 @@ import (
 
 // rewrite translates the files that need it to a config version, which every release of the target must read.
 func (f *fixer) rewrite(version int, needs func(*merge.File) bool) bool {
-	if version < 2 || slices.ContainsFunc(f.releases, func(rel release.Release) bool { return profile.Of(rel).ConfigVersion < version }) {
+	if version < 2 || slices.ContainsFunc(f.releases, func(rel release.Release) bool {
+		return profile.Of(rel).ConfigVersion < version
+	}) {
 		return false
 	}
 	f.summary, f.rewritesTree, f.intent.revives = fmt.Sprintf("write every file for version %d", version), true, true
@@ -48,7 +50,8 @@ func rewriteForRelease(f *fixer) bool {
 func moveVersion(f *fixer) bool {
 	if file := f.files[f.finding.Span.File]; file != nil {
 		for _, write := range file.Writes {
-			if _, isNumber := write.Data.(int64); isNumber && write.Key.Last() == "version" && write.Fate != merge.InEffect {
+			if _, isNumber := write.Data.(int64); isNumber && write.Key.Last() == "version" &&
+				write.Fate != merge.InEffect {
 				f.move(write, file.Source, merge.Key{"version"})
 			}
 		}

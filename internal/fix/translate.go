@@ -103,7 +103,8 @@ func (t *translator) field(of *profile.Profile, key merge.Key) *profile.Field {
 
 // isRemoved reports whether a key that the old release has is gone from the new one.
 func (t *translator) isRemoved(write *merge.Write, key merge.Key) bool {
-	if handler, _ := t.Runtime(cri.HandlerOf(key)); handler.IsRunc() && key.HasPrefix(handlerKey(handler.Name, "options")) && key.Last() != "options" {
+	handler, _ := t.Runtime(cri.HandlerOf(key))
+	if handler.IsRunc() && key.HasPrefix(handlerKey(handler.Name, "options")) && key.Last() != "options" {
 		return t.Profile.RuncOptions.Member(key.Last()) != nil && t.to.RuncOptions.Member(key.Last()) == nil
 	}
 	return t.field(t.to, key) == nil && t.field(t.Profile, write.Moved) != nil
@@ -119,10 +120,13 @@ func (t *translator) file(file *merge.File, position int) {
 		case t.skipped[write]:
 		case len(key) == 1 && (key[0] == "disabled_plugins" || key[0] == "required_plugins"):
 			t.renamePlugins(write)
-		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) && slices.Equal(keys.In(t.version, key), key):
+		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) &&
+			slices.Equal(keys.In(t.version, key), key):
 		case t.isRemoved(write, key):
 			t.retire(write, key)
-		case write.Fate == merge.InEffect && file.Version == t.version && profile.NamesPluginsByVersion.Contains(t.to.Version): // 1.x never renamed a key.
+		case write.Fate == merge.InEffect && file.Version == t.version &&
+			profile.NamesPluginsByVersion.Contains(t.to.Version):
+			// 1.x never renamed a key.
 		case t.isUnset(write, key, data):
 			t.remove(write)
 		case t.isDisplaced(write, key, position):
@@ -146,7 +150,8 @@ func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
 	if !tomldoc.Equal(data, write.Data) {
 		t.set(write.Span.File, spelled, data)
 	}
-	if write.Fate == merge.InEffect && slices.Equal(key, handlerKey("default", "runtime_type")) && slices.Contains(write.Moved, "default_runtime") {
+	if write.Fate == merge.InEffect && slices.Equal(key, handlerKey("default", "runtime_type")) &&
+		slices.Contains(write.Moved, "default_runtime") {
 		name := runtimeKey("containerd", "default_runtime_name")
 		t.converted[name.String()] = true
 		home := write.Span.File
@@ -171,7 +176,8 @@ func (t *translator) retire(write *merge.Write, key merge.Key) {
 
 // isIdle reports whether a removed key asks for nothing that the node will not have anyway.
 func (t *translator) isIdle(write *merge.Write, key merge.Key) bool {
-	if deprecation, _ := profile.DeprecationOf(key); deprecation != nil && tomldoc.Equal(write.Data, deprecation.Harmless) {
+	deprecation, _ := profile.DeprecationOf(key)
+	if deprecation != nil && tomldoc.Equal(write.Data, deprecation.Harmless) {
 		return true
 	}
 	field := t.field(t.Profile, write.Moved)
@@ -240,13 +246,16 @@ func (t *translator) pluginsNamed(name string) []string {
 	}
 	var names []string
 	if t.has(profile.NamesPluginsByVersion) && t.result().Version == 1 {
-		names = slices.DeleteFunc(t.Profile.PluginNames(), func(plugin string) bool { return keys.ShortName(plugin) != name })
+		names = slices.DeleteFunc(t.Profile.PluginNames(), func(plugin string) bool {
+			return keys.ShortName(plugin) != name
+		})
 	}
 	if len(names) == 0 {
 		names = []string{keys.FullName(name)}
 	}
 	for _, renamed := range keys.RenamedPlugins {
-		if at := slices.Index(names, renamed.Old); at >= 0 && t.Profile.HasPlugin(renamed.Old) && t.to.HasPlugin(renamed.New) {
+		if at := slices.Index(names, renamed.Old); at >= 0 && t.Profile.HasPlugin(renamed.Old) &&
+			t.to.HasPlugin(renamed.New) {
 			names[at] = renamed.New
 		}
 	}

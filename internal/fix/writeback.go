@@ -78,7 +78,9 @@ func (w *writer) file(file edited) error {
 		at := change.Start
 		for _, added := range change.Lines {
 			// A line is changed in place if one like it goes away here.
-			skipped := slices.IndexFunc(before[at:change.End], func(gone line) bool { return isAlike(gone.text, added) })
+			skipped := slices.IndexFunc(before[at:change.End], func(gone line) bool {
+				return isAlike(gone.text, added)
+			})
 			if skipped < 0 {
 				if err := w.insert(before, at, added); err != nil {
 					return err
@@ -130,7 +132,8 @@ func (w *writer) replace(old line, added string) error {
 	return nil
 }
 
-// differingWords returns the range of a line outside which another is the same. It holds whole words, and at least a byte.
+// differingWords returns the range of a line outside which another is the same. It holds whole words, and at
+// least a byte.
 func differingWords(was, is string) (start, end int) {
 	for start < min(len(was), len(is)) && was[start] == is[start] {
 		start++

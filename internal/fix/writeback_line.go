@@ -24,7 +24,9 @@ type line struct {
 func linesOf(file edited) (before []line, after []string) {
 	for _, pieces := range text.OfFile(file.File).Lines() {
 		each := line{text: pieces.String(), pieces: pieces}
-		content := slices.DeleteFunc(slices.Clone(pieces), func(p text.Piece) bool { return strings.TrimSpace(p.Data) == "" })
+		content := slices.DeleteFunc(slices.Clone(pieces), func(p text.Piece) bool {
+			return strings.TrimSpace(p.Data) == ""
+		})
 		if len(content) == 0 {
 			content = pieces
 		}
@@ -117,7 +119,8 @@ func isLiteral(span source.Span) bool {
 // isOneRun reports whether pieces follow one another in their source.
 func isOneRun(pieces text.Text) bool {
 	for i, piece := range pieces {
-		if piece.Kind != text.Literal || i > 0 && (piece.Span.File != pieces[0].Span.File || piece.Span.Start != pieces[i-1].Span.End) {
+		if piece.Kind != text.Literal ||
+			i > 0 && (piece.Span.File != pieces[0].Span.File || piece.Span.Start != pieces[i-1].Span.End) {
 			return false
 		}
 	}
@@ -150,7 +153,8 @@ func (p *plan) reassembles(after *state) error {
 	for _, file := range p.made {
 		_, data, _ := tree.ReadFile(file.Path) // A file that is gone differs too.
 		if !slices.Equal(strings.Fields(string(data)), strings.Fields(string(file.after))) {
-			return refusal("the same edit in " + file.Name + " would make another text, through its quoting or a later step")
+			return refusal("the same edit in " + file.Name +
+				" would make another text, through its quoting or a later step")
 		}
 	}
 	return nil

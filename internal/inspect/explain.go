@@ -114,7 +114,9 @@ func matching(stories []*story, query string, match func(key, pattern merge.Key)
 func (v View) tell(stories []*story) string {
 	var out strings.Builder
 	// For a whole table, the keys that nobody wrote are a count.
-	written := slices.DeleteFunc(slices.Clone(stories), func(each *story) bool { return !each.named && len(each.writes) == 0 })
+	written := slices.DeleteFunc(slices.Clone(stories), func(each *story) bool {
+		return !each.named && len(each.writes) == 0
+	})
 	if len(written) == 0 {
 		written = stories
 	}
@@ -124,7 +126,8 @@ func (v View) tell(stories []*story) string {
 		}
 		out.WriteString(show.Bold.Paint(v.Color, v.Line(each.key.String())) + "\n")
 		v.rows(&out, each.writes, func(write *merge.Write) []string {
-			pair := v.Line(tomldoc.QuoteName(write.Key.Last())) + " = " + show.Cut(v.TOML(write.Key, write.Data), maxValue)
+			pair := v.Line(tomldoc.QuoteName(write.Key.Last())) + " = " +
+				show.Cut(v.TOML(write.Key, write.Data), maxValue)
 			return []string{originOfWrite(write, v.place), pair}
 		})
 		out.WriteString("  => " + v.verdict(each) + "\n")

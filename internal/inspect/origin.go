@@ -22,7 +22,8 @@ func (v View) origin(value *merge.Value) string {
 		parts = append(parts, "printed but unused")
 	}
 	if flag, found := v.flagOf(value); found {
-		return strings.Join(append(parts, strings.TrimSuffix("the daemon's --"+flag.Name+" flag, "+flag.Span.String(), ", ")), ", ")
+		parts = append(parts, "the daemon's --"+flag.Name+" flag", flag.Span.String())
+		return strings.TrimSuffix(strings.Join(parts, ", "), ", ")
 	}
 	for _, write := range value.Writes() {
 		parts = append(parts, originOfWrite(write, source.Span.String))
@@ -65,7 +66,8 @@ func originOfWrite(write *merge.Write, place func(source.Span) string) string {
 func definitionOf(write *merge.Write) source.Span {
 	for _, piece := range text.Of(write.ValueSpan) {
 		isKnown := piece.Kind == text.Literal || piece.Kind == text.Derived
-		if isKnown && strings.TrimSpace(piece.Data) != "" && piece.Span.String() != write.Span.String() && write.Span.File.Assembly != nil {
+		if isKnown && strings.TrimSpace(piece.Data) != "" && piece.Span.String() != write.Span.String() &&
+			write.Span.File.Assembly != nil {
 			return piece.Span
 		}
 	}
@@ -75,14 +77,17 @@ func definitionOf(write *merge.Write) source.Span {
 // isBuiltIn reports whether all of a span is containerd's default text or a distribution's base.
 func isBuiltIn(span source.Span) bool {
 	pieces := text.Of(span)
-	return len(pieces) > 0 && !slices.ContainsFunc(pieces, func(piece text.Piece) bool { return piece.Kind != text.Builtin })
+	return len(pieces) > 0 && !slices.ContainsFunc(pieces, func(piece text.Piece) bool {
+		return piece.Kind != text.Builtin
+	})
 }
 
 // Caveats say what the view of an assembled node leaves open.
 func (v View) Caveats() []string {
 	var caveats []string
 	if count := v.Result.UnknownValues(); count > 0 {
-		caveats = append(caveats, "the files leave "+show.Count(count, "value")+" unknown, each shown by its placeholder")
+		caveats = append(caveats,
+			"the files leave "+show.Count(count, "value")+" unknown, each shown by its placeholder")
 	}
 	node := build.Of(v.Node.FS)
 	if node == nil {

@@ -37,8 +37,10 @@ func merging(rel release.Release) string {
 func Release(rel release.Release) string {
 	var out strings.Builder
 	support := profile.SupportOf(rel)
-	fmt.Fprintf(&out, "containerd %s\n  config version: up to %d\n  plugin tables:  %s\n  line started:   %s\n  end of life:    %s\n",
-		rel, profile.Of(rel).ConfigVersion, merging(rel), support.Start, strings.TrimSuffix(support.End+"; "+support.Remark, "; "))
+	fmt.Fprintf(&out, "containerd %s\n  config version: up to %d\n  plugin tables:  %s\n  line started: "+
+		"  %s\n  end of life:    %s\n",
+		rel, profile.Of(rel).ConfigVersion, merging(rel), support.Start, strings.TrimSuffix(support.End+"; "+
+			""+support.Remark, "; "))
 	out.WriteString("\nKnown defects\n")
 	for _, defect := range profile.Defects() {
 		if defect.Affected.Has(rel) {

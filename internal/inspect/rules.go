@@ -29,20 +29,25 @@ func Rule(rule *lint.Rule) string {
 		return strings.ReplaceAll("    "+strings.ReplaceAll(text, "\n", "\n    "), "\n    \n", "\n\n")
 	}
 	return fmt.Sprintf("%s (%s)\n%s.\n\n%s\n\nReleases: %s\n\nAvoid:\n%s\n\nPrefer:\n%s\n",
-		rule.ID, rule.Severity, rule.Summary, wrap(rule.Explanation, 100), rule.Releases, indent(rule.Avoid), indent(rule.Prefer))
+		rule.ID, rule.Severity, rule.Summary, wrap(rule.Explanation,
+			100), rule.Releases, indent(rule.Avoid), indent(rule.Prefer))
 }
 
 // Reference returns the entries of all rules as the Markdown of docs/rules.md.
 func Reference(rules []*lint.Rule) string {
 	var out strings.Builder
-	out.WriteString("# Rules\n\n`ctrdlint rules ID` prints an entry, and `go test ./internal/cli -run TestDocs -update` writes this page from them.\n" +
-		"The severity is a rule's usual one; its entry says when it is another.\n\n| Rule | Severity | Finds |\n|---|---|---|\n")
+	out.WriteString("# Rules\n\n`ctrdlint rules ID` prints an entry, " +
+		"and `go test ./internal/cli -run TestDocs -update` writes this page from them.\n" +
+		"The severity is a rule's usual one; its entry says when it is another.\n\n| Rule | Severity | Finds " +
+		"|\n|---|---|---|\n")
 	for _, rule := range byID(rules) {
 		fmt.Fprintf(&out, "| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
 	}
 	for _, rule := range byID(rules) {
-		fmt.Fprintf(&out, "\n## %s\n\n%s\n\nReleases: %s\n\nAvoid:\n\n```%s\n%s\n```\n\nPrefer:\n\n```%[4]s\n%[6]s\n```\n",
-			rule.ID, wrap(rule.Summary+". "+rule.Explanation, 120), rule.Releases, cmp.Or(rule.Syntax, "toml"), rule.Avoid, rule.Prefer)
+		fmt.Fprintf(&out,
+			"\n## %s\n\n%s\n\nReleases: %s\n\nAvoid:\n\n```%s\n%s\n```\n\nPrefer:\n\n```%[4]s\n%[6]s\n```\n",
+			rule.ID, wrap(rule.Summary+". "+rule.Explanation, 120), rule.Releases, cmp.Or(rule.Syntax,
+				"toml"), rule.Avoid, rule.Prefer)
 	}
 	return out.String()
 }

@@ -32,7 +32,8 @@ func (v View) Trace() string {
 		}
 	}
 	fmt.Fprintf(&out, "containerd %s reads %s; %d of %s are in effect\n",
-		v.Result.Release, show.Count(len(v.Result.Files), "file"), inEffect, show.Count(len(v.Result.Writes), "written value"))
+		v.Result.Release, show.Count(len(v.Result.Files), "file"), inEffect, show.Count(len(v.Result.Writes),
+			"written value"))
 	return out.String()
 }
 

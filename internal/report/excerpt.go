@@ -29,7 +29,9 @@ func (p *printer) excerpt(span source.Span) (excerpt, bool) {
 	marked.Start, marked.End = min(marked.Start, line.End), min(marked.End, line.End)
 	marked = secrets.Widen(marked)
 
-	before := source.Span{File: file, Start: max(line.Start, runeStart(file, marked.Start-maxContext)), End: marked.Start}
+	before := source.Span{
+		File: file, Start: max(line.Start, runeStart(file, marked.Start-maxContext)), End: marked.Start,
+	}
 	after := source.Span{File: file, Start: marked.End, End: min(line.End, runeStart(file, marked.End+maxContext))}
 	if cut := runeStart(file, marked.Start+maxMarked); cut < marked.End {
 		marked.End, after.Start, after.End = cut, cut, cut
@@ -54,7 +56,8 @@ func (p *printer) excerpt(span source.Span) (excerpt, bool) {
 // runeStart moves an offset into the file and back to the start of its character.
 func runeStart(file *source.File, offset int) int {
 	offset = min(max(offset, 0), len(file.Data))
-	for back := 1; back < utf8.UTFMax && 0 < offset && offset < len(file.Data) && !utf8.RuneStart(file.Data[offset]); back++ {
+	earliest := max(0, offset-utf8.UTFMax+1)
+	for earliest < offset && offset < len(file.Data) && !utf8.RuneStart(file.Data[offset]) {
 		offset--
 	}
 	return offset

@@ -91,7 +91,8 @@ func (p *printer) fingerprints() []string {
 	for i := range p.Findings {
 		identity, hash := p.Findings[i].Identity(), fnv.New128a()
 		identity.Subject = secret.Text(identity.Subject) // A short password could be guessed from its hash.
-		_, _ = hash.Write(fmt.Appendf(nil, "%d %q %q %q", seen[identity], identity.Subject, identity.Rule, identity.File))
+		_, _ = hash.Write(fmt.Appendf(nil, "%d %q %q %q", seen[identity], identity.Subject, identity.Rule,
+			identity.File))
 		seen[identity]++
 		prints[i] = hex.EncodeToString(hash.Sum(nil))
 	}

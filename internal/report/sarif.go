@@ -59,7 +59,8 @@ func (p *printer) sarifRule(finding *Finding) sarifRule {
 	help := sarifText{Text: explanation, Markdown: explanation}
 	for _, example := range [][2]string{{"Avoid", rule.Avoid}, {"Prefer", rule.Prefer}} {
 		if code := strings.TrimSpace(example[1]); code != "" {
-			help.Markdown += "\n\n" + example[0] + ":\n\n" + show.Fence(cmp.Or(rule.Syntax, "toml"), strings.Split(code, "\n"))
+			help.Markdown += "\n\n" + example[0] + ":\n\n" +
+				show.Fence(cmp.Or(rule.Syntax, "toml"), strings.Split(code, "\n"))
 		}
 	}
 	described := sarifRule{
@@ -84,7 +85,8 @@ func (p *printer) sarifResult(finding *Finding) sarifResult {
 		escaped.Related[i].Lost, escaped.Related[i].Message = sarifLiteral(related.Lost), sarifLiteral(related.Message)
 		if !related.Span.IsZero() {
 			result.Related = append(result.Related, sarifLocation{
-				ID: i + 1, Physical: sarifPlace(firstLine(related.Span)), Message: sarifText{Text: describe(escaped.Related[i])},
+				ID: i + 1, Physical: sarifPlace(firstLine(related.Span)),
+				Message: sarifText{Text: describe(escaped.Related[i])},
 			})
 		}
 	}

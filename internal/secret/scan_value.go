@@ -102,7 +102,8 @@ func (s *scanner) hideScalar() {
 func (s *scanner) endsValue(offset int) bool {
 	after := s.line[offset:]
 	next := strings.TrimLeft(after, " \t")
-	return next == "" || next[0] == '#' && next != after || len(s.open) > 0 && strings.ContainsRune(",]}", rune(next[0]))
+	return next == "" || next[0] == '#' && next != after ||
+		len(s.open) > 0 && strings.ContainsRune(",]}", rune(next[0]))
 }
 
 func (s *scanner) hideUntilCloser() {

@@ -59,7 +59,8 @@ func afterColon(text string, colon int) (start, end int) {
 // it reaches to the last "@", unless that belongs to a path or an image digest.
 func userInfo(text string, start int) (int, int) {
 	end := start
-	for end < len(text) && !strings.ContainsRune(" \t\r\n\"'", rune(text[end])) && !strings.HasPrefix(text[end:], "://") {
+	for end < len(text) && !strings.ContainsRune(" \t\r\n\"'", rune(text[end])) &&
+		!strings.HasPrefix(text[end:], "://") {
 		end++
 	}
 	address := text[start:end]

@@ -61,7 +61,9 @@ func isPlain(word string) bool {
 		return true
 	}
 	return core[0] != '-' && !strings.HasPrefix(strings.ToUpper(core), "GH-") &&
-		!strings.ContainsFunc(core, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '\'' })
+		!strings.ContainsFunc(core, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '\''
+		})
 }
 
 // Fence returns lines as a fenced Markdown block that none of them can end.

@@ -20,7 +20,8 @@ func (c *Comparison) allHandlers(required []lint.RequiredHandler) []handlerEntry
 	handlers := []handlerEntry{}
 	for _, name := range slices.Compact(names) {
 		runtime, inFiles := c.Settings.Runtime(name)
-		handlers = append(handlers, handlerEntry{name, inFiles, c.Loads(name), wanted[name], placeOf(runtime.Table.Span())})
+		handlers = append(handlers,
+			handlerEntry{name, inFiles, c.Loads(name), wanted[name], placeOf(runtime.Table.Span())})
 	}
 	return handlers
 }
@@ -44,9 +45,11 @@ func (r *Report) judge(outcome lint.Outcome) {
 	case outcome == lint.Unknown:
 		r.Next = "the files do not say how a start would end; `ctrdlint check` says what was not checked"
 	case !starts:
-		r.Next = fmt.Sprintf("do not restart containerd yet: on these files the outcome is %q; `ctrdlint check` says why", outcome)
+		r.Next = fmt.Sprintf("do not restart containerd yet: on these files the outcome is %q; "+
+			"`ctrdlint check` says why", outcome)
 	case len(absent) > 0:
-		r.Next = fmt.Sprintf("a restart is needed, but not yet: the files lack %s; add them first, then restart containerd and verify again", strings.Join(absent, ", "))
+		r.Next = fmt.Sprintf("a restart is needed, but not yet: the files lack %s; add them first, "+
+			"then restart containerd and verify again", strings.Join(absent, ", "))
 	case r.OtherRelease:
 		r.Next = "if containerd was upgraded, a restart is needed; otherwise name the node's release with --containerd"
 	case r.Restart && r.Input == Dump:
@@ -60,9 +63,11 @@ func (r *Report) judge(outcome lint.Outcome) {
 func (c *Comparison) blind() string {
 	switch {
 	case c.Kind == Dump:
-		return "what the running daemon has loaded: a dump reads the files again, and only `crictl info` speaks for the daemon"
+		return "what the running daemon has loaded: a dump reads the files again, " +
+			"and only `crictl info` speaks for the daemon"
 	case c.Settings.Profile.HasPlugin(keys.Images):
-		return "the image keys of containerd 2 (sandbox image, registries, snapshotter), the stream server, and other plugins"
+		return "the image keys of containerd 2 (sandbox image, registries, snapshotter), the stream server, " +
+			"and other plugins"
 	default:
 		return "the keys of plugins other than CRI, and hosts.toml files"
 	}

@@ -44,7 +44,9 @@ type Difference struct {
 
 // Compare sets a State beside a simulation.
 func Compare(state *State, result *merge.Result) *Comparison {
-	c := &Comparison{Kind: state.Kind, Settings: cri.Of(result), printed: result.Printed(), shown: map[*merge.Write]bool{}}
+	c := &Comparison{
+		Kind: state.Kind, Settings: cri.Of(result), printed: result.Printed(), shown: map[*merge.Write]bool{},
+	}
 	if state.Kind == Info {
 		c.compareInfo(state.info)
 	} else {
@@ -125,7 +127,8 @@ func (c *Comparison) compareTable(key merge.Key, field *profile.Field, ours *mer
 			c.misfits++
 		case fixedKeys && !has && theirs != nil && (own.Span().IsZero() || c.Kind == Info):
 			c.misfits++ // Another patch release or build lacks the key.
-		case strings.HasPrefix(name, "platform") && own != nil && own.Span().IsZero(): // The default is the machine's own.
+		case strings.HasPrefix(name, "platform") && own != nil && own.Span().IsZero():
+			// The default is the machine's own.
 		default:
 			c.compare(key.Child(name), inner, own, data)
 		}

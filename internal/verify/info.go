@@ -60,7 +60,7 @@ func (c *Comparison) dropCopiedAuths(theirs map[string]any) {
 	}
 }
 
-// compareWritten passes over a default, since the daemon's flags often set these paths.
+// compareWritten ignores a default, since the daemon's flags often set these paths.
 func (c *Comparison) compareWritten(ours *merge.Value, theirs string) {
 	if ours.Span().IsZero() {
 		return

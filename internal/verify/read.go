@@ -38,7 +38,8 @@ func Read(file *source.File) (*State, error) {
 	text := bytes.TrimSpace(file.Data)
 	switch first, _, _ := bytes.Cut(text, []byte("\n")); {
 	case len(text) == 0:
-		return nil, fmt.Errorf("%s holds no output; if `crictl info` failed, containerd or its CRI plugin is not running", file.Name)
+		return nil, fmt.Errorf("%s holds no output; if `crictl info` failed, "+
+			"containerd or its CRI plugin is not running", file.Name)
 	case text[0] == '{' || bytes.HasSuffix(bytes.TrimSpace(first), []byte(":")):
 		return readInfo(file)
 	default:
@@ -66,7 +67,8 @@ func readInfo(file *source.File) (*State, error) {
 		return nil, err
 	}
 	if document.Get("config", "containerd", "runtimes").Type() != yamldoc.Map {
-		return nil, fmt.Errorf("%s has no config.containerd.runtimes; save the whole output of `crictl info`, without --quiet", file.Name)
+		return nil, fmt.Errorf("%s has no config.containerd.runtimes; save the whole output of `crictl info`, "+
+			"without --quiet", file.Name)
 	}
 	return &State{Kind: Info, info: document.Get("config")}, nil
 }

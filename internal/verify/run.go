@@ -28,7 +28,8 @@ func Run(state *State, set *target.Set, t *target.Target, rules []*lint.Rule) (*
 		}
 	}
 	if best.Misleads() {
-		return nil, fmt.Errorf("the dump of containerd %s leaves out the values of older config versions; use `crictl info`",
+		return nil, fmt.Errorf("the dump of containerd %s leaves out the values of older config versions; "+
+			"use `crictl info`",
 			best.Settings.Result.Release)
 	}
 	return best.Report(t.Target, outcome), nil

@@ -57,8 +57,10 @@ type valueEntry struct {
 func (c *Comparison) Report(target *lint.Target, outcome lint.Outcome) *Report {
 	handlers := c.allHandlers(target.RequiredHandlers)
 	r := &Report{
-		Schema: 1, Target: target.Name, Release: c.Settings.Result.Release.String(), Input: c.Kind, OtherRelease: c.OtherRelease,
-		Compared: c.Compared, Handlers: handlers, Differences: []valueEntry{}, CannotShow: c.blind(), NotCompared: []keyEntry{},
+		Schema: 1, Target: target.Name, Release: c.Settings.Result.Release.String(), Input: c.Kind,
+		OtherRelease: c.OtherRelease,
+		Compared:     c.Compared, Handlers: handlers, Differences: []valueEntry{}, CannotShow: c.blind(),
+		NotCompared: []keyEntry{},
 	}
 	printer := show.Printer{ShowSecrets: target.ShowSecrets}
 	spell := func(key merge.Key, data any) string {
@@ -71,7 +73,8 @@ func (c *Comparison) Report(target *lint.Target, outcome lint.Outcome) *Report {
 		return keyEntry{printer.Text(key.String()), placeOf(span), printer.Text(keys.Short(key))}
 	}
 	for _, d := range c.Differences {
-		r.Differences = append(r.Differences, valueEntry{name(d.Key, d.Span), spell(d.Key, d.Files), spell(d.Key, d.Loaded)})
+		r.Differences = append(r.Differences,
+			valueEntry{name(d.Key, d.Span), spell(d.Key, d.Files), spell(d.Key, d.Loaded)})
 	}
 	for _, value := range c.Unshown {
 		r.NotCompared = append(r.NotCompared, name(value.Key(), value.Span()))
@@ -107,12 +110,14 @@ func (r *Report) Text(color bool) string {
 			if handler.Required {
 				name += " (required)"
 			}
-			rows = append(rows, []string{name, presence(handler.InFiles), presence(handler.Loaded), spellPlace(handler.Place)})
+			rows = append(rows,
+				[]string{name, presence(handler.InFiles), presence(handler.Loaded), spellPlace(handler.Place)})
 		}
 	}
 	const widest = 60
 	for _, d := range r.Differences {
-		rows = append(rows, []string{d.short, show.Cut(cmp.Or(d.Files, "not set"), widest), show.Cut(cmp.Or(d.Loaded, "not set"), widest), spellPlace(d.Place)})
+		rows = append(rows, []string{d.short, show.Cut(cmp.Or(d.Files, "not set"), widest),
+			show.Cut(cmp.Or(d.Loaded, "not set"), widest), spellPlace(d.Place)})
 	}
 	for _, entry := range r.NotCompared {
 		unshown = append(unshown, entry.short)
@@ -124,7 +129,8 @@ func (r *Report) Text(color bool) string {
 		}
 		lines = append(lines, "")
 	}
-	facts := [][]string{{"handlers:", strings.Join(loaded, ", ")}, {"cannot show:", r.CannotShow}, {"not compared:", show.List(unshown)}, {"next:", r.Next}}
+	facts := [][]string{{"handlers:", strings.Join(loaded, ", ")}, {"cannot show:", r.CannotShow},
+		{"not compared:", show.List(unshown)}, {"next:", r.Next}}
 	facts = slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" })
 	return strings.Join(append(lines, show.Columns(facts)...), "\n") + "\n"
 }
@@ -132,12 +138,16 @@ func (r *Report) Text(color bool) string {
 func (r *Report) headline(differences int, color bool) string {
 	switch {
 	case r.OtherRelease:
-		return show.Red.Paint(color, "differs") + fmt.Sprintf(": this `%s` does not come from containerd %s", r.Input, r.Release)
+		return show.Red.Paint(color, "differs") +
+			fmt.Sprintf(": this `%s` does not come from containerd %s", r.Input, r.Release)
 	case r.Agrees:
-		return show.Green.Paint(color, "agrees") + fmt.Sprintf(": `%s` matches the files in %s (containerd %s)", r.Input, show.Count(r.Compared, "value"), r.Release)
+		return show.Green.Paint(color, "agrees") + fmt.Sprintf(": `%s` matches the files in %s (containerd %s)",
+			r.Input, show.Count(r.Compared, "value"), r.Release)
 	case differences == 0:
-		return show.Red.Paint(color, "broken") + fmt.Sprintf(": containerd %s cannot start with CRI on the files", r.Release)
+		return show.Red.Paint(color, "broken") +
+			fmt.Sprintf(": containerd %s cannot start with CRI on the files", r.Release)
 	default:
-		return show.Red.Paint(color, "differs") + fmt.Sprintf(": `%s` shows %s (containerd %s)", r.Input, show.Count(differences, "difference"), r.Release)
+		return show.Red.Paint(color, "differs") +
+			fmt.Sprintf(": `%s` shows %s (containerd %s)", r.Input, show.Count(differences, "difference"), r.Release)
 	}
 }

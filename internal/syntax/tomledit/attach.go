@@ -143,7 +143,8 @@ func (l *layout) defineMembers(table *entry) {
 
 func (l *layout) isFree(table *entry, key Key) bool {
 	for n := len(table.key) + 1; n < len(key); n++ {
-		if passed := l.defined[id(key[:n])]; passed.entry != nil || passed.items > 0 || passed.host != nil && passed.host != table {
+		passed := l.defined[id(key[:n])]
+		if passed.entry != nil || passed.items > 0 || passed.host != nil && passed.host != table {
 			return false
 		}
 	}
@@ -233,7 +234,8 @@ func (l *layout) add(table, member *entry) {
 	}
 	table.hoisted = append(table.hoisted, commentsIn(member.gap+"\n"+member.comments+member.tail)...)
 	member.gap, member.comments, member.tail = ", ", "", ""
-	if l.style.adoptNewlines(member); len(table.members) == 0 {
+	l.style.adoptNewlines(member)
+	if len(table.members) == 0 {
 		defer table.tidy()
 	}
 	l.define(table, member)
@@ -260,7 +262,7 @@ func (l *layout) addLine(table, pair *entry) {
 	}
 }
 
-// isValue reports whether there is an entry, and it is no table.
+// isValue reports whether there is an entry, and it is not a table.
 func (e *entry) isValue() bool { return e != nil && e.kind < inlineTable }
 
 func (l *layout) set(s setting) {

@@ -20,7 +20,8 @@ func (f *File) routeOf(key Key) route {
 // fits reports whether a pair that goes to r can stay where it is written, in a table that goes to table.
 func (r route) fits(pair *entry, table route) bool {
 	extra := len(r.key) - len(table.key)
-	return r.file != nil && r.file == table.file && r.key.HasPrefix(table.key) && (extra == 1 || extra > 1 && extra <= len(pair.names))
+	return r.file != nil && r.file == table.file && r.key.HasPrefix(table.key) &&
+		(extra == 1 || extra > 1 && extra <= len(pair.names))
 }
 
 // detach gives every entry its new key, and hands those that cannot stay to the file that gets them.
@@ -30,7 +31,8 @@ func (f *File) detach() {
 		each := f.sections[i]
 		f.detachPairs(each, to)
 		each.moved = !slices.Equal(each.key, to.key)
-		switch each.key = to.key; to.file {
+		each.key = to.key
+		switch to.file {
 		case f:
 		case nil:
 			f.sections[i] = &entry{kind: leftover, gap: keepComments(each.gap, f.remains(each, to.note)+each.after)}
@@ -60,7 +62,8 @@ func (f *File) detachPairs(header *entry, table route) {
 			continue
 		}
 		left.WriteString(pair.gap)
-		if pair.gap = ""; to.file == nil {
+		pair.gap = ""
+		if to.file == nil {
 			left.WriteString(f.remains(pair, to.note))
 		} else {
 			to.file.pending = append(to.file.pending, pair)
@@ -96,7 +99,8 @@ func (f *File) detachValue(e *entry) route {
 		}
 	}
 	if len(e.members) == 0 && len(members) > 0 {
-		if e.tidy(); e.kind == inlineTable && e.names != nil || to.file == nil {
+		e.tidy()
+		if e.kind == inlineTable && e.names != nil || to.file == nil {
 			return route{}
 		}
 	}
@@ -115,7 +119,9 @@ func (e *entry) noteLeaver(member *entry, to route) {
 
 // keepsMember reports whether something inside a value that goes away has a route of its own.
 func (f *File) keepsMember(e *entry) bool {
-	return slices.ContainsFunc(e.members, func(member *entry) bool { return f.routeOf(member.key).file != nil || f.keepsMember(member) })
+	return slices.ContainsFunc(e.members, func(member *entry) bool {
+		return f.routeOf(member.key).file != nil || f.keepsMember(member)
+	})
 }
 
 // isLoose reports whether an inline table has line breaks or a trailing comma.
@@ -147,7 +153,8 @@ func (e *entry) innerComments() []string {
 	if e.kind == array || e.kind == inlineTable {
 		comments = append(comments, commentsIn(e.opening)...)
 		for _, member := range e.members {
-			comments = append(append(comments, commentsIn(member.gap+member.comments+member.tail)...), member.innerComments()...)
+			comments = append(append(comments, commentsIn(member.gap+member.comments+member.tail)...),
+				member.innerComments()...)
 		}
 		comments = append(comments, commentsIn(e.closing)...)
 	}

@@ -8,7 +8,8 @@ func (f *File) headerRoutes() []route {
 	// implied has, for each table, where the tables inside it would take it.
 	implied := map[string]route{}
 	for i, each := range f.sections {
-		if routes[i] = f.entryRoute(each); each.parent || routes[i].file == nil {
+		routes[i] = f.entryRoute(each)
+		if each.parent || routes[i].file == nil {
 			continue
 		}
 		for from, to := each.key, routes[i].key; len(from) > 1 && len(to) > 1 && from.Last() == to.Last(); {
@@ -48,7 +49,8 @@ func (f *File) entryRoute(e *entry) route {
 			continue
 		}
 		vote := table{to.file, id(to.key)}
-		if votes[vote]++; votes[vote] > most || votes[vote] == most && fits {
+		votes[vote]++
+		if votes[vote] > most || votes[vote] == most && fits {
 			best, most = to, votes[vote]
 		}
 	}

@@ -13,7 +13,8 @@ func (l *layout) addSection(s *entry) *entry {
 	for _, pair := range s.members {
 		l.style.adopt(pair, s.indent+l.style.step)
 	}
-	if l.defineSection(s); s.kind == leftover && s.gap == "" {
+	l.defineSection(s)
+	if s.kind == leftover && s.gap == "" {
 		return s
 	}
 	s.gap = l.style.spacing + s.gap
@@ -61,7 +62,9 @@ func (l *layout) append(s setting, own definition, made *entry) {
 		made.key = s.key.Child(strconv.Itoa(len(own.entry.members)))
 		l.add(own.entry, made)
 	case isTable && !above.isClosed():
-		item := l.addSection(&entry{kind: itemSection, key: s.key.Child(strconv.Itoa(own.items)), opening: "[[", closing: "]]"})
+		item := l.addSection(&entry{
+			kind: itemSection, key: s.key.Child(strconv.Itoa(own.items)), opening: "[[", closing: "]]",
+		})
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			l.set(setting{key: item.key.Child(name), data: table[name]})
 		}
