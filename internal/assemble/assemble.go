@@ -49,8 +49,8 @@ func (s *Source) Main(rel release.Release) *build.Node {
 }
 
 // Variants returns those that have a config, the main one first. If none has, it returns the main one.
-func (s *Source) Variants(rel release.Release) []*build.Variant {
-	all := build.Explore(s.Main(rel))
+func (s *Source) Variants(rel release.Release, limit int) []*build.Variant {
+	all := build.Explore(s.Main(rel), limit)
 	configured := slices.DeleteFunc(slices.Clone(all), func(variant *build.Variant) bool { return !HasConfig(variant.Node) })
 	if len(configured) == 0 {
 		return all[:1]
@@ -63,7 +63,7 @@ func (s *Source) First(rel release.Release) *build.Node {
 	if main := s.Main(rel); HasConfig(main) {
 		return main
 	}
-	return s.Variants(rel)[0].Node
+	return s.Variants(rel, build.MaxVariants)[0].Node
 }
 
 // HasConfig reports whether a plan has done anything to containerd's config, understood or not.

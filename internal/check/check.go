@@ -5,6 +5,7 @@ package check
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/target"
@@ -94,10 +95,11 @@ func run(set *target.Set, options Options, baselines []*baseline) (*Result, erro
 			checked.Replays = append(checked.Replays, Replay{Target: t, Release: rel})
 		}
 	}
+	var manifests sync.Map
 	results := make([]runResult, len(checked.Replays))
 	parallel.For(len(results), func(i int) bool {
 		replay := &checked.Replays[i]
-		results[i] = replay.check(i, options)
+		results[i] = replay.check(i, options, &manifests)
 		if releases := replay.Target.Releases; replay.Release == releases[len(releases)-1] {
 			replay.Target.Forget()
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/build"
@@ -40,8 +41,12 @@ type runResult struct {
 }
 
 // check replays the release on each variant of the target.
-func (r *Replay) check(index int, options Options) runResult {
-	variants, err := judgeAll(r.Target.Variants(r.Release), r.Release, options.Rules)
+func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
+	nodes := r.Target.Variants(r.Release)
+	for _, node := range nodes {
+		node.Cache = cache
+	}
+	variants, err := judgeAll(nodes, r.Release, options.Rules)
 	if err != nil {
 		return runResult{err: err}
 	}

@@ -104,7 +104,7 @@ func (c *checkCommand) accept(found *target.Set, least lint.Severity) error {
 func (c *checkCommand) summarize(found *target.Set, checked *check.Result) *report.Report {
 	summary := &report.Report{
 		Version:  c.version,
-		Findings: withFixes(found, checked.Findings),
+		Findings: withOffers(found, checked.Findings, c.format.value),
 		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
 		Notices:  slices.Clone(found.Assumptions),
 		Secrets:  checked.Secrets,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/edits"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/parallel"
@@ -139,15 +140,11 @@ func (t *Target) oldestSuitable() release.Release {
 	lines := t.Lines()
 	best, least := lines[0], math.MaxInt
 	for i, rel := range lines {
-		main := t.Main(rel)
-		result, err := merge.Simulate(main.Node, rel)
-		if err != nil || result.Partial && result.Version <= profile.Of(rel).ConfigVersion {
-			if i == 0 { // The files are broken, and the check will say how.
-				break
-			}
-			continue
+		count, loads := t.misfits(rel)
+		if !loads && i == 0 { // The files are broken, and the check will say how.
+			break
 		}
-		if count := misfits(main, result); count < least {
+		if loads && count < least {
 			best, least = rel, count
 		}
 		if least == 0 {
@@ -157,33 +154,49 @@ func (t *Target) oldestSuitable() release.Release {
 	return best
 }
 
-// misfits counts the signs that a node was written for another line: a newer config version, names
-// that the line lacks, and edits that match nothing.
-func misfits(main Variant, result *merge.Result) int {
-	const versionWeight = 1000
-	known, count := profile.Of(result.Release), 0
-	for _, file := range result.Files {
-		if file.Version > known.ConfigVersion {
-			count += versionWeight
+// simplestVariants is how many replays help to choose a release. Between them they have nearly every line.
+const simplestVariants = 32
+
+// The weights of the signs that a node was written for another line. An unknown key weighs least, as it may be a typo.
+const newerVersionWeight, newerPluginWeight, misfitWeight = 10_000, 100, 1
+
+// misfits sums the signs that the target was written for another line: a newer config version, names
+// that the line lacks, and edits that match nothing. It reports false if the files do not load.
+func (t *Target) misfits(rel release.Release) (int, bool) {
+	known, signs := profile.Of(rel), map[string]int{}
+	for i, variant := range t.variantsUpTo(rel, simplestVariants) {
+		result, err := merge.Simulate(variant.Node, rel)
+		if err != nil || i == 0 && result.Partial && result.Version <= known.ConfigVersion {
+			return 0, false
 		}
-	}
-	for _, write := range result.Writes {
-		if write.Fate != merge.UnknownKey && write.Fate != merge.UnknownPlugin {
-			continue
+		if i == 0 && slices.ContainsFunc(result.Files, func(file *merge.File) bool { return file.Version > known.ConfigVersion }) {
+			signs["version"] = newerVersionWeight
 		}
-		isTooNew := len(write.Key) > 1 && write.Key[0] == "plugins" && keys.VersionOfPlugin(write.Key[1]) > known.ConfigVersion
-		if isTooNew || known.Root.At(keys.In(known.ConfigVersion, write.Key)) == nil {
-			count++
+		if i == 0 && variant.Built != nil {
+			signs["edits"] = misfitWeight * edits.Misses(variant.Built.Node)
 		}
-	}
-	if main.Built != nil {
-		for _, edit := range main.Built.Edits {
-			if len(edit.Matches) == 0 {
-				count++
+		for _, write := range result.Writes {
+			if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
+				signs["key "+write.Key.String()] = weightOfName(write.Key, known)
 			}
 		}
 	}
-	return count
+	sum := 0
+	for _, weight := range signs {
+		sum += weight
+	}
+	return sum, true
+}
+
+func weightOfName(key merge.Key, known *profile.Profile) int {
+	switch {
+	case len(key) > 1 && key[0] == "plugins" && keys.VersionOfPlugin(key[1]) > known.ConfigVersion:
+		return newerPluginWeight
+	case known.Root.At(keys.In(known.ConfigVersion, key)) == nil:
+		return misfitWeight
+	default:
+		return 0
+	}
 }
 
 // howToPin ends a sentence about a release that was guessed.

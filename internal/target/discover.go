@@ -10,6 +10,7 @@ import (
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/parallel"
@@ -46,6 +47,8 @@ type discovery struct {
 	covered pathSet
 	// rootDirs are the containerd folders of root file systems.
 	rootDirs map[string]bool
+	// withForeign are the folders that also hold other programs' TOML, and so are not folders of drop-ins.
+	withForeign map[string]bool
 }
 
 func isTemplateName(name string) bool {
@@ -77,6 +80,12 @@ func discover(w *host.Workspace, dir string, files []string, excluded func(strin
 	// git also lists files that were deleted since the last commit.
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return errors.Is(c.err, fs.ErrNotExist) })
 	d := &discovery{ws: w, dir: dir, excluded: excluded, covered: pathSet{}, rootDirs: map[string]bool{}, top: top}
+	d.withForeign = map[string]bool{}
+	for _, c := range candidates {
+		if c.IsForeign() && !strings.Contains(c.inside, "/containerd/") {
+			d.withForeign[path.Dir(c.path)] = true
+		}
+	}
 	if top != nil || !d.takeAsFragments(candidates) {
 		d.takeAll(candidates)
 	}
@@ -241,8 +250,11 @@ func (d *discovery) claim(at place) {
 	if err != nil {
 		return
 	}
+	if started, err := daemon.Apply(merge.Node{FS: files, Config: at.config}); err == nil {
+		config = cmp.Or(started.Config, config)
+	}
 	tree := nodefs.New(files)
-	for _, nodePath := range append(reachedFrom(tree, config), certsDir, dropInDir) {
+	for _, nodePath := range append(reachedFrom(tree, config), config, certsDir, dropInDir) {
 		if resolved, _, err := tree.Resolve(nodePath); err == nil {
 			_, file, _ := files.Holder(resolved)
 			d.covered[file] = true
@@ -265,7 +277,7 @@ func (d *discovery) takeRest(c candidate) bool {
 		return path.Base(c.path) != rootName || d.skip(c, "not recognised as containerd's")
 	case d.skipTemplate(c):
 		return true
-	case !nodefs.IsDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):
+	case d.withForeign[at.path] || !nodefs.IsDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):
 		at.path, at.isFile = c.path, true
 	}
 	d.places, d.covered[at.path] = append(d.places, at), true

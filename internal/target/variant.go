@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/templated"
+	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -44,12 +45,16 @@ func (t *Target) Main(rel release.Release) Variant {
 
 // Variants returns all the nodes that the target may be on a release, the main one first.
 func (t *Target) Variants(rel release.Release) []Variant {
+	return t.variantsUpTo(rel, build.MaxVariants)
+}
+
+func (t *Target) variantsUpTo(rel release.Release, limit int) []Variant {
 	made := t.maker()
 	if made == nil {
 		return []Variant{t.Main(rel)}
 	}
 	var variants []Variant
-	for _, built := range made.Variants(rel) {
+	for _, built := range made.Variants(rel, limit) {
 		variants = append(variants, t.variantOf(built))
 	}
 	return variants
@@ -61,21 +66,25 @@ func (t *Target) IsAssembled() bool { return t.maker() != nil }
 func (t *Target) variantOf(built *build.Variant) Variant {
 	files, config := built.Stack(), cmp.Or(built.Config, t.Config)
 	if built.Base == nil {
-		files, config = completed(built.Node, files.With(t.added), config)
+		files = files.With(t.added)
+		files, config = completed(built.Node, files, t.variant(files, config, built).Config)
 	}
 	return t.variant(files, config, built)
 }
 
+// variant returns the node that some files make, with the command line of its distribution or its unit.
 func (t *Target) variant(files *nodefs.Stack, config string, built *build.Variant) Variant {
 	tree := build.Tree{Stack: files, IsFinal: t.Complete}
 	if built != nil {
 		tree.Node = built.Node
 	}
 	node := *t.Target
+	node.FS, node.Origin, node.Config = tree, files.NameOf, config
 	if built != nil && built.Distribution != "" {
 		node.Flags = built.Flags
+	} else if started, err := daemon.Apply(node.Node); err == nil { // The rules report a unit that cannot be read.
+		node.Node = started
 	}
-	node.FS, node.Origin, node.Config = tree, files.NameOf, config
 	return Variant{Target: &node, Built: built}
 }
 
@@ -110,7 +119,8 @@ func (t *Target) storedMaker() *assemble.Source {
 	templates := map[string]*source.File{}
 	if !t.Complete {
 		hosts, _ := tree.Glob(certsDir + "/*/" + hostsFile)
-		for _, nodePath := range slices.Concat([]string{t.RootFile()}, reachedFrom(tree, t.RootFile()), hosts) {
+		root := cmp.Or(t.variant(t.files, t.Config, nil).Config, merge.DefaultConfig)
+		for _, nodePath := range slices.Concat([]string{root}, reachedFrom(tree, root), hosts) {
 			resolved, data, err := tree.ReadFile(nodePath)
 			if file := t.Source(resolved, data); err == nil && templated.IsTemplate(file) {
 				templates[resolved] = t.inRepo(file)

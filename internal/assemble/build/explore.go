@@ -14,6 +14,9 @@ import (
 // MaxVariants bounds the replays of one plan on one release.
 const MaxVariants = 2000
 
+// maxWork bounds the sum of the replays' Work, so that a costly plan gets fewer.
+const maxWork = 256 << 20
+
 // Variant is a node that some answers to a plan's questions lead to.
 type Variant struct {
 	*Node
@@ -27,25 +30,26 @@ type Variant struct {
 
 // explorer replays a plan breadth first, so that the simplest condition names each variant.
 type explorer struct {
-	main     *Node
-	variants []*Variant
-	byHash   map[uint64]*Variant
-	tried    map[string]bool
-	// cut is set once MaxVariants has turned a replay down.
+	main        *Node
+	variants    []*Variant
+	byHash      map[uint64]*Variant
+	tried       map[string]bool
+	limit, work int
+	// cut is set once a limit has turned a replay down.
 	cut bool
 }
 
-// Explore returns the main variant of a node, and then the other nodes that its plan can make.
+// Explore returns the main variant of a node, and then the other nodes that its plan can make in a number of replays.
 //
 // It changes one answer at a time, then goes on to the questions that a changed answer brings to
 // light. Last it pairs the changes that add or remove a table header, since two features that open
 // one table are fatal only together, while values do not affect each other.
-func Explore(main *Node) []*Variant {
+func Explore(main *Node, limit int) []*Variant {
 	first := &Variant{Node: main, Conditions: []string{""}}
 	if len(main.asked) == 0 {
 		return []*Variant{first}
 	}
-	e := &explorer{main: main, variants: []*Variant{first}, tried: map[string]bool{}}
+	e := &explorer{main: main, limit: limit, variants: []*Variant{first}, tried: map[string]bool{}}
 	e.byHash = map[uint64]*Variant{main.hash(): first}
 
 	level := e.branch(main, nil)
@@ -61,13 +65,13 @@ func Explore(main *Node) []*Variant {
 		level = next
 	}
 	if e.cut {
-		limit := fmt.Sprintf("it has more variants than the limit of %d, and the rest were not tried", MaxVariants)
-		main.Skip(main.asked[0].Span, limit)
+		why := fmt.Sprintf("the limit on variants was reached after %d, and the rest were not tried", len(e.tried)+1)
+		main.Skip(main.asked[0].Span, why)
 		return e.variants
 	}
 	e.pair(structural)
 	if e.cut {
-		main.Assume(fmt.Sprintf("at the limit of %d variants, some pairs of conditions were not tried", MaxVariants))
+		main.Assume(fmt.Sprintf("the limit on variants was reached after %d, so some pairs of conditions were not tried", len(e.tried)+1))
 	}
 	return e.variants
 }
@@ -109,12 +113,13 @@ func (e *explorer) try(answers, more map[string]int) *Node {
 	if e.tried[id] {
 		return nil
 	}
-	if len(e.tried)+1 >= MaxVariants {
+	if len(e.tried)+1 >= e.limit || e.work > maxWork {
 		e.cut = true
 		return nil
 	}
 	e.tried[id] = true
 	node := Replay(e.main.Repo, e.main.plan, e.main.Inputs, &Choices{changed: changed})
+	e.work += int(node.Work)
 	hash := node.hash()
 	if e.byHash[hash] == nil {
 		e.byHash[hash] = e.describe(node)
