@@ -1,12 +1,11 @@
 package rules
 
 import (
-	"slices"
-
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
 var snapshotterUnknown = &lint.Rule{
@@ -40,14 +39,18 @@ snapshotter = "overlayfs"`,
 
 // runtimeSnapshotters returns the snapshotters that single runtimes ask for.
 func runtimeSnapshotters(pass *lint.Pass) []*merge.Value {
-	var named []*merge.Value
-	tables := slices.Clone(settingsOf(pass).Get(keys.Images, "runtime_platforms").Members())
+	var tables []*merge.Value
 	for _, runtime := range settingsOf(pass).Runtimes {
 		tables = append(tables, runtime.Table)
 	}
+	tables = append(tables, settingsOf(pass).Get(keys.Images, "runtime_platforms").Members()...)
+	var named []*merge.Value
+	seen := map[source.Span]bool{}
 	for _, table := range tables {
 		own := table.Get("snapshotter")
-		if own.Text() != "" {
+		// Migration copies a runtime's snapshotter to runtime_platforms, so one line may give two values.
+		if own.Text() != "" && !seen[own.Span()] {
+			seen[own.Span()] = true
 			named = append(named, own)
 		}
 	}
