@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [tools]
+  build-tags: [external]
 
 linters:
   default: standard

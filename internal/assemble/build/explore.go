@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -180,6 +181,9 @@ func (n *Node) bearsOnConfig(nodePath string) bool {
 func (n *Node) headers() string {
 	var joined strings.Builder
 	for _, nodePath := range n.ConfigFiles() {
+		if path.Base(nodePath) == "hosts.toml" { // Its tables do not affect each other.
+			continue
+		}
 		for line := range strings.Lines(n.written[nodePath].Text.String()) {
 			line = strings.TrimSpace(line)
 			if strings.HasPrefix(line, "[") || strings.HasPrefix(line, "version") {

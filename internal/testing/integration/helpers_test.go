@@ -1,4 +1,4 @@
-//go:build tools
+//go:build external
 
 // Package integration tests the ways in which ctrdlint reaches its users: installs, the hook and the action.
 package integration

@@ -1,4 +1,4 @@
-//go:build tools && linux
+//go:build external && linux
 
 package oracle
 

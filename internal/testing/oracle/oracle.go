@@ -1,4 +1,4 @@
-//go:build tools && linux
+//go:build external && linux
 
 // Package oracle asks real containerd binaries what they make of a tree, for tests. Each run gets
 // private mount, network, process and IPC namespaces, and a throw-away root directory.

@@ -1,4 +1,4 @@
-//go:build tools && linux
+//go:build external && linux
 
 // Package speed_test measures whole processes against each other, in one run. docs/fidelity.md has the command.
 package speed_test
