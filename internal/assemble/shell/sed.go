@@ -65,7 +65,7 @@ func (s *Shell) sed(args []text.Text) outcome {
 		}
 		return s.presumed()
 	}
-	input, _ := s.readAll(call.operands)
+	input, found := s.readAll(call.operands)
 	output, edits, err := s.runSed(call, input)
 	if err != nil {
 		s.printLine(s.output("sed", call.script.String()+input.String(), err.Error()))
@@ -76,7 +76,7 @@ func (s *Shell) sed(args []text.Text) outcome {
 		s.pending = append(s.pending, edits...)
 	}
 	s.print(output)
-	return succeeded
+	return decided(found)
 }
 
 func (s *Shell) sedInPlace(call sedCall, nodePath string) {

@@ -173,6 +173,9 @@ func (s *Shell) fields(words ...*syntax.Word) []text.Text {
 		expanded := s.split(word)
 		if hasBare(word, "{") {
 			expanded = s.braces(expanded)
+			if extendsName(word) {
+				expanded = []text.Text{s.fresh("list")}
+			}
 		}
 		for _, field := range expanded {
 			if hasBare(word, "*") {
@@ -190,6 +193,18 @@ func hasBare(word *syntax.Word, char string) bool {
 	for _, part := range word.Parts {
 		literal, isLiteral := part.(*syntax.Lit)
 		if isLiteral && strings.Count(literal.Value, char) > strings.Count(literal.Value, `\`+char) {
+			return true
+		}
+	}
+	return false
+}
+
+// extendsName reports whether a word is like $a{b,c}, which names the variables ab and ac.
+func extendsName(word *syntax.Word) bool {
+	for i, part := range word.Parts[1:] {
+		before, isParameter := word.Parts[i].(*syntax.ParamExp)
+		literal, isLiteral := part.(*syntax.Lit)
+		if isParameter && isLiteral && before.Short && strings.Contains(literal.Value, "{") {
 			return true
 		}
 	}
