@@ -32,13 +32,13 @@ func replay(script, input string, extended, quiet bool) (text.Text, []build.Edit
 const sample = "[a]\n  x = 1\n[b]\n  x = 2\n"
 
 var scripts = map[string]string{
-	`s|x = .*|y = "&"|`:            "[a]\n  y = \"x = 1\"\n[b]\n  y = \"x = 2\"\n",
-	`/\[b/,$ s/^\(\s*x\).*/\1=3/`:  "[a]\n  x = 1\n[b]\n  x=3\n",
-	`0,/x/s//y/`:                   "[a]\n  y = 1\n[b]\n  x = 2\n",
-	`/\[a\]/{n;d}`:                 "[a]\n[b]\n  x = 2\n",
-	`/\[a/a\  y = 1\n  z = 2`:      "[a]\n  y = 1\n  z = 2\n  x = 1\n[b]\n  x = 2\n",
-	"1i top\n2,3c\\\nmiddle":       "top\n[a]\nmiddle\n  x = 2\n",
-	"/b/r other\n/x/!d":            "  x = 1\nread\n  x = 2\n",
+	`s|x = .*|y = "&"|`:             "[a]\n  y = \"x = 1\"\n[b]\n  y = \"x = 2\"\n",
+	`/\[b/,$ s/^\(\s*x\).*/\1=3/`:   "[a]\n  x = 1\n[b]\n  x=3\n",
+	`0,/x/s//y/`:                    "[a]\n  y = 1\n[b]\n  x = 2\n",
+	`/\[a\]/{n;d}`:                  "[a]\n[b]\n  x = 2\n",
+	`/\[a/a\  y = 1\n  z = 2`:       "[a]\n  y = 1\n  z = 2\n  x = 1\n[b]\n  x = 2\n",
+	"1i top\n2,3c\\\nmiddle":        "top\n[a]\nmiddle\n  x = 2\n",
+	"/b/r other\n/x/!d":             "  x = 1\nread\n  x = 2\n",
 	`:a;N;$!ba;s/\n[[:space:]]*//g`: "[a]x = 1[b]x = 2\n",
 }
 

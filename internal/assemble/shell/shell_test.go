@@ -1,0 +1,234 @@
+package shell
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// repoOf returns a repository of names and contents, in which CFG stands for the root config's path.
+func repoOf(files ...string) *build.Repo {
+	fsys := fstest.MapFS{}
+	for i := 0; i < len(files); i += 2 {
+		fsys[files[i]] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(files[i+1], "CFG", build.DefaultConfig))}
+	}
+	return &build.Repo{FS: fsys, Readers: []build.Reader{Plans}}
+}
+
+// replay returns the main variant of the last plan of a file.
+func replay(t testing.TB, repo *build.Repo, name string) *build.Node {
+	t.Helper()
+	plans := Plans(repo, repo.Read(name))
+	if plans == nil {
+		t.Fatalf("%s has no plan", name)
+	}
+	rel, _ := release.Parse("2.2.10")
+	return build.Replay(repo, plans[len(plans)-1], build.Inputs{Release: rel}, &build.Choices{})
+}
+
+// describe lists the root config of each variant, and the gaps of the main one.
+func describe(main *build.Node) string {
+	var lines []string
+	for _, variant := range build.Explore(main) {
+		file, _ := variant.File(build.DefaultConfig)
+		content := strings.ReplaceAll(file.Text.String(), profile.Printed(main.Release), "DEFAULT ")
+		line := strings.Join(strings.Fields(cmp.Or(file.Unknown, content, "none")), " ")
+		if when := variant.Conditions[0]; when != "" {
+			line += " when " + when
+		}
+		lines = append(lines, line)
+	}
+	for _, gap := range main.Gaps {
+		lines = append(lines, fmt.Sprintf("%s: %s", gap.Span, gap.Why))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestScripts(t *testing.T) {
+	for name, test := range map[string]struct{ script, want string }{
+		"heredoc":          {"v=1\ncat <<-E | sudo tee CFG\n\ta = $v \\$v ${X:-2} $Y\nE", "a = 1 $v 2 __unknown_Y__"},
+		"windows":          {"\ufeffcat >CFG <<E\r\na = 1\r\nE\r\necho b \\\r\n>>CFG", "a = 1 b"},
+		"by way of a copy": {"t=$(mktemp)\necho a >$t\nsed -i s/a/b/ $t\ninstall -m 644 $t CFG", "b"},
+		"function":         {"put() { echo \"$2\" >>\"$1\"; }\n: >CFG\nfor x in a b; do put CFG $x; done", "a b"},
+		"never called":     {"F=CFG\nwrite() { echo \"a $1\" >$F; }\nexit 1", "a __unknown_argument_1__"},
+		"guard":            {"[ -f /done ] && exit\nid -u || { echo no; exit 1; }\napt-get update && echo a >CFG", "a"},
+		"unrelated test":   {"if [ -f /x ]; then A=1; else A=2; fi\necho a >CFG", "a"},
+		"test of the host": {
+			"echo a >CFG\nif [ ! -e /dev/gpu ]; then :; else echo b >>CFG; fi", "a b\na when `-e /dev/gpu` is false",
+		},
+		"default": {
+			"G=${G:-no}\necho a >CFG\n[ \"$G\" = yes ] && echo b >>CFG", "a\na b when `$G = \"yes\"` is true",
+		},
+		"option": {
+			"G=no\nwhile getopts g o; do G=yes; done\necho a >CFG\n[ $G = no ] || echo b >>CFG", "a\na b when `$G = \"no\"` is false",
+		},
+		"tests agree": {
+			"if [ $OS = a ]; then echo a >>CFG; fi\nif [ $OS = b ]; then echo b >>CFG; fi",
+			"version = 3 a\nversion = 3 b when `$OS = \"a\"` is false\nnone when `$OS = \"a\"` is false and `$OS = \"b\"` is false",
+		},
+		"case": {
+			"case $1 in help) exit;; up) echo a >CFG;; down) rm CFG;; esac",
+			"a\nnone when `$1` matches `down`\nnone when `$1` matches no case",
+		},
+		"chosen value": {
+			"if lspci | grep -q gpu; then r=x; else r=y; fi\necho $r >CFG", "x\ny when `lspci | grep -q gpu` is false",
+		},
+		"version check": {
+			"m=$(containerd --version | awk '{print $3}' | tr -d v | cut -d. -f1)\n[ $m -ge 2 ] && echo new >CFG || echo old >CFG", "new",
+		},
+		"each node once": {"for n in a b; do docker exec -i $n sh -c 'cat >>CFG' <<<x; done", "version = 3 x"},
+		"mounted root":   {"echo a >/hostCFG\nnsenter -t 1 -m -- sed -i s/a/b/ CFG", "b"},
+		"encoded":        {"echo YSA9IDEK | base64 -d >CFG", "a = 1"},
+		"dump":           {"containerd config dump >CFG", "DEFAULT"},
+		"assumed":        {"sed -i '$a x' CFG", "DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version"},
+		"edit of a migration": {
+			"echo a >CFG\ncontainerd config migrate >/tmp/c\nmv /tmp/c CFG\nsed -i s/a/b/ CFG", reprintedReason,
+		},
+		"toolkit":  {"nvidia-ctk runtime configure --runtime=containerd", "nvidia-ctk writes it, and ctrdlint does not model that"},
+		"download": {"cd /etc/containerd; wget https://example.com/config.toml", "wget writes it, and ctrdlint does not model that"},
+		"python": {
+			"echo a >CFG\npython3 - <<E\nopen('CFG')\nE", "python3 writes it, and ctrdlint does not model that",
+		},
+		"filter": {"echo a | tomlq . >CFG", "its content is the output of tomlq, which ctrdlint does not model"},
+		"sed":    {"echo a >CFG\nsed -i y/a/b/ CFG", "in the sed script the command 'y' is not modelled"},
+		"set -e": {
+			"set -e\necho a >CFG\ngrep b CFG\necho c >CFG",
+			"a\nrun.sh:3: this command fails on containerd 2.2.10, and `set -e` then ends the script",
+		},
+		"invalid": {"echo a >CFG\nfi", "none\nrun.sh:2: the script does not parse: `fi` can only be used to end an `if`"},
+	} {
+		if got := describe(replay(t, repoOf("run.sh", test.script), "run.sh")); got != test.want {
+			t.Errorf("%s:\n got %q\nwant %q", name, got, test.want)
+		}
+	}
+}
+
+func TestFilesOfTheRepository(t *testing.T) {
+	repo := repoOf(
+		"bin/setup", "HERE=$(cd \"$(dirname \"$0\")\" && pwd)\n. \"$HERE/env.sh\"\ncat other.toml\n"+
+			"envsubst <$HERE/../conf/in.toml >CFG\ncp -r /vagrant/conf/certs.d /etc/containerd/",
+		"bin/env.sh", "export A=1", "conf/in.toml", "a = $A\n", "other.toml", "b = 2", "conf/certs.d/r/hosts.toml", "h")
+	node := replay(t, repo, "bin/setup")
+	got := fmt.Sprint(describe(node), node.ConfigFiles(), node.Used)
+	want := "a = 1[/etc/containerd/certs.d/r/hosts.toml /etc/containerd/config.toml] " +
+		"map[bin/env.sh:true conf/certs.d/r/hosts.toml:true conf/in.toml:true]"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	file, _ := node.File(build.DefaultConfig)
+	if origin := file.Text.Slice(4, 5).Origin().String(); origin != "bin/env.sh:1" {
+		t.Errorf("the value comes from %s", origin)
+	}
+}
+
+func TestOtherHosts(t *testing.T) {
+	repo := repoOf(
+		"Makefile", "V := 1\ninstall:\n\t@x=2; echo $(V) $$x \\\n\t >CFG\n",
+		"Vagrantfile", "c.vm.provision 'shell', inline: <<-SHELL\n  echo \"a\\s#{b}\" >CFG\nSHELL\n",
+		"outer.sh", "V=1\ncat >/x <<E\n#!/bin/sh\necho $V >CFG\nE\n",
+		"settings", "\"a\" = \"CFG\"\n")
+	for name, want := range map[string]string{"Makefile": "1 2", "Vagrantfile": "a __unknown_b__", "outer.sh": "1"} {
+		if got := describe(replay(t, repo, name)); got != want {
+			t.Errorf("%s gives %q, want %q", name, got, want)
+		}
+	}
+	if Plans(repo, repo.Read("settings")) != nil {
+		t.Error("TOML was taken for a script")
+	}
+}
+
+func TestPins(t *testing.T) {
+	for script, want := range map[string]string{
+		"CONTAINERD_VERSION=${CONTAINERD_VERSION:-v1.7.22}; wget x/containerd-${CONTAINERD_VERSION#v}.tgz": "1.7.22 is v2.2.10",
+		"V=2.1.4; curl -L https://example.com/containerd-$V-linux.tar.gz | tar x":                          "2.1.4 is __unknown_CONTAINERD_VERSION__",
+		"if which apt; then apt install containerd.io=1.6.28-1; fi":                                        "1.6.28 is __unknown_CONTAINERD_VERSION__",
+		"MIN_CONTAINERD_VERSION=1.6.0 CONTAINERD_SHIM_VERSION=1.7.0":                                       "is __unknown_CONTAINERD_VERSION__",
+	} {
+		node := replay(t, repoOf("run.sh", script+"\necho is $CONTAINERD_VERSION >CFG"), "run.sh")
+		got := ""
+		for _, pin := range node.Pins {
+			got += pin.Release + " "
+		}
+		if got += describe(node); got != want {
+			t.Errorf("%s gives %s, want %s", script, got, want)
+		}
+	}
+}
+
+func TestStateCarriesOver(t *testing.T) {
+	stored := func(data string) text.Text { return text.OfFile(&source.File{Name: "f", Data: []byte(data)}) }
+	run := func(node *build.Node) {
+		s := New(node, Options{Dir: "/etc", Vars: map[string]text.Text{"A": stored("1")}})
+		s.Run(stored("cd containerd; B=2; echo $A >config.toml"))
+		if got := s.Run(stored("cat config.toml; echo $B; false")); got.Stdout.String() != "1\n2\n" || got.Status != Failure {
+			t.Errorf("got %q, status %d", got.Stdout, got.Status)
+		}
+		if got := s.Exec([]text.Text{stored("echo"), stored("$B"), stored(">x")}); got.Stdout.String() != "$B >x\n" {
+			t.Errorf("got %q", got.Stdout)
+		}
+	}
+	build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: release.Newest()}, &build.Choices{})
+}
+
+var hostile = map[string]string{
+	"recursion": "f() { f; f; }; f",
+	"source":    ". \"$0\"; . \"$0\"",
+	"eval":      "x='eval \"$x\"; eval \"$x\"'; eval \"$x\"",
+	"doubling":  "x=ab" + strings.Repeat("; x=$x$x", 60),
+	"array":     "x=(a)" + strings.Repeat(`; x+=("${x[@]}")`, 60),
+	"file":      "echo a >f" + strings.Repeat("; cat f f >>g; mv g f", 60),
+	"directory": "mkdir /d; echo a >/d/f.toml; for i in a b c d e f g h i j k l m n o p q r s t; do cp -r /d /d/$i; echo >>CFG; done",
+	"loop":      "while [ 1 ]; do echo a >>CFG; done",
+	"braces":    "echo " + strings.Repeat("{a,b}", 40),
+	"sed":       "sed -i ':a;s/.*/&&/;ta' CFG",
+	"nesting":   strings.Repeat("$(", 100_000),
+	"chain":     strings.Repeat(":|", 30_000) + ":",
+	"size":      strings.Repeat("#\n", maxScriptSize),
+}
+
+func TestHostileScriptsAreRefused(t *testing.T) {
+	for name, script := range hostile {
+		node := replay(t, repoOf("run.sh", "echo a >CFG\n"+script), "run.sh")
+		if file, _ := node.File(build.DefaultConfig); len(node.Gaps) == 0 || len(file.Text) > 0 {
+			t.Errorf("%s: got gaps %v and the config %.20q", name, node.Gaps, file.Text)
+		}
+	}
+}
+
+func BenchmarkHostile(b *testing.B) {
+	for name, script := range hostile {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				replay(b, repoOf("run.sh", "echo a >CFG\n"+script), "run.sh")
+			}
+		})
+	}
+}
+
+func FuzzScript(f *testing.F) {
+	for _, script := range []string{
+		"a=(1 2); echo ${a[1]:-x} ${#a} ${a/1/2} ${a:0:1} ${!a} $((a++)) `pwd` $'\\n' ~ {a,b} *",
+		"cat <<-E | sed -i -e s/a/b/ -- f; printf '%s%b' a\n\t$a\nE", "for ((;;)); do case $a in a) break 2;& esac; done",
+		"f() { local -A m; return; }; [[ a =~ b ]] || [ ! -f a -o b ]; sudo -u a env b=c bash -c 'cp -t a b'",
+		"docker exec a ssh b tee; grep -oe a | cut -d. -f1- | awk -F. '{print $1}' | tr -d a | head -n1; curl -O a; read -rd '' a",
+	} {
+		f.Add(script)
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		file, _ := replay(t, repoOf("run.sh", "echo a >CFG\n{ "+script+"\n} >>CFG\nexit\n"), "run.sh").File(build.DefaultConfig)
+		for _, piece := range file.Text {
+			if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
+				t.Errorf("%q claims to stand at %q", piece.Data, piece.Span.Text())
+			}
+		}
+	})
+}
