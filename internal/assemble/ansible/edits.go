@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/text"
 )
@@ -27,16 +28,20 @@ func (s step) edit(change func(*editor) text.Text) value {
 		s.node.Write(s.path, nil, s.task.at)
 	}
 	var why string
+	isChanged := template.NewUnknown(s.task.register+".changed", s.task.at)
 	s.node.Change(s.path, s.task.at, func(saw text.Text) text.Text {
 		ed := &editor{step: s, saw: saw, lines: saw.Lines()}
 		changed := change(ed)
 		why = ed.why
+		if why == "" {
+			isChanged = template.NewBool(changed.String() != saw.String(), s.task.at)
+		}
 		return changed
 	})
 	if why != "" {
 		s.node.WriteUnknown(s.path, s.task.at, why)
 	}
-	return value{}
+	return s.result(binding{"changed", isChanged})
 }
 
 // search is one of a task's patterns.
@@ -193,10 +198,6 @@ func (ed *editor) ensureLine() text.Text {
 		return ed.insertLine(line, nil)
 	}
 	index, match := ed.locate(selector, ed.flag("firstmatch", false))
-	if index < 0 && backrefs {
-		ed.record(selector.written, line, nil, false)
-		return ed.saw
-	}
 	if index < 0 {
 		return ed.insertLine(line, selector)
 	}
@@ -229,6 +230,10 @@ func (ed *editor) insertLine(line text.Text, missed *search) text.Text {
 		if isLine(other) {
 			return ed.splice(i, i+1, ed.terminated(line))
 		}
+	}
+	if missed != nil && ed.flag("backrefs", false) {
+		ed.record(missed.written, line, nil, false)
+		return ed.saw
 	}
 	added := text.Concat(line, text.Derive("\n", ed.task.at))
 	switch {

@@ -23,8 +23,8 @@ type step struct {
 type module func(step) value
 
 // fileModule returns the module for a task that works on a node path, or nil.
-func fileModule(name string) module {
-	switch name {
+func fileModule(t *task) module {
+	switch t.module {
 	case "template":
 		return step.template
 	case "copy":
@@ -41,7 +41,10 @@ func fileModule(name string) module {
 		return step.stat
 	case "slurp":
 		return step.slurp
-	case "get_url", "assemble", "patch", "ini_file", "toml_file", "toml", "synchronize", "config_template", "uri":
+	case "debug", "fetch", "find", "wait_for", "tempfile", "unarchive", "archive", "mount", "acl", "git", "set_fact":
+		return nil
+	}
+	if t.argument("dest", "path").Kind != template.Undefined {
 		return step.notModelled
 	}
 	return nil
@@ -58,7 +61,7 @@ func isPackage(name string) bool {
 // runModule replays a task if it bears on containerd, and returns what it registers.
 func (r *replay) runModule(t *task, f frame) value {
 	result := template.NewUnknown(t.register, source.Span{})
-	if fileModule(t.module) == nil && !isCommand(t.module) && !isPackage(t.module) {
+	if fileModule(t) == nil && !isCommand(t.module) && !isPackage(t.module) {
 		return result
 	}
 	// An unknown item stands for those of a list that is empty by default.
@@ -162,7 +165,7 @@ func (v *variables) run(t *task) value {
 		v.node.Assume(assumption)
 	}
 	s.path = nodePath
-	return fileModule(t.module)(s)
+	return fileModule(t)(s)
 }
 
 // option returns an argument's text, and reports whether it is given.
@@ -312,7 +315,7 @@ func (s step) slurp() value {
 // result returns what a task that has run registers.
 func (s step) result(fields ...binding) value {
 	registered := template.NewMap(s.task.at)
-	for _, name := range []string{"changed", "failed"} {
+	for _, name := range []string{"changed", "failed", "msg", "found"} {
 		registered.Set(name, template.NewUnknown(s.task.register+"."+name, s.task.at))
 	}
 	for _, field := range fields {

@@ -120,7 +120,7 @@ func taskPlans(repo *build.Repo, owner *role, entry string) []build.Plan {
 		covers := sourcesOf(repo, owner, entry)
 		for _, tasks := range owner.taskFiles(repo) {
 			if bearsOnConfig(repo, tasks) && entryOf(repo, owner, tasks) == entry {
-				covers = append(covers, sourcesOf(repo, owner, tasks)...)
+				covers = slices.Concat(covers, sourcesOf(repo, owner, tasks), []string{tasks})
 			}
 		}
 		var plans []build.Plan

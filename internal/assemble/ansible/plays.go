@@ -18,6 +18,7 @@ type play struct {
 	roles           []value
 	// before and after are the tasks that run before and after the roles.
 	before, after []*task
+	handlers      []*task
 }
 
 func playsOf(repo *build.Repo, name string) []*play {
@@ -39,8 +40,9 @@ func playsOf(repo *build.Repo, name string) []*play {
 			plays = append(plays, &play{
 				playbook: name, hosts: strings.Join(hosts, ":"), vars: variablesOf(written.Get("vars")),
 				varsFiles: listOf(written.Get("vars_files")), roles: listOf(written.Get("roles")),
-				before: parseTasks(written.Get("pre_tasks")),
-				after:  append(parseTasks(written.Get("tasks")), parseTasks(written.Get("post_tasks"))...),
+				handlers: parseTasks(written.Get("handlers")),
+				before:   parseTasks(written.Get("pre_tasks")),
+				after:    append(parseTasks(written.Get("tasks")), parseTasks(written.Get("post_tasks"))...),
 			})
 		}
 		return plays
@@ -94,7 +96,7 @@ func (p *play) writers(repo *build.Repo, project string) []string {
 		}
 	}
 	writes := false
-	walk(slices.Concat(p.before, p.after), func(t *task) {
+	walk(slices.Concat(p.before, p.after, p.handlers), func(t *task) {
 		bears := func(name string) bool { return bearsOnConfig(repo, name) }
 		writes = writes || t.mayWrite(mentionsContainerd(p.playbook)) ||
 			slices.ContainsFunc(t.mayInclude(repo, nil, p.playbook), bears)

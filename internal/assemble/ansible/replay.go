@@ -23,7 +23,8 @@ type replay struct {
 	overrides []value
 	facts     *fact
 	// ran has the roles that have run as a dependency, which Ansible does not repeat.
-	ran map[*role]bool
+	ran      map[*role]bool
+	notified map[string]bool
 	// releases has what the repository says of each variable that has been given the release under test.
 	releases map[string]value
 	// writer is the frame of the first task that wrote a config.
@@ -31,7 +32,10 @@ type replay struct {
 }
 
 func newReplay(node *build.Node, s setup) *replay {
-	r := &replay{node: node, e: jinja.New(node), setup: s, ran: map[*role]bool{}, releases: map[string]value{}}
+	r := &replay{
+		node: node, e: jinja.New(node), setup: s,
+		ran: map[*role]bool{}, notified: map[string]bool{}, releases: map[string]value{},
+	}
 	for _, file := range node.Vars {
 		parsed := parseYAML(node.Repo, file)
 		if parsed.err != nil {
@@ -57,6 +61,7 @@ func (r *replay) runPlay(p *play) {
 		r.runEntry(entry, f)
 	}
 	r.runTasks(p.after, f)
+	r.runHandlers(p.handlers, f)
 }
 
 // runEntry runs an entry of a play's roles or of a role's dependencies.
@@ -98,6 +103,24 @@ func (r *replay) runRole(owner *role, entry string, f frame) {
 		}
 	}
 	r.runFile(entry, f)
+	if owner == nil {
+		return
+	}
+	for _, name := range owner.files(r.node.Repo, "handlers", "main") {
+		if bearsOnConfig(r.node.Repo, name) {
+			f.dir, f.files = path.Dir(name), extended(f.files, entry, name)
+			r.runHandlers(tasksOf(r.node.Repo, name), f)
+		}
+	}
+}
+
+// runHandlers runs those that a task has notified. On a new node every task reports a change.
+func (r *replay) runHandlers(handlers []*task, f frame) {
+	for _, handler := range handlers {
+		if slices.ContainsFunc(handler.answersTo, func(name value) bool { return r.notified[name.Text.String()] }) {
+			r.runTasks([]*task{handler}, f)
+		}
+	}
 }
 
 func (r *replay) runFile(name string, f frame) {
@@ -117,6 +140,9 @@ func (r *replay) runTasks(tasks []*task, outer frame) {
 		r.e.At(t.at)
 		if !r.e.Enter() {
 			return
+		}
+		for _, name := range t.notifies {
+			r.notified[name.Text.String()] = true
 		}
 		f := outer.withVars(t.vars)
 		f.facts = r.facts

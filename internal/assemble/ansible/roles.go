@@ -170,13 +170,17 @@ func entryOf(repo *build.Repo, owner *role, name string) string {
 	if owner == nil {
 		return name
 	}
+	mains := owner.files(repo, "tasks", "main")
+	if strings.HasPrefix(name, owner.path("handlers")+"/") && len(mains) > 0 {
+		return mains[0]
+	}
 	type key struct{ owner *role }
 	includers := build.Memo(repo, key{owner}, func() map[string]string {
 		found := map[string]string{}
-		for _, includer := range slices.Concat(owner.taskFiles(repo), owner.files(repo, "tasks", "main")) {
+		for _, includer := range slices.Concat(owner.taskFiles(repo), mains) {
 			walk(tasksOf(repo, includer), func(t *task) {
 				for _, included := range t.mayInclude(repo, owner, includer) {
-					if included != includer && !slices.Contains(owner.files(repo, "tasks", "main"), included) {
+					if included != includer && !slices.Contains(mains, included) {
 						found[included] = includer
 					}
 				}

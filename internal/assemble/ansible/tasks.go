@@ -28,6 +28,8 @@ type task struct {
 	when     []value
 	vars     value
 	register string
+	// notifies are the handlers that the task wakes, and answersTo the names by which a handler is woken.
+	notifies, answersTo []value
 	// loopKind is "loop" or a word such as "with_items", and empty if there is no loop.
 	loopKind          string
 	loop, loopControl value
@@ -80,6 +82,7 @@ func parseTask(written value) *task {
 	t := &task{
 		when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
 		register: written.Get("register").Text.String(), loopControl: written.Get("loop_control"),
+		notifies: listOf(written.Get("notify")), answersTo: extended(listOf(written.Get("listen")), written.Get("name")),
 	}
 	for key, v := range written.All() {
 		word := key.Text.String()
@@ -124,7 +127,7 @@ func (t *task) mayWrite(isInNamedFile bool) bool {
 		return setsContainerd(t.vars)
 	case t.module == "file" || t.module == "stat" || t.module == "slurp":
 		return false
-	case fileModule(t.module) != nil || t.module == "script":
+	case fileModule(t) != nil || t.module == "script":
 		return t.mentionsConfig || isInNamedFile
 	}
 	return isCommand(t.module) && t.mentionsConfig
@@ -183,7 +186,7 @@ func parseArguments(module string, written, extra value) value {
 		}
 		rest, done = append(rest, written.Text.Slice(done, word.Start)...), word.End
 		word.Start += len(name + "=")
-		argument := template.NewText(unquoted(jinja.Unescape(word)))
+		argument := template.NewText(unquoted(jinja.UnescapeArgument(word)))
 		argument.At = word.Origin()
 		args.Set(name, argument)
 	}

@@ -17,7 +17,7 @@ func IsReleaseName(name string) bool {
 		return r
 	}, strings.ToLower(name))
 	_, rest, found := strings.Cut(letters, "containerd")
-	for _, word := range []string{"io", "package", "pkg", "release", "default"} {
+	for _, word := range []string{"io", "package", "pkg", "release", "default", "installed", "current"} {
 		rest = strings.TrimPrefix(rest, word)
 	}
 	return found && (rest == "version" || rest == "ver" || strings.HasSuffix(letters, "containerdrelease"))

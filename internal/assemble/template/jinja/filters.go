@@ -109,7 +109,7 @@ func numberRange(e *evaluator, args arguments) value {
 	for i := start; step > 0 && i < end || step < 0 && i > end; i += step {
 		numbers = append(numbers, template.NewInt(i, args.At))
 	}
-	return list(numbers)
+	return asView(list(numbers))
 }
 
 func defaultTo(_ *evaluator, args arguments) value {
@@ -120,7 +120,7 @@ func defaultTo(_ *evaluator, args arguments) value {
 	if input.Kind != template.Unknown && flag(args, 2, "boolean", false) && !template.IsTruthy(input) {
 		return option(args, 1, "default_value", template.NewString("", args.At))
 	}
-	return input
+	return unrolled(input)
 }
 
 // ToBool is Ansible's bool filter.

@@ -56,7 +56,7 @@ func onText(f textFunc) template.Func {
 
 func onString(change func(string) string) template.Func {
 	return func(e *evaluator, args arguments) value {
-		if args.List[0].Kind == template.Null {
+		if args.List[0].Kind == template.Null || !str(e, args.List[0]).IsKnown() {
 			return unknown()
 		}
 		return derived(change(str(e, args.List[0]).String()), args.List[0])

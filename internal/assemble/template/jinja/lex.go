@@ -285,11 +285,21 @@ func (t token) text() text.Text {
 	if t.isRaw {
 		return text.Of(inside)
 	}
-	return Unescape(inside)
+	return unescape(inside, unescapeOne)
 }
 
-// Unescape returns a span's text with Python's escapes decoded. An unknown escape keeps its backslash.
-func Unescape(span source.Span) text.Text {
+// UnescapeArgument decodes the value in a task's k=v. That has no octal escapes, so \1 stays a reference to a group.
+func UnescapeArgument(span source.Span) text.Text {
+	return unescape(span, func(s string) (string, string) {
+		if len(s) > 1 && strings.ContainsAny(s[1:2], "01234567\n") {
+			return s[:2], s[2:]
+		}
+		return unescapeOne(s)
+	})
+}
+
+// unescape returns a span's text with Python's escapes decoded. An unknown escape keeps its backslash.
+func unescape(span source.Span, decodeOne func(string) (character, rest string)) text.Text {
 	var decoded text.Text
 	for rest := span.Text(); rest != ""; {
 		start := span.End - len(rest)
@@ -300,7 +310,7 @@ func Unescape(span source.Span) text.Text {
 			continue
 		}
 		var character string
-		character, rest = unescapeOne(rest)
+		character, rest = decodeOne(rest)
 		escape := source.Span{File: span.File, Start: start, End: span.End - len(rest)}
 		decoded = append(decoded, text.Derive(character, escape)...)
 	}

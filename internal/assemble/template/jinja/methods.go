@@ -27,7 +27,11 @@ func method(name string) template.Func {
 			return unknown()
 		}
 		if f != nil {
-			return f(e, args)
+			result := f(e, args)
+			if name == "items" || name == "keys" || name == "values" {
+				return asView(result)
+			}
+			return result
 		}
 		changesReceiver := slices.Contains(strings.Fields("pop popitem remove insert sort reverse clear setdefault"), name)
 		if changesReceiver && !receiver.IsOpaque() {

@@ -40,6 +40,8 @@ func equal(e *evaluator, a, b value, at source.Span) value {
 	switch {
 	case a.IsNumber() || b.IsNumber():
 		return e.Equal(asNumber(a), asNumber(b), at)
+	case a.Tag == viewTag || b.Tag == viewTag:
+		return e.Unknown(at, a, b)
 	case a.Tag == absentTag || b.Tag == absentTag:
 		return boolean(a.Tag == b.Tag)
 	case a.Kind == template.List && b.Kind == template.List && (a.Tag == tupleTag) != (b.Tag == tupleTag):
@@ -145,7 +147,7 @@ func concatenate(e *evaluator, a, b value, at source.Span) value {
 		}
 	}
 	sum := list(items)
-	sum.Tag = a.Tag
+	sum.Tag = unrolled(a).Tag
 	return sum
 }
 

@@ -37,8 +37,8 @@ func tests() functions {
 		"match":           pure(matches(true), "pattern", "ignorecase", "multiline"),
 		"search":          pure(matches(false), "pattern", "ignorecase", "multiline"),
 		"regex":           pure(matches(false), "pattern", "ignorecase", "multiline"),
-		"version":         pure(isVersion, "version", "operator", "strict", "version_type"),
-		"version_compare": pure(isVersion, "version", "operator", "strict", "version_type"),
+		"version":         testVersion,
+		"version_compare": testVersion,
 	}
 	for operator, names := range operatorNames {
 		for _, name := range append(strings.Fields(names), operator) {
@@ -124,6 +124,18 @@ func matches(fromStart bool) template.Func {
 }
 
 var plainVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+\.\d+\.\d+$`) })
+
+// testVersion takes an unknown version of containerd's, such as the installed package's, for the release under test.
+func testVersion(e *evaluator, args arguments) value {
+	input := e.Settle(args.List[0])
+	name := strings.ToLower(input.Name)
+	isAnother := func(program string) bool { return strings.Contains(name, program) }
+	others := strings.Fields("runc crun kube nerdctl crictl cni shim nvidia kata gvisor")
+	if input.IsOpaque() && strings.Contains(name, "containerd") && !slices.ContainsFunc(others, isAnother) {
+		args = withInput(e.Release(input), args, 1)
+	}
+	return pure(isVersion, "version", "operator", "strict", "version_type")(e, args)
+}
 
 func isVersion(e *evaluator, args arguments) value {
 	a, b := str(e, args.List[0]).String(), str(e, option(args, 1, "version", boolean(false))).String()

@@ -18,7 +18,7 @@ func printValue(e *evaluator, v value) text.Text {
 	if v.Kind == template.Null {
 		return nil
 	}
-	return str(e, v)
+	return str(e, unrolled(v))
 }
 
 // str is Python's.
@@ -60,7 +60,7 @@ func (s *speller) value(v value, depth int) {
 	switch {
 	case v.IsOpaque():
 		s.e.Write(&s.out, s.e.Print(v))
-	case v.Kind == template.Function, v.Tag == objectTag, v.Tag == absentTag:
+	case v.Kind == template.Function, v.Tag == objectTag, v.Tag == absentTag, v.Tag == viewTag:
 		s.e.Write(&s.out, text.Placeholder("object", v.At))
 	case v.Kind == template.String:
 		s.string(v)

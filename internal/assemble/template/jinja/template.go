@@ -173,7 +173,7 @@ func (t *Template) Value(e *template.Eval, scope *template.Scope) template.Value
 	if !isSingle {
 		return literal(e, template.NewText(t.Render(e, scope)))
 	}
-	result := e.Value(only.Value, scope.Child())
+	result := unrolled(e.Value(only.Value, scope.Child()))
 	_, isVariable := only.Value.(template.Var)
 	switch {
 	case result.IsOpaque(), result.Kind == template.List, result.Kind == template.Map:

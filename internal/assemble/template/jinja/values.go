@@ -16,6 +16,9 @@ const (
 	tupleTag = "tuple"
 	// objectTag marks a map that stands for an object with attributes, such as a namespace.
 	objectTag = "object"
+	// viewTag marks a range, or a map's keys, values or items. Ansible makes a list of one that is
+	// printed, but Python's spelling and comparison of it are not modelled.
+	viewTag = "view"
 	// itemsTag marks an unknown map whose pairs are looped over.
 	itemsTag = "items"
 	// absentTag marks the empty string that "x if false" gives, which counts as undefined.
@@ -36,6 +39,21 @@ func tuple(items ...value) value {
 	made := list(items)
 	made.Tag = tupleTag
 	return made
+}
+
+func asView(v value) value {
+	if v.Kind == template.List {
+		v.Tag = viewTag
+	}
+	return v
+}
+
+// unrolled returns a view as a plain list.
+func unrolled(v value) value {
+	if v.Tag == viewTag {
+		v.Tag = ""
+	}
+	return v
 }
 
 // derived returns a string that is computed from a value. If the bytes are the same, they keep their places.

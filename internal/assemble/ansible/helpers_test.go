@@ -1,0 +1,41 @@
+package ansible
+
+import (
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/merge/release"
+)
+
+func repoOf(archive string) *build.Repo {
+	files := fstest.MapFS{}
+	for _, file := range txtar.Parse([]byte(archive)).Files {
+		files[file.Name] = &fstest.MapFile{Data: file.Data}
+	}
+	return &build.Repo{FS: files}
+}
+
+// replayOf returns the main variant of the first plan that a file gives, on a release.
+func replayOf(tb testing.TB, repo *build.Repo, name, number string) *build.Node {
+	tb.Helper()
+	plans := Plans(repo, repo.Read(name))
+	if len(plans) == 0 {
+		tb.Fatalf("%s gives no plan", name)
+	}
+	under, err := release.Parse(number)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return build.Replay(repo, plans[0], build.Inputs{Release: under}, &build.Choices{})
+}
+
+func contentOf(node *build.Node, nodePath string) string {
+	file, _ := node.File(nodePath)
+	if file.Unknown != "" {
+		return "unknown: " + file.Unknown
+	}
+	return file.Text.String()
+}
