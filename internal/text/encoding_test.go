@@ -22,7 +22,7 @@ func compressed(t *testing.T, plain string) string {
 	var buffer bytes.Buffer
 	writer := gzip.NewWriter(&buffer)
 	_, err := writer.Write([]byte(plain))
-	if err = errors.Join(err, writer.Close()); err != nil {
+	if err := errors.Join(err, writer.Close()); err != nil {
 		t.Fatal(err)
 	}
 	return buffer.String()

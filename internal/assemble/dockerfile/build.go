@@ -56,7 +56,9 @@ type image struct {
 }
 
 func (b *builder) newImage(node *build.Node, index int) *image {
-	return &image{builder: b, node: node, index: index, dir: "/", env: map[string]text.Text{}, vars: map[string]text.Text{}}
+	return &image{
+		builder: b, node: node, index: index, dir: "/", env: map[string]text.Text{}, vars: map[string]text.Text{},
+	}
 }
 
 // build replays a stage, and those that it starts from, on a node.
@@ -108,7 +110,9 @@ func (i *image) apply(step instruction) {
 	}
 }
 
-func (i *image) expand(word text.Text) text.Text { return expander{vars: i.vars, escape: i.escape}.expand(word) }
+func (i *image) expand(word text.Text) text.Text {
+	return expander{vars: i.vars, escape: i.escape}.expand(word)
+}
 
 func (i *image) absolute(name string) string {
 	if path.IsAbs(name) {

@@ -74,8 +74,7 @@ func (i *image) copy(step instruction) {
 			continue
 		}
 		matches := from.match(pattern)
-		isArchive := step.name == "ADD" && (strings.Contains(pattern, ".tar") || path.Ext(pattern) == ".tgz")
-		if len(matches) == 0 || isArchive {
+		if len(matches) == 0 || isUnpacked(step, pattern) {
 			i.copyUnknown(step, pattern, into(pattern))
 			continue
 		}
@@ -89,6 +88,10 @@ func (i *image) copy(step instruction) {
 	}
 }
 
+func isUnpacked(step instruction, pattern string) bool {
+	return step.name == "ADD" && (strings.Contains(pattern, ".tar") || path.Ext(pattern) == ".tgz")
+}
+
 // copyUnknown records a copy of something that the repository does not hold.
 func (i *image) copyUnknown(step instruction, pattern, target string) {
 	why := "its source is not in the repository, or not where the build context is guessed to be"
@@ -97,11 +100,14 @@ func (i *image) copyUnknown(step instruction, pattern, target string) {
 		why = "no step that was read makes its source in " + i.from(step)
 	case strings.Contains(pattern, "://"):
 		why = "its source is downloaded"
+	case isUnpacked(step, pattern):
+		why = "its source is an archive"
 	}
-	if path.Ext(target) == ".toml" && !strings.Contains(target, "*") || !staging.IsConfig(target) {
+	mayHoldConfig := slices.Contains([]string{"", ".d", ".toml", ".tar", ".gz", ".tgz"}, path.Ext(pattern))
+	switch {
+	case path.Ext(target) == ".toml" && !strings.Contains(target, "*"), !staging.IsConfig(target):
 		i.node.WriteUnknown(target, step.at, why)
-	} else if extension := path.Ext(pattern); strings.HasPrefix(target, "/etc/containerd") &&
-		slices.Contains([]string{"", ".d", ".toml", ".tar", ".gz", ".tgz"}, extension) {
+	case mayHoldConfig && strings.HasPrefix(target, "/etc/containerd"):
 		i.node.Skip(step.at, why)
 	}
 }
@@ -121,7 +127,9 @@ func (i *image) originOf(from string, by source.Span) origin {
 	switch {
 	case from == "":
 		found := contextOrigin(i.node.Repo, i.context)
-		found.copy = func(name, nodePath string) { staging.Copy(i.node, path.Join(i.context, relative(name)), nodePath, by) }
+		found.copy = func(name, nodePath string) {
+			staging.Copy(i.node, path.Join(i.context, relative(name)), nodePath, by)
+		}
 		return found
 	case index < 0:
 		return origin{list: func(string) []string { return nil }, copy: func(string, string) {}}
@@ -205,7 +213,9 @@ func (o origin) match(pattern string) map[string]bool {
 func guessContext(repo *build.Repo, dir string, instructions []instruction, escape byte) string {
 	var patterns []string
 	for _, step := range instructions {
-		isFromStage := slices.ContainsFunc(step.flags, func(flag text.Text) bool { return option(flag.String(), "from") != "" })
+		isFromStage := slices.ContainsFunc(step.flags, func(flag text.Text) bool {
+			return option(flag.String(), "from") != ""
+		})
 		if (step.name == "COPY" || step.name == "ADD") && !isFromStage {
 			words := operands(step, escape)
 			for _, word := range words[:max(len(words)-1, 0)] {

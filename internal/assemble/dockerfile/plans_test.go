@@ -32,7 +32,8 @@ func TestExpansion(t *testing.T) {
 }
 
 func TestAVariableCannotGrowWithoutEnd(t *testing.T) {
-	file := "FROM a\nENV A=x\n" + strings.Repeat("ENV A=$A$A$A\n", 100) + "COPY <<E /etc/containerd/config.toml\n$A\nE\n"
+	file := "FROM a\nENV A=x\n" + strings.Repeat("ENV A=$A$A$A\n", 100) +
+		"COPY <<E /etc/containerd/config.toml\n$A\nE\n"
 	got := plantest.Describe(t, Plans, fstest.MapFS{"Dockerfile": {Data: []byte(file)}}, "Dockerfile")
 	if !strings.Contains(got, "__unknown_long_value__") || len(got) > 2*maxExpanded {
 		t.Errorf("got %d bytes: %.200s", len(got), got)

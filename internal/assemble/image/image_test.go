@@ -137,8 +137,9 @@ func listing(t *testing.T, image *Image) []string {
 }
 
 var layers = []string{
-	tarOf("./", "./etc/a=old", "etc/gone=1", "etc/dir/gone=1", "etc/opaque/gone=1", "etc/was-dir/gone=1", "etc/was-file=1",
-		"/etc/first=linked", "etc/second=>etc/first", "usr/lib/", "lib->/usr/lib", "etc/was-link->../usr/lib", "usr/lib/x.toml=1"),
+	tarOf("./", "./etc/a=old", "etc/gone=1", "etc/dir/gone=1", "etc/opaque/gone=1", "etc/was-dir/gone=1",
+		"etc/was-file=1", "/etc/first=linked", "etc/second=>etc/first", "usr/lib/", "lib->/usr/lib",
+		"etc/was-link->../usr/lib", "usr/lib/x.toml=1"),
 	tarOf(),
 	tarOf("etc/a=new", "etc/.wh.a=", "etc/.wh.gone=", "etc/.wh.dir=", "etc/opaque/kept=3", "etc/opaque/.wh..wh..opq=",
 		"etc/was-dir=3", "etc/was-file/", "etc/was-file/in=3", "etc/first=replaced", "lib/y.toml=3", "etc/was-link/",
@@ -146,8 +147,8 @@ var layers = []string{
 }
 
 var stacked = []string{
-	"etc/a=new", "etc/first=replaced", "etc/opaque/kept=3", "etc/second=linked", "etc/up->../../../etc/a", "etc/was-dir=3",
-	"etc/was-file/in=3", "lib->/usr/lib", "usr/lib/x.toml=1", "usr/lib/y.toml=3",
+	"etc/a=new", "etc/first=replaced", "etc/opaque/kept=3", "etc/second=linked", "etc/up->../../../etc/a",
+	"etc/was-dir=3", "etc/was-file/in=3", "lib->/usr/lib", "usr/lib/x.toml=1", "usr/lib/y.toml=3",
 }
 
 func TestEveryFormGivesTheSameFiles(t *testing.T) {
@@ -194,8 +195,9 @@ func TestLayoutIsAFileSystemThatNamesLayers(t *testing.T) {
 func TestRootFileSystemMayLieInADirectory(t *testing.T) {
 	for _, entries := range [][]string{{"etc/a=1"}, {"build/etc/a=1"}, {"metadata.yaml=", "rootfs/etc/a=1"}} {
 		image, err := Read("root.tar", pipe(tarOf(entries...)), "")
-		if err != nil || !slices.Equal(listing(t, image), []string{"etc/a=1"}) || image.NameOf("/etc/a") != "root.tar/etc/a" {
-			t.Errorf("%q: error %v", entries, err)
+		must(err)
+		if !slices.Equal(listing(t, image), []string{"etc/a=1"}) || image.NameOf("/etc/a") != "root.tar/etc/a" {
+			t.Errorf("%q gives %q", entries, listing(t, image))
 		}
 	}
 }
@@ -211,7 +213,8 @@ func TestAnUnusualFileTakesASecondPass(t *testing.T) {
 	}
 	image, err = Read("a", pipe(data), "")
 	must(err)
-	if _, err := fs.ReadFile(image, "opt/ca.pem"); err == nil || !strings.Contains(err.Error(), "save the archive as a file") {
+	_, err = fs.ReadFile(image, "opt/ca.pem")
+	if err == nil || !strings.Contains(err.Error(), "save the archive as a file") {
 		t.Errorf("a pipe gives the error %v", err)
 	}
 }
@@ -226,7 +229,8 @@ func TestOneOfSeveralImagesIsPicked(t *testing.T) {
 		return files.image(platform, tarOf("etc/a="+architecture))
 	}
 	platforms := indexOf(on("unknown", "unknown"), on("linux", "arm64"), on("linux", "amd64"), on("windows", "386"))
-	data := files.tar(files.image(tagged("old"), tarOf("etc/a=old")), files.blob(platforms, tagged("example.com/node:new")))
+	old := files.image(tagged("old"), tarOf("etc/a=old"))
+	data := files.tar(old, files.blob(platforms, tagged("example.com/node:new")))
 	for tag, want := range map[string]string{
 		"old": "etc/a=old", "new": "etc/a=amd64", "": `a: holds 2 images; add :TAG`, "x": `a: has no image tagged "x"`,
 	} {
@@ -267,6 +271,7 @@ func TestBadArchivesAreNamed(t *testing.T) {
 	damaged[len(damaged)-5] ^= 1
 	endless := layout{"blobs/a/b": indexOf(`{"digest": "a:b"}`)}
 	short := layout{"blobs/a/b": tarOf("etc/a=1")}
+	wrongSize := short.blob(`{"layers": [{"digest": "a:b", "size": 9}]}`, "")
 	for want, data := range map[string]string{
 		"is not a tar archive":                   gzipped(strings.Repeat("text ", 200)),
 		"xz":                                     xzMagic + "rest",
@@ -279,7 +284,7 @@ func TestBadArchivesAreNamed(t *testing.T) {
 		"limit of 64 GiB":                        gzipped(huge.String()),
 		"limit of 500 layers":                    ociOf(slices.Repeat([]string{tarOf()}, 501)...),
 		"nested deeper":                          endless.tar(`{"digest": "a:b"}`),
-		"but the manifest says 9":                short.tar(short.blob(`{"layers": [{"digest": "a:b", "size": 9}]}`, "")),
+		"but the manifest says 9":                short.tar(wrongSize),
 		`layer 1 ("../x") is missing`:            tarOf(`manifest.json=[{"Layers": ["../x"]}]`),
 		`layer 2 ("1/layer.tar") ends too early`: savedOf(layers[0], gzipped(layers[0])[:100]),
 	} {

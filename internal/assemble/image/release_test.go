@@ -19,7 +19,8 @@ func program(lines ...string) string {
 
 const (
 	ownModule = "mod\tgithub.com/containerd/containerd/v2\t"
-	dpkg      = "var/lib/dpkg/status=Package: containerd\nStatus: deinstall ok config-files\nVersion: 1.6.20~ds1-1\n\n" +
+	dpkg      = "var/lib/dpkg/status=Package: containerd\nStatus: deinstall ok config-files\n" +
+		"Version: 1.6.20~ds1-1\n\n" +
 		"Package: containerd.io\nStatus: hold ok installed\nVersion: 1.7.27-1\nDescription: x\n Version: 9"
 	rpmHeader = "\x00C\x00containerd\x00"
 )
@@ -32,7 +33,8 @@ func TestFindRelease(t *testing.T) {
 	}{
 		"linker flag": {
 			[]string{dpkg, "usr/bin/containerd=" + program(ownModule+"v2.0.0\t",
-				`build	-ldflags="-X x/version.Version=3.0.0 -X 'github.com/containerd/containerd/v2/version.Version=v2.1.4' -s"`)},
+				`build	-ldflags="-X x/version.Version=3.0.0 `+
+					`-X 'github.com/containerd/containerd/v2/version.Version=v2.1.4' -s"`)},
 			Installed{"v2.1.4", "/usr/bin/containerd"},
 		},
 		"a commit as the flag": {
@@ -47,25 +49,32 @@ func TestFindRelease(t *testing.T) {
 			Installed{"v2.0.4-k3s2", "/usr/bin/k3s"},
 		},
 		"k0s": {
-			[]string{"usr/local/bin/k0s=" + program(`build	-ldflags="-X github.com/k0sproject/k0s/pkg/build.ContainerdVersion=1.7.30"`)},
+			[]string{"usr/local/bin/k0s=" +
+				program(`build	-ldflags="-X github.com/k0sproject/k0s/pkg/build.ContainerdVersion=1.7.30"`)},
 			Installed{"1.7.30", "/usr/local/bin/k0s"},
 		},
 		"the unit's": {
 			[]string{"usr/bin/containerd=" + untagged, "opt/started=" + program(ownModule+"v2.2.1\t")},
 			Installed{"v2.2.1", "/opt/started"},
 		},
-		"dpkg":                  {[]string{dpkg, "usr/bin/containerd=" + untagged}, Installed{"1.7.27-1", "/var/lib/dpkg/status"}},
+		"dpkg": {
+			[]string{dpkg, "usr/bin/containerd=" + untagged},
+			Installed{"1.7.27-1", "/var/lib/dpkg/status"},
+		},
 		"in front of a package": {[]string{dpkg, "usr/local/bin/containerd=" + untagged}, Installed{}},
 		"apk": {
 			[]string{"lib/apk/db/installed=P:containerd-ctr\nV:1.0.0-r0\n\nC:x\nP:containerd\nV:2.1.5-r2\n\n", "etc/"},
 			Installed{"2.1.5-r2", "/lib/apk/db/installed"},
 		},
 		"rpm": {
-			[]string{"var/lib/rpm/rpmdb.sqlite=C\x00containerd-stress\x001.0.0\x00" + rpmHeader + "2.0.5\x001.fc42\x00"},
+			[]string{"var/lib/rpm/rpmdb.sqlite=C\x00containerd-stress\x001.0.0\x00" + rpmHeader + "2.0.5\x00"},
 			Installed{"2.0.5", "/var/lib/rpm/rpmdb.sqlite"},
 		},
-		"rpm with a stale header": {[]string{"var/lib/rpm/Packages=" + rpmHeader + "2.0.5\x00" + rpmHeader + "1.7.2\x00"}, Installed{}},
-		"none":                    {[]string{"usr/bin/containerd/"}, Installed{}},
+		"rpm with a stale header": {
+			[]string{"var/lib/rpm/Packages=" + rpmHeader + "2.0.5\x00" + rpmHeader + "1.7.2\x00"},
+			Installed{},
+		},
+		"none": {[]string{"usr/bin/containerd/"}, Installed{}},
 	} {
 		data := tarOf(test.entries...)
 		readers := []io.Reader{strings.NewReader(data), strings.NewReader(zstdOf(data))}

@@ -98,7 +98,8 @@ func TestReleaseInTheDatabaseOfRPM(t *testing.T) {
 		if output, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("rpmbuild: %v\n%s", err, output)
 		}
-		run(t, "rpm --dbpath "+dir+"/var/lib/rpm --justdb --nodeps -U "+dir+"/RPMS/noarch/containerd.io-"+version+"-3.1.noarch.rpm")
+		built := dir + "/RPMS/noarch/containerd.io-" + version + "-3.1.noarch.rpm"
+		run(t, "rpm --dbpath "+dir+"/var/lib/rpm --justdb --nodeps -U "+built)
 		// After an upgrade a freed page may hold the old header. That may give no answer, but never the old one.
 		found, ok := image.FindRelease(os.DirFS(dir), "")
 		if found.Version != version && (ok || upgrades == 0) {

@@ -40,7 +40,7 @@ func (m *machine) merged(configs []yamldoc.Node, name string) []yamldoc.Node {
 	var items []yamldoc.Node
 	for _, config := range configs {
 		if len(items) > 0 && hasList(config, name) && name != "packages" {
-			m.Assume("the " + name + " lists of several cloud-configs are assumed to be appended, which needs a merge type")
+			m.Assume("the " + name + " lists of several cloud-configs are assumed to be appended")
 		}
 		items = append(items, config.Get(name).Items()...)
 	}
@@ -103,7 +103,8 @@ func isCloudConfig(data text.Text) bool {
 
 func isUserDataKey(key string) bool {
 	key = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(key))
-	return strings.Contains(key, "userdata") || strings.HasSuffix(key, "cloudinit") || strings.HasSuffix(key, "cloudconfig")
+	return strings.Contains(key, "userdata") ||
+		strings.HasSuffix(key, "cloudinit") || strings.HasSuffix(key, "cloudconfig")
 }
 
 // userDataOf returns the user data in a value if that mentions containerd, or nil.

@@ -96,7 +96,8 @@ func (m *machine) render(template text.Text) text.Text {
 // isJSONPatch reports whether a value is a list of operations that may add to containerd's config.
 func isJSONPatch(value yamldoc.Node) bool {
 	items := value.Items()
-	return len(items) > 0 && items[0].Get("op").Exists() && mentions(value, "containerd") && !mentions(value, "/machine/")
+	return len(items) > 0 && items[0].Get("op").Exists() &&
+		mentions(value, "containerd") && !mentions(value, "/machine/")
 }
 
 // jsonPatch replays what a patch of a ClusterClass or of Kustomize adds to the lists of a bootstrap template.

@@ -33,7 +33,8 @@ func storeRecipes(document yamldoc.Node) []recipe {
 	}
 	for _, root := range roots {
 		name := resourceName(document) + " " + root.key
-		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(append([]entry{root}, others...)) }})
+		entries := append([]entry{root}, others...)
+		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(entries) }})
 	}
 	if len(roots) == 0 && len(others) > 0 {
 		recipes = append(recipes, recipe{name: resourceName(document), run: func(m *machine) { m.place(others) }})

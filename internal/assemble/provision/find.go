@@ -73,7 +73,8 @@ func (f *finder) visit(value yamldoc.Node, name string) {
 // quotedDocuments returns the YAML in a string, such as a patch of Kustomize or the values of a chart.
 func (f *finder) quotedDocuments(value yamldoc.Node) []yamldoc.Node {
 	const maxQuoted = 256
-	isQuoting := value.Name() != "run" && strings.Contains(value.Text(), ":\n") && !strings.HasPrefix(value.Text(), "#!")
+	isScript := value.Name() == "run" || strings.HasPrefix(value.Text(), "#!")
+	isQuoting := !isScript && strings.Contains(value.Text(), ":\n")
 	if !isQuoting || !strings.Contains(value.Text(), "/containerd/") || f.quoted == maxQuoted {
 		return nil
 	}

@@ -15,21 +15,16 @@ import (
 
 const unitDir = "/etc/systemd/system/"
 
-// flatcarUnit is the part of Flatcar's containerd.service that says which config it reads.
-const flatcarUnit = `[Service]
-Environment=CONTAINERD_CONFIG=/usr/share/containerd/config.toml
-ExecStart=/usr/bin/containerd --config ${CONTAINERD_CONFIG}
-`
-
 // ignition replays an Ignition config, or the Butane or Container Linux Config that it is made from.
 func (m *machine) ignition(config yamldoc.Node) {
 	units := m.ignitionFiles(config)
-	isOverridden := slices.ContainsFunc(units, func(unit yamldoc.Node) bool { return mentions(unit, "CONTAINERD_CONFIG=") }) ||
-		mentions(config.Get("storage"), "Environment=CONTAINERD_CONFIG=")
+	named := m.flatcarConfig()
+	_, hasNamed := m.File(named)
 	_, hasConfig := m.File(build.DefaultConfig)
 	switch {
-	case isOverridden:
-		m.Write("/usr/lib/systemd/system/containerd.service", text.Default(flatcarUnit, config.Span()), config.Span())
+	case hasNamed && named != build.DefaultConfig:
+		m.Config = named
+	case named != "":
 	case hasConfig && config.Get("variant").Text() == "flatcar" && !mentions(config.Get("systemd"), "--config"):
 		m.Assume("containerd is assumed to read " + build.DefaultConfig +
 			", although Flatcar's unit reads /usr/share/containerd/config.toml unless CONTAINERD_CONFIG is set")
@@ -39,6 +34,21 @@ func (m *machine) ignition(config yamldoc.Node) {
 			m.startUnit(unit.Get("name").Text())
 		}
 	}
+}
+
+// flatcarConfig returns the path that a drop-in gives CONTAINERD_CONFIG, which Flatcar's unit passes as --config.
+func (m *machine) flatcarConfig() string {
+	named := ""
+	for _, nodePath := range m.Below(unitDir + "containerd.service.d") {
+		dropIn, _ := m.File(nodePath)
+		for line := range strings.Lines(dropIn.Text.String()) {
+			_, value, found := strings.Cut(line, "CONTAINERD_CONFIG=")
+			if found && strings.HasPrefix(line, "Environment=") {
+				named = strings.Trim(value[:strings.IndexAny(value+" ", " \r\n")], `"'`)
+			}
+		}
+	}
+	return named
 }
 
 // ignitionFiles writes the files and units of a config and of those merged into it, and returns the units.

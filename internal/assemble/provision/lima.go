@@ -29,7 +29,8 @@ func limaParams(file *source.File) []*source.File {
 	var params text.Text
 	for _, param := range config.Get("param").MembersInOrder() {
 		at := param.Span()
-		params = text.Concat(params, text.Derive("  "+param.Name()+": ", at), text.Of(param.ValueSpan()), text.Derive("\n", at))
+		key := text.Derive("  "+param.Name()+": ", at)
+		params = append(params, text.Concat(key, text.Of(param.ValueSpan()), text.Derive("\n", at))...)
 	}
 	if params == nil {
 		return nil

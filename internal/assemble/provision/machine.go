@@ -113,7 +113,8 @@ func (m *machine) hasRun(scriptPath string, script text.Text) bool {
 	}
 	first, last := script.Origin(), script[len(script)-1].Span
 	return slices.ContainsFunc(traces, func(trace source.Span) bool {
-		return trace.File == first.File && first.Start <= trace.Start && (last.File != first.File || trace.Start <= last.End)
+		isAfter := last.File == first.File && trace.Start > last.End
+		return trace.File == first.File && trace.Start >= first.Start && !isAfter
 	})
 }
 

@@ -49,7 +49,7 @@ func (s *stores) editsHost(pod yamldoc.Node) bool {
 	volumes := pod.Get("volumes").Items()
 	reachesConfig := pod.Get("hostPID").Bool() || slices.ContainsFunc(volumes, func(volume yamldoc.Node) bool {
 		host := volume.Get("hostPath", "path").Text()
-		return host != "" && (staging.IsConfig(host) || slices.Contains([]string{"/", "/etc", "/var/lib"}, path.Clean(host)))
+		return staging.IsConfig(host) || slices.Contains([]string{"/", "/etc", "/var/lib"}, path.Clean(host))
 	})
 	hasCommand := slices.ContainsFunc(containersOf(pod), func(container yamldoc.Node) bool {
 		return commandOf(container) != nil
@@ -131,9 +131,12 @@ func valueOf(variable yamldoc.Node, stored *stores) text.Text {
 // view is what one container has mounted.
 type view struct {
 	mounts []mount
-	// others are the volumes that are not the node's, each with its item of volumeMounts.
-	others [][2]yamldoc.Node
+	// others are the volumes that are not the node's.
+	others []volumeMount
 }
+
+// volumeMount is an item of volumeMounts, with the volume that it names.
+type volumeMount struct{ volume, item yamldoc.Node }
 
 func newView(pod, container yamldoc.Node) view {
 	var made view
@@ -145,10 +148,11 @@ func newView(pod, container yamldoc.Node) view {
 		volume := volumes[item.Get("name").Text()]
 		host := volume.Get("hostPath", "path").Text()
 		if host == "" {
-			made.others = append(made.others, [2]yamldoc.Node{volume, item})
+			made.others = append(made.others, volumeMount{volume, item})
 			continue
 		}
-		made.mounts = append(made.mounts, mount{item.Get("mountPath").Text(), path.Join(host, item.Get("subPath").Text())})
+		host = path.Join(host, item.Get("subPath").Text())
+		made.mounts = append(made.mounts, mount{inner: item.Get("mountPath").Text(), host: host})
 	}
 	// A mount inside another hides that part of it.
 	slices.SortStableFunc(made.mounts, func(a, b mount) int { return len(b.inner) - len(a.inner) })
@@ -165,8 +169,8 @@ func (v view) resolve(script text.Text) text.Text {
 // mountStores writes the entries of a container's ConfigMaps and Secrets where it sees them.
 func (m *machine) mountStores(v view, stored *stores) []store {
 	var mounted []store
-	for _, pair := range v.others {
-		volume, item := pair[0], pair[1]
+	for _, other := range v.others {
+		volume, item := other.volume, other.item
 		found := stored.find(volumeStore(volume))
 		mounted = append(mounted, found)
 		for _, one := range found.entries {

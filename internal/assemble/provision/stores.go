@@ -83,7 +83,7 @@ func (s *stores) find(kind string, name yamldoc.Node) store {
 type storeName struct{ dir, kind, name string }
 
 func (n storeName) search(repo *build.Repo) store {
-	paths := slices.DeleteFunc(slices.Clone(repo.Below(n.dir)), func(repoPath string) bool { return !isYAMLName(repoPath) })
+	paths := slices.DeleteFunc(slices.Clone(repo.Below(n.dir)), func(name string) bool { return !isYAMLName(name) })
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	generator := strings.ToLower(n.kind[:1]) + n.kind[1:] + "Generator"
 	for _, repoPath := range paths {

@@ -42,8 +42,9 @@ func TestContentLeadsToTheSpelling(t *testing.T) {
 			content := node.Content()
 			start := strings.Index(node.Text(), "needle")
 			origin := content.Slice(start, start+len("needle")).Origin()
-			if content.String() != node.Text() || origin.File != stored || origin.Text() != "needle" || origin.Line() != test.line {
-				t.Errorf("%s, %q: got %q, with the word at %q on line %d", name, ending, content, origin.Text(), origin.Line())
+			isInPlace := origin.File == stored && origin.Text() == "needle" && origin.Line() == test.line
+			if content.String() != node.Text() || !isInPlace {
+				t.Errorf("%s, %q: got %q, with the word at %q, %s", name, ending, content, origin.Text(), origin)
 			}
 			if got := node.ValueSpan().Text(); got != strings.ReplaceAll(test.spelled, "\n", ending) {
 				t.Errorf("%s, %q: the value's span covers %q", name, ending, got)

@@ -33,7 +33,8 @@ func TestPlaces(t *testing.T) {
 	} {
 		document, err := One(file(test.text))
 		node := document.Get("a", "b")
-		if span := node.Span(); err != nil || node.Text() != "x" || span.Text() != test.want || span.Line() != test.line {
+		span := node.Span()
+		if err != nil || node.Text() != "x" || span.Text() != test.want || span.Line() != test.line {
 			t.Errorf("%s: got %q at %s covering %q, error %v", name, node.Text(), span, span.Text(), err)
 		}
 	}
@@ -88,7 +89,9 @@ func TestLimits(t *testing.T) {
 }
 
 func FuzzSpansStayInTheFile(f *testing.F) {
-	for _, seed := range []string{"a: &x {b: [1, 'é']}\nc: *x\n---\n? [k]\n: |\n  v\n", `{"a": [null, 1.5, {"b": "\n"}]}`, "a:\r b:"} {
+	for _, seed := range []string{
+		"a: &x {b: [1, 'é']}\nc: *x\n---\n? [k]\n: |\n  v\n", `{"a": [null, 1.5, {"b": "\n"}]}`, "a:\r b:",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -43,7 +43,8 @@ func Run(t *testing.T, reader build.Reader) {
 				fixture.Must(t, os.WriteFile(name, txtar.Format(archive), 0o644))
 			}
 			fixture.Equal(t, Describe(t, reader, files, first.Name), string(want.Data))
-			files[first.Name].Data = []byte("\uFEFF" + strings.ReplaceAll(strings.TrimSpace(string(first.Data)), "\n", "\r\n"))
+			saved := "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(string(first.Data)), "\n", "\r\n")
+			files[first.Name].Data = []byte(saved)
 			fixture.Equal(t, Describe(t, reader, files, first.Name), string(want.Data))
 		})
 	}
@@ -63,6 +64,9 @@ func Describe(tb testing.TB, reader build.Reader, files fstest.MapFS, name strin
 			if strings.Contains(nodePath, "containerd") && strings.HasPrefix(nodePath, "/etc/") && !file.Removed {
 				describeFile(&out, nodePath, file)
 			}
+		}
+		if node.Config != "" {
+			fmt.Fprintf(&out, "  starts from %s\n", node.Config)
 		}
 		for _, gap := range node.Gaps {
 			fmt.Fprintf(&out, "  gap at %s: %s\n", gap.Span, gap.Why)

@@ -59,7 +59,8 @@ func BenchmarkImage(b *testing.B) {
 				command{dir, form.compress}.run(b)
 			}
 			for b.Loop() {
-				costs := race(b, 3, command{dir, []string{program, "check", form.name}}, command{dir, []string{"tar", "-tf", form.name}})
+				check := command{dir, []string{program, "check", form.name}}
+				costs := race(b, 3, check, command{dir, []string{"tar", "-tf", form.name}})
 				b.ReportMetric(ratio(costs[0], costs[1]), "x-tar")
 				b.ReportMetric(costs[0].wall.Seconds()*1000, "ms")
 				b.ReportMetric(costs[0].megabytes, "MB")
