@@ -106,8 +106,10 @@ func (c *carrier) read(rendered text.Text) []recipe {
 		documents, err = c.withUnrendered(documents, err)
 	}
 	recipes := find(c.repo, c.repo.PathOf(c.file), documents)
-	isOurs := len(recipes) > 0 || isCloudConfig(rendered) || strings.Contains(rendered.String(), "\nvariant: ")
-	if err != nil && isOurs && strings.Contains(rendered.String(), "/etc/containerd") {
+	lines := "\n" + strings.TrimPrefix(rendered.String(), "\uFEFF")
+	isIgnition := strings.Contains(lines, "\nvariant:") || strings.Contains(lines, `"ignition":`)
+	isOurs := len(recipes) > 0 || isCloudConfig(rendered) || isIgnition
+	if err != nil && isOurs && strings.Contains(lines, "/etc/containerd") {
 		whole := source.Span{File: c.file, End: len(c.file.Data)}
 		recipes = append(recipes, recipe{name: "invalid YAML", run: func(m *machine) { m.skipInvalid(err, whole) }})
 	}
