@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -104,4 +105,15 @@ func Example() {
 	// Output:
 	// -999
 	// etc/containerd/gpu.toml:1 zero value ignored
+}
+
+func TestRuntimeSnapshotterMigrates(t *testing.T) {
+	files := assembled("version = 2\n[" + oldCRI + ".containerd.runtimes.vm]\nsnapshotter = 'native'")
+	for number, want := range map[string]string{"2.4.2": "", "2.4.3": "native"} {
+		rel, _ := release.Parse(number)
+		config := simulateOn(t, merge.Node{FS: files}, rel).Config
+		if got := config.Get("plugins", keys.Images, "runtime_platforms", "vm", "snapshotter").Text(); got != want {
+			t.Errorf("%s: got %q, want %q", number, got, want)
+		}
+	}
 }

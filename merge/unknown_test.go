@@ -80,7 +80,8 @@ func TestKnownTextBesideUnknownIsJudged(t *testing.T) {
 	for _, write := range result.Writes {
 		fates = append(fates, write.Fate)
 	}
-	if got, want := fmt.Sprint(fates, result.UnknownValues()), "[in effect rejected unknown key unknown key] 3"; got != want {
+	if got, want := fmt.Sprint(fates, result.UnknownValues()),
+		"[in effect rejected unknown key unknown key] 3"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

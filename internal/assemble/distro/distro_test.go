@@ -18,6 +18,7 @@ import (
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 	"ctrdlint/rules"
 )
 
@@ -91,7 +92,8 @@ func indent(spaces int, lines string) string {
 
 // The first line of a part is line 6 of talosPatch, 5 of kindCluster and 6 of nodeConfig.
 func talosPatch(part string) string {
-	return "machine:\n  files:\n  - op: create\n    path: /etc/cri/conf.d/20-customization.part\n    content: |\n" + indent(6, part)
+	return "machine:\n  files:\n  - op: create\n    path: /etc/cri/conf.d/20-customization.part\n    content: |\n" +
+		indent(6, part)
 }
 
 func kindCluster(patches ...string) string {
@@ -103,7 +105,8 @@ func kindCluster(patches ...string) string {
 }
 
 func nodeConfig(snippet string) string {
-	return "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  containerd:\n    config: |\n" + indent(6, snippet)
+	return "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  containerd:\n    config: |\n" +
+		indent(6, snippet)
 }
 
 func userData(parts ...string) string {
@@ -142,11 +145,14 @@ var cases = []struct {
 		files{"p.yaml": talosPatch("[RUNTIME.containerd]\ndefault_runtime_name = 'nvidia'")}, "", ""},
 	{"Talos creates one part", "2.2", files{"p.yaml": strings.Replace(talosPatch(newVM), "20-", "30-", 1)},
 		"", "distribution-refuses p.yaml:4"},
-	{"talhelper's inline patch", "2.2", files{"t.yaml": "patches:\n- |-\n" + indent(2, talosPatch(newVM))}, vmIsSet, ""},
+	{"talhelper's inline patch", "2.2", files{"t.yaml": "patches:\n- |-\n" + indent(2, talosPatch(newVM))}, vmIsSet,
+		""},
 
 	{"kind merges by key", "1.7", files{"k.yaml": kindCluster(oldVM)}, "runc.options.SystemdCgroup = true", ""},
-	{"kind skips a patch", "2.3", files{"k.yaml": kindCluster("version = 3\n" + newVM)}, "", "distribution-drops k.yaml:5"},
-	{"kind's twin applies", "2.3", files{"k.yaml": kindCluster("version = 3\n"+newVM, "version = 2\n"+oldVM)}, vmIsSet, ""},
+	{"kind skips a patch", "2.3", files{"k.yaml": kindCluster("version = 3\n" + newVM)}, "",
+		"distribution-drops k.yaml:5"},
+	{"kind's twin applies", "2.3", files{"k.yaml": kindCluster("version = 3\n"+newVM, "version = 2\n"+oldVM)}, vmIsSet,
+		""},
 	{"kind drops a fraction", "1.7",
 		files{"k.yaml": kindCluster("[plugins.'io.containerd.gc.v1.scheduler']\npause_threshold = 0.0")},
 		"", "wrong-type k.yaml:6"},
@@ -162,7 +168,8 @@ var cases = []struct {
 	{"version 3 on the old base", "2.2", files{"n.yaml": nodeConfig("version = 3")},
 		"runc.options.SystemdCgroup = false", "old-name n.yaml:6"},
 	{"a part in base64", "2.2",
-		files{"u": userData(base64.StdEncoding.EncodeToString([]byte(tables.Replace(nodeConfig(newVM)))))}, vmIsSet, ""},
+		files{"u": userData(base64.StdEncoding.EncodeToString([]byte(tables.Replace(nodeConfig(newVM)))))}, vmIsSet,
+		""},
 	{"nodeadm.d", "2.2", files{"etc/eks/nodeadm.d/a.yaml": nodeConfig(newVM)}, vmIsSet, ""},
 
 	{"k0s merges onto the whole table", "1.7", files{"etc/k0s/containerd.d/a.toml": oldVM},
@@ -175,13 +182,15 @@ var cases = []struct {
 		"spec: {hosts: [{files: [{src: in/*.toml, dstDir: /etc/k0s/containerd.d/}]}]}"}, vmIsSet, ""},
 
 	{"k3s adds to its base", "2.2", files{"config-v3.toml.tmpl": base + newVM}, vmIsSet, ""},
-	{"k3s repeats a header", "2.2", files{"config-v3.toml.tmpl": base + "[IMAGES]"}, "", "invalid-toml config-v3.toml.tmpl:2"},
+	{"k3s repeats a header", "2.2", files{"config-v3.toml.tmpl": base + "[IMAGES]"}, "",
+		"invalid-toml config-v3.toml.tmpl:2"},
 	{"k3s's old template", "2.2", files{"config.toml.tmpl": base + oldVM}, vmIsSet, ""},
 	{"k3s before containerd 2", "1.7", files{"config-v3.toml.tmpl": base + newVM},
 		"", "distribution-ignores config-v3.toml.tmpl:1"},
 	{"k3s finds nvidia", "2.2",
 		files{"config-v3.toml.tmpl": base + "[RUNTIME.containerd]\ndefault_runtime_name = \"nvidia\""}, "", ""},
-	{"NixOS's option", "2.2", files{"k.nix": "containerdConfigTemplate = ''\n" + base + oldVM + "\nruntime_path = \"${p}/x\"\n'';"},
+	{"NixOS's option", "2.2", files{"k.nix": "containerdConfigTemplate = ''\n" + base + oldVM +
+		"\nruntime_path = \"${p}/x\"\n'';"},
 		vmIsSet, ""},
 	{"k3s's drop-in", "2.2", files{k3sDir + "config-v3.toml.d/a.toml": newVM}, vmIsSet, ""},
 	{"k3s bypasses the usual file", "1.7", files{"usr/local/bin/k3s": "", "etc/containerd/config.toml": oldVM},
@@ -234,7 +243,8 @@ func TestBasesAreClean(t *testing.T) {
 
 func TestPins(t *testing.T) {
 	for want, repo := range map[string]files{
-		"2.2.4": {"a/b/p.yaml": talosPatch(newVM), "a/t.yaml": "# talosVersion: v1.9.0\ntalosVersion: v1.12.8", "z.sh": "TALOS_VERSION=1.7.0"},
+		"2.2.4": {"a/b/p.yaml": talosPatch(newVM), "a/t.yaml": "# talosVersion: v1.9.0\ntalosVersion: v1.12.8",
+			"z.sh": "TALOS_VERSION=1.7.0"},
 		"2.1.4": {"k.yaml": kindCluster(oldVM) + "nodes: [{image: 'kindest/node:v1.34.0'}]"},
 		"1.7":   {"n.yaml": "alias: al2023@v20250501\nuserData: |\n" + indent(2, nodeConfig(oldVM))},
 		"2.1":   {"config.toml.tmpl": base, "v.tf": "version = \"v1.33.5+k3s1\""},
@@ -261,5 +271,25 @@ func TestOtherRuntimeIsNotDetected(t *testing.T) {
 	tree := files{"etc/systemd/system/k3s.service": "ExecStart=k3s server --container-runtime-endpoint /run/x.sock"}
 	if name := distro.Detect(nodefs.New(tree.fs())); name != "" {
 		t.Errorf("got %s", name)
+	}
+}
+
+func TestAdvise(t *testing.T) {
+	generated := (&source.File{Path: "/" + k3sDir + "config.toml"}).Line(1)
+	for _, c := range []struct {
+		distribution string
+		finding      lint.Finding
+		help         string
+	}{
+		{"talos", lint.Finding{Rule: "registry-conflict"}, "machine.registries"},
+		{"rke2", lint.Finding{Rule: "registry-conflict"}, "/etc/rancher/rke2/registries.yaml"},
+		{"k3s", lint.Finding{Rule: "unknown-key", Subject: "mirrors.a.rewrite"}, "fork"},
+		{"k3s", lint.Finding{Rule: "unknown-key", Span: generated, Help: "delete it"},
+			"delete it; never edit this file"},
+	} {
+		distro.Advise(&build.Node{Distribution: c.distribution}, &c.finding)
+		if !strings.Contains(c.finding.Help, c.help) {
+			t.Errorf("%s: the help %q lacks %q", c.distribution, c.finding.Help, c.help)
+		}
 	}
 }

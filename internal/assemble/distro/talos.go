@@ -125,7 +125,7 @@ func talosRootText(minor int) text.Text {
 	if minor >= 6 {
 		disabled = append(disabled, "io.containerd.snapshotter.v1.blockfile")
 	}
-	if minor >= 6 && minor <= 9 {
+	if minor >= 6 && minor <= 8 {
 		disabled = append(disabled, "io.containerd.nri.v1.nri")
 	}
 	if minor >= 11 {
@@ -155,7 +155,7 @@ func talosBaseText(minor int) text.Text {
 			lines = append(lines, each.text)
 		}
 	}
-	if minor >= 10 && minor <= 13 {
+	if minor >= 9 && minor <= 13 {
 		lines = append(lines, `[plugins."io.containerd.nri.v1.nri"]`, "disable = true")
 	}
 	return builtin(lines...)
