@@ -58,6 +58,11 @@ func TestFindings(t *testing.T) {
 			"run.sh:1: warning: edit-matches-nothing: `\\(SystemdCgrup\\) = .*` matches no line of the config, so this edit does nothing" +
 				"\nthe nearest line is `SystemdCgroup = false`",
 		},
+		"typo in a range": {
+			generate + `sed -i '/runc.options/,/^$/s/SystemdCgrup = .*/SystemdCgroup = true/' config.toml`,
+			"run.sh:2: warning: edit-matches-nothing: `SystemdCgrup = .*` matches no line of the config, so this edit does nothing" +
+				"\nthe nearest line is `SystemdCgroup = false`",
+		},
 		"old header": {
 			generate + `sed -i '/"io.containerd.grpc.v1.cri".registry]/{n;s/""/"d"/}' config.toml`,
 			"run.sh:2: warning: edit-matches-nothing: `\"io.containerd.grpc.v1.cri\".registry]` matches no line of the config, " +
@@ -97,18 +102,19 @@ func TestFindings(t *testing.T) {
 
 func TestQuiet(t *testing.T) {
 	for name, script := range map[string]string{
-		"twins":              generate + oldPause + newPause,
-		"repeated":           generate + systemd + systemd,
-		"in effect":          generate + `sed -i 's/disabled_plugins = \["cri"\]/disabled_plugins = []/' config.toml`,
-		"old name in effect": generate + `sed -i 's/k8s.gcr.io/registry.k8s.io/' config.toml`,
-		"nothing to remove":  generate + `sed -i -e '/systemd_cgroup/d' -e 's/^disabled_plugins.*cri/#&/' config.toml`,
-		"another file":       generate + "printf 'a\\nb\\nc\\n' >/etc/x; sed -i 's/d = 1/d = 2/' /etc/x",
-		"unknown line":       "printf 'version = 2\\n%s\\n' \"$MORE\" >config.toml\n" + systemd,
-		"packaged config":    `sed -i 's/"cri"//' config.toml`,
-		"by way of a copy":   generate + systemd + "sed 's/oom_score = 0/oom_score = 1/' config.toml >t; mv t config.toml",
-		"set again":          generate + systemd + generate + systemd,
-		"nothing lost":       generate + generate,
-		"one path for many":  generate + "sed -i 's|/run/containerd|/r|' config.toml",
+		"twins":               generate + oldPause + newPause,
+		"repeated":            generate + systemd + systemd,
+		"done at the address": generate + systemd + "sed -i '/SystemdCgroup/s/false/true/' config.toml",
+		"in effect":           generate + `sed -i 's/disabled_plugins = \["cri"\]/disabled_plugins = []/' config.toml`,
+		"old name in effect":  generate + `sed -i 's/k8s.gcr.io/registry.k8s.io/' config.toml`,
+		"nothing to remove":   generate + `sed -i -e '/systemd_cgroup/d' -e 's/^disabled_plugins.*cri/#&/' config.toml`,
+		"another file":        generate + "printf 'a\\nb\\nc\\n' >/etc/x; sed -i 's/d = 1/d = 2/' /etc/x",
+		"unknown line":        "printf 'version = 2\\n%s\\n' \"$MORE\" >config.toml\n" + systemd,
+		"packaged config":     `sed -i 's/"cri"//' config.toml`,
+		"by way of a copy":    generate + systemd + "sed 's/oom_score = 0/oom_score = 1/' config.toml >t; mv t config.toml",
+		"set again":           generate + systemd + generate + systemd,
+		"nothing lost":        generate + generate,
+		"one path for many":   generate + "sed -i 's|/run/containerd|/r|' config.toml",
 	} {
 		for _, version := range []string{"1.7", "2.2"} {
 			if got := check(t, script, version); got != "" {

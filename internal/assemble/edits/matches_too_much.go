@@ -30,13 +30,16 @@ type change struct {
 }
 
 func reportExcess(pass *lint.Pass, o *outcome) {
+	// An address and the pattern after it may be to blame for one change.
+	reported := map[string]bool{}
 	for _, group := range o.edits {
 		edit := group[0]
 		unmeant, help := unmeantChanges(edit)
 		unmeant = slices.DeleteFunc(unmeant, func(each change) bool { return !strings.Contains(o.data, each.After) })
-		if len(unmeant) == 0 {
+		if len(unmeant) == 0 || reported[unmeant[0].After] {
 			continue
 		}
+		reported[unmeant[0].After] = true
 		var names []string
 		for _, each := range unmeant {
 			if !slices.Contains(names, each.name) {

@@ -1,6 +1,9 @@
 package sed
 
 import (
+	"slices"
+	"strings"
+
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/text"
 )
@@ -15,7 +18,7 @@ func (m *machine) note(s *search, match []int, before, after string) {
 	}
 }
 
-// noteResult records what c or d made of the line that its address has just matched.
+// noteResult records what a command made of the line that its address has just matched.
 func (m *machine) noteResult(c *command, after string) {
 	if c.from == nil || c.negated {
 		return
@@ -40,24 +43,51 @@ func (m *machine) edits(input text.Text) []build.Edit {
 	}
 	for at, c := range m.commands {
 		if c.from != nil && !c.negated && !m.Quiet {
-			if writes, changes := m.written(at); changes {
+			writes, changes := m.written(at)
+			// Once the address has matched, it is the inner pattern that writes or misses.
+			if len(m.matches[c.from.search]) > 0 && m.searchesAgain(at) {
+				writes = nil
+			}
+			if changes {
 				add(c.from.search, writes)
 			}
 		}
-		if c.name == 's' {
+		if c.name == 's' && !m.isAlreadyDone(c) {
 			add(c.substitution.search, c.spelled)
 		}
 	}
 	return edits
 }
 
+// isAlreadyDone reports whether an s missed only because the line that its address picks has the new text.
+func (m *machine) isAlreadyDone(c command) bool {
+	if c.from == nil || c.to != nil || c.spelled.Len() == 0 || len(m.matches[c.substitution.search]) > 0 {
+		return false
+	}
+	replacement := strings.ReplaceAll(c.spelled.String(), `\`, "")
+	return slices.ContainsFunc(m.matches[c.from.search], func(match build.Match) bool {
+		return strings.Contains(match.Before, replacement)
+	})
+}
+
+// governed returns a command, with those in it if it is a block.
+func (m *machine) governed(at int) []command {
+	const most = 100
+	if m.commands[at].name == '{' {
+		return m.commands[at : min(m.commands[at].jump, at+most)+1]
+	}
+	return m.commands[at : at+1]
+}
+
+func (m *machine) searchesAgain(at int) bool {
+	return m.commands[at].name == 's' || slices.ContainsFunc(m.governed(at)[1:], func(c command) bool {
+		return c.name == 's' || c.from != nil && c.from.search != nil
+	})
+}
+
 // written returns the text that a command or a block writes, and whether it changes anything.
 func (m *machine) written(at int) (writes text.Text, changes bool) {
-	end := at
-	if m.commands[at].name == '{' {
-		end = m.commands[at].jump
-	}
-	for _, c := range m.commands[at : end+1] {
+	for _, c := range m.governed(at) {
 		switch c.name {
 		case 's':
 			return c.spelled, true

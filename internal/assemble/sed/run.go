@@ -211,6 +211,7 @@ func (m *machine) apply(c *command) {
 		m.appended = append(m.appended, content)
 	case 's':
 		m.substitute(c.substitution)
+		m.noteResult(c, m.current)
 	}
 }
 

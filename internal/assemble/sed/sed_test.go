@@ -81,7 +81,7 @@ func TestEdits(t *testing.T) {
 	for _, edit := range edits {
 		got = append(got, fmt.Sprint(edit.Pattern, edit.Writes.String(), edit.Matches))
 	}
-	want := `\[cy[] | \[bz[{3 [b] [b] 0 2}] | xz[{4   x = 2   z = 2 2 3}] | 1[{2   x = 1  6 7}]`
+	want := `\[cy[] | \[b[{3 [b] [b] 0 2}] | xz[{4   x = 2   z = 2 2 3}] | 1[{2   x = 1  6 7}]`
 	if strings.Join(got, " | ") != want {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, " | "), want)
 	}

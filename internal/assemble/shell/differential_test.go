@@ -1,4 +1,4 @@
-//go:build tools
+//go:build external
 
 package shell
 
@@ -118,7 +118,7 @@ func TestAgainstBash(t *testing.T) {
 			New(node, Options{Dir: "/work"}).Run(text.OfFile(&source.File{Name: "recipe", Data: []byte(recipe)}))
 		}
 		node := build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel}, &build.Choices{})
-		if len(node.Gaps) > 0 || len(build.Explore(node)) > 1 {
+		if len(node.Gaps) > 0 || len(build.Explore(node, 100)) > 1 {
 			continue
 		}
 		for _, name := range generatedFiles {

@@ -135,7 +135,7 @@ func (s *Shell) copyPath(from, to string) {
 	switch {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)
-	case !isKnown && isBackup(to):
+	case !isKnown && (isBackup(to) || strings.HasPrefix(to, from) && !containsAny(to[len(from):], "new", "tmp", "temp")):
 		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
 	case !isKnown && isConfigDir(strings.TrimSuffix(to, "/"+path.Base(to))) && strings.Contains(from, "*"), !isKnown && isConfigDir(to):
 		s.skipUnlessInDoubt("it copies files that were not found in the repository")

@@ -155,7 +155,7 @@ func (s *Shell) configuredByToolkit(parsed arguments) []text.Text {
 }
 
 // mentioned returns the files that an unknown program is given, if they are containerd's or the script has
-// written them. An interpreter may also name the root config in its code.
+// written them. An interpreter or a wrapper may also be given code that names the root config.
 func (s *Shell) mentioned(program string, args []text.Text) []string {
 	var paths []string
 	for _, arg := range args {
@@ -176,7 +176,8 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 		code = s.join(code, *s.in)
 	}
 	isInterpreter := isAmong(strings.TrimRight(program, "0123456789."), "python perl ruby node xargs ed ex")
-	if isInterpreter && strings.Contains(code.String(), build.DefaultConfig) {
+	data := code.String()
+	if strings.Contains(data, build.DefaultConfig) && (isInterpreter || containsAny(data, "sed -i", "tee ", "> /etc/", ">/etc/")) {
 		paths = append(paths, build.DefaultConfig)
 	}
 	return paths

@@ -37,7 +37,7 @@ func replay(t testing.TB, repo *build.Repo, name string) *build.Node {
 // describe lists the root config of each variant, and the gaps of the main one.
 func describe(main *build.Node) string {
 	var lines []string
-	for _, variant := range build.Explore(main) {
+	for _, variant := range build.Explore(main, 100) {
 		file, _ := variant.File(build.DefaultConfig)
 		content := strings.ReplaceAll(file.Text.String(), profile.Printed(main.Release), "DEFAULT ")
 		line := strings.Join(strings.Fields(cmp.Or(file.Unknown, content, "none")), " ")
@@ -97,8 +97,9 @@ func TestScripts(t *testing.T) {
 		"python": {
 			"echo a >CFG\npython3 - <<E\nopen('CFG')\nE", "python3 writes it, and ctrdlint does not model that",
 		},
-		"filter": {"echo a | tomlq . >CFG", "its content is the output of tomlq, which ctrdlint does not model"},
-		"sed":    {"echo a >CFG\nsed -i y/a/b/ CFG", "in the sed script the command 'y' is not modelled"},
+		"wrapper": {"echo a >CFG\nrun 'sed -i s/a/b/ CFG'", "run writes it, and ctrdlint does not model that"},
+		"filter":  {"echo a | tomlq . >CFG", "its content is the output of tomlq, which ctrdlint does not model"},
+		"sed":     {"echo a >CFG\nsed -i y/a/b/ CFG", "in the sed script the command 'y' is not modelled"},
 		"set -e": {
 			"set -e\necho a >CFG\ngrep b CFG\necho c >CFG",
 			"a\nrun.sh:3: this command fails on containerd 2.2.10, and `set -e` then ends the script",
