@@ -14,6 +14,7 @@ import (
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/target"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 	"ctrdlint/rules"
 )
 
@@ -71,7 +72,14 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	}
 	options, fleet := c.checkOptions(), &pod.Fleet{}
 	options.OtherLines = true
-	options.KeepResults, options.Watch = c.base != "", fleet.Watch
+	options.KeepResults = c.base != ""
+	options.Watch = func(index int, node *lint.Target, result *merge.Result, verdict lint.Verdict) error {
+		c.progress.count(1, 0)
+		return fleet.Watch(index, node, result, verdict)
+	}
+	for _, t := range found.Targets {
+		c.progress.count(0, len(t.Releases))
+	}
 	checked, err := check.Run(found, options)
 	if err != nil {
 		return err

@@ -17,7 +17,6 @@ func commands(a *app) []*cobra.Command {
 		newTraceCommand(a),
 		newRulesCommand(a),
 		newReleasesCommand(a),
-		newCompletionCommand(a),
 		newVersionCommand(a),
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -9,35 +10,6 @@ import (
 	"ctrdlint/internal/target"
 	"ctrdlint/merge/release"
 )
-
-func newCompletionCommand(a *app) *cobra.Command {
-	shells := []string{"bash", "fish", "powershell", "zsh"}
-	return &cobra.Command{
-		Use:   "completion bash|fish|powershell|zsh",
-		Short: "Print a completion script for a shell",
-		Example: `  source <(ctrdlint completion bash)
-  ctrdlint completion zsh > "${fpath[1]}/_ctrdlint"
-  ctrdlint completion fish > ~/.config/fish/completions/ctrdlint.fish`,
-		ValidArgs: shells,
-		Args:      cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			shell, root := newChoice(shells...), cmd.Root()
-			if err := shell.Set(args[0]); err != nil {
-				return fmt.Errorf("unknown shell %q: %w", args[0], err)
-			}
-			switch shell.value {
-			case "bash":
-				return root.GenBashCompletionV2(a.stdout, true)
-			case "fish":
-				return root.GenFishCompletion(a.stdout, true)
-			case "zsh":
-				return root.GenZshCompletion(a.stdout)
-			default:
-				return root.GenPowerShellCompletionWithDesc(a.stdout)
-			}
-		},
-	}
-}
 
 // completeFlagValues teaches a command and those below it the values of their flags.
 func completeFlagValues(a *app, cmd *cobra.Command) {
@@ -67,9 +39,19 @@ func flagValues(a *app, flag *pflag.Flag) []string {
 	case "target":
 		if ws, err := a.workspace(); err == nil {
 			if found, err := target.Load(ws, nil, target.Options{}); err == nil {
-				values = targetNames(found.Targets)
+				values = found.Names()
 			}
 		}
 	}
 	return values
+}
+
+// addCompletion adds cobra's command, which by itself would answer an unknown shell with its help and exit 0.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(_ *cobra.Command, args []string) error {
+		return fmt.Errorf("unknown shell %q: choose one of bash, fish, powershell, zsh", strings.Join(args, " "))
+	}
 }

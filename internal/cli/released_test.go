@@ -42,7 +42,6 @@ func currentSurface(t *testing.T) surface {
 	t.Helper()
 	s := surface{}
 	root := newRootCommand(&app{colorMode: newChoice("auto", "always", "never")})
-	root.InitDefaultCompletionCmd()
 	for _, command := range append(root.Commands(), root) {
 		s.addCommand(command)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,9 @@ type app struct {
 	options        target.Options
 	colorMode      *choice
 	version        string
+	// toTerminal says that standard output is one.
+	toTerminal bool
+	progress   *progress
 
 	ws *host.Workspace
 	// said has the notes that were printed, so that none is repeated.
@@ -40,7 +44,16 @@ type app struct {
 
 // Main runs the command line, without the program's name, and returns the exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, colorMode: newChoice("auto", "always", "never"), version: buildVersion(), said: map[string]bool{}}
+	a := &app{
+		stdin: stdin, stdout: stdout, stderr: stderr, toTerminal: isTerminal(stdout), progress: &progress{terminal: stderr},
+		colorMode: newChoice("auto", "always", "never"), version: buildVersion(), said: map[string]bool{},
+	}
+	waitsForTyping := isTerminal(stdin) && slices.Contains(args, "-")
+	if isTerminal(stderr) && os.Getenv("TERM") != "dumb" && !waitsForTyping {
+		a.stdout, a.stderr = besideProgress{stdout, a.progress}, besideProgress{stderr, a.progress}
+		a.progress.begin(progressAfter)
+		defer a.progress.stop()
+	}
 	root := newRootCommand(a)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
@@ -60,12 +73,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ctrdlint",
-		Short: "Find the containerd settings that count for nothing",
+		Short: "Find the lines of containerd's config that count for nothing",
 		Long: `ctrdlint replays how a containerd release loads a node's configuration, with no daemon,
-and says which written lines count for nothing, why, and how to mend them.
+and says which written lines count for nothing, why, and how to fix them.
 
-PATH is a root file system, a folder with a config.toml, a folder of drop-ins, one file,
-- for standard input, or a repository. It defaults to the working directory.
+PATH is a repository, a root file system or built image, a folder of config files, a config,
+a template, a script, or - for standard input. It defaults to the working directory.
 
 Exit codes: 0 clean, 1 findings, 2 could not run.`,
 		Example: `  ctrdlint check
@@ -79,13 +92,13 @@ Exit codes: 0 clean, 1 findings, 2 could not run.`,
 
 		SuggestionsMinimumDistance: 2,
 	}
-	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(explainFlagError)
 	addSharedFlags(root, a)
 	root.AddCommand(commands(a)...)
+	addCompletion(root)
 	return root
 }
 
@@ -113,6 +126,10 @@ func (a *app) color() bool {
 	if a.colorMode.value != "auto" {
 		return a.colorMode.value == "always"
 	}
-	file, ok := a.stdout.(*os.File)
-	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(file.Fd()))
+	return a.toTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

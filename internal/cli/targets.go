@@ -79,14 +79,6 @@ func (a *app) newest(t *target.Target) release.Release {
 	return rel
 }
 
-func targetNames(targets []*target.Target) []string {
-	names := make([]string, len(targets))
-	for i, target := range targets {
-		names[i] = target.Name
-	}
-	return names
-}
-
 // openBase loads the merge base of a ref and HEAD, which later loads then take into account.
 func (a *app) openBase(ctx context.Context, ref string, paths []string) (*diff.Base, error) {
 	ws, err := a.workspace()

@@ -98,10 +98,11 @@ func (n *Node) layerOf(nodePath string, file File) *nodefs.Layer {
 	return nodefs.Made(content.File(name))
 }
 
-// Holds reports whether a place of the repository has gone into the node, as text or as an edit.
+// Holds reports whether the line of a place in the repository has gone into the node, as text or as an edit.
 func (n *Node) Holds(place source.Span) bool {
+	line := place.File.Line(place.Line())
 	overlaps := func(span source.Span) bool {
-		return !span.IsZero() && span.File.Name == place.File.Name && span.Start <= place.End && place.Start < span.End
+		return !span.IsZero() && span.File.Name == line.File.Name && span.Start <= line.End && line.Start < span.End
 	}
 	for _, file := range n.written {
 		if slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return overlaps(piece.Span) }) {
