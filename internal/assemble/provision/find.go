@@ -26,7 +26,7 @@ func find(repo *build.Repo, repoPath string, documents []yamldoc.Node) []recipe 
 		}
 	}
 	for _, document := range documents {
-		if isStore(document) && !f.stores.claimed[resourceName(document)] {
+		if isStore(document) && !f.stores.claimed[storeKey(document)] {
 			f.recipes = append(f.recipes, storeRecipes(document)...)
 		}
 	}

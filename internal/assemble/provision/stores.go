@@ -39,6 +39,11 @@ func isStore(document yamldoc.Node) bool {
 	return document.Get("kind").Text() == "ConfigMap" || document.Get("kind").Text() == "Secret"
 }
 
+// storeKey identifies a store within one file, where an unknown has one stand-in however it is spelled.
+func storeKey(document yamldoc.Node) string {
+	return document.Get("kind").Text() + "/" + document.Get("metadata", "name").Text()
+}
+
 func entriesOf(document yamldoc.Node) []entry {
 	var entries []entry
 	for _, field := range []string{"data", "binaryData", "stringData"} {
@@ -64,7 +69,7 @@ func (s *stores) find(kind string, name yamldoc.Node) store {
 		return store{}
 	}
 	for _, document := range s.documents {
-		if resourceName(document) == kind+"/"+wanted.name {
+		if storeKey(document) == kind+"/"+name.Text() {
 			return store{document: document, entries: entriesOf(document)}
 		}
 	}
@@ -132,7 +137,7 @@ func (s store) get(key yamldoc.Node) (text.Text, bool) {
 	return nil, false
 }
 
-func (s *stores) claim(kind string, name yamldoc.Node) { s.claimed[kind+"/"+spelling(name)] = true }
+func (s *stores) claim(kind string, name yamldoc.Node) { s.claimed[kind+"/"+name.Text()] = true }
 
 func (s *stores) claimFiles(files []yamldoc.Node) {
 	for _, file := range files {
