@@ -45,10 +45,7 @@ func BenchmarkTenTimes(b *testing.B) {
 		}},
 		{"targets", func(b *testing.B, dir string, count int) []string {
 			b.Helper()
-			write(b, dir+"/.ctrdlint.toml", repeat("[[target]]\nname = \"t%d\"\nlayers = [\"t%[1]d\"]\n", count))
-			for i := range count {
-				node(b, fmt.Sprintf("%s/t%d", dir, i), i)
-			}
+			writeTargets(b, dir, count)
 			return nil
 		}},
 		{"manifests", func(b *testing.B, dir string, count int) []string {

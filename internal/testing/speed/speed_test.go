@@ -10,11 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -80,12 +78,12 @@ func median(costs []cost) cost {
 
 func ratio(a, b cost) float64 { return float64(a.wall) / float64(b.wall) }
 
-// build compiles a package as the release archives are, static and without symbols, unless env says otherwise.
-func build(b *testing.B, dir, pkg string, env ...string) string {
+// build compiles a checkout as the release archives are, static and without symbols.
+func build(b *testing.B, dir string) string {
 	b.Helper()
 	binary := filepath.Join(b.TempDir(), "program")
-	compile := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, pkg)
-	compile.Dir, compile.Env = dir, slices.Concat(os.Environ(), []string{"CGO_ENABLED=0"}, env)
+	compile := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, "./cmd/ctrdlint")
+	compile.Dir, compile.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := compile.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
@@ -94,7 +92,7 @@ func build(b *testing.B, dir, pkg string, env ...string) string {
 
 func ctrdlint(b *testing.B) string {
 	b.Helper()
-	return build(b, "../../..", "./cmd/ctrdlint")
+	return build(b, "../../..")
 }
 
 func write(b *testing.B, name, text string) {
@@ -118,73 +116,54 @@ func node(b *testing.B, dir string, number int) {
 	}
 }
 
-func newestDump(b *testing.B, dir string) (dump command, release string) {
+func newestDump(b *testing.B, dir string) command {
 	b.Helper()
 	binaries := oracle.Binaries(b)
 	newest := binaries[len(binaries)-1]
-	return command{dir, []string{newest.Path, "--config", "etc/containerd/config.toml", "config", "dump"}}, newest.Name
+	return command{dir, []string{newest.Path, "--config", "etc/containerd/config.toml", "config", "dump"}}
 }
 
+// released builds the commit against which later ones are timed.
+func released(b *testing.B) string {
+	b.Helper()
+	const commit = "8b2e71e"
+	dir := b.TempDir()
+	unpack := exec.Command("sh", "-c", `git -C ../../.. archive "$0" | tar -x -C "$1"`, commit, dir)
+	if output, err := unpack.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	return build(b, dir)
+}
+
+// releasedKnows is a release that the released commit has a profile for.
+const releasedKnows = "2.4.2"
+
 func BenchmarkOneTree(b *testing.B) {
-	dir, source := b.TempDir(), b.TempDir()
+	dir := b.TempDir()
 	node(b, dir, 0)
-	write(b, source+"/main.go", "package main\n\nfunc main() {}\n")
-	dump, release := newestDump(b, dir)
-	empty, check := command{dir, []string{build(b, source, "main.go")}}, command{dir, []string{ctrdlint(b), "check", "--containerd", release}}
-	withCgo := command{dir, []string{build(b, "../../..", "./cmd/ctrdlint", "CGO_ENABLED=1"), "check", "--containerd", release}}
-	installed(b, []command{empty, check, dump, withCgo}, func(b *testing.B, commands []command) {
-		b.Helper()
-		costs := race(b, 501, commands...)
-		b.ReportMetric(ratio(costs[3], costs[0]), "cgo-check/empty")
-		b.ReportMetric(ratio(costs[1], costs[0]), "check/empty")
-		b.ReportMetric(ratio(costs[2], costs[0]), "dump/empty")
-		b.ReportMetric(ratio(costs[1], costs[2]), "check/dump")
-		b.ReportMetric(costs[1].wall.Seconds()*1000, "ms/check")
-	})
+	now := command{dir, []string{ctrdlint(b), "check", "--containerd", releasedKnows}}
+	then := command{dir, append([]string{released(b)}, now.args[1:]...)}
+	for b.Loop() {
+		costs := race(b, 501, now, then, newestDump(b, dir))
+		b.ReportMetric(ratio(costs[0], costs[1]), "check/released")
+		b.ReportMetric(ratio(costs[0], costs[2]), "check/dump")
+		b.ReportMetric(costs[0].wall.Seconds()*1000, "ms/check")
+	}
 }
 
 func BenchmarkThousandTrees(b *testing.B) {
 	dir := b.TempDir()
-	dump, release := newestDump(b, dir)
-	check, names := command{dir, []string{ctrdlint(b), "check", "--containerd", release}}, make([]string, 1000)
-	for i := range names {
-		names[i] = fmt.Sprintf("node-%d", i)
-		node(b, filepath.Join(dir, names[i]), i)
+	now := command{dir, []string{ctrdlint(b), "check", "--containerd", releasedKnows}}
+	for i := range 1000 {
+		name := fmt.Sprintf("node-%d", i)
+		node(b, filepath.Join(dir, name), i)
+		now.args = append(now.args, name)
 	}
-	check.args = append(check.args, names...)
-	installed(b, []command{check, dump}, func(b *testing.B, commands []command) {
-		b.Helper()
-		dumps := make([]command, len(names))
-		for i, name := range names {
-			dumps[i] = command{filepath.Join(dir, name), commands[1].args}
-		}
-		// The checks are spread among the dumps, so that both meet the same noise.
-		var checks []cost
-		var inTurn, atOnce cost
-		for share := range slices.Chunk(dumps, 50) {
-			checks = append(checks, race(b, 1, commands[0])...)
-			inTurn.wall += runAll(b, share, 1)
-			atOnce.wall += runAll(b, share, runtime.NumCPU())
-		}
-		ours := median(checks)
-		b.ReportMetric(ratio(inTurn, ours), "dumps/check")
-		b.ReportMetric(ratio(atOnce, ours), "parallel-dumps/check")
-		b.ReportMetric(ours.wall.Seconds()*1000, "ms/check")
-		b.ReportMetric(ours.megabytes, "MB")
-	})
-}
-
-func runAll(b *testing.B, commands []command, workers int) time.Duration {
-	b.Helper()
-	var running sync.WaitGroup
-	start := time.Now()
-	for share := range slices.Chunk(commands, (len(commands)+workers-1)/workers) {
-		running.Go(func() {
-			for _, each := range share {
-				each.run(b)
-			}
-		})
+	then := command{dir, append([]string{released(b)}, now.args[1:]...)}
+	for b.Loop() {
+		costs := race(b, 15, now, then)
+		b.ReportMetric(ratio(costs[0], costs[1]), "check/released")
+		b.ReportMetric(costs[0].wall.Seconds()*1000, "ms/check")
+		b.ReportMetric(costs[0].megabytes, "MB")
 	}
-	running.Wait()
-	return time.Since(start)
 }
