@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/reason"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/internal/testing/oracle"
@@ -83,7 +82,7 @@ func (j judge) simulate(files fstest.MapFS) *merge.Result {
 
 // isComparable leaves out the trees on which containerd's dump is random, or passes what its daemon does not.
 func isComparable(result *merge.Result) bool {
-	return !slices.ContainsFunc(result.Writes, func(write *merge.Write) bool { return write.Reason == reason.ShortAndFullName }) &&
+	return !slices.ContainsFunc(result.Writes, func(write *merge.Write) bool { return write.Code == merge.ReasonShortAndFullName }) &&
 		!slices.ContainsFunc(result.Faults, func(fault merge.Fault) bool { return fault.Kind == merge.FaultImport })
 }
 
