@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/registry"
@@ -12,7 +13,7 @@ var sandboxImage = &lint.Rule{
 	ID:       "sandbox-image",
 	Severity: lint.Error,
 	Summary:  "The sandbox image is invalid, or not written in its normal form",
-	Explanation: "No pod starts with an invalid reference. The normal form has a registry and either a tag or a " +
+	Explanation: "No pod starts with an invalid reference; one in capitals, as `sed` scripts replace, is a note without `--complete`. The normal form has a registry and either a tag or a " +
 		"digest. On 2.3.0 to 2.3.3 no pod starts with any other. On the rest of 2.x such an image is not pinned, " +
 		"so the kubelet may collect it; that is a note.",
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"example/pause\"",
@@ -24,6 +25,13 @@ var sandboxImage = &lint.Rule{
 			return
 		}
 		image, err := registry.ParseImage(value.Text())
+		if err != nil && isMarker(value.Text()) && !pass.Target.Complete {
+			finding := about(pass, value, "looks like a marker that a script replaces; as it stands, no pod starts",
+				"check the file that the script leaves")
+			finding.Severity = lint.Note
+			pass.Report(finding)
+			return
+		}
 		if err != nil {
 			reportPods(pass, atEverySandbox, about(pass, value, "is not a valid image reference, so no pod starts", `write it like "registry.k8s.io/pause:3.10", in lower case and with no scheme`))
 			return
@@ -42,4 +50,9 @@ var sandboxImage = &lint.Rule{
 			reportPods(pass, atEverySandbox, finding)
 		}
 	},
+}
+
+// isMarker reports whether text is a word in capitals, such as SANDBOX_IMAGE or @PAUSE@.
+func isMarker(text string) bool {
+	return text != "" && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_@%<>$") == ""
 }

@@ -77,7 +77,7 @@ type spec struct {
 
 var versions = []string{"0.1.0", "0.2.0", "0.3.0", "0.4.0", "0.5.0", "0.6.0", "0.7.0", "0.8.0", "1.0.0", "1.1.0"}
 
-// field finds a member as Go's JSON decoder does, in any letter case.
+// field finds a member in any letter case. requireFields refuses another case where the release does.
 func field(node yamldoc.Node, name string) yamldoc.Node {
 	for _, member := range node.Members() {
 		if strings.EqualFold(member.Name(), name) {
@@ -98,7 +98,9 @@ func (s *spec) require(holds bool, at yamldoc.Node, help, format string, args ..
 func (s *spec) requireFields(node yamldoc.Node, required int, names ...string) {
 	s.require(node.Type() == yamldoc.Map || node.Type() == yamldoc.Null, node, "write a map", "this is not a map")
 	for _, member := range node.Members() {
-		known := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, member.Name()) })
+		known := slices.ContainsFunc(names, func(name string) bool {
+			return name == member.Name() || strings.EqualFold(name, member.Name()) && profile.CDIMatchesAnyCase.Has(s.rel)
+		})
 		s.require(known, member, "the fields here are "+strings.Join(names, ", "), "%q is not a known field", member.Name())
 	}
 	for _, name := range names[:required] {

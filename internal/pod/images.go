@@ -21,8 +21,8 @@ type image struct {
 	RepoTags    []string `json:"repo_tags"`
 	RepoDigests []string `json:"repo_digests"`
 	Hosts       []string `json:"hosts"`
-	// Fails says that no host can serve the image.
-	Fails bool `json:"fails"`
+	// Fails says that the route to its registry cannot serve the image.
+	Fails bool `json:"-"`
 }
 
 // unknownDigest stands for the digest that a pull by tag reveals.

@@ -76,6 +76,8 @@ const (
 	ReadsCNIPluginFiles Range = "2.1+"
 	// HasCDI: CRI can inject CDI devices. From 2.0 it does by default.
 	HasCDI Range = "1.7+"
+	// CDIMatchesAnyCase: the letter case of a spec's field does not matter.
+	CDIMatchesAnyCase Range = "1.7-2.3"
 	// KnowsCDI10 and KnowsCDI11: a spec may have cdiVersion 1.0.0, and 1.1.0.
 	KnowsCDI10 Range = "2.0+"
 	KnowsCDI11 Range = "2.2+"

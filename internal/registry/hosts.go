@@ -246,10 +246,10 @@ func (h *HostsFile) address(entry *Entry, written string, span source.Span) {
 	}
 	entry.URL = url.URL{Scheme: parsed.Scheme, Host: parsed.Host}
 	if parsed.Path != "" {
-		entry.URL.Path = path.Clean(parsed.Path)
+		entry.URL.Path = strings.TrimSuffix(path.Clean(parsed.Path), "/")
 	}
 	if !strings.HasSuffix(entry.URL.Path, "/v2") && !entry.Flag("override_path") {
-		entry.URL.Path = strings.TrimSuffix(entry.URL.Path, "/") + "/v2"
+		entry.URL.Path += "/v2"
 	}
 }
 

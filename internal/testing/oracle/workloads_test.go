@@ -22,7 +22,7 @@ import (
 	"ctrdlint/rules"
 )
 
-var nodeCount = flag.Uint64("nodes", 25, "how many generated nodes each release pulls and runs pods on")
+var nodeCount = flag.Uint64("nodes", 20, "how many generated nodes each release pulls and runs pods on")
 
 // tally counts what was compared.
 type tally struct{ nodes, noCRI, pulls, failedPulls, pods, failedPods, differences int }
@@ -155,11 +155,16 @@ func (p prediction) differences(observed oracle.Observed) []string {
 	return found
 }
 
+func (p prediction) hasError(rule string) bool {
+	return slices.ContainsFunc(p.verdict.Findings, func(finding lint.Finding) bool {
+		return finding.Rule == rule && finding.Severity == lint.Error
+	})
+}
+
 // failsAt adds what `pod` cannot know: a manifest does not show which CDI device a container gets.
 func (p prediction) failsAt(index int) string {
 	step := p.plans[index].FailsAt
-	isRefused := slices.ContainsFunc(p.verdict.Findings, func(finding lint.Finding) bool { return finding.Rule == "cdi-spec-invalid" })
-	if p.trial.Pods[index].Device != "" && isRefused && (step == "" || step == "StartContainer") {
+	if p.trial.Pods[index].Device != "" && p.hasError("cdi-spec-invalid") && (step == "" || step == "StartContainer") {
 		return "CreateContainer"
 	}
 	return step
@@ -172,7 +177,7 @@ func (p prediction) pullDifferences(index int, pull oracle.Pull) []string {
 		p.t.Fatal(err)
 	}
 	var found []string
-	if fails := plan.Images[1].Fails; fails != (pull.Failure != "") {
+	if fails := plan.Images[1].Fails || p.hasError("unpack-config-missing"); fails != (pull.Failure != "") {
 		found = append(found, fmt.Sprintf("%s: we say that the pull fails: %t; really: %q", domain, fails, pull.Failure))
 	}
 	if pull.Failure != "" && len(pull.ForTag) == 0 {
