@@ -38,9 +38,10 @@ func checkAnnotationNotForwarded(pass *lint.Pass) {
 		for _, annotation := range w.Annotations {
 			if strings.HasPrefix(annotation.Key, prefix) && !kube.Forwards(runtime, annotation.Key) {
 				reportOnNode(pass, fitOf(pass, w), lint.Finding{
-					Message: fmt.Sprintf("containerd drops the annotation %s of %s before the runtime %q sees it", annotation.Key, w, runtime.Name),
-					Help:    "add a pattern for it to the runtime's pod_annotations; * does not match a slash",
-					Span:    annotation.Span, Subject: podSubject(w, annotation.Key),
+					Message: fmt.Sprintf("containerd drops the annotation %s of %s before the runtime %q sees it", annotation.Key, w,
+						runtime.Name),
+					Help: "add a pattern for it to the runtime's pod_annotations; * does not match a slash",
+					Span: annotation.Span, Subject: podSubject(w, annotation.Key),
 					Pod: lint.PodEffect{Step: lint.RunPodSandbox}, Lacks: lacking(patterns),
 					Related: see(cmp.Or(patterns.Span(), runtime.Table.Span()), "nothing here matches it"),
 				})

@@ -34,7 +34,8 @@ pod_annotations = ["io.katacontainers.*"]`,
 						finding.Help = `write one shell pattern to an item, such as "example.com/*"`
 						pass.Report(finding)
 					} else if pattern == "*" && !crosses {
-						finding.Severity, finding.Message, finding.Help = lint.Note, `"*" matches no annotation that has a / in its key`, `add "*/*"`
+						finding.Severity, finding.Message, finding.Help = lint.Note,
+							`"*" matches no annotation that has a / in its key`, `add "*/*"`
 						pass.Report(finding)
 					}
 				}

@@ -39,7 +39,8 @@ func checkBaseSpecContent(pass *lint.Pass) {
 		}
 		var spec specs.Spec
 		file := filesOf(pass).Read(name.Text()) // base-spec reports a file that cannot be read or decoded.
-		if file == nil || tomldoc.HasStandIn(string(file.Data)) || json.NewDecoder(bytes.NewReader(file.Data)).Decode(&spec) != nil {
+		if file == nil || tomldoc.HasStandIn(string(file.Data)) ||
+			json.NewDecoder(bytes.NewReader(file.Data)).Decode(&spec) != nil {
 			continue
 		}
 		switch {
@@ -49,7 +50,8 @@ func checkBaseSpecContent(pass *lint.Pass) {
 			finding.Related = see(file.Line(1), "the spec")
 			reportPods(pass, lint.PodEffect{Step: lint.StartContainer, Reach: lint.HandlerPods}, finding)
 		case slices.ContainsFunc(spec.Process.Rlimits, isStock):
-			finding := about(pass, name, "limits every container to 1024 open files", "raise RLIMIT_NOFILE in it, or delete its rlimits")
+			finding := about(pass, name, "limits every container to 1024 open files",
+				"raise RLIMIT_NOFILE in it, or delete its rlimits")
 			finding.Severity, finding.Related = lint.Note, see(file.Line(1), "the spec")
 			pass.Report(finding)
 		}

@@ -28,14 +28,17 @@ options = { BinaryName = "/usr/bin/crun" }`,
 		}
 		for _, runtime := range settingsOf(pass).Runtimes {
 			if shim := runtime.Table.Get("runtime_path"); isRelativeShim(shim.Text()) {
-				reportPods(pass, atHandler, about(pass, shim, "is not an absolute path, so the pods of that runtime fail", "write the shim's full path"))
+				reportPods(pass, atHandler, about(pass, shim, "is not an absolute path, so the pods of that runtime fail",
+					"write the shim's full path"))
 			}
 			if !pass.Target.Complete {
 				continue
 			}
-			for _, program := range []*merge.Value{runtime.Table.Get("runtime_path"), runtime.Table.Get("runtime_type"), runtime.Table.Get("options", "BinaryName")} {
+			for _, program := range []*merge.Value{runtime.Table.Get("runtime_path"), runtime.Table.Get("runtime_type"),
+				runtime.Table.Get("options", "BinaryName")} {
 				if name := program.Text(); path.IsAbs(name) && !treeOf(pass).Exists(name) && !pass.Target.Provides(name) {
-					reportPods(pass, atHandler, about(pass, program, "does not exist, so the pods of that runtime fail", "install it, or list it as `provided` in .ctrdlint.toml"))
+					reportPods(pass, atHandler, about(pass, program, "does not exist, so the pods of that runtime fail",
+						"install it, or list it as `provided` in .ctrdlint.toml"))
 				}
 			}
 		}

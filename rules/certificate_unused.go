@@ -48,7 +48,8 @@ func checkCertificateUnused(pass *lint.Pass) {
 	}
 }
 
-// namedCertificates returns the real paths of the files that the config or a hosts.toml names, and whether all are known.
+// namedCertificates returns the real paths of the files that the config or a hosts.toml names, and whether all
+// are known.
 func namedCertificates(pass *lint.Pass) (map[string]bool, bool) {
 	named, known := map[string]bool{}, true
 	add := func(nodePath string) {
@@ -88,7 +89,8 @@ func whyUnused(folder *registry.Folder, name string) (message, help string) {
 		return "", ""
 	case isPEM && !slices.ContainsFunc(folder.Names, registry.IsCertificateName):
 		return "no pull uses " + name + ", because a CA must be named *.crt", "rename it to " + stem + ".crt"
-	case path.Ext(name) == ".crt" && slices.Contains(folder.Names, stem+".key") && !slices.Contains(folder.Names, stem+".cert") && stem != "ca":
+	case path.Ext(name) == ".crt" && slices.Contains(folder.Names, stem+".key") &&
+		!slices.Contains(folder.Names, stem+".cert") && stem != "ca":
 		return name + " counts as a CA, so no pull sends it as the client's certificate", "rename it to " + stem + ".cert"
 	default:
 		return "", ""
@@ -118,7 +120,8 @@ func verifiesAny(folder *registry.Folder) bool {
 }
 
 func hasSystemCAs(pass *lint.Pass) bool {
-	return slices.ContainsFunc([]string{"/usr/local/share/ca-certificates", "/etc/pki/ca-trust/source/anchors"}, func(dir string) bool {
-		return len(filesOf(pass).List(dir)) > 0
-	})
+	return slices.ContainsFunc([]string{"/usr/local/share/ca-certificates", "/etc/pki/ca-trust/source/anchors"},
+		func(dir string) bool {
+			return len(filesOf(pass).List(dir)) > 0
+		})
 }

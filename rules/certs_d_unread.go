@@ -31,23 +31,29 @@ config_path = "/etc/containerd/certs.d"`,
 		reported := false
 		for _, root := range certsOf(pass) {
 			files := filesIn(pass, root)
-			if len(files) == 0 || slices.ContainsFunc(named, func(dir string) bool { return dir != "" && path.Join("/", dir) == root.Path }) {
+			if len(files) == 0 || slices.ContainsFunc(named,
+				func(dir string) bool { return dir != "" && path.Join("/", dir) == root.Path }) {
 				continue
 			}
 			finding := lint.Finding{
-				Message: fmt.Sprintf("pulls never read %s, because CRI's config_path is %s", root.Path, spellSetting(pass, configPath)),
-				Span:    files[0], Subject: root.Path, Help: fmt.Sprintf("set config_path = %q %s", root.Path, whereConfigPathGoes(pass)),
-				Related:  slices.Concat(see(configPath.Span(), "config_path"), see(placeOfSet(transferPath), "this one is not CRI's")),
+				Message: fmt.Sprintf("pulls never read %s, because CRI's config_path is %s", root.Path,
+					spellSetting(pass, configPath)),
+				Span: files[0], Subject: root.Path,
+				Help: fmt.Sprintf("set config_path = %q %s", root.Path, whereConfigPathGoes(pass)),
+				Related: slices.Concat(see(configPath.Span(), "config_path"),
+					see(placeOfSet(transferPath), "this one is not CRI's")),
 				AnyValue: true, Lacks: lacking(configPath), Follows: lostTo(pass, configPath),
 			}
 			if mirrors := settingsOf(pass).Registry().Get("mirrors"); len(mirrors.Members()) > 0 {
-				finding.Related, finding.Help = append(finding.Related, see(mirrors.Span(), "inline mirrors")...), finding.Help+", and move the inline mirrors there"
+				finding.Related = append(finding.Related, see(mirrors.Span(), "inline mirrors")...)
+				finding.Help = finding.Help + ", and move the inline mirrors there"
 			}
 			reported = true
 			pass.Report(finding)
 		}
 		if !reported && transferPath.Text() != "" && placeOfSet(configPath).IsZero() && len(certsOf(pass)) == 0 {
-			finding := about(pass, transferPath, "has no effect on the pulls of CRI", "for Kubernetes, set config_path "+whereConfigPathGoes(pass)+" too")
+			finding := about(pass, transferPath, "has no effect on the pulls of CRI",
+				"for Kubernetes, set config_path "+whereConfigPathGoes(pass)+" too")
 			finding.Severity, finding.Lacks, finding.Follows = lint.Warning, lacking(configPath), lostTo(pass, configPath)
 			pass.Report(finding)
 		}

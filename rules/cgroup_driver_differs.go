@@ -33,7 +33,8 @@ options = { BinaryName = "nvidia-container-runtime", SystemdCgroup = true }`,
 			return
 		}
 		for _, sibling := range settings.Runtimes {
-			if !sibling.IsRunc() || sibling.Table.Span().IsZero() || sibling.SystemdCgroup().Bool() == main.SystemdCgroup().Bool() {
+			if !sibling.IsRunc() || sibling.Table.Span().IsZero() ||
+				sibling.SystemdCgroup().Bool() == main.SystemdCgroup().Bool() {
 				continue
 			}
 			if !kubeletOf(pass).Found.IsZero() {

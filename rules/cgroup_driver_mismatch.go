@@ -47,7 +47,8 @@ func checkCgroupDriverMismatch(pass *lint.Pass) {
 		}
 	}
 	for _, runtime := range settingsOf(pass).Runtimes {
-		if !runtime.IsRunc() || kube.DriverOf(runtime) == driver.name || !used[runtime.Name] && runtime.Table.Span().IsZero() {
+		if !runtime.IsRunc() || kube.DriverOf(runtime) == driver.name ||
+			!used[runtime.Name] && runtime.Table.Span().IsZero() {
 			continue
 		}
 		finding := driverMismatch(pass, runtime, driver)
@@ -73,9 +74,10 @@ func reportWasmShims(pass *lint.Pass) {
 		if option := runtime.SystemdCgroup(); isWasm && !option.Bool() {
 			pass.Report(lint.Finding{
 				Severity: lint.Note, Subject: runtime.Name, Span: placeOf(option, runtime.Table.Get("runtime_type")),
-				Message: fmt.Sprintf("the runtime %q lacks SystemdCgroup, so its Pods may run outside the kubelet's cgroups", runtime.Name),
-				Help:    "set SystemdCgroup = true in its options, if its shim supports that",
-				Lacks:   below(runtime.Table, "options", "SystemdCgroup"),
+				Message: fmt.Sprintf("the runtime %q lacks SystemdCgroup, so its Pods may run outside the kubelet's cgroups",
+					runtime.Name),
+				Help:  "set SystemdCgroup = true in its options, if its shim supports that",
+				Lacks: below(runtime.Table, "options", "SystemdCgroup"),
 			})
 		}
 	}
@@ -93,14 +95,16 @@ func kubeletDriverOf(pass *lint.Pass) (kubeletDriver, bool) {
 	switch own := kubelet.CgroupDriver; {
 	case kubelet.Enabled(kube.DriverFromCRI) && has(pass, profile.ReportsCgroupDriver):
 		runtime, found := kube.ReportingRuntime(settingsOf(pass))
-		return kubeletDriver{kube.DriverOf(runtime), fmt.Sprintf(", which it takes from the runtime %q", runtime.Name), runtime.SystemdCgroup().Span(), false}, found && !runtime.SystemdCgroup().HasPlaceholder()
+		option, origin := runtime.SystemdCgroup(), fmt.Sprintf(", which it takes from the runtime %q", runtime.Name)
+		return kubeletDriver{kube.DriverOf(runtime), origin, option.Span(), false}, found && !option.HasPlaceholder()
 	case own.Text != "":
 		return kubeletDriver{own.Text, "", own.Span, false}, !own.IsPlaceholder()
 	case kubelet.ConfigKnown:
 		return kubeletDriver{kube.Cgroupfs, " by default", kubelet.Found, !kubelet.FlagsKnown}, true
 	default:
 		writesSystemd := kubelet.Layout == kube.Kubeadm || kubelet.Layout == kube.EKS
-		return kubeletDriver{kube.Systemd, fmt.Sprintf(", assuming what %s writes", kubelet.Layout), kubelet.Found, true}, writesSystemd
+		origin := fmt.Sprintf(", assuming what %s writes", kubelet.Layout)
+		return kubeletDriver{kube.Systemd, origin, kubelet.Found, true}, writesSystemd
 	}
 }
 
@@ -111,14 +115,17 @@ func driverMismatch(pass *lint.Pass, runtime cri.Runtime, driver kubeletDriver) 
 	}
 	span := cmp.Or(runtime.SystemdCgroup().Span(), runtime.Table.Get("options").Span(), runtime.Table.Span(), driver.span)
 	finding := lint.Finding{
-		Message: fmt.Sprintf("the runtime %q uses %s and the kubelet %s%s, so %s", runtime.Name, kube.DriverOf(runtime), driver.name, driver.origin, effect),
-		Help:    "use systemd throughout: `SystemdCgroup = true` in the options of every runc runtime, and `cgroupDriver: systemd` for the kubelet",
-		Span:    span, Subject: runtime.Name, Lacks: lacking(runtime.SystemdCgroup()),
+		Message: fmt.Sprintf("the runtime %q uses %s and the kubelet %s%s, so %s", runtime.Name, kube.DriverOf(runtime),
+			driver.name, driver.origin, effect),
+		Help: "use systemd throughout: `SystemdCgroup = true` in the options of every runc runtime, and " +
+			"`cgroupDriver: systemd` for the kubelet",
+		Span: span, Subject: runtime.Name, Lacks: lacking(runtime.SystemdCgroup()),
 	}
 	if driver.span != span {
 		finding.Related = see(driver.span, "the kubelet's driver comes from here")
 	}
-	if gate := kubeletOf(pass).Gates[kube.DriverFromCRI.Name]; gate.IsOff() && !kubeletOf(pass).Enabled(kube.DriverFromCRI) {
+	if gate := kubeletOf(pass).Gates[kube.DriverFromCRI.Name]; gate.IsOff() &&
+		!kubeletOf(pass).Enabled(kube.DriverFromCRI) {
 		finding.Related = append(finding.Related, see(gate.Span, "this stops the kubelet from asking containerd")...)
 	}
 	if runtime.SystemdCgroup().Span().IsZero() && runtime.Table.Span() != span {

@@ -31,7 +31,8 @@ config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
 		var unread source.Span
 		for _, root := range certsOf(pass) {
 			// Docker's own directory is not a sign that CRI is meant to read it.
-			if files := filesIn(pass, root); len(files) > 0 && unread.IsZero() && (root.Path != "/etc/docker/certs.d" || !configPath.Span().IsZero()) {
+			if files := filesIn(pass, root); len(files) > 0 && unread.IsZero() &&
+				(root.Path != "/etc/docker/certs.d" || !configPath.Span().IsZero()) {
 				unread, first = files[0], root.Path
 			}
 		}

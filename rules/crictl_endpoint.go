@@ -40,7 +40,8 @@ func checkCrictlEndpoint(pass *lint.Pass) {
 	if !wellFormed || !isSameSocket(pass, socket, served.Text) {
 		pass.Report(lint.Finding{
 			Message: fmt.Sprintf("crictl dials %s, and containerd listens on %s", endpoint.Text, served.Text),
-			Help:    "write unix://" + served.Text, Span: endpoint.Span, Subject: "socket", Related: see(served.Span, "containerd's socket"),
+			Help:    "write unix://" + served.Text, Span: endpoint.Span, Subject: "socket",
+			Related: see(served.Span, "containerd's socket"),
 		})
 	}
 }

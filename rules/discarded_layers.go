@@ -24,7 +24,8 @@ discard_unpacked_layers = true`,
 		}
 		for _, own := range runtimeSnapshotters(pass) {
 			if own.Text() != settings.Snapshotter().Text() {
-				finding := about(pass, discard, "leaves no layers to unpack into a second snapshotter", "set it to false while runtimes with different snapshotters share images")
+				finding := about(pass, discard, "leaves no layers to unpack into a second snapshotter",
+					"set it to false while runtimes with different snapshotters share images")
 				finding.Related = see(own.Span(), "the second snapshotter")
 				pass.Report(finding)
 				return

@@ -25,7 +25,8 @@ var hostsInvalid = &lint.Rule{
 			}
 			switch {
 			case invalid.Template:
-				finding.Severity, finding.Message, finding.Help = lint.Warning, invalid.Message, "render the file and check the result"
+				finding.Severity, finding.Message, finding.Help = lint.Warning, invalid.Message,
+					"render the file and check the result"
 			case folder.Hosts.NoHostTable && len(folder.Hosts.Server.Keys)+len(folder.Hosts.Server.Unknown) == 0:
 				continue
 			case folder.Hosts.NoHostTable:

@@ -75,8 +75,11 @@ func checkFileNames(pass *lint.Pass, folder *registry.Folder) {
 				Message: "no pull reads a hosts.toml this deep: a registry's folder has no scheme and no repository path",
 				Span:    topOf(pass, below+"/hosts.toml"), Help: "move it to REGISTRY/hosts.toml",
 			})
-		case path.Ext(lower) == ".toml" || slices.Contains([]string{"hosts", "hosts.tml", "hosts.yaml", "hosts.yml", "hosts.conf", "hosts.toml.txt"}, lower):
-			pass.Report(lint.Finding{Message: "no pull reads a file named " + name, Span: topOf(pass, below), Help: "rename it to hosts.toml"})
+		case path.Ext(lower) == ".toml" || slices.Contains([]string{"hosts", "hosts.tml", "hosts.yaml", "hosts.yml",
+			"hosts.conf", "hosts.toml.txt"}, lower):
+			pass.Report(lint.Finding{
+				Message: "no pull reads a file named " + name, Span: topOf(pass, below), Help: "rename it to hosts.toml",
+			})
 		}
 	}
 }
@@ -105,9 +108,11 @@ func checkFolderName(pass *lint.Pass, folder *registry.Folder, folders map[strin
 		report(lint.Warning, span, "is hidden by "+host+"_"+port+"_", "one way only")
 	case folder.Hosts.Server != nil && port == "":
 		server := folder.Hosts.Server
-		if serverHost, serverPort := registry.SplitPort(server.URL.Host); serverHost == name && serverPort != "" && serverPort != "443" &&
+		if serverHost, serverPort := registry.SplitPort(server.URL.Host); serverHost == name && serverPort != "" &&
+			serverPort != "443" &&
 			serverPort != "80" && !folders[server.URL.Host] && !folders[name+"_"+serverPort+"_"] {
-			report(lint.Note, server.Span, "does not serve images that are named with the port "+serverPort, server.URL.Host+" if they are")
+			report(lint.Note, server.Span, "does not serve images that are named with the port "+serverPort,
+				server.URL.Host+" if they are")
 		}
 	}
 }

@@ -30,7 +30,8 @@ var hostsTopLevelKey = &lint.Rule{
 					if mirror.Keys[name] == nil && (!hasOwnTrust || name != "ca" && name != "skip_verify") {
 						pass.Report(lint.Finding{
 							Message: fmt.Sprintf("%s applies to the server only, and not to the mirror %s", name, mirror.URL.Host),
-							Span:    key.Span, Subject: name, Related: see(mirror.Span, "the mirror"), Help: "if the mirror needs it, write it under the mirror's header",
+							Span:    key.Span, Subject: name, Related: see(mirror.Span, "the mirror"),
+							Help: "if the mirror needs it, write it under the mirror's header",
 						})
 						break
 					}

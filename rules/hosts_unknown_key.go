@@ -50,7 +50,8 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 	meant, _ := suggest.Closest(key.Name, known)
 	switch name := strings.ToLower(key.Name); {
 	case meant == "host":
-		finding.Severity, finding.Message, finding.Help = lint.Error, finding.Message+", and every mirror in it", "rename it to host"
+		finding.Severity, finding.Message, finding.Help = lint.Error, finding.Message+", and every mirror in it",
+			"rename it to host"
 	case meant != "":
 		finding.Help = "rename it to " + meant
 	case name == "server":
@@ -62,7 +63,8 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 	case strings.HasPrefix(name, "ca_") || strings.HasPrefix(name, "cert") || name == "key_file":
 		finding.Help = "use ca for a CA, and client for a certificate with its key"
 	case key.Value.Kind == tomldoc.Table && !isTop && !strings.ContainsAny(entry.Written, ".:"):
-		finding.Severity, finding.Message = lint.Error, "this host's name lacks its quotes, so containerd makes a mirror of its first word"
+		finding.Severity = lint.Error
+		finding.Message = "this host's name lacks its quotes, so containerd makes a mirror of its first word"
 		finding.Help = `write it like [host."https://mirror.example.com"]`
 	}
 	if tomldoc.IsZero(key.Value.Data()) && finding.Severity == 0 {

@@ -43,14 +43,19 @@ func checkAddress(pass *lint.Pass, entry *registry.Entry) lint.Finding {
 	overrides := entry.Flag("override_path")
 	switch {
 	case entry.Written == "":
-	case address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || strings.HasSuffix(address.Host, ":"):
-		finding.Message, finding.Help = spell(pass, nil, entry.Written)+" is not a valid HTTP address to containerd", "start it with https:// or http://"
+	case address.Host == "" || address.Scheme != "http" && address.Scheme != "https" ||
+		strings.HasSuffix(address.Host, ":"):
+		finding.Message = spell(pass, nil, entry.Written) + " is not a valid HTTP address to containerd"
+		finding.Help = "start it with https:// or http://"
 	case address.Host == registry.DockerHub || address.Host == "hub.docker.com":
-		finding.Message, finding.Help = address.Host+" is Docker's website, so pulls that reach it fail", "write https://"+registry.DockerHubAPI
+		finding.Message = address.Host + " is Docker's website, so pulls that reach it fail"
+		finding.Help = "write https://" + registry.DockerHubAPI
 	case !overrides && strings.Contains(address.Path, "/v2/"):
-		finding.Message, finding.Help = "containerd adds a second /v2 to this path, and asks for "+address.Path, "add override_path = true"
+		finding.Message = "containerd adds a second /v2 to this path, and asks for " + address.Path
+		finding.Help = "add override_path = true"
 	case overrides && strings.Trim(address.Path, "/") == "":
-		finding.Message, finding.Help = "with override_path containerd adds no /v2, and this address has no path", "delete override_path"
+		finding.Message = "with override_path containerd adds no /v2, and this address has no path"
+		finding.Help = "delete override_path"
 	}
 	return finding
 }

@@ -142,7 +142,9 @@ func lostHandlerPlaces(pass *lint.Pass, name string) []lint.Related {
 	if write == nil {
 		return nil
 	}
-	written := lint.Related{Span: cmp.Or(write.Header, write.Span), Lost: "runtimes." + tomldoc.QuoteName(name), Message: string(write.Fate)}
+	written := lint.Related{
+		Span: cmp.Or(write.Header, write.Span), Lost: "runtimes." + tomldoc.QuoteName(name), Message: string(write.Fate),
+	}
 	if write.Cause == written.Span {
 		return []lint.Related{written}
 	}

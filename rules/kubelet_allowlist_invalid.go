@@ -29,13 +29,15 @@ var kubeletAllowlistInvalid = &lint.Rule{
 func checkKubeletAllowlistInvalid(pass *lint.Pass) {
 	kubelet := kubeletOf(pass)
 	for _, item := range kubelet.BadAllowlistItems() {
-		cause, help := "is neither a sysctl name nor a prefix with one final *", "write a name such as net.core.somaxconn, or a prefix such as net.core.*"
+		cause, help := "is neither a sysctl name nor a prefix with one final *",
+			"write a name such as net.core.somaxconn, or a prefix such as net.core.*"
 		switch {
 		case strings.Contains(item.Text, ","):
 			help = "write one list item for each; commas separate them only on the command line"
 		case !kube.IsSysctlPattern(item.Text):
 		case strings.HasSuffix(item.Text, "*"):
-			cause, help = "is not a prefix that the kubelet knows to be namespaced", "use net.*, kernel.shm*, kernel.msg*, fs.mqueue.* or single names"
+			cause, help = "is not a prefix that the kubelet knows to be namespaced",
+				"use net.*, kernel.shm*, kernel.msg*, fs.mqueue.* or single names"
 		default:
 			cause, help = "is not namespaced", "remove it, and set it for the whole node in /etc/sysctl.d"
 		}

@@ -42,13 +42,15 @@ func checkKubeletEndpoint(pass *lint.Pass) {
 	}
 	switch {
 	case kubelet.Endpoint.IsPlaceholder():
-	case kubelet.Layout == kube.K3s && cmp.Or(kubelet.Endpoint.Text, kube.K3sEndpoint) == kube.K3sEndpoint: // k3s sets both ends.
+	case kubelet.Layout == kube.K3s && cmp.Or(kubelet.Endpoint.Text,
+		kube.K3sEndpoint) == kube.K3sEndpoint: // k3s sets both ends.
 	case kubelet.Endpoint.Text != "" || kubelet.ConfigKnown && kubelet.Minor >= kube.EndpointField:
 		compareSockets(pass, kubelet)
 	case kubelet.FlagsKnown && kubelet.Minor < kube.EndpointField:
 		reportPods(pass, atNodeStart, lint.Finding{
-			Message: fmt.Sprintf("the kubelet will not start: on Kubernetes %s its runtime endpoint has no default", kubelet.Minor),
-			Help:    "pass --container-runtime-endpoint=" + kube.DefaultEndpoint, Span: kubelet.Found, Subject: "socket",
+			Message: fmt.Sprintf("the kubelet will not start: on Kubernetes %s its runtime endpoint has no default",
+				kubelet.Minor),
+			Help: "pass --container-runtime-endpoint=" + kube.DefaultEndpoint, Span: kubelet.Found, Subject: "socket",
 		})
 	}
 }

@@ -21,7 +21,8 @@ func checkKubeletOptionRemoved(pass *lint.Pass) {
 	kubelet := kubeletOf(pass)
 	for _, removed := range kubelet.Removed {
 		finding := lint.Finding{
-			Message: "the kubelet will not start: " + removed.Message, Help: "remove it", Span: removed.Span, Subject: removed.Field,
+			Message: "the kubelet will not start: " + removed.Message, Help: "remove it", Span: removed.Span,
+			Subject: removed.Field,
 		}
 		if !kubelet.MinorStated {
 			finding.Severity, finding.Message = lint.Note, "a newer kubelet will not start: "+removed.Message

@@ -31,11 +31,14 @@ endpoint = ["https://mirror.example.com"]`,
 				finding := lint.Finding{Span: span, Subject: mirror.Name() + " " + shown, Writes: list.Writes()}
 				switch address, err := registry.EndpointURL(endpoint); {
 				case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
-					finding.Message, finding.Help = "the endpoint "+shown+" is not a valid HTTP address", `write one address to an item, like "https://mirror.example.com"`
+					finding.Message = "the endpoint " + shown + " is not a valid HTTP address"
+					finding.Help = `write one address to an item, like "https://mirror.example.com"`
 				case address.Path == "/":
-					finding.Message, finding.Help = "the endpoint "+shown+" ends in a slash, so containerd does not add /v2", "delete the slash"
+					finding.Message = "the endpoint " + shown + " ends in a slash, so containerd does not add /v2"
+					finding.Help = "delete the slash"
 				case !strings.Contains(address.Path+"/", "/v2/"):
-					finding.Severity, finding.Message = lint.Warning, "the endpoint "+shown+" has a path, so containerd does not add /v2"
+					finding.Severity = lint.Warning
+					finding.Message = "the endpoint " + shown + " has a path, so containerd does not add /v2"
 					finding.Help = "write the whole path of the registry's API, such as /v2" + strings.TrimSuffix(address.Path, "/")
 				default:
 					continue
@@ -57,7 +60,8 @@ func checkMirrorName(pass *lint.Pass, mirror *merge.Value) {
 		finding.Help = `name the registry alone, such as "docker.io", or "*" for all`
 	case isHub && mirrors.Get(registry.DockerHub) == nil:
 		finding.Lacks = below(mirrors, registry.DockerHub)
-		finding.Message = fmt.Sprintf("the images of Docker Hub have the registry docker.io, so they do not use the mirror of %q", name)
+		finding.Message = fmt.Sprintf("the images of Docker Hub have the registry docker.io, so they do not use the "+
+			"mirror of %q", name)
 		finding.Help = `name it "docker.io"`
 	default:
 		return

@@ -35,9 +35,10 @@ func checkPrivilegedHostDevices(pass *lint.Pass) {
 		for _, container := range w.Containers {
 			if container.Privileged.On {
 				reportOnNode(pass, fitOf(pass, w), lint.Finding{
-					Message: fmt.Sprintf("container %s of %s gets every device of the host plugged into its virtual machine", container.Name, w),
-					Help:    fmt.Sprintf("set %s = true for the runtime %q", key, runtime.Name),
-					Span:    container.Privileged.Span, Subject: podSubject(w, container.Name),
+					Message: fmt.Sprintf("container %s of %s gets every device of the host plugged into its virtual machine",
+						container.Name, w),
+					Help: fmt.Sprintf("set %s = true for the runtime %q", key, runtime.Name),
+					Span: container.Privileged.Span, Subject: podSubject(w, container.Name),
 					Related: see(placeOf(without, runtime.Table), "the runtime"), Pod: lint.PodEffect{Step: lint.CreateContainer},
 					Lacks: lacking(without), Follows: lostTo(pass, without),
 				})

@@ -57,7 +57,8 @@ username = "ci"`,
 	},
 }
 
-// contactedHosts returns the hosts that mirrors and hosts.toml files name: each under itself, and under its name without the port.
+// contactedHosts returns the hosts that mirrors and hosts.toml files name: each under itself, and under its name
+// without the port.
 func contactedHosts(pass *lint.Pass) map[string]string {
 	contacted := map[string]string{}
 	add := func(host string) {

@@ -38,7 +38,8 @@ disable_snapshot_annotations = false`,
 		}
 		for _, name := range append([]*merge.Value{settings.Snapshotter()}, runtimeSnapshotters(pass)...) {
 			if slices.Contains(proxies, name.Text()) && !strings.Contains(name.Text(), "overlayfs") {
-				finding := about(pass, name, "is a proxy, and gets no snapshot annotations", "if it fetches layers itself, set disable_snapshot_annotations = false")
+				finding := about(pass, name, "is a proxy, and gets no snapshot annotations",
+					"if it fetches layers itself, set disable_snapshot_annotations = false")
 				finding.Related = see(off.Span(), "switched off here")
 				finding.Lacks, finding.Follows = lacking(off), lostTo(pass, off)
 				pass.Report(finding)

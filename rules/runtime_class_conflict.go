@@ -40,7 +40,8 @@ func checkRuntimeClassConflict(pass *lint.Pass) {
 
 func reportSelectorConflicts(pass *lint.Pass, w *kube.Workload, class *kube.RuntimeClass) {
 	for _, own := range w.NodeSelector {
-		if other := class.NodeSelector.Get(own.Key); other.IsSet() && other.Text != own.Text && !other.IsPlaceholder() && !own.IsPlaceholder() {
+		if other := class.NodeSelector.Get(own.Key); other.IsSet() && other.Text != own.Text && !other.IsPlaceholder() &&
+			!own.IsPlaceholder() {
 			reportPods(pass, atAdmission, lint.Finding{
 				Message: fmt.Sprintf("admission refuses %s: the node selector has %s=%s, and RuntimeClass %s selects %s",
 					w.Pods(), own.Key, own.Text, class.Name.Text, other.Text),

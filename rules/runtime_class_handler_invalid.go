@@ -33,9 +33,10 @@ func checkRuntimeClassHandlerInvalid(pass *lint.Pass) {
 			continue
 		}
 		finding := lint.Finding{
-			Message: fmt.Sprintf("the API server refuses RuntimeClass %s: the handler %q is not a lower-case DNS label", class.Name.Text, handler.Text),
-			Help:    "use lower-case letters, digits and hyphens, here and in the name of containerd's runtime",
-			Span:    cmp.Or(handler.Span, class.Name.Span), Subject: class.Name.Text,
+			Message: fmt.Sprintf("the API server refuses RuntimeClass %s: the handler %q is not a lower-case DNS label",
+				class.Name.Text, handler.Text),
+			Help: "use lower-case letters, digits and hyphens, here and in the name of containerd's runtime",
+			Span: cmp.Or(handler.Span, class.Name.Span), Subject: class.Name.Text,
 			Related: classUserPlaces(users[class]),
 		}
 		if handler.Text == "" {

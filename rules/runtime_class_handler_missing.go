@@ -43,8 +43,9 @@ func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
 		if name := w.RuntimeClass; name.Text != "" && lacksHandler(pass, name.Text) {
 			if lost := lostHandlerPlaces(pass, name.Text); lost != nil {
 				pass.Report(lint.Finding{
-					Message: fmt.Sprintf("%s cannot start if the class has the handler %q: it was written, but is lost", w.Pods(), name.Text),
-					Help:    lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost, Pod: stopsSandbox,
+					Message: fmt.Sprintf("%s cannot start if the class has the handler %q: it was written, but is lost", w.Pods(),
+						name.Text),
+					Help: lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost, Pod: stopsSandbox,
 					Lacks: handlerKey(name.Text),
 				})
 			}
@@ -60,9 +61,10 @@ func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users 
 		fit = min(fit, fitOf(pass, w))
 	}
 	finding := lint.Finding{
-		Message: fmt.Sprintf("the Pods of RuntimeClass %s cannot start: containerd has no runtime %q", class.Name.Text, handler),
-		Help:    "add the runtime, or name one that the node has: " + show.List(settingsOf(pass).Handlers()),
-		Span:    class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users), Pod: stopsSandbox,
+		Message: fmt.Sprintf("the Pods of RuntimeClass %s cannot start: containerd has no runtime %q", class.Name.Text,
+			handler),
+		Help: "add the runtime, or name one that the node has: " + show.List(settingsOf(pass).Handlers()),
+		Span: class.Handler.Span, Subject: class.Name.Text, Related: classUserPlaces(users), Pod: stopsSandbox,
 		Lacks: handlerKey(handler),
 	}
 	write := lint.Shared(pass, lostHandlers)[handler]

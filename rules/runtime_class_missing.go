@@ -36,8 +36,9 @@ func checkRuntimeClassMissing(pass *lint.Pass) {
 		}
 		finding := lint.Finding{
 			Message: fmt.Sprintf("%s names the RuntimeClass %q, which is not among the manifests", w, name.Text),
-			Help:    "its Pods are refused unless the cluster has the class; add it to the manifests to have its handler checked",
-			Span:    name.Span, Severity: lint.Note, Subject: podSubject(w, name.Text),
+			Help: "its Pods are refused unless the cluster has the class; add it to the manifests to have its " +
+				"handler checked",
+			Span: name.Span, Severity: lint.Note, Subject: podSubject(w, name.Text),
 		}
 		if name.Text == "" {
 			finding.Severity = lint.Error

@@ -39,7 +39,8 @@ runtime_type = "io.containerd.runc.v2"`,
 			case isOld:
 				reportPods(pass, atHandler, about(pass, kind, "needs a shim that 2.x no longer ships, so its pods fail", help))
 			case !strings.Contains(text, ".") || strings.ContainsAny(text, "/ "):
-				reportPods(pass, atHandler, about(pass, kind, "is not the name of a shim, so its pods fail", help+", and name another binary in options.BinaryName"))
+				reportPods(pass, atHandler, about(pass, kind, "is not the name of a shim, so its pods fail",
+					help+", and name another binary in options.BinaryName"))
 			case isNearRunc(text):
 				finding := about(pass, kind, "looks like a typo for the runc shim", help)
 				finding.Severity = lint.Warning
@@ -51,7 +52,8 @@ runtime_type = "io.containerd.runc.v2"`,
 
 // isNearRunc leaves out the real shims whose names are as near as a typo, such as crun and runsc.
 func isNearRunc(kind string) bool {
-	meant, _ := suggest.Closest(kind, []string{profile.RuncType, "io.containerd.runtime.v2.runc", "io.containerd.runtime.v2.linux", "io.containerd.runtime.v2.task"})
+	meant, _ := suggest.Closest(kind, []string{profile.RuncType, "io.containerd.runtime.v2.runc",
+		"io.containerd.runtime.v2.linux", "io.containerd.runtime.v2.task"})
 	parts := strings.Split(strings.ToLower(kind), ".")
 	return meant != "" && (parts[len(parts)-2] == "runc" || parts[len(parts)-2] == "v2")
 }

@@ -13,7 +13,8 @@ var sandboxImage = &lint.Rule{
 	ID:       "sandbox-image",
 	Severity: lint.Error,
 	Summary:  "The sandbox image is invalid, or not written in its normal form",
-	Explanation: "No pod starts with an invalid reference; one in capitals, as `sed` scripts replace, is a note without `--complete`. The normal form has a registry and either a tag or a " +
+	Explanation: "No pod starts with an invalid reference; one in capitals, as `sed` scripts replace, is a note " +
+		"without `--complete`. The normal form has a registry and either a tag or a " +
 		"digest. On 2.3.0 to 2.3.3 no pod starts with any other. On the rest of 2.x such an image is not pinned, " +
 		"so the kubelet may collect it; that is a note.",
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"example/pause\"",
@@ -33,7 +34,8 @@ var sandboxImage = &lint.Rule{
 			return
 		}
 		if err != nil {
-			reportPods(pass, atEverySandbox, about(pass, value, "is not a valid image reference, so no pod starts", `write it like "registry.k8s.io/pause:3.10", in lower case and with no scheme`))
+			reportPods(pass, atEverySandbox, about(pass, value, "is not a valid image reference, so no pod starts",
+				`write it like "registry.k8s.io/pause:3.10", in lower case and with no scheme`))
 			return
 		}
 		help := fmt.Sprintf("write %q", image.Normal())
@@ -43,7 +45,8 @@ var sandboxImage = &lint.Rule{
 		switch defect := profile.SandboxImageLookup; {
 		case image.Written == image.Normal():
 		case has(pass, defect.Affected):
-			reportPods(pass, atEverySandbox, about(pass, value, "is not in its normal form, so no pod starts on this release", help+"; or upgrade to "+defect.Fixed))
+			reportPods(pass, atEverySandbox, about(pass, value, "is not in its normal form, so no pod starts on this release",
+				help+"; or upgrade to "+defect.Fixed))
 		case has(pass, profile.PinsAsWritten):
 			finding := about(pass, value, "is not in its normal form, so it is not pinned, and the kubelet may collect it", help)
 			finding.Severity = lint.Note

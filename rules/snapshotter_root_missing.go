@@ -28,15 +28,17 @@ exports = { root = "/var/lib/soci" }`,
 
 func checkSnapshotterRootMissing(pass *lint.Pass) {
 	name := settingsOf(pass).Snapshotter()
-	if !usesCRI(pass) || !has(pass, profile.UsesExportedRoot) || !slices.Contains(proxiesOf(pass, "snapshot"), name.Text()) {
+	if !usesCRI(pass) || !has(pass, profile.UsesExportedRoot) ||
+		!slices.Contains(proxiesOf(pass, "snapshot"), name.Text()) {
 		return
 	}
 	proxy := pass.Result.Config.Get("proxy_plugins", name.Text())
 	if proxy.Get("exports", "root").Text() == "" {
 		pass.Report(lint.Finding{
-			Message: fmt.Sprintf("the snapshotter %q exports no root, so the kubelet may watch the wrong folder for images", name.Text()),
-			Help:    "set exports.root to the folder in which the snapshotter keeps its data",
-			Span:    proxy.Span(), Subject: name.Text(), Related: see(name.Span(), "CRI uses it"),
+			Message: fmt.Sprintf("the snapshotter %q exports no root, so the kubelet may watch the wrong folder for images",
+				name.Text()),
+			Help: "set exports.root to the folder in which the snapshotter keeps its data",
+			Span: proxy.Span(), Subject: name.Text(), Related: see(name.Span(), "CRI uses it"),
 			Lacks: below(proxy, "exports", "root"),
 		})
 	}

@@ -28,6 +28,7 @@ func checkStateNotVolatile(pass *lint.Pass) {
 	}
 	parts := strings.Split(path.Clean(state.Text()), "/")
 	if !slices.Contains(parts, "run") && !slices.Contains(parts, "tmp") && !slices.Contains(parts, "shm") {
-		pass.Report(about(pass, state, "is not under /run, so it may outlive a reboot", "keep it on a tmpfs, such as /run/containerd"))
+		pass.Report(about(pass, state, "is not under /run, so it may outlive a reboot",
+			"keep it on a tmpfs, such as /run/containerd"))
 	}
 }

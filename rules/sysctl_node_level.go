@@ -28,7 +28,8 @@ var sysctlNodeLevel = &lint.Rule{
 func checkSysctlNodeLevel(pass *lint.Pass) {
 	for w, sysctl := range sysctlsOf(pass, kube.NotNamespaced) {
 		name := kube.Dotted(sysctl.Name.Text)
-		help := fmt.Sprintf("remove it from the Pod, and put `%s = %s` in a file under /etc/sysctl.d on the node", name, sysctl.Value.Text)
+		help := fmt.Sprintf("remove it from the Pod, and put `%s = %s` in a file under /etc/sysctl.d on the node", name,
+			sysctl.Value.Text)
 		if kube.MoreNamespaces.NamespaceOf(name) != kube.NodeLevel {
 			help += fmt.Sprintf("; Pods can set it from Kubernetes %s", kube.MoreNamespaces)
 		}

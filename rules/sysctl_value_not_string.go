@@ -31,9 +31,10 @@ func checkSysctlValueNotString(pass *lint.Pass) {
 		for _, sysctl := range w.Sysctls {
 			if sysctl.WrongType != "" {
 				reportPods(pass, atAdmission, lint.Finding{
-					Message: fmt.Sprintf("the API server refuses %s: the value of %s is %s, not a string", w, sysctl.Name.Text, sysctl.WrongType),
-					Help:    "put the value in quotes",
-					Span:    sysctl.Value.Span, Subject: podSubject(w, sysctl.Name.Text),
+					Message: fmt.Sprintf("the API server refuses %s: the value of %s is %s, not a string", w, sysctl.Name.Text,
+						sysctl.WrongType),
+					Help: "put the value in quotes",
+					Span: sysctl.Value.Span, Subject: podSubject(w, sysctl.Name.Text),
 				})
 			}
 		}

@@ -43,7 +43,8 @@ func checkUnitConfigUnread(pass *lint.Pass) {
 	unread := filesOf(pass).Read(root)
 	if root == named {
 		unread = filesOf(pass).Read(merge.DefaultConfig)
-		if unread != nil && slices.ContainsFunc(pass.Result.Files, func(file *merge.File) bool { return file.Source.Path == unread.Path }) {
+		if unread != nil && slices.ContainsFunc(pass.Result.Files,
+			func(file *merge.File) bool { return file.Source.Path == unread.Path }) {
 			return
 		}
 	}

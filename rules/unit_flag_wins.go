@@ -30,9 +30,10 @@ func checkUnitFlagWins(pass *lint.Pass) {
 			continue
 		}
 		finding := lint.Finding{
-			Message: fmt.Sprintf("%s is %s on the node, because a flag of containerd's unit beats this value", keys.Short(write.Moved), spell(pass, write.Moved, winner.Data())),
-			Help:    "change the flag, or remove it so that the config counts",
-			Span:    write.Span, Subject: keys.Newest(write.Moved).String(), Writes: []*merge.Write{write},
+			Message: fmt.Sprintf("%s is %s on the node, because a flag of containerd's unit beats this value",
+				keys.Short(write.Moved), spell(pass, write.Moved, winner.Data())),
+			Help: "change the flag, or remove it so that the config counts",
+			Span: write.Span, Subject: keys.Newest(write.Moved).String(), Writes: []*merge.Write{write},
 			Related: see(write.Cause, "the flag"),
 		}
 		if field := settingsOf(pass).Profile.Root.At(write.Moved); field != nil && profile.Same(write.Data, field.Default) {

@@ -31,7 +31,8 @@ func checkUnitKillMode(pass *lint.Pass) {
 	case mode == "process" || mode == "none" || service.Templated && mode != "control-group" && mode != "mixed":
 		return
 	case mode != "":
-		finding.Message = fmt.Sprintf("with KillMode=%s, every restart of containerd kills the shims of running containers", mode)
+		finding.Message = fmt.Sprintf("with KillMode=%s, every restart of containerd kills the shims of running containers",
+			mode)
 	case service.Unit != nil && service.Runs("containerd") && len(service.Failures) == 0:
 		finding.Message = "the unit sets no KillMode, so every restart of containerd kills the shims of running containers"
 		finding.Span = service.Start()

@@ -33,7 +33,8 @@ snapshotter = "native"`,
 		if !usesCRI(pass) || !pullerOf(pass).Transfer || list == nil {
 			return
 		}
-		served := map[string]bool{"overlayfs": list.Span().IsZero(), "erofs": list.Span().IsZero() && has(pass, profile.UnpacksErofsByDefault)}
+		served := map[string]bool{"overlayfs": list.Span().IsZero(), "erofs": list.Span().IsZero() &&
+			has(pass, profile.UnpacksErofsByDefault)}
 		for _, entry := range list.Members() {
 			if entry.Get("snapshotter").HasPlaceholder() {
 				return
@@ -51,7 +52,8 @@ snapshotter = "native"`,
 			finding.Pod = lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods, Stops: true}
 			if name != settings.Snapshotter() {
 				finding.Severity = lint.Warning
-				finding.Message = strings.TrimSuffix(finding.Message, "pulls fail") + "sandboxes fail until the node has the sandbox image"
+				finding.Message = strings.TrimSuffix(finding.Message, "pulls fail") +
+					"sandboxes fail until the node has the sandbox image"
 			}
 			finding.Span, finding.Lacks = placeOf(name, list), lacking(list)
 			if finding.Span != list.Span() {

@@ -42,12 +42,14 @@ func checkUntrustedWorkload(pass *lint.Pass) {
 		}
 		switch class, shared := manifests.ClassOf(w), w.HostAccess(); {
 		case class != nil && class.Handler.Text != cri.UntrustedHandler && !class.Handler.IsPlaceholder():
-			report(kube.Fits, nil, fmt.Sprintf("its class has the handler %q", class.Handler.Text), "remove the annotation; the class chooses the runtime",
+			report(kube.Fits, nil, fmt.Sprintf("its class has the handler %q", class.Handler.Text),
+				"remove the annotation; the class chooses the runtime",
 				append(see(w.RuntimeClass.Span, "the Pod's class"), see(class.Handler.Span, "its handler")...))
 		case len(shared) > 0:
 			report(kube.Fits, nil, "has "+shared[0].Key, "stop sharing the node's namespaces", hostAccessPlaces(shared))
 		case class == nil && lacksHandler(pass, cri.UntrustedHandler):
-			report(fitOf(pass, w), handlerKey(cri.UntrustedHandler), "there is no runtime named untrusted", "add that runtime, or use a RuntimeClass in place of the annotation",
+			report(fitOf(pass, w), handlerKey(cri.UntrustedHandler), "there is no runtime named untrusted",
+				"add that runtime, or use a RuntimeClass in place of the annotation",
 				lostHandlerPlaces(pass, cri.UntrustedHandler))
 		}
 	}

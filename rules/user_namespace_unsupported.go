@@ -44,23 +44,39 @@ func userNamespaceObstacle(pass *lint.Pass, w *kube.Workload) lint.Finding {
 	gate := kubelet.Gates[kube.UserNamespaces.Name]
 	runtime, found := manifestsOf(pass).RuntimeOf(w, settingsOf(pass))
 	otherShim := found && !runtime.IsRunc()
-	shim := append(see(runtime.Table.Get("runtime_type").Span(), "the handler's type"), see(w.RuntimeClass.Span, "the Pod's class")...)
+	shim := append(see(runtime.Table.Get("runtime_type").Span(), "the handler's type"),
+		see(w.RuntimeClass.Span, "the Pod's class")...)
 	switch {
 	case !has(pass, profile.ReportsUserNamespaces):
-		return lint.Finding{Message: "containerd 1.x cannot give the kubelet one", Help: "upgrade to containerd 2.0 or later, or remove hostUsers"}
+		return lint.Finding{
+			Message: "containerd 1.x cannot give the kubelet one",
+			Help:    "upgrade to containerd 2.0 or later, or remove hostUsers",
+		}
 	case kubelet.Kernel.Before(needed):
-		return lint.Finding{Message: fmt.Sprintf("Linux %s is too old", kubelet.Kernel), Help: fmt.Sprintf("upgrade to Linux %s or later, or remove hostUsers", needed)}
+		return lint.Finding{
+			Message: fmt.Sprintf("Linux %s is too old", kubelet.Kernel),
+			Help:    fmt.Sprintf("upgrade to Linux %s or later, or remove hostUsers", needed),
+		}
 	case otherShim && !has(pass, profile.AsksEveryShim):
-		return lint.Finding{Message: fmt.Sprintf("the handler %q does not report the feature", runtime.Name), Help: "use a handler of type " + profile.RuncType + ", or remove hostUsers", Related: shim}
+		return lint.Finding{
+			Message: fmt.Sprintf("the handler %q does not report the feature", runtime.Name),
+			Help:    "use a handler of type " + profile.RuncType + ", or remove hostUsers", Related: shim,
+		}
 	case gate.IsOff():
-		return lint.Finding{Message: "the kubelet has the feature switched off", Help: "turn on the gate " + kube.UserNamespaces.Name, Related: see(gate.Span, "switched off here")}
+		return lint.Finding{
+			Message: "the kubelet has the feature switched off", Help: "turn on the gate " + kube.UserNamespaces.Name,
+			Related: see(gate.Span, "switched off here"),
+		}
 	case !kubelet.Enabled(kube.UserNamespaces):
 		return lint.Finding{
 			Severity: lint.Warning, Message: fmt.Sprintf("the feature is off by default on Kubernetes %s", kubelet.Minor),
 			Help: "turn on the gate " + kube.UserNamespaces.Name + " in the API server and the kubelet",
 		}
 	case otherShim:
-		return lint.Finding{Severity: lint.Note, Message: fmt.Sprintf("not unless the shim of %q reports the feature", runtime.Name), Help: "look for it under runtimeHandlers in `crictl info`", Related: shim}
+		return lint.Finding{
+			Severity: lint.Note, Message: fmt.Sprintf("not unless the shim of %q reports the feature", runtime.Name),
+			Help: "look for it under runtimeHandlers in `crictl info`", Related: shim,
+		}
 	default:
 		return lint.Finding{}
 	}

@@ -23,6 +23,10 @@ jobs:
         with:
           path: ~/.cache/ctrdlint-ci
           key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.ci/install-tools') }}
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/ctrdlint/containerd
+          key: containerd-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/oracle/*/go.sum') }}
       - run: .ci/run
 
   action:

@@ -98,7 +98,9 @@ func (l *loader) check(name string, file *source.File) *Problem {
 	case err != nil:
 		return undecodable(file, err)
 	case single.Type == "" && single.Plugins != nil:
-		return &Problem{file.Line(1), "is a list of plugins, but its name says that it is one", "rename it to end in .conflist"}
+		return &Problem{
+			file.Line(1), "is a list of plugins, but its name says that it is one", "rename it to end in .conflist",
+		}
 	case single.Type == "":
 		return &Problem{file.Line(1), "has no type", "name the plugin's program in `type`"}
 	case single.Name == "":

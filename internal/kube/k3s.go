@@ -25,7 +25,8 @@ func (l *loader) readK3s() bool {
 		return false
 	}
 	l.Layout, l.Service, l.ConfigKnown = K3s, service, len(l.Files) > 0
-	if !l.ConfigKnown && !slices.ContainsFunc(options["disable"], func(value systemd.Word) bool { return strings.Contains(value.Text, "servicelb") }) {
+	if !l.ConfigKnown && !slices.ContainsFunc(options["disable"],
+		func(value systemd.Word) bool { return strings.Contains(value.Text, "servicelb") }) {
 		l.Allowlist = []Setting{{Text: "net.ipv4.ip_forward"}, {Text: "net.ipv6.conf.all.forwarding"}}
 	}
 	for _, label := range options["node-label"] {

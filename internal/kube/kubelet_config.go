@@ -98,7 +98,9 @@ func (l *loader) checkHeader(file *source.File, document yamldoc.Node) {
 			if span.IsZero() {
 				span = file.Line(max(document.Span().Line(), 1))
 			}
-			l.problems = append(l.problems, Problem{span, want[0], fmt.Sprintf("every config file needs `%s: %s`", want[0], want[1])})
+			l.problems = append(l.problems, Problem{
+				span, want[0], fmt.Sprintf("every config file needs `%s: %s`", want[0], want[1]),
+			})
 			return
 		}
 	}
@@ -213,7 +215,8 @@ func (l *loader) readDropIns(dir string) {
 // unread notes a file that the kubelet does not read, if it looks meant for the kubelet.
 func (l *loader) unread(nodePath, reason, help string) {
 	file := l.files.Read(nodePath)
-	if file == nil || len(l.Files) > 0 && l.Files[0].Path == file.Path || !strings.Contains(string(file.Data), configKind) {
+	if file == nil || len(l.Files) > 0 && l.Files[0].Path == file.Path ||
+		!strings.Contains(string(file.Data), configKind) {
 		return
 	}
 	document, _ := yamldoc.One(file) // What the kubelet never reads cannot stop it.

@@ -46,8 +46,8 @@ var kubeletFields = sync.OnceValue(func() map[string]shape {
 	add(yamldoc.List, yamldoc.String, `allowedUnsafeSysctls clusterDNS enforceNodeAllocatable
 		preloadedImagesVerificationAllowlist tlsCipherSuites`)
 	add(yamldoc.List, "", `registerWithTaints reservedMemory shutdownGracePeriodByPodPriority tlsCurvePreferences`)
-	add(yamldoc.Map, yamldoc.String, `cpuManagerPolicyOptions defaultPodSysctls evictionHard evictionMinimumReclaim evictionSoft
-		evictionSoftGracePeriod kubeReserved qosReserved systemReserved
+	add(yamldoc.Map, yamldoc.String, `cpuManagerPolicyOptions defaultPodSysctls evictionHard evictionMinimumReclaim
+		evictionSoft evictionSoftGracePeriod kubeReserved qosReserved systemReserved
 		topologyManagerPolicyOptions`)
 	add(yamldoc.Map, yamldoc.Boolean, `featureGates`)
 	add(yamldoc.Map, "", `authentication authorization crashLoopBackOff logging memorySwap staticPodURLHeader

@@ -27,7 +27,8 @@ var installs = [...]installed{
 // environmentFiles are those that installers write, and argumentVariables what their units pass, both in order.
 var (
 	environmentFiles = []string{
-		"/var/lib/kubelet/kubeadm-flags.env", "/etc/eks/kubelet/environment", "/etc/default/kubelet", "/etc/sysconfig/kubelet",
+		"/var/lib/kubelet/kubeadm-flags.env", "/etc/eks/kubelet/environment", "/etc/default/kubelet",
+		"/etc/sysconfig/kubelet",
 	}
 	argumentVariables = []string{
 		"KUBELET_CONFIG_ARGS", "KUBELET_KUBEADM_ARGS", "KUBELET_ARGS", "NODEADM_KUBELET_ARGS", "KUBELET_EXTRA_ARGS",
@@ -121,7 +122,8 @@ func (l *loader) readFiles() {
 	} else if dir.Text == "" && len(l.Files) > 0 {
 		const usual = "/etc/kubernetes/kubelet.conf.d"
 		l.walk(usual, func(nodePath string) {
-			l.unread(nodePath, "no --config-dir flag was found, and there is no default", "pass --config-dir="+usual+" to the kubelet")
+			l.unread(nodePath, "no --config-dir flag was found, and there is no default",
+				"pass --config-dir="+usual+" to the kubelet")
 		})
 	}
 }
@@ -163,7 +165,9 @@ func (l *loader) takesDropIns(dir Setting) bool {
 		return true
 	case !dir.IsSet():
 	case l.Minor < ConfigDirAlpha:
-		l.problems = append(l.problems, Problem{dir.Span, "--config-dir", fmt.Sprintf("Kubernetes %s has no --config-dir flag", l.Minor)})
+		l.problems = append(l.problems, Problem{
+			dir.Span, "--config-dir", fmt.Sprintf("Kubernetes %s has no --config-dir flag", l.Minor),
+		})
 	default:
 		l.problems = append(l.problems, Problem{
 			dir.Span, "--config-dir",

@@ -110,14 +110,16 @@ func (r *manifestReader) builtInKind(object yamldoc.Node, apiVersion, kind strin
 		return ""
 	}
 	for _, known := range []string{
-		"Pod", "PodTemplate", "ReplicationController", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob",
-		"RuntimeClass", "Namespace",
+		"Pod", "PodTemplate", "ReplicationController", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job",
+		"CronJob", "RuntimeClass", "Namespace",
 	} {
 		if !strings.EqualFold(kind, known) {
 			continue
 		}
 		if kind != known {
-			r.problems = append(r.problems, Problem{cmp.Or(r.span(object.Get("kind")), r.start), "kind", "the kind is spelled " + known})
+			r.problems = append(r.problems, Problem{
+				cmp.Or(r.span(object.Get("kind")), r.start), "kind", "the kind is spelled " + known,
+			})
 		}
 		return known
 	}
@@ -126,7 +128,8 @@ func (r *manifestReader) builtInKind(object yamldoc.Node, apiVersion, kind strin
 
 func (r *manifestReader) name(object yamldoc.Node) Setting {
 	metadata := object.Get("metadata")
-	return cmp.Or(r.setting(metadata.Get("name")), r.setting(metadata.Get("generateName")), Setting{Text: "(unnamed)", Span: r.start})
+	return cmp.Or(r.setting(metadata.Get("name")), r.setting(metadata.Get("generateName")),
+		Setting{Text: "(unnamed)", Span: r.start})
 }
 
 func (r *manifestReader) runtimeClass(object yamldoc.Node) {
@@ -158,7 +161,8 @@ func (r *manifestReader) workload(kind string, object, pod yamldoc.Node) {
 		HostUsers:             r.toggle(spec.Get("hostUsers")),
 		ShareProcessNamespace: r.toggle(spec.Get("shareProcessNamespace")),
 		Claims:                r.claims(spec.Get("resourceClaims")),
-		Containers:            append(r.containers(spec.Get("initContainers"), true), r.containers(spec.Get("containers"), false)...),
+		Containers: append(r.containers(spec.Get("initContainers"), true),
+			r.containers(spec.Get("containers"), false)...),
 	}
 	sysctls := r.expect(spec.Get("securityContext", "sysctls"), yamldoc.List)
 	w.OverheadSpan, w.SysctlsSpan = r.span(spec.Get("overhead")), r.span(sysctls)

@@ -38,7 +38,8 @@ func TestEveryWorkloadKind(t *testing.T) {
 	for _, w := range manifests.Workloads {
 		got = append(got, fmt.Sprintf("%s:%d", w.Kind, w.RuntimeClass.Span.Line()))
 	}
-	const want = "Pod:1 PodTemplate:2 ReplicationController:3 Job:4 CronJob:5 Deployment:6 DaemonSet:8 StatefulSet:9 ReplicaSet:10"
+	const want = "Pod:1 PodTemplate:2 ReplicationController:3 Job:4 CronJob:5 Deployment:6 DaemonSet:8 StatefulSet:9 " +
+		"ReplicaSet:10"
 	if strings.Join(got, " ") != want {
 		t.Errorf("got %v", got)
 	}
@@ -68,7 +69,8 @@ func TestASharedFileIsParsedOnce(t *testing.T) {
 }
 
 func FuzzReadManifests(f *testing.F) {
-	f.Add("kind: List\nitems:\n- &p {kind: Pod, spec: {hostIPC: on, securityContext: {sysctls: [{name: a/b.c, value: 1}, 3]}}}\n- *p\n")
+	f.Add("kind: List\nitems:\n- &p {kind: Pod, spec: {hostIPC: on, securityContext: {sysctls: [{name: a/b.c, value: " +
+		"1}, 3]}}}\n- *p\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		manifests, _ := readManifest(&source.File{Data: []byte(text)})
 		for _, w := range manifests.Workloads {

@@ -83,7 +83,9 @@ func gather(runs []*Starts) ([]*kube.Workload, map[source.Span]*whereabouts) {
 // add takes in one target. Its releases are named only if they disagree.
 func (at *whereabouts) add(runs []*Starts, workload int) {
 	at.targets++
-	disagree := slices.ContainsFunc(runs, func(run *Starts) bool { return run.stopped[workload] != runs[0].stopped[workload] })
+	disagree := slices.ContainsFunc(runs, func(run *Starts) bool {
+		return run.stopped[workload] != runs[0].stopped[workload]
+	})
 	if !disagree {
 		runs = runs[:1]
 	}

@@ -60,7 +60,8 @@ func Of(target *lint.Target, result *merge.Result, verdict lint.Verdict) (*Node,
 	explained := slices.ContainsFunc(n.forAll, func(o Obstacle) bool { return o.Finding.Outcome != lint.OK })
 	if (verdict.Outcome != lint.OK || result.Partial) && !explained {
 		n.forAll = append(n.forAll, Obstacle{lint.NodeStart, true, &lint.Finding{
-			Severity: lint.Error, Message: "containerd does not start on its files as they are", Help: "`ctrdlint check` says why",
+			Severity: lint.Error, Message: "containerd does not start on its files as they are",
+			Help: "`ctrdlint check` says why",
 		}})
 	}
 	return n, nil

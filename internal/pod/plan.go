@@ -101,7 +101,8 @@ func (p *planner) plan() (Plan, error) {
 	for _, obstacle := range p.obstacles {
 		found := obstacle.Finding
 		plan.Findings = append(plan.Findings, finding{
-			obstacle.Step.String(), obstacle.Stops, found.Rule, p.shown(found.Message), p.shown(found.Help), show.PlaceOf(found.Span),
+			obstacle.Step.String(), obstacle.Stops, found.Rule, p.shown(found.Message), p.shown(found.Help),
+			show.PlaceOf(found.Span),
 		})
 		if obstacle.Stops && plan.FailsAt == "" {
 			plan.FailsAt = obstacle.Step.String()
@@ -114,7 +115,8 @@ func (p *planner) plan() (Plan, error) {
 // add records an obstacle, unless another image has met it.
 func (p *planner) add(obstacle Obstacle) {
 	isSame := func(known Obstacle) bool {
-		return known.Finding.Message == obstacle.Finding.Message && placeOf(known.Finding.Span) == placeOf(obstacle.Finding.Span)
+		return known.Finding.Message == obstacle.Finding.Message &&
+			placeOf(known.Finding.Span) == placeOf(obstacle.Finding.Span)
 	}
 	if !slices.ContainsFunc(p.obstacles, isSame) {
 		p.obstacles = append(p.obstacles, obstacle)
@@ -135,7 +137,8 @@ func (p *planner) assumptions() []string {
 	}
 	class := p.Manifests.ClassOf(w)
 	if class == nil && w.RuntimeClass.Text != "" {
-		assumed = append(assumed, fmt.Sprintf("RuntimeClass %s has a handler of the same name; add the class with --manifests", w.RuntimeClass.Text))
+		assumed = append(assumed, fmt.Sprintf("RuntimeClass %s has a handler of the same name; add the class "+
+			"with --manifests", w.RuntimeClass.Text))
 	}
 	if p.Kubelet.Fit(w, class) == kube.MayFit {
 		assumed = append(assumed, "the node has the labels that the Pod selects")

@@ -31,7 +31,8 @@ type record struct {
 func TestRecorded(t *testing.T) {
 	t.Parallel()
 	block := func(kind string) string { return fmt.Sprintf("-----BEGIN %s-----\nAAAA\n-----END %[1]s-----\n", kind) }
-	certificates := strings.NewReplacer("@CA@", block("CERTIFICATE"), "@CERT@", block("CERTIFICATE"), "@KEY@", block("PRIVATE KEY"))
+	certificates := strings.NewReplacer("@CA@", block("CERTIFICATE"), "@CERT@", block("CERTIFICATE"), "@KEY@",
+		block("PRIVATE KEY"))
 	for _, c := range fixture.Cases(t, "runtime/*.txtar") {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()

@@ -95,12 +95,14 @@ func (p *planner) sysctls() []sysctl {
 	if !w.HostNetwork.On && p.Settings.Get(keys.Runtime, "enable_unprivileged_ports").Bool() {
 		set("net.ipv4.ip_unprivileged_port_start", "0", "containerd")
 	}
-	if !w.HostNetwork.On && p.Settings.Get(keys.Runtime, "enable_unprivileged_icmp").Bool() && p.namespaces().User == modeNode {
+	if !w.HostNetwork.On && p.Settings.Get(keys.Runtime, "enable_unprivileged_icmp").Bool() &&
+		p.namespaces().User == modeNode {
 		set("net.ipv4.ping_group_range", "0 2147483647", "containerd")
 	}
 	for _, written := range slices.Sorted(maps.Keys(p.Kubelet.DefaultSysctls)) {
 		namespace := p.Kubelet.Minor.NamespaceOf(kube.Dotted(written))
-		if _, shared := w.Sharing(namespace); p.Kubelet.Enabled(kube.DefaultPodSysctls) && namespace != kube.NodeLevel && !shared.On {
+		if _, shared := w.Sharing(namespace); p.Kubelet.Enabled(kube.DefaultPodSysctls) && namespace != kube.NodeLevel &&
+			!shared.On {
 			set(kube.Dotted(written), p.Kubelet.DefaultSysctls[written].Text, "kubelet")
 		}
 	}

@@ -18,12 +18,14 @@ var (
 	}
 	SandboxControllerService = Defect{
 		"sandbox-controller-service", "1.7, 2.0.0-2.0.8, 2.1.0-2.1.7, 2.2.0-2.2.3", "2.0.9, 2.1.8, 2.2.4, 2.3.0",
-		"the gRPC sandbox controller service drops the netns, rootfs and annotations of a request and, from 1.7.2, publishes bad event topics",
+		"the gRPC sandbox controller service drops the netns, rootfs and annotations of a request and, from 1.7.2, " +
+			"publishes bad event topics",
 		upstream + "pull/13260",
 	}
 	SandboxImageAuth = Defect{
 		"sandbox-image-auth", "2.0.0", "2.0.1",
-		"with config_path set, registry.configs credentials are not used to pull the sandbox image", upstream + "commit/986088866",
+		"with config_path set, registry.configs credentials are not used to pull the sandbox image",
+		upstream + "commit/986088866",
 	}
 	IgnoredRanges = Defect{
 		"ignored-ranges", "2.1.0-2.1.4", "2.1.5",
@@ -31,7 +33,8 @@ var (
 	}
 	RuntimeSnapshotterLabels = Defect{
 		"runtime-snapshotter-labels", "2.2.0-2.2.1", "2.2.2",
-		"an image that is already pulled is unpacked for a runtime's remote snapshotter without its layer labels (earlier lines may be affected too)",
+		"an image that is already pulled is unpacked for a runtime's remote snapshotter without its layer labels " +
+			"(earlier lines may be affected too)",
 		upstream + "commit/a5f83d8c2",
 	}
 	DefaultPathWithMirrors = Defect{
@@ -43,16 +46,21 @@ var (
 // Defects returns every known defect.
 func Defects() []Defect {
 	return []Defect{
-		SandboxImageLookup, SandboxControllerService, SandboxImageAuth, IgnoredRanges, RuntimeSnapshotterLabels, DefaultPathWithMirrors,
+		SandboxImageLookup, SandboxControllerService, SandboxImageAuth, IgnoredRanges, RuntimeSnapshotterLabels,
+		DefaultPathWithMirrors,
 		{
 			"erofs-differ", "2.3.0", "2.3.1",
-			"with no unpack_config, on a kernel with erofs and without a recent mkfs.erofs, CRI does not start", upstream + "commit/ccc3bd7b9",
+			"with no unpack_config, on a kernel with erofs and without a recent mkfs.erofs, CRI does not start",
+			upstream + "commit/ccc3bd7b9",
 		},
-		{"stream-keys-dropped", DropsStreamKeys, "2.0.1", "migration drops the streaming server's settings", upstream + "commit/be5eda069"},
-		{"hosts-without-host-table", NeedsHostTable, "1.7.32", "a hosts.toml with no host table is dropped", upstream + "commit/24007441d"},
+		{"stream-keys-dropped", DropsStreamKeys, "2.0.1", "migration drops the streaming server's settings",
+			upstream + "commit/be5eda069"},
+		{"hosts-without-host-table", NeedsHostTable, "1.7.32", "a hosts.toml with no host table is dropped",
+			upstream + "commit/24007441d"},
 		{
 			"config-path-list", PullsThroughTransfer, "",
-			"transfer pull takes a config_path with colons for one directory", upstream + "blob/v2.3.4/internal/cri/server/images/image_pull.go",
+			"transfer pull takes a config_path with colons for one directory",
+			upstream + "blob/v2.3.4/internal/cri/server/images/image_pull.go",
 		},
 		{
 			"stats-period-zero", "1.6+", "",

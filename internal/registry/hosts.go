@@ -169,7 +169,9 @@ func isText(node *tomldoc.Node) bool {
 }
 
 func isListOf(node *tomldoc.Node, fits func(*tomldoc.Node) bool) bool {
-	return node.Kind == tomldoc.Array && !slices.ContainsFunc(node.Items, func(item *tomldoc.Node) bool { return !fits(item) })
+	return node.Kind == tomldoc.Array && !slices.ContainsFunc(node.Items, func(item *tomldoc.Node) bool {
+		return !fits(item)
+	})
 }
 
 func isTexts(node *tomldoc.Node) bool { return isText(node) || isListOf(node, isText) }

@@ -33,7 +33,8 @@ func compile(releases fs.FS) ([]byte, error) {
 			}
 		}
 	}
-	return format.Source(fmt.Appendf(nil, "%svar lines = []Version{\n%s}\n\nvar schemas = []schema{\n%s}\n\n%s", header, &newest, &schemas, &tables.declarations))
+	return format.Source(fmt.Appendf(nil, "%svar lines = []Version{\n%s}\n\nvar schemas = []schema{\n%s}\n\n%s", header,
+		&newest, &schemas, &tables.declarations))
 }
 
 // printer declares each distinct table once, so that releases share what they have in common.

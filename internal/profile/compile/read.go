@@ -94,7 +94,8 @@ func set(f *profile.Field, key tomldoc.Key, value any) {
 	switch value {
 	case opensTable:
 	case opensItem:
-		f.Kind, f.Members = profile.List, append(f.Members, &profile.Field{Name: strconv.Itoa(len(f.Members)), Kind: profile.Struct})
+		f.Kind = profile.List
+		f.Members = append(f.Members, &profile.Field{Name: strconv.Itoa(len(f.Members)), Kind: profile.Struct})
 	default:
 		f.Kind, f.Default = kindOf(value), value
 	}

@@ -72,7 +72,8 @@ func TestArguments(t *testing.T) {
 
 func TestExpansionIsBounded(t *testing.T) {
 	service, files := load(map[string]string{
-		unit: "[Service]\nEnvironment=A=" + strings.Repeat("x", 100_000) + "\nExecStart=/bin/a" + strings.Repeat(" $A ${A}", 10_000),
+		unit: "[Service]\nEnvironment=A=" + strings.Repeat("x", 100_000) + "\nExecStart=/bin/a" +
+			strings.Repeat(" $A ${A}", 10_000),
 	})
 	if service.Arguments("a"); files.Err == nil || !strings.Contains(files.Err.Error(), unit+": expands") {
 		t.Errorf("got %v", files.Err)

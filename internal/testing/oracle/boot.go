@@ -29,9 +29,9 @@ type Start struct {
 var ErrNoVerdict = errors.New("the log shows no verdict")
 
 const (
-	bootLimit = 10 * time.Second
+	bootLimit = 30 * time.Second
 	// settle is how long a daemon must live after it has booted: some faults end it only then.
-	settle = 400 * time.Millisecond
+	settle = 2 * time.Second
 )
 
 // Boot starts the daemon on a tree, and stops it again.
@@ -48,12 +48,14 @@ func (b Binary) Boot(tree fstest.MapFS) (Start, error) {
 		}
 		stop := time.AfterFunc(bootLimit, func() { _ = command.Process.Kill() })
 		for lines := bufio.NewScanner(output); lines.Scan(); {
-			if log = append(log, lines.Text()); strings.Contains(lines.Text(), "successfully booted") {
+			log = append(log, lines.Text())
+			if strings.Contains(lines.Text(), "successfully booted") {
 				stop.Reset(settle)
 			}
 		}
 		died = stop.Stop()
-		if _ = command.Wait(); command.ProcessState.ExitCode() == sandboxFailed {
+		_ = command.Wait()
+		if command.ProcessState.ExitCode() == sandboxFailed {
 			return errors.New(strings.Join(log, "\n"))
 		}
 		return nil
@@ -81,7 +83,8 @@ func verdict(log []string, died bool) (Start, error) {
 		if died && lastWords.MatchString(line) {
 			return Start{Outcome: lint.Exits, Reason: line}, nil
 		}
-		if event, names := pluginEvent.FindStringSubmatch(line), pluginName.FindAllStringSubmatch(line, -1); event != nil && names != nil {
+		if event, names := pluginEvent.FindStringSubmatch(line), pluginName.FindAllStringSubmatch(line, -1); event != nil &&
+			names != nil {
 			name := names[0][1]
 			if last := names[len(names)-1]; !strings.HasPrefix(last[0], "plugin") {
 				name = last[1]
@@ -93,7 +96,9 @@ func verdict(log []string, died bool) (Start, error) {
 			}
 		}
 	}
-	hasServers := slices.ContainsFunc(start.Tried, func(name string) bool { return strings.HasPrefix(name, "io.containerd.server.") })
+	hasServers := slices.ContainsFunc(start.Tried, func(name string) bool {
+		return strings.HasPrefix(name, "io.containerd.server.")
+	})
 	switch {
 	case died:
 		start.Outcome = lint.Exits

@@ -82,7 +82,8 @@ func (j judge) simulate(files fstest.MapFS) *merge.Result {
 
 // isComparable leaves out the trees on which containerd's dump is random, or passes what its daemon does not.
 func isComparable(result *merge.Result) bool {
-	return !slices.ContainsFunc(result.Writes, func(write *merge.Write) bool { return write.Code == merge.ReasonShortAndFullName }) &&
+	return !slices.ContainsFunc(result.Writes,
+		func(write *merge.Write) bool { return write.Code == merge.ReasonShortAndFullName }) &&
 		!slices.ContainsFunc(result.Faults, func(fault merge.Fault) bool { return fault.Kind == merge.FaultImport })
 }
 
@@ -139,22 +140,28 @@ func TestDifferential(t *testing.T) {
 					}
 				}
 			}
-			t.Logf("%d dumps equal, %d refused by both, %d not comparable; %d changed values as the ledger says", loaded, refused, skipped, changed)
+			t.Logf("%d dumps equal, %d refused by both, %d not comparable; %d changed values as the ledger says", loaded,
+				refused, skipped, changed)
 		})
 	}
 }
 
-func (j judge) changeOne(seed uint64, files fstest.MapFS, result *merge.Result, before fixture.Flat) (tried bool, problem string) {
-	candidates := slices.DeleteFunc(slices.Clone(result.Writes), func(write *merge.Write) bool { return otherValue(write) == nil })
+func (j judge) changeOne(seed uint64, files fstest.MapFS, result *merge.Result, before fixture.Flat) (tried bool,
+	problem string) {
+	candidates := slices.DeleteFunc(slices.Clone(result.Writes), func(write *merge.Write) bool {
+		return otherValue(write) == nil
+	})
 	if len(candidates) == 0 {
 		return false, ""
 	}
 	write := candidates[rand.New(rand.NewPCG(seed, 1)).IntN(len(candidates))]
 	span := write.ValueSpan
-	files[span.File.Name] = &fstest.MapFile{Data: slices.Concat(span.File.Data[:span.Start], []byte(tomldoc.Format(otherValue(write))), span.File.Data[span.End:])}
+	files[span.File.Name] = &fstest.MapFile{Data: slices.Concat(span.File.Data[:span.Start],
+		[]byte(tomldoc.Format(otherValue(write))), span.File.Data[span.End:])}
 	after, _ := j.dump(files)
 	if moved := !maps.Equal(before, after); moved != (write.Fate == merge.InEffect || isPrinted(result, write)) {
-		return true, fmt.Sprintf("the fate of %s is %q, but changing it moves the real dump: %t", write.Span, write.Fate, moved)
+		return true, fmt.Sprintf("the fate of %s is %q, but changing it moves the real dump: %t", write.Span, write.Fate,
+			moved)
 	}
 	return true, ""
 }

@@ -46,7 +46,8 @@ var slots = sync.OnceValue(func() (all []slot) {
 	for _, line := range slices.Backward(release.Lines()) {
 		visit(nil, profile.Of(line).Root, profile.Of(line))
 	}
-	return append(all, slot{tomldoc.Key{"plugins", "io.containerd.example.v1.absent", "size"}, &profile.Field{Kind: profile.Int}})
+	return append(all, slot{tomldoc.Key{"plugins", "io.containerd.example.v1.absent", "size"},
+		&profile.Field{Kind: profile.Int}})
 })
 
 type generator struct {
@@ -70,18 +71,23 @@ func generate(seed uint64, version int, lacks []string) tree {
 		g.addFocus()
 	}
 	usual := pick(g, 2, 2, version, min(version, 3), 0)
-	root := file{path: "config.toml", imports: pick(g, []string{"/etc/containerd/conf.d/*.toml"}, []string{"conf.d/*.toml"}, []string{"conf.d/*", "conf.d/*.toml", "conf.d/*"})}
+	root := file{path: "config.toml", imports: pick(g, []string{"/etc/containerd/conf.d/*.toml"},
+		[]string{"conf.d/*.toml"}, []string{"conf.d/*", "conf.d/*.toml", "conf.d/*"})}
 	files := tree{root}
 	for _, name := range g.Perm(4)[:g.IntN(4)] {
-		files = append(files, file{path: []string{"conf.d/10-a.toml", "conf.d/2-b.toml", "conf.d/Z.toml", "conf.d/z.conf"}[name]})
+		files = append(files, file{path: []string{"conf.d/10-a.toml", "conf.d/2-b.toml", "conf.d/Z.toml",
+			"conf.d/z.conf"}[name]})
 	}
 	if g.oneIn(4) {
 		parent := &files[g.IntN(len(files))]
-		parent.imports = append(parent.imports, pick(g, "/etc/containerd/nested/c.toml", "/etc/containerd/*/c.toml", "/etc/containerd/conf.d/../nested/*"))
-		files = append(files, file{path: "nested/c.toml", imports: pick(g, nil, []string{"../config.toml"}, []string{"c.toml", "../conf.d/*.conf"})})
+		parent.imports = append(parent.imports,
+			pick(g, "/etc/containerd/nested/c.toml", "/etc/containerd/*/c.toml", "/etc/containerd/conf.d/../nested/*"))
+		files = append(files, file{path: "nested/c.toml",
+			imports: pick(g, nil, []string{"../config.toml"}, []string{"c.toml", "../conf.d/*.conf"})})
 	}
 	for i := range files {
-		if files[i].version = usual; g.oneIn(5) {
+		files[i].version = usual
+		if g.oneIn(5) {
 			files[i].version = pick(g, 0, 1, 2, 2, version, version, min(version, 3), version+g.IntN(2))
 		}
 		files[i].style = g.Uint64()
@@ -94,9 +100,11 @@ func generate(seed uint64, version int, lacks []string) tree {
 
 // addFocus adds a few neighbouring keys, often from the tables in which migration does most.
 func (g *generator) addFocus() {
-	theme := pick(g, "", "", "", "", "runtimes", "containerd.", "registry", ".cni.", "grpc.", "ttrpc", "debug", "metrics", "proxy_plugins", "_plugins", "sandbox", "task", "shim.v1", "snapshot", "monitor", "unpack")
+	theme := pick(g, "", "", "", "", "runtimes", "containerd.", "registry", ".cni.", "grpc.", "ttrpc", "debug",
+		"metrics", "proxy_plugins", "_plugins", "sandbox", "task", "shim.v1", "snapshot", "monitor", "unpack")
 	themed := slices.DeleteFunc(slices.Clone(slots()), func(each slot) bool {
-		return !strings.Contains(strings.ReplaceAll(each.key.String(), "io.containerd.grpc.", ""), theme) || len(each.key) > 1 && slices.Contains(g.lacks, each.key[1])
+		return !strings.Contains(strings.ReplaceAll(each.key.String(), "io.containerd.grpc.", ""), theme) ||
+			len(each.key) > 1 && slices.Contains(g.lacks, each.key[1])
 	})
 	for range 1 + g.IntN(4) {
 		g.focus = append(g.focus, pick(g, themed...))
@@ -183,7 +191,8 @@ func (g *generator) value(chosen slot) any {
 	case name == "runtime_type" && !zero:
 		return pick(g, profile.RuncType, "io.containerd.kata.v2")
 	case name == "disabled_plugins" || name == "required_plugins" && len(chosen.key) == 1:
-		plugins := []any{keys.CRI, keys.Images, keys.Runtime, keys.ShimManager, keys.Task, keys.GRPC, keys.RenamedPlugins[0].Old, keys.RenamedPlugins[0].New, "cri"}
+		plugins := []any{keys.CRI, keys.Images, keys.Runtime, keys.ShimManager, keys.Task, keys.GRPC,
+			keys.RenamedPlugins[0].Old, keys.RenamedPlugins[0].New, "cri"}
 		return []any{pick(g, plugins...), pick(g, plugins...)}[:min(number, 2)]
 	}
 	switch chosen.field.Kind {

@@ -28,7 +28,8 @@ type trialMaker struct {
 
 func generateTrial(seed uint64, newest int, certificate, key string) oracle.Trial {
 	m := &trialMaker{
-		Rand: rand.New(rand.NewPCG(seed, 2)), certificate: certificate, key: key, files: fstest.MapFS{}, tables: map[string]string{},
+		Rand: rand.New(rand.NewPCG(seed, 2)), certificate: certificate, key: key, files: fstest.MapFS{},
+		tables: map[string]string{},
 	}
 	m.version = 2 + m.IntN(newest-1)
 	m.write("etc/pki/ca.crt", certificate)
@@ -36,7 +37,8 @@ func generateTrial(seed uint64, newest int, certificate, key string) oracle.Tria
 	m.write("etc/pki/both.pem", certificate+key)
 	m.write("etc/pki/garbage.crt", "garbage")
 
-	domains := []string{"docker.io", m.of("reg.test", "reg.test:5000"), m.of("localhost", "localhost:5000", "127.0.0.1:5000", "other.test")}
+	domains := []string{"docker.io", m.of("reg.test", "reg.test:5000"),
+		m.of("localhost", "localhost:5000", "127.0.0.1:5000", "other.test")}
 	m.addRegistries(domains)
 	m.addNetwork()
 	pods := m.addRuntimes()
@@ -54,7 +56,8 @@ func generateTrial(seed uint64, newest int, certificate, key string) oracle.Tria
 	}
 	m.write("etc/containerd/config.toml", config)
 	return oracle.Trial{Files: m.files, Domains: domains, Pods: pods, Hosts: []string{
-		"localhost", "docker.io", "registry-1.docker.io", "registry.k8s.io", "reg.test", "other.test", "m1.test", "m2.test", "m3.test",
+		"localhost", "docker.io", "registry-1.docker.io", "registry.k8s.io", "reg.test", "other.test", "m1.test", "m2.test",
+		"m3.test",
 	}}
 }
 
@@ -88,13 +91,16 @@ func (m *trialMaker) addRegistries(domains []string) {
 	case 1: // The release's default decides whether the folders are read.
 		m.addFolders(domains)
 	default:
-		m.set(m.of(`"`+certs+`"`, `"`+certs+`"`, `"`+certs+`/"`, `"/etc/none:`+certs+`"`), keys.Images, "registry", "config_path")
+		m.set(m.of(`"`+certs+`"`, `"`+certs+`"`, `"`+certs+`/"`, `"/etc/none:`+certs+`"`), keys.Images, "registry",
+			"config_path")
 		m.addFolders(domains)
 	}
 	if m.chance(3) {
-		host := m.of("registry-1.docker.io", "docker.io", "reg.test", "reg.test:443", "reg.test:5000", "m1.test", "m1.test:5000", "*")
+		host := m.of("registry-1.docker.io", "docker.io", "reg.test", "reg.test:443", "reg.test:5000", "m1.test",
+			"m1.test:5000", "*")
 		m.set(m.of(
-			`{ username = "ci", password = "example" }`, `{ username = "ci", password = "example" }`, `{ auth = "Y2k6ZXhhbXBsZQ==" }`,
+			`{ username = "ci", password = "example" }`, `{ username = "ci", password = "example" }`,
+			`{ auth = "Y2k6ZXhhbXBsZQ==" }`,
 			`{ auth = "ci:example" }`, `{ password = "example" }`, `{ username = "ci" }`,
 		), keys.Images, "registry", "configs", host, "auth")
 	}
@@ -104,7 +110,8 @@ func (m *trialMaker) addRegistries(domains []string) {
 		m.set("true", keys.Images, "use_local_image_pull")
 	}
 	if m.chance(4) {
-		m.set(m.of(`"reg.test/pause:1"`, `"pause"`, `"reg.test:5000/pause:1"`, `"https://reg.test/pause:1"`), keys.Images, "pinned_images", "sandbox")
+		m.set(m.of(`"reg.test/pause:1"`, `"pause"`, `"reg.test:5000/pause:1"`, `"https://reg.test/pause:1"`), keys.Images,
+			"pinned_images", "sandbox")
 	}
 }
 
@@ -115,7 +122,8 @@ func (m *trialMaker) address(host string) string {
 func (m *trialMaker) addMirrors(domains []string) {
 	for _, name := range append([]string{"*", "registry-1.docker.io"}, domains...) {
 		if m.chance(2) {
-			endpoints := fmt.Sprintf("[%q, %q]", m.address("m1.test")+m.of("", "", "/v2/cache"), m.address(m.of("m2.test", "reg.test")))
+			endpoints := fmt.Sprintf("[%q, %q]", m.address("m1.test")+m.of("", "", "/v2/cache"),
+				m.address(m.of("m2.test", "reg.test")))
 			m.set(endpoints, keys.Images, "registry", "mirrors", name, "endpoint")
 		}
 	}
@@ -138,7 +146,8 @@ func (m *trialMaker) addFolders(domains []string) {
 		case kind < 17:
 			m.write(folder+"/hosts.toml", m.hostsFile())
 		case kind < 19:
-			m.write(folder+"/"+m.of("ca.crt", "client.cert", "ca.pem"), m.of(m.certificate, m.certificate, m.certificate+m.key, "garbage"))
+			m.write(folder+"/"+m.of("ca.crt", "client.cert", "ca.pem"),
+				m.of(m.certificate, m.certificate, m.certificate+m.key, "garbage"))
 			if m.chance(3) {
 				m.write(folder+"/client.key", m.key)
 			}
@@ -152,19 +161,23 @@ func (m *trialMaker) hostsFile() string {
 	text := m.maybe(2, fmt.Sprintf("server = %q", m.address("reg.test")), `server = "https://registry-1.docker.io"`,
 		fmt.Sprintf("server = %q", m.address("other.test")), `server = "https://docker.io"`) + m.hostKeys()
 	for _, mirror := range []string{"m1.test", "m2.test", "m3.test"}[:m.IntN(4)] {
-		text += fmt.Sprintf("[host.%q]\n", m.address(mirror)+m.of("", "", "", "/", "/v2", "/cache", "/v2/cache")) + m.hostKeys()
+		text += fmt.Sprintf("[host.%q]\n", m.address(mirror)+m.of("", "", "", "/", "/v2", "/cache", "/v2/cache")) +
+			m.hostKeys()
 	}
 	return text + m.maybe(25, "[open", `dial_timeout = "soon"`, `header = "x"`)
 }
 
 func (m *trialMaker) hostKeys() string {
-	return m.maybe(2, `capabilities = ["pull", "resolve"]`, `capabilities = ["Resolve", "pull", "push"]`, `capabilities = ["pull"]`,
+	return m.maybe(2, `capabilities = ["pull", "resolve"]`, `capabilities = ["Resolve", "pull", "push"]`,
+		`capabilities = ["pull"]`,
 		`capabilities = ["resolve"]`, `capabilities = ["push"]`, `capabilities = []`) +
 		m.maybe(5, "skip_verify = true", "skip_verify = false", "insecure = true") +
 		m.maybe(8, "override_path = true") +
-		m.maybe(8, `ca = "/etc/pki/ca.crt"`, `ca = ["../../../pki/ca.crt"]`, `ca = []`, `ca = "ca.crt"`, `ca = "/etc/pki/garbage.crt"`) +
+		m.maybe(8, `ca = "/etc/pki/ca.crt"`, `ca = ["../../../pki/ca.crt"]`, `ca = []`, `ca = "ca.crt"`,
+			`ca = "/etc/pki/garbage.crt"`) +
 		m.maybe(12, `client = "/etc/pki/both.pem"`, `client = [["/etc/pki/ca.crt", "/etc/pki/client.key"]]`, `client = []`,
-			`client = "/etc/pki/client.key"`, `client = ["/etc/pki/ca.crt", "/etc/pki/client.key"]`, `client = [["/etc/pki/both.pem", ""]]`)
+			`client = "/etc/pki/client.key"`, `client = ["/etc/pki/ca.crt", "/etc/pki/client.key"]`,
+			`client = [["/etc/pki/both.pem", ""]]`)
 }
 
 func (m *trialMaker) addNetwork() {
@@ -174,19 +187,24 @@ func (m *trialMaker) addNetwork() {
 	)
 	m.write("etc/cni/net.d/20-pods.conflist", list)
 	if m.chance(4) {
-		m.write("etc/cni/net.d/"+m.of("10", "10", "30")+m.of("-other.conf", "-other.conflist", "-other.json", "-other.yaml"), m.of(
-			single, single, list, list, "", strings.Replace(list, "}]", "},]", 1), strings.Replace(list, `"name": "pods", `, "", 1),
+		m.write("etc/cni/net.d/"+m.of("10", "10", "30")+m.of("-other.conf", "-other.conflist", "-other.json",
+			"-other.yaml"), m.of(
+			single, single, list, list, "", strings.Replace(list, "}]", "},]", 1),
+			strings.Replace(list, `"name": "pods", `, "", 1),
 			strings.Replace(single, `"name": "pods", `, "", 1), strings.Replace(list, `"1.0.0"`, "1", 1),
-			strings.Replace(list, `"type"`, `"kind"`, 1), `{"cniVersion": "1.0.0", "name": "pods", "plugins": []}`, "\uFEFF"+list))
+			strings.Replace(list, `"type"`, `"kind"`, 1), `{"cniVersion": "1.0.0", "name": "pods", "plugins": []}`,
+			"\uFEFF"+list))
 	}
 }
 
 func (m *trialMaker) addDevice() {
 	m.set("true", keys.Runtime, "enable_cdi")
-	edits := m.of("env: [NIC=0]", "env: [NIC=0]", "Env: [NIC=0]", "env: [NIC]", "env: []", "environment: [NIC=0]", "additionalGids: [5]",
+	edits := m.of("env: [NIC=0]", "env: [NIC=0]", "Env: [NIC=0]", "env: [NIC]", "env: []", "environment: [NIC=0]",
+		"additionalGids: [5]",
 		"{env: [NIC=0], hooks: [{hookName: start, path: /pause}]}", "mounts: [{hostPath: /etc/hosts}]",
 		"mounts: [{hostPath: /etc/hosts, containerPath: /hosts, type: bind, options: [bind]}]")
-	spec := fmt.Sprintf("cdiVersion: %q\nkind: example.com/nic\ndevices:\n  - name: first\n    containerEdits:\n      %s\n%s",
+	spec := fmt.Sprintf("cdiVersion: %q\nkind: example.com/nic\ndevices:\n  - name: first\n    "+
+		"containerEdits:\n      %s\n%s",
 		m.of("0.2.0", "0.3.0", "0.5.0", "0.6.0", "0.7.0", "0.7.0", "1.0.0", "1.1.0", "0.6"), edits,
 		m.maybe(5, "annotations: {a: b}", "  - {name: '0', containerEdits: {env: [A=1]}}", "  - {name: second}"))
 	m.write("etc/cdi/nic.yaml", spec)
@@ -205,7 +223,8 @@ func (m *trialMaker) addRuntimes() []oracle.Pod {
 	}
 	switch m.IntN(9) {
 	case 0:
-		set("runtime_path", m.of(`"`+oracle.Tools+`/containerd-shim-runc-v2"`, `"bin/shim"`, `"containerd-shim-runc-v2"`, `"/usr/bin/absent"`))
+		set("runtime_path", m.of(`"`+oracle.Tools+`/containerd-shim-runc-v2"`, `"bin/shim"`, `"containerd-shim-runc-v2"`,
+			`"/usr/bin/absent"`))
 	case 1:
 		set("sandboxer", m.of(`"podsandbox"`, `"shim"`, `"pod-sandbox"`, `""`))
 	case 2:
@@ -214,7 +233,8 @@ func (m *trialMaker) addRuntimes() []oracle.Pod {
 		set("base_runtime_spec", `"/etc/containerd/spec.json"`)
 		m.write("etc/containerd/spec.json", m.of(`{"process": {}}`, `{"process": {"cwd": ""}}`, workingSpec, workingSpec))
 	case 4:
-		set("options", m.of(`{ BinaryName = "`+oracle.Tools+`/runc" }`, `{ BinaryName = "/usr/bin/absent" }`, `{ IoUid = -1 }`,
+		set("options", m.of(`{ BinaryName = "`+oracle.Tools+`/runc" }`, `{ BinaryName = "/usr/bin/absent" }`,
+			`{ IoUid = -1 }`,
 			`{ NoNewKeyring = "yes" }`, `{ NoNewKeyring = true }`, `{ Unknown = 1 }`))
 	case 5:
 		set("snapshotter", m.of(`"native"`, `"overlayfs"`, `"absent"`))
@@ -234,5 +254,6 @@ func (m *trialMaker) addRuntimes() []oracle.Pod {
 }
 
 const workingSpec = `{"ociVersion": "1.1.0", "process": {"cwd": "/"}, "root": {"path": "rootfs"},
-	"mounts": [{"destination": "/proc", "type": "proc", "source": "proc"}, {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"}],
+	"mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
+		{"destination": "/dev", "type": "tmpfs", "source": "tmpfs"}],
 	"linux": {"namespaces": [{"type": "pid"}, {"type": "ipc"}, {"type": "uts"}, {"type": "mount"}, {"type": "network"}]}}`

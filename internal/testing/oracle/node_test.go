@@ -186,7 +186,8 @@ func runNode(root string) error {
 
 // furnish builds the node in memory, and makes it the root. runc cannot work in a mere chroot.
 func furnish(root string, trial Trial) error {
-	if err := errors.Join(syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""), mount("tmpfs", root)); err != nil {
+	if err := errors.Join(syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""),
+		mount("tmpfs", root)); err != nil {
 		return err
 	}
 	self, err := os.Executable()

@@ -44,7 +44,8 @@ func TestProfiles(t *testing.T) {
 			}
 			known := profile.Of(binary.Release).PluginNames()
 			for _, plugin := range slices.Concat(known, start.Tried) {
-				if slices.Contains(known, plugin) != slices.Contains(start.Tried, plugin) && !strings.HasSuffix(plugin, ".btrfs") && !slices.Contains(j.lacks, plugin) {
+				if slices.Contains(known, plugin) != slices.Contains(start.Tried, plugin) &&
+					!strings.HasSuffix(plugin, ".btrfs") && !slices.Contains(j.lacks, plugin) {
 					t.Errorf("only one of the profile and the daemon has the plugin %s", plugin)
 				}
 			}
@@ -58,7 +59,9 @@ func TestRecord(t *testing.T) {
 		t.Skip("only with -record")
 	}
 	// A build that lacks plugins does not speak for its release.
-	binaries := slices.DeleteFunc(oracle.Binaries(t), func(binary oracle.Binary) bool { return len(newJudge(t, binary).lacks) > 0 })
+	binaries := slices.DeleteFunc(oracle.Binaries(t), func(binary oracle.Binary) bool {
+		return len(newJudge(t, binary).lacks) > 0
+	})
 	for _, binary := range binaries {
 		recordDefaults(t, binary)
 	}
@@ -84,7 +87,8 @@ func recordDefaults(t *testing.T, binary oracle.Binary) {
 	text = bytes.Replace(text, []byte(`imports = ["`+merge.DefaultConfig+`"]`), []byte("imports = []"), 1)
 	err = os.WriteFile(fixture.Path("conformance/defaults/"+binary.Name+".toml"), text, 0o644)
 	if folder := filepath.Join("..", "..", "profile", "releases", binary.Name); err == nil {
-		if err = os.WriteFile(filepath.Join(folder, "defaults.toml"), text, 0o644); errors.Is(err, os.ErrNotExist) {
+		err = os.WriteFile(filepath.Join(folder, "defaults.toml"), text, 0o644)
+		if errors.Is(err, os.ErrNotExist) {
 			return // Only the newest patch of a line has a folder.
 		}
 	}
@@ -158,7 +162,8 @@ func saveRecords(t *testing.T, c fixture.Case, records []fixture.Record) {
 		lines := make([][]byte, len(records))
 		for i, record := range records {
 			var err error
-			if lines[i], err = json.Marshal(record); err != nil {
+			lines[i], err = json.Marshal(record)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

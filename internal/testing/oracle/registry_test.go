@@ -97,7 +97,8 @@ func (r *registry) addImage() error {
 	err := errors.Join(archive.AddFS(fstest.MapFS{"pause": {Data: pauseProgram(), Mode: 0o755}}), archive.Close())
 	describe := func(kind string, data []byte) string {
 		r.blobs[digestOf(data)] = data
-		return fmt.Sprintf(`{"mediaType": "application/vnd.oci.image.%s", "digest": %q, "size": %d}`, kind, digestOf(data), len(data))
+		return fmt.Sprintf(`{"mediaType": "application/vnd.oci.image.%s", "digest": %q, "size": %d}`, kind, digestOf(data),
+			len(data))
 	}
 	config := fmt.Appendf(nil, `{"os": "linux", "architecture": "amd64", "config": {"Cmd": ["/pause"]},
 		"rootfs": {"type": "layers", "diff_ids": [%q]}}`, digestOf(layer.Bytes()))

@@ -40,7 +40,8 @@ func enter(root, binary string, args []string) error {
 		bindLibraries(root),
 	)
 	if !slices.Contains(args, "dump") {
-		err = errors.Join(err, mount("sysfs", root+"/sys"), mount("tmpfs", root+"/sys/fs/cgroup"), hideErofs(root), raiseLoopback())
+		err = errors.Join(err, mount("sysfs", root+"/sys"), mount("tmpfs", root+"/sys/fs/cgroup"), hideErofs(root),
+			raiseLoopback())
 	}
 	if err != nil {
 		return err
@@ -92,7 +93,8 @@ func hideErofs(root string) error {
 		return err
 	}
 	edited := root + "/.filesystems"
-	return errors.Join(os.WriteFile(edited, []byte(strings.ReplaceAll(string(known), "\terofs\n", "")), 0o644), bind(edited, root+"/proc/filesystems"))
+	return errors.Join(os.WriteFile(edited, []byte(strings.ReplaceAll(string(known), "\terofs\n", "")), 0o644),
+		bind(edited, root+"/proc/filesystems"))
 }
 
 func raiseLoopback() error {

@@ -74,7 +74,8 @@ func put(table map[string]any, key tomldoc.Key, value any) {
 			table[name] = map[string]any{}
 		}
 		var ok bool
-		if table, ok = table[name].(map[string]any); !ok {
+		table, ok = table[name].(map[string]any)
+		if !ok {
 			return
 		}
 	}
@@ -148,7 +149,8 @@ func (t tree) shrink(fails func(tree) bool) tree {
 		}
 		for j := range slices.Backward(t[i].pairs) {
 			smaller := slices.Clone(t)
-			if smaller[i].pairs = slices.Delete(slices.Clone(t[i].pairs), j, j+1); fails(smaller) {
+			smaller[i].pairs = slices.Delete(slices.Clone(t[i].pairs), j, j+1)
+			if fails(smaller) {
 				t = smaller
 			}
 		}

@@ -52,7 +52,8 @@ func TestPullsAndPods(t *testing.T) {
 					t.Errorf("seed %d: %s\n%s", seed, strings.Join(differences, "\n"), spellTrial(trial))
 				}
 			}
-			t.Logf("%d nodes, %d without CRI; pulls from %d registries, of which %d fail; %d pods, of which %d fail; %d nodes differ",
+			t.Logf("%d nodes, %d without CRI; pulls from %d registries, of which %d fail; %d pods, of which %d fail; %d "+
+				"nodes differ",
 				count.nodes, count.noCRI, count.pulls, count.failedPulls, count.pods, count.failedPods, count.differences)
 		})
 	}
@@ -104,14 +105,16 @@ func predict(t *testing.T, binary oracle.Binary, trial oracle.Trial) prediction 
 	manifest := &source.File{Name: "pods.yaml"}
 	for i, each := range pods {
 		manifest.Data = fmt.Appendf(manifest.Data,
-			"---\napiVersion: v1\nkind: Pod\nmetadata: {name: p%d}\nspec:\n  hostNetwork: %t\n  containers: [{name: app, image: %q}]\n",
+			"---\napiVersion: v1\nkind: Pod\nmetadata: {name: p%d}\nspec:\n  hostNetwork: %t\n  containers: [{name: app, "+
+				"image: %q}]\n",
 			i, each.HostNetwork, each.Image)
 		if each.Handler != "" {
 			manifest.Data = fmt.Appendf(manifest.Data, "  runtimeClassName: %s\n", each.Handler)
 		}
 	}
 	target := &lint.Target{
-		Node: merge.Node{FS: trial.Files, Provided: []string{oracle.Tools}}, Complete: true, Manifests: []*source.File{manifest},
+		Node: merge.Node{FS: trial.Files, Provided: []string{oracle.Tools}}, Complete: true,
+		Manifests: []*source.File{manifest},
 	}
 	result, err := merge.Simulate(target.Node, binary.Release)
 	if err != nil {
@@ -149,7 +152,8 @@ func (p prediction) differences(observed oracle.Observed) []string {
 		found = append(found, p.pullDifferences(i, pull)...)
 		fails = fails || pull.Failure != ""
 	}
-	if fails && !slices.ContainsFunc(p.verdict.Findings, func(finding lint.Finding) bool { return finding.Severity > lint.Note }) {
+	if fails && !slices.ContainsFunc(p.verdict.Findings,
+		func(finding lint.Finding) bool { return finding.Severity > lint.Note }) {
 		found = append(found, "a pull or a pod fails, and the check passes")
 	}
 	return found
@@ -196,7 +200,8 @@ func (p prediction) pullDifferences(index int, pull oracle.Pull) []string {
 		found = append(found, fmt.Sprintf("%s: we say %v are asked for the tag; really: %v", domain, forTag, pull.ForTag))
 	}
 	if pull.Failure == "" && !slices.Equal(forContent, pull.ForContent) {
-		found = append(found, fmt.Sprintf("%s: we say %v are asked for content; really: %v", domain, forContent, pull.ForContent))
+		found = append(found, fmt.Sprintf("%s: we say %v are asked for content; really: %v", domain, forContent,
+			pull.ForContent))
 	}
 	return found
 }
