@@ -1,4 +1,4 @@
-//go:build tools
+//go:build external
 
 package ansible
 
@@ -118,7 +118,7 @@ func TestTemplatesAgreeWithAnsible(t *testing.T) {
 
 // hasGuessed reports whether a replay has supposed the answer to a condition.
 func hasGuessed(node *build.Node) bool {
-	for _, variant := range build.Explore(node) {
+	for _, variant := range build.Explore(node, build.MaxVariants) {
 		for _, condition := range variant.Conditions {
 			if strings.HasPrefix(condition, "`") {
 				return true

@@ -50,7 +50,9 @@ func Render(node *build.Node, file *source.File) text.Text {
 	r := newReplay(node, setupsFor(node.Repo, projectOf(node.Repo, owner, name), owner, nil)[0])
 	f := frame{dir: path.Dir(name)}.inRole(owner)
 	r.pinRelease(f)
-	rendered, err := r.variablesAt(f).renderIn(file, jinja.Syntax{})
+	// YAML outside a role is rendered by programs such as makejinja, which strip the indentation before a statement.
+	syntax := jinja.Syntax{LstripBlocks: owner == nil && isYAML(strings.TrimSuffix(name, path.Ext(name)))}
+	rendered, err := r.variablesAt(f).renderIn(file, syntax)
 	if err != nil {
 		node.Skip(err.At, err.Why)
 		return text.Placeholder("template", err.At)

@@ -53,7 +53,7 @@ type facts struct {
 
 // resolve replaces an unknown with the constant that it is supposed to equal.
 func (e *Eval) resolve(v Value) Value {
-	if v.Kind != Unknown {
+	if !v.IsOpaque() {
 		return v
 	}
 	if constant, found := e.facts.values[v.Name]; found {

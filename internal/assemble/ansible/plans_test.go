@@ -1,0 +1,207 @@
+package ansible
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+const (
+	entry       = "roles/containerd/tasks/main.yml"
+	installTask = "-- " + entry + " --\n- template: src=config.toml.j2 dest=/etc/containerd/config.toml\n"
+	itsTemplate = "-- roles/containerd/templates/config.toml.j2 --\n"
+	itsDefaults = "-- roles/containerd/defaults/main.yml --\n"
+)
+
+// variantsOf returns the root config of each variant, by its condition.
+func variantsOf(node *build.Node) map[string]string {
+	configs := map[string]string{}
+	for _, variant := range build.Explore(node, build.MaxVariants) {
+		configs[variant.Conditions[0]] = contentOf(variant.Node, build.DefaultConfig)
+	}
+	return configs
+}
+
+func TestRecordedPlaybook(t *testing.T) {
+	archive, err := os.ReadFile("testdata/playbook.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := string(repoOf(string(archive)).Read("want.toml").Data)
+	saved := map[string]func(string) string{
+		"as it is":  func(s string) string { return s },
+		"with CRLF": func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"with a byte order mark": func(s string) string {
+			return strings.ReplaceAll(s, ".yml --\n", ".yml --\n\uFEFF")
+		},
+	}
+	for name, change := range saved {
+		got := contentOf(replayOf(t, repoOf(change(string(archive))), "site.yml", "2.2"), build.DefaultConfig)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestVariants(t *testing.T) {
+	cases := map[string]struct {
+		archive string
+		want    map[string]string
+	}{
+		"a default forks, and a group's value does not": {
+			installTask + itsTemplate + "{{ a }}{% if a %}A{% endif %}{% if b %}B{% endif %}\n" +
+				itsDefaults + "a: false\nb: false\n-- group_vars/all.yml --\nb: true\n",
+			map[string]string{"": "FalseB\n", "a is true": "TrueAB\n"},
+		},
+		"another role's default": {
+			installTask + itsTemplate + "{{ a }} {{ b }}\n-- roles/common/defaults/main.yml --\na: 1\n" +
+				"-- roles/x/defaults/main.yml --\na: 2\nb: 2\n-- roles/y/defaults/main.yml --\nb: 3\n",
+			map[string]string{"": "1 __unknown_b__\n"},
+		},
+		"Packer passes strings": {
+			installTask + itsTemplate + "{{ a is string }} [{{ b }}] {{ c }}\n" + itsDefaults + "a: true\n" +
+				"-- packer/config/containerd.json --\n" + `{"a": "x", "b": null, "c": "{{user ` + "`c`" + `}}"}`,
+			map[string]string{"": "True [] __unknown_c__\n"},
+		},
+		"conditions of other tasks ask nothing": {
+			installTask + "- copy: {dest: /etc/motd, content: x}\n  when: a\n- set_fact: {b: 1}\n  when: a\n" +
+				"- command: systemctl restart containerd\n  when: a\n" + itsTemplate + "x\n" + itsDefaults + "a: false\n",
+			map[string]string{"": "x\n"},
+		},
+		"the main variant passes an open guard": {
+			installTask + "  when: ansible_os_family != 'Flatcar' and ansible_facts.os_family == 'Debian'\n" + itsTemplate + "x\n",
+			map[string]string{
+				"": "x\n", "`ansible_facts.os_family == \"Flatcar\"` is true": "",
+			},
+		},
+		"a file for each system": {
+			"-- " + entry + " --\n- include_vars: '{{ ansible_os_family }}.yml'\n" +
+				"- copy: {dest: /etc/containerd/config.toml, content: '{{ a }}'}\n" +
+				"-- roles/containerd/vars/Debian.yml --\na: d\n-- roles/containerd/vars/RedHat.yml --\na: r\n",
+			map[string]string{"": "d", "the host takes roles/containerd/vars/RedHat.yml": "r"},
+		},
+		"the release follows the one under test": {
+			installTask + itsTemplate + "{{ containerd_version }} " +
+				"{{ ansible_facts.packages['containerd.io'][0].version is version('2.2', '>=') }}\n" +
+				itsDefaults + "containerd_version: v1.7.27\n",
+			map[string]string{"": "v2.2.1 True\n"},
+		},
+		"a notified handler, and an edit's result": {
+			installTask + "  notify: tune\n- replace: {path: /etc/containerd/config.toml, regexp: x, replace: y}\n" +
+				"  register: edit\n- lineinfile: {path: /etc/containerd/config.toml, line: never}\n  when: not edit.changed\n" +
+				itsTemplate + "x\n-- roles/containerd/handlers/main.yml --\n" +
+				"- {name: tune, lineinfile: {path: /etc/containerd/config.toml, line: tuned}}\n" +
+				"- {name: idle, lineinfile: {path: /etc/containerd/config.toml, line: never}}\n",
+			map[string]string{"": "y\ntuned\n"},
+		},
+		"a module that is not modelled": {
+			installTask + "- ini_file: {path: /etc/containerd/config.toml, option: a}\n" + itsTemplate,
+			map[string]string{"": "unknown: the module `ini_file` is not modelled"},
+		},
+		"a template that is not valid": {
+			installTask + itsTemplate + "{% if a %}\n",
+			map[string]string{"": "unknown: the template is not valid Jinja: `endif` is missing"},
+		},
+		"a command has no shell": {
+			installTask + "- command: echo 'y' > /etc/containerd/config.toml\n" +
+				"- shell: echo z >> /etc/containerd/config.toml\n" + itsTemplate + "x\n",
+			map[string]string{"": "x\nz\n"},
+		},
+	}
+	for name, c := range cases {
+		got := variantsOf(replayOf(t, repoOf(c.archive), entry, "2.2.1"))
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestValueIsBlamedWhereItIsDefined(t *testing.T) {
+	repo := repoOf(installTask + itsTemplate + "\nkey = {{ a | lower }}\n" +
+		itsDefaults + "a: '{{ b }}'\nb: yes\ncontainerd_version: 1.7.27\n")
+	node := replayOf(t, repo, "roles/containerd/templates/config.toml.j2", "2.2")
+	file, _ := node.File(build.DefaultConfig)
+	piece := file.Text[slices.IndexFunc(file.Text, func(piece text.Piece) bool { return piece.Data == "true" })]
+	got := []string{piece.Span.String(), piece.Via.String(), node.Pins[0].Release, node.Pins[0].Span.String()}
+	want := []string{
+		"roles/containerd/defaults/main.yml:2", "roles/containerd/templates/config.toml.j2:2",
+		"1.7.27", "roles/containerd/defaults/main.yml:3",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	node = node.Again(build.Inputs{Vars: []*source.File{{Name: "mine.yml", Data: []byte("b: Mine")}}})
+	if got := contentOf(node, build.DefaultConfig); got != "\nkey = mine\n" {
+		t.Errorf("with the user's variables the config is %q", got)
+	}
+}
+
+func TestEachGroupThatSetsAVariableHasAPlan(t *testing.T) {
+	repo := repoOf(installTask + itsTemplate + "{{ containerd_a }}" + "\n" + itsDefaults + "containerd_a: default\n" +
+		"-- inventory/prod/group_vars/gpu.yml --\ncontainerd_a: gpu\n-- inventory/prod/group_vars/web.yml --\nother: 1\n")
+	got := map[string]string{}
+	for _, plan := range Plans(repo, repo.Read(entry)) {
+		got[plan.Part] = contentOf(build.Replay(repo, plan, build.Inputs{}, &build.Choices{}), build.DefaultConfig)
+	}
+	if diff := cmp.Diff(map[string]string{"": "default\n", "inventory/prod/group_vars/gpu": "gpu\n"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEditsOfTheDefaultConfigAreRecorded(t *testing.T) {
+	repo := repoOf("-- " + entry + ` --
+- command: containerd config default
+  register: stock
+- copy:
+    dest: /etc/containerd/config.toml
+    content: "{{ stock.stdout | replace('sandbox_image', 'x') }}"
+- lineinfile: {path: /etc/containerd/config.toml, insertafter: 'grpc\.v1\.cri"\]', line: new}
+`)
+	for number, want := range map[string][]int{"1.7": {1, 1}, "2.2": {0, 0}} {
+		var got []int
+		for _, edit := range replayOf(t, repo, entry, number).Edits {
+			got = append(got, len(edit.Matches))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("on %s the edits have %v matches, want %v", number, got, want)
+		}
+	}
+}
+
+func TestOtherYAMLGivesNoPlan(t *testing.T) {
+	for _, content := range []string{
+		"name: containerd\npath: config.toml\n",
+		"- name: x\n  template: {src: config.toml, dest: /etc/containerd/config.toml}\n  when: '{{ .cri }}'\n",
+		"- name: containerd\n  include_role: {name: containerd}\n",
+	} {
+		repo := repoOf("-- containerd.yml --\n" + content)
+		if plans := Plans(repo, repo.Read("containerd.yml")); len(plans) > 0 {
+			t.Errorf("%q gives a plan", content)
+		}
+	}
+}
+
+func FuzzTasks(f *testing.F) {
+	f.Add("- lineinfile: path=/etc/containerd/config.toml regexp='(a)' line='\\1 {{ item }}' backrefs=yes\n  with_items: [a]\n")
+	f.Add("- block:\n  - include_tasks: main.yml\n  - include_role: {name: containerd}\n  - command: a 'b\\' config.toml\n")
+	f.Add("- replace: {path: /etc/containerd/config.toml, regexp: '\\s*', after: a, before: 'b|'}\n")
+	f.Add("- set_fact: {a: '{{ a }}'}\n- blockinfile: {path: /etc/containerd/config.toml, block: '{{ a }}'}\n  when: a\n")
+	f.Fuzz(func(t *testing.T, tasks string) {
+		repo := repoOf(installTask + tasks + "\n" + itsTemplate + "a = 1\n")
+		for _, plan := range Plans(repo, repo.Read(entry)) {
+			file, _ := build.Replay(repo, plan, build.Inputs{}, &build.Choices{}).File(build.DefaultConfig)
+			for _, piece := range file.Text {
+				if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
+					t.Errorf("%q is said to stand where %q does", piece.Data, piece.Span.Text())
+				}
+			}
+		}
+	})
+}
