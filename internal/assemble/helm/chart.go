@@ -23,6 +23,8 @@ type chart struct {
 	dir  string
 	// manifests are the templates whose output Helm installs.
 	manifests []*gotemplate.Template
+	// stores are the Secrets and ConfigMaps among them that lead to containerd's files.
+	stores []*gotemplate.Template
 	// defines has the named templates, with those of the charts that are unpacked inside this one.
 	defines map[string]*gotemplate.Template
 	values  template.Value
@@ -61,6 +63,11 @@ func load(repo *build.Repo, dir string) *chart {
 			}
 		}
 		c.findLeading()
+		for _, manifest := range c.manifests {
+			if patterns().store.Match(manifest.File.Data) && c.leads(manifest.File.Data) {
+				c.stores = append(c.stores, manifest)
+			}
+		}
 		return c
 	})
 }
@@ -135,7 +142,7 @@ func (c *chart) glob(e *template.Eval, pattern template.Value) template.Value {
 var patterns = sync.OnceValue(func() (p struct{ config, statement, call, resource, store *regexp.Regexp }) {
 	p.config = regexp.MustCompile(`etc/containerd|\[plugins|\[host\.|cri/conf\.d|\.toml|node\.eks\.aws|` +
 		`containerd config|containerdConfig|CRICustomizationConfig`)
-	p.statement = regexp.MustCompile(`(?m)^\s*(\[[\w"]|[\w"-]+ = )`)
+	p.statement = regexp.MustCompile(`(?m)^\s*(\[[a-z_]+[.\]]|[\w"-]+ = )`)
 	p.call = regexp.MustCompile(`(?:include|template)\s+"([^"]+)"`)
 	p.resource = regexp.MustCompile(`(?m)^(apiVersion|kind):`)
 	p.store = regexp.MustCompile(`(?m)^kind: "?(Secret|ConfigMap)\b`)

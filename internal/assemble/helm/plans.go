@@ -15,6 +15,7 @@ import (
 	"ctrdlint/internal/assemble/lone"
 	"ctrdlint/internal/assemble/nested"
 	"ctrdlint/internal/assemble/template/gotemplate"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -43,8 +44,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	return append(plans, c.definePlans(file)...)
 }
 
-// Render returns the text of a chart's manifest, or of a file that the chart may pass to tpl. It
-// reports false for a file that is in no chart or does not parse.
+// Render returns the text of a file that a chart may pass to tpl. It reports false for a file that is
+// in no chart or does not parse. A manifest has no text here, since Plans offers that to the readers.
 func Render(node *build.Node, file *source.File) (text.Text, bool) {
 	dir, isInChart := dirOf(node.Repo, node.Repo.PathOf(file))
 	if !isInChart {
@@ -54,24 +55,17 @@ func Render(node *build.Node, file *source.File) (text.Text, bool) {
 	if err != nil {
 		return nil, false
 	}
-	return load(node.Repo, dir).render(node, parsed), true
-}
-
-func (c *chart) render(node *build.Node, parsed *gotemplate.Template) text.Text {
+	c := load(node.Repo, dir)
+	type key struct{ file *source.File }
+	isTOML := build.Memo(node.Repo, key{file}, func() bool { return lone.ShapeOf(file.Data) == lone.TOML })
 	g := c.engine(node, c.bearing)
-	if c.isTOML(parsed) {
+	switch {
+	case isTOML:
 		g.Focus = nil
+	case slices.Contains(c.manifests, parsed):
+		return nil, true
 	}
-	return g.Execute(parsed, g.Data)
-}
-
-func (c *chart) isTOML(parsed *gotemplate.Template) bool {
-	check := func() bool { return lone.ShapeOf([]byte(parsed.Span().Text())) == lone.TOML }
-	if parsed.File.Assembly != nil {
-		return check()
-	}
-	type key struct{ parsed *gotemplate.Template }
-	return build.Memo(c.repo, key{parsed}, check)
+	return g.Execute(parsed, g.Data), true
 }
 
 // reading is what a manifest makes.
@@ -85,7 +79,7 @@ func (c *chart) read(manifest *gotemplate.Template) reading {
 	type key struct{ manifest *gotemplate.Template }
 	return build.Memo(c.repo, key{manifest}, func() reading {
 		found := reading{supplied: map[*source.File]bool{}}
-		if !c.leads(manifest.File.Data) {
+		if !c.leads(manifest.File.Data) && !sniff.Mentions(manifest.File.Data) {
 			return found
 		}
 		found.plans = c.manifestPlans(manifest)
@@ -99,37 +93,42 @@ func (c *chart) read(manifest *gotemplate.Template) reading {
 				return nested.Suppliers(node)
 			}))
 		}
+		covers := c.storesOf(manifest, found.supplied)
+		for i := range found.plans {
+			found.plans[i].Covers = slices.Concat(found.plans[i].Covers, covers)
+		}
 		return found
 	})
 }
 
-// manifestPlans renders a manifest, and after it the chart's Secrets and ConfigMaps if it takes a file from one.
+// storesOf returns the Secrets and ConfigMaps whose config is among the files that a manifest installs.
+func (c *chart) storesOf(manifest *gotemplate.Template, supplied map[*source.File]bool) []string {
+	var paths []string
+	for _, other := range c.stores {
+		if slices.Contains(c.stores, manifest) {
+			break
+		}
+		own := slices.Collect(maps.Keys(c.read(other).supplied))
+		isApart := func(file *source.File) bool { return !supplied[file] && (file != other.File || len(own) == 1) }
+		if len(own) > 0 && !slices.ContainsFunc(own, isApart) {
+			paths = append(paths, c.repo.PathOf(other.File))
+		}
+	}
+	return paths
+}
+
 func (c *chart) manifestPlans(manifest *gotemplate.Template) []build.Plan {
-	plans := nested.Plans(c.repo, manifest.File, func(node *build.Node) text.Text {
-		g := c.engine(node, c.bearing)
-		rendered := g.Execute(manifest, g.Data)
-		if isStore(manifest) || !strings.Contains(rendered.String(), "contentFrom:") {
-			return rendered
-		}
-		for _, other := range c.manifests {
-			if isStore(other) && c.leads(other.File.Data) {
-				rendered = text.Concat(rendered, text.Derive("\n---\n", other.File.Line(1)), g.Execute(other, g.Data))
-			}
-		}
-		return rendered
-	})
+	plans := nested.Plans(c.repo, manifest.File, (&renderings{chart: c, manifest: manifest, known: map[string]rendering{}}).on)
 	// A resource's name is seldom known, so its kind names the plan.
 	var kept []build.Plan
 	for _, plan := range plans {
 		plan.Part, _, _ = strings.Cut(plan.Part, "/")
-		if isStore(manifest) || plan.Part != "Secret" && plan.Part != "ConfigMap" {
+		if slices.Contains(c.stores, manifest) || plan.Part != "Secret" && plan.Part != "ConfigMap" {
 			kept = append(kept, plan)
 		}
 	}
 	return nested.Numbered(kept)
 }
-
-func isStore(manifest *gotemplate.Template) bool { return patterns().store.Match(manifest.File.Data) }
 
 // namesContainerd finds a value such as .Values.containerdConfig, and not a socket's path.
 func namesContainerd(data []byte) bool { return bytes.Contains(data, []byte(".containerd")) }

@@ -100,9 +100,10 @@ func isHosts(name string, data []byte) bool {
 
 // Write puts a rendered template where its content and its name suggest. A template that yields no
 // TOML is a gap.
-func Write(node *build.Node, name string, content text.Text, by source.Span) {
+func Write(node *build.Node, name string, content text.Text, template source.Span) {
+	written, by := []byte(template.Text()), template.File.Line(template.Line())
 	if !hasStatement(content) {
-		if node.When() == "" && len(node.Gaps) == 0 && (!content.IsKnown() || ShapeOf(by.File.Data) != TOML) {
+		if node.When() == "" && len(node.Gaps) == 0 && (!content.IsKnown() || ShapeOf(written) != TOML) {
 			node.Skip(by, "the template yields no TOML that is known")
 		}
 		return
@@ -112,7 +113,7 @@ func Write(node *build.Node, name string, content text.Text, by source.Span) {
 	stem = strings.TrimSuffix(stem, ".toml")
 	dir, nodePath := path.Base(path.Dir(name)), build.DefaultConfig
 	switch {
-	case isHosts(name, data):
+	case isHosts(name, data), isHosts(name, withoutTags(written)):
 		nodePath = path.Join("/etc/containerd/certs.d", registryOf(name, data), "hosts.toml")
 	case stem != "config" && nodefs.IsDropInDir(dir), strings.Trim(stem[:min(len(stem), 3)], "0123456789") == "-":
 		nodePath = path.Join("/etc/containerd/conf.d", stem+".toml")

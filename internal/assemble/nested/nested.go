@@ -22,8 +22,11 @@ func Probe[T any](repo *build.Repo, f func(*build.Node) T) T {
 	return result
 }
 
-// Plans returns the plans of a file's rendered text, as its main variant has them. Each renders the
-// text again for its node, and runs the plan that is then in its place.
+// maxSearch bounds the variants that are rendered in search of one that has a plan.
+const maxSearch = 50
+
+// Plans returns the plans of a file's rendered text, as its main variant has them, or else the first
+// variant that has any. Each renders the text again for its node, and runs the plan that is then in its place.
 func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Text) []build.Plan {
 	name, _ := nodefs.CutTemplateSuffix(file.Name)
 	read := func(rendered text.Text) []build.Plan {
@@ -33,8 +36,22 @@ func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Te
 		}
 		return repo.Plans(inner)
 	}
-	main := Probe(repo, render)
-	found := read(main)
+	var main text.Text
+	var found []build.Plan
+	replays := 0
+	search := build.Plan{Run: func(node *build.Node) {
+		replays++
+		if len(found) > 0 || replays > maxSearch {
+			return
+		}
+		if rendered := render(node); !slices.Equal(rendered, main) {
+			main, found = rendered, read(rendered)
+		}
+	}}
+	first := build.Replay(repo, search, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	if len(found) == 0 && !sniff.Maker(file).IsZero() {
+		build.Explore(first)
+	}
 	plans := slices.Clone(found)
 	for i := range plans {
 		plans[i].File = file

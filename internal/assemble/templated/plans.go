@@ -49,7 +49,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		}
 	}
 	return []build.Plan{{File: file, Weak: true, Covers: installers(repo, name), Run: func(node *build.Node) {
-		lone.Write(node, name, Render(node, file), file.Line(1))
+		lone.Write(node, name, Render(node, file), source.Span{File: file, End: len(file.Data)})
 	}}}
 }
 
@@ -60,9 +60,10 @@ func installers(repo *build.Repo, name string) []string {
 		return nil
 	}
 	var found []string
+	stem, _ := nodefs.CutTemplateSuffix(path.Base(name))
 	for _, dir := range []string{"manifests", "recipes", "tasks"} {
 		for _, other := range repo.Below(path.Join(".", root, dir)) {
-			if file := repo.Read(other); file != nil && bytes.Contains(file.Data, []byte(path.Base(name))) {
+			if file := repo.Read(other); file != nil && bytes.Contains(file.Data, []byte(stem)) {
 				found = append(found, other)
 			}
 		}

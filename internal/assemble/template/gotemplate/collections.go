@@ -22,7 +22,7 @@ func collectionFunctions() map[string]template.Func {
 		"set": library.Arity(3, set), "dig": dig, "pick": picker(true), "omit": picker(false),
 		"merge": merger(false), "mergeOverwrite": merger(true), "deepCopy": library.Unary(deepCopy),
 		// The real order is random, so templates sort the keys or do not mind.
-		"keys": library.Unary(library.Keys),
+		"keys": library.Unary(library.Keys), "values": library.Unary(values),
 	}
 }
 
@@ -61,6 +61,13 @@ func without(e *template.Eval, args template.Args) template.Value {
 		return !library.Contains(e, unwanted, item, args.At).Bool
 	})
 	return filter(e, template.Args{List: args.List[:1], At: args.At})
+}
+
+func values(_ *template.Eval, of template.Value) template.Value {
+	if of.Kind != template.Map {
+		return template.NewUnknown("", of.At)
+	}
+	return template.NewList(slices.Clone(of.Items()), of.At)
 }
 
 func get(e *template.Eval, of, key template.Value, at source.Span) template.Value {

@@ -3,6 +3,7 @@ package gotemplate
 import (
 	"slices"
 	"strings"
+	"sync"
 	"text/template/parse"
 
 	"ctrdlint/internal/assemble/template"
@@ -20,10 +21,17 @@ type compiler struct {
 // subject is the variable that holds the value of an "if" or a "with". No template can spell it.
 const subject = "subject"
 
+// list compiles a body when it first runs, since a replay takes few of a chart's branches.
 func (c compiler) list(list *parse.ListNode) []template.Node {
 	if list == nil {
 		return nil
 	}
+	body := sync.OnceValue(func() []template.Node { return c.nodes(list) })
+	run := func(e *template.Eval, scope *template.Scope, out *template.Output) { e.Run(body(), scope, out) }
+	return []template.Node{template.NodeFunc(run)}
+}
+
+func (c compiler) nodes(list *parse.ListNode) []template.Node {
 	nodes := make([]template.Node, len(list.Nodes))
 	for i, node := range list.Nodes {
 		whole := source.Span{File: c.File, Start: int(node.Position()), End: c.end(node)}
@@ -222,8 +230,8 @@ func (c compiler) fields(of template.Expr, names []string, args []template.Expr,
 		return of
 	}
 	// An unknown called containerd.version may be the version of the config format, so it stays unknown.
-	namesRelease := template.IsReleaseName(names[len(names)-1])
 	path := strings.Join(names, ".")
+	mayBeRelease := template.IsReleaseName(path)
 	return template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
 		value := e.Value(of, scope)
 		var in, key template.Value
@@ -237,7 +245,8 @@ func (c compiler) fields(of template.Expr, names []string, args []template.Expr,
 		if c.engine.Nested {
 			value = c.engine.expand(in, key, value)
 		}
-		if namesRelease || !value.IsOpaque() {
+		if mayBeRelease && (!value.IsOpaque() || template.IsReleaseName(names[len(names)-1])) {
+			c.engine.ReadRelease = true
 			value = library.Follow(e, path, value)
 		}
 		return value
@@ -260,7 +269,7 @@ func field(e *template.Eval, of, name template.Value, at source.Span) template.V
 	case of.Tag == Files && name.Text.String() == "AsConfig":
 		return template.NewText(library.YAML(e, byBaseName(of)))
 	case of.Tag == Partial, of.Tag == Files:
-		return template.NewUnknown("."+name.Text.String(), at)
+		return template.NewUnknown("."+sprint(e, name).String(), at)
 	}
 	return e.Member(of, name, at)
 }

@@ -1,6 +1,7 @@
 package gotemplate
 
 import (
+	"encoding/json"
 	"maps"
 	"strings"
 
@@ -21,7 +22,7 @@ type Options struct {
 	Defines map[string]*Template
 	// Helm says that a missing field is false, and that YAML's numbers are floats.
 	Helm bool
-	// Nested says that a string in Data is a template too.
+	// Nested says that a string in Data is a template too, and that its result is decoded if it is JSON.
 	Nested bool
 	// Focus, if set, says how an action or a block bears on containerd's files.
 	Focus func(source.Span) Bearing
@@ -46,6 +47,8 @@ const (
 type Engine struct {
 	*template.Eval
 	Options
+	// ReadRelease says that a template has read a variable that may name containerd's release.
+	ReadRelease bool
 
 	// asking is the node, and silent a copy whose questions nobody hears.
 	asking, silent *build.Node
@@ -185,6 +188,9 @@ func (g *Engine) expand(in, key, v template.Value) template.Value {
 	}
 	keep(g.Unknown(v.At)) // For a value that needs itself.
 	v = g.Apply(g.tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At})
+	if g.IsKnown(v) && json.Valid([]byte(v.Text.String())) {
+		v = library.FromYAML(g.Eval, v, template.Scalar).From(v)
+	}
 	keep(v)
 	return v
 }

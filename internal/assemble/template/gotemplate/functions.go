@@ -27,7 +27,7 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		"empty": library.Not, "default": library.Swapped(coalesce), "coalesce": coalesceOrNull,
 		"ternary": library.Arity(3, ternary), "required": library.Operator(required),
 		"fail":   func(_ *template.Eval, args template.Args) template.Value { return template.NewString("", args.At) },
-		"kindIs": library.Operator(kindIs), "deepEqual": library.Comparison("=="),
+		"kindIs": library.Operator(kindIs), "kindOf": library.Unary(kindOf), "deepEqual": library.Comparison("=="),
 		"semverCompare": library.Operator(semverCompare),
 
 		"int": library.Unary(toInt), "int64": library.Unary(toInt), "atoi": library.Unary(toInt),
@@ -112,17 +112,27 @@ func required(_ *template.Eval, _, v template.Value, at source.Span) template.Va
 	return v
 }
 
-func kindIs(_ *template.Eval, name, v template.Value, at source.Span) template.Value {
-	wanted, isString := name.Str()
+// kindOf leaves an integer's kind unknown, since a value does not say which of Go's it has.
+func kindOf(_ *template.Eval, v template.Value) template.Value {
 	kind, isTold := map[template.Kind]string{
 		template.Undefined: "invalid", template.Null: "invalid", template.Bool: "bool", template.Float: "float64",
-		template.String: "string", template.List: "slice", template.Map: "map", template.Int: "int",
+		template.String: "string", template.List: "slice", template.Map: "map",
 	}[v.Kind]
-	// A value does not say which of Go's integer types it has.
-	if !isString || !isTold || v.Kind == template.Int && strings.HasPrefix(wanted, "int") {
-		return template.NewUnknown("", at)
+	if !isTold {
+		return template.NewUnknown("", v.At)
 	}
-	return template.NewBool(kind == wanted, at)
+	return template.NewString(kind, v.At)
+}
+
+func kindIs(e *template.Eval, name, v template.Value, at source.Span) template.Value {
+	wanted, isString := name.Str()
+	if isString && v.Kind == template.Int && !strings.HasPrefix(wanted, "int") {
+		return template.NewBool(false, at)
+	}
+	if kind := kindOf(e, v); isString && kind.Kind == template.String {
+		return template.NewBool(kind.Text.String() == wanted, at)
+	}
+	return template.NewUnknown("", at)
 }
 
 func toInt(_ *template.Eval, v template.Value) template.Value {
