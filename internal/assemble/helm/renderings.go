@@ -30,7 +30,7 @@ type rendering struct {
 }
 
 func (r *renderings) on(node *build.Node) text.Text {
-	key := fmt.Sprintf("%q %p", node.Changed(), node.Vars)
+	key := fmt.Sprintf("%q %v", node.Changed(), node.Vars)
 	r.lock.Lock()
 	known, found := r.known[key]
 	r.lock.Unlock()

@@ -29,13 +29,7 @@ const maxSearch = 50
 // variant that has any. Each renders the text again for its node, and runs the plan that is then in its place.
 func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Text) []build.Plan {
 	name, _ := nodefs.CutTemplateSuffix(file.Name)
-	read := func(rendered text.Text) []build.Plan {
-		inner := rendered.File(name)
-		if !sniff.Mentions(inner.Data) {
-			return nil
-		}
-		return repo.Plans(inner)
-	}
+	read := func(rendered text.Text) []build.Plan { return repo.Plans(rendered.File(name)) }
 	var main text.Text
 	var found []build.Plan
 	replays := 0

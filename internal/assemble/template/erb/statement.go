@@ -148,7 +148,7 @@ func (p *parser) condition() template.Expr {
 		if p.isPuppet {
 			return p.is("{")
 		}
-		return p.accept("then") || p.peek().kind == pause
+		return p.accept("then") || p.is("when") || p.peek().kind == pause
 	})
 }
 

@@ -3,15 +3,12 @@ package gotemplate
 import (
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 	standard "text/template"
 
 	"go.yaml.in/yaml/v3"
-
-	"ctrdlint/internal/assemble/build"
 )
 
 const differentialData = `
@@ -135,7 +132,7 @@ func TestAgreesWithTextTemplate(t *testing.T) {
 		accepted++
 		got, node := render(t, written, quoted, Options{})
 		switch {
-		case !reflect.DeepEqual(node.Choices, &build.Choices{}): // The text rests on a supposed answer.
+		case len(node.Asked()) > 0: // The text rests on a supposed answer.
 		case !fits(got, want.String()):
 			t.Fatalf("seed %d: %s\n got %q\nwant %q", seed, written, got, want.String())
 		case got.IsKnown():

@@ -3,8 +3,10 @@ package library
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -217,7 +219,9 @@ func Follow(e *template.Eval, name string, v template.Value) template.Value {
 		return v
 	}
 	written, isString := v.Str()
-	if isString && !slices.Contains([]byte(written), '.') {
+	// A variable that is defined as another has followed the release already.
+	hasFollowed := len(v.Text) == 1 && v.Text[0].Kind == text.Derived && strings.HasSuffix(written, e.Node.Release.String())
+	if hasFollowed || isString && !strings.Contains(written, ".") {
 		return v
 	}
 	return e.Release(v)
