@@ -16,8 +16,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-var patterns = sync.OnceValue(func() (p struct{ tags, statement, item, server, host *regexp.Regexp }) {
-	p.tags = regexp.MustCompile(`(?s)\{\{.*?\}\}+|\{%.*?%\}|\{#.*?#\}|<%.*?%>|[$%]\{.*?\}`)
+var patterns = sync.OnceValue(func() (p struct{ statement, item, server, host *regexp.Regexp }) {
 	p.statement = regexp.MustCompile(`^(\[.*\]\s*(#.*)?$|[\w"'.@$/:-]+\s*=)`)
 	p.item = regexp.MustCompile(`^[\[\]{}"',\d]|^\S+$`)
 	p.server = regexp.MustCompile(`(?m)^\s*server\s*=\s*["'](?:https?://)?([\w.:-]*)`)
@@ -32,12 +31,31 @@ const blank = "_"
 func withoutTags(data []byte) []byte {
 	data = bytes.TrimPrefix(data[:min(len(data), sniff.Size)], []byte("\uFEFF"))
 	var kept []byte
-	for line := range bytes.Lines(patterns().tags.ReplaceAll(data, []byte(blank))) {
+	for line := range bytes.Lines(blankTags(data)) {
 		if line = bytes.TrimLeft(line, blank+" \t\r\n"); len(line) > 0 {
 			kept = append(kept, line...)
 		}
 	}
 	return kept
+}
+
+func blankTags(data []byte) []byte {
+	ends := map[string]string{"{{": "}}", "{%": "%}", "{#": "#}", "<%": "%>", "${": "}", "%{": "}"}
+	blanked := make([]byte, 0, len(data))
+	for {
+		start := bytes.IndexAny(data, "{<$%")
+		if start < 0 || start+2 > len(data) {
+			return append(blanked, data...)
+		}
+		opening := string(data[start : start+2])
+		_, rest, isClosed := bytes.Cut(data[start+2:], []byte(ends[opening]))
+		if ends[opening] == "" || !isClosed {
+			delete(ends, opening) // No later one is closed either.
+			blanked, data = append(blanked, data[:start+1]...), data[start+1:]
+			continue
+		}
+		blanked, data = append(append(blanked, data[:start]...), blank...), rest
+	}
 }
 
 // Shape is what a text is, when its template tags are left out.

@@ -87,6 +87,7 @@ func TestWhatIsNotSupportedIsUnknown(t *testing.T) {
 	for _, written := range []string{
 		"a = <%= @words.map { |w| w.reverse }.first %>\n", "a = <%= $name ? { 'a' => 1, default => 2 } %>\n",
 		"a = %{ if flag }${uuid()}%{ endif }\n", "a = {{#if flag}}{{own name}}{{/if}}\n", "a = {{ own .name }}\n", "a = $OTHER\n",
+		"a = LOG_SIZE\n",
 	} {
 		got, _ := render("config.toml", written, variables)
 		if len(got) != 3 || got[0].Data != "a = " || got[1].Kind != text.Unknown {

@@ -19,7 +19,7 @@ type methodCall struct {
 
 // Eval implements template.Expr. BOSH's p is a function that the scope supplies.
 func (c methodCall) Eval(e *template.Eval, scope *template.Scope) template.Value {
-	c.Func = methods()[strings.TrimSuffix(c.name, "?")]
+	c.Func = library.Metered(methods()[strings.TrimSuffix(c.name, "?")])
 	if c.name == "p" {
 		property, _ := scope.Lookup("p()")
 		c.Func = property.Func

@@ -187,7 +187,7 @@ func (g *Engine) expand(in, key, v template.Value) template.Value {
 		}
 	}
 	keep(g.Unknown(v.At)) // For a value that needs itself.
-	v = g.Apply(g.tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At})
+	v = g.Settle(g.Apply(g.tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At}))
 	if g.IsKnown(v) && json.Valid([]byte(v.Text.String())) {
 		v = library.FromYAML(g.Eval, v, template.Scalar).From(v)
 	}
@@ -202,5 +202,5 @@ func (g *Engine) function(name string) template.Func {
 	case "tpl":
 		return library.Arity(2, g.tpl)
 	}
-	return functions()[name]
+	return library.Metered(functions()[name])
 }

@@ -101,6 +101,7 @@ func TestHostileTemplatesAreRefused(t *testing.T) {
 		`{{ $s := "ab" }}{{ range 100 }}{{ $s = print $s $s }}{{ end }}{{ $s }}`,
 		`{{ $l := list 1 }}{{ range 100 }}{{ $l = list $l $l }}{{ end }}{{ toYaml $l }}`,
 		`{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ $_ := set $d "b" $d }}{{ deepCopy $d | toToml }}`,
+		`{{ $s := "a" | indent 2000000 }}{{ range 10000 }}{{ contains "b" $s }}{{ end }}`,
 		`{{ "a" | indent 9000000000 }}`,
 		`{{ $t := "{{ tpl . . }}" }}{{ tpl $t $t }}`,
 		strings.Repeat("{{ if 1 }}", maxActions+1),

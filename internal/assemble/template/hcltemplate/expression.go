@@ -146,7 +146,7 @@ func (x Expr) function(e *template.Eval, scope *template.Scope, syntax *hclsynta
 		}
 		args.List = append(args.List[:last], args.List[last].Items()...)
 	}
-	return e.Apply(f, args)
+	return e.Apply(library.Metered(f), args)
 }
 
 func constant(value cty.Value, at source.Span) template.Value {

@@ -25,6 +25,22 @@ func Arity(count int, f template.Func) template.Func {
 	}
 }
 
+// Metered wraps a function, if there is one, so that the reading of its arguments counts towards the
+// limits. The evaluator counts only what a function returns.
+func Metered(f template.Func) template.Func {
+	if f == nil {
+		return nil
+	}
+	return func(e *template.Eval, args template.Args) template.Value {
+		for _, arg := range args.List {
+			if !e.Spend(arg.Text.Len()/4 + len(arg.Text) + 16*len(arg.Items())) {
+				return Unknown(args)
+			}
+		}
+		return f(e, args)
+	}
+}
+
 // OnStrings makes a function of known strings from one of Go's. Its result is derived from the last.
 func OnStrings[R string | bool](count int, f func(s ...string) R) template.Func {
 	return Arity(count, func(_ *template.Eval, args template.Args) template.Value {

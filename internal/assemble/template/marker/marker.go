@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"ctrdlint/internal/assemble/build"
@@ -28,7 +29,8 @@ type Marker struct {
 	At   source.Span
 	// Default is what ${X:-default} gives if X is not set, or the zero Span.
 	Default source.Span
-	// IsBare marks a word in capitals, which is a marker only if something replaces it.
+	// IsBare marks a word in capitals, which is a marker only if something replaces it. One with an
+	// underscore that is a whole value, such as "SANDBOX_IMAGE", needs no such proof.
 	IsBare bool
 }
 
@@ -51,10 +53,18 @@ func Find(file *source.File) []Marker {
 				}
 			}
 			name := cmp.Or(groups[1:]...)
-			markers = append(markers, Marker{Name: name.Text(), At: groups[0], Default: groups[2], IsBare: name == groups[0]})
+			isValue := isWholeValue(line[:match[0]], line[match[1]:]) && strings.Contains(name.Text(), "_")
+			isBare := name == groups[0] && !isValue
+			markers = append(markers, Marker{Name: name.Text(), At: groups[0], Default: groups[2], IsBare: isBare})
 		}
 	}
 	return markers
+}
+
+// isWholeValue reports whether what stands between two parts of a line is all of a key's value.
+func isWholeValue(before, after []byte) bool {
+	const around = " \t\r\n\"'"
+	return bytes.HasSuffix(bytes.TrimRight(before, around), []byte("=")) && len(bytes.TrimLeft(after, around)) == 0
 }
 
 // mayHoldMarker spares most lines the pattern.
