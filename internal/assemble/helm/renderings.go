@@ -27,6 +27,8 @@ const maxRenderings = 200
 type rendering struct {
 	text  text.Text
 	asked []build.Choice
+	// work is charged again, so that the number of variants does not depend on what is kept.
+	work int
 }
 
 func (r *renderings) on(node *build.Node) text.Text {
@@ -38,6 +40,7 @@ func (r *renderings) on(node *build.Node) text.Text {
 		for _, choice := range known.asked {
 			node.Choose(choice)
 		}
+		node.Work += known.work
 		return known.text
 	}
 	g := r.chart.engine(node, r.chart.bearing)
@@ -45,7 +48,7 @@ func (r *renderings) on(node *build.Node) text.Text {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if !g.ReadRelease && len(node.Gaps) == 0 && len(r.known) < maxRenderings {
-		r.known[key] = rendering{text: slices.Clip(rendered), asked: node.Asked()}
+		r.known[key] = rendering{text: slices.Clip(rendered), asked: node.Asked(), work: node.Work}
 	}
 	return rendered
 }

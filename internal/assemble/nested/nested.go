@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/nodefs"
@@ -29,31 +30,22 @@ const maxSearch = 50
 // variant that has any. Each renders the text again for its node, and runs the plan that is then in its place.
 func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Text) []build.Plan {
 	name, _ := nodefs.CutTemplateSuffix(file.Name)
-	read := func(rendered text.Text) []build.Plan { return repo.Plans(rendered.File(name)) }
-	var main text.Text
+	read := (&reader{repo: repo, name: name}).plans
 	var found []build.Plan
-	replays := 0
 	search := build.Plan{Run: func(node *build.Node) {
-		replays++
-		if len(found) > 0 || replays > maxSearch {
-			return
-		}
-		if rendered := render(node); !slices.Equal(rendered, main) {
-			main, found = rendered, read(rendered)
+		if len(found) == 0 {
+			found = read(render(node))
 		}
 	}}
 	first := build.Replay(repo, search, build.Inputs{Release: release.Newest()}, &build.Choices{})
 	if len(found) == 0 && !sniff.Maker(file).IsZero() {
-		build.Explore(first)
+		build.Explore(first, maxSearch)
 	}
 	plans := slices.Clone(found)
 	for i := range plans {
 		plans[i].File = file
 		plans[i].Run = func(node *build.Node) {
-			now, position := found, i
-			if rendered := render(node); !slices.Equal(rendered, main) {
-				now = read(rendered)
-			}
+			now, position := read(render(node)), i
 			if len(now) != len(found) {
 				position = slices.IndexFunc(now, func(plan build.Plan) bool { return plan.Part == found[i].Part })
 			}
@@ -61,6 +53,36 @@ func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Te
 				now[position].Run(node)
 			}
 		}
+	}
+	return plans
+}
+
+// reader offers each text to the readers once, since most releases and many variants give the same.
+type reader struct {
+	repo *build.Repo
+	name string
+
+	lock  sync.Mutex
+	known []reading
+}
+
+type reading struct {
+	text  text.Text
+	plans []build.Plan
+}
+
+func (r *reader) plans(rendered text.Text) []build.Plan {
+	const maxKept = 40
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	for _, known := range r.known {
+		if slices.Equal(known.text, rendered) {
+			return known.plans
+		}
+	}
+	plans := r.repo.Plans(rendered.File(r.name))
+	if len(r.known) < maxKept {
+		r.known = append(r.known, reading{text: rendered, plans: plans})
 	}
 	return plans
 }

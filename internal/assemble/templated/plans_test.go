@@ -39,7 +39,7 @@ func describe(repo *build.Repo) string {
 			file, _ := found.Sample.File(nodePath)
 			lines = slices.Concat(lines, marks(nodePath, file.Text.File(nodePath)))
 		}
-		for _, variant := range found.Variants(release.Newest()) {
+		for _, variant := range found.Variants(release.Newest(), build.MaxVariants) {
 			if variant.When() != "" {
 				lines = append(lines, "  when "+variant.When())
 			}

@@ -60,7 +60,7 @@ type Engine struct {
 // New returns an engine for a node.
 func New(node *build.Node, options Options) *Engine {
 	silent := *node
-	silent.Choices = &build.Choices{}
+	silent.Choices, silent.Work = &build.Choices{}, 0
 	g := &Engine{
 		Options: options, asking: node, silent: &silent,
 		own: map[string]*Template{}, bodies: map[*Template][]template.Node{},
@@ -104,6 +104,7 @@ func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
 	scope.Set("$", dot)
 	wasStopped := g.Stopped()
 	result := g.Eval.Render(body, &scope)
+	g.asking.Work, g.silent.Work = g.asking.Work+g.silent.Work, 0
 	if g.Stopped() && !wasStopped {
 		for _, gap := range g.silent.Gaps {
 			g.asking.Skip(gap.Span, gap.Why)
