@@ -16,7 +16,8 @@ func Releases() string {
 	rows := [][]string{{"LINE", "KNOWN UP TO", "CONFIG VERSION", "END OF LIFE", "PLUGIN TABLES"}}
 	for _, line := range release.Lines() {
 		rows = append(rows, []string{
-			profile.VersionOf(line).Line(), line.String(), strconv.Itoa(profile.Of(line).ConfigVersion), profile.SupportOf(line).End, merging(line),
+			profile.VersionOf(line).Line(), line.String(), strconv.Itoa(profile.Of(line).ConfigVersion),
+			profile.SupportOf(line).End, merging(line),
 		})
 	}
 	return strings.Join(show.Columns(rows), "\n") + "\n"

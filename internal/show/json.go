@@ -1,7 +1,6 @@
 package show
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -23,13 +22,6 @@ func WriteJSON[T any](w io.Writer, p Printer, document T) error {
 	}
 	_, err = io.WriteString(w, escapeRunnerCommands(escapeInvisible(encoded)))
 	return err
-}
-
-// JSON is WriteJSON with no masking, for callers that have not moved to that yet.
-func JSON[T any](document T) ([]byte, error) {
-	var out bytes.Buffer
-	err := WriteJSON(&out, Printer{ShowSecrets: true}, document)
-	return out.Bytes(), err
 }
 
 func encode[T any](document T) (string, error) {
