@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,8 +51,8 @@ func (c *fixCommand) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(found.Targets, func(t *target.Target) bool { return !t.Pinned }) {
-		c.notef("no release is named, so a fix must hold on each line that accepts the config's version; %s", howToPin)
+	for _, notice := range found.ReleaseNotices() {
+		c.notef("%s", notice)
 	}
 	return c.deliver(result.Files, result.Account(c.printer(), c.write), paths)
 }

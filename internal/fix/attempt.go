@@ -149,7 +149,7 @@ func (p *prover) prove(from *state, planned *plan, fixes []Change) (*state, []Ch
 		meant.addPlan(planned)
 		err = disprove(from, at, fixed, meant, p.options.least())
 		if err == nil {
-			return at, fixes, p.checkOtherReaders(from, at, changed, meant)
+			return at, fixes, cmp.Or(p.checkOtherLines(from, at, meant), p.checkOtherReaders(from, at, changed, meant))
 		}
 		var more []Change
 		planned, more = p.draftAll(uncovered(from, at))

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -70,10 +71,14 @@ func (m *move) draft() (map[string]edited, error) {
 
 // mayMigrate refuses a node of which too little is known to keep its values.
 func (m *move) mayMigrate() error {
+	t := m.targets[m.index]
 	switch files := m.before.result().Files; {
+	case t.IsAssembled() && ownText(t, m.before.Release) != ownText(t, m.To):
+		return refusal("its text depends on the release already; " +
+"`ctrdlint diff --to " + m.To.String() + "` shows what changes")
 	case m.before.hasAssumedRoot() && (len(files) > 1 || m.before.built != nil):
 		return refusal(whyAssumedRoot)
-	case m.targets[m.index].IsImage, m.before.built != nil && len(m.before.built.Gaps) > 0:
+	case t.IsImage, m.before.built != nil && len(m.before.built.Gaps) > 0:
 		return refusal(m.whyNotEditable(m.before, m.before.root()))
 	}
 	return nil
@@ -248,7 +253,7 @@ func (m *move) prove(files map[string]edited) error {
 	if err != nil {
 		return err
 	}
-	if err := m.startsAsBefore(after, m.before); err != nil {
+	if err := cmp.Or(m.startsAsBefore(after, m.before), keepsPlaceholders(m.before, after)); err != nil {
 		return err
 	}
 	for _, change := range m.changes(after) {

@@ -46,7 +46,8 @@ func isCopy(pieces text.Text) bool {
 // writer gathers the edits that give assembled files a new text.
 type writer struct {
 	edits []Edit
-	// values has the lines whose value is not literal, by that value. names has such parts of keys and headers.
+	// values has the lines whose value is not literal, by their text and by that value.
+	// names has such parts of keys and headers.
 	values map[string]line
 	names  []string
 }
@@ -58,7 +59,7 @@ func (w *writer) survey(file edited) {
 		for _, gone := range before[change.Start:change.End] {
 			key, value := cutPair(gone.text)
 			if value != "" && !gone.isLiteral(len(key), len(gone.text)) {
-				w.values[value] = gone
+				w.values[value], w.values[strings.TrimSpace(gone.text)] = gone, gone
 			}
 		}
 	}
@@ -196,7 +197,10 @@ func (w *writer) spell(added string) (string, error) {
 	if at := slices.IndexFunc(w.names, func(name string) bool { return hasWord(key, name) }); at >= 0 {
 		return "", refusal("a new line would have to spell out " + w.names[at] + ", which a variable supplies")
 	}
-	from, isPlaceholder := w.values[value]
+	from, isPlaceholder := w.values[strings.TrimSpace(added)]
+	if !isPlaceholder {
+		from, isPlaceholder = w.values[value]
+	}
 	if !isPlaceholder {
 		return added, nil
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -136,26 +135,4 @@ func cutPair(line string) (key, value string) {
 		return line, ""
 	}
 	return line[:equals+1], strings.TrimSpace(line[equals+1:])
-}
-
-// reassembles fails unless the sources, as they were patched, make the text that the plan meant, but for white space.
-func (p *plan) reassembles(after *state) error {
-	if p.run.built == nil {
-		return nil
-	}
-	at := slices.IndexFunc(after.runs, func(each *run) bool {
-		return each.Release == p.run.Release && slices.Contains(each.conditions(), p.run.when())
-	})
-	if at < 0 {
-		return refusal("the patch would change the conditions of the template")
-	}
-	tree := nodefs.New(after.runs[at].node.FS)
-	for _, file := range p.made {
-		_, data, _ := tree.ReadFile(file.Path) // A file that is gone differs too.
-		if !slices.Equal(strings.Fields(string(data)), strings.Fields(string(file.after))) {
-			return refusal("the same edit in " + file.Name +
-				" would make another text, through its quoting or a later step")
-		}
-	}
-	return nil
 }

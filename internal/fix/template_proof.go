@@ -1,0 +1,113 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/target"
+	"ctrdlint/internal/text"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+)
+
+// checkOtherLines fails if a patch harms what a template makes for the releases that are not under test.
+// A template that asks for the release serves them all, whichever one the repository installs today.
+func (g *fleet) checkOtherLines(from, to *state, meant intents) error {
+	t := g.targets[from.index]
+	if !t.IsAssembled() {
+		return nil
+	}
+	own := ownText(t, t.Releases[0])
+	others := slices.DeleteFunc(release.Lines(), func(rel release.Release) bool { return ownText(t, rel) == own })
+	if len(others) == 0 {
+		return nil
+	}
+	var states [2]*state
+	for i, each := range []*state{from, to} {
+		patched, err := g.patched(from.index, each.files, g.accepted)
+		if err != nil {
+			return err
+		}
+		if states[i], err = g.check(from.index, patched.On(others...)); err != nil {
+			return err
+		}
+	}
+	if err := disprove(states[0], states[1], nil, meant, lint.Warning); err != nil {
+		return refusal("the same text serves other releases, and " + err.Error())
+	}
+	return nil
+}
+
+// ownText returns the literal text that the repository puts into a target's config on a release.
+func ownText(t *target.Target, rel release.Release) string {
+	var all strings.Builder
+	built := t.Main(rel).Built
+	for _, nodePath := range built.ConfigFiles() {
+		file, _ := built.File(nodePath)
+		for _, piece := range file.Text {
+			if piece.Kind == text.Literal || piece.Kind == text.Derived {
+				all.WriteString(piece.Data)
+			}
+		}
+	}
+	return all.String()
+}
+
+// keepsPlaceholders fails if a patch drops a placeholder, or gives a key that of another.
+// No simulation would tell while their variables have equal values.
+func keepsPlaceholders(was, is *run) error {
+	if was.built == nil {
+		return nil
+	}
+	byKey, counts := map[string]string{}, map[string]int{}
+	for _, write := range is.result().Writes {
+		byKey[keyID(write.Moved)+write.Span.File.Path] = placeholderOf(write)
+		counts[placeholderOf(write)]++
+	}
+	for _, write := range was.result().Writes {
+		placeholder := placeholderOf(write)
+		now, stays := byKey[keyID(write.Moved)+write.Span.File.Path]
+		counts[placeholder]--
+		if placeholder != "" && (counts[placeholder] < 0 || stays && now != "" && now != placeholder) {
+			return refusal(fmt.Sprintf("%s would no longer get its value from its variable", write.Span))
+		}
+	}
+	return nil
+}
+
+// placeholderOf returns the source text of the placeholders in a write's value, or "".
+func placeholderOf(write *merge.Write) string {
+	var spellings []string
+	for _, piece := range text.Of(write.ValueSpan) {
+		if piece.Kind == text.Unknown || piece.Kind != text.Builtin && !piece.Via.IsZero() {
+			spellings = append(spellings, cmp.Or(piece.Via, piece.Span).Text())
+		}
+	}
+	return strings.Join(slices.Compact(spellings), " ")
+}
+
+// reassembles fails unless the sources, as they were patched, make the text that the plan meant, but for white space.
+func (p *plan) reassembles(after *state) error {
+	if p.run.built == nil {
+		return nil
+	}
+	at := slices.IndexFunc(after.runs, func(each *run) bool {
+		return each.Release == p.run.Release && slices.Contains(each.conditions(), p.run.when())
+	})
+	if at < 0 {
+		return refusal("the patch would change the conditions of the template")
+	}
+	tree := nodefs.New(after.runs[at].node.FS)
+	for _, file := range p.made {
+		_, data, _ := tree.ReadFile(file.Path) // A file that is gone differs too.
+		if !slices.Equal(strings.Fields(string(data)), strings.Fields(string(file.after))) {
+			return refusal("the same edit in " + file.Name +
+				" would make another text, through its quoting or a later step")
+		}
+	}
+	return keepsPlaceholders(p.run, after.runs[at])
+}
