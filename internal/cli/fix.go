@@ -57,10 +57,6 @@ func (c *fixCommand) run(paths []string) error {
 	return c.deliver(result.Files, result.Account(c.printer(), c.write), paths)
 }
 
-func withFixes(found *target.Set, findings []lint.Finding) []report.Finding {
-	return withOffers(found, findings, "json")
-}
-
 // withOffers adds to the findings of a check the fixes that are proved for them, as far as the format is worth it.
 func withOffers(found *target.Set, findings []lint.Finding, format string) []report.Finding {
 	effort := fix.Hinting

@@ -3,13 +3,11 @@ package cli
 import (
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"ctrdlint/internal/fix"
 	"ctrdlint/internal/host"
@@ -96,7 +94,7 @@ func (c *patchCommand) unified(files []patch.File, paths []string) string {
 				file.Name)
 		}
 	}
-	if out, ok := c.stdout.(*os.File); !c.color() && (!ok || !term.IsTerminal(int(out.Fd()))) {
+	if !c.color() && !c.toTerminal {
 		return whole.String()
 	}
 	return paintPatch(whole.String(), c.color())

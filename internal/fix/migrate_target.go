@@ -75,7 +75,7 @@ func (m *move) mayMigrate() error {
 	switch files := m.before.result().Files; {
 	case t.IsAssembled() && ownText(t, m.before.Release) != ownText(t, m.To):
 		return refusal("its text depends on the release already; " +
-"`ctrdlint diff --to " + m.To.String() + "` shows what changes")
+			"`ctrdlint diff --to " + m.To.String() + "` shows what changes")
 	case m.before.hasAssumedRoot() && (len(files) > 1 || m.before.built != nil):
 		return refusal(whyAssumedRoot)
 	case t.IsImage, m.before.built != nil && len(m.before.built.Gaps) > 0:
