@@ -75,11 +75,12 @@ func (d *decoder) isPlugins(field *profile.Field) bool {
 func (d *decoder) pluginTables(c *cell) *cell {
 	tables := emptyCopy(c, "plugins")
 	for _, table := range c.members {
-		if table.isTable() || !d.has(profile.ReplacesPlugins) {
+		switch {
+		case table.isTable() || !d.has(profile.ReplacesPlugins):
 			tables.put(table)
-		} else if table.isUntyped() {
+		case table.isUntyped():
 			d.leaveOpen(table, pluginKey(table.name))
-		} else {
+		default:
 			d.reject(d.profile.Plugins, table, pluginKey(table.name))
 		}
 	}

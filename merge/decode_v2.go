@@ -52,11 +52,12 @@ func (d *decoder) dropReassigned(earlier, later *cell, key Key, deep bool) {
 	for _, entry := range later.members {
 		same := earlier.get(entry.name)
 		_, isArray := same.value().([]any)
-		if entry.node.Inline {
+		switch {
+		case entry.node.Inline:
 			earlier.take(entry.name).lose(key.Child(entry.name), loss{fate: Shadowed, cause: entry.span})
-		} else if deep && same.isTable() {
+		case deep && same.isTable():
 			d.dropReassigned(same, entry, key.Child(entry.name), true)
-		} else if isArray && entry.kind == tableArrayValue && d.has(profile.PanicsOnReopenedArray) {
+		case isArray && entry.kind == tableArrayValue && d.has(profile.PanicsOnReopenedArray):
 			const message = "an array under two spellings of `plugins` makes this release's parser panic"
 			d.fault(FaultSyntax, entry.span, message).Other = same.span
 		}

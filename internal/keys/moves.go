@@ -58,8 +58,10 @@ func allMoves() []move {
 	plugin := func(names ...string) tomldoc.Key { return tomldoc.Key{"plugins"}.Child(names...) }
 	all := []move{
 		{3, plugin(CRI, "sandbox_image"), plugin(Images, "pinned_images", "sandbox")},
-		{3, plugin(CRI, "containerd", "runtimes", "*", "sandbox_mode"),
-			plugin(Runtime, "containerd", "runtimes", "*", "sandboxer")},
+		{
+			3, plugin(CRI, "containerd", "runtimes", "*", "sandbox_mode"),
+			plugin(Runtime, "containerd", "runtimes", "*", "sandboxer"),
+		},
 	}
 	for _, name := range ImageKeys {
 		all = append(all, move{3, plugin(CRI, name), plugin(Images, name)})

@@ -109,7 +109,10 @@ func (n *Node) Holds(place source.Span) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(n.Edits, func(edit Edit) bool { return overlaps(edit.At) })
+	return slices.ContainsFunc(n.Edits, func(edit Edit) bool {
+		isHere := func(piece text.Piece) bool { return overlaps(piece.Span) }
+		return overlaps(edit.At) || slices.ContainsFunc(edit.Writes, isHere)
+	})
 }
 
 // Joined tells merge which parts a distribution joins into the file at a node path, if any.

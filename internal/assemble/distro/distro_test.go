@@ -97,11 +97,11 @@ func talosPatch(part string) string {
 }
 
 func kindCluster(patches ...string) string {
-	cluster := "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n"
+	cluster := []string{"kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\ncontainerdConfigPatches:\n"}
 	for _, patch := range patches {
-		cluster += "- |\n" + indent(2, patch)
+		cluster = append(cluster, "- |\n", indent(2, patch))
 	}
-	return cluster
+	return strings.Join(cluster, "")
 }
 
 func nodeConfig(snippet string) string {
@@ -110,11 +110,11 @@ func nodeConfig(snippet string) string {
 }
 
 func userData(parts ...string) string {
-	all := "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"B\"\n\n"
+	all := []string{"MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"B\"\n\n"}
 	for _, part := range parts {
-		all += "--B\nContent-Type: application/node.eks.aws\n\n" + part + "\n"
+		all = append(all, "--B\nContent-Type: application/node.eks.aws\n\n", part, "\n")
 	}
-	return all + "--B\nContent-Type: text/x-shellscript\n\n" + nodeConfig("not read") + "--B--\n"
+	return strings.Join(all, "") + "--B\nContent-Type: text/x-shellscript\n\n" + nodeConfig("not read") + "--B--\n"
 }
 
 const (
@@ -131,70 +131,142 @@ var cases = []struct {
 	// value is a key's tail with its value, and findings are joined by commas.
 	value, findings string
 }{
-	{"Talos appends lists", "2.3", files{"p.yaml": talosPatch("[RUNTIME]\ncdi_spec_dirs = ['/x']")},
-		`cdi_spec_dirs = ["/run/cdi", "/x"]`, ""},
-	{"Talos ignores an empty list", "2.3", files{"p.yaml": talosPatch("[RUNTIME]\ncdi_spec_dirs = []")},
-		`cdi_spec_dirs = ["/run/cdi"]`, "distribution-drops p.yaml:7"},
-	{"Talos takes false", "2.1", files{"p.yaml": talosPatch("[IMAGES]\ndiscard_unpacked_layers = false")},
-		"discard_unpacked_layers = false", ""},
-	{"Talos refuses another type", "2.1", files{"p.yaml": talosPatch("[IMAGES]\ndiscard_unpacked_layers = 0")},
-		"", "wrong-type p.yaml:7"},
+	{
+		"Talos appends lists", "2.3",
+		files{"p.yaml": talosPatch("[RUNTIME]\ncdi_spec_dirs = ['/x']")},
+		`cdi_spec_dirs = ["/run/cdi", "/x"]`, "",
+	},
+	{
+		"Talos ignores an empty list", "2.3",
+		files{"p.yaml": talosPatch("[RUNTIME]\ncdi_spec_dirs = []")},
+		`cdi_spec_dirs = ["/run/cdi"]`, "distribution-drops p.yaml:7",
+	},
+	{
+		"Talos takes false", "2.1",
+		files{"p.yaml": talosPatch("[IMAGES]\ndiscard_unpacked_layers = false")},
+		"discard_unpacked_layers = false", "",
+	},
+	{
+		"Talos refuses another type", "2.1",
+		files{"p.yaml": talosPatch("[IMAGES]\ndiscard_unpacked_layers = 0")},
+		"", "wrong-type p.yaml:7",
+	},
 	{"Talos ignores old names", "2.2", files{"p.yaml": talosPatch(oldVM)}, "", "old-name p.yaml:6"},
 	{"Talos 1.7 has old names", "1.7", files{"p.yaml": talosPatch(oldVM)}, vmIsSet, ""},
-	{"a Talos extension adds a runtime", "2.2",
-		files{"p.yaml": talosPatch("[RUNTIME.containerd]\ndefault_runtime_name = 'nvidia'")}, "", ""},
-	{"Talos creates one part", "2.2", files{"p.yaml": strings.Replace(talosPatch(newVM), "20-", "30-", 1)},
-		"", "distribution-refuses p.yaml:4"},
-	{"talhelper's inline patch", "2.2", files{"t.yaml": "patches:\n- |-\n" + indent(2, talosPatch(newVM))}, vmIsSet,
-		""},
+	{
+		"a Talos extension adds a runtime", "2.2",
+		files{"p.yaml": talosPatch("[RUNTIME.containerd]\ndefault_runtime_name = 'nvidia'")},
+		"", "",
+	},
+	{
+		"Talos creates one part", "2.2",
+		files{"p.yaml": strings.Replace(talosPatch(newVM), "20-", "30-", 1)},
+		"", "distribution-refuses p.yaml:4",
+	},
+	{
+		"talhelper's inline patch", "2.2",
+		files{"t.yaml": "patches:\n- |-\n" + indent(2, talosPatch(newVM))},
+		vmIsSet,
+		"",
+	},
 
 	{"kind merges by key", "1.7", files{"k.yaml": kindCluster(oldVM)}, "runc.options.SystemdCgroup = true", ""},
-	{"kind skips a patch", "2.3", files{"k.yaml": kindCluster("version = 3\n" + newVM)}, "",
-		"distribution-drops k.yaml:5"},
-	{"kind's twin applies", "2.3", files{"k.yaml": kindCluster("version = 3\n"+newVM, "version = 2\n"+oldVM)}, vmIsSet,
-		""},
-	{"kind drops a fraction", "1.7",
+	{
+		"kind skips a patch", "2.3",
+		files{"k.yaml": kindCluster("version = 3\n" + newVM)},
+		"",
+		"distribution-drops k.yaml:5",
+	},
+	{
+		"kind's twin applies", "2.3",
+		files{"k.yaml": kindCluster("version = 3\n"+newVM, "version = 2\n"+oldVM)},
+		vmIsSet,
+		"",
+	},
+	{
+		"kind drops a fraction", "1.7",
 		files{"k.yaml": kindCluster("[plugins.'io.containerd.gc.v1.scheduler']\npause_threshold = 0.0")},
-		"", "wrong-type k.yaml:6"},
-	{"kind's JSON patches", "2.3", files{"k.yaml": kindCluster() + "containerdConfigPatchesJSON6902: ['[]']"},
-		"", "not-checked k.yaml:4"},
+		"", "wrong-type k.yaml:6",
+	},
+	{
+		"kind's JSON patches", "2.3",
+		files{"k.yaml": kindCluster() + "containerdConfigPatchesJSON6902: ['[]']"},
+		"", "not-checked k.yaml:4",
+	},
 
 	{"nodeadm migrates old names", "2.2", files{"n.yaml": nodeConfig(oldVM)}, vmIsSet, ""},
-	{"a comment picks nodeadm's base", "2.2", files{"n.yaml": nodeConfig(oldVM + "\n# " + keys.Images)},
-		"", "old-name n.yaml:6"},
-	{"but not among two snippets", "2.2",
-		files{"u": userData(nodeConfig(oldVM+"\n# "+keys.Images), nodeConfig("oom_score = 1"))}, vmIsSet, ""},
+	{
+		"a comment picks nodeadm's base", "2.2",
+		files{"n.yaml": nodeConfig(oldVM + "\n# " + keys.Images)},
+		"", "old-name n.yaml:6",
+	},
+	{
+		"but not among two snippets", "2.2",
+		files{"u": userData(nodeConfig(oldVM+"\n# "+keys.Images), nodeConfig("oom_score = 1"))},
+		vmIsSet, "",
+	},
 	{"nodeadm on 1.x", "1.7", files{"n.yaml": nodeConfig("# " + keys.Images)}, "", "distribution-refuses n.yaml:6"},
-	{"version 3 on the old base", "2.2", files{"n.yaml": nodeConfig("version = 3")},
-		"runc.options.SystemdCgroup = false", "old-name n.yaml:6"},
-	{"a part in base64", "2.2",
-		files{"u": userData(base64.StdEncoding.EncodeToString([]byte(tables.Replace(nodeConfig(newVM)))))}, vmIsSet,
-		""},
+	{
+		"version 3 on the old base", "2.2",
+		files{"n.yaml": nodeConfig("version = 3")},
+		"runc.options.SystemdCgroup = false", "old-name n.yaml:6",
+	},
+	{
+		"a part in base64", "2.2",
+		files{"u": userData(base64.StdEncoding.EncodeToString([]byte(tables.Replace(nodeConfig(newVM)))))},
+		vmIsSet,
+		"",
+	},
 	{"nodeadm.d", "2.2", files{"etc/eks/nodeadm.d/a.yaml": nodeConfig(newVM)}, vmIsSet, ""},
 
-	{"k0s merges onto the whole table", "1.7", files{"etc/k0s/containerd.d/a.toml": oldVM},
-		`runtimes.runc.runtime_type = "io.containerd.runc.v2"`, ""},
-	{"k0s 1.36 refuses old names", "2.3", files{"etc/k0s/containerd.d/a.toml": "version = 2\n" + oldVM},
-		"", "distribution-refuses etc/k0s/containerd.d/a.toml:2"},
-	{"k0s leaves an unmanaged root", "1.7",
-		files{"etc/k0s/containerd.toml": "version = 2\noom_score = 5"}, "oom_score = 5", ""},
+	{
+		"k0s merges onto the whole table", "1.7",
+		files{"etc/k0s/containerd.d/a.toml": oldVM},
+		`runtimes.runc.runtime_type = "io.containerd.runc.v2"`, "",
+	},
+	{
+		"k0s 1.36 refuses old names", "2.3",
+		files{"etc/k0s/containerd.d/a.toml": "version = 2\n" + oldVM},
+		"", "distribution-refuses etc/k0s/containerd.d/a.toml:2",
+	},
+	{
+		"k0s leaves an unmanaged root", "1.7",
+		files{"etc/k0s/containerd.toml": "version = 2\noom_score = 5"},
+		"oom_score = 5", "",
+	},
 	{"k0sctl", "1.7", files{"in/a.toml": oldVM, "k0sctl.yaml": "apiVersion: k0sctl.k0sproject.io/v1beta1\n" +
 		"spec: {hosts: [{files: [{src: in/*.toml, dstDir: /etc/k0s/containerd.d/}]}]}"}, vmIsSet, ""},
 
 	{"k3s adds to its base", "2.2", files{"config-v3.toml.tmpl": base + newVM}, vmIsSet, ""},
-	{"k3s repeats a header", "2.2", files{"config-v3.toml.tmpl": base + "[IMAGES]"}, "",
-		"invalid-toml config-v3.toml.tmpl:2"},
+	{
+		"k3s repeats a header", "2.2",
+		files{"config-v3.toml.tmpl": base + "[IMAGES]"},
+		"",
+		"invalid-toml config-v3.toml.tmpl:2",
+	},
 	{"k3s's old template", "2.2", files{"config.toml.tmpl": base + oldVM}, vmIsSet, ""},
-	{"k3s before containerd 2", "1.7", files{"config-v3.toml.tmpl": base + newVM},
-		"", "distribution-ignores config-v3.toml.tmpl:1"},
-	{"k3s finds nvidia", "2.2",
-		files{"config-v3.toml.tmpl": base + "[RUNTIME.containerd]\ndefault_runtime_name = \"nvidia\""}, "", ""},
-	{"NixOS's option", "2.2", files{"k.nix": "containerdConfigTemplate = ''\n" + base + oldVM +
-		"\nruntime_path = \"${p}/x\"\n'';"},
-		vmIsSet, ""},
+	{
+		"k3s before containerd 2", "1.7",
+		files{"config-v3.toml.tmpl": base + newVM},
+		"", "distribution-ignores config-v3.toml.tmpl:1",
+	},
+	{
+		"k3s finds nvidia", "2.2",
+		files{"config-v3.toml.tmpl": base + "[RUNTIME.containerd]\ndefault_runtime_name = \"nvidia\""},
+		"", "",
+	},
+	{
+		"NixOS's option", "2.2",
+		files{"k.nix": "containerdConfigTemplate = ''\n" + base + oldVM +
+			"\nruntime_path = \"${p}/x\"\n'';"},
+		vmIsSet, "",
+	},
 	{"k3s's drop-in", "2.2", files{k3sDir + "config-v3.toml.d/a.toml": newVM}, vmIsSet, ""},
-	{"k3s bypasses the usual file", "1.7", files{"usr/local/bin/k3s": "", "etc/containerd/config.toml": oldVM},
-		"", "distribution-bypasses etc/containerd/config.toml:1"},
+	{
+		"k3s bypasses the usual file", "1.7",
+		files{"usr/local/bin/k3s": "", "etc/containerd/config.toml": oldVM},
+		"", "distribution-bypasses etc/containerd/config.toml:1",
+	},
 	{"k3s's mirrors", "2.2", files{"registries.yaml": "mirrors:\n  docker.io:\n    endpoint: ['m.example.com']\n" +
 		"  '*':\n    endpoints: ['m.example.com']"}, "", "distribution-ignores registries.yaml:5"},
 }
@@ -243,8 +315,10 @@ func TestBasesAreClean(t *testing.T) {
 
 func TestPins(t *testing.T) {
 	for want, repo := range map[string]files{
-		"2.2.4": {"a/b/p.yaml": talosPatch(newVM), "a/t.yaml": "# talosVersion: v1.9.0\ntalosVersion: v1.12.8",
-			"z.sh": "TALOS_VERSION=1.7.0"},
+		"2.2.4": {
+			"a/b/p.yaml": talosPatch(newVM), "a/t.yaml": "# talosVersion: v1.9.0\ntalosVersion: v1.12.8",
+			"z.sh": "TALOS_VERSION=1.7.0",
+		},
 		"2.1.4": {"k.yaml": kindCluster(oldVM) + "nodes: [{image: 'kindest/node:v1.34.0'}]"},
 		"1.7":   {"n.yaml": "alias: al2023@v20250501\nuserData: |\n" + indent(2, nodeConfig(oldVM))},
 		"2.1":   {"config.toml.tmpl": base, "v.tf": "version = \"v1.33.5+k3s1\""},
@@ -284,8 +358,11 @@ func TestAdvise(t *testing.T) {
 		{"talos", lint.Finding{Rule: "registry-conflict"}, "machine.registries"},
 		{"rke2", lint.Finding{Rule: "registry-conflict"}, "/etc/rancher/rke2/registries.yaml"},
 		{"k3s", lint.Finding{Rule: "unknown-key", Subject: "mirrors.a.rewrite"}, "fork"},
-		{"k3s", lint.Finding{Rule: "unknown-key", Span: generated, Help: "delete it"},
-			"delete it; never edit this file"},
+		{
+			"k3s",
+			lint.Finding{Rule: "unknown-key", Span: generated, Help: "delete it"},
+			"delete it; never edit this file",
+		},
 	} {
 		distro.Advise(&build.Node{Distribution: c.distribution}, &c.finding)
 		if !strings.Contains(c.finding.Help, c.help) {

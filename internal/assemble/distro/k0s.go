@@ -24,14 +24,15 @@ const (
 // k0sctlHost reads the files that k0sctl uploads to a host. Hosts with the same uploads are one node.
 func (f *finder) k0sctlHost(host yamldoc.Node) {
 	var uploads []yamldoc.Node
-	name := k0s
+	words := []string{k0s}
 	for _, upload := range host.Get("files").Items() {
 		target := path.Join(upload.Get("dstDir").Text(), upload.Get("dst").Text())
 		if strings.HasPrefix(target, k0sDropIns) || target == k0sRoot || target == path.Dir(k0sRoot) {
 			uploads = append(uploads, upload)
-			name += " " + path.Join(target, upload.Get("src").Text())
+			words = append(words, path.Join(target, upload.Get("src").Text()))
 		}
 	}
+	name := strings.Join(words, " ")
 	if len(uploads) == 0 || f.count(name) > 1 {
 		return
 	}
@@ -67,7 +68,8 @@ func k0sctlUpload(node *build.Node, upload yamldoc.Node) {
 func startK0s(node *build.Node) {
 	node.Config = k0sRoot
 	node.Flags = []merge.Flag{
-		{Name: "root", Value: "/var/lib/k0s/containerd"}, {Name: "state", Value: "/run/k0s/containerd"},
+		{Name: "root", Value: "/var/lib/k0s/containerd"},
+		{Name: "state", Value: "/run/k0s/containerd"},
 		{Name: "address", Value: "/run/k0s/containerd.sock"},
 	}
 	dropIns := filesIn(node, k0sDropIns, ".toml")

@@ -240,8 +240,10 @@ func (f *fitter) bare(end int) *unknown {
 
 // mayStartValue reports whether a number, a date or a boolean may start with some bytes.
 func mayStartValue(known string) bool {
-	if strings.HasPrefix("true", known) || strings.HasPrefix("false", known) {
-		return true
+	for _, word := range []string{"true", "false"} {
+		if strings.HasPrefix(word, known) {
+			return true
+		}
 	}
 	return strings.ContainsAny(known[:1], "+-0123456789") && !strings.Contains(known, "=")
 }
