@@ -112,12 +112,14 @@ func keyOn(line string) string {
 }
 
 func (t *printedText) remove(table tomldoc.Key, name string) {
-	if start, end := t.body(table.Child(name)); start > 0 {
+	start, end := t.body(table.Child(name))
+	if start > 0 {
 		t.lines = slices.Delete(t.lines, start-1, end+1) // With its header, and the blank line after it.
 		return
 	}
-	start, end := t.body(table)
-	if at := slices.IndexFunc(t.lines[start:end], func(line string) bool { return keyOn(line) == name }); at >= 0 {
+	start, end = t.body(table)
+	at := slices.IndexFunc(t.lines[start:end], func(line string) bool { return keyOn(line) == name })
+	if at >= 0 {
 		t.lines = slices.Delete(t.lines, start+at, start+at+1)
 	}
 }
@@ -130,7 +132,8 @@ func (t *printedText) set(table tomldoc.Key, name string, value any) {
 	}
 	indent := strings.Repeat(" ", strings.Index(t.lines[start-1], "[")+2)
 	line := indent + name + " = " + strings.ReplaceAll(tomldoc.Format(value), `"`, t.quote) + "\n"
-	if at := slices.IndexFunc(t.lines[start:end], func(line string) bool { return keyOn(line) == name }); at >= 0 {
+	at := slices.IndexFunc(t.lines[start:end], func(line string) bool { return keyOn(line) == name })
+	if at >= 0 {
 		t.lines[start+at] = line
 		return
 	}

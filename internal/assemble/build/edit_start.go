@@ -13,6 +13,12 @@ import (
 // DefaultConfig is where containerd looks for its root file.
 const DefaultConfig = "/etc/containerd/config.toml"
 
+// The guesses at what the base image holds.
+const (
+	startsAsDefault = DefaultConfig + " starts as the default config"
+	startsBare      = DefaultConfig + " starts with nothing but a version"
+)
+
 // Printed returns the output of `containerd config default` on the node's release, for the step that runs it.
 func (n *Node) Printed(by source.Span) text.Text { return text.Default(profile.Printed(n.Release), by) }
 
@@ -32,7 +38,7 @@ func (n *Node) Open(nodePath string, by source.Span) File {
 	// The second answer keeps a finding that rests on the guess from counting as certain.
 	answer := n.Choose(Choice{
 		Key:     "what " + nodePath + " starts as",
-		Answers: []string{nodePath + " starts as the default config", nodePath + " starts with nothing but a version"},
+		Answers: []string{startsAsDefault, startsBare},
 		Guess:   true,
 		Span:    by.Origin(),
 	})
@@ -55,6 +61,16 @@ func (n *Node) assumeBefore(nodePath string, appended text.Text, by source.Span)
 			n.Assume(DefaultConfig + " is appended to before it is written, and is assumed to start empty")
 			return File{Assumed: true}
 		}
+	}
+	// As in Open, the second answer keeps what the missing defaults cause from counting as certain.
+	answer := n.Choose(Choice{
+		Key:     "what is appended to in " + DefaultConfig,
+		Answers: []string{startsBare, startsAsDefault},
+		Guess:   true,
+		Span:    by.Origin(),
+	})
+	if answer > 0 {
+		return n.assume(profile.Printed(n.Release), by)
 	}
 	version := profile.Of(n.Release).ConfigVersion
 	switch {

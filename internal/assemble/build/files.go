@@ -105,7 +105,8 @@ func (f *files) isCleared(nodePath string) bool {
 // File returns a file as it now stands. It reports false if neither the plan nor the base says anything about it.
 func (n *Node) File(nodePath string) (File, bool) {
 	nodePath = clean(nodePath)
-	if file, found := n.written[nodePath]; found {
+	file, found := n.written[nodePath]
+	if found {
 		return file, true
 	}
 	if n.isCleared(nodePath) {
@@ -228,7 +229,8 @@ func (n *Node) Install(repoPath, nodePath string, by source.Span) bool {
 		if repoPath != "." {
 			target = path.Join(nodePath, strings.TrimPrefix(below, repoPath))
 		}
-		if file := n.Use(below); file != nil {
+		file := n.Use(below)
+		if file != nil {
 			n.Write(target, text.OfFile(file), by)
 		}
 	}

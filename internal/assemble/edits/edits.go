@@ -35,6 +35,8 @@ type outcome struct {
 	node *build.Node
 	// result is nil if the node has not been simulated.
 	result *merge.Result
+	// values has the result's values by their last name, once a rule has asked for one.
+	values map[string][]*merge.Value
 	paths  []string
 	text   text.Text
 	// data is text as a string, and assignments are its lines that set a key.
@@ -94,7 +96,8 @@ func (o *outcome) holds(piece text.Piece) bool {
 	if !isAuthored(piece) {
 		return isBuiltin(piece) && o.printers[piece.Via]
 	}
-	return slices.ContainsFunc(o.spans[piece.Span.File], func(span source.Span) bool { return overlap(span, piece.Span) })
+	overlaps := func(span source.Span) bool { return overlap(span, piece.Span) }
+	return slices.ContainsFunc(o.spans[piece.Span.File], overlaps)
 }
 
 func overlap(a, b source.Span) bool { return a.File == b.File && a.Start < b.End && b.Start < a.End }
@@ -102,13 +105,14 @@ func overlap(a, b source.Span) bool { return a.File == b.File && a.Start < b.End
 // reaches reports whether an edit worked on a text that containerd gets, by whatever way.
 func (o *outcome) reaches(edit build.Edit) bool {
 	const mostPieces = 50
-	if file, _ := o.node.File(edit.Path); file.Unknown != "" {
+	file, _ := o.node.File(edit.Path)
+	if file.Unknown != "" {
 		return slices.Contains(o.paths, edit.Path)
 	}
 	return slices.ContainsFunc(edit.Saw[:min(len(edit.Saw), mostPieces)], o.holds)
 }
 
-// byPlace groups the edits that reach containerd by their place in the recipe, which a loop or a function may pass twice.
+// byPlace groups the edits that reach containerd by their place, which a loop or a function may pass twice.
 func (o *outcome) byPlace() [][]build.Edit {
 	const mostPlaces = 100
 	var groups [][]build.Edit

@@ -39,7 +39,8 @@ func assignmentOn(line string) (assignment, bool) {
 func assignmentsIn(data string) []assignment {
 	var found []assignment
 	for line := range strings.Lines(data) {
-		if each, ok := assignmentOn(line); ok {
+		each, ok := assignmentOn(line)
+		if ok {
 			found = append(found, each)
 		}
 	}
@@ -130,7 +131,8 @@ func (a assignment) setsSameKey(other assignment) bool { return a.newest == othe
 
 // inEffect reports whether the node has a value, under its name or the one that replaced it.
 func (o *outcome) inEffect(want assignment) bool {
-	if slices.ContainsFunc(o.assignments, func(has assignment) bool { return has.value == want.value && want.setsSameKey(has) }) {
+	isWanted := func(has assignment) bool { return has.value == want.value && want.setsSameKey(has) }
+	if slices.ContainsFunc(o.assignments, isWanted) {
 		return true
 	}
 	return slices.ContainsFunc(o.valuesOf(want.name), func(value *merge.Value) bool {
@@ -145,12 +147,11 @@ func (o *outcome) valuesOf(name string) []*merge.Value {
 	if o.result == nil {
 		return nil
 	}
-	var values []*merge.Value
-	newest := newestName(name)
-	for value := range o.result.Config.Leaves() {
-		if value.Name() == name || value.Name() == newest {
-			values = append(values, value)
+	if o.values == nil {
+		o.values = map[string][]*merge.Value{}
+		for value := range o.result.Config.Leaves() {
+			o.values[value.Name()] = append(o.values[value.Name()], value)
 		}
 	}
-	return values
+	return slices.Concat(o.values[name], o.values[newestName(name)])
 }

@@ -20,8 +20,8 @@ var matchesNothing = &lint.Rule{
 	Summary:  "A recipe's pattern matches no line of the config",
 	Explanation: "sed and Ansible's replace succeed when nothing matches, so the node silently keeps the default. " +
 		"containerd 2 prints its default config with other quotes, table names and keys than containerd 1, and some " +
-		"patch releases leave out a line. The rule is quiet if the node has the value anyway, or if another edit sets " +
-		"the same key. It is a note if the text that was edited is only assumed.",
+		"patch releases leave out a line. The rule is quiet if the node has the value anyway, or if another edit " +
+		"sets the same key. It is a note if the text that was edited is only assumed.",
 	Avoid: `containerd config default >config.toml
 sed -i 's|sandbox_image = ".*"|sandbox_image = "registry.example.com/pause:3.10"|' config.toml`,
 	Prefer: `containerd config default >config.toml
@@ -77,7 +77,9 @@ type elsewhere struct {
 
 // matches returns the releases on which an edit matches, and the edit as it is on one of them.
 func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.Edit) {
-	if !slices.ContainsFunc(edit.Saw, isBuiltin) {
+	// A costly recipe is replayed on other releases in its main variant alone.
+	const costly = 1 << 20
+	if !slices.ContainsFunc(edit.Saw, isBuiltin) || e.node.Work > costly && e.node.When() != "" {
 		return nil, edit
 	}
 	if e.others == nil {
@@ -88,8 +90,9 @@ func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.E
 		}
 	}
 	matched = edit
+	isMatched := func(each build.Edit) bool { return isSame(each, edit) && hasMatched(each) }
 	for _, other := range e.others {
-		at := slices.IndexFunc(other.Edits, func(each build.Edit) bool { return isSame(each, edit) && hasMatched(each) })
+		at := slices.IndexFunc(other.Edits, isMatched)
 		if at >= 0 {
 			releases, matched = append(releases, other.Release.String()), other.Edits[at]
 		}
@@ -99,7 +102,9 @@ func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.E
 
 func reportMisses(pass *lint.Pass, o *outcome) {
 	others := elsewhere{node: o.node}
-	for _, edit := range o.misses() {
+	const most = 20
+	missed := o.misses()
+	for _, edit := range missed[:min(len(missed), most)] {
 		// A line that is added at the end instead either works, or is reported where it lands.
 		if edit.Fallback {
 			continue
@@ -139,26 +144,30 @@ func nearestLine(edit build.Edit, wanted []assignment, matched build.Edit) strin
 	byName := map[string]string{}
 	var names, headers []string
 	for line := range strings.Lines(edit.Saw.String()) {
-		if set, isAssignment := assignmentOn(line); isAssignment && byName[set.name] == "" {
+		set, isAssignment := assignmentOn(line)
+		if isAssignment && byName[set.name] == "" {
 			byName[set.name], names = line, append(names, set.name)
 		} else if strings.HasPrefix(strings.TrimSpace(line), "[") {
 			headers = append(headers, line)
 		}
 	}
 	sought := namesIn(edit.Pattern)
-	if hasMatched(matched) && strings.HasPrefix(strings.TrimSpace(matched.Matches[0].Before), "[") || slices.Contains(sought, "plugins") {
+	matchedHeader := hasMatched(matched) && strings.HasPrefix(strings.TrimSpace(matched.Matches[0].Before), "[")
+	if matchedHeader || slices.Contains(sought, "plugins") {
 		return nearestHeader(headers, sought)
 	}
 	for _, want := range wanted {
 		sought = append(sought, want.name)
 	}
 	for _, name := range sought {
-		if line := cmp.Or(byName[name], byName[newestName(name)]); line != "" {
+		line := cmp.Or(byName[name], byName[newestName(name)])
+		if line != "" {
 			return line
 		}
 	}
 	for _, name := range sought[:min(len(sought), 5)] {
-		if closest, _ := suggest.Closest(name, names); closest != "" {
+		closest, _ := suggest.Closest(name, names)
+		if closest != "" {
 			return byName[closest]
 		}
 	}

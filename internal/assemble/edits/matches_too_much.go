@@ -14,8 +14,9 @@ var matchesTooMuch = &lint.Rule{
 	ID:       "edit-matches-too-much",
 	Severity: lint.Warning,
 	Summary:  "A recipe's pattern also changes a key that it does not name",
-	Explanation: "A pattern with no anchor matches inside longer names: `config_path` ends NRI's `plugin_config_path`, " +
-		"and `root` ends `runtime_root`. One that names only a value, such as `false`, changes every key that has it. " +
+	Explanation: "A pattern with no anchor matches inside longer names: `config_path` ends NRI's " +
+		"`plugin_config_path`, and `root` ends `runtime_root`. One that names only a value, such as `false`, " +
+		"changes every key that has it. " +
 		"containerd accepts the result without a word. The same key in several tables is not reported.",
 	Avoid:  `sed -i "s|config_path = .*|config_path = '/etc/containerd/certs.d'|" config.toml`,
 	Prefer: `sed -i "s|^\( *\)config_path = .*|\1config_path = '/etc/containerd/certs.d'|" config.toml`,
@@ -71,7 +72,8 @@ func unmeantChanges(edit build.Edit) ([]change, string) {
 	named := namesIn(edit.Pattern)
 	var meant []string
 	for _, match := range edit.Matches {
-		if before, _ := assignmentOn(match.Before); slices.Contains(named, before.name) {
+		before, _ := assignmentOn(match.Before)
+		if slices.Contains(named, before.name) {
 			meant = append(meant, before.name)
 		}
 	}

@@ -15,10 +15,10 @@ var overwritten = &lint.Rule{
 	ID:       "file-overwritten",
 	Severity: lint.Warning,
 	Summary:  "A later step of a recipe replaces a file that an earlier one wrote",
-	Explanation: "All that the earlier steps put in the file is lost. It happens with `>` for `>>`, and in cloud-init, " +
-		"where runcmd runs after write_files whatever their order in the YAML. The rule is quiet if the node has the " +
-		"values anyway, or if the later step sets the same keys. It is a note if the two steps may exclude each other, " +
-		"or if containerd was started on the first file and the second is the recipe's own text.",
+	Explanation: "All that the earlier steps put in the file is lost. It happens with `>` for `>>`, and in " +
+		"cloud-init, where runcmd runs after write_files whatever their order in the YAML. The rule is quiet if the " +
+		"node has the values anyway, or if the later step sets the same keys. It is a note if the two steps may " +
+		"exclude each other, or if containerd was started on the first file and the second is the recipe's own text.",
 	Avoid: `sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml
 containerd config default >config.toml`,
 	Prefer: `containerd config default >config.toml
@@ -56,7 +56,8 @@ func (o *outcome) keepsSome(overwrite build.Overwrite) bool {
 	old := overwrite.Old.Text[:min(len(overwrite.Old.Text), mostPieces)]
 	return slices.ContainsFunc(old, func(piece text.Piece) bool {
 		isInNew := func(other text.Piece) bool {
-			return isBuiltin(piece) && isBuiltin(other) && piece.Via == other.Via || isOwnLine(piece) && overlap(piece.Span, other.Span)
+			return isBuiltin(piece) && isBuiltin(other) && piece.Via == other.Via ||
+				isOwnLine(piece) && overlap(piece.Span, other.Span)
 		}
 		return isOwnLine(piece) && o.holds(piece) || slices.ContainsFunc(overwrite.New, isInNew)
 	})
@@ -72,7 +73,8 @@ func (o *outcome) lostIn(overwrite build.Overwrite) (names []string, related []l
 	const most = 50
 	var setAgain []assignment
 	for _, line := range text.Concat(overwrite.New, o.text).Lines() {
-		if set, isAssignment := assignmentOn(line.String()); isAssignment && slices.ContainsFunc(line, isAuthored) {
+		set, isAssignment := assignmentOn(line.String())
+		if isAssignment && slices.ContainsFunc(line, isAuthored) {
 			setAgain = append(setAgain, set)
 		}
 	}

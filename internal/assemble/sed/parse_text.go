@@ -99,7 +99,8 @@ func (p *parser) plain(delimiter byte) text.Text {
 func (p *parser) escaped() (text.Text, error) {
 	char := p.data[p.at]
 	p.at++
-	if at := strings.IndexByte("afnrtv", char); at >= 0 {
+	at := strings.IndexByte("afnrtv", char)
+	if at >= 0 {
 		return text.Derive("\a\f\n\r\t\v"[at:at+1], source.Span{File: p.file, Start: p.at - 2, End: p.at}), nil
 	}
 	if strings.IndexByte("cdox", char) >= 0 {

@@ -20,7 +20,8 @@ type Pattern struct {
 
 // Cost returns the most work that searching some bytes can take, in the units of a Budget.
 func (p *Pattern) Cost(bytes int) int {
-	if prefix, whole := p.LiteralPrefix(); whole && prefix != "" {
+	prefix, whole := p.LiteralPrefix()
+	if whole && prefix != "" {
 		return bytes
 	}
 	return (bytes + 1) * p.size / 4
@@ -123,7 +124,7 @@ func (t *translator) next() error {
 		t.addAtom(".")
 	case char == "^" && (t.extended || t.atStart):
 		t.addMark("^", false)
-	case char == "$" && (t.extended || t.rest == "" || strings.HasPrefix(t.rest, `\)`) || strings.HasPrefix(t.rest, `\|`)):
+	case char == "$" && (t.extended || t.atEnd()):
 		t.addMark("$", false)
 	case char[0]&0xC0 == 0x80: // The rest of a character.
 		t.out = append(t.out, char...)
@@ -131,6 +132,11 @@ func (t *translator) next() error {
 		t.addAtom(regexp.QuoteMeta(char))
 	}
 	return nil
+}
+
+// atEnd holds at the end of a basic pattern, of a group and of an alternative.
+func (t *translator) atEnd() bool {
+	return t.rest == "" || strings.HasPrefix(t.rest, `\)`) || strings.HasPrefix(t.rest, `\|`)
 }
 
 func (t *translator) operator(char string) error {
@@ -225,7 +231,8 @@ func (t *translator) bracket() error {
 		return errors.New("a pattern has an unmatched [")
 	}
 	items := t.take(length)[:length-1]
-	if strings.Contains(items, "[.") || strings.Contains(items, "[=") || len(items) > 2 && items[0] == ':' && strings.HasSuffix(items, ":") {
+	isBareClass := len(items) > 2 && items[0] == ':' && strings.HasSuffix(items, ":")
+	if isBareClass || strings.Contains(items, "[.") || strings.Contains(items, "[=") {
 		return errors.New("a bracket expression is not modelled")
 	}
 	// A backslash stands for itself here, except in the escapes that sed replaces before it compiles.

@@ -199,7 +199,8 @@ func (m *machine) apply(c *command) {
 	case 'p':
 		m.print(m.space, m.ending)
 	case 'P':
-		if first := strings.IndexByte(m.current, '\n'); first >= 0 {
+		first := strings.IndexByte(m.current, '\n')
+		if first >= 0 {
 			m.write(m.space.Slice(0, first+1))
 		} else {
 			m.print(m.space, m.ending)
@@ -264,7 +265,8 @@ func (m *machine) find(s *search, limit int) [][]int {
 		m.fail(errors.New("an empty pattern follows no other"))
 		return nil
 	}
-	if _, tried := m.matches[s]; !tried {
+	_, tried := m.matches[s]
+	if !tried {
 		m.matches[s] = nil
 	}
 	if !m.spend(m.last.Cost(len(m.current))) || !m.last.MatchString(m.current) {

@@ -15,7 +15,8 @@ func (s *Shell) arithmetic(expression syntax.ArithmExpr) (number int, known bool
 	switch expression := expression.(type) {
 	case *syntax.Word:
 		value := s.word(expression)
-		if name := value.String(); value.IsKnown() && syntax.ValidName(name) {
+		name := value.String()
+		if value.IsKnown() && syntax.ValidName(name) {
 			value, _ = s.scalar(name, nil, s.at)
 		}
 		return integer(value)
@@ -62,8 +63,9 @@ func (s *Shell) binary(expression *syntax.BinaryArithm) (int, bool) {
 		s.store(expression.X, right, known)
 		return right, known
 	}
-	if result, isComparison := compareNumbers(left, operator, right); isComparison {
-		return truth(result), leftKnown && known
+	holds, isComparison := compareNumbers(left, operator, right)
+	if isComparison {
+		return truth(holds), leftKnown && known
 	}
 	result, modelled := calculate(left, strings.TrimSuffix(operator, "="), right)
 	known = known && leftKnown && modelled

@@ -62,7 +62,8 @@ func mentionsConfig(data string) bool {
 // pathWeight says what writing to a path would mean, from a part of that path.
 func pathWeight(part string) weight {
 	switch {
-	case containsAny(part, "certs.d", "hosts.toml", "containerd.service", "kubelet/config", "registries.yaml", "nodeadm.d"):
+	case containsAny(part, "certs.d", "hosts.toml", "containerd.service", "kubelet/config"),
+		containsAny(part, "registries.yaml", "nodeadm.d"):
 		return supports
 	case containsAny(part, ".toml", "etc/containerd", "containerd.d", "cri/conf.d"):
 		return edits
@@ -135,7 +136,8 @@ func (c *scale) statement(statement *syntax.Stmt) weight {
 	switch {
 	case strings.Contains(line, "config default") && (program == "containerd" || program == ""):
 		return creates
-	case strings.Contains(line, "runtime configure") || strings.HasSuffix(line, ".sh") && strings.Contains(line, "containerd"):
+	case strings.Contains(line, "runtime configure"),
+		strings.HasSuffix(line, ".sh") && strings.Contains(line, "containerd"):
 		return edits
 	case toFile && (program == "cat" || program == "sed" || program == "envsubst"):
 		return max(target, arguments, inputs)
@@ -164,7 +166,8 @@ func programOf(words []string) string {
 func lastLiteral(call *syntax.CallExpr) string {
 	var literal strings.Builder
 	for node := range syntax.Preorder(call.Args[len(call.Args)-1]) {
-		if part, ok := node.(*syntax.Lit); ok {
+		part, ok := node.(*syntax.Lit)
+		if ok {
 			literal.WriteString(part.Value)
 		}
 	}
@@ -182,7 +185,8 @@ func (s *Shell) weigh(statement *syntax.Stmt) weight {
 func (s *Shell) variableWeight(name string) weight {
 	const maxPath = 200
 	var values []text.Text
-	if found := s.vars[name]; found != nil && len(found.items) > 0 {
+	found := s.vars[name]
+	if found != nil && len(found.items) > 0 {
 		values = []text.Text{found.items[0].value}
 	} else if name == "@" || name[0] >= '1' && name[0] <= '9' {
 		values = s.args[:min(len(s.args), maxIdleRounds)]
@@ -274,13 +278,15 @@ func findNames(tree *syntax.File) names {
 	c := scale{variable: func(name string) weight { return max(found.paths[name], nameWeight(name)) }}
 	var assigns []*syntax.Assign
 	for node := range syntax.Preorder(tree) {
-		if assign, ok := node.(*syntax.Assign); ok && assign.Name != nil && assign.Value != nil {
+		assign, ok := node.(*syntax.Assign)
+		if ok && assign.Name != nil && assign.Value != nil {
 			assigns = append(assigns, assign)
 		}
 	}
 	for range maxChain {
 		for _, assign := range assigns {
-			if weight := c.word(assign.Value); weight > found.paths[assign.Name.Value] {
+			weight := c.word(assign.Value)
+			if weight > found.paths[assign.Name.Value] {
 				found.paths[assign.Name.Value] = weight
 			}
 		}
@@ -305,7 +311,8 @@ func findNames(tree *syntax.File) names {
 
 // writes reports whether a statement, or the end of its pipeline, writes one of containerd's files.
 func (c *scale) writes(statement *syntax.Stmt) bool {
-	if pipe, ok := statement.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
+	pipe, ok := statement.Cmd.(*syntax.BinaryCmd)
+	if ok && pipe.Op == syntax.Pipe {
 		return c.writes(pipe.Y)
 	}
 	return c.statement(statement) > removes
@@ -313,7 +320,8 @@ func (c *scale) writes(statement *syntax.Stmt) bool {
 
 func (n names) addInputs(code syntax.Node) {
 	syntax.Walk(code, func(node syntax.Node) bool {
-		if exp, ok := node.(*syntax.ParamExp); ok && exp.Param != nil && !strings.EqualFold(exp.Param.Value, "sudo") {
+		exp, ok := node.(*syntax.ParamExp)
+		if ok && exp.Param != nil && !strings.EqualFold(exp.Param.Value, "sudo") {
 			n.inputs[exp.Param.Value] = true
 		}
 		_, isAssignment := node.(*syntax.Assign)

@@ -59,7 +59,8 @@ func (s *Shell) choose(f fork) (arm, bool) {
 	for i, each := range f.arms {
 		effects[i] = s.effectOf(each.code...)
 	}
-	if !slices.ContainsFunc(effects, func(e effect) bool { return e.weight > 0 || e.assigns || e.prints && s.feeding }) {
+	bears := func(e effect) bool { return e.weight > 0 || e.assigns || e.prints && s.feeding }
+	if !slices.ContainsFunc(effects, bears) {
 		return arm{}, false
 	}
 	answers, asked := s.answers[f.key]
@@ -75,9 +76,11 @@ func (s *Shell) choose(f fork) (arm, bool) {
 	}
 	answer := answers[0]
 	if len(answers) > 1 {
+		s.node.Work += questionCost * truth(!asked)
 		answer = answers[s.node.Choose(build.Choice{Key: f.key, Answers: answers, Guess: guess, Span: s.at.Origin()})]
 	}
-	if at := slices.IndexFunc(f.arms, func(each arm) bool { return each.answer == answer }); at >= 0 {
+	at := slices.IndexFunc(f.arms, func(each arm) bool { return each.answer == answer })
+	if at >= 0 {
 		main = at
 	}
 	s.learn(f.arms[main])
@@ -95,9 +98,11 @@ func (s *Shell) mainArm(f fork, effects []effect) (main int, guess bool) {
 			main = i
 		}
 	}
-	if f.lean >= 0 && !effects[f.lean].isDeadEnd() && (effects[f.lean].weight >= edits || s.hasWritten || writers == 0 ||
-		effects[f.lean].rank() == effects[main].rank()) {
-		return f.lean, !f.stated
+	if f.lean >= 0 && !effects[f.lean].isDeadEnd() {
+		usual := effects[f.lean]
+		if usual.weight >= edits || s.hasWritten || writers == 0 || usual.rank() == effects[main].rank() {
+			return f.lean, !f.stated
+		}
 	}
 	return main, writers != 1 || s.hasWritten
 }
@@ -115,7 +120,8 @@ func (s *Shell) learn(taken arm) {
 }
 
 func (s *Shell) branch(f fork) outcome {
-	if taken, chosen := s.choose(f); chosen {
+	taken, chosen := s.choose(f)
+	if chosen {
 		return taken.run()
 	}
 	var runs []func() outcome
@@ -231,7 +237,8 @@ func (s *Shell) andOr(list *syntax.BinaryCmd) outcome {
 	if first.presumed {
 		f.lean = 0
 	}
-	if taken, chosen := s.choose(f); chosen {
+	taken, chosen := s.choose(f)
+	if chosen {
 		return taken.run()
 	}
 	var result outcome
@@ -289,7 +296,8 @@ func (s *Shell) caseClause(clause *syntax.CaseClause) outcome {
 	if f.lean < 0 && s.isDefault(value) {
 		f.lean, f.stated = len(f.arms), true
 	}
-	f.arms = append(f.arms, arm{answer: "`" + spell(value) + "` matches no case", run: func() outcome { return succeeded }})
+	none := arm{answer: "`" + spell(value) + "` matches no case", run: func() outcome { return succeeded }}
+	f.arms = append(f.arms, none)
 	return s.branch(f.named(value, all))
 }
 

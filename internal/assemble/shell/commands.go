@@ -15,7 +15,8 @@ func (s *Shell) invoke(words []text.Text) outcome {
 	}
 	name, args := path.Base(words[0].String()), words[1:]
 	for _, find := range []func(string) handler{s.builtin, s.wrapper, s.fileCommand, s.filter} {
-		if run := find(name); run != nil {
+		run := find(name)
+		if run != nil {
 			return run(args)
 		}
 	}
@@ -58,7 +59,8 @@ func parseArguments(args []text.Text, valued string, stops bool) arguments {
 			continue
 		}
 		found := splitOptions(arg, takesValue)
-		if last := &found[len(found)-1]; last.value == nil && takesValue(last.name) && len(args) > 0 {
+		last := &found[len(found)-1]
+		if last.value == nil && takesValue(last.name) && len(args) > 0 {
 			last.value, args = args[0], args[1:]
 		}
 		parsed.options = append(parsed.options, found...)

@@ -58,7 +58,7 @@ func (s *Shell) reprint(name text.Text) outcome {
 		s.print(content)
 	default:
 		if s.feeding {
-			s.node.Assume("the output of `containerd config dump` or `migrate` is checked as the config that it was made from")
+			s.node.Assume("what `containerd config dump` or `migrate` prints is checked as the config that it read")
 		}
 		s.print(text.Default(reprintMark, s.at), content)
 	}
@@ -87,7 +87,8 @@ var (
 		return regexp.MustCompile(`^(?:\d:|v)?([12]\.\d+(?:\.\d+)?)(?:$|[-+~.*])`)
 	})
 	releaseInName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`containerd(?:\.io|-cni|-static|/releases/download)?[-=_/](?:\d:|v)?([12]\.\d+(?:\.\d+)?)`)
+		const product = `containerd(?:\.io|-cni|-static|/releases/download)?`
+		return regexp.MustCompile(product + `[-=_/](?:\d:|v)?([12]\.\d+(?:\.\d+)?)`)
 	})
 )
 
@@ -116,7 +117,8 @@ func (s *Shell) followRelease(name string, value text.Text) text.Text {
 	}
 	tested := strings.Split(s.node.Release.String(), ".")[:strings.Count(number.String(), ".")+1]
 	s.followed[number.Origin()] = true
-	return s.join(value.Slice(0, match[2]), text.Derive(strings.Join(tested, "."), number.Origin()), value.Slice(match[3], value.Len()))
+	number = text.Derive(strings.Join(tested, "."), number.Origin())
+	return s.join(value.Slice(0, match[2]), number, value.Slice(match[3], value.Len()))
 }
 
 // pinFrom finds the release in the name of a download or a package.
@@ -125,8 +127,10 @@ func (s *Shell) pinFrom(program string, args []text.Text) {
 		return
 	}
 	for _, arg := range args {
-		if data := arg.String(); len(data) < statementCost && strings.Contains(data, "containerd") {
-			if match := releaseInName().FindStringSubmatchIndex(data); match != nil {
+		data := arg.String()
+		if len(data) < statementCost && strings.Contains(data, "containerd") {
+			match := releaseInName().FindStringSubmatchIndex(data)
+			if match != nil {
 				s.pin(arg.Slice(match[2], match[3]))
 			}
 		}

@@ -35,10 +35,12 @@ func newDisk() disk {
 
 // lookUp returns a file of the node or the repository, and false if nothing is known about it.
 func (s *Shell) lookUp(nodePath string) (build.File, bool) {
-	if content, found := s.pipes[nodePath]; found || nodePath == "/dev/null" || slices.Contains(s.truncated, nodePath) {
+	content, isPipe := s.pipes[nodePath]
+	if isPipe || nodePath == "/dev/null" || slices.Contains(s.truncated, nodePath) {
 		return build.File{Text: content}, true
 	}
-	if file, found := s.node.File(nodePath); found {
+	file, isOnNode := s.node.File(nodePath)
+	if isOnNode {
 		return file, true
 	}
 	repoPath, found := s.repoPath(nodePath)
@@ -55,7 +57,8 @@ func (s *Shell) lookUp(nodePath string) (build.File, bool) {
 
 // open returns a file whose content is needed.
 func (s *Shell) open(nodePath string) build.File {
-	if file, found := s.lookUp(nodePath); found {
+	file, found := s.lookUp(nodePath)
+	if found {
 		return file
 	}
 	switch {
@@ -98,7 +101,8 @@ func (s *Shell) write(nodePath string, content text.Text, appends bool) {
 	case appends && isReprinted(old.Text):
 		s.writeUnknown(nodePath, reprintedReason)
 	case appends && s.touch(nodePath, content):
-		if stored, found := s.lookUp(nodePath); found && len(old.Text) == 0 && len(stored.Text) > 0 {
+		stored, found := s.lookUp(nodePath)
+		if found && len(old.Text) == 0 && len(stored.Text) > 0 {
 			s.node.Write(nodePath, stored.Text, s.at)
 		}
 		if isOpaque(content) && isContainerdFile(nodePath) {
@@ -150,7 +154,8 @@ func (s *Shell) touch(nodePath string, content text.Text) bool {
 		s.node.Use(s.script.path)
 	}
 	for _, piece := range content {
-		if repoPath, found := s.origins[piece.Span.File]; found {
+		repoPath, found := s.origins[piece.Span.File]
+		if found {
 			s.node.Use(repoPath)
 		}
 	}

@@ -27,7 +27,8 @@ func holdsCarrier(data string) bool {
 // remember keeps the first expansion of a here-document.
 func (s *Shell) remember(redirect *syntax.Redirect, body text.Text) {
 	at := s.script.span(redirect.Word).Origin()
-	if _, found := s.heredocs[at]; !found {
+	_, found := s.heredocs[at]
+	if !found {
 		s.heredocs[at] = body
 	}
 }

@@ -67,7 +67,8 @@ func (s *Shell) tee(args []text.Text) outcome {
 	parsed := parseArguments(args, "", false)
 	content := s.input()
 	for _, name := range parsed.operands {
-		if nodePath := s.resolve(name); !strings.HasPrefix(nodePath, "/dev/") {
+		nodePath := s.resolve(name)
+		if !strings.HasPrefix(nodePath, "/dev/") {
 			s.write(nodePath, content, parsed.has("a", "append"))
 		}
 	}
@@ -93,7 +94,8 @@ func (s *Shell) copyFiles(program string, args []text.Text) outcome {
 	}
 	for _, name := range sources {
 		from, to := s.resolve(name), s.resolve(into)
-		contents := strings.HasSuffix(name.String(), "/.") || program == "rsync" && strings.HasSuffix(name.String(), "/")
+		contents := strings.HasSuffix(name.String(), "/.") ||
+			program == "rsync" && strings.HasSuffix(name.String(), "/")
 		if intoDir && !contents {
 			to = path.Join(to, path.Base(from))
 		}
@@ -132,12 +134,13 @@ func (s *Shell) copyPath(from, to string) {
 			s.copyFile(path.Join(from, name), path.Join(to, name))
 		}
 	}
+	isBeside := strings.HasPrefix(to, from) && !containsAny(to[len(from):], "new", "tmp", "temp")
 	switch {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)
-	case !isKnown && (isBackup(to) || strings.HasPrefix(to, from) && !containsAny(to[len(from):], "new", "tmp", "temp")):
+	case !isKnown && (isBackup(to) || isBeside):
 		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
-	case !isKnown && isConfigDir(strings.TrimSuffix(to, "/"+path.Base(to))) && strings.Contains(from, "*"), !isKnown && isConfigDir(to):
+	case !isKnown && (isConfigDir(to) || isConfigDir(path.Dir(to)) && strings.Contains(from, "*")):
 		s.skipUnlessInDoubt("it copies files that were not found in the repository")
 	default:
 		s.copyFile(from, to)
@@ -190,7 +193,8 @@ func (s *Shell) removePath(nodePath string) {
 
 func (s *Shell) makeDirs(names []text.Text) outcome {
 	for _, name := range names {
-		if nodePath := s.resolve(name); s.doubt == 0 && s.budget.Spend(wordCost*strings.Count(nodePath, "/")) {
+		nodePath := s.resolve(name)
+		if s.doubt == 0 && s.budget.Spend(wordCost*strings.Count(nodePath, "/")) {
 			s.node.MakeDir(nodePath)
 		}
 	}

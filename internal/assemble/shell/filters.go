@@ -82,7 +82,8 @@ func (s *Shell) grep(program string, args []text.Text) outcome {
 	}
 	content, found := s.readAll(files)
 	search := s.grepPattern(program, parsed, patterns)
-	if search == nil || len(files) > 1 || isOpaque(content) || isReprinted(content) || !s.budget.Spend(search.Cost(content.Len())) {
+	isKnown := !isOpaque(content) && !isReprinted(content)
+	if search == nil || len(files) > 1 || !isKnown || !s.budget.Spend(search.Cost(content.Len())) {
 		s.unknownOutput(program, args)
 		return outcome{question: program + " " + spell(args...)}
 	}
@@ -139,7 +140,9 @@ func (s *Shell) grepPattern(program string, parsed arguments, patterns []text.Te
 	return s.compile(expression, dialect)
 }
 
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}`) })
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}`)
+})
 
 func (s *Shell) envsubst(parsed arguments) (text.Text, bool) {
 	content := s.input()
@@ -147,7 +150,8 @@ func (s *Shell) envsubst(parsed arguments) (text.Text, bool) {
 		return nil, false
 	}
 	listed := map[string]bool{}
-	for _, match := range reference().FindAllStringSubmatch(text.Concat(parsed.operands...).Slice(0, maxScriptSize).String(), -1) {
+	list := text.Concat(parsed.operands...).Slice(0, maxScriptSize).String()
+	for _, match := range reference().FindAllStringSubmatch(list, -1) {
 		listed[match[1]+match[2]] = true
 	}
 	c := s.cutter(content)
@@ -163,7 +167,8 @@ func (s *Shell) envsubst(parsed arguments) (text.Text, bool) {
 		}
 		// A variable that the script sets but does not export may have been exported by its caller.
 		value := text.Placeholder(name, at)
-		if found := s.vars[name]; found != nil && found.exported {
+		found := s.vars[name]
+		if found != nil && found.exported {
 			value, _ = found.get("0")
 		}
 		result, done = append(result, s.join(c.cut(done, match[0]), through(value, at))...), match[1]
@@ -208,7 +213,8 @@ func (s *Shell) cut(parsed arguments) (text.Text, bool) {
 	}
 	lines, known := s.lines(parsed.operands)
 	for i, line := range lines {
-		if fields := strings.Split(line.String(), delimiter); len(fields) > 1 {
+		fields := strings.Split(line.String(), delimiter)
+		if len(fields) > 1 {
 			lines[i] = recast(line, strings.Join(fields[min(from-1, len(fields)):min(to, len(fields))], delimiter))
 		}
 	}
@@ -228,7 +234,8 @@ func (s *Shell) awk(parsed arguments) (text.Text, bool) {
 	lines, known := s.lines(parsed.operands[1:])
 	for i, line := range lines {
 		fields := strings.Fields(line.String())
-		if separator := strings.TrimSpace(parsed.value("F").String()); separator != "" {
+		separator := strings.TrimSpace(parsed.value("F").String())
+		if separator != "" {
 			fields = strings.Split(line.String(), separator)
 		}
 		lines[i] = nil

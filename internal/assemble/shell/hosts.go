@@ -71,7 +71,8 @@ func makePlans(file *source.File, lines []text.Text) []build.Plan {
 	variables := map[string]text.Text{}
 	expand := func(reference text.Text) text.Text {
 		name := strings.Trim(reference.String(), "$(){}")
-		if value, found := variables[name]; found {
+		value, found := variables[name]
+		if found {
 			return value.Through(reference.Origin())
 		}
 		if reference.String() == "$$" {
@@ -143,7 +144,8 @@ func vagrantPlans(file *source.File, lines []text.Text) []build.Plan {
 func dedent(lines []text.Text) []text.Text {
 	indent := maxScriptSize
 	for _, line := range lines {
-		if data := line.String(); strings.TrimSpace(data) != "" {
+		data := line.String()
+		if strings.TrimSpace(data) != "" {
 			indent = min(indent, len(data)-len(strings.TrimLeft(data, " \t")))
 		}
 	}

@@ -18,7 +18,8 @@ func (s *Shell) parameter(exp *syntax.ParamExp, inQuotes bool) []text.Text {
 		return []text.Text{s.fresh("value")}
 	}
 	at := s.script.span(exp)
-	if list, isList := s.listOf(exp, at); isList {
+	list, isList := s.listOf(exp, at)
+	if isList {
 		return s.listParameter(exp, list, inQuotes)
 	}
 	value, isSet := s.scalar(exp.Param.Value, exp.Index, at)
@@ -48,7 +49,8 @@ func through(value text.Text, at source.Span) text.Text {
 
 // scalar returns a parameter, and false if it is known to be unset.
 func (s *Shell) scalar(name string, index syntax.ArithmExpr, at source.Span) (text.Text, bool) {
-	if position, err := strconv.Atoi(name); err == nil && position > 0 {
+	position, err := strconv.Atoi(name)
+	if err == nil && position > 0 {
 		if position <= len(s.args) {
 			return s.args[position-1], true
 		}
@@ -57,7 +59,8 @@ func (s *Shell) scalar(name string, index syntax.ArithmExpr, at source.Span) (te
 		}
 		return s.environment("argument "+name, at), true
 	}
-	if found := s.vars[name]; found != nil {
+	found := s.vars[name]
+	if found != nil {
 		s.budget.Spend(len(found.items) * 10)
 		key := s.key(found, index)
 		if hasStandIn(key) {
@@ -102,14 +105,16 @@ func (s *Shell) listOf(exp *syntax.ParamExp, at source.Span) ([]item, bool) {
 	if subscript(exp) != "@" && subscript(exp) != "*" {
 		return nil, false
 	}
-	if found := s.vars[name]; found != nil {
+	found := s.vars[name]
+	if found != nil {
 		return found.items, true
 	}
 	return []item{{value: s.environment(name, at)}}, true
 }
 
 func subscript(exp *syntax.ParamExp) string {
-	if word, ok := exp.Index.(*syntax.Word); ok {
+	word, ok := exp.Index.(*syntax.Word)
+	if ok {
 		return word.Lit()
 	}
 	return ""
@@ -140,7 +145,8 @@ func (s *Shell) listParameter(exp *syntax.ParamExp, list []item, inQuotes bool) 
 	}
 	if inQuotes && (exp.Param.Value == "*" || subscript(exp) == "*") {
 		separator := s.derive(" ")
-		if custom := s.vars["IFS"]; custom != nil && len(custom.items) > 0 {
+		custom := s.vars["IFS"]
+		if custom != nil && len(custom.items) > 0 {
 			separator = custom.items[0].value.Slice(0, 1)
 		}
 		return []text.Text{s.joinWith(values, separator)}
@@ -203,7 +209,8 @@ func (s *Shell) operand(word *syntax.Word, inQuotes bool) text.Text {
 	}
 	var value text.Text
 	for _, part := range word.Parts {
-		if quoted, single := part.(*syntax.SglQuoted); single && !quoted.Dollar {
+		quoted, single := part.(*syntax.SglQuoted)
+		if single && !quoted.Dollar {
 			value = append(value, text.Of(s.script.span(part))...)
 		} else {
 			value = append(value, s.quoted(part)...)
@@ -305,7 +312,8 @@ func (s *Shell) replace(replace *syntax.Replace, value text.Text) (text.Text, bo
 		searches = len(c.data)
 	}
 	search := s.compileGlob(glob, "%s", searches, len(c.data))
-	if !known || search == nil || glob == "" || glob[0] == '#' || glob[0] == '%' || strings.Contains(with.String(), "&") {
+	isPlain := glob != "" && glob[0] != '#' && glob[0] != '%'
+	if !known || search == nil || !isPlain || strings.Contains(with.String(), "&") {
 		return nil, false
 	}
 	limit := 1

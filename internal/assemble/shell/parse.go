@@ -46,7 +46,8 @@ func (s *Shell) parse(content text.Text) *script {
 func parse(repo *build.Repo, content text.Text) *script {
 	type scriptBytes string
 	file := withoutCarriageReturns(content).File("script")
-	return &script{file: file, parsed: build.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseBytes(file.Data) })}
+	shared := build.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseBytes(file.Data) })
+	return &script{file: file, parsed: shared}
 }
 
 // withoutCarriageReturns gives a script that was saved on Windows the bytes that git checks out on Linux.
@@ -60,7 +61,8 @@ func withoutCarriageReturns(content text.Text) text.Text {
 	}
 	var clean text.Text
 	for _, line := range content.Lines() {
-		if end := line.Len(); strings.HasSuffix(line.String(), "\r\n") {
+		end := line.Len()
+		if strings.HasSuffix(line.String(), "\r\n") {
 			line = text.Concat(line.Slice(0, end-2), line.Slice(end-1, end))
 		}
 		clean = append(clean, line...)
@@ -76,7 +78,8 @@ func parseBytes(data []byte) *parsed {
 	if err == nil && nestsTooDeeply(tree) {
 		err = errTooDeep
 	}
-	if invalid, ok := errors.AsType[syntax.ParseError](err); ok {
+	invalid, ok := errors.AsType[syntax.ParseError](err)
+	if ok {
 		return &parsed{problem: "the script does not parse: " + invalid.Text, offset: int(invalid.Pos.Offset())}
 	}
 	if err != nil {
@@ -124,8 +127,10 @@ func (c *script) between(start, end int) source.Span {
 func (c *script) firstLine(node syntax.Node) source.Span {
 	start := c.between(int(node.Pos().Offset()), 0)
 	end := c.file.Line(start.Line()).End
-	if call, ok := node.(*syntax.Stmt); ok {
-		if _, simple := call.Cmd.(*syntax.CallExpr); simple && len(call.Redirs) == 0 {
+	call, ok := node.(*syntax.Stmt)
+	if ok {
+		_, simple := call.Cmd.(*syntax.CallExpr)
+		if simple && len(call.Redirs) == 0 {
 			end = min(end, int(call.Cmd.End().Offset()))
 		}
 	}

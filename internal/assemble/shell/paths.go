@@ -61,11 +61,10 @@ func (s *Shell) isHostRoot(name string) bool {
 		_, inRepo := s.repoPath(name)
 		return !inRepo
 	}
-	mounts := []string{"/host", "/hostfs", "/rootfs", "/sysroot", "/target", "/node", "/mnt", "/mnt/host", "/mnt/node-root"}
-	return slices.Contains(mounts, prefix)
+	return isAmong(prefix, "/host /hostfs /rootfs /sysroot /target /node /mnt /mnt/host /mnt/node-root")
 }
 
-// namesConfig reports whether a variable's name, or a path that starts with its stand-in, can only mean the root config.
+// namesConfig reports whether a variable's name, or a path that starts with its stand-in, means the root config.
 func namesConfig(name string) bool {
 	if len(name) < len("containerdconf") {
 		return false
@@ -100,8 +99,9 @@ func isBackup(name string) bool {
 // repoPath returns the file or directory of the repository that a node path stands for. Below
 // repoDir that is certain. Elsewhere it is the nearest one whose path ends in the same way.
 func (s *Shell) repoPath(nodePath string) (string, bool) {
-	if rest, found := strings.CutPrefix(nodePath+"/", repoDir+"/"); found {
-		return path.Clean(rest), s.inRepo(path.Clean(rest))
+	inside, found := strings.CutPrefix(nodePath+"/", repoDir+"/")
+	if found {
+		return path.Clean(inside), s.inRepo(path.Clean(inside))
 	}
 	top, rest, _ := strings.Cut(nodePath[1:], "/")
 	system := []string{"etc", "usr", "var", "run", "proc", "sys", "dev", "lib", "bin", "sbin", "boot"}
@@ -113,7 +113,8 @@ func (s *Shell) repoPath(nodePath string) (string, bool) {
 	}
 	for ; rest != "" && s.budget.Spend(statementCost); _, rest, _ = strings.Cut(rest, "/") {
 		for dir := s.home; s.budget.Spend(wordCost); dir = path.Dir(dir) {
-			if candidate := path.Join(dir, rest); s.inRepo(candidate) {
+			candidate := path.Join(dir, rest)
+			if s.inRepo(candidate) {
 				return candidate, true
 			}
 			if dir == "." {
@@ -149,7 +150,8 @@ func (s *Shell) below(dir string) []string {
 	for _, nodePath := range s.node.Below(dir) {
 		names = append(names, strings.TrimPrefix(nodePath[len(dir):], "/"))
 	}
-	if repoPath, found := s.repoPath(dir); found {
+	repoPath, found := s.repoPath(dir)
+	if found {
 		for _, each := range s.node.Repo.Below(repoPath) {
 			names = append(names, strings.TrimPrefix(each, repoPath+"/"))
 		}
@@ -170,7 +172,8 @@ func (s *Shell) glob(word text.Text) []text.Text {
 	last := ""
 	for _, below := range s.below(s.resolve(prefix)) {
 		name, _, _ := strings.Cut(below, "/")
-		if matches, _ := path.Match(pattern, name); matches && name != last && name[0] != '.' {
+		matches, _ := path.Match(pattern, name)
+		if matches && name != last && name[0] != '.' {
 			found, last = append(found, s.join(prefix, s.derive(name))), name
 		}
 	}

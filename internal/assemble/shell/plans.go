@@ -18,8 +18,9 @@ import (
 // that writes containerd's files and that it never calls, and those of the carriers in its here-documents.
 func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	name, isTemplate := nameOf(file)
-	if plans, isHost := hostPlans(file, name); isHost {
-		return plans
+	hosted, isHost := hostPlans(file, name)
+	if isHost {
+		return hosted
 	}
 	isCertain := isShell(interpreter(file.Data)) || slices.Contains([]string{".sh", ".bash", ".ksh"}, path.Ext(name))
 	if !isCertain && !mayBeScript(name, file.Data) {
@@ -90,9 +91,10 @@ func mayBeScript(name string, data []byte) bool {
 
 // runsUsualProgram tells a script from a text that merely parses as one.
 func runsUsualProgram(c *script) bool {
+	const usual = "sudo cat tee sed cp mv echo printf mkdir systemctl"
 	for node := range syntax.Preorder(c.tree) {
 		call, isCall := node.(*syntax.CallExpr)
-		if isCall && len(call.Args) > 0 && isAmong(call.Args[0].Lit(), "sudo cat tee sed cp mv echo printf mkdir systemctl") {
+		if isCall && len(call.Args) > 0 && isAmong(call.Args[0].Lit(), usual) {
 			return true
 		}
 		if isCall && strings.HasPrefix(c.span(call).Text(), "containerd config ") {
@@ -117,7 +119,8 @@ func hasTemplateLines(data string) bool {
 func writesFiles(c *script) bool {
 	weigher := scale{variable: func(name string) weight { return max(c.paths[name], nameWeight(name)) }}
 	for node := range syntax.Preorder(c.tree) {
-		if statement, ok := node.(*syntax.Stmt); ok && weigher.statement(statement) > removes {
+		statement, ok := node.(*syntax.Stmt)
+		if ok && weigher.statement(statement) > removes {
 			return true
 		}
 	}
@@ -170,7 +173,8 @@ func (e entry) replay(node *build.Node, function string, after func(*Shell, *scr
 	}
 	s.start(e.file.Line(1), func() outcome {
 		c := s.parse(text.OfFile(e.file))
-		if repoPath := node.Repo.PathOf(e.file); repoPath != "" {
+		repoPath := node.Repo.PathOf(e.file)
+		if repoPath != "" {
 			c.location = s.pathText(path.Join(repoDir, repoPath))
 		}
 		s.program = c.location
@@ -200,7 +204,7 @@ func (s *Shell) callAlone(c *script, name string) {
 		return
 	}
 	definitions := *c.parsed
-	definitions.tree = &syntax.File{Stmts: slices.DeleteFunc(slices.Clone(c.tree.Stmts), func(statement *syntax.Stmt) bool {
+	statements := slices.DeleteFunc(slices.Clone(c.tree.Stmts), func(statement *syntax.Stmt) bool {
 		switch command := statement.Cmd.(type) {
 		case *syntax.FuncDecl, *syntax.DeclClause:
 			return false
@@ -208,10 +212,12 @@ func (s *Shell) callAlone(c *script, name string) {
 			return len(command.Args) > 0 && !isAmong(command.Args[0].Lit(), "source . : cd")
 		}
 		return true
-	})}
+	})
+	definitions.tree = &syntax.File{Stmts: statements}
 	s.source(&script{file: c.file, parsed: &definitions, location: c.location})
 	s.flow = onward
-	if f := s.functions[name]; f != nil {
+	f := s.functions[name]
+	if f != nil {
 		s.call(f, nil, false)
 	}
 }

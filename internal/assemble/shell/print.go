@@ -18,7 +18,8 @@ func (s *Shell) echo(args []text.Text) outcome {
 		if strings.Contains(flags, "n") {
 			ending = nil
 		}
-		if last := strings.LastIndexAny(flags, "eE"); last >= 0 {
+		last := strings.LastIndexAny(flags, "eE")
+		if last >= 0 {
 			interprets = flags[last] == 'e'
 		}
 		args = args[1:]

@@ -17,17 +17,17 @@ func isAmong(name, list string) bool {
 
 // onlyReads reports whether a program leaves the content of the files that it is given as it is.
 func onlyReads(program string) bool {
-	return isAmong(program, "echo printf cat grep egrep fgrep test [ ls stat head tail less more wc diff cmp file du find "+
-		"sha256sum sha1sum md5sum chmod chown chgrp chcon chattr restorecon mkdir dirname basename realpath readlink "+
-		"systemctl service journalctl logger kubectl helm kind k3d kubeadm crictl ctr dockerd git jq cut sort base64 "+
-		"apt apt-get dnf yum cd pushd source ctrdlint") || isLogger(program)
+	return isAmong(program, "echo printf cat grep egrep fgrep test [ ls stat head tail less more wc diff cmp "+
+		"file du find sha256sum md5sum chmod chown chgrp chcon chattr restorecon mkdir dirname basename "+
+		"realpath readlink systemctl service journalctl kubectl helm kind k3d kubeadm crictl ctr dockerd git jq "+
+		"cut sort base64 apt apt-get dnf yum cd pushd source ctrdlint") || isLogger(program)
 }
 
 // isLogger reports whether a name is one that scripts give to their helpers for messages and checks.
 func isLogger(program string) bool {
 	program = strings.TrimLeft(strings.ToLower(program), "_")
-	return slices.ContainsFunc([]string{"log", "info", "warn", "err", "debug", "die", "fatal", "print", "assert", "check"},
-		func(start string) bool { return strings.HasPrefix(program, start) })
+	starts := []string{"log", "info", "warn", "err", "debug", "die", "fatal", "print", "assert", "check"}
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(program, start) })
 }
 
 // isTest reports whether scripts run a program in order to learn something from how it ends.
@@ -38,7 +38,8 @@ func isTest(program string, words []string) bool {
 
 // external replays a program that has no handler.
 func (s *Shell) external(words []text.Text) outcome {
-	if result, isScript := s.runScript(words); isScript {
+	result, isScript := s.runScript(words)
+	if isScript {
 		return result
 	}
 	name := path.Base(words[0].String())
@@ -135,7 +136,8 @@ func (s *Shell) downloads(program string, args []text.Text) []text.Text {
 	}
 	for _, url := range parsed.operands {
 		name := url.Slice(strings.LastIndexByte(url.String(), '/')+1, url.Len())
-		if into := parsed.value(dir, "directory-prefix"); into != nil {
+		into := parsed.value(dir, "directory-prefix")
+		if into != nil {
 			name = s.join(into, s.derive("/"), name)
 		}
 		names = append(names, name)
@@ -161,7 +163,8 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 	for _, arg := range args {
 		data := arg.String()
 		arg = arg.Slice(strings.IndexByte(data, '=')+1, len(data))
-		if strings.ContainsAny(data, " \n") || !strings.Contains(data, "/") && arg.IsKnown() && path.Ext(data) != ".toml" {
+		mayBePath := strings.Contains(data, "/") || !arg.IsKnown() || path.Ext(data) == ".toml"
+		if !mayBePath || strings.ContainsAny(data, " \n") {
 			continue
 		}
 		nodePath := s.resolve(arg)
@@ -177,7 +180,8 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 	}
 	isInterpreter := isAmong(strings.TrimRight(program, "0123456789."), "python perl ruby node xargs ed ex")
 	data := code.String()
-	if strings.Contains(data, build.DefaultConfig) && (isInterpreter || containsAny(data, "sed -i", "tee ", "> /etc/", ">/etc/")) {
+	mayWrite := isInterpreter || containsAny(data, "sed -i", "tee ", "> /etc/", ">/etc/")
+	if mayWrite && strings.Contains(data, build.DefaultConfig) {
 		paths = append(paths, build.DefaultConfig)
 	}
 	return paths

@@ -52,7 +52,8 @@ func (s *Shell) redirected(statement *syntax.Stmt) outcome {
 	run := s.prepare(statement.Cmd)
 	var sinks []*sink
 	for _, redirect := range statement.Redirs {
-		if opened := s.redirect(redirect); opened != nil {
+		opened := s.redirect(redirect)
+		if opened != nil {
 			sinks = append(sinks, opened)
 		}
 	}
@@ -118,7 +119,8 @@ func (s *Shell) redirect(redirect *syntax.Redirect) *sink {
 }
 
 func (s *Shell) openSink(redirect *syntax.Redirect, isStdout bool) *sink {
-	opened := &sink{path: s.resolve(s.word(redirect.Word)), appends: redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll}
+	appends := redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll
+	opened := &sink{path: s.resolve(s.word(redirect.Word)), appends: appends}
 	if opened.path == "/dev/stdout" {
 		return nil
 	}
@@ -163,7 +165,8 @@ func (s *Shell) heredoc(redirect *syntax.Redirect) text.Text {
 func withoutLeadingTabs(content text.Text, startsLine bool) text.Text {
 	var stripped text.Text
 	for i, line := range content.Lines() {
-		if data := line.String(); i > 0 || startsLine {
+		data := line.String()
+		if i > 0 || startsLine {
 			line = line.Slice(len(data)-len(strings.TrimLeft(data, "\t")), len(data))
 		}
 		stripped = append(stripped, line...)

@@ -124,7 +124,8 @@ func (s *Shell) prepare(command syntax.Command) func() outcome {
 			s.export(assign.Name.Value, s.word(assign.Value))
 		}
 		var result outcome
-		if f := s.functions[words[0].String()]; f != nil {
+		f := s.functions[words[0].String()]
+		if f != nil {
 			result = s.call(f, words[1:], true)
 			result.excused = false
 		} else {

@@ -88,7 +88,8 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 		s.put(nodePath+call.suffix, file)
 	}
 	if file.Unknown != "" {
-		if _, found := s.node.File(nodePath); !found {
+		_, found := s.node.File(nodePath)
+		if !found {
 			s.writeUnknown(nodePath, "it edits a file that no step that was read writes")
 		}
 		return
@@ -98,7 +99,8 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 		s.writeUnknown(nodePath, err.Error())
 		return
 	}
-	if _, found := s.node.File(nodePath); !found {
+	_, isOnNode := s.node.File(nodePath)
+	if !isOnNode {
 		s.put(nodePath, file)
 	}
 	if s.touch(nodePath, output) {
@@ -128,7 +130,8 @@ func (s *Shell) runSed(call sedCall, input text.Text) (text.Text, []build.Edit, 
 		}
 		return content, nil
 	}
-	output, edits, err := script.Run(input, sed.Options{Quiet: call.has("n", "quiet", "silent"), Read: read, Budget: &s.budget})
+	options := sed.Options{Quiet: call.has("n", "quiet", "silent"), Read: read, Budget: &s.budget}
+	output, edits, err := script.Run(input, options)
 	if err != nil {
 		return nil, nil, fmt.Errorf("in the sed script %w", err)
 	}

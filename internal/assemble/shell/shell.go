@@ -26,6 +26,8 @@ const (
 	maxWork       = 32 << 20
 	statementCost = 1000
 	wordCost      = 100
+	// questionCost stands for the simulations that a question brings, so that a script with many gets fewer variants.
+	questionCost = 100_000
 )
 
 // Options say how a shell starts.

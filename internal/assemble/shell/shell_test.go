@@ -71,8 +71,8 @@ func TestScripts(t *testing.T) {
 			"G=no\nwhile getopts g o; do G=yes; done\necho a >CFG\n[ $G = no ] || echo b >>CFG", "a\na b when `$G = \"no\"` is false",
 		},
 		"tests agree": {
-			"if [ $OS = a ]; then echo a >>CFG; fi\nif [ $OS = b ]; then echo b >>CFG; fi",
-			"version = 3 a\nversion = 3 b when `$OS = \"a\"` is false\nnone when `$OS = \"a\"` is false and `$OS = \"b\"` is false",
+			"if [ $OS = a ]; then echo a >CFG; fi\nif [ $OS = b ]; then echo b >CFG; fi",
+			"a\nb when `$OS = \"a\"` is false\nnone when `$OS = \"a\"` is false and `$OS = \"b\"` is false",
 		},
 		"case": {
 			"case $1 in help) exit;; up) echo a >CFG;; down) rm CFG;; esac",
@@ -84,11 +84,12 @@ func TestScripts(t *testing.T) {
 		"version check": {
 			"m=$(containerd --version | awk '{print $3}' | tr -d v | cut -d. -f1)\n[ $m -ge 2 ] && echo new >CFG || echo old >CFG", "new",
 		},
-		"each node once": {"for n in a b; do docker exec -i $n sh -c 'cat >>CFG' <<<x; done", "version = 3 x"},
-		"mounted root":   {"echo a >/hostCFG\nnsenter -t 1 -m -- sed -i s/a/b/ CFG", "b"},
-		"encoded":        {"echo YSA9IDEK | base64 -d >CFG", "a = 1"},
-		"dump":           {"containerd config dump >CFG", "DEFAULT"},
-		"assumed":        {"sed -i '$a x' CFG", "DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version"},
+		"each node once": {"for n in a b; do docker exec -i $n sh -c 'cat >>CFG' <<<x; done",
+			"version = 3 x\nDEFAULT x when /etc/containerd/config.toml starts as the default config"},
+		"mounted root": {"echo a >/hostCFG\nnsenter -t 1 -m -- sed -i s/a/b/ CFG", "b"},
+		"encoded":      {"echo YSA9IDEK | base64 -d >CFG", "a = 1"},
+		"dump":         {"containerd config dump >CFG", "DEFAULT"},
+		"assumed":      {"sed -i '$a x' CFG", "DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version"},
 		"edit of a migration": {
 			"echo a >CFG\ncontainerd config migrate >/tmp/c\nmv /tmp/c CFG\nsed -i s/a/b/ CFG", reprintedReason,
 		},

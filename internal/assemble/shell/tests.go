@@ -22,10 +22,12 @@ func (s *Shell) test(args []text.Text) outcome {
 	}
 	words := stringsOf(args)
 	if len(args) > 3 {
-		if at := slices.Index(words[1:], "-o") + 1; at > 0 {
+		at := slices.Index(words[1:], "-o") + 1
+		if at > 0 {
 			return or(s.test(args[:at]), s.test(args[at+1:]))
 		}
-		if at := slices.Index(words[1:], "-a") + 1; at > 0 {
+		at = slices.Index(words[1:], "-a") + 1
+		if at > 0 {
 			return and(s.test(args[:at]), s.test(args[at+1:]))
 		}
 	}
@@ -55,7 +57,8 @@ func (s *Shell) testClause(expression syntax.TestExpr) outcome {
 		if expression.Op == syntax.TsNot {
 			return s.testClause(expression.X).not()
 		}
-		if word, ok := expression.X.(*syntax.Word); ok {
+		word, ok := expression.X.(*syntax.Word)
+		if ok {
 			return s.unaryTest(expression.Op.String(), s.word(word))
 		}
 	case *syntax.BinaryTest:
@@ -100,17 +103,20 @@ func (s *Shell) judge(holds bool, question string, values ...text.Text) outcome 
 }
 
 func (s *Shell) equals(left, right text.Text) outcome {
-	if _, isOpen := s.subjectOf(left); !isOpen {
+	_, isOpen := s.subjectOf(left)
+	if !isOpen {
 		left, right = right, left
 	}
 	switch {
 	case !left.IsKnown() && left.String() == right.String():
 		return succeeded
-	case !left.IsKnown() && right.Len() == 0 && !isOpaque(left), !right.IsKnown() && left.Len() == 0 && !isOpaque(right):
+	case !left.IsKnown() && right.Len() == 0 && !isOpaque(left),
+		!right.IsKnown() && left.Len() == 0 && !isOpaque(right):
 		return failed
 	}
 	result := s.judge(left.String() == right.String(), spell(left)+` = "`+spell(right)+`"`, left, right)
-	if open, isOpen := s.subjectOf(left); isOpen && right.IsKnown() {
+	open, isOpen := s.subjectOf(left)
+	if isOpen && right.IsKnown() {
 		result.subject, result.fact = open, right
 	}
 	if s.isUndefined(left) && right.IsKnown() {
@@ -140,13 +146,15 @@ func (s *Shell) matchesRegexp(value text.Text, word *syntax.Word) outcome {
 	expression := ""
 	known := true
 	for _, part := range word.Parts {
-		if literal, isLiteral := part.(*syntax.Lit); isLiteral {
+		literal, isLiteral := part.(*syntax.Lit)
+		if isLiteral {
 			expression += literal.Value
 			continue
 		}
 		expanded := s.quoted(part)
 		known = known && expanded.IsKnown()
-		if _, isVariable := part.(*syntax.ParamExp); isVariable {
+		_, isVariable := part.(*syntax.ParamExp)
+		if isVariable {
 			expression += expanded.String()
 		} else {
 			expression += regexp.QuoteMeta(expanded.String())
@@ -208,7 +216,8 @@ func (s *Shell) unaryTest(operator string, operand text.Text) outcome {
 		}
 		return s.equals(value, nil).not()
 	case "-e", "-f", "-d", "-s", "-r", "-w", "-x":
-		if status := s.fileTest(operator, s.resolve(operand)); status != Undecided {
+		status := s.fileTest(operator, s.resolve(operand))
+		if status != Undecided {
 			return outcome{Status: status}
 		}
 		if operator != "-d" {

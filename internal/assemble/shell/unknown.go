@@ -60,7 +60,8 @@ func (k *knowledge) subjectOf(value text.Text) (subject, bool) {
 // settled returns a value, or what earlier answers say that it is.
 func (k *knowledge) settled(value text.Text) text.Text {
 	open, _ := k.subjectOf(value)
-	if fact, found := k.facts[open]; found {
+	fact, found := k.facts[open]
+	if found {
 		return fact
 	}
 	return value
@@ -85,7 +86,8 @@ func (k *knowledge) isUndefined(value text.Text) bool {
 // environment returns the value of a variable that the script has not set.
 func (s *Shell) environment(name string, at source.Span) text.Text {
 	value := text.Placeholder(name, at)
-	if _, seen := s.undefined[value[0].Data]; !seen {
+	_, seen := s.undefined[value[0].Data]
+	if !seen {
 		s.undefined[value[0].Data] = !slices.Contains([]string{"HOME", "USER", "PATH", "HOSTNAME", "UID", "EUID"}, name)
 	}
 	return value
@@ -120,7 +122,8 @@ func isOpaque(content text.Text) bool {
 // reason says why an opaque text is unknown.
 func (k *knowledge) reason(content text.Text) string {
 	for _, piece := range content {
-		if why := k.reasons[piece.Data]; piece.Kind == text.Unknown && why != "" {
+		why := k.reasons[piece.Data]
+		if piece.Kind == text.Unknown && why != "" {
 			return why
 		}
 	}

@@ -97,7 +97,8 @@ func (s *Shell) undo(length int) []binding {
 
 // current returns a copy of a variable, or of an unset one.
 func (s *Shell) current(name string) variable {
-	if found := s.vars[name]; found != nil {
+	found := s.vars[name]
+	if found != nil {
 		s.budget.Spend(len(found.items) * wordCost)
 		return *found
 	}
@@ -157,7 +158,8 @@ func (s *Shell) key(of *variable, index syntax.ArithmExpr) string {
 	if index == nil {
 		return "0"
 	}
-	if word, ok := index.(*syntax.Word); ok && of.isMap {
+	word, ok := index.(*syntax.Word)
+	if ok && of.isMap {
 		return s.word(word).String()
 	}
 	number, known := s.arithmetic(index)
@@ -188,7 +190,8 @@ func (s *Shell) declare(clause *syntax.DeclClause) outcome {
 func (s *Shell) declareOne(keyword string, assign *syntax.Assign, flags map[rune]bool) {
 	name := assign.Name.Value
 	isLocal := s.locals != nil && !flags['g'] && keyword != "export" && keyword != "readonly"
-	if _, hidden := s.locals[name]; isLocal && !hidden {
+	_, hidden := s.locals[name]
+	if isLocal && !hidden {
 		s.locals[name] = s.vars[name]
 		if assign.Naked {
 			s.bind(name, &variable{})

@@ -72,7 +72,8 @@ func (s *Shell) word(word *syntax.Word) text.Text {
 		case !isLiteral:
 			value = append(value, s.quoted(part)...)
 		case i == 0 && (literal.Value == "~" || strings.HasPrefix(literal.Value, "~/")):
-			value = text.Concat(s.environment("HOME", s.script.span(literal)), s.literal(literal).Slice(1, len(literal.Value)))
+			home := s.environment("HOME", s.script.span(literal))
+			value = text.Concat(home, s.literal(literal).Slice(1, len(literal.Value)))
 		default:
 			value = append(value, s.unescape(s.literal(literal), "")...)
 		}
@@ -116,7 +117,8 @@ func (s *Shell) values(part syntax.WordPart, inQuotes bool) []text.Text {
 	case *syntax.CmdSubst:
 		return []text.Text{trimRight(s.substitute(part.Stmts), "\n")}
 	case *syntax.ArithmExp:
-		if number, known := s.arithmetic(part.X); known {
+		number, known := s.arithmetic(part.X)
+		if known {
 			return []text.Text{text.Derive(strconv.Itoa(number), s.script.span(part))}
 		}
 	case *syntax.ProcSubst:
@@ -228,7 +230,8 @@ func (f *splitter) add(value text.Text) {
 func (s *Shell) split(word *syntax.Word) []text.Text {
 	var fields splitter
 	for i, part := range word.Parts {
-		if _, isLiteral := part.(*syntax.Lit); isLiteral {
+		_, isLiteral := part.(*syntax.Lit)
+		if isLiteral {
 			if i == 0 {
 				fields.add(s.word(&syntax.Word{Parts: word.Parts[:1]}))
 			} else {
@@ -252,7 +255,8 @@ func (s *Shell) split(word *syntax.Word) []text.Text {
 
 func (s *Shell) splitValue(fields *splitter, value text.Text) {
 	separators := " \t\n"
-	if custom := s.vars["IFS"]; custom != nil && len(custom.items) > 0 && custom.items[0].value.IsKnown() {
+	custom := s.vars["IFS"]
+	if custom != nil && len(custom.items) > 0 && custom.items[0].value.IsKnown() {
 		separators = custom.items[0].value.String()
 	}
 	c := s.cutter(value)

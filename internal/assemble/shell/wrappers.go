@@ -43,7 +43,8 @@ func (s *Shell) wrapper(name string) handler {
 		}
 	case "command":
 		return func(args []text.Text) outcome {
-			if parsed := parseArguments(args, "", true); !parsed.has("v", "V") {
+			parsed := parseArguments(args, "", true)
+			if !parsed.has("v", "V") {
 				return s.invoke(parsed.operands)
 			}
 			s.printLine(args[len(args)-1])
@@ -118,7 +119,8 @@ func interpreter(data []byte) string {
 	line, _, _ := strings.Cut(string(data[:min(len(data), maxLine)]), "\n")
 	line, found := strings.CutPrefix(strings.TrimPrefix(line, "\ufeff"), "#!")
 	for _, word := range strings.Fields(line) {
-		if name := path.Base(word); found && name != "env" && name != "with-contenv" && word[0] != '-' {
+		name := path.Base(word)
+		if found && name != "env" && name != "with-contenv" && word[0] != '-' {
 			return name
 		}
 	}
@@ -133,7 +135,8 @@ func (s *Shell) runScript(words []text.Text) (outcome, bool) {
 	}
 	if !strings.Contains(name.String(), "/") {
 		for _, dir := range []string{"/usr/local/bin/", "/usr/local/sbin/", "/usr/bin/"} {
-			if _, found := s.node.File(dir + name.String()); found {
+			_, found := s.node.File(dir + name.String())
+			if found {
 				name = s.join(s.derive(dir), name)
 				break
 			}
@@ -202,7 +205,8 @@ func (s *Shell) copyTo(operands []text.Text) outcome {
 	var machine text.Text
 	paths := slices.Clone(operands)
 	for i, operand := range operands {
-		if name, _, remote := strings.Cut(operand.String(), ":"); remote {
+		name, _, remote := strings.Cut(operand.String(), ":")
+		if remote {
 			machine, paths[i] = operand.Slice(0, len(name)), operand.Slice(len(name)+1, operand.Len())
 		}
 	}
