@@ -15,7 +15,7 @@ type bearing uint8
 const (
 	// unrelated tasks are not evaluated.
 	unrelated bearing = iota
-	// beside is for units, certificates and the kubelet's config. They are written as in the main variant, without forks.
+	// beside is for units, certificates and the kubelet's config. They are written without forks.
 	beside
 	// onConfig is for containerd's TOML files.
 	onConfig
@@ -67,7 +67,8 @@ func (v *variables) destination(t *task) (nodePath string, assumption string) {
 	if t.module == "template" || t.module == "copy" {
 		source = v.text(t.argument("src")).String()
 	}
-	isOurs := mentionsContainerd(written[0].Data+source) || v.frame.role() != nil && mentionsContainerd(v.frame.role().dir)
+	owner := v.frame.role()
+	isOurs := mentionsContainerd(written[0].Data+source) || owner != nil && mentionsContainerd(owner.dir)
 	if written[0].Kind == text.Unknown && isOurs {
 		rest := written[1:].String()
 		if rest == "" && strings.HasPrefix(path.Base(source), "config.toml") {

@@ -72,12 +72,14 @@ func (g generator) filter() string {
 	return g.pick(
 		g.word("lower upper trim string int float bool length list first last unique sort reverse min max flatten"),
 		g.word("default('d') default('d',true) d(1) join join(',') flatten(1) sort(reverse=true) ternary('y','n')"),
-		g.word("to_json to_nice_json tojson to_json(sort_keys=true) to_json|from_json from_yaml dict2items dictsort items|list"),
+		g.word("to_json to_nice_json tojson to_json(sort_keys=true) to_json|from_json from_yaml dict2items "+
+			"dictsort items|list"),
 		g.word("b64encode b64encode|b64decode quote basename dirname regex_escape comment indent(2) indent(2,true)"),
 		g.word("replace('a','X') replace('a','X',1) split('.') split split(',',1) trim('a') int(5) format(1)"),
 		g.word(`regex_replace('a*','-') regex_replace('^(.)','\\1\\1') regex_replace('e$','E') regex_search('\\d+')`),
 		g.word("urlsplit('hostname') urlsplit('port') urlsplit('path') combine({'a':2}) combine(deep,recursive=true)"),
-		g.word("map('upper')|list map(attribute='name')|list select|list reject('eq','a')|list select('match','[ab]')|list"),
+		g.word("map('upper')|list map(attribute='name')|list select|list reject('eq','a')|list "+
+			"select('match','[ab]')|list"),
 		g.word("selectattr('on_')|list rejectattr('opt','defined')|list sort(attribute='name') dict2items|items2dict"),
 	)
 }
@@ -93,23 +95,27 @@ func (g generator) expression(depth int) string {
 	case 4, 5:
 		return sub() + " " + g.word("== != < >= > <= in + ~ - * // % / and or") + " " + sub()
 	case 6:
-		return "(" + sub() + " is " + g.pick("", "not ") + g.word("defined undefined none string number mapping iterable "+
-			"boolean integer truthy true sameas(false) search('b') in(l) version('1.7.3','>=') version(2,'lt')") + ")"
+		return "(" + sub() + " is " + g.pick("", "not ") +
+			g.word("defined undefined none string number mapping iterable "+
+				"boolean integer truthy true sameas(false) search('b') in(l) version('1.7.3','>=') version(2,'lt')") + ")"
 	case 7:
 		return "(" + sub() + " if " + sub() + g.pick("", " else "+sub()) + ")"
 	case 8:
-		return "(" + sub() + ")" + g.word("[1:] [:-1] [::-1] [0] .split('.') .split() .strip() .upper() .startswith('a') "+
+		return "(" + sub() + ")" + g.word("[1:] [:-1] [::-1] [0] .split('.') .split() .strip() .upper() "+
+			".startswith('a') "+
 			".items()|list .keys()|list .values()|list .get('a') .get('q',1) .replace('a','b') .find('b') .join(l)")
 	case 9:
 		return "(not " + sub() + ")"
 	case 10:
-		return g.pick("["+sub()+", "+sub()+"]", "{'k': "+sub()+"}", "'%s-%s' % ("+sub()+", "+sub()+")", sub()+" not in "+sub())
+		return g.pick("["+sub()+", "+sub()+"]", "{'k': "+sub()+"}", "'%s-%s' % ("+sub()+", "+sub()+")", sub()+
+			" not in "+sub())
 	}
 	return "(" + sub() + ")"
 }
 
 func (g generator) tag(statement string) string {
-	return g.pick("", "", "  ") + "{%" + g.pick("", "", "-", "+") + " " + statement + " " + g.pick("", "", "-", "+") + "%}" +
+	return g.pick("", "", "  ") + "{%" + g.pick("", "", "-", "+") + " " + statement + " " + g.pick("", "", "-",
+		"+") + "%}" +
 		g.pick("", "\n", "\n", " \n")
 }
 
@@ -124,9 +130,11 @@ func (g generator) body(depth int) string {
 func (g generator) node(depth int) string {
 	switch kind := g.IntN(4 + 8*min(depth, 1)); kind {
 	case 0:
-		return g.pick("x = 1\n", "  y", "\n\n", " ", "a\r\nb", "{# c #}\n", " {#- c -#} ", "{ }", "{{ v | default('') }}")
+		return g.pick("x = 1\n", "  y", "\n\n", " ", "a\r\nb", "{# c #}\n", " {#- c -#} ", "{ }",
+			"{{ v | default('') }}")
 	case 1, 2, 3:
-		return "{{" + g.pick("", "", "-") + " " + g.expression(g.IntN(3)) + " " + g.pick("", "", "-") + "}}" + g.pick("", "\n")
+		return "{{" + g.pick("", "", "-") + " " + g.expression(g.IntN(3)) + " " + g.pick("", "", "-") + "}}" +
+			g.pick("", "\n")
 	case 4, 5:
 		return g.tag("if "+g.expression(1)) + g.body(depth-1) +
 			g.pick("", g.tag("elif "+g.atom())+g.body(depth-1), g.tag("else")+g.body(depth-1)) + g.tag("endif")
@@ -137,10 +145,12 @@ func (g generator) node(depth int) string {
 	case 8:
 		return g.pick(g.tag("set v = "+g.expression(1)), g.tag("set v")+g.body(0)+g.tag("endset"))
 	case 9:
-		return g.tag("set acc = []") + g.tag("set ns = namespace(n=0)") + g.tag("for x in ln") + g.tag("set _ = acc.append(x)") +
+		return g.tag("set acc = []") + g.tag("set ns = namespace(n=0)") + g.tag("for x in ln") +
+			g.tag("set _ = acc.append(x)") +
 			g.tag("set ns.n = ns.n + x") + g.tag("endfor") + "{{ acc }}{{ ns.n }}"
 	case 10:
-		return g.tag("macro mac(a, b=2)") + "{{ a }}{{ b }}" + g.body(0) + g.tag("endmacro") + "{{ mac(" + g.atom() + ") }}"
+		return g.tag("macro mac(a, b=2)") + "{{ a }}{{ b }}" + g.body(0) + g.tag("endmacro") + "{{ mac(" +
+			g.atom() + ") }}"
 	}
 	return g.pick("{% raw %}\n{{ x }} "+g.tag("endraw"), g.tag("filter upper")+g.body(0)+g.tag("endfilter"))
 }
@@ -187,7 +197,8 @@ func (g generator) edit() (string, map[string]any) {
 		return module, args
 	}
 	maybe("state", g.word("absent present"))
-	_ = maybe("insertafter", g.pick(g.pattern(), `\[a`, "EOF", "BOF")) || maybe("insertbefore", g.pick(g.pattern(), "key", "BOF"))
+	_ = maybe("insertafter", g.pick(g.pattern(), `\[a`, "EOF", "BOF")) || maybe("insertbefore",
+		g.pick(g.pattern(), "key", "BOF"))
 	if module == "blockinfile" {
 		args["block"] = g.pick("x = 1", "x = 1\ny = 2\n", "")
 		maybe("marker", fmt.Sprint("## {mark} ", g.IntN(2)))

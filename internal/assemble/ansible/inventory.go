@@ -203,9 +203,8 @@ func packerFiles(repo *build.Repo, project string) []string {
 				return path.Ext(name) != ".json" || folder != "" && folder != "/config" && folder != "/vars"
 			})
 			if len(files) > 0 || dir == "." {
-				slices.SortStableFunc(files, func(a, b string) int {
-					return cmp.Compare(strings.Count(strings.ToLower(a), "containerd"), strings.Count(strings.ToLower(b), "containerd"))
-				})
+				strength := func(name string) int { return strings.Count(name, "containerd") }
+				slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(strength(a), strength(b)) })
 				return files
 			}
 		}

@@ -149,7 +149,8 @@ func (v *variables) bearing(t *task) bearing {
 
 // holdsDefault reports whether what a copy writes has some of containerd's default text.
 func (v *variables) holdsDefault(t *task) bool {
-	return slices.ContainsFunc(v.text(t.argument("content")), func(piece text.Piece) bool { return piece.Kind == text.Builtin })
+	isDefault := func(piece text.Piece) bool { return piece.Kind == text.Builtin }
+	return slices.ContainsFunc(v.text(t.argument("content")), isDefault)
 }
 
 func (v *variables) run(t *task) value {
@@ -211,10 +212,13 @@ func (s step) sourceFile(kind string) string {
 	if found := s.frame.find(s.node.Repo, kind, name.String()); found != "" {
 		return found
 	}
-	if files := s.candidates(kind, written); len(files) > 0 && (asPattern(name) != "*" || s.expand(written).Host != nil) {
+	// A name of which nothing is known would match any file.
+	files := s.candidates(kind, written)
+	if len(files) > 0 && (asPattern(name) != "*" || s.expand(written).Host != nil) {
 		return s.chooseFile(files, s.task.at)
 	}
-	s.node.WriteUnknown(s.path, s.task.at, "the task's source, `"+written.Text.String()+"`, is not found in the repository")
+	why := "the task's source, `" + written.Text.String() + "`, is not found in the repository"
+	s.node.WriteUnknown(s.path, s.task.at, why)
 	return ""
 }
 

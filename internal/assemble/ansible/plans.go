@@ -67,7 +67,9 @@ var (
 		return regexp.MustCompile(`(?i)\.toml|containerd\w*(conf|cfg)|/etc/containerd|config default`)
 	})
 	// goAction matches what only a Go template has. KubeKey lays its roles out as Ansible does.
-	goAction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{-? *(\.|(if|range|with) +[.$])\w`) })
+	goAction = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\{\{-? *(\.|(if|range|with) +[.$])\w`)
+	})
 )
 
 // bearsOnConfig tells from its words alone whether a YAML file may have a task that writes the config.
@@ -83,7 +85,9 @@ func bearsOnConfig(repo *build.Repo, name string) bool {
 		}
 		isNamed := mentionsContainerd(name)
 		switch {
-		case !has("name:", "hosts:", "dest", "path", "shell:", "role:") || has("\napiVersion:") || !isNamed && !has("ontainerd", "CONTAINERD"):
+		case !has("name:", "hosts:", "dest", "path", "shell:", "role:") || has("\napiVersion:"):
+			return false
+		case !isNamed && !has("ontainerd", "CONTAINERD"):
 			return false
 		case isNamed && has("template:", "lineinfile:", "replace:", "blockinfile:", "copy:", "script:"):
 			return true
@@ -169,7 +173,8 @@ func playbookPlans(repo *build.Repo, name string, plays []*play) []build.Plan {
 				r.finish(frame{play: first})
 			}
 			part := strings.TrimSpace(first.hosts + " " + s.name)
-			plans = append(plans, build.Plan{File: repo.Read(name), Part: part, Covers: sourcesOf(repo, nil, name), Run: run})
+			covers := sourcesOf(repo, nil, name)
+			plans = append(plans, build.Plan{File: repo.Read(name), Part: part, Covers: covers, Run: run})
 		}
 	}
 	return plans

@@ -72,11 +72,13 @@ func TestVariants(t *testing.T) {
 		},
 		"conditions of other tasks ask nothing": {
 			installTask + "- copy: {dest: /etc/motd, content: x}\n  when: a\n- set_fact: {b: 1}\n  when: a\n" +
-				"- command: systemctl restart containerd\n  when: a\n" + itsTemplate + "x\n" + itsDefaults + "a: false\n",
+				"- command: systemctl restart containerd\n  when: a\n" + itsTemplate + "x\n" + itsDefaults +
+				"a: false\n",
 			map[string]string{"": "x\n"},
 		},
 		"the main variant passes an open guard": {
-			installTask + "  when: ansible_os_family != 'Flatcar' and ansible_facts.os_family == 'Debian'\n" + itsTemplate + "x\n",
+			installTask + "  when: ansible_os_family != 'Flatcar' and ansible_facts.os_family == 'Debian'\n" +
+				itsTemplate + "x\n",
 			map[string]string{
 				"": "x\n", "`ansible_facts.os_family == \"Flatcar\"` is true": "",
 			},
@@ -95,7 +97,8 @@ func TestVariants(t *testing.T) {
 		},
 		"a notified handler, and an edit's result": {
 			installTask + "  notify: tune\n- replace: {path: /etc/containerd/config.toml, regexp: x, replace: y}\n" +
-				"  register: edit\n- lineinfile: {path: /etc/containerd/config.toml, line: never}\n  when: not edit.changed\n" +
+				"  register: edit\n- lineinfile: {path: /etc/containerd/config.toml, line: never}\n  when: not " +
+				"edit.changed\n" +
 				itsTemplate + "x\n-- roles/containerd/handlers/main.yml --\n" +
 				"- {name: tune, lineinfile: {path: /etc/containerd/config.toml, line: tuned}}\n" +
 				"- {name: idle, lineinfile: {path: /etc/containerd/config.toml, line: never}}\n",
@@ -145,7 +148,8 @@ func TestValueIsBlamedWhereItIsDefined(t *testing.T) {
 
 func TestEachGroupThatSetsAVariableHasAPlan(t *testing.T) {
 	repo := repoOf(installTask + itsTemplate + "{{ containerd_a }}" + "\n" + itsDefaults + "containerd_a: default\n" +
-		"-- inventory/prod/group_vars/gpu.yml --\ncontainerd_a: gpu\n-- inventory/prod/group_vars/web.yml --\nother: 1\n")
+		"-- inventory/prod/group_vars/gpu.yml --\ncontainerd_a: gpu\n-- inventory/prod/group_vars/web.yml " +
+		"--\nother: 1\n")
 	got := map[string]string{}
 	for _, plan := range Plans(repo, repo.Read(entry)) {
 		got[plan.Part] = contentOf(build.Replay(repo, plan, build.Inputs{}, &build.Choices{}), build.DefaultConfig)
@@ -189,10 +193,13 @@ func TestOtherYAMLGivesNoPlan(t *testing.T) {
 }
 
 func FuzzTasks(f *testing.F) {
-	f.Add("- lineinfile: path=/etc/containerd/config.toml regexp='(a)' line='\\1 {{ item }}' backrefs=yes\n  with_items: [a]\n")
-	f.Add("- block:\n  - include_tasks: main.yml\n  - include_role: {name: containerd}\n  - command: a 'b\\' config.toml\n")
+	f.Add("- lineinfile: path=/etc/containerd/config.toml regexp='(a)' line='\\1 {{ item }}' backrefs=yes\n  " +
+		"with_items: [a]\n")
+	f.Add("- block:\n  - include_tasks: main.yml\n  - include_role: {name: containerd}\n  - command: a 'b\\' " +
+		"config.toml\n")
 	f.Add("- replace: {path: /etc/containerd/config.toml, regexp: '\\s*', after: a, before: 'b|'}\n")
-	f.Add("- set_fact: {a: '{{ a }}'}\n- blockinfile: {path: /etc/containerd/config.toml, block: '{{ a }}'}\n  when: a\n")
+	f.Add("- set_fact: {a: '{{ a }}'}\n- blockinfile: {path: /etc/containerd/config.toml, block: '{{ a }}'}\n  " +
+		"when: a\n")
 	f.Fuzz(func(t *testing.T, tasks string) {
 		repo := repoOf(installTask + tasks + "\n" + itsTemplate + "a = 1\n")
 		for _, plan := range Plans(repo, repo.Read(entry)) {

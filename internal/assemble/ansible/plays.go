@@ -25,7 +25,7 @@ func playsOf(repo *build.Repo, name string) []*play {
 	type key string
 	return build.Memo(repo, key(name), func() []*play {
 		file := repo.Read(name)
-		if file == nil || !bytes.Contains(file.Data, []byte("hosts:")) || goAction().Match(file.Data) && isGoTemplated(file) {
+		if file == nil || !bytes.Contains(file.Data, []byte("hosts:")) || isGoTemplated(file) {
 			return nil
 		}
 		var plays []*play
@@ -144,7 +144,8 @@ func usesOf(repo *build.Repo, project string, r *role) []use {
 }
 
 func setsContainerd(variables value) bool {
-	return slices.ContainsFunc(variables.Keys(), func(name value) bool { return mentionsContainerd(name.Text.String()) })
+	isNamed := func(name value) bool { return mentionsContainerd(name.Text.String()) }
+	return slices.ContainsFunc(variables.Keys(), isNamed)
 }
 
 // playbooksOf returns the YAML files where a project keeps its playbooks, with site.yml first.

@@ -277,7 +277,8 @@ func (v *variables) loopItems(t *task) value {
 	case t.loopKind == "with_fileglob":
 		for _, pattern := range asList(written) {
 			for _, name := range v.frame.glob(v.node.Repo, "files", v.e.Print(pattern).String()) {
-				items = append(items, template.NewText(text.Concat(repositoryRoot(), text.Derive("/"+name, pattern.At))))
+				absolute := text.Concat(repositoryRoot(), text.Derive("/"+name, pattern.At))
+				items = append(items, template.NewText(absolute))
 			}
 		}
 	default:
@@ -354,7 +355,8 @@ func (r *replay) finish(f frame) {
 		return
 	}
 	for _, name := range r.node.Written() {
-		if strings.HasSuffix(name, "/containerd/config.toml") && !isTemporary(name) && !strings.Contains(name, "/rancher/") {
+		isRoot := strings.HasSuffix(name, "/containerd/config.toml")
+		if isRoot && !isTemporary(name) && !strings.Contains(name, "/rancher/") {
 			r.node.Config = name
 		}
 	}

@@ -77,7 +77,9 @@ func (r *role) files(repo *build.Repo, kind, name string) []string {
 		role       *role
 		kind, name string
 	}
-	return build.Memo(repo, key{r, kind, name}, func() []string { return slices.Clip(filesNamed(repo, r.path(kind, name))) })
+	return build.Memo(repo, key{r, kind, name}, func() []string {
+		return slices.Clip(filesNamed(repo, r.path(kind, name)))
+	})
 }
 
 // filesNamed returns the YAML file with a name, whatever its suffix, or else those in the directory with that name.

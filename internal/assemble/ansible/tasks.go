@@ -51,8 +51,8 @@ func isKeyword(word string) bool {
 // isGoTemplated reports whether a file's conditions are Go templates. Ansible's own files have Go's
 // markers only as quoted text, for other programs.
 func isGoTemplated(file *source.File) bool {
-	return !bytes.Contains(file.Data, []byte("{% raw")) && !bytes.Contains(file.Data, []byte("!unsafe")) &&
-		!bytes.Contains(file.Data, []byte("ansible")) && !bytes.Contains(file.Data, []byte(`{{ '`))
+	has := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
+	return !slices.ContainsFunc([]string{"{% raw", "!unsafe", "ansible", "{{ '"}, has) && goAction().Match(file.Data)
 }
 
 // tasksOf returns the tasks of a file, and none if it holds something else.
@@ -60,7 +60,7 @@ func tasksOf(repo *build.Repo, name string) []*task {
 	type key string
 	return build.Memo(repo, key(name), func() []*task {
 		file := repo.Read(name)
-		if file == nil || goAction().Match(file.Data) && isGoTemplated(file) || len(playsOf(repo, name)) > 0 {
+		if file == nil || isGoTemplated(file) || len(playsOf(repo, name)) > 0 {
 			return nil
 		}
 		return parseTasks(load(repo, file))
@@ -82,7 +82,8 @@ func parseTask(written value) *task {
 	t := &task{
 		when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
 		register: written.Get("register").Text.String(), loopControl: written.Get("loop_control"),
-		notifies: listOf(written.Get("notify")), answersTo: extended(listOf(written.Get("listen")), written.Get("name")),
+		notifies:  listOf(written.Get("notify")),
+		answersTo: extended(listOf(written.Get("listen")), written.Get("name")),
 	}
 	for key, v := range written.All() {
 		word := key.Text.String()
@@ -109,7 +110,7 @@ func parseTask(written value) *task {
 }
 
 func mentions(v value) bool {
-	return v.Kind == template.String && configWords().MatchString(v.Text.String()) || slices.ContainsFunc(v.Items(), mentions)
+	return configWords().MatchString(v.Text.String()) || slices.ContainsFunc(v.Items(), mentions)
 }
 
 func walk(tasks []*task, visit func(*task)) {

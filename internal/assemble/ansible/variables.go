@@ -148,9 +148,10 @@ func (v *variables) fromFiles(files []string, name string) (value, bool) {
 			return template.NewUnknown(name, source.Span{}), true
 		}
 		written := parsed.value.Get(name)
+		mayBeTable := len(written.Items()) > 0 && !template.IsReleaseName(name+".version")
 		switch {
 		case written.Kind == template.Undefined:
-		case len(written.Items()) > 0 && !template.IsReleaseName(name+".version") && v.table(file, name, written).IsFrozen():
+		case mayBeTable && v.table(file, name, written).IsFrozen():
 			return v.table(file, name, written), true
 		case strings.Contains("/"+file, "/defaults/") || isSample(strings.TrimPrefix(file, v.setup.project)):
 			return v.e.Default(name, v.expand(written)), true

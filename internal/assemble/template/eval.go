@@ -40,6 +40,9 @@ const (
 // What a piece of a text and an item of a list take in memory, roughly.
 const pieceCost, itemCost = 80, 192
 
+// stepCost is what a step adds to the node's work, which is counted in copied bytes.
+const stepCost = 100
+
 // Eval is the state of one replay's templates. Use one for all that a plan renders on a node.
 type Eval struct {
 	Node    *build.Node
@@ -160,6 +163,7 @@ func (e *Eval) Stopped() bool { return e.stopped }
 // Step counts one unit of work, and reports whether to go on.
 func (e *Eval) Step() bool {
 	e.steps++
+	e.Node.Work += stepCost
 	return e.within(e.steps, MaxSteps, "steps")
 }
 
@@ -170,6 +174,7 @@ func (e *Eval) Spend(bytes int) bool {
 		bytes = MaxBytes + 1
 	}
 	e.bytes += bytes
+	e.Node.Work += bytes
 	return e.within(e.bytes, MaxBytes, "bytes of text and values")
 }
 

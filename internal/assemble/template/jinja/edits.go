@@ -35,7 +35,8 @@ func Describe(subject string, matches []Match, expansions []text.Text) []build.M
 		end := min(match[1]-lineStart, len(line))
 		after := line[:start-lineStart] + strings.TrimLeft(expansions[i].String(), "\n") + line[end:]
 		described = append(described, build.Match{
-			Line: strings.Count(subject[:lineStart], "\n") + 1, Before: line, After: after, Start: start - lineStart, End: end,
+			Line: strings.Count(subject[:lineStart], "\n") + 1, Before: line, After: after,
+			Start: start - lineStart, End: end,
 		})
 	}
 	return described

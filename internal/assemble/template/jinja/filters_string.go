@@ -174,7 +174,8 @@ func split(e *evaluator, args arguments) value {
 func indent(e *evaluator, input value, args arguments) value {
 	const maxWidth = 256
 	width := option(args, 1, "width", integer(4))
-	if width.Kind != template.Int || width.Int < 0 || width.Int > maxWidth || strings.Contains(input.Text.String(), "\r") {
+	hasReturn := strings.Contains(input.Text.String(), "\r")
+	if width.Kind != template.Int || width.Int < 0 || width.Int > maxWidth || hasReturn {
 		return unknown()
 	}
 	margin := text.Derive(strings.Repeat(" ", int(width.Int)), args.At)

@@ -33,8 +33,8 @@ func method(name string) template.Func {
 			}
 			return result
 		}
-		changesReceiver := slices.Contains(strings.Fields("pop popitem remove insert sort reverse clear setdefault"), name)
-		if changesReceiver && !receiver.IsOpaque() {
+		changers := strings.Fields("pop popitem remove insert sort reverse clear setdefault")
+		if slices.Contains(changers, name) && !receiver.IsOpaque() {
 			e.Fail(args.At, "the method `"+name+"` is not supported")
 		}
 		return unknown()

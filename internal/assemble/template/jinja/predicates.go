@@ -45,10 +45,8 @@ func tests() functions {
 			all[name] = comparison(operator)
 		}
 	}
-	for field, names := range map[string]string{"changed": "changed change", "skipped": "skipped skip", "failed": "failed failure"} {
-		for name := range strings.FieldsSeq(names) {
-			all[name] = resultField(field, true)
-		}
+	for field, alias := range map[string]string{"changed": "change", "skipped": "skip", "failed": "failure"} {
+		all[field], all[alias] = resultField(field, true), resultField(field, true)
 	}
 	all["succeeded"], all["success"] = resultField("failed", false), resultField("failed", false)
 	return all

@@ -117,7 +117,8 @@ func TestHostileTemplatesAreRefused(t *testing.T) {
 		return "{% set x = " + start + " %}" + strings.Repeat("{% set x = "+step+" %}", 80) + "{{ " + end + " }}"
 	}
 	for _, written := range []string{
-		"{% for a in range(999) %}{% for b in range(999) %}{% for c in range(999) %}{% endfor %}{% endfor %}{% endfor %}",
+		"{% for a in range(999) %}{% for b in range(999) %}{% for c in range(999) %}{% endfor %}{% endfor %}{% " +
+			"endfor %}",
 		"{{ range(99999999999) }}", "{{ 'ab' * 9999999999 }}", "{{ [1] * 9999999999 }}",
 		"{% macro m() %}{{ m() }}{{ m() }}{% endmacro %}{{ m() }}",
 		"{% set l = [] %}{{ l.append(l) }}{{ l }}",
@@ -127,11 +128,14 @@ func TestHostileTemplatesAreRefused(t *testing.T) {
 		"{{ ('a' * 4000000) | regex_search('(.{900})+b') }}",
 		"{{ range(9000) | list | unique }}", "{{ ('a' * 4000000) | list }}", "{{ ('[1,' * 1000000) | from_yaml }}",
 		doubling("'ab'", "x ~ x", "x"), doubling("[1]", "[x, x]", "x | to_json"), doubling("[1]", "[x, x]", "x == x"),
-		doubling("[1]", "[x, x]", "x | flatten"), doubling("[1]", "[x, x]", "x | own_filter"), doubling("[1]", "x + x", "x"),
-		doubling(`'"'`, "x | to_json", "x"), doubling("'.'", "x | regex_escape", "x"), doubling("'ab'", "x | b64encode", "x"),
+		doubling("[1]", "[x, x]", "x | flatten"), doubling("[1]", "[x, x]", "x | own_filter"), doubling("[1]",
+			"x + x", "x"),
+		doubling(`'"'`, "x | to_json", "x"), doubling("'.'", "x | regex_escape", "x"), doubling("'ab'",
+			"x | b64encode", "x"),
 		"{{ " + strings.Repeat("(", 9000) + strings.Repeat(")", 9000) + " }}",
 		"{{ " + strings.Repeat("not ", 50000) + "a }}",
-		"{{ a" + strings.Repeat("|lower", 40000) + " }}", strings.Repeat("{% if a %}", 20000), strings.Repeat("{{a}}", 200000),
+		"{{ a" + strings.Repeat("|lower", 40000) + " }}", strings.Repeat("{% if a %}", 20000),
+		strings.Repeat("{{a}}", 200000),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -151,10 +155,13 @@ func TestHostileTemplatesAreRefused(t *testing.T) {
 
 func FuzzRender(f *testing.F) {
 	for _, seed := range []string{
-		"#jinja2: lstrip_blocks: True\n {% for k, v in options.items() if v -%}\n{{ k }}{{ loop.index }}{% else %}{% endfor %}",
+		"#jinja2: lstrip_blocks: True\n {% for k, v in options.items() if v -%}\n{{ k }}{{ loop.index }}{% else " +
+			"%}{% endfor %}",
 		"{% set n = namespace(a=1) %}{% set n.a = name[1:-1] ~ '\\x41\\1' %}{{ n.a if flag else (1, 2.5) }}{# c -#}",
-		"{% macro m(a, b=2) %}{{ a % b }}{% endmacro %}{{ m('%s') | regex_replace('(.)', '\\\\1') | indent | comment }}",
-		"{% raw %}{{{% endraw %}{{ [options] | map(attribute='a') | select('in', [1]) | sort | first is version('1') }}",
+		"{% macro m(a, b=2) %}{{ a % b }}{% endmacro %}{{ m('%s') | regex_replace('(.)', '\\\\1') | indent | " +
+			"comment }}",
+		"{% raw %}{{{% endraw %}{{ [options] | map(attribute='a') | select('in', [1]) | sort | first is " +
+			"version('1') }}",
 	} {
 		f.Add(seed)
 	}
