@@ -24,18 +24,36 @@ var hostsURL = &lint.Rule{
 			if hosts.Invalid != nil && !hosts.NoHostTable {
 				continue
 			}
-			mirrorResolves := slices.ContainsFunc(hosts.Mirrors, (*registry.Entry).Resolves)
-			for _, entry := range hosts.Entries() {
-				if finding := checkAddress(pass, entry); finding.Message != "" && !entry.IsUnknown {
-					if entry == hosts.Server && mirrorResolves {
-						finding.Severity = lint.Warning
-					}
-					pass.Report(finding)
-				}
-			}
+			reportAddresses(pass, hosts)
 			reportPullFaults(pass, pullerOf(pass).FaultsOf(folder), registry.NoResolver, registry.NoPuller)
 		}
 	},
+}
+
+// reportAddresses reports each bad address once. One that is only a fallback for an earlier mirror is a warning.
+func reportAddresses(pass *lint.Pass, hosts *registry.HostsFile) {
+	var findings []lint.Finding
+	isFallback := false
+	for _, entry := range hosts.Entries() {
+		finding := checkAddress(pass, entry)
+		same := slices.IndexFunc(findings, func(other lint.Finding) bool {
+			return other.Message == finding.Message && other.Subject == finding.Subject
+		})
+		switch {
+		case finding.Message == "" || entry.IsUnknown:
+			isFallback = isFallback || entry.Resolves()
+		case same >= 0:
+			findings[same].Related = append(findings[same].Related, see(entry.Span, "the same address")...)
+		case isFallback:
+			finding.Severity = lint.Warning
+			findings = append(findings, finding)
+		default:
+			findings = append(findings, finding)
+		}
+	}
+	for _, finding := range findings {
+		pass.Report(finding)
+	}
 }
 
 func checkAddress(pass *lint.Pass, entry *registry.Entry) lint.Finding {

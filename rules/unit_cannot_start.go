@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"strings"
 
 	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
@@ -48,7 +47,7 @@ func checkUnitCannotStart(pass *lint.Pass) {
 			Span:    name.Span, Subject: name.Text, Outcome: lint.Exits,
 		}
 		switch {
-		case isMadeAtBoot(pass, name.Text):
+		case filesOf(pass).MayAppear(name.Text):
 		case pass.Target.Complete:
 			pass.Report(finding)
 		default:
@@ -60,9 +59,4 @@ func checkUnitCannotStart(pass *lint.Pass) {
 // servicesOf returns the units of containerd and of the kubelet. Those that the tree lacks are empty.
 func servicesOf(pass *lint.Pass) []*systemd.Service {
 	return []*systemd.Service{daemonOf(pass).Service, kubeletOf(pass).Service}
-}
-
-// isMadeAtBoot reports whether the running node may have a file that not even a complete tree shows.
-func isMadeAtBoot(pass *lint.Pass, nodePath string) bool {
-	return pass.Target.Provides(nodePath) || strings.HasPrefix(strings.TrimPrefix(nodePath, "/var"), "/run/")
 }

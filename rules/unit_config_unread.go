@@ -30,7 +30,7 @@ ExecStart=/usr/bin/containerd --config /opt/containerd/config.toml`,
 
 func checkUnitConfigUnread(pass *lint.Pass) {
 	flag := daemonOf(pass).Config
-	if flag.Text == "" || pass.Result.IsUnknown(flag.Text) || isMadeAtBoot(pass, flag.Text) {
+	if flag.Text == "" || pass.Result.IsUnknown(flag.Text) || filesOf(pass).MayAppear(flag.Text) {
 		return
 	}
 	named, _, err := treeOf(pass).Resolve(flag.Text)

@@ -152,7 +152,7 @@ func (l *loader) readNamedDir(dir Setting, generated bool) {
 }
 
 func (l *loader) missing(name Setting) {
-	if !name.IsPlaceholder() && !l.files.Node.Provides(name.Text) {
+	if !name.IsPlaceholder() && !l.files.MayAppear(name.Text) {
 		l.Missing = append(l.Missing, name)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge"
@@ -70,4 +71,10 @@ func (r *Reader) Fail(nodePath string, err error) {
 	if r.Err == nil && err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, nodefs.ErrNotDir) {
 		r.Err = fmt.Errorf("%s: %w", r.Node.Source(nodePath, nil).Name, err)
 	}
+}
+
+// MayAppear reports whether the running node may have a file that not even a complete tree shows: one that
+// is declared as provided, or lies under /run.
+func (r *Reader) MayAppear(nodePath string) bool {
+	return r.Node.Provides(nodePath) || strings.HasPrefix(strings.TrimPrefix(nodePath, "/var"), "/run/")
 }

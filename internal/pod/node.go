@@ -76,6 +76,9 @@ func (n *Node) sort(finding *lint.Finding, owners index) {
 	case effect.Step == 0:
 	case effect.Reach == lint.RegistryPods:
 		n.ofPulls[placeOf(finding.Span)] = finding
+		for _, related := range finding.Related {
+			n.ofPulls[placeOf(related.Span)] = finding
+		}
 	case effect.Reach == lint.HandlerPods && n.handlerOf(finding) != "":
 		handler := n.handlerOf(finding)
 		n.byHandler[handler] = append(n.byHandler[handler], obstacle)

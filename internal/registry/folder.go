@@ -62,9 +62,6 @@ func (p *Puller) folder(dir string) *Folder {
 	return folder
 }
 
-// HostsIn returns the hosts.toml of a registry's folder, or nil if there is none or it is empty.
-func (p *Puller) HostsIn(dir string) (*HostsFile, error) { return p.folder(dir).Hosts, p.Err() }
-
 // namesIn lists a directory, less the hidden entries that version control and mounted volumes leave.
 func (p *Puller) namesIn(dir string) []string {
 	var names []string
