@@ -83,7 +83,7 @@ func (t *Target) pinNearby() build.Pin {
 	}
 	type pinsKey struct{}
 	pins := build.Memo(t.repo.Repo, pinsKey{}, func() (pins []source.Span) {
-		for _, file := range t.repo.mentions() {
+		for _, file := range t.repo.mentions(t.repo.top) {
 			pins = append(pins, sniff.Pins(file)...)
 		}
 		return pins

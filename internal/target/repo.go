@@ -79,11 +79,11 @@ func (l *loader) repositoryOf(dir string, searched bool) *repository {
 	return l.repos[top]
 }
 
-// mentions returns the files that name containerd in their path or text, less prose, tests and others' code.
-func (r *repository) mentions() []*source.File {
-	type mentioning struct{}
-	return build.Memo(r.Repo, mentioning{}, func() []*source.File {
-		paths := r.Paths()
+// mentions returns the files below a directory that name containerd in their path or text, less prose, tests and others' code.
+func (r *repository) mentions(dir string) []*source.File {
+	type mentioning string
+	return build.Memo(r.Repo, mentioning(dir), func() []*source.File {
+		paths := r.Below(r.inside(dir))
 		files := make([]*source.File, len(paths))
 		parallel.For(len(paths), func(i int) bool {
 			if sniff.IsOpaque(path.Base(paths[i])) || asideReason(paths[i]) != "" || isOwnFile(path.Base(paths[i])) {

@@ -55,7 +55,7 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	}
 
 	var candidates []*source.File
-	for _, file := range found.repo.mentions() {
+	for _, file := range found.repo.mentions(dir) {
 		name := l.ws.Abs(file.Name)
 		if _, listed := slices.BinarySearch(files, name); listed && !s.Excludes(name) {
 			candidates = append(candidates, file)
