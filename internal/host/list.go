@@ -126,6 +126,9 @@ func isIgnored(ignores []gitIgnore, file string, isDir bool) bool {
 	return false
 }
 
+// ErrIsLink is why Head does not read a link.
+var ErrIsLink = errors.New("is a link, which discovery does not follow")
+
 // Head returns the start of a regular file.
 func (w *Workspace) Head(file string) ([]byte, error) {
 	info, err := w.Lstat(file)
@@ -133,7 +136,7 @@ func (w *Workspace) Head(file string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case info.Mode()&fs.ModeSymlink != 0:
-		return nil, errors.New("is a link, which discovery does not follow")
+		return nil, ErrIsLink
 	case !info.Mode().IsRegular():
 		return nil, nodefs.ErrNotRegular
 	}

@@ -22,6 +22,9 @@ type Stack struct {
 
 	mutex sync.Mutex
 	seen  map[string]*visible
+	// contents and listings are what has been read since the last Forget, as each step of a check asks again.
+	contents map[*Layer][]byte
+	listings map[*Layer][]fs.DirEntry
 	// opened has the node paths of the files that were read.
 	opened map[string]bool
 }
@@ -87,7 +90,7 @@ func (s *Stack) find(name string) visible {
 func (s *Stack) Forget() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.seen = nil
+	s.seen, s.contents, s.listings = nil, nil, nil
 }
 
 func (s *Stack) lookUp(name string) *visible {
@@ -206,8 +209,14 @@ func (s *Stack) Open(name string) (fs.File, error) {
 		return nil, ErrNotRegular
 	case found.parts[0].kind == madeFile:
 		return memoryFile{bytes.NewReader(found.parts[0].data), found.info}, nil
-	default:
+	case found.info.Size() > maxRemembered || found.info.Size() == 0:
 		return found.parts[0].fsys.Open(relative(found.parts[0].path))
+	default:
+		data, err := remembered(s, &s.contents, found.parts[0], fs.ReadFile)
+		if err != nil {
+			return nil, err
+		}
+		return memoryFile{bytes.NewReader(data), found.info}, nil
 	}
 }
 
@@ -227,7 +236,7 @@ func (s *Stack) ReadDir(name string) ([]fs.DirEntry, error) {
 	case !dir.info.IsDir():
 		return nil, ErrNotDir
 	case len(dir.parts) == 1 && dir.parts[0].kind == stored:
-		return fs.ReadDir(dir.parts[0].fsys, relative(dir.parts[0].path))
+		return remembered(s, &s.listings, dir.parts[0], fs.ReadDir)
 	}
 	merged := map[string]fs.DirEntry{}
 	for _, part := range slices.Backward(dir.parts) {
@@ -332,4 +341,28 @@ func (s *Stack) NameOf(nodePath string) string {
 		return top.label
 	}
 	return strings.TrimPrefix(nodePath, "/")
+}
+
+// maxRemembered is the size up to which a file's content is kept.
+const maxRemembered = 64 << 10
+
+// remembered reads a stored layer only once.
+func remembered[T any](s *Stack, cache *map[*Layer]T, layer *Layer, read func(fs.FS, string) (T, error)) (T, error) {
+	s.mutex.Lock()
+	value, found := (*cache)[layer]
+	s.mutex.Unlock()
+	if found {
+		return value, nil
+	}
+	value, err := read(layer.fsys, relative(layer.path))
+	if err != nil {
+		return value, err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if *cache == nil {
+		*cache = map[*Layer]T{}
+	}
+	(*cache)[layer] = value
+	return value, nil
 }

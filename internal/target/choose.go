@@ -3,6 +3,7 @@ package target
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -101,7 +102,7 @@ func (t *Target) pinNearby() build.Pin {
 		}
 		isNear := down <= 1 || up <= 2 && down <= 2
 		if t.Main(rel).configVersion() > profile.Of(rel).ConfigVersion {
-			if !isNear {
+			if !isNear || t.hasOlderTwin(rel) {
 				continue
 			}
 			score += 50 // Another pin beside it may be the one for this config.
@@ -221,4 +222,17 @@ func (p *Set) ReleaseNotices() []string {
 		notices[i] = show.ListUpTo(names[reason], 3) + ": checked on " + reason
 	}
 	return notices
+}
+
+// hasOlderTwin reports whether another config in the target's folder suits a release. A build with
+// one config for each major version picks by its pin, so the pin is not this one's.
+func (t *Target) hasOlderTwin(rel release.Release) bool {
+	own := t.repo.inside(t.home)
+	return slices.ContainsFunc(t.repo.Below(path.Dir(own)), func(other string) bool {
+		if other == own || path.Dir(other) != path.Dir(own) || !mayBeConfig(path.Base(other)) || t.repo.Read(other) == nil {
+			return false
+		}
+		outline := sniff.Scan(t.repo.Read(other).Data)
+		return outline.IsContainerds(other) && outline.Version > 0 && outline.Version <= profile.Of(rel).ConfigVersion
+	})
 }

@@ -279,6 +279,8 @@ func (d *discovery) claim(at place) {
 func (d *discovery) takeRest(c candidate) bool {
 	at := place{form: fragments, path: path.Dir(c.path)}
 	switch {
+	case errors.Is(c.err, host.ErrIsLink) && !sniff.IsTelling(c.inside):
+		return true
 	case c.err != nil:
 		return d.skip(c, errors.Unwrap(d.ws.Named(c.path, c.err)).Error())
 	case c.isHosts():

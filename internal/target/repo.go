@@ -111,8 +111,10 @@ func asideReason(inside string) string {
 		}
 	}
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	if strings.HasPrefix(name, "expected-") || strings.HasPrefix(name, "expected_") || strings.HasPrefix(name, "test_") ||
-		strings.Contains(name, ".golden") || strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, ".test") {
+	startsSo := func(start string) bool { return strings.HasPrefix(name, start) }
+	endsSo := func(end string) bool { return strings.HasSuffix(strings.ToLower(stem), end) }
+	if slices.ContainsFunc([]string{"expected-", "expected_", "test_"}, startsSo) || strings.Contains(name, ".golden") ||
+		slices.ContainsFunc([]string{"_test", ".test", ".tests", "_spec", ".spec"}, endsSo) {
 		return "is named like a test's file"
 	}
 	return ""
