@@ -104,7 +104,9 @@ func IsConfig(name string, data []byte) bool {
 		return false
 	}
 	bare := withoutTags(data)
-	return isHosts(name, bare) || sniff.Scan(bare).IsContainerds(name)
+	outline := sniff.Scan(bare)
+	isNamed := strings.Contains(name, "containerd") && outline.Version > 0 && !outline.IsForeign()
+	return isNamed || isHosts(name, bare) || outline.IsContainerds(name)
 }
 
 func isHosts(name string, data []byte) bool {

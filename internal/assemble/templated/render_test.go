@@ -50,6 +50,7 @@ var examples = []example{
 	{"a.erb", `<% unless @none || @words.empty? %><%= @words.join(",") %><% end %> <%= "<#{@name}>" %>`, "b,a <runc>"},
 	{"a.erb", `<% case @name when "a" %>1<% when "b", "runc" %>2<% else %>3<% end %>`, "2"},
 	{"a.erb", `<% x = @flag ? 'it\'s' : 1; @rows.each_with_index { |r, i| %><%= i %><%= r['id'] %><% } %><%= x %>`, "0x11x2it's"},
+	{"a.erb", `<% @words.each do |w| %><% next if w == "b" %><%= w %><% end unless @none %>`, "a"},
 
 	{"a.epp", "<%- | String $name, Integer $size = -9 | -%>\n<%= $name %> <%= $size %> <%= $words %>", "runc -9 [b, a]"},
 	{"a.epp", "<% if $name == 'a' { %>1<% } elsif $name == 'RUNC' and !$none { %>2<% } else { %>3<% } %>", "2"},

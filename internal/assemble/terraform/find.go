@@ -27,6 +27,11 @@ var mayConfigure = sync.OnceValue(func() *regexp.Regexp {
 		`containerd[ _]config|containerdConfig|CRICustomizationConfig`)
 })
 
+// startsCommand matches a text with a line that starts as a command that writes a file does.
+var startsCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\s*(sudo +)?(cat|tee|sed|echo|printf|cp|mv|containerd) `)
+})
+
 // finder searches one file of code.
 type finder struct {
 	repo   *build.Repo
@@ -84,7 +89,7 @@ func (f *finder) body(body *hclsyntax.Body, name string) {
 	for _, block := range body.Blocks {
 		inner := cmp.Or(name, strings.Join(block.Labels, "."), block.Type)
 		switch all := attributes(block.Body); {
-		case !f.mayConfigure(block), block.Type == "provisioner":
+		case !f.mayConfigure(block), block.Type == "provisioner": // Its resource has read it.
 		case templateFileCall(block) != nil:
 			f.offer(inner, templateFileCall(block))
 		case len(block.Labels) == 2 && all[kindPatches] != nil:
@@ -99,7 +104,8 @@ func (f *finder) body(body *hclsyntax.Body, name string) {
 
 // expression finds the outermost parts of an expression that are in a known format.
 func (f *finder) expression(root hclsyntax.Expression, name string) {
-	if strings.HasSuffix(name, ".description") || !f.mayConfigure(root) {
+	isProse := strings.HasSuffix(name, ".description") || strings.HasSuffix(name, ".error_message")
+	if isProse || !f.mayConfigure(root) {
 		return
 	}
 	done := 0
@@ -151,7 +157,10 @@ func (f *finder) offer(name string, syntax hclsyntax.Expression) bool {
 	render := func(v *evaluation) text.Text { return v.Print(v.value(f.expr(syntax))) }
 	main := f.probe(syntax).Text
 	if !lone.IsConfig("", []byte(main.String())) {
-		return f.offerText(name, render)
+		isCommands := startsCommand().MatchString(main.String())
+		// A module may add the first line of a script itself.
+		return f.offerText(name, render) ||
+			isCommands && f.offerText(name, func(v *evaluation) text.Text { return asScript(render(v)) })
 	}
 	f.plans = append(f.plans, build.Plan{File: f.file, Part: name, Weak: true, Run: func(node *build.Node) {
 		if strings.Contains(name, kindPatches) {

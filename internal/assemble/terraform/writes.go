@@ -122,10 +122,14 @@ func (f *finder) provisioners(name string, body *hclsyntax.Body) {
 	}})
 }
 
+func asScript(commands text.Text) text.Text {
+	return text.Concat(text.Derive("#!/bin/bash\n", commands.Origin()), commands)
+}
+
 func (f *finder) runScripts(v *evaluation, all members) {
 	run := func(script template.Value) {
-		whole := text.Concat(text.Derive("#!/bin/bash\n", script.At), script.Text)
-		if plans := f.repo.Plans(whole.File("provisioner.sh")); len(plans) > 0 && !plans[0].Weak {
+		plans := f.repo.Plans(asScript(script.Text).File("provisioner.sh"))
+		if len(plans) > 0 && !plans[0].Weak {
 			plans[0].Run(v.Node)
 		}
 	}

@@ -74,7 +74,9 @@ func equalFold(e *template.Eval, a, b template.Value, at source.Span) template.V
 }
 
 // isTrue is the truth of Ruby and Puppet, to which zero and an empty string are true.
-func isTrue(v template.Value) bool { return v.Kind != template.Null && (v.Kind != template.Bool || v.Bool) }
+func isTrue(v template.Value) bool {
+	return v.Kind != template.Null && (v.Kind != template.Bool || v.Bool)
+}
 
 // inspect spells a value as Ruby's method of that name does. Versions differ on a hash.
 func inspect(e *template.Eval, v template.Value) text.Text {

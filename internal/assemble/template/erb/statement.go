@@ -82,9 +82,25 @@ func (p *parser) body() []template.Node {
 	}
 	var nodes []template.Node
 	for p.skipPauses(); p.peek().kind != end && !p.is("end", "else", "elsif", "when", "}"); p.skipPauses() {
-		nodes = append(nodes, p.statement())
+		nodes = append(nodes, p.statementWithModifier())
 	}
 	return nodes
+}
+
+// statementWithModifier parses a statement, which in Ruby may end in a condition, as `next if done` does.
+func (p *parser) statementWithModifier() template.Node {
+	isCode := p.peek().kind == code
+	node := p.statement()
+	if p.isPuppet || !isCode || !p.is("if", "unless") {
+		return node
+	}
+	first := p.at
+	isNegated := p.next().word == "unless"
+	guarded := template.If{Condition: p.condition(), At: p.since(first), Then: []template.Node{node}}
+	if isNegated {
+		guarded.Then, guarded.Else = nil, guarded.Then
+	}
+	return guarded
 }
 
 func (p *parser) statement() template.Node {
@@ -100,6 +116,8 @@ func (p *parser) statement() template.Node {
 		return p.conditional()
 	case !p.isPuppet && p.accept("case"):
 		return p.cases(p.condition())
+	case !p.isPuppet && p.accept("next"):
+		return template.Continue
 	case !p.isPuppet && p.accept("require"):
 		p.expression()
 		return template.Block{}
