@@ -47,7 +47,8 @@ func dirOf(repo *build.Repo, repoPath string) (string, bool) {
 func load(repo *build.Repo, dir string) *chart {
 	type key string
 	return build.Memo(repo, key(dir), func() *chart {
-		c := &chart{repo: repo, dir: dir, defines: map[string]*gotemplate.Template{}, values: template.NewMap(source.Span{})}
+		c := &chart{repo: repo, dir: dir, defines: map[string]*gotemplate.Template{}}
+		c.values = template.NewMap(source.Span{})
 		for _, name := range repo.Below(path.Join(dir, "charts")) {
 			if strings.HasPrefix(path.Base(name), "_") {
 				c.add(name)
@@ -56,7 +57,8 @@ func load(repo *build.Repo, dir string) *chart {
 		for _, name := range repo.Below(path.Join(dir, "templates")) {
 			c.add(name)
 		}
-		if file := repo.Read(path.Join(dir, "values.yaml")); file != nil {
+		file := repo.Read(path.Join(dir, "values.yaml"))
+		if file != nil {
 			document, _ := yamldoc.One(file) // Values that do not parse are unknown.
 			if document.Type() == yamldoc.Map {
 				c.values = template.FromYAMLWith(document, gotemplate.HelmScalar)
@@ -115,7 +117,8 @@ func asFloats(v template.Value) template.Value {
 // get is .Files.Get. A file that is not there may be one that is made when the chart is packed.
 func (c *chart) get(_ *template.Eval, name template.Value) template.Value {
 	relative, isString := name.Str()
-	if file := c.repo.Read(path.Join(c.dir, path.Clean("/"+relative))); isString && file != nil {
+	file := c.repo.Read(path.Join(c.dir, path.Clean("/"+relative)))
+	if isString && file != nil {
 		return template.NewText(text.OfFile(file))
 	}
 	return template.NewUnknown("", name.At)
@@ -186,7 +189,8 @@ func (c *chart) findLeading() {
 // bearing keeps the many conditions of a manifest that have nothing to do with containerd from
 // forking, and enters the "if" that switches a whole resource on.
 func (c *chart) bearing(at source.Span) gotemplate.Bearing {
-	if known, found := c.bearings.Load(at); found {
+	known, isKnown := c.bearings.Load(at)
+	if isKnown {
 		return known.(gotemplate.Bearing)
 	}
 	data := at.File.Data[at.Start:at.End]

@@ -37,7 +37,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	c := load(repo, dir)
 	var plans []build.Plan
 	for _, manifest := range c.manifests {
-		if found := c.read(manifest); manifest.File == file || found.supplied[file] {
+		found := c.read(manifest)
+		if manifest.File == file || found.supplied[file] {
 			plans = append(plans, found.plans...)
 		}
 	}
@@ -118,7 +119,8 @@ func (c *chart) storesOf(manifest *gotemplate.Template, supplied map[*source.Fil
 }
 
 func (c *chart) manifestPlans(manifest *gotemplate.Template) []build.Plan {
-	plans := nested.Plans(c.repo, manifest.File, (&renderings{chart: c, manifest: manifest, known: map[string]rendering{}}).on)
+	rendered := &renderings{chart: c, manifest: manifest, known: map[string]rendering{}}
+	plans := nested.Plans(c.repo, manifest.File, rendered.on)
 	// A resource's name is seldom known, so its kind names the plan.
 	var kept []build.Plan
 	for _, plan := range plans {
@@ -142,7 +144,8 @@ func (c *chart) definePlans(file *source.File) []build.Plan {
 	var names []string
 	var bodies strings.Builder
 	for name, define := range parsed.Defines {
-		if body := define.Span().Text(); lone.IsConfig("", []byte(body)) {
+		body := define.Span().Text()
+		if lone.IsConfig("", []byte(body)) {
 			names = append(names, name)
 			bodies.WriteString(body)
 		}

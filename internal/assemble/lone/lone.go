@@ -169,7 +169,8 @@ func hasStatement(content text.Text) bool {
 
 // registryOf returns the folder of a hosts file: the one that it lies in, or else that of its server.
 func registryOf(name string, data []byte) string {
-	if dir := path.Dir(name); path.Base(path.Dir(dir)) == "certs.d" {
+	dir := path.Dir(name)
+	if path.Base(path.Dir(dir)) == "certs.d" {
 		return path.Base(dir)
 	}
 	match := patterns().server.FindSubmatch(data)

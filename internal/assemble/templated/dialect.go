@@ -32,7 +32,8 @@ const (
 
 var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, erb, directive, block *regexp.Regexp }) {
 	p.braces = regexp.MustCompile(`(?m)^[ \t]*(?:\{\{|[^#\s].*?\{\{)`)
-	p.golang = regexp.MustCompile(`\{\{-?\s*(/\*|[$.]|(end|range|define|template|include|if)\s|end-?\}|[\w ]+[ (]\$?\.[A-Za-z])`)
+	p.golang = regexp.MustCompile(`\{\{-?\s*(/\*|[$.]|(end|range|define|template|include|if)\s|` +
+		`end-?\}|[\w ]+[ (]\$?\.[A-Za-z])`)
 	p.jinja = regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|macro|raw)\b`)
 	p.handlebars = regexp.MustCompile(`\{\{~?(#(if|each|unless|with)|!)`)
 	p.erb = regexp.MustCompile(`<%[-=#]?\s.*%>|<%=`)
@@ -43,7 +44,8 @@ var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, e
 
 // IsTemplate reports whether a config file holds the markers of some dialect.
 func IsTemplate(file *source.File) bool {
-	return dialectByContent(file) != plain || slices.ContainsFunc(marker.Find(file), func(m marker.Marker) bool { return !m.IsBare })
+	return dialectByContent(file) != plain ||
+		slices.ContainsFunc(marker.Find(file), func(m marker.Marker) bool { return !m.IsBare })
 }
 
 // dialectByContent tells the dialects that have tags of their own.
@@ -85,7 +87,8 @@ func dialectOf(repo *build.Repo, file *source.File) dialect { return read(repo, 
 func read(repo *build.Repo, file *source.File) reading {
 	return once(repo, file, func() reading {
 		found := reading{dialect: dialectByContent(file)}
-		found.isTOML = !isOtherLanguage(file.Name) && lone.ShapeOf(file.Data[handlebars.BodyStart(file.Data):]) != lone.Other
+		body := file.Data[handlebars.BodyStart(file.Data):]
+		found.isTOML = !isOtherLanguage(file.Name) && lone.ShapeOf(body) != lone.Other
 		switch {
 		case terraform.IsRendered(repo, file):
 			found.dialect = terraformDialect

@@ -32,7 +32,8 @@ func replacedWords(repo *build.Repo) map[string]bool {
 	return build.Memo(repo, key{}, func() map[string]bool {
 		words := map[string]bool{}
 		for _, name := range repo.Paths() {
-			if !isScript(name) && !slices.Contains([]string{"Makefile", "Dockerfile", "Containerfile"}, path.Base(name)) {
+			isRecipe := slices.Contains([]string{"Makefile", "Dockerfile", "Containerfile"}, path.Base(name))
+			if !isScript(name) && !isRecipe {
 				continue
 			}
 			script := repo.Read(name)

@@ -63,7 +63,8 @@ func installers(repo *build.Repo, name string) []string {
 	stem, _ := nodefs.CutTemplateSuffix(path.Base(name))
 	for _, dir := range []string{"manifests", "recipes", "tasks"} {
 		for _, other := range repo.Below(path.Join(".", root, dir)) {
-			if file := repo.Read(other); file != nil && bytes.Contains(file.Data, []byte(stem)) {
+			file := repo.Read(other)
+			if file != nil && bytes.Contains(file.Data, []byte(stem)) {
 				found = append(found, other)
 			}
 		}

@@ -37,7 +37,8 @@ func Render(node *build.Node, file *source.File) text.Text {
 	}
 	// A Cluster API template has clusterctl's markers beside those of cloud-init.
 	second := rendered.File(file.Name)
-	if markers := documentMarkers(second); len(markers) > 0 {
+	markers := documentMarkers(second)
+	if len(markers) > 0 {
 		return marker.Render(node, second, markers)
 	}
 	return rendered
@@ -76,7 +77,8 @@ func renderAs(node *build.Node, file *source.File, found reading) (text.Text, er
 		}
 		return handlebars.Render(node, file, body), nil
 	case jinjaDialect:
-		if _, err := parseOnce(node.Repo, file, jinja.Parse); err != nil {
+		_, err := parseOnce(node.Repo, file, jinja.Parse)
+		if err != nil {
 			return nil, err
 		}
 		return ansible.Render(node, file), nil
@@ -87,14 +89,16 @@ func renderAs(node *build.Node, file *source.File, found reading) (text.Text, er
 }
 
 func renderGo(node *build.Node, file *source.File) (text.Text, error) {
-	if _, err := gotemplate.Load(node.Repo, file); err != nil {
+	_, err := gotemplate.Load(node.Repo, file)
+	if err != nil {
 		return nil, err
 	}
 	// An assembled file is a template that a chart has made, for another program to render.
 	if file.Assembly != nil {
 		return gotemplate.Render(node, file, gotemplate.Options{}), nil
 	}
-	if rendered, isInChart := helm.Render(node, file); isInChart {
+	rendered, isInChart := helm.Render(node, file)
+	if isInChart {
 		return rendered, nil
 	}
 	defaults := once(node.Repo, file, func() template.Value { return roleDefaults(node.Repo, node.Repo.PathOf(file)) })
@@ -116,7 +120,8 @@ func roleDefaults(repo *build.Repo, repoPath string) template.Value {
 			if !slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)) || repo.Read(name) == nil {
 				continue
 			}
-			if variables, _ := template.Load(repo, repo.Read(name)); variables.Kind == template.Map {
+			variables, _ := template.Load(repo, repo.Read(name))
+			if variables.Kind == template.Map {
 				all = template.Merge(all, variables)
 			}
 		}

@@ -41,18 +41,31 @@ var examples = []example{
 	{"a.tftpl", "a\n  %{~ if !none && count > 2 } b%{ else }c%{ endif }", "a\n b"},
 	{"a.tftpl", `${jsonencode([for w in words : upper(w) if w != "a"])} ${jsonencode(odd)}`, `["B"] "a\u003c\"b\""`},
 	{"a.tftpl", `${join(", ", [for r in rows : format("%q", r.id)])} ${lookup(table, "c", 5)}`, `"x1", "x2" 5`},
-	{"a.tftpl", `${indent(2, "a\nb")} ${replace(name, "u", "")} ${try(table.c, "d")} ${length(words)}`, "a\n  b rnc d 2"},
-	{"a.tftpl", `%{ if "false" }a%{ endif }${coalesce(empty, split("u", name)[1])} ${keys(merge(table, {"0" = 1}))[0]}`, "nc 0"},
+	{
+		"a.tftpl", `${indent(2, "a\nb")} ${replace(name, "u", "")} ${try(table.c, "d")} ${length(words)}`,
+		"a\n  b rnc d 2",
+	},
+	{
+		"a.tftpl",
+		`%{ if "false" }a%{ endif }${coalesce(empty, split("u", name)[1])} ${keys(merge(table, {"0" = 1}))[0]}`,
+		"nc 0",
+	},
 
 	{"a.erb", "<%= @name %> <%= @words %> <%= @count + 1 %> <%= nil %><%% x %>", `runc ["b", "a"] 4 <% x %>`},
 	{"a.erb", "<% if @empty -%>\na\n  <%- else -%>\nb\n<% end -%>\n<%# note %>c", "a\nc"},
 	{"a.erb", "<% @table.sort.each do |k, v| -%>\n<%= k %> = <%= v %>\n<% end -%>\n", "a = 2\nb = 1\n"},
 	{"a.erb", `<% unless @none || @words.empty? %><%= @words.join(",") %><% end %> <%= "<#{@name}>" %>`, "b,a <runc>"},
 	{"a.erb", `<% case @name when "a" %>1<% when "b", "runc" %>2<% else %>3<% end %>`, "2"},
-	{"a.erb", `<% x = @flag ? 'it\'s' : 1; @rows.each_with_index { |r, i| %><%= i %><%= r['id'] %><% } %><%= x %>`, "0x11x2it's"},
+	{
+		"a.erb", `<% x = @flag ? 'it\'s' : 1; @rows.each_with_index { |r, i| %><%= i %><%= r['id'] %><% } %><%= x %>`,
+		"0x11x2it's",
+	},
 	{"a.erb", `<% @words.each do |w| %><% next if w == "b" %><%= w %><% end unless @none %>`, "a"},
 
-	{"a.epp", "<%- | String $name, Integer $size = -9 | -%>\n<%= $name %> <%= $size %> <%= $words %>", "runc -9 [b, a]"},
+	{
+		"a.epp", "<%- | String $name, Integer $size = -9 | -%>\n<%= $name %> <%= $size %> <%= $words %>",
+		"runc -9 [b, a]",
+	},
 	{"a.epp", "<% if $name == 'a' { %>1<% } elsif $name == 'RUNC' and !$none { %>2<% } else { %>3<% } %>", "2"},
 	{"a.epp", "<% $table.each |String $k, $v| { -%>  \n<%= \"${k}=${v}\" %>\n  <%- } -%>\n", "b=1\na=2\n"},
 
@@ -87,7 +100,8 @@ func TestTheContentTellsTheDialect(t *testing.T) {
 func TestWhatIsNotSupportedIsUnknown(t *testing.T) {
 	for _, written := range []string{
 		"a = <%= @words.map { |w| w.reverse }.first %>\n", "a = <%= $name ? { 'a' => 1, default => 2 } %>\n",
-		"a = %{ if flag }${uuid()}%{ endif }\n", "a = {{#if flag}}{{own name}}{{/if}}\n", "a = {{ own .name }}\n", "a = $OTHER\n",
+		"a = %{ if flag }${uuid()}%{ endif }\n", "a = {{#if flag}}{{own name}}{{/if}}\n",
+		"a = {{ own .name }}\n", "a = $OTHER\n",
 		"a = LOG_SIZE\n",
 	} {
 		got, _ := render("config.toml", written, variables)

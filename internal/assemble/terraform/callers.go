@@ -81,7 +81,8 @@ func templateCalls(body *hclsyntax.Body) []*hclsyntax.FunctionCallExpr {
 				calls = append(calls, node)
 			}
 		case *hclsyntax.Block:
-			if call := templateFileCall(node); call != nil {
+			call := templateFileCall(node)
+			if call != nil {
 				calls = append(calls, call)
 			}
 		}
@@ -100,7 +101,8 @@ func IsRendered(repo *build.Repo, file *source.File) bool { return callerOf(repo
 // such call its variables are unknown.
 func Render(node *build.Node, file *source.File) (text.Text, error) {
 	v, arguments := (&module{dir: "."}).on(node), template.Value{}
-	if found := callerOf(node.Repo, file); found != nil {
+	found := callerOf(node.Repo, file)
+	if found != nil {
 		v = found.module.on(node)
 		arguments = v.arguments(found.arguments, file)
 	}
@@ -108,7 +110,8 @@ func Render(node *build.Node, file *source.File) (text.Text, error) {
 	if len(content) == 0 {
 		return nil, nil
 	}
-	if _, err := v.parseTemplate(content); err != nil {
+	_, err := v.parseTemplate(content)
+	if err != nil {
 		return nil, err
 	}
 	return v.Print(v.fill(v.Eval, template.NewText(content), arguments, file.Line(1))), nil

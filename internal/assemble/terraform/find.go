@@ -79,7 +79,9 @@ func (f *finder) mayConfigure(node hclsyntax.Node) bool {
 
 // probe returns an expression's value in the main variant.
 func (f *finder) probe(syntax hclsyntax.Expression) template.Value {
-	return nested.Probe(f.repo, func(node *build.Node) template.Value { return f.module.on(node).value(f.expr(syntax)) })
+	return nested.Probe(f.repo, func(node *build.Node) template.Value {
+		return f.module.on(node).value(f.expr(syntax))
+	})
 }
 
 func (f *finder) body(body *hclsyntax.Body, name string) {
@@ -122,7 +124,8 @@ func (f *finder) take(node hclsyntax.Node, name string) bool {
 	switch node := node.(type) {
 	case *hclsyntax.TemplateExpr:
 		at := f.expr(node).Span()
-		return (strings.Contains(at.Text(), "\n") || strings.Contains(at.Text(), `\n`)) && f.mayConfigure(node) && f.offer(name, node)
+		hasLines := strings.Contains(at.Text(), "\n") || strings.Contains(at.Text(), `\n`)
+		return hasLines && f.mayConfigure(node) && f.offer(name, node)
 	case *hclsyntax.ObjectConsExpr:
 		return f.mayConfigure(node) && f.object(node, name)
 	}
@@ -187,7 +190,8 @@ const kindPatches = "containerd_config_patches"
 func (f *finder) kindCluster(name string, all members) {
 	f.offerText(name, func(v *evaluation) text.Text {
 		var image template.Value
-		if given := all.first("node_image", "image"); given != nil {
+		given := all.first("node_image", "image")
+		if given != nil {
 			image = v.value(f.expr(given))
 		}
 		return kindConfig(v, v.value(f.expr(all[kindPatches])), image)

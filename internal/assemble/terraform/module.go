@@ -97,7 +97,8 @@ func templateFileCall(block *hclsyntax.Block) *hclsyntax.FunctionCallExpr {
 		return nil
 	}
 	var variables hclsyntax.Expression = &hclsyntax.ObjectConsExpr{SrcRange: content.SrcRange}
-	if given := block.Body.Attributes["vars"]; given != nil {
+	given := block.Body.Attributes["vars"]
+	if given != nil {
 		variables = given.Expr
 	}
 	return &hclsyntax.FunctionCallExpr{
@@ -124,13 +125,16 @@ func (m *module) on(node *build.Node) *evaluation {
 func (v *evaluation) value(expr template.Expr) template.Value { return v.Value(expr, &v.scope) }
 
 func (v *evaluation) resolve(name string) (template.Value, bool) {
-	if short, isVariable := strings.CutPrefix(name, "var."); isVariable {
+	short, isVariable := strings.CutPrefix(name, "var.")
+	if isVariable {
 		return library.Follow(v.Eval, name, v.variable(name, short)), true
 	}
-	if local, found := v.locals[name]; found {
+	local, found := v.locals[name]
+	if found {
 		return library.Follow(v.Eval, name, v.value(local)), true
 	}
-	if call, found := v.templates[name]; found {
+	call, found := v.templates[name]
+	if found {
 		return v.value(call), true
 	}
 	switch name {
@@ -145,18 +149,18 @@ func (v *evaluation) resolve(name string) (template.Value, bool) {
 	case "templatestring()":
 		return template.NewFunc(library.Operator(v.fill)), true
 	case "templatefile()":
-		return template.NewFunc(library.Operator(func(e *template.Eval, name, args template.Value, at source.Span) template.Value {
-			return v.fill(e, v.file(e, name), args, at)
-		})), true
+		return template.NewFunc(library.Operator(v.fillFile)), true
 	}
 	return template.Value{}, false
 }
 
 func (v *evaluation) variable(name, short string) template.Value {
-	if value := v.given.Get(short); value.Kind != template.Undefined {
+	value := v.given.Get(short)
+	if value.Kind != template.Undefined {
 		return value
 	}
-	if fallback, found := v.variables[name]; found {
+	fallback, found := v.variables[name]
+	if found {
 		return v.Default(name, v.value(fallback))
 	}
 	return template.NewUnknown(name, source.Span{})
@@ -170,7 +174,8 @@ func (v *evaluation) find(name template.Value) *source.File {
 		return nil
 	}
 	for dir := v.dir; ; dir = path.Dir(dir) {
-		if inside := path.Join(dir, relative); !strings.HasPrefix(inside, "../") && v.Node.Repo.Read(inside) != nil {
+		inside := path.Join(dir, relative)
+		if !strings.HasPrefix(inside, "../") && v.Node.Repo.Read(inside) != nil {
 			return v.Node.Repo.Read(inside)
 		}
 		if dir == "." {
@@ -187,6 +192,10 @@ func (v *evaluation) file(_ *template.Eval, name template.Value) template.Value 
 	return template.NewText(text.OfFile(file))
 }
 
+func (v *evaluation) fillFile(e *template.Eval, name, arguments template.Value, at source.Span) template.Value {
+	return v.fill(e, v.file(e, name), arguments, at)
+}
+
 // fill renders a template. The user's variables beat its arguments.
 func (v *evaluation) fill(e *template.Eval, content, arguments template.Value, at source.Span) template.Value {
 	if content.Kind != template.String || len(content.Text) == 0 {
@@ -201,7 +210,8 @@ func (v *evaluation) fill(e *template.Eval, content, arguments template.Value, a
 			return v.resolve(name)
 		}
 		for _, values := range []template.Value{v.given, arguments} {
-			if value := values.Get(name); value.Kind != template.Undefined {
+			value := values.Get(name)
+			if value.Kind != template.Undefined {
 				return value, true
 			}
 		}

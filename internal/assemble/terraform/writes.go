@@ -47,7 +47,8 @@ func (f *finder) addFile(all members) bool {
 
 func (w write) apply(v *evaluation) {
 	nodePath, at := v.Print(v.value(w.path)).String(), w.path.Span()
-	if start := strings.Index(nodePath, "/etc/containerd/"); start > 0 {
+	start := strings.Index(nodePath, "/etc/containerd/")
+	if start > 0 {
 		nodePath = nodePath[start:]
 	}
 	var content template.Value
@@ -104,7 +105,8 @@ func (f *finder) provisioners(name string, body *hclsyntax.Body) {
 		}
 		switch block.Labels[0] {
 		case "file":
-			if upload, isWrite := f.writeOf(all); isWrite {
+			upload, isWrite := f.writeOf(all)
+			if isWrite {
 				steps = append(steps, upload.apply)
 			}
 		case "remote-exec", "shell":

@@ -85,7 +85,8 @@ func (p *parser) unary() template.Expr {
 	}
 	if p.accept("-") {
 		zero := template.Const{Value: template.NewInt(0, p.since(first))}
-		return template.Call{Func: library.Arithmetic("-"), Args: []template.Expr{zero, p.postfix()}, At: p.since(first)}
+		operands := []template.Expr{zero, p.postfix()}
+		return template.Call{Func: library.Arithmetic("-"), Args: operands, At: p.since(first)}
 	}
 	return p.postfix()
 }
@@ -146,7 +147,8 @@ func (p *parser) primary() template.Expr {
 	case word == "nil", word == "undef":
 		return template.Const{Value: template.NewNull(at)}
 	case word == "(":
-		if inner := p.list(")"); len(inner) == 1 {
+		inner := p.list(")")
+		if len(inner) == 1 {
 			return inner[0]
 		}
 	case word == "[":
@@ -196,7 +198,8 @@ func (p *parser) quoted(at source.Span) template.Expr {
 func (p *parser) interpolated(in source.Span) template.Expr {
 	inner := &parser{tokens: lex(nil, in), isPuppet: p.isPuppet, depth: p.depth}
 	// In Puppet, a name that stands first is a variable's even without its dollar sign.
-	if first := &inner.tokens[0]; p.isPuppet && first.kind == code && unicode.IsLower(rune(first.word[0])) {
+	first := &inner.tokens[0]
+	if p.isPuppet && first.kind == code && unicode.IsLower(rune(first.word[0])) {
 		if inner.tokens[1].word != "(" {
 			first.word = "$" + first.word
 		}
@@ -210,7 +213,8 @@ func (p *parser) unescaped(raw source.Span, isDouble bool) template.Node {
 		escapes = slices.Concat(escapes, []string{`\"`, `"`, `\n`, "\n", `\t`, "\t"})
 	}
 	value := strings.NewReplacer(escapes...).Replace(raw.Text())
-	if isDouble && (strings.Contains(value, `\`) || strings.Contains(value, "#{") || p.isPuppet && strings.Contains(value, "$")) {
+	isInterpolated := strings.Contains(value, "#{") || p.isPuppet && strings.Contains(value, "$")
+	if isDouble && (isInterpolated || strings.Contains(value, `\`)) {
 		return template.Print{Value: template.Call{At: raw}, At: raw}
 	}
 	return template.Literal{Text: library.Locate(raw, value, isDouble)}

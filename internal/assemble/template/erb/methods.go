@@ -28,19 +28,15 @@ func (c methodCall) Eval(e *template.Eval, scope *template.Scope) template.Value
 }
 
 var methods = sync.OnceValue(func() map[string]template.Func {
-	one := func(f func(string) string) template.Func {
-		return library.OnStrings(1, func(s ...string) string { return f(s[0]) })
-	}
-	spelled := func(spell func(*template.Eval, template.Value) text.Text) template.Func {
-		return library.Unary(func(e *template.Eval, v template.Value) template.Value { return template.NewText(spell(e, v)) })
-	}
 	hasKey, length := library.Operator(library.HasKey), library.Unary(library.Length)
 	return map[string]template.Func{
 		"empty": library.Unary(isEmpty), "nil": library.Unary(isNil), "size": length, "length": length,
 		"key": hasKey, "has_key": hasKey, "keys": library.Unary(library.Keys), "sort": library.Unary(sorted),
 		"include": library.Operator(library.Contains), "join": library.Operator(library.JoinList),
-		"downcase": one(strings.ToLower), "upcase": one(strings.ToUpper), "strip": one(strings.TrimSpace),
-		"to_s": spelled((*template.Eval).Print), "inspect": spelled(inspect), "to_json": spelled(library.JSON),
+		"downcase": library.OnString(strings.ToLower), "upcase": library.OnString(strings.ToUpper),
+		"strip": library.OnString(strings.TrimSpace),
+		"to_s":  library.Encoder((*template.Eval).Print), "inspect": library.Encoder(inspect),
+		"to_json": library.Encoder(library.JSON),
 	}
 })
 

@@ -53,7 +53,8 @@ func readClasses(p *parser) []*class {
 			current.assigned[nameOf(next.word)] = value
 		case strings.Contains(next.word, ".epp"), strings.Contains(next.word, ".erb"):
 			found := call{template: strings.Trim(next.word, `"'`)}
-			if ahead := *p; ahead.accept(",") {
+			ahead := *p
+			if ahead.accept(",") {
 				ahead.skipPauses()
 				found.arguments = ahead.primary()
 				if ahead.isLost {
@@ -88,22 +89,27 @@ func newModule(e *template.Eval, root string) *module {
 		}
 		return classes
 	})
-	if file := repo.Read(path.Join(root, "data/common.yaml")); file != nil {
+	file := repo.Read(path.Join(root, "data/common.yaml"))
+	if file != nil {
 		m.hiera, _ = template.Load(repo, file) // Data that does not parse gives no defaults.
 	}
 	for _, c := range m.classes {
-		m.scopes[c.name] = &template.Scope{Resolve: func(name string) (template.Value, bool) { return m.variable(c, name) }}
+		m.scopes[c.name] = &template.Scope{Resolve: func(name string) (template.Value, bool) {
+			return m.variable(c, name)
+		}}
 	}
 	return m
 }
 
 func (m *module) variable(c *class, name string) (template.Value, bool) {
 	e := m.eval
-	if cut := strings.LastIndex(name, "::"); cut >= 0 {
+	cut := strings.LastIndex(name, "::")
+	if cut >= 0 {
 		return m.scopes[name[:cut]].Lookup(name[cut+len("::"):])
 	}
-	if value, found := c.assigned[name]; found {
-		return e.Value(value, m.scopes[c.name]), true
+	assigned, found := c.assigned[name]
+	if found {
+		return e.Value(assigned, m.scopes[c.name]), true
 	}
 	value := m.hiera.Get(c.name + "::" + name)
 	fallback, found := c.parameters.defaults[name]
@@ -151,7 +157,9 @@ func (m *module) arguments(name string) *template.Scope {
 	}
 	passed := m.eval.Value(hash, outer)
 	if passed.Kind != template.Map {
-		return &template.Scope{Resolve: func(name string) (template.Value, bool) { return template.NewUnknown(name, passed.At), true }}
+		return &template.Scope{Resolve: func(name string) (template.Value, bool) {
+			return template.NewUnknown(name, passed.At), true
+		}}
 	}
 	scope := outer.Child()
 	for key, value := range passed.All() {

@@ -55,7 +55,8 @@ func (t *Template) Render(node *build.Node) text.Text {
 	scope := &template.Scope{}
 	scope.Resolve = func(name string) (template.Value, bool) {
 		bare := strings.TrimPrefix(name, "@")
-		if value := given.Get(bare); value.Kind != template.Undefined {
+		value := given.Get(bare)
+		if value.Kind != template.Undefined {
 			return library.Follow(e, name, value), true
 		}
 		switch name {
@@ -64,10 +65,12 @@ func (t *Template) Render(node *build.Node) text.Text {
 		case "p()":
 			return properties(e, root, given), true
 		}
-		if value, found := passed.Lookup(bare); found {
+		value, found := passed.Lookup(bare)
+		if found {
 			return value, true
 		}
-		if fallback, found := t.defaults[name]; found {
+		fallback, found := t.defaults[name]
+		if found {
 			return e.Default(name, e.Value(fallback, scope)), true
 		}
 		return template.Value{}, false
@@ -104,7 +107,8 @@ func attributes(e *template.Eval, root string) template.Value {
 			table := all
 			for _, key := range keys[:len(keys)-1] {
 				name := e.Value(key, &scope)
-				if inner, _ := table.Find(name); inner.Kind != template.Map {
+				inner, _ := table.Find(name)
+				if inner.Kind != template.Map {
 					table.Put(name, template.NewMap(name.At))
 				}
 				table, _ = table.Find(name)
@@ -118,7 +122,8 @@ func attributes(e *template.Eval, root string) template.Value {
 // properties returns BOSH's function p, which reads the defaults in the job's spec.
 func properties(e *template.Eval, root string, given template.Value) template.Value {
 	var spec template.Value
-	if file := e.Node.Repo.Read(path.Join(root, "spec")); file != nil {
+	file := e.Node.Repo.Read(path.Join(root, "spec"))
+	if file != nil {
 		spec, _ = template.Load(e.Node.Repo, file) // A spec that does not parse gives no defaults.
 	}
 	return template.NewFunc(func(e *template.Eval, args template.Args) template.Value {
@@ -126,10 +131,11 @@ func properties(e *template.Eval, root string, given template.Value) template.Va
 			return library.Unknown(args)
 		}
 		name := args.List[0].Text.String()
-		if value := given.Get(name); value.Kind != template.Undefined {
+		value := given.Get(name)
+		if value.Kind != template.Undefined {
 			return value
 		}
-		value := spec.Get("properties").Get(name).Get("default")
+		value = spec.Get("properties").Get(name).Get("default")
 		if value.Kind == template.Undefined {
 			value = append(args.List[1:len(args.List):len(args.List)], template.NewUndefined(name, args.At))[0]
 		}

@@ -77,7 +77,8 @@ func scan(file *source.File, isPuppet bool) ([]token, error) {
 	for len(tokens) <= maxTokens {
 		before, rest, found := bytes.Cut(data[done:], []byte("<%"))
 		start := done + len(before)
-		if trimmed := bytes.TrimRight(before, " \t"); bytes.HasPrefix(rest, []byte("-")) {
+		trimmed := bytes.TrimRight(before, " \t")
+		if bytes.HasPrefix(rest, []byte("-")) {
 			if isPuppet || len(trimmed) == 0 || trimmed[len(trimmed)-1] == '\n' {
 				before = trimmed
 			}

@@ -214,7 +214,8 @@ func (p *parser) cases(subject template.Expr) template.Node {
 		var matches template.Expr = template.Const{Value: template.NewBool(false, p.since(first))}
 		for isFirst := true; isFirst || p.accept(","); isFirst = false {
 			value := p.tolerant(func() bool { return p.is(",") || p.accept("then") || p.peek().kind == pause })
-			equal := template.Call{Func: library.Comparison("=="), Args: []template.Expr{subject, value}, At: p.since(first)}
+			operands := []template.Expr{subject, value}
+			equal := template.Call{Func: library.Comparison("=="), Args: operands, At: p.since(first)}
 			matches = template.Logic{Or: true, Left: matches, Right: equal, At: equal.At}
 		}
 		branches = append(branches, template.If{Condition: matches, At: p.since(first), Then: p.body()})

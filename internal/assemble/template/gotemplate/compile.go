@@ -156,7 +156,11 @@ func (c compiler) pipe(pipe *parse.PipeNode) template.Expr {
 	return template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
 		result := e.Value(value, scope)
 		for _, name := range pipe.Decl {
-			template.Set{Name: name.Ident[0], Value: template.Const{Value: result}, Outer: pipe.IsAssign}.Run(e, scope, nil)
+			if pipe.IsAssign {
+				scope.Assign(name.Ident[0], result)
+			} else {
+				scope.Set(name.Ident[0], result)
+			}
 		}
 		return result
 	})
@@ -211,7 +215,8 @@ func (c compiler) constant(node parse.Node) template.Value {
 		return template.NewNull(at)
 	case *parse.StringNode:
 		inner := source.Span{File: c.File, Start: at.Start + 1, End: at.End - 1}
-		return template.Value{Kind: template.String, Text: library.Locate(inner, node.Text, node.Quoted[0] != '`'), At: at}
+		located := library.Locate(inner, node.Text, node.Quoted[0] != '`')
+		return template.Value{Kind: template.String, Text: located, At: at}
 	case *parse.NumberNode:
 		isDecimal := !strings.ContainsAny(node.Text, "xX'")
 		if node.IsFloat && !node.IsComplex && isDecimal && strings.ContainsAny(node.Text, ".eE") {

@@ -38,7 +38,8 @@ func (g generator) pick(choices ...string) string { return choices[g.IntN(len(ch
 
 func (g generator) atom() string {
 	return g.pick("$.Yes", "$.No", "$.Zero", "$.Count", "$.Large", "$.Half", "$.Empty", "$.Name", "$.Odd", "$.None",
-		"$.Words", "$.Numbers", "$.Table", "$.Table.m.k", "$.Rows", ".", "$a", "$b", `"runc"`, `""`, `"q\"\x41\u00e9\n"`,
+		"$.Words", "$.Numbers", "$.Table", "$.Table.m.k", "$.Rows",
+		".", "$a", "$b", `"runc"`, `""`, `"q\"\x41\u00e9\n"`,
 		"`r\\n`", "0", "3", "-1", "0x10", "1e3", "2.0", "'a'", "true", "false")
 }
 
@@ -59,7 +60,9 @@ func (g generator) pipeline(depth int) string {
 	case 2:
 		return a + " | " + g.pick("not", "len", "print", "html", "and "+b, "eq "+b, `printf "%v"`)
 	case 3:
-		verb := func() string { return g.pick("%v", "%s", "%q", "%d", "%t", "%5v", "%.2f", "%x", "%%", "%-4s", "%[1]v") }
+		verb := func() string {
+			return g.pick("%v", "%s", "%q", "%d", "%t", "%5v", "%.2f", "%x", "%%", "%-4s", "%[1]v")
+		}
 		return fmt.Sprintf(`printf "<%s|%s>" %s %s`, verb(), verb(), a, b)
 	case 4:
 		return g.pick(`index $.Table "z"`, `index $.Table "m" "k"`, "index $.Words 1", "(index $.Rows 0).Name")

@@ -136,11 +136,13 @@ func (g *Engine) focused(node template.Node, at source.Span) template.Node {
 func (g *Engine) include(_ *template.Eval, args template.Args) template.Value {
 	name, _ := args.List[0].Str()
 	for _, defines := range []map[string]*Template{g.own, g.Defines} {
-		if define, found := defines[name]; found {
+		define, found := defines[name]
+		if found {
 			return template.NewText(g.Execute(define, args.List[1]))
 		}
 	}
-	if supply, found := g.Supplied[name]; found {
+	supply, found := g.Supplied[name]
+	if found {
 		return template.NewText(supply(args.At))
 	}
 	return library.Unknown(args)

@@ -11,7 +11,6 @@ import (
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/syntax/yamldoc"
-	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -34,7 +33,8 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		"toBool": library.Unary(toBool), "until": library.Unary(until),
 		"add": onIntegers("+"), "sub": onIntegers("-"), "mul": onIntegers("*"), "add1": addOne,
 
-		"toJson": encoder(library.JSON), "toYaml": encoder(library.YAML), "toToml": library.Unary(toTOML),
+		"toJson": library.Encoder(library.JSON), "toYaml": library.Encoder(library.YAML),
+		"toToml":   library.Unary(toTOML),
 		"fromYaml": decoder(template.Map), "fromYamlArray": decoder(template.List),
 		"fromJson": decoder(template.Map), "fromJsonArray": decoder(template.List),
 		"b64enc": library.Base64, "b64dec": library.FromBase64,
@@ -129,7 +129,8 @@ func kindIs(e *template.Eval, name, v template.Value, at source.Span) template.V
 	if isString && v.Kind == template.Int && !strings.HasPrefix(wanted, "int") {
 		return template.NewBool(false, at)
 	}
-	if kind := kindOf(e, v); isString && kind.Kind == template.String {
+	kind := kindOf(e, v)
+	if isString && kind.Kind == template.String {
 		return template.NewBool(kind.Text.String() == wanted, at)
 	}
 	return template.NewUnknown("", at)
@@ -187,10 +188,6 @@ func onIntegers(operator string) template.Func {
 func addOne(e *template.Eval, args template.Args) template.Value {
 	args.List = append(slices.Clip(args.List), template.NewInt(1, args.At))
 	return onIntegers("+")(e, args)
-}
-
-func encoder(encode func(*template.Eval, template.Value) text.Text) template.Func {
-	return library.Unary(func(e *template.Eval, v template.Value) template.Value { return template.NewText(encode(e, v)) })
 }
 
 func toTOML(e *template.Eval, v template.Value) template.Value {

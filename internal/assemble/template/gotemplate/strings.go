@@ -14,21 +14,19 @@ import (
 
 // stringFunctions are sprig's, which take the string last.
 func stringFunctions() map[string]template.Func {
-	one := func(f func(string) string) template.Func {
-		return library.OnStrings(1, func(s ...string) string { return f(s[0]) })
-	}
 	test := func(f func(whole, part string) bool) template.Func {
 		return library.OnStrings(2, func(s ...string) bool { return f(s[1], s[0]) })
 	}
 	return map[string]template.Func{
-		"toString": encoder(sprint), "cat": spaced(func(e *template.Eval, v template.Value) text.Text { return sprint(e, v) }),
+		"toString": library.Encoder(sprint), "cat": spaced(sprint),
 		"quote": spaced(func(e *template.Eval, v template.Value) text.Text {
 			return library.Quote(e, sprint(e, v), strconv.Quote, v.At)
 		}),
 		"squote": spaced(func(e *template.Eval, v template.Value) text.Text {
 			return library.Enclose("'", sprint(e, v), "'", v.At)
 		}),
-		"lower": one(strings.ToLower), "upper": one(strings.ToUpper), "base": one(path.Base), "dir": one(path.Dir),
+		"lower": library.OnString(strings.ToLower), "upper": library.OnString(strings.ToUpper),
+		"base": library.OnString(path.Base), "dir": library.OnString(path.Dir),
 		"contains": test(strings.Contains), "hasPrefix": test(strings.HasPrefix), "hasSuffix": test(strings.HasSuffix),
 		"trim": library.Unary(trimSpace), "trimAll": trimmer(strings.Trim),
 		"trimPrefix": trimmer(strings.TrimPrefix), "trimSuffix": trimmer(strings.TrimSuffix),
@@ -121,7 +119,8 @@ func withPattern(f func(*template.Eval, *regexp.Regexp, []template.Value) templa
 	return func(e *template.Eval, args template.Args) template.Value {
 		const maxPattern = 200
 		for _, value := range args.List {
-			if _, isString := value.Str(); !isString {
+			_, isString := value.Str()
+			if !isString {
 				return library.Unknown(args)
 			}
 		}

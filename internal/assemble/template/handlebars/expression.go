@@ -78,7 +78,8 @@ func helper(name string) template.Func {
 			return v
 		})
 	}
-	return library.Comparison(map[string]string{"eq": "==", "ne": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}[name])
+	operators := map[string]string{"eq": "==", "ne": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
+	return library.Comparison(operators[name])
 }
 
 // joinArray is Bottlerocket's, which puts each string in quotes.
@@ -105,7 +106,9 @@ func operand(at source.Span) template.Expr {
 	case len(word) > 1 && (word[0] == '"' || word[0] == '\''):
 		return template.Const{Value: template.NewText(text.Of(at).Slice(1, len(word)-1))}
 	}
-	return template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value { return follow(e, scope, at) })
+	return template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
+		return follow(e, scope, at)
+	})
 }
 
 // follow returns the value of a path such as ../settings.name.
@@ -134,7 +137,8 @@ func follow(e *template.Eval, scope *template.Scope, at source.Span) template.Va
 	}
 	for _, name := range names {
 		key := template.NewString(name, at)
-		if position, err := strconv.ParseInt(name, 10, 64); err == nil && value.Kind == template.List {
+		position, err := strconv.ParseInt(name, 10, 64)
+		if err == nil && value.Kind == template.List {
 			key = template.NewInt(position, at)
 		}
 		value = e.Member(value, key, at)
@@ -174,7 +178,8 @@ func spell(e *template.Eval, v template.Value) text.Text {
 func newBlock(start tag, first, second []template.Node) template.Node {
 	all := wordsOf(start.inside)
 	var parameters words
-	if as := slices.IndexFunc(all, func(word source.Span) bool { return word.Text() == "|" }); as > 0 {
+	as := slices.IndexFunc(all, func(word source.Span) bool { return word.Text() == "|" })
+	if as > 0 {
 		all, parameters = all[:as-1], all[as+1:]
 	}
 	// Whether a helper that is not supported prints its body is an open condition.

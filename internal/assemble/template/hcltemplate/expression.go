@@ -140,7 +140,8 @@ func (x Expr) function(e *template.Eval, scope *template.Scope, syntax *hclsynta
 		f = supplied.Func
 	}
 	args := x.call(f, syntax.Args...).Arguments(e, scope)
-	if last := len(args.List) - 1; syntax.ExpandFinal && last >= 0 {
+	last := len(args.List) - 1
+	if syntax.ExpandFinal && last >= 0 {
 		if args.List[last].Kind != template.List {
 			return e.Apply(nil, args)
 		}
@@ -162,7 +163,8 @@ func constant(value cty.Value, at source.Span) template.Value {
 		escapes := strings.Count(at.Text(), `\`) > strings.Count(value.AsString(), `\`)
 		return template.Value{Kind: template.String, Text: library.Locate(at, value.AsString(), escapes), At: at}
 	}
-	if integer, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact {
+	integer, accuracy := value.AsBigFloat().Int64()
+	if accuracy == big.Exact {
 		return template.NewInt(integer, at)
 	}
 	float, _ := value.AsBigFloat().Float64()
@@ -193,7 +195,8 @@ func (x Expr) interpolate(e *template.Eval, scope *template.Scope, parts []hclsy
 func reference(e *template.Eval, scope *template.Scope, steps hcl.Traversal, at source.Span) template.Value {
 	name := steps.RootName()
 	for i := 1; ; i++ {
-		if value, found := scope.Lookup(name); found {
+		value, found := scope.Lookup(name)
+		if found {
 			if value.At.IsZero() {
 				value.At = at
 			}

@@ -15,9 +15,6 @@ import (
 
 // functions has the supported functions that read no file.
 var functions = sync.OnceValue(func() map[string]template.Func {
-	one := func(f func(string) string) template.Func {
-		return library.OnStrings(1, func(s ...string) string { return f(s[0]) })
-	}
 	two := func(f func(whole, part string) string) template.Func {
 		return library.OnStrings(2, func(s ...string) string { return f(s[0], s[1]) })
 	}
@@ -29,11 +26,14 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		return library.FromYAML(e, v, template.Scalar)
 	})
 	return map[string]template.Func{
-		"lower": one(strings.ToLower), "upper": one(strings.ToUpper), "basename": one(path.Base),
+		"lower": library.OnString(strings.ToLower), "upper": library.OnString(strings.ToUpper),
+		"basename":   library.OnString(path.Base),
 		"trimprefix": two(strings.TrimPrefix), "trimsuffix": two(strings.TrimSuffix), "trim": two(strings.Trim),
-		"startswith": test(strings.HasPrefix), "endswith": test(strings.HasSuffix), "strcontains": test(strings.Contains),
-		"trimspace": trimmer(strings.TrimSpace), "chomp": trimmer(func(s string) string { return strings.TrimRight(s, "\r\n") }),
-		"join": library.Swapped(library.Operator(library.JoinList)), "indent": library.Operator(indent),
+		"startswith": test(strings.HasPrefix), "endswith": test(strings.HasSuffix),
+		"strcontains": test(strings.Contains),
+		"trimspace":   trimmer(strings.TrimSpace),
+		"chomp":       trimmer(func(s string) string { return strings.TrimRight(s, "\r\n") }),
+		"join":        library.Swapped(library.Operator(library.JoinList)), "indent": library.Operator(indent),
 		"split": library.Swapped(library.Operator(library.SplitString)), "replace": library.Arity(3, replace),
 		"format": format,
 
@@ -48,22 +48,21 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		}),
 
 		"tolist": same, "tomap": same, "sensitive": same, "nonsensitive": same, "abspath": same,
-		"tostring": encoder((*template.Eval).Print), "tobool": library.Unary(toBool), "tonumber": library.Unary(toNumber),
-		"jsonencode": encoder(library.JSON), "jsondecode": decode, "yamldecode": decode,
-		"yamlencode": encoder(func(e *template.Eval, v template.Value) text.Text {
+		"tostring": library.Encoder((*template.Eval).Print),
+		"tobool":   library.Unary(toBool), "tonumber": library.Unary(toNumber),
+		"jsonencode": library.Encoder(library.JSON), "jsondecode": decode, "yamldecode": decode,
+		"yamlencode": library.Encoder(func(e *template.Eval, v template.Value) text.Text {
 			return text.Concat(library.YAML(e, v), text.Derive("\n", v.At))
 		}),
 		"base64encode": library.Base64, "base64decode": library.FromBase64,
-		"base64gzip": encoder(func(e *template.Eval, v template.Value) text.Text { return e.Print(v).Gzip().EncodeBase64() }),
+		"base64gzip": library.Encoder(func(e *template.Eval, v template.Value) text.Text {
+			return e.Print(v).Gzip().EncodeBase64()
+		}),
 	}
 })
 
-func encoder(encode func(*template.Eval, template.Value) text.Text) template.Func {
-	return library.Unary(func(e *template.Eval, v template.Value) template.Value { return template.NewText(encode(e, v)) })
-}
-
 func trimmer(trim func(string) string) template.Func {
-	return encoder(func(e *template.Eval, v template.Value) text.Text { return library.Trim(e.Print(v), trim) })
+	return library.Encoder(func(e *template.Eval, v template.Value) text.Text { return library.Trim(e.Print(v), trim) })
 }
 
 func indent(e *template.Eval, count, v template.Value, at source.Span) template.Value {

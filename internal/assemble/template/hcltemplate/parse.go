@@ -55,7 +55,8 @@ func firstError(diagnostics hcl.Diagnostics) error {
 
 // ParseConfig parses a .tf or a .tfvars file.
 func ParseConfig(file *source.File) (*hclsyntax.Body, error) {
-	if err := checkSize(file, hclsyntax.LexConfig); err != nil {
+	err := checkSize(file, hclsyntax.LexConfig)
+	if err != nil {
 		return nil, err
 	}
 	parsed, diagnostics := hclsyntax.ParseConfig(file.Data, file.Name, hcl.InitialPos)
@@ -64,7 +65,8 @@ func ParseConfig(file *source.File) (*hclsyntax.Body, error) {
 
 // ParseTemplate parses a file that templatefile reads.
 func ParseTemplate(file *source.File) (Expr, error) {
-	if err := checkSize(file, hclsyntax.LexTemplate); err != nil {
+	err := checkSize(file, hclsyntax.LexTemplate)
+	if err != nil {
 		return Expr{}, err
 	}
 	parsed, diagnostics := hclsyntax.ParseTemplate(file.Data, file.Name, hcl.InitialPos)

@@ -20,7 +20,9 @@ func Sorted(v template.Value) template.Value {
 		return v
 	}
 	keys := slices.Clone(v.Keys())
-	slices.SortStableFunc(keys, func(a, b template.Value) int { return strings.Compare(a.Text.String(), b.Text.String()) })
+	slices.SortStableFunc(keys, func(a, b template.Value) int {
+		return strings.Compare(a.Text.String(), b.Text.String())
+	})
 	sorted := template.NewMap(v.At).From(v)
 	for _, key := range keys {
 		value, _ := v.Find(key)

@@ -54,11 +54,22 @@ func OnStrings[R string | bool](count int, f func(s ...string) R) template.Func 
 		}
 		last := args.List[count-1]
 		result := any(f(words...))
-		if isTrue, isBool := result.(bool); isBool {
+		isTrue, isBool := result.(bool)
+		if isBool {
 			return template.NewBool(isTrue, last.At)
 		}
 		return template.NewText(Part(last.Text, result.(string), last.At))
 	})
+}
+
+// OnString is OnStrings for a function such as strings.ToLower.
+func OnString(f func(string) string) template.Func {
+	return OnStrings(1, func(s ...string) string { return f(s[0]) })
+}
+
+// Encoder makes a function that spells its one argument.
+func Encoder(encode func(*template.Eval, template.Value) text.Text) template.Func {
+	return Unary(func(e *template.Eval, v template.Value) template.Value { return template.NewText(encode(e, v)) })
 }
 
 // Part returns a string that was computed from a text. It keeps the origins if it is a part of that.
@@ -190,7 +201,8 @@ func Escape(e *template.Eval, t text.Text, spell func(character string) string) 
 		for at := 0; at < len(piece.Data) && piece.Kind != text.Unknown && !e.Stopped(); {
 			_, size := utf8.DecodeRuneInString(piece.Data[at:])
 			character := piece.Data[at : at+size]
-			if spelled := spell(character); spelled != character {
+			spelled := spell(character)
+			if spelled != character {
 				e.Write(&out, whole.Slice(start, at))
 				e.Write(&out, text.Derive(spelled, whole.Slice(at, at+size).Origin()))
 				start = at + size
@@ -205,7 +217,8 @@ func Escape(e *template.Eval, t text.Text, spell func(character string) string) 
 // Quote puts a text in double quotes. A function such as strconv.Quote says how each character is escaped.
 func Quote(e *template.Eval, t text.Text, quote func(string) string, at source.Span) text.Text {
 	escaped := Escape(e, t, func(character string) string {
-		if c := character[0]; c >= ' ' && c <= '~' && !strings.Contains(`"\<>&`, character) {
+		c := character[0]
+		if c >= ' ' && c <= '~' && !strings.Contains(`"\<>&`, character) {
 			return character
 		}
 		quoted := quote(character)
@@ -217,7 +230,8 @@ func Quote(e *template.Eval, t text.Text, quote func(string) string, at source.S
 // Enclose puts a text between two marks. They take the place of the text if it has one, since a
 // finding on a value is reported where its first byte comes from.
 func Enclose(open string, t text.Text, end string, at source.Span) text.Text {
-	if origin := t.Origin(); !origin.IsZero() {
+	origin := t.Origin()
+	if !origin.IsZero() {
 		at = origin
 	}
 	return text.Concat(text.Derive(open, at), t, text.Derive(end, at))
