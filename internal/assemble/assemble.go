@@ -36,6 +36,8 @@ type Source struct {
 	Repo *build.Repo
 	Plan build.Plan
 	Vars []*source.File
+	// Entry is the path of the file in which a reader found the plan. That is nearly always the plan's own.
+	Entry string
 }
 
 // Main returns the main variant on a release, as its distribution hands it to containerd.
@@ -73,13 +75,13 @@ func HasConfig(node *build.Node) bool {
 
 // In returns the source as another repository has it, such as a patched copy. It reports false if that lacks it.
 func (s *Source) In(repo *build.Repo) (*Source, bool) {
-	file := repo.Read(s.Repo.PathOf(s.Plan.File))
+	file := repo.Read(s.Entry)
 	if file == nil {
 		return nil, false
 	}
 	for _, plan := range repo.Plans(file) {
 		if plan.Part == s.Plan.Part && plan.Weak == s.Plan.Weak {
-			return &Source{Repo: repo, Plan: plan, Vars: s.Vars}, true
+			return &Source{Repo: repo, Plan: plan, Vars: s.Vars, Entry: s.Entry}, true
 		}
 	}
 	return nil, false

@@ -21,7 +21,7 @@ func newInitCommand(a *app) *cobra.Command {
 		Long: `Search a repository for containerd configuration, and write a short settings file with a target
 for each node found. An existing file is never overwritten.
 
---containerd, --config, --kubernetes, --kernel, --manifests and --complete are written into it.`,
+--containerd, --config, --kubernetes, --kernel, --manifests, --vars and --complete are written into it.`,
 		Example: `  ctrdlint init
   ctrdlint init --containerd 1.7.27`,
 		Args: cobra.MaximumNArgs(1),
@@ -30,14 +30,16 @@ for each node found. An existing file is never overwritten.
 }
 
 func runInit(a *app, dir string) error {
-	if options := a.options; len(options.Targets)+len(options.With)+len(options.Without) > 0 || slices.Contains(options.Manifests, "-") {
-		return errors.New("init cannot write --target, --with, --without or standard input into the settings")
+	options := a.options
+	forOneRun := len(options.Targets) + len(options.With) + len(options.Without) + len(options.Vars)
+	if forOneRun > 0 || slices.Contains(options.Manifests, "-") {
+		return errors.New("init cannot write --target, --with, --without, --var or standard input into the settings")
 	}
 	ws, err := a.workspace()
 	if err != nil {
 		return err
 	}
-	started, err := target.Init(ws, dir, a.options)
+	started, err := target.Init(ws, dir, options)
 	if err != nil {
 		return err
 	}
@@ -45,14 +47,16 @@ func runInit(a *app, dir string) error {
 	for _, file := range started.Skipped {
 		lines = append(lines, fmt.Sprintf("skipped %s: %s", file.File, file.Reason))
 	}
-	lines = append(lines, fmt.Sprintf("wrote %s with %s: %s", started.File, show.Count(len(started.Targets), "target"), strings.Join(started.Targets, ", ")))
-	if len(a.options.Releases) == 0 {
-		lines = append(lines, "next: name your containerd release in it, and run `ctrdlint check`")
+	if len(started.Targets) == 0 {
+		lines = append(lines, "wrote "+started.File+" with no target, as no containerd config was found",
+			"next: declare a target in it, and run `ctrdlint check`")
+	} else {
+		targets := show.Count(len(started.Targets), "target") + ": " + strings.Join(started.Targets, ", ")
+		lines = append(lines, "wrote "+started.File+" with "+targets,
+			"next: run `ctrdlint check`, which says on which containerd release it checks each")
 	}
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(a.stdout, show.Terminal(line)); err != nil {
-			return err
-		}
+	for i, line := range lines {
+		lines[i] = show.Terminal(line)
 	}
-	return nil
+	return a.print(strings.Join(lines, "\n") + "\n")
 }

@@ -82,9 +82,13 @@ func (t *Target) pinNearby() build.Pin {
 	if t.home == "" {
 		return build.Pin{}
 	}
-	type pinsKey struct{}
-	pins := build.Memo(t.repo.Repo, pinsKey{}, func() (pins []source.Span) {
-		for _, file := range t.repo.mentions(t.repo.top) {
+	dir := t.repo.top
+	if t.asked != "" && asideReason(t.repo.inside(t.asked)+"/") != "" { // A fixture has nothing to do with the repository around it.
+		dir = t.asked
+	}
+	type pinsIn string
+	pins := build.Memo(t.repo.Repo, pinsIn(dir), func() (pins []source.Span) {
+		for _, file := range t.repo.mentions(dir) {
 			pins = append(pins, sniff.Pins(file)...)
 		}
 		return pins

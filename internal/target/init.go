@@ -45,7 +45,7 @@ func Init(ws *host.Workspace, typed string, options Options) (*Started, error) {
 	}
 	drafts := draftTargets(dir, found.places)
 	for _, made := range found.sources {
-		written := nodefs.Relative(dir, path.Join(found.repo.top, made.Path))
+		written := nodefs.Relative(dir, path.Join(found.repo.top, made.Entry))
 		if !slices.ContainsFunc(drafts, func(other draft) bool { return other.from == written }) {
 			drafts = append(drafts, draft{from: written, lines: []string{pair("path", written)}})
 		}
@@ -53,7 +53,7 @@ func Init(ws *host.Workspace, typed string, options Options) (*Started, error) {
 	nameDrafts(drafts)
 	started.Skipped = found.skipped
 	for _, each := range found.unchecked {
-		started.Skipped = append(started.Skipped, Skipped{each.Span.File.Name, "not checked, because " + each.Why})
+		started.Skipped = append(started.Skipped, Skipped{each.Span.File.Name, each.Why})
 	}
 	for _, each := range drafts {
 		started.Targets = append(started.Targets, each.name)
@@ -138,6 +138,12 @@ func pair[T string | []string](key string, value T) string {
 }
 
 func settingsText(ws *host.Workspace, dir string, options Options, drafts []draft, skipped []Skipped) string {
+	fromDir := func(typed []string) (written []string) {
+		for _, each := range typed {
+			written = append(written, nodefs.Relative(dir, ws.Abs(each)))
+		}
+		return written
+	}
 	lines := []string{"# What `ctrdlint check` checks. Paths start at this file.", fmt.Sprint("version = ", settings.FormatVersion), ""}
 	if len(options.Releases) > 0 {
 		lines = append(lines, pair("containerd", options.Releases))
@@ -155,12 +161,11 @@ func settingsText(ws *host.Workspace, dir string, options Options, drafts []draf
 	if options.Complete {
 		lines = append(lines, "complete = true")
 	}
+	if len(options.VarFiles) > 0 {
+		lines = append(lines, pair("vars", fromDir(options.VarFiles)))
+	}
 	if len(options.Manifests) > 0 {
-		var globs []string
-		for _, glob := range options.Manifests {
-			globs = append(globs, nodefs.Relative(dir, ws.Abs(glob)))
-		}
-		lines = append(lines, pair("manifests", globs))
+		lines = append(lines, pair("manifests", fromDir(options.Manifests)))
 	}
 	lines = append(lines, "", "# What the merged configuration must hold, here for all targets or inside one.",
 		`# require_handlers = ["runc"]`, `# expect = { "runtimes.*.options.SystemdCgroup" = true }`)

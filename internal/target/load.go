@@ -76,6 +76,8 @@ type loader struct {
 	// removed has the --without paths that some target had.
 	removed map[string]bool
 	repos   map[string]*repository
+	// asked is the directory of the path that is being loaded.
+	asked string
 	// vars are those of the flags.
 	vars []*source.File
 }
@@ -170,6 +172,7 @@ func (l *loader) loadPath(typed string) error {
 	if !mode.IsDir() {
 		dir = path.Dir(file)
 	}
+	l.asked = dir
 	s, err := l.scopeOf(dir)
 	if err != nil {
 		return err
@@ -284,6 +287,7 @@ func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*
 	if err != nil {
 		return err
 	}
+	target.asked = l.asked
 	files, err := mount(target)
 	if err != nil {
 		return err

@@ -86,10 +86,11 @@ func (r *repository) mentions(dir string) []*source.File {
 		paths := r.Below(r.inside(dir))
 		files := make([]*source.File, len(paths))
 		parallel.For(len(paths), func(i int) bool {
-			if sniff.IsOpaque(path.Base(paths[i])) || asideReason(paths[i]) != "" || isOwnFile(path.Base(paths[i])) {
+			file := path.Join(r.top, paths[i])
+			if sniff.IsOpaque(path.Base(file)) || asideReason(nodefs.Relative(dir, file)) != "" || isOwnFile(path.Base(file)) {
 				return true
 			}
-			if sniff.IsTelling(paths[i]) || r.ws.Mentions(path.Join(r.top, paths[i])) {
+			if sniff.IsTelling(paths[i]) || r.ws.Mentions(file) {
 				files[i] = r.Read(paths[i])
 			}
 			return true

@@ -39,6 +39,8 @@ type Target struct {
 	// repo is the files around the target, and home its own path there, or "" if no pin is to be looked for.
 	repo *repository
 	home string
+	// asked is the directory that the user named, or that of the named file.
+	asked string
 	// at is where a target lies that the settings do not declare.
 	at place
 
@@ -101,7 +103,7 @@ func (t *Target) mount(ws *host.Workspace, at place) (*nodefs.Stack, error) {
 		t.RequiredHandlers, t.Expected, t.Manifests = nil, nil, nil
 	}
 	t.at, t.pins, t.repo = at, at.pins, cmp.Or(at.repo, t.repo)
-	if _, inGit := ws.RepositoryOf(at.path); inGit || at.found {
+	if _, inGit := ws.RepositoryOf(at.path); inGit || at.found || len(t.Scope.Targets) > 0 {
 		t.home = at.path
 	}
 	if t.distribution != "" && at.form != rootFS {
