@@ -88,7 +88,7 @@ func (t *Target) pinNearby() build.Pin {
 	}
 	type pinsIn string
 	pins := build.Memo(t.repo.Repo, pinsIn(dir), func() (pins []source.Span) {
-		for _, file := range t.repo.mentions(dir) {
+		for _, file := range t.repo.mentions(dir, nil) {
 			pins = append(pins, sniff.Pins(file)...)
 		}
 		return pins

@@ -79,15 +79,16 @@ func (l *loader) repositoryOf(dir string, searched bool) *repository {
 	return l.repos[top]
 }
 
-// mentions returns the files below a directory that name containerd in their path or text, less prose, tests and others' code.
-func (r *repository) mentions(dir string) []*source.File {
-	type mentioning string
-	return build.Memo(r.Repo, mentioning(dir), func() []*source.File {
+// mentions returns the files below a directory that name containerd in their path or text, less
+// prose, tests, others' code, and those that declared targets cover.
+func (r *repository) mentions(dir string, declared pathSet) []*source.File {
+	search := func() []*source.File {
 		paths := r.Below(r.inside(dir))
 		files := make([]*source.File, len(paths))
 		parallel.For(len(paths), func(i int) bool {
 			file := path.Join(r.top, paths[i])
-			if sniff.IsOpaque(path.Base(file)) || asideReason(nodefs.Relative(dir, file)) != "" || isOwnFile(path.Base(file)) {
+			name := path.Base(file)
+			if sniff.IsOpaque(name) || isOwnFile(name) || asideReason(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
 				return true
 			}
 			if sniff.IsTelling(paths[i]) || r.ws.Mentions(file) {
@@ -96,7 +97,12 @@ func (r *repository) mentions(dir string) []*source.File {
 			return true
 		})
 		return slices.DeleteFunc(files, func(file *source.File) bool { return file == nil })
-	})
+	}
+	if len(declared) > 0 {
+		return search()
+	}
+	type mentionsIn string
+	return build.Memo(r.Repo, mentionsIn(dir), search)
 }
 
 // asideReason says why a path holds a fixture or others' code, and no node of the repository's own. It is "" otherwise.

@@ -71,7 +71,7 @@ func (s *Scope) targetsBelow(dir string) []settings.Target {
 type pathSet map[string]bool
 
 func (p pathSet) cover(file string) bool {
-	for ; file != "/"; file = path.Dir(file) {
+	for ; file != "/" && len(p) > 0; file = path.Dir(file) {
 		if p[file] {
 			return true
 		}

@@ -44,7 +44,8 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	files = found.within(dir, files)
+	declared := s.declaredPaths()
+	files = slices.DeleteFunc(found.within(dir, files), declared.cover)
 	stored := discover(l.ws, dir, files, s.Excludes, top)
 	found.places, found.skipped = stored.places, stored.skipped
 
@@ -55,7 +56,7 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	}
 
 	var candidates []*source.File
-	for _, file := range found.repo.mentions(dir) {
+	for _, file := range found.repo.mentions(dir, declared) {
 		name := l.ws.Abs(file.Name)
 		if _, listed := slices.BinarySearch(files, name); listed && !s.Excludes(name) {
 			candidates = append(candidates, file)
@@ -216,9 +217,6 @@ func (l *loader) loadUndeclaredRest(s *Scope) error {
 			found.unchecked = append(found.unchecked, Unchecked{line, why, s})
 		}
 	}
-	found.unchecked = slices.DeleteFunc(found.unchecked, func(each Unchecked) bool {
-		return declared.cover(l.ws.Abs(each.Span.File.Name))
-	})
 	return l.loadRest(s, found)
 }
 
