@@ -6,75 +6,135 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"ctrdlint/internal/inspect"
+	"ctrdlint/internal/testing/fixture"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/rules.md, and the output that the docs show in full")
 
-// The docs show output in two ways: after a `$ ctrdlint` line of a console block, and, for
-// Markdown that is to be rendered, between two comments.
+// The docs show output in two ways: after a `$ ctrdlint` line of a console block, which a `$ cd` may
+// precede, and, for Markdown that is to be rendered, between two comments.
 var shownOutput = []*regexp.Regexp{
-	regexp.MustCompile("(?s)```console\n\\$ (?:go run ./cmd/)?ctrdlint ([^\n]*)\n(.*?)```"),
-	regexp.MustCompile(`(?s)<!-- output of: ctrdlint ([^\n]*) -->\n(.*?)\n<!-- end of output -->`),
+	regexp.MustCompile("(?s)```console\n(?:\\$ cd (?P<dir>\\S+)\n)?\\$ ctrdlint (?P<args>[^\n]*)\n(?P<output>.*?)```"),
+	regexp.MustCompile(`(?s)<!-- output of: ctrdlint (?P<args>[^\n]*) -->\n(?P<output>.*?)\n<!-- end of output -->`),
 }
 
-var link = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+var (
+	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	codeBlock  = regexp.MustCompile("(?ms)^```.*?^```")
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInSlugs = regexp.MustCompile(`[^\w -]`)
+)
 
 // TestDocs keeps the rule reference, every shown output and every link true.
 func TestDocs(t *testing.T) {
 	t.Chdir("../..")
 	pages, _ := filepath.Glob("docs/*.md")
+	readme := readPage(t, "README.md")
+	for _, page := range pages {
+		if !strings.Contains(readme, "]("+page+")") {
+			t.Errorf("README.md does not link to %s", page)
+		}
+	}
 	for _, page := range append(pages, "README.md", "fixtures/README.md") {
-		data, err := os.ReadFile(page)
+		t.Run(filepath.ToSlash(page), func(t *testing.T) {
+			got := readPage(t, page)
+			want := withRealOutput(t, got)
+			if page == "docs/rules.md" {
+				want = inspect.Reference(everyRule())
+			}
+			switch {
+			case got == want:
+			case *update:
+				fixture.Must(t, os.WriteFile(page, []byte(want), 0o644))
+			default:
+				t.Errorf("out of date; run this test with -update (-page +real):\n%s", cmp.Diff(got, want))
+			}
+			checkLinks(t, page, want)
+		})
+	}
+}
+
+func readPage(t *testing.T, page string) string {
+	t.Helper()
+	data, err := os.ReadFile(page)
+	fixture.Must(t, err)
+	return string(data)
+}
+
+func checkLinks(t *testing.T, page, text string) {
+	t.Helper()
+	for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
+		file, anchor := page, match[2]
+		if match[1] != "" {
+			file = filepath.Join(filepath.Dir(page), match[1])
+		}
+		_, err := os.Stat(file)
 		if err != nil {
-			t.Fatal(err)
-		}
-		want := withRealOutput(t, string(data))
-		if page == "docs/rules.md" {
-			want = inspect.Reference(everyRule())
-		}
-		if diff := cmp.Diff(string(data), want); diff != "" && !*update {
-			t.Errorf("%s is out of date; run this test with -update (-page +real):\n%s", page, diff)
-		} else if diff != "" {
-			if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		for _, match := range link.FindAllStringSubmatch(want, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
-				t.Errorf("%s links to %s, which does not exist", page, match[1])
-			}
+			t.Errorf("links to %s, which does not exist", file)
+		} else if anchor != "" && !slices.Contains(anchorsOf(readPage(t, file)), anchor) {
+			t.Errorf("links to #%s, which is not a heading of %s", anchor, file)
 		}
 	}
 }
 
+// anchorsOf names a page's headings as GitHub does.
+func anchorsOf(text string) []string {
+	var anchors []string
+	for _, match := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
+		words := notInSlugs.ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+// withRealOutput returns a page with the real output of each command. An excerpt is checked, and stays as it is.
 func withRealOutput(t *testing.T, page string) string {
 	t.Helper()
 	for _, pattern := range shownOutput {
 		page = pattern.ReplaceAllStringFunc(page, func(block string) string {
 			at := pattern.FindStringSubmatchIndex(block)
-			args, shown := strings.Fields(block[at[2]:at[3]]), block[at[4]:at[5]]
-			var stdout, stderr bytes.Buffer
-			if Main(args, strings.NewReader(""), &stdout, &stderr) == exitCannotRun {
-				t.Errorf("ctrdlint %s: %s", args, &stderr)
+			part := func(template string) string { return string(pattern.ExpandString(nil, template, block, at)) }
+			shown, printed := part("$output"), outputOf(t, part("./$dir"), part("$args"))
+			if !strings.Contains("\n"+shown, ellipsis) {
+				start := at[2*pattern.SubexpIndex("output")]
+				return block[:start] + printed + block[start+len(shown):]
 			}
-			// A line of three dots stands for any lines.
-			if parts := strings.Split("\n"+shown, "\n...\n"); len(parts) > 1 {
-				for i := range parts {
-					parts[i] = regexp.QuoteMeta(parts[i])
-				}
-				if !regexp.MustCompile(`(?s)^` + strings.Join(parts, `\n(.*\n)?`) + `$`).MatchString("\n" + stdout.String()) {
-					t.Errorf("ctrdlint %s does not print what is shown:\n%s", args, &stdout)
-				}
-				return block
+			if !isExcerpt(shown, printed) {
+				t.Errorf("ctrdlint %s does not print the excerpt that is shown, but:\n%s", part("$args"), printed)
 			}
-			return block[:at[4]] + stdout.String() + block[at[5]:]
+			return block
 		})
 	}
 	return page
+}
+
+func outputOf(t *testing.T, dir, args string) string {
+	t.Helper()
+	top, err := os.Getwd()
+	fixture.Must(t, err)
+	t.Chdir(dir)
+	defer t.Chdir(top)
+	var stdout, stderr bytes.Buffer
+	if Main(strings.Fields(args), strings.NewReader(""), &stdout, &stderr) == exitCannotRun {
+		t.Errorf("ctrdlint %s: %s", args, &stderr)
+	}
+	return stdout.String()
+}
+
+// ellipsis is the line that stands for any lines.
+const ellipsis = "\n...\n"
+
+func isExcerpt(shown, printed string) bool {
+	parts := strings.Split("\n"+shown, ellipsis)
+	for i := range parts {
+		parts[i] = regexp.QuoteMeta(parts[i])
+	}
+	return regexp.MustCompile(`(?s)^` + strings.Join(parts, `\n(.*\n)?`) + `$`).MatchString("\n" + printed)
 }
