@@ -77,9 +77,10 @@ type elsewhere struct {
 
 // matches returns the releases on which an edit matches, and the edit as it is on one of them.
 func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.Edit) {
-	// A costly recipe is replayed on other releases in its main variant alone.
-	const costly = 1 << 20
-	if !slices.ContainsFunc(edit.Saw, isBuiltin) || e.node.Work > costly && e.node.When() != "" {
+	// A costly recipe is replayed on other releases in its main variant alone, and a very costly one not at all.
+	const costly, veryCostly = 1 << 20, 12 << 20
+	isTooCostly := e.node.Work > veryCostly || e.node.Work > costly && e.node.When() != ""
+	if isTooCostly || !slices.ContainsFunc(edit.Saw, isBuiltin) {
 		return nil, edit
 	}
 	if e.others == nil {
