@@ -144,6 +144,7 @@ func FuzzRender(f *testing.F) {
 	for _, test := range examples {
 		f.Add(test.name[len("a."):], test.written)
 	}
+	f.Add("epp", "<%|0=0<% %>")
 	f.Add("toml", "a = \"${A:-b} $CD @e@ __FG__\"\n")
 	f.Fuzz(func(t *testing.T, suffix, written string) {
 		if strings.Trim(suffix, "abcdefghijklmnopqrstuvwxyz") != "" {

@@ -145,7 +145,7 @@ func (p *parser) tolerant(isOver func() bool) template.Expr {
 		return value
 	}
 	p.at, p.isLost = first, false
-	for depth := 0; p.peek().kind == code || p.peek().kind == pause; p.at++ {
+	for depth := 0; p.peek().kind == code || p.peek().kind == pause; p.next() {
 		before := p.at
 		if depth <= 0 && isOver() {
 			p.at = before
