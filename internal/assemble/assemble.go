@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"sync"
 
 	"ctrdlint/internal/assemble/ansible"
 	"ctrdlint/internal/assemble/build"
@@ -38,16 +39,33 @@ type Source struct {
 	Vars []*source.File
 	// Entry is the path of the file in which a reader found the plan. That is nearly always the plan's own.
 	Entry string
+
+	// mains has the main variant on each release, which choosing a release and checking both ask for.
+	mains sync.Map
 }
 
 // Main returns the main variant on a release, as its distribution hands it to containerd.
+// The caller must not change it.
 func (s *Source) Main(rel release.Release) *build.Node {
+	if node, found := s.mains.Load(rel); found {
+		return node.(*build.Node)
+	}
 	started := s.Plan
 	started.Run = func(node *build.Node) {
 		s.Plan.Run(node)
 		distro.Start(node)
 	}
-	return build.Replay(s.Repo, started, build.Inputs{Release: rel, Vars: s.Vars}, &build.Choices{})
+	node := build.Replay(s.Repo, started, build.Inputs{Release: rel, Vars: s.Vars}, &build.Choices{})
+	s.mains.Store(rel, node)
+	return node
+}
+
+// With returns the source under other variables.
+func (s *Source) With(vars []*source.File) *Source {
+	if slices.Equal(vars, s.Vars) {
+		return s
+	}
+	return &Source{Repo: s.Repo, Plan: s.Plan, Vars: vars, Entry: s.Entry}
 }
 
 // Variants returns those that have a config, the main one first. If none has, it returns the main one.

@@ -84,8 +84,8 @@ func renamed(old map[string]any, name string) (string, any) {
 		return merge.Key{"plugins", keys.ShimManager, "env"}.String(), []any{"SCHED_CORE=1"}
 	case last == "default_runtime_name" && hasType("default_runtime"):
 		return name, "default"
-	case len(key) > 4 && handlerOfOldTable(key[3]) != "" && hasType(key[3]):
-		return handlerKey(handlerOfOldTable(key[3]), key[4:]...).String(), data
+	case len(key) > 4 && keys.HandlerOfOldTable(key[3]) != "" && hasType(key[3]):
+		return handlerKey(keys.HandlerOfOldTable(key[3]), key[4:]...).String(), data
 	case name == "ttrpc.address" || key.HasPrefix(merge.Key{"plugins", keys.TTRPC}) && old[merge.Key{"plugins", keys.TTRPC, "address"}.String()] == "":
 		if data = old[merge.Key{"plugins", keys.GRPC, last}.String()]; last == "address" {
 			data = fmt.Sprint(data, ".ttrpc")

@@ -2,6 +2,7 @@ package target
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"path"
 	"slices"
@@ -144,8 +145,9 @@ func sameLine(pins []source.Span, rel release.Release) bool {
 func (t *Target) oldestSuitable() release.Release {
 	lines := t.Lines()
 	best, least := lines[0], math.MaxInt
+	inBranches := t.namesInBranches(best)
 	for i, rel := range lines {
-		count, loads := t.misfits(rel)
+		count, loads := t.misfits(rel, inBranches)
 		if !loads && i == 0 { // The files are broken, and the check will say how.
 			break
 		}
@@ -159,38 +161,58 @@ func (t *Target) oldestSuitable() release.Release {
 	return best
 }
 
-// simplestVariants is how many replays help to choose a release. Between them they have nearly every line.
-const simplestVariants = 32
-
 // The weights of the signs that a node was written for another line. An unknown key weighs least, as it may be a typo.
 const newerVersionWeight, newerPluginWeight, misfitWeight = 10_000, 100, 1
 
 // misfits sums the signs that the target was written for another line: a newer config version, names
 // that the line lacks, and edits that match nothing. It reports false if the files do not load.
-func (t *Target) misfits(rel release.Release) (int, bool) {
-	known, signs := profile.Of(rel), map[string]int{}
-	for i, variant := range t.variantsUpTo(rel, simplestVariants) {
-		result, err := merge.Simulate(variant.Node, rel)
-		if err != nil || i == 0 && result.Partial && result.Version <= known.ConfigVersion {
-			return 0, false
+func (t *Target) misfits(rel release.Release, inBranches map[string]merge.Key) (int, bool) {
+	main, known := t.Main(rel), profile.Of(rel)
+	result, err := merge.Simulate(main.Node, rel)
+	if err != nil || result.Partial && result.Version <= known.ConfigVersion {
+		return 0, false
+	}
+	sum := 0
+	if slices.ContainsFunc(result.Files, func(file *merge.File) bool { return file.Version > known.ConfigVersion }) {
+		sum += newerVersionWeight
+	}
+	if main.Built != nil {
+		sum += misfitWeight * edits.Misses(main.Built.Node)
+	}
+	names := ignoredNames(result)
+	maps.Copy(names, inBranches)
+	for _, key := range names {
+		sum += weightOfName(key, known)
+	}
+	return sum, true
+}
+
+// namesInBranches returns the names that a release ignores in the variants beside the main one.
+func (t *Target) namesInBranches(rel release.Release) map[string]merge.Key {
+	names := map[string]merge.Key{}
+	for _, variant := range t.variantsUpTo(rel, build.FewVariants)[1:] {
+		if result, err := merge.Simulate(variant.Node, rel); err == nil {
+			maps.Copy(names, ignoredNames(result))
 		}
-		if i == 0 && slices.ContainsFunc(result.Files, func(file *merge.File) bool { return file.Version > known.ConfigVersion }) {
-			signs["version"] = newerVersionWeight
-		}
-		if i == 0 && variant.Built != nil {
-			signs["edits"] = misfitWeight * edits.Misses(variant.Built.Node)
-		}
-		for _, write := range result.Writes {
-			if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
-				signs["key "+write.Key.String()] = weightOfName(write.Key, known)
+	}
+	if len(names) > 0 { // Those of the main variant may change with the release, and are counted there.
+		if result, err := merge.Simulate(t.Main(rel).Node, rel); err == nil {
+			for name := range ignoredNames(result) {
+				delete(names, name)
 			}
 		}
 	}
-	sum := 0
-	for _, weight := range signs {
-		sum += weight
+	return names
+}
+
+func ignoredNames(result *merge.Result) map[string]merge.Key {
+	names := map[string]merge.Key{}
+	for _, write := range result.Writes {
+		if write.Fate == merge.UnknownKey || write.Fate == merge.UnknownPlugin {
+			names[write.Key.String()] = write.Key
+		}
 	}
-	return sum, true
+	return names
 }
 
 func weightOfName(key merge.Key, known *profile.Profile) int {

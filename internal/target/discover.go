@@ -19,6 +19,8 @@ import (
 	"ctrdlint/merge"
 )
 
+const excludedReason = "excluded in " + settings.FileName
+
 // Skipped is a file that discovery looked at and left unchecked.
 type Skipped struct{ File, Reason string }
 
@@ -192,7 +194,7 @@ func (d *discovery) skip(c candidate, reason string) bool {
 func (d *discovery) setAside(c candidate) bool {
 	reason := asideReason(c.inside)
 	if d.excluded(c.path) {
-		reason = "excluded in " + settings.FileName
+		reason = excludedReason
 	}
 	return reason != "" && (!c.isContainerds() || d.skip(c, reason))
 }

@@ -104,7 +104,10 @@ func draftTargets(dir string, places []place) []draft {
 
 // nameDrafts names each target after the last telling part of its path, or all of it if two would clash.
 func nameDrafts(drafts []draft) {
-	plain := []string{".", "rootfs", "root", "files", "templates", "overlay", "etc", "containerd", "config", "conf", "mkosi", "file", "image"}
+	plain := []string{
+		".", "rootfs", "root", "files", "templates", "overlay", "etc", "containerd", "config", "conf", "mkosi", "file", "image",
+		"roles", "tasks", "main",
+	}
 	uses := map[string]int{}
 	for i, each := range drafts {
 		drafts[i].name = "node"

@@ -73,6 +73,9 @@ func (p *Set) Only(t *Target) *Set { return p.Of([]*Target{t}) }
 // One returns the target for a command that takes only one: the only one, the directory that was
 // searched if that is a node itself, or the only one that is stored.
 func (p *Set) One() (*Target, error) {
+	if len(p.Targets)+len(p.Unchecked) == 0 {
+		return nil, errNoConfig
+	}
 	if len(p.Targets) == 0 {
 		first := p.Unchecked[0]
 		return nil, fmt.Errorf("%w: %s was not read, because %s", ErrNothingToCheck, first.Span, first.Why)

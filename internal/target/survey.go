@@ -34,6 +34,8 @@ type survey struct {
 	nested    []string
 	skipped   []Skipped
 	unchecked []Unchecked
+	// excludesMaker says that the settings have excused a file that would be not-checked.
+	excludesMaker bool
 }
 
 // search finds the stored configs below a directory, then the templates and recipes, and lists what is left.
@@ -58,8 +60,12 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	var candidates []*source.File
 	for _, file := range found.repo.mentions(dir, declared) {
 		name := l.ws.Abs(file.Name)
-		if _, listed := slices.BinarySearch(files, name); listed && !s.Excludes(name) {
+		_, listed := slices.BinarySearch(files, name)
+		switch {
+		case listed && !s.Excludes(name):
 			candidates = append(candidates, file)
+		case listed && path.Ext(name) != ".toml" && !sniff.Maker(file).IsZero():
+			found.skipped, found.excludesMaker = append(found.skipped, Skipped{file.Name, excludedReason}), true
 		}
 	}
 	vars, err := l.variables(s, &s.Node)
@@ -163,7 +169,7 @@ func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *disco
 
 // isEmpty reports whether the search has nothing to check or to say.
 func (v *survey) isEmpty() bool {
-	return len(v.places)+len(v.sources)+len(v.nested)+len(v.unchecked) == 0
+	return len(v.places)+len(v.sources)+len(v.nested)+len(v.unchecked) == 0 && !v.excludesMaker
 }
 
 // loadDiscovered adds the targets that a search of a directory finds.
@@ -194,6 +200,7 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 		}
 	}
 	l.Skipped = append(l.Skipped, found.skipped...)
+	l.addScope(s)
 	return l.loadRest(s, found)
 }
 
@@ -244,9 +251,7 @@ func sourceName(found assemble.Found) string {
 // loadSource adds a target that a template or a recipe makes.
 func (l *loader) loadSource(s *Scope, declared *settings.Target, repo *repository, found assemble.Found) error {
 	return l.add(s, declared, func(t *Target) (*nodefs.Stack, error) {
-		made := *found.Source
-		made.Vars = t.vars
-		t.repo, t.home, t.found = repo, path.Join(repo.top, found.Path), &made
+		t.repo, t.home, t.found = repo, path.Join(repo.top, found.Path), found.With(t.vars)
 		return found.Sample.Stack(), nil
 	})
 }

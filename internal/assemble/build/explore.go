@@ -15,6 +15,9 @@ import (
 // MaxVariants bounds the replays of one plan on one release.
 const MaxVariants = 2000
 
+// FewVariants is enough replays for a first look: between them they have nearly every line.
+const FewVariants = 32
+
 // maxWork bounds the sum of the replays' Work, so that a costly plan gets fewer.
 const maxWork = 256 << 20
 
@@ -46,6 +49,8 @@ type explorer struct {
 // light. Last it pairs the changes that add or remove a table header, since two features that open
 // one table are fatal only together, while values do not affect each other.
 func Explore(main *Node, limit int) []*Variant {
+	main = new(*main) // A limit is recorded in it.
+	main.Gaps, main.Assumptions = slices.Clip(main.Gaps), slices.Clip(main.Assumptions)
 	first := &Variant{Node: main, Conditions: []string{""}}
 	if len(main.asked) == 0 {
 		return []*Variant{first}
