@@ -12,74 +12,11 @@ import (
 
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/settings"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 )
-
-// accepts reports whether an entry has seen all that a finding says. Entries that name no
-// releases come from before those were stored, and accept any loss, release and outcome.
-func (b *baseline) accepts(entry settings.Accepted, finding lint.Finding) bool {
-	seen := b.describe(finding)
-	worst, _ := lint.ParseSeverity(entry.Severity)
-	if finding.Severity > worst {
-		return false
-	}
-	if len(entry.Lines) == 0 {
-		return len(entry.Targets) == 0 || isSubset(finding.Targets, entry.Targets)
-	}
-	keepsOutcome := seen.Outcome == "" || seen.Outcome == entry.Outcome || entry.Outcome == lint.Exits.String()
-	return keepsOutcome && isSubset(seen.Lines, entry.Lines) && isSubset(seen.Lost, entry.Lost) &&
-		(len(entry.Targets) == 0 || isSubset(seen.Targets, entry.Targets))
-}
-
-// isSubset reports whether all names are in a sorted list.
-func isSubset(names, sorted []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool {
-		_, listed := slices.BinarySearch(sorted, name)
-		return !listed
-	})
-}
-
-// describe returns the entry that accepts just one finding.
-func (b *baseline) describe(finding lint.Finding) settings.Accepted {
-	id := b.identify(finding)
-	entry := settings.Accepted{Rule: id.Rule, File: id.File, Subject: id.Subject, Severity: finding.Severity.String(), Count: 1}
-	if finding.Outcome != lint.OK {
-		entry.Outcome = finding.Outcome.String()
-	}
-	for _, number := range finding.Releases {
-		entry.Lines = append(entry.Lines, number[:strings.LastIndexByte(number, '.')])
-	}
-	for _, related := range finding.Related {
-		if related.Lost != "" {
-			entry.Lost = append(entry.Lost, storable(related.Lost))
-		}
-	}
-	// Other targets are named after the path that was typed, which differs from run to run.
-	entry.Targets = slices.DeleteFunc(slices.Clone(finding.Targets), func(name string) bool {
-		declared, _, _ := strings.Cut(name, "#")
-		return !b.declared[name] && !b.declared[declared]
-	})
-	return entry
-}
-
-// storable returns a name as a file that is committed may hold it.
-func storable(name string) string { return secret.Text(strings.ToValidUTF8(name, "?")) }
-
-// joined returns the entry that accepts what either of two does.
-func joined(a, b settings.Accepted) settings.Accepted {
-	union := func(x, y []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(x, y)))) }
-	first, _ := lint.ParseSeverity(a.Severity)
-	second, _ := lint.ParseSeverity(b.Severity)
-	b.Severity, b.Count = max(first, second).String(), max(a.Count, b.Count)
-	if a.Outcome == lint.Exits.String() || b.Outcome == "" {
-		b.Outcome = a.Outcome
-	}
-	b.Targets, b.Lines, b.Lost = union(a.Targets, b.Targets), union(a.Lines, b.Lines), union(a.Lost, b.Lost)
-	return b
-}
 
 // baseline is a list of findings that were there first, and do not fail a check.
 type baseline struct {
@@ -94,29 +31,33 @@ type baseline struct {
 
 // baselinesOf reads those that the flag or the settings name, or that have the usual name.
 // One that is about to be written need not exist.
-func baselinesOf(p *target.Set, typed string, forWriting bool) ([]*baseline, error) {
+func baselinesOf(set *target.Set, typed string, forWriting bool) ([]*baseline, error) {
 	var found []*baseline
-	for _, s := range p.Scopes {
+	ws := set.Workspace()
+	for _, s := range set.Scopes {
 		file, top := s.Abs(cmp.Or(s.Baseline, settings.BaselineName)), s.Top
 		if typed != "" {
-			dir, _, err := p.Workspace().Locate(path.Dir(typed))
+			dir, _, err := ws.Locate(path.Dir(typed))
 			if err != nil {
 				return nil, fmt.Errorf("baseline: %w", err)
 			}
 			file, top = path.Join(dir, path.Base(typed)), "/"
 		}
-		if slices.ContainsFunc(found, func(b *baseline) bool { return b.path == file }) {
-			continue
+		b := &baseline{ws: ws, path: file, scope: s, declared: map[string]bool{}}
+		mustExist := cmp.Or(typed, s.Baseline) != "" && !forWriting && !ws.IsSnapshot()
+		err := b.read(top)
+		if err != nil && (mustExist || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, fmt.Errorf("baseline: %w", err)
 		}
-		b := &baseline{ws: p.Workspace(), path: file, scope: s, declared: map[string]bool{}}
+		at := slices.IndexFunc(found, func(other *baseline) bool { return other.path == b.path })
+		if at < 0 {
+			found = append(found, b)
+		} else {
+			b = found[at]
+		}
 		for _, t := range s.Targets {
 			b.declared[t.Name] = true
 		}
-		named := cmp.Or(typed, s.Baseline) != "" && !forWriting && !p.Workspace().IsSnapshot()
-		if err := b.read(top); err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
-			return nil, fmt.Errorf("baseline: %w", err)
-		}
-		found = append(found, b)
 	}
 	return found, nil
 }
@@ -127,7 +68,8 @@ func (b *baseline) read(top string) error {
 		return err
 	}
 	b.path = path.Join(dir, path.Base(b.path))
-	if b.Baseline, err = settings.ReadBaseline(b.ws, b.path); err != nil {
+	b.Baseline, err = settings.ReadBaseline(b.ws, b.path)
+	if err != nil {
 		return err
 	}
 	b.entries = map[lint.Identity]settings.Accepted{}
@@ -141,7 +83,8 @@ func (b *baseline) read(top string) error {
 
 func (b *baseline) identify(finding lint.Finding) lint.Identity {
 	identity := finding.Identity()
-	identity.File = strings.ToValidUTF8(nodefs.Relative(path.Dir(b.path), path.Join(b.ws.Dir(), identity.File)), "?")
+	file := nodefs.Relative(path.Dir(b.path), path.Join(b.ws.Dir(), identity.File))
+	identity.File = strings.ToValidUTF8(file, "?")
 	identity.Subject = storable(identity.Subject)
 	return identity
 }
@@ -157,20 +100,145 @@ func (p places) add(identity lint.Identity, offset int) {
 	p[identity][offset] = true
 }
 
+// Accepted is a finding, and the entry of a baseline that accepts it.
+type Accepted struct {
+	Finding lint.Finding
+	Entry   settings.Accepted
+}
+
 // split parts findings into those that are new and those that the baseline accepts, and says where those are.
-func (b *baseline) split(findings []lint.Finding) (fresh, accepted []lint.Finding, taken places) {
+func (b *baseline) split(findings []lint.Finding) (fresh []lint.Finding, accepted []Accepted, taken places) {
 	taken = places{}
 	for _, finding := range findings {
-		identity := b.identify(finding)
-		entry, offsets := b.entries[identity], taken[identity]
-		if b.accepts(entry, finding) && (offsets[finding.Span.Start] || len(offsets) < entry.Count) {
-			taken.add(identity, finding.Span.Start)
-			accepted = append(accepted, finding)
+		entry, offset := b.entryFor(finding)
+		offsets := taken[entry.Identity()]
+		if b.accepts(entry, finding) && (offsets[offset] || len(offsets) < entry.Count) {
+			taken.add(entry.Identity(), offset)
+			accepted = append(accepted, Accepted{finding, entry})
 		} else {
 			fresh = append(fresh, finding)
 		}
 	}
 	return fresh, accepted, taken
+}
+
+// entryFor returns the entry for a finding, which may be zero, and the finding's offset in the entry's file.
+// An older entry names the template, where the finding may now stand on a variable's definition.
+func (b *baseline) entryFor(finding lint.Finding) (entry settings.Accepted, offset int) {
+	entry, found := b.entries[b.identify(finding)]
+	if found {
+		return entry, finding.Span.Start
+	}
+	for _, related := range finding.Related {
+		finding.Span = related.Span
+		entry, found = b.entries[b.identify(finding)]
+		if found && len(entry.Lines) == 0 && related.Message == takesPart {
+			return entry, related.Span.Start
+		}
+	}
+	return settings.Accepted{}, 0
+}
+
+// apply takes the accepted findings out of a check, and adds a note for each entry whose finding is gone.
+func (b *baseline) apply(checked *Result) {
+	checked.baselines = append(checked.baselines, b)
+	fresh, accepted, taken := b.split(checked.Findings)
+	checked.Findings = fresh
+	for _, each := range accepted {
+		checked.ByBaseline = append(checked.ByBaseline, each.Finding)
+	}
+	for i := range checked.Replays {
+		replay := &checked.Replays[i]
+		replay.Findings, accepted, _ = b.split(replay.Findings)
+		replay.Accepted = append(replay.Accepted, accepted...)
+	}
+	if !b.scope.Whole || checked.silencer.partial {
+		return
+	}
+	stillThere := places{}
+	for _, finding := range fresh {
+		stillThere.add(b.identify(finding), finding.Span.Start)
+	}
+	for _, entry := range b.Findings {
+		entry.Subject = storable(entry.Subject)
+		id := entry.Identity()
+		if taken[id] == nil && stillThere[id] == nil && checked.silencer.ranOn(entry.Lines) {
+			checked.silencer.add(checked, b.scope, gone(entry))
+		}
+	}
+}
+
+func gone(entry settings.Accepted) lint.Finding {
+	return lint.Finding{
+		Rule: unusedSuppression.ID, Severity: lint.Note, Span: entry.Span,
+		Subject: entry.Rule + " " + entry.File + " " + entry.Subject,
+		Message: fmt.Sprintf("the baseline accepts a finding of %s in %s that is gone", entry.Rule, entry.File),
+		Help:    "run `ctrdlint check --write-baseline`, so that it cannot come back unseen",
+	}
+}
+
+// HasEntry reports whether one of the run's baselines has an entry that says the same as another run's.
+func (r *Result) HasEntry(entry settings.Accepted) bool {
+	return slices.ContainsFunc(r.baselines, func(b *baseline) bool { return b.entries[entry.Identity()].Equal(entry) })
+}
+
+// WriteBaseline records the findings of at least a severity as accepted, and returns the files' names.
+// A folder with its own settings has its own baseline.
+func WriteBaseline(set *target.Set, options Options, least lint.Severity) (names string, accepted int, err error) {
+	baselines, err := baselinesOf(set, options.Baseline, true)
+	if err != nil {
+		return "", 0, err
+	}
+	isElsewhere := func(b *baseline) bool { return b.scope.Top != baselines[0].scope.Top }
+	if len(baselines) == 0 || len(baselines) > 1 && slices.ContainsFunc(baselines, isElsewhere) {
+		return "", 0, errors.New("the paths belong to several repositories; name one file for them with --baseline")
+	}
+	// The findings stay unfolded, since each release has its own names for what is lost.
+	checked, err := run(set, options)
+	if err != nil {
+		return "", 0, err
+	}
+	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least })
+	shares := map[*baseline][]lint.Finding{}
+	for _, finding := range findings {
+		nearest := nearestTo(set.Workspace().Abs(finding.Identity().File), baselines)
+		shares[nearest] = append(shares[nearest], finding)
+	}
+	// Where the release is only ctrdlint's choice, what is accepted on other lines stays so.
+	var elsewhere []lint.Finding
+	if slices.ContainsFunc(baselines, func(b *baseline) bool { return len(b.entries) > 0 }) {
+		elsewhere = checked.silencer.onOtherLines(options.Rules)
+	}
+	var written []string
+	for i, b := range baselines {
+		if i > 0 && len(shares[b]) == 0 && b.Version == 0 {
+			continue
+		}
+		_, kept, _ := b.split(elsewhere)
+		for _, each := range kept {
+			if each.Finding.Severity >= least {
+				shares[b] = append(shares[b], each.Finding)
+			}
+		}
+		b.record(shares[b])
+		if err := b.write(); err != nil {
+			return "", 0, err
+		}
+		written = append(written, set.Workspace().NameOf(b.path))
+	}
+	return show.List(written), len(lint.Fold(findings)), nil
+}
+
+// nearestTo returns the baseline whose settings lie nearest above a file, or else the first.
+func nearestTo(file string, baselines []*baseline) *baseline {
+	nearest, depth := baselines[0], 0
+	for _, b := range baselines {
+		_, isBelow := nodefs.Below(b.scope.Dir, file)
+		if isBelow && len(b.scope.Dir) > depth {
+			nearest, depth = b, len(b.scope.Dir)
+		}
+	}
+	return nearest
 }
 
 // record makes the baseline accept some findings. After a check of only some targets or
@@ -197,7 +265,7 @@ func (b *baseline) record(findings []lint.Finding) {
 	}
 	b.Version = settings.FormatVersion
 	b.Findings = slices.SortedFunc(maps.Values(entries), func(x, y settings.Accepted) int {
-		return cmp.Or(strings.Compare(x.File, y.File), strings.Compare(x.Rule, y.Rule), strings.Compare(x.Subject, y.Subject))
+		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Rule, y.Rule), cmp.Compare(x.Subject, y.Subject))
 	})
 }
 

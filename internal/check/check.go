@@ -3,7 +3,6 @@
 package check
 
 import (
-	"errors"
 	"slices"
 	"sync"
 
@@ -37,11 +36,14 @@ type Replay struct {
 	// Unknowns counts the values that the files do not give, and Assumptions say what was taken for granted.
 	Unknowns    int
 	Assumptions []string
-	// Variants, the Result of the first, and Findings are set only if results are kept. The findings are the replay's own,
-	// unfolded, without those that were ignored.
+
+	// The rest is set only if results are kept. Result is that of the first variant.
 	Variants []Variant
 	Result   *merge.Result
+	// Findings are the replay's own, unfolded, without those that were ignored.
 	Findings []lint.Finding
+	// Accepted are those that a baseline took out.
+	Accepted []Accepted
 }
 
 // Result is what the rules make of some targets. Its findings are folded and sorted.
@@ -55,6 +57,9 @@ type Result struct {
 	ByComment, BySettings, ByBaseline []lint.Finding
 	// Secrets are the places in the repository from which assembled files get theirs.
 	Secrets []source.Span
+
+	silencer  *silencer
+	baselines []*baseline
 }
 
 // Run checks every target on its releases, on all cores, and applies the severities, suppressions and baselines.
@@ -63,33 +68,40 @@ func Run(set *target.Set, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run(set, options, baselines)
+	checked, err := run(set, options)
+	if err != nil {
+		return nil, err
+	}
+	checked.Findings = lint.Fold(checked.Findings)
+	checked.ByComment = lint.Fold(checked.ByComment)
+	checked.BySettings = lint.Fold(checked.BySettings)
+	for _, b := range baselines {
+		b.apply(checked)
+	}
+	checked.Loose = slices.DeleteFunc(slices.Clone(checked.Findings), func(f lint.Finding) bool { return !isLoose(f) })
+	return checked, nil
 }
 
-// WriteBaseline records the findings of at least a severity as accepted, and returns the file's name.
-func WriteBaseline(set *target.Set, options Options, least lint.Severity) (name string, accepted int, err error) {
-	baselines, err := baselinesOf(set, options.Baseline, true)
-	if err != nil {
-		return "", 0, err
+func isLoose(finding lint.Finding) bool { return len(finding.Releases) == 0 }
+
+// Admit returns findings that were made after the run, as the comments and the settings would have them.
+func (r *Result) Admit(scope *target.Scope, findings []lint.Finding) []lint.Finding {
+	var late Result
+	for _, finding := range findings {
+		r.silencer.take(&late, scope, finding)
 	}
-	if len(baselines) != 1 {
-		return "", 0, errors.New("the paths belong to several repositories; name one file for them with --baseline")
-	}
-	checked, err := run(set, options, nil)
-	if err != nil {
-		return "", 0, err
-	}
-	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least })
-	baselines[0].record(findings)
-	return set.Workspace().NameOf(baselines[0].path), len(findings), baselines[0].write()
+	r.ByComment = lint.Fold(append(r.ByComment, late.ByComment...))
+	r.BySettings = lint.Fold(append(r.BySettings, late.BySettings...))
+	return late.Findings
 }
 
-func run(set *target.Set, options Options, baselines []*baseline) (*Result, error) {
+// run returns the findings unfolded, before any baseline.
+func run(set *target.Set, options Options) (*Result, error) {
 	silencer, err := newSilencer(set, options.Rules)
 	if err != nil {
 		return nil, err
 	}
-	checked := &Result{}
+	checked := &Result{silencer: silencer}
 	for _, t := range set.Targets {
 		for _, rel := range t.Releases {
 			checked.Replays = append(checked.Replays, Replay{Target: t, Release: rel})
@@ -100,7 +112,8 @@ func run(set *target.Set, options Options, baselines []*baseline) (*Result, erro
 	parallel.For(len(results), func(i int) bool {
 		replay := &checked.Replays[i]
 		results[i] = replay.check(i, options, &manifests)
-		if releases := replay.Target.Releases; replay.Release == releases[len(releases)-1] {
+		releases := replay.Target.Releases
+		if replay.Release == releases[len(releases)-1] {
 			replay.Target.Forget()
 		}
 		return results[i].err == nil
@@ -119,16 +132,7 @@ func run(set *target.Set, options Options, baselines []*baseline) (*Result, erro
 	for _, each := range set.Unchecked {
 		silencer.take(checked, each.Scope, notCheckedAt(each.Span, each.Why))
 	}
+	silencer.creditOtherLines(options.Rules)
 	silencer.reportUnused(checked)
-	checked.Findings = lint.Fold(checked.Findings)
-	checked.ByComment = lint.Fold(checked.ByComment)
-	checked.BySettings = lint.Fold(checked.BySettings)
-	for _, b := range baselines {
-		silencer.applyBaseline(checked, b)
-		for i := range checked.Replays {
-			checked.Replays[i].Findings, _, _ = b.split(checked.Replays[i].Findings)
-		}
-	}
-	checked.Loose = slices.DeleteFunc(slices.Clone(checked.Findings), func(f lint.Finding) bool { return len(f.Releases) > 0 })
 	return checked, nil
 }

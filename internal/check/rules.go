@@ -31,7 +31,8 @@ var OtherReleases = &lint.Rule{
 	ID:       "other-releases",
 	Severity: lint.Note,
 	Summary:  "No release is named, and other lines of containerd would find more",
-	Explanation: "With no release in the flags, the settings or the repository, a node is judged on the oldest line that its files suit. " +
+	Explanation: "With no release in the flags, the settings or the repository, a node is judged " +
+		"on the oldest line that its files suit. " +
 		"Name the release that the node runs, or use `--containerd all` to judge every line.",
 	Avoid:    "ctrdlint check",
 	Prefer:   "ctrdlint check --containerd 2.3",
@@ -44,7 +45,8 @@ var invalidSuppression = &lint.Rule{
 	ID:       "invalid-suppression",
 	Severity: lint.Warning,
 	Summary:  "A suppression comment names no known rule, or gives no reason",
-	Explanation: "Such a comment silences nothing. Write `# ctrdlint:ignore RULE REASON` at the end of the finding's line or above it, " +
+	Explanation: "Such a comment silences nothing. Write `# ctrdlint:ignore RULE REASON` " +
+		"at the end of the finding's line or above it, " +
 		"or `# ctrdlint:ignore-file RULE REASON` anywhere in the file.",
 	Avoid:    "# ctrdlint:ignore unknown-key\nvendor_option = true",
 	Prefer:   "# ctrdlint:ignore unknown-key our patched containerd reads it\nvendor_option = true",

@@ -1,11 +1,8 @@
 package check
 
 import (
-	"fmt"
-	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
@@ -27,6 +24,11 @@ type silencer struct {
 	used     map[*settings.Ignore]bool
 	// partial is set when a file did not parse, so that most rules did not run.
 	partial bool
+	// lines are those of containerd that ran.
+	lines map[string]bool
+	// choseRelease is set when neither a flag nor the settings name some target's release,
+	// and mayRunOnOthers when the settings do not.
+	choseRelease, mayRunOnOthers bool
 }
 
 type commentedFile struct {
@@ -42,13 +44,17 @@ type commentUse struct {
 	rule  string
 }
 
-func newSilencer(p *target.Set, rules []*lint.Rule) (*silencer, error) {
-	s := &silencer{set: p, comments: map[string]*commentedFile{}, scanned: map[*source.File]bool{}, used: map[*settings.Ignore]bool{}}
+func newSilencer(set *target.Set, rules []*lint.Rule) (*silencer, error) {
+	s := &silencer{
+		set: set, comments: map[string]*commentedFile{}, scanned: map[*source.File]bool{},
+		used: map[*settings.Ignore]bool{}, lines: map[string]bool{},
+	}
 	for _, rule := range slices.Concat(rules, Rules()) {
 		s.ruleIDs = append(s.ruleIDs, rule.ID)
 	}
-	for _, scope := range p.Scopes {
-		if err := s.validate(scope); err != nil && !p.Workspace().IsSnapshot() {
+	for _, scope := range set.Scopes {
+		err := s.validate(scope)
+		if err != nil && !set.Workspace().IsSnapshot() {
 			return nil, err
 		}
 	}
@@ -56,13 +62,14 @@ func newSilencer(p *target.Set, rules []*lint.Rule) (*silencer, error) {
 }
 
 func (s *silencer) validate(scope *target.Scope) error {
+	levels := []string{"error", "warning", "note", severityOff}
 	for _, each := range settings.EntriesOf(scope.Keys.Get("severity")) {
 		if !slices.Contains(s.ruleIDs, each.Name) {
 			return settings.ErrorAt(each.Span, "%w", settings.UnknownName("rule", each.Name, s.ruleIDs))
 		}
 		level := scope.Severity[each.Name]
-		if _, ok := lint.ParseSeverity(level); !ok && level != severityOff {
-			return settings.ErrorAt(each.Span, "%w", settings.UnknownName("severity", level, []string{"error", "warning", "note", severityOff}))
+		if !slices.Contains(levels, level) {
+			return settings.ErrorAt(each.Span, "%w", settings.UnknownName("severity", level, levels))
 		}
 	}
 	for _, ignore := range scope.Ignores {
@@ -77,6 +84,9 @@ func (s *silencer) validate(scope *target.Scope) error {
 func (s *silencer) sort(checked *Result, run Replay, result runResult) {
 	scope := run.Target.Scope
 	s.partial = s.partial || result.partial
+	s.lines[lineOf(run.Release.String())] = true
+	s.choseRelease = s.choseRelease || run.Target.Why != ""
+	s.mayRunOnOthers = s.mayRunOnOthers || s.choseRelease || run.Target.Pin.IsZero()
 	s.register(result.comments, scope)
 	for _, file := range run.Target.Manifests {
 		s.scan(file, scope)
@@ -105,7 +115,8 @@ func (s *silencer) take(checked *Result, scope *target.Scope, finding lint.Findi
 // add records a finding as the settings would have it.
 func (s *silencer) add(checked *Result, scope *target.Scope, finding lint.Finding) {
 	level := scope.Severity[finding.Rule]
-	if severity, ok := lint.ParseSeverity(level); ok {
+	severity, isSet := lint.ParseSeverity(level)
+	if isSet {
 		finding.Severity = severity
 	}
 	if s.bySettings(scope, finding) || level == severityOff {
@@ -178,11 +189,13 @@ func (s *silencer) byComment(finding lint.Finding) bool {
 func (s *silencer) bySettings(scope *target.Scope, finding lint.Finding) bool {
 	silenced := false
 	inFile := func(pattern string) bool {
-		return scope.Matches(pattern, path.Join(s.set.Workspace().Dir(), finding.Span.File.Name), finding.Span.File.Path)
+		file := finding.Span.File
+		return scope.Matches(pattern, path.Join(s.set.Workspace().Dir(), file.Name), file.Path)
 	}
 	inTarget := func(name string) bool { return slices.Contains(finding.Targets, name) }
 	for i := range scope.Ignores {
-		if ignore := &scope.Ignores[i]; ignore.Rule == finding.Rule &&
+		ignore := &scope.Ignores[i]
+		if ignore.Rule == finding.Rule &&
 			(ignore.Subject == "" || ignore.Subject == finding.Subject) &&
 			(len(ignore.Targets) == 0 || slices.ContainsFunc(ignore.Targets, inTarget)) &&
 			(len(ignore.Files) == 0 || slices.ContainsFunc(ignore.Files, inFile)) {
@@ -190,71 +203,6 @@ func (s *silencer) bySettings(scope *target.Scope, finding lint.Finding) bool {
 		}
 	}
 	return silenced
-}
-
-// reportUnused adds a finding for each comment and ignore that silenced nothing.
-func (s *silencer) reportUnused(checked *Result) {
-	for _, name := range slices.Sorted(maps.Keys(s.comments)) {
-		file := s.comments[name]
-		for index, comment := range file.comments {
-			if flaw := s.flaw(comment); flaw != "" {
-				s.add(checked, file.scope, invalidComment(comment, flaw))
-				continue
-			}
-			for _, rule := range comment.Rules {
-				if !file.used[commentUse{index, rule}] {
-					s.add(checked, file.scope, s.unused("comment", rule, comment.Span, !file.scope.IsNarrowed()))
-				}
-			}
-		}
-	}
-	for _, scope := range s.set.Scopes {
-		for i, ignore := range scope.Ignores {
-			if !s.used[&scope.Ignores[i]] && ignore.Rule != unusedSuppression.ID {
-				s.add(checked, scope, s.unused("ignore", ignore.Rule, ignore.Span, scope.Whole))
-			}
-		}
-	}
-}
-
-func invalidComment(comment lint.Suppression, flaw string) lint.Finding {
-	return lint.Finding{
-		Rule: invalidSuppression.ID, Severity: invalidSuppression.Severity, Span: comment.Span, Subject: strings.Join(comment.Rules, ","),
-		Message: "this comment suppresses nothing: " + flaw,
-		Help:    "write `# ctrdlint:ignore RULE REASON` at the end of the line, or above it",
-	}
-}
-
-// unused is only a note unless the run saw everything that the suppression could be for.
-func (s *silencer) unused(kind, rule string, span source.Span, sawAll bool) lint.Finding {
-	finding := lint.Finding{
-		Rule: unusedSuppression.ID, Severity: unusedSuppression.Severity, Span: span, Subject: rule,
-		Message: fmt.Sprintf("this %s matches no %s finding", kind, rule), Help: "remove it",
-	}
-	if !sawAll || s.partial {
-		finding.Severity = lint.Note
-		finding.Help = "remove it, unless it is for a target, release or file that this run left out"
-	}
-	return finding
-}
-
-func (s *silencer) applyBaseline(checked *Result, b *baseline) {
-	fresh, accepted, taken := b.split(checked.Findings)
-	checked.Findings, checked.ByBaseline = fresh, append(checked.ByBaseline, accepted...)
-	if !b.scope.Whole || s.partial {
-		return
-	}
-	for _, each := range b.Findings {
-		each.Subject = storable(each.Subject)
-		if taken[each.Identity()] != nil {
-			continue
-		}
-		s.add(checked, b.scope, lint.Finding{
-			Rule: unusedSuppression.ID, Severity: lint.Note, Span: each.Span, Subject: each.Rule + " " + each.File + " " + each.Subject,
-			Message: fmt.Sprintf("the baseline accepts a finding of %s in %s that is gone", each.Rule, each.File),
-			Help:    "run `ctrdlint check --write-baseline`, so that it cannot come back unseen",
-		})
-	}
 }
 
 // commentsIn returns the suppressions in the files that a node is made of.
@@ -266,7 +214,7 @@ func commentsIn(t *target.Target, main Variant) []lint.Suppression {
 	}
 	for _, nodePath := range t.Opened() {
 		if !scanned[nodePath] && path.Base(nodePath) == "hosts.toml" {
-			_, data, _ := nodefs.New(main.FS).ReadFile(nodePath) // A rule has reported a file that cannot be read.
+			_, data, _ := nodefs.New(main.FS).ReadFile(nodePath) // A rule reports one that cannot be read.
 			files = append(files, main.Source(nodePath, data))
 		}
 	}

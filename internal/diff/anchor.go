@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/check"
 	"ctrdlint/internal/patch"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
-	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
@@ -48,8 +48,8 @@ func (e *Edits) linesOf(file *source.File) []int {
 // within returns a span if it starts on a changed line, or else the first such line in it, or no place.
 func (e *Edits) within(span source.Span) source.Span {
 	span = span.Origin()
-	if span.IsZero() {
-		return span
+	if span.IsZero() || span.File.Assumed {
+		return source.Span{}
 	}
 	numbers := e.linesOf(span.File)
 	at, starts := slices.BinarySearch(numbers, span.Line())
@@ -65,8 +65,9 @@ func (e *Edits) within(span source.Span) source.Span {
 
 // Culprit returns the changed line of a target that most likely brings about a finding whose own
 // places are untouched: the pin, a version, an import, or failing those the first change of all.
-func (e *Edits) Culprit(result *merge.Result, pin source.Span) source.Span {
-	candidates := []source.Span{pin}
+func (e *Edits) Culprit(replay *check.Replay) source.Span {
+	result := replay.Result
+	candidates := []source.Span{replay.Target.Pin}
 	for _, file := range result.Files {
 		candidates = append(candidates, file.VersionSpan, file.ImportedBy)
 	}
@@ -79,6 +80,9 @@ func (e *Edits) Culprit(result *merge.Result, pin source.Span) source.Span {
 			candidates = append(candidates, piece.Span)
 		}
 	}
+	for _, file := range replay.Variants[0].Sources() {
+		candidates = append(candidates, source.Span{File: file, End: len(file.Data)})
+	}
 	anchor := e.first(candidates)
 	if anchor.IsZero() {
 		return anchor
@@ -88,7 +92,8 @@ func (e *Edits) Culprit(result *merge.Result, pin source.Span) source.Span {
 
 func (e *Edits) first(candidates []source.Span) source.Span {
 	for _, candidate := range candidates {
-		if anchor := e.within(candidate); !anchor.IsZero() {
+		anchor := e.within(candidate)
+		if !anchor.IsZero() {
 			return anchor
 		}
 	}
@@ -105,9 +110,12 @@ func (e *Edits) Anchor(finding lint.Finding, culprit source.Span) lint.Finding {
 	for _, write := range finding.Writes {
 		candidates = append(candidates, write.Span, write.Cause, write.Header)
 	}
-	if anchor := cmp.Or(e.first(candidates), culprit); !anchor.IsZero() && anchor != finding.Span {
+	anchor := cmp.Or(e.first(candidates), culprit)
+	if !anchor.IsZero() && anchor != finding.Span {
 		own := lint.Related{Span: finding.Span, Message: cmp.Or(finding.Label, "the finding is about this line")}
-		finding.Related = append([]lint.Related{own}, finding.Related...)
+		if !finding.Span.IsZero() && !finding.Span.File.Assumed {
+			finding.Related = append([]lint.Related{own}, finding.Related...)
+		}
 		finding.Span, finding.Label = anchor, "new with this change"
 	}
 	return finding

@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,6 +21,7 @@ type Side struct {
 	Findings []lint.Finding
 	// Variants start with the main one, which Node and Result describe.
 	Variants []check.Variant
+	target   *target.Target
 
 	// What the report needs once the simulation is let go.
 	rel      string
@@ -59,6 +61,8 @@ type comparison struct {
 	// keysAdded and keysRemoved only come or go with the release.
 	keysAdded, keysRemoved int
 	restart                bool
+	// idle names the templates and recipes whose edits change nothing here.
+	idle []string
 
 	// The ledgers are held only while values are compared, so that many targets take little memory.
 	wasWritten, isWritten *ledger
@@ -121,10 +125,13 @@ func (s *Side) describe() string {
 }
 
 func (c *comparison) addOutcome() {
-	changed := item{kind: outcomeChanged, name: c.Name, before: state{data: c.Before.Outcome}, after: state{data: c.After.Outcome}}
-	if at := slices.IndexFunc(c.After.Findings, func(f lint.Finding) bool { return f.Outcome == c.After.Outcome }); at >= 0 && c.After.Outcome != lint.OK {
+	outcome, faults := c.After.Outcome, c.After.Result.Faults
+	changed := item{kind: outcomeChanged, name: c.Name, after: state{data: outcome}}
+	changed.before.data = c.Before.Outcome
+	at := slices.IndexFunc(c.After.Findings, func(f lint.Finding) bool { return f.Outcome == outcome })
+	if at >= 0 && outcome != lint.OK {
 		changed.reason, changed.places = c.After.Findings[at].Message, spans(c.After.Findings[at].Span)
-	} else if faults := c.After.Result.Faults; len(faults) > 0 {
+	} else if len(faults) > 0 {
 		changed.reason, changed.places = faults[0].Message, spans(faults[0].Span)
 	}
 	changed.reason = c.printer.Text(changed.reason)

@@ -18,7 +18,7 @@ var LocalPull = merge.Key{"plugins", keys.Images, "use_local_image_pull"}
 func ChangedDefaults(before, after *merge.Result) []Change {
 	was, is := cri.Of(before), cri.Of(after)
 	var changed []Change
-	for _, change := range pairSettings(before, after) {
+	for _, change := range pairValues(before, after) {
 		if slices.Equal(change.Key, LocalPull) {
 			// A release with no such key pulls locally, and so does one with a value that the transfer service lacks.
 			change.Before.Data, change.After.Data = pullsLocally(was), pullsLocally(is)

@@ -10,19 +10,19 @@ import (
 )
 
 // unify returns the hunks of a diff of the effective config, with both sides under one set of names.
-func (c *comparison) unify(settings []Change) []string {
-	if !slices.ContainsFunc(settings, func(change Change) bool { return !change.isNone() }) {
+func (c *comparison) unify(changes []Change) []string {
+	if !slices.ContainsFunc(changes, func(change Change) bool { return !change.isNone() }) {
 		return nil
 	}
-	for i := range settings {
-		settings[i].Key = c.ownKey(settings[i].Key)
+	for i := range changes {
+		changes[i].Key = c.ownKey(changes[i].Key)
 	}
-	slices.SortStableFunc(settings, func(a, b Change) int {
+	slices.SortStableFunc(changes, func(a, b Change) int {
 		return cmp.Or(slices.Compare(tableOf(a.Key), tableOf(b.Key)), cmp.Compare(a.Key.Last(), b.Key.Last()))
 	})
 
 	var before, after listing
-	for _, change := range settings {
+	for _, change := range changes {
 		was, is := c.pair(change.Key, change.Before.Data), c.pair(change.Key, change.After.Data)
 		switch {
 		case change.isNone() && change.isBlank():
@@ -40,7 +40,8 @@ func (c *comparison) unify(settings []Change) []string {
 	var lines []string
 	for _, hunk := range patch.Hunks(before.identities, after.identities) {
 		header := hunk.Header()
-		if first := hunk[0].Before; first < len(before.lines) && before.tables[first] != "" && before.lines[first][0] != '[' {
+		first := hunk[0].Before
+		if first < len(before.lines) && before.tables[first] != "" && before.lines[first][0] != '[' {
 			header += " [" + before.tables[first] + "]"
 		}
 		lines = append(lines, header)
@@ -77,5 +78,7 @@ func (l *listing) add(table, pair string) {
 }
 
 func (l *listing) addLine(table, line string) {
-	l.lines, l.tables, l.identities = append(l.lines, line), append(l.tables, table), append(l.identities, table+"\n"+line)
+	l.lines = append(l.lines, line)
+	l.tables = append(l.tables, table)
+	l.identities = append(l.identities, table+"\n"+line)
 }

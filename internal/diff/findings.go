@@ -43,7 +43,8 @@ func precedents(findings []lint.Finding) map[lint.Identity]*precedent {
 		known.severity, known.texts[finding.Span.Text()] = max(known.severity, finding.Severity), true
 		known.outcome = max(known.outcome, finding.Outcome)
 		known.mildest = min(cmp.Or(known.mildest, finding.Severity), finding.Severity)
-		if _, seen := known.starts[finding.Span.Start]; !seen {
+		_, seen := known.starts[finding.Span.Start]
+		if !seen {
 			known.starts[finding.Span.Start] = len(known.starts)
 		}
 		for _, related := range finding.Related {
@@ -54,7 +55,7 @@ func precedents(findings []lint.Finding) map[lint.Identity]*precedent {
 }
 
 // Unseen returns the findings that a target did not have before, or that have grown worse: more
-// severe, costing a setting more, or standing in more places.
+// severe, losing one more value, or standing in more places.
 func Unseen(findings, before []lint.Finding) []lint.Finding {
 	return unmatched(findings, before, (*precedent).covers)
 }
@@ -77,7 +78,8 @@ func unmatched(findings, others []lint.Finding, matches matcher) []lint.Finding 
 	own, other := precedents(findings), precedents(others)
 	moved, listed := map[lint.Identity][]*precedent{}, map[lint.Identity]bool{}
 	for i := range others {
-		if identity := identityOf(&others[i]); own[identity] == nil && !listed[identity] {
+		identity := identityOf(&others[i])
+		if own[identity] == nil && !listed[identity] {
 			listed[identity], moved[anywhere(&others[i])] = true, append(moved[anywhere(&others[i])], other[identity])
 		}
 	}
@@ -85,7 +87,8 @@ func unmatched(findings, others []lint.Finding, matches matcher) []lint.Finding 
 	for i := range findings {
 		finding := &findings[i]
 		identity := identityOf(finding)
-		if candidates := moved[anywhere(finding)]; other[identity] == nil && len(candidates) > 0 {
+		candidates := moved[anywhere(finding)]
+		if other[identity] == nil && len(candidates) > 0 {
 			other[identity], moved[anywhere(finding)] = candidates[0], candidates[1:]
 		}
 		if other[identity] == nil || !matches(other[identity], finding, own[identity]) {
@@ -98,11 +101,17 @@ func unmatched(findings, others []lint.Finding, matches matcher) []lint.Finding 
 // standsFor reports whether p has a place for a finding, beside its siblings of the same identity.
 // If places are short, those that read differently go without, or failing that the last.
 func (p *precedent) standsFor(finding *lint.Finding, siblings *precedent) bool {
-	return len(siblings.starts) <= len(p.starts) ||
-		p.texts[finding.Span.Text()] && (len(siblings.texts) > len(p.texts) || siblings.starts[finding.Span.Start] < len(p.starts))
+	if len(siblings.starts) <= len(p.starts) {
+		return true
+	}
+	isEarly := siblings.starts[finding.Span.Start] < len(p.starts)
+	return p.texts[finding.Span.Text()] && (len(siblings.texts) > len(p.texts) || isEarly)
 }
 
 func (p *precedent) covers(finding *lint.Finding, siblings *precedent) bool {
-	costsMore := slices.ContainsFunc(finding.Related, func(related lint.Related) bool { return related.Lost != "" && !p.lost[related.Lost] })
-	return !costsMore && finding.Severity <= p.severity && finding.Outcome <= p.outcome && p.standsFor(finding, siblings)
+	costsMore := slices.ContainsFunc(finding.Related, func(related lint.Related) bool {
+		return related.Lost != "" && !p.lost[related.Lost]
+	})
+	isWorse := finding.Severity > p.severity || finding.Outcome > p.outcome
+	return !costsMore && !isWorse && p.standsFor(finding, siblings)
 }

@@ -66,7 +66,9 @@ func keysOf(entry *registry.Entry) map[string]any {
 		return keys
 	}
 	for name, member := range entry.Keys {
-		if data := member.Value.Data(); !tomldoc.IsZero(data) && !slices.Contains([]string{"server", "host", "capabilities", "override_path"}, name) {
+		data := member.Value.Data()
+		isShownApart := slices.Contains([]string{"server", "host", "capabilities", "override_path"}, name)
+		if !tomldoc.IsZero(data) && !isShownApart {
 			keys[name] = data
 		}
 	}
@@ -104,7 +106,8 @@ func (c *comparison) addHosts() {
 			continue
 		}
 		changed := item{
-			kind: hostsChanged, name: c.printer.Text(domain), before: state{data: was.shown}, after: state{data: is.shown},
+			kind: hostsChanged, name: c.printer.Text(domain),
+			before: state{data: was.shown}, after: state{data: is.shown},
 			masked: tomldoc.Equal(was.shown, is.shown), places: spans(is.place),
 		}
 		if is.place.IsZero() {

@@ -55,7 +55,8 @@ type jsonChange struct {
 func (r *Report) json() jsonReport {
 	options := report.Options{ShowSecrets: r.printer.ShowSecrets}
 	document := jsonReport{
-		Schema: jsonSchema, Changed: !r.IsEmpty(), Verdict: r.verdict(), Targets: []jsonTarget{}, Changes: []jsonChange{},
+		Schema: jsonSchema, Changed: !r.IsEmpty(), Verdict: r.verdict(),
+		Targets: []jsonTarget{}, Changes: []jsonChange{},
 		Fresh: report.JSONFindings(r.fresh, options), Resolved: report.JSONFindings(r.resolved, options),
 		Restart: r.needsRestart(), NextSteps: append([]string{}, r.nextSteps()...),
 	}
@@ -69,7 +70,8 @@ func (r *Report) json() jsonReport {
 		if i.kind < findingNew {
 			document.Changes = append(document.Changes, jsonChange{
 				Kind: i.kind.wording().id, Name: i.name, Key: i.key, Before: i.before.json(), After: i.after.json(),
-				When: i.when, Reason: i.reason, Places: jsonPlaces(i.places), Blame: jsonPlaces(i.blames), Targets: i.targets,
+				When: i.when, Reason: i.reason, Places: jsonPlaces(i.places), Blame: jsonPlaces(i.blames),
+				Targets: i.targets,
 			})
 		}
 	}
@@ -92,7 +94,8 @@ func jsonPlaces(all []source.Span) []show.Place {
 }
 
 func (s state) json() any {
-	if outcome, ok := s.data.(lint.Outcome); ok {
+	outcome, ok := s.data.(lint.Outcome)
+	if ok {
 		return outcome.String()
 	}
 	return show.Printer{ShowSecrets: true}.JSONValue(nil, s.data) // It was masked by its key when the item was made.

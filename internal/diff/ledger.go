@@ -20,10 +20,15 @@ type ledger struct {
 }
 
 func newLedger(result *merge.Result) *ledger {
-	l := &ledger{byText: make(map[string]*merge.Write, len(result.Writes)), idle: map[string]bool{}, live: map[string]bool{}}
+	l := &ledger{
+		byText: make(map[string]*merge.Write, len(result.Writes)),
+		idle:   map[string]bool{},
+		live:   map[string]bool{},
+	}
 	for _, write := range result.Writes {
 		text := textOf(write)
-		if known := l.byText[text]; known == nil || known.Fate != merge.InEffect {
+		known := l.byText[text]
+		if known == nil || known.Fate != merge.InEffect {
 			l.byText[text] = write
 		}
 		if write.Fate == merge.InEffect {
@@ -51,7 +56,8 @@ func (l *ledger) lacks(writes []*merge.Write) bool {
 // loser returns this side's copy of one of some writes, if it has one that is not in effect.
 func (l *ledger) loser(writes []*merge.Write) *merge.Write {
 	for _, write := range writes {
-		if twin := l.byText[textOf(write)]; twin != nil && twin.Fate != merge.InEffect {
+		twin := l.byText[textOf(write)]
+		if twin != nil && twin.Fate != merge.InEffect {
 			return twin
 		}
 	}

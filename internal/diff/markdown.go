@@ -43,7 +43,8 @@ func (r *Report) markdown() string {
 	for _, remark := range r.remarks() {
 		closing += show.Prose(show.Cut(remark, maxReason)) + "\n\n"
 	}
-	if steps := r.nextSteps(); len(steps) > 0 {
+	steps := r.nextSteps()
+	if len(steps) > 0 {
 		closing += "**Next:** " + strings.Join(steps, " ") + "\n\n"
 	}
 	body := page{room: report.MaxMarkdown - noticeBudget - len(closing)}
@@ -51,7 +52,8 @@ func (r *Report) markdown() string {
 
 	var dropped []string
 	for _, section := range r.sections() {
-		if left := r.addSection(&body, section, folder); left > 0 {
+		left := r.addSection(&body, section, folder)
+		if left > 0 {
 			dropped = append(dropped, fmt.Sprintf("%d of %q", left, section[0].kind.wording().title))
 		}
 	}
@@ -60,7 +62,8 @@ func (r *Report) markdown() string {
 		dropped = append(dropped, "the diff of the effective config, or its end")
 	}
 	if len(dropped) > 0 {
-		closing = "**Left out to fit in a comment:** " + strings.Join(dropped, "; ") + ". `--format json` has it all.\n\n" + closing
+		closing = "**Left out to fit in a comment:** " + strings.Join(dropped, "; ") +
+			". `--format json` has it all.\n\n" + closing
 	}
 	return strings.TrimRight(body.String()+closing+details.String(), "\n") + "\n"
 }
@@ -138,10 +141,12 @@ func (c *comparison) summary() string {
 	if c.After != nil {
 		handlers = codeList(c.After.handlers)
 	}
-	if lost := names[handlerLost]; len(lost) > 0 {
+	lost := names[handlerLost]
+	if len(lost) > 0 {
 		handlers = joinNonEmpty("<br>", handlers, "**lost**&nbsp;"+codeList(lost))
 	}
-	values := len(names[valueStopped]) + len(names[valueChanged]) + len(names[valueStarted]) + len(names[defaultChanged])
+	values := len(names[valueStopped]) + len(names[valueChanged]) +
+		len(names[valueStarted]) + len(names[defaultChanged])
 	cells := []string{c.releases(), outcome, handlers, strconv.Itoa(values), strconv.Itoa(len(names[findingNew]))}
 	return strings.ReplaceAll(strings.Join(cells[:2], " | "), arrow, " → ") + " | " + strings.Join(cells[2:], " | ")
 }
@@ -188,7 +193,12 @@ func (r *Report) cells(i item, folder string) []string {
 	before, after := i.states(code)
 	why := joinNonEmpty("<br>Help: ", i.why(show.Prose, place), show.Prose(show.Cut(i.help, maxReason)))
 	// Cells are stacked, since a comment is narrow and the blame must not scroll out of sight.
-	return []string{joinNonEmpty("<br>", code(i.name), where(i.places, place)), joinNonEmpty("<br>→&nbsp;", before, after), why, codeList(r.only(i))}
+	return []string{
+		joinNonEmpty("<br>", code(i.name), where(i.places, place)),
+		joinNonEmpty("<br>→&nbsp;", before, after),
+		why,
+		codeList(r.only(i)),
+	}
 }
 
 // addUnified adds the diffs of the effective configs, folded away, and reports whether all fit.

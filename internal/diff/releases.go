@@ -11,7 +11,9 @@ import (
 // Both lists are oldest first, and not empty.
 func PairReleases(before, after []release.Release) [][2]release.Release {
 	var pairs [][2]release.Release
-	dropped := slices.DeleteFunc(slices.Clone(before), func(rel release.Release) bool { return slices.Contains(after, rel) })
+	dropped := slices.DeleteFunc(slices.Clone(before), func(rel release.Release) bool {
+		return slices.Contains(after, rel)
+	})
 	for _, rel := range after {
 		switch {
 		case slices.Contains(before, rel):

@@ -36,6 +36,7 @@ func (r *Report) add(pairs []Pair) {
 		c.run()
 		c.addVariants()
 		fresh[i], resolved[i] = c.addFindings()
+		c.idle = c.idleSources()
 		c.Before, c.After = c.Before.reduced(), c.After.reduced()
 		comparisons[i] = c
 		return true
@@ -61,27 +62,29 @@ func (r *Report) finish() {
 }
 
 // addFindings lists the findings that are new or resolved. Notes come and go with any rewording,
-// so they count only beside a real change or on another release.
+// so they count only beside a real change, on another release, or if a condition is all that makes them notes.
 func (c *comparison) addFindings() (fresh, resolved []lint.Finding) {
 	switch {
 	case c.After == nil:
 	case c.Before == nil:
 		fresh = slices.Clone(c.After.Findings)
 	default:
-		if fresh, resolved = turnover(c.Before.Findings, c.After.Findings); c.After.Result.Partial {
+		fresh, resolved = turnover(c.Before.Findings, c.After.Findings)
+		if c.After.Result.Partial {
 			resolved = nil // Most rules did not run.
 		}
 	}
-	matters := func(f lint.Finding) bool { return f.Severity > lint.Note }
-	if len(c.items) == 0 && !c.changesRelease() && !slices.ContainsFunc(fresh, matters) && !slices.ContainsFunc(resolved, matters) {
+	counts := func(f lint.Finding) bool { return matters(f) || f.When != "" }
+	if len(c.items) == 0 && !c.changesRelease() && !slices.ContainsFunc(slices.Concat(fresh, resolved), counts) {
 		return nil, nil
 	}
 	for k, findings := range [][]lint.Finding{fresh, resolved} {
 		slices.SortStableFunc(findings, func(a, b lint.Finding) int { return report.Compare(&a, &b) })
 		for _, finding := range findings {
 			listed := item{
-				kind: findingNew + kind(k), name: finding.Severity.String() + "[" + finding.Rule + "]", severity: finding.Severity,
-				reason: c.printer.Text(finding.Message), places: spans(finding.Span), when: c.printer.Text(finding.When),
+				kind: findingNew + kind(k), name: finding.Severity.String() + "[" + finding.Rule + "]",
+				severity: finding.Severity, reason: c.printer.Text(finding.Message),
+				places: spans(finding.Span), when: c.printer.Text(finding.When),
 			}
 			if listed.kind == findingNew && matters(finding) {
 				listed.help = c.printer.Text(finding.Help)
@@ -97,7 +100,8 @@ func (r *Report) fold() {
 	index, listed := map[string]int{}, map[string]bool{}
 	gather := func(list, more []source.Span, role string) []source.Span {
 		for _, span := range more {
-			if id := role + span.String(); !listed[id] {
+			id := role + span.String()
+			if !listed[id] {
 				listed[id], list = true, append(list, span)
 			}
 		}
@@ -105,7 +109,8 @@ func (r *Report) fold() {
 	}
 	for _, c := range r.comparisons {
 		for _, each := range c.items {
-			text := fmt.Sprintf("%d %q %q %q %q %q", each.kind, each.name, each.when, tomldoc.Format(each.before.data), tomldoc.Format(each.after.data), each.reason)
+			before, after := tomldoc.Format(each.before.data), tomldoc.Format(each.after.data)
+			text := fmt.Sprintf("%d %q %q %q %q %q", each.kind, each.name, each.when, before, after, each.reason)
 			at, seen := index[text]
 			if !seen {
 				at, index[text] = len(r.items), len(r.items)
@@ -173,8 +178,12 @@ func (r *Report) verdict() string {
 	if slices.ContainsFunc(r.comparisons, func(c *comparison) bool { return !c.compared }) {
 		return "nothing could be compared, as containerd cannot load the files"
 	}
-	if len(r.unchecked) > 0 {
+	isUnknown := func(c *comparison) bool { return c.After.Outcome == lint.Unknown }
+	if len(r.unchecked) > 0 || slices.ContainsFunc(r.comparisons, isUnknown) {
 		return "no change in what could be checked"
+	}
+	if len(r.idleSources()) > 0 {
+		return "no value changes on the releases compared"
 	}
 	if slices.ContainsFunc(r.comparisons, (*comparison).changesRelease) {
 		return "no value changes with the release"
@@ -218,15 +227,34 @@ func (r *Report) remarks() []string {
 		}
 	}
 	if added+removed > 0 {
-		remarks = append(remarks, fmt.Sprintf("The release adds %s and drops %d, all at their defaults.", show.Count(added, "key"), removed))
+		remarks = append(remarks, fmt.Sprintf("The release adds %s and drops %d, all at their defaults.",
+			show.Count(added, "key"), removed))
 	}
 	if len(uncompared) > 0 {
-		remarks = append(remarks, "Values are not compared where containerd cannot load the files: "+show.List(uncompared))
+		remarks = append(remarks,
+			"Values are not compared where containerd cannot load the files: "+show.List(uncompared))
 	}
 	if len(r.unchecked) > 0 {
 		remarks = append(remarks, "Not checked: "+show.List(r.unchecked))
 	}
+	idle := r.idleSources()
+	if len(idle) > 0 {
+		remarks = append(remarks, "Edited with no effect here: "+show.List(idle)+
+			". Another release or other variables may take another branch; try `--containerd all`.")
+	}
 	return remarks
+}
+
+// idleSources names the templates and recipes whose edits change nothing, if no target changes.
+func (r *Report) idleSources() []string {
+	if !r.IsEmpty() {
+		return nil
+	}
+	var names []string
+	for _, c := range r.comparisons {
+		names = append(names, c.idle...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 func (r *Report) needsRestart() bool {
@@ -241,15 +269,18 @@ func (r *Report) nextSteps() []string {
 	var steps []string
 	switch {
 	case r.needsRestart():
-		steps = append(steps, "This takes a restart of containerd, which reads its config only at start and has no reload on SIGHUP.")
+		steps = append(steps,
+			"This takes a restart of containerd, which reads its config only at start and has no reload on SIGHUP.")
 	case r.has(hostsChanged):
 		steps = append(steps, "No restart is needed: containerd reads its hosts files at each pull.")
 	}
 	if slices.ContainsFunc(r.comparisons, (*comparison).breaks) {
-		steps = append(steps, "Fix it before that restart: a running daemon works on until then, which hides the damage.")
+		steps = append(steps,
+			"Fix it before that restart: a running daemon works on until then, which hides the damage.")
 	}
 	if r.has(handlerLost) {
-		steps = append(steps, "Running containers will hide a lost handler until they are recreated, so test with a new pod.")
+		steps = append(steps,
+			"Running containers will hide a lost handler until they are recreated, so test with a new pod.")
 	}
 	return steps
 }

@@ -35,9 +35,12 @@ const runtimes = `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.`
 
 func TestUserTextStaysText(t *testing.T) {
 	const text = `@team | <b> ` + "````" + ` \n\n# \u001b[2J \u202e </details>`
-	r := compare(t, "@org\n| ```", "version = 3\n", "version = 3\nroot = \""+text+"\"\n"+runtimes+`"`+text+`"]`+"\nruntime_type = \""+text+"\"\noptions.x = nan\n")
+	config := "version = 3\nroot = \"" + text + "\"\n" +
+		runtimes + `"` + text + `"]` + "\nruntime_type = \"" + text + "\"\noptions.x = nan\n"
+	r := compare(t, "@org\n| ```", "version = 3\n", config)
 	for _, format := range Formats() {
-		if out := render(t, r, format); strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
+		out := render(t, r, format)
+		if strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 			t.Errorf("%s holds a control character: %q", format, out)
 		}
 	}
@@ -47,7 +50,8 @@ func TestUserTextStaysText(t *testing.T) {
 	}
 	bars := 0
 	for line := range strings.Lines(tables) {
-		if count := strings.Count(line, "|"); bars > 0 && count > 0 && count != bars {
+		count := strings.Count(line, "|")
+		if bars > 0 && count > 0 && count != bars {
 			t.Errorf("this row has other columns than the last: %s", line)
 		} else {
 			bars = count
@@ -63,7 +67,10 @@ func TestMarkdownDropsTheLeastImportant(t *testing.T) {
 		}
 		return "version = 3\n" + text.String()
 	}
-	for count, dropped := range map[int]string{200: "the diff of the effective config", 900: `of "Values that you changed"`} {
+	for count, dropped := range map[int]string{
+		200: "the diff of the effective config",
+		900: `of "Values that you changed"`,
+	} {
 		r := compare(t, "node", config(count+1, "a"), config(count, "b"))
 		out := render(t, r, "markdown")
 		_, notice, _ := strings.Cut(out, "**Left out to fit in a comment:** ")
@@ -71,7 +78,8 @@ func TestMarkdownDropsTheLeastImportant(t *testing.T) {
 		if len(out) > report.MaxMarkdown || len(out) < report.MaxMarkdown-3000 || !strings.Contains(notice, dropped) {
 			t.Errorf("%d changes take %d bytes, leaving out %s", count, len(out), notice)
 		}
-		if !strings.Contains(out, "**Handlers lost**") || !strings.Contains(out, "**Next:**") || strings.Count(out, "```")%2 != 0 {
+		if !strings.Contains(out, "**Handlers lost**") || !strings.Contains(out, "**Next:**") ||
+			strings.Count(out, "```")%2 != 0 {
 			t.Errorf("%d changes lose what matters, or leave a fence open", count)
 		}
 		var whole jsonReport
@@ -84,7 +92,8 @@ func TestMarkdownDropsTheLeastImportant(t *testing.T) {
 func TestLongValuesShowTheirDifference(t *testing.T) {
 	long := strings.Repeat("é", 300)
 	config := func(word string) string {
-		return fmt.Sprintf("version = 3\nroot = %q\n%srunc]\npod_annotations = [%q, %q, %q]\n", long+word, runtimes, long, word, long)
+		return fmt.Sprintf("version = 3\nroot = %q\n%srunc]\npod_annotations = [%q, %q, %q]\n",
+			long+word, runtimes, long, word, long)
 	}
 	out := render(t, compare(t, "node", config("old"), config("new")), "text")
 	for _, want := range []string{`[..., "old", ...] -> [..., "new", ...]`, `éold" -> ...é`, `énew"`} {
@@ -107,7 +116,8 @@ func TestPairReleases(t *testing.T) {
 		{"1.7.1", "1.7.1 2.3.0", "[[1.7.1 1.7.1] [1.7.1 2.3.0]]"},
 		{"1.7.1 2.0.0", "2.3.0", "[[1.7.1 2.3.0] [2.0.0 2.3.0]]"},
 	} {
-		if got := fmt.Sprint(PairReleases(parse(c[0]), parse(c[1]))); got != c[2] {
+		got := fmt.Sprint(PairReleases(parse(c[0]), parse(c[1])))
+		if got != c[2] {
 			t.Errorf("%s to %s gave %s, want %s", c[0], c[1], got, c[2])
 		}
 	}
@@ -120,7 +130,10 @@ func TestUnseen(t *testing.T) {
 			name, letters, _ := strings.Cut(word, ":")
 			file := &source.File{Name: name, Data: []byte(letters)}
 			for i, letter := range letters {
-				finding := lint.Finding{Rule: "rule", Subject: "key", Severity: lint.Warning, Span: source.Span{File: file, Start: i, End: i + 1}}
+				finding := lint.Finding{
+					Rule: "rule", Subject: "key", Severity: lint.Warning,
+					Span: source.Span{File: file, Start: i, End: i + 1},
+				}
 				if unicode.IsUpper(letter) {
 					finding.Severity = lint.Error
 				}

@@ -34,11 +34,12 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 		if err != nil {
 			return nil, err
 		}
-		unchecked[side] = append(unchecked[side], slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return !isUnchecked(f) })...)
+		unchecked[side] = append(unchecked[side], uncheckedIn(checked)...)
 		return checked.Replays, nil
 	}
 	for side, set := range sets {
-		if _, err := run(side, set.WithoutTargets()); err != nil {
+		_, err := run(side, set.WithoutTargets())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -82,7 +83,7 @@ func (p *Pair) set(index int, name string, side *Side) {
 func sideOfReplay(replay check.Replay) *Side {
 	return &Side{
 		Node: replay.Variants[0].Node, Result: replay.Result, Outcome: replay.Outcome,
-		Findings: withoutUnchecked(replay.Findings), Variants: replay.Variants,
+		Findings: withoutUnchecked(replay.Findings), Variants: replay.Variants, target: replay.Target,
 	}
 }
 
@@ -98,6 +99,9 @@ func (s Sides) plan() []plannedPair {
 		from, onto := match.releases()
 		if s.To != (release.Release{}) {
 			onto = []release.Release{s.To}
+			if match.movesGuess() {
+				from = match.before.Releases
+			}
 			if match.before == nil {
 				from = onto
 			}
@@ -132,11 +136,15 @@ type targetMatch struct {
 }
 
 // releases returns those of each side. A side that names none takes the other's, since a change
-// that adds or drops a pin upgrades nothing. If neither does, the new side's files decide.
+// that adds or drops a pin upgrades nothing. If neither does, the files decide.
 func (m targetMatch) releases() (before, after []release.Release) {
 	switch {
 	case m.after == nil:
 		return m.before.Releases, m.before.Releases
+	case m.movesGuess():
+		both := slices.Concat(m.before.Releases, m.after.Releases)
+		slices.SortFunc(both, release.Release.Compare)
+		return both, both
 	case m.before == nil || !m.before.Pinned:
 		return m.after.Releases, m.after.Releases
 	case !m.after.Pinned:
@@ -146,6 +154,18 @@ func (m targetMatch) releases() (before, after []release.Release) {
 	}
 }
 
+// movesGuess reports whether no release is named, and the new side suits another line, yet still starts from
+// a config version that the old side's line accepts. A higher version is an upgrade made on purpose.
+func (m targetMatch) movesGuess() bool {
+	if m.before == nil || m.after == nil || m.before.Pinned || m.after.Pinned {
+		return false
+	}
+	if len(m.before.Releases) != 1 || slices.Contains(m.after.Releases, m.before.Releases[0]) {
+		return false
+	}
+	return slices.Contains(m.after.Lines(), m.before.Releases[0])
+}
+
 // matchTargets pairs targets by name. If there are two roots, a name counts from its side's.
 func matchTargets(before, after []*target.Target, roots []string) []targetMatch {
 	if len(before) == 1 && len(after) == 1 {
@@ -153,7 +173,8 @@ func matchTargets(before, after []*target.Target, roots []string) []targetMatch 
 	}
 	nameOf := func(t *target.Target, side int) string {
 		if len(roots) == 2 {
-			if name, ok := nodefs.Below(roots[side], t.Name); ok {
+			name, ok := nodefs.Below(roots[side], t.Name)
+			if ok {
 				return name
 			}
 		}
@@ -166,7 +187,8 @@ func matchTargets(before, after []*target.Target, roots []string) []targetMatch 
 		matches = append(matches, targetMatch{name: nameOf(t, 1), after: t})
 	}
 	for _, t := range before {
-		if at, kept := index[nameOf(t, 0)]; kept {
+		at, kept := index[nameOf(t, 0)]
+		if kept {
 			matches[at].before = t
 		} else {
 			matches = append(matches, targetMatch{name: nameOf(t, 0), before: t})

@@ -35,7 +35,8 @@ func (r *Report) text(color bool) string {
 		line(show.Bold, section[0].kind.wording().title)
 		shown, width := section[:min(len(section), maxRows)], 0
 		for _, each := range shown {
-			if own := show.Width(each.name); own <= maxNameColumn {
+			own := show.Width(each.name)
+			if own <= maxNameColumn {
 				width = max(width, own)
 			}
 		}
@@ -51,7 +52,8 @@ func (r *Report) text(color bool) string {
 			plain(fmt.Sprintf("  and %d more; --format json lists them all", len(section)-len(shown)))
 		}
 	}
-	if closing := append(r.remarks(), r.nextSteps()...); len(closing) > 0 {
+	closing := append(r.remarks(), r.nextSteps()...)
+	if len(closing) > 0 {
 		out.WriteString("\n")
 		for _, text := range closing {
 			plain(text)
@@ -82,7 +84,8 @@ func (r *Report) textItem(i item, width int) (first string, rest []string) {
 		value, place = joinNonEmpty("   ", value, place), ""
 	}
 	var targets string
-	if only := r.only(i); len(only) > 0 {
+	only := r.only(i)
+	if len(only) > 0 {
 		targets = "(" + show.List(only) + ")"
 	}
 	detail := joinNonEmpty(": ", place, why)

@@ -15,19 +15,35 @@ func withoutUnchecked(findings []lint.Finding) []lint.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), isUnchecked)
 }
 
-// changedUnchecked returns, as warnings, the not-checked findings whose file the other side does not have as it stands.
+// uncheckedIn returns a run's not-checked findings. A baseline accepts one only while its file stays the same,
+// so those count too.
+func uncheckedIn(checked *check.Result) []lint.Finding {
+	all := slices.Concat(checked.Findings, checked.ByBaseline)
+	return slices.DeleteFunc(all, func(finding lint.Finding) bool { return !isUnchecked(finding) })
+}
+
+// anchorUnchecked moves a not-checked finding to the first changed line of its file, unless its own has changed.
+func (e *Edits) anchorUnchecked(finding lint.Finding) lint.Finding {
+	file := finding.Span.File
+	first := e.within(source.Span{File: file, End: len(file.Data)})
+	if !first.IsZero() {
+		first = file.Line(first.Line())
+	}
+	return e.Anchor(finding, first)
+}
+
+// changedUnchecked returns, as warnings, the not-checked findings whose file the other side
+// does not have as it stands, or does check.
 func changedUnchecked(findings, others []lint.Finding) []lint.Finding {
 	seen := map[string]bool{}
 	for _, other := range others {
-		if isUnchecked(other) {
-			seen[statementsOf(other.Span.File)] = true
-		}
+		seen[statementsOf(other.Span.File)] = true
 	}
 	var changed []lint.Finding
 	for _, finding := range findings {
-		if isUnchecked(finding) && !seen[statementsOf(finding.Span.File)] {
+		if !seen[statementsOf(finding.Span.File)] {
 			finding.Severity = max(finding.Severity, lint.Warning)
-			finding.Message = "this file has changed, and was not checked: " + finding.Message
+			finding.Message = "this change was not checked: " + finding.Message
 			changed = append(changed, finding)
 		}
 	}
@@ -55,14 +71,15 @@ func (r *Report) addUnchecked(before, after []lint.Finding) {
 	after = lint.Fold(after)
 	remaining := map[string]bool{}
 	for _, finding := range after {
-		if name := finding.Span.File.Name; !remaining[name] {
+		name := finding.Span.File.Name
+		if !remaining[name] {
 			remaining[name], r.unchecked = true, append(r.unchecked, name)
 		}
 	}
 	list := func(finding lint.Finding, reason string) {
 		r.items = append(r.items, item{
-			kind: notChecked, name: finding.Span.File.Name, reason: r.printer.Text(reason), places: spans(finding.Span),
-			targets: append([]string{}, finding.Targets...),
+			kind: notChecked, name: finding.Span.File.Name, reason: r.printer.Text(reason),
+			places: spans(finding.Span), targets: append([]string{}, finding.Targets...),
 		})
 	}
 	for _, finding := range changedUnchecked(after, before) {

@@ -14,29 +14,29 @@ import (
 type Setting struct {
 	Key  merge.Key
 	Data any
-	// Value is the same setting in the simulation. It is nil if the release has no key for it.
+	// Value is the same value in the simulation. It is nil if the release has no key for it.
 	Value *merge.Value
 }
 
-// Change is a setting that differs between two simulations. A side that lacks it has nil Data.
+// Change is a value that differs between two simulations. A side that lacks it has nil Data.
 type Change struct {
-	// Key is the setting's name in the newest config version.
+	// Key is the value's name in the newest config version.
 	Key           merge.Key
 	Before, After Setting
 }
 
-// Values returns the settings that differ, in key order. Renamed keys are matched, so that a
+// Values returns the values that differ, in key order. Renamed keys are matched, so that a
 // faithful migration gives none.
 func Values(before, after *merge.Result) []Change {
-	return slices.DeleteFunc(pairSettings(before, after), Change.isNone)
+	return slices.DeleteFunc(pairValues(before, after), Change.isNone)
 }
 
 func (c Change) isNone() bool { return profile.Same(c.Before.Data, c.After.Data) }
 
-// pairSettings returns every setting of either simulation, changed or not.
-func pairSettings(before, after *merge.Result) []Change {
+// pairValues returns every value of either simulation, changed or not.
+func pairValues(before, after *merge.Result) []Change {
 	var pairs []Change
-	left, right := settings(before), settings(after)
+	left, right := valuesOf(before), valuesOf(after)
 	for len(left) > 0 || len(right) > 0 {
 		switch {
 		case len(right) == 0 || len(left) > 0 && slices.Compare(left[0].Key, right[0].Key) < 0:
@@ -52,15 +52,16 @@ func pairSettings(before, after *merge.Result) []Change {
 
 const nriPlugin = "io.containerd.nri.v1.nri"
 
-func settings(result *merge.Result) []Setting {
+func valuesOf(result *merge.Result) []Setting {
 	var all []Setting
 	for value := range result.Config.Leaves() {
 		key, data := keys.NewestForm(value.Key(), value.Data())
-		if name := key.Last(); len(key) == 1 && (name == "disabled_plugins" || name == "required_plugins") {
+		if len(key) == 1 && (key[0] == "disabled_plugins" || key[0] == "required_plugins") {
 			data = pluginSet(value.Strings(), result)
 		}
 		// An old key that is left empty gives way to its successor.
-		if name := value.Name(); name != "bin_dir" || key.Last() == name || value.Text() != "" {
+		name := value.Name()
+		if name != "bin_dir" || key.Last() == name || value.Text() != "" {
 			all = append(all, Setting{key, data, value})
 		}
 	}
@@ -81,7 +82,8 @@ func pluginSet(names []string, result *merge.Result) []any {
 		if result.Version > 1 || strings.Contains(name, ".") {
 			continue
 		}
-		if names[i] = keys.FullName(name); name == keys.ShortName(nriPlugin) && profile.NamesPluginsByVersion.Has(result.Release) {
+		names[i] = keys.FullName(name)
+		if name == keys.ShortName(nriPlugin) && profile.NamesPluginsByVersion.Has(result.Release) {
 			names[i] = nriPlugin
 		}
 	}

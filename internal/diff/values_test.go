@@ -50,7 +50,8 @@ env = ["SCHED_CORE=1"]
 `
 	for _, c := range [][3]string{
 		{"2.2", version2, version3},
-		{"1.7", `disabled_plugins = ["nri", "cri"]`, "version = 2\n" + `disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.nri.v1.nri"]`},
+		{"1.7", `disabled_plugins = ["nri", "cri"]`, "version = 2\n" +
+			`disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.nri.v1.nri"]`},
 	} {
 		for _, change := range Values(sideOf(t, c[0], c[1]).Result, sideOf(t, c[0], c[2]).Result) {
 			t.Errorf("on %s, %s went from %v to %v", c[0], change.Key, change.Before.Data, change.After.Data)
@@ -64,7 +65,10 @@ func TestValuesAcrossReleases(t *testing.T) {
 		want     []string
 	}{
 		{"1.6", "1.7", nil},
-		{"1.7", "2.4", []string{"enable_cdi", "enable_unprivileged_icmp", "enable_unprivileged_ports", "registry.config_path", "nri.disable", "manager.env"}},
+		{"1.7", "2.4", []string{
+			"enable_cdi", "enable_unprivileged_icmp", "enable_unprivileged_ports",
+			"registry.config_path", "nri.disable", "manager.env",
+		}},
 		{"2.3", "2.4", nil},
 	} {
 		var got []string

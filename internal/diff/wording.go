@@ -57,9 +57,10 @@ func (i item) values() (before, after string) {
 	before, after = spell(i.before.data), spell(i.after.data)
 	was, wasList := i.before.data.([]any)
 	is, isList := i.after.data.([]any)
+	shared := sharedPrefix(before, after)
 	if wasList && isList && max(len(before), len(after)) > maxValue {
 		before, after = differingItems(was, is)
-	} else if shared := sharedPrefix(before, after); shared > maxValue/2 && !i.masked {
+	} else if shared > maxValue/2 && !i.masked {
 		from := sharedPrefix(before[:shared-maxValue/4], after)
 		before, after = show.Ellipsis+before[from:], show.Ellipsis+after[from:]
 	}
@@ -94,7 +95,7 @@ func differingItems(was, is []any) (before, after string) {
 	return spell(was), spell(is)
 }
 
-// states spells both sides of an item with their remarks, setting the values in a style.
+// states spells both sides of an item with their remarks, value the values in a style.
 // A side that the item does not speak of is "".
 func (i item) states(style func(string) string) (before, after string) {
 	if i.before.data == nil && i.after.data == nil {
@@ -121,7 +122,7 @@ func (i item) states(style func(string) string) (before, after string) {
 	return before, after
 }
 
-// where spells places, setting each in a style.
+// where spells places, value each in a style.
 func where(places []source.Span, style func(string) string) string {
 	var names []string
 	for _, place := range places[:min(len(places), maxPlaces)] {
@@ -144,7 +145,8 @@ func (i item) why(prose, place func(string) string) string {
 
 // link joins a reason to its blame. Only some fates read well with "by".
 func (i item) link() string {
-	if strings.HasSuffix(i.reason, "replaced") || i.reason == string(merge.Overridden) || i.reason == string(merge.PluginDisabled) {
+	fate := merge.Fate(i.reason)
+	if strings.HasSuffix(i.reason, "replaced") || fate == merge.Overridden || fate == merge.PluginDisabled {
 		return " by "
 	}
 	return "; see "

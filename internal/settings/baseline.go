@@ -35,7 +35,8 @@ type Accepted struct {
 	Count    int    `toml:"count"`
 	// Targets, if any, are the only ones on which it is accepted.
 	Targets list `toml:"targets,omitempty"`
-	// Lines are those of containerd on which it is accepted, such as "1.7". With none, Lost and Outcome limit nothing.
+	// Lines are those of containerd on which it is accepted, such as "1.7".
+	// With none, Lost and Outcome limit nothing.
 	Lines list `toml:"containerd,omitempty"`
 	// Lost are the values that it may cost, and Outcome the worst that it may do to the start.
 	Lost    list   `toml:"lost,omitempty"`
@@ -64,7 +65,11 @@ func ReadBaseline(ws *host.Workspace, name string) (Baseline, error) {
 		slices.Sort(entry.Lines)
 		slices.Sort(entry.Lost)
 		entry.Span = keys.Get("finding").Items[i].Span
-		if _, ok := lint.ParseSeverity(entry.Severity); !ok && entry.Severity != "" {
+		if !slices.Contains(outcomes(), entry.Outcome) {
+			return baseline, ErrorAt(entry.Span, "%w", UnknownName("outcome", entry.Outcome, outcomes()[1:]))
+		}
+		_, isSeverity := lint.ParseSeverity(entry.Severity)
+		if !isSeverity && entry.Severity != "" {
 			unknown := UnknownName("severity", entry.Severity, []string{"error", "warning", "note"})
 			return baseline, ErrorAt(entry.Span, "%w", unknown)
 		}
@@ -77,14 +82,16 @@ func ReadBaseline(ws *host.Workspace, name string) (Baseline, error) {
 
 // Encode returns the baseline as it is stored, if that can be read back. Errors call it name.
 func (b Baseline) Encode(name string) ([]byte, error) {
-	text := bytes.NewBufferString("# Findings that `ctrdlint check` accepts. Rewrite it with `ctrdlint check --write-baseline`.\n")
+	const heading = "# Findings that `ctrdlint check` accepts. Rewrite it with `ctrdlint check --write-baseline`.\n"
+	text := bytes.NewBufferString(heading)
 	encoder := toml.NewEncoder(text)
 	encoder.Indent = ""
 	if err := encoder.Encode(b); err != nil {
 		return nil, err
 	}
 	if text.Len() > maxBaselineSize {
-		return nil, fmt.Errorf("%s: would be larger than the limit of %d MiB; ignore a rule instead", name, maxBaselineSize>>20)
+		const limit = maxBaselineSize >> 20
+		return nil, fmt.Errorf("%s: would be larger than the limit of %d MiB; ignore a rule instead", name, limit)
 	}
 	if _, err := decode(&source.File{Name: name, Data: text.Bytes()}, &Baseline{}); err != nil {
 		return nil, fmt.Errorf("the baseline could not be read back, so it was not written: %w", err)
@@ -95,4 +102,23 @@ func (b Baseline) Encode(name string) ([]byte, error) {
 // Identity returns that of the findings that the entry accepts.
 func (a Accepted) Identity() lint.Identity {
 	return lint.Identity{Rule: a.Rule, File: a.File, Subject: a.Subject}
+}
+
+// Equal reports whether two entries accept the same, wherever they stand.
+func (a Accepted) Equal(b Accepted) bool {
+	return a.Identity() == b.Identity() && a.Severity == b.Severity && a.Count == b.Count && a.Outcome == b.Outcome &&
+		slices.Equal(a.Targets, b.Targets) && slices.Equal(a.Lines, b.Lines) && slices.Equal(a.Lost, b.Lost)
+}
+
+// outcomes are those that an entry may name, mildest first. A good start is left out.
+func outcomes() []string {
+	return []string{"", lint.Unknown.String(), lint.NoCRI.String(), lint.Exits.String()}
+}
+
+// WorseOutcome returns the worse of two entries' outcomes.
+func WorseOutcome(a, b string) string {
+	if slices.Index(outcomes(), b) > slices.Index(outcomes(), a) {
+		return b
+	}
+	return a
 }

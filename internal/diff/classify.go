@@ -10,7 +10,7 @@ import (
 	"ctrdlint/merge"
 )
 
-// addValues lists the settings that change, but for those of the handlers that come or go.
+// addValues lists the values that change, but for those of the handlers that come or go.
 // It returns all that are worth showing in a diff of the effective config, changed or not.
 func (c *comparison) addValues(handlers map[string]bool) []Change {
 	var shown []Change
@@ -21,7 +21,7 @@ func (c *comparison) addValues(handlers map[string]bool) []Change {
 			}
 		}
 	}
-	for _, change := range pairSettings(c.Before.Result, c.After.Result) {
+	for _, change := range pairValues(c.Before.Result, c.After.Result) {
 		switch {
 		case change.isNone():
 		case handlers[cri.HandlerOf(change.Key)]:
@@ -49,7 +49,8 @@ func (c Change) isBlank() bool {
 func (c *comparison) hasPlugin(key merge.Key) bool {
 	has := func(result *merge.Result) bool {
 		own := keys.In(profile.Of(result.Release).ConfigVersion, key)
-		return own[0] != "plugins" || result.Config.Get(own[:2]...) != nil || profile.Of(result.Release).Root.At(own[:2]) == nil
+		return own[0] != "plugins" || result.Config.Get(own[:2]...) != nil ||
+			profile.Of(result.Release).Root.At(own[:2]) == nil
 	}
 	return has(c.Before.Result) && has(c.After.Result)
 }
@@ -65,7 +66,8 @@ func (c *comparison) countsWithRelease(change Change) bool {
 	if !c.changesRelease() {
 		return false
 	}
-	if field := profile.Of(side.Result.Release).Root.At(setting.Value.Key()); change.isWritten() && (field == nil || !profile.Same(field.Default, setting.Data)) {
+	field := profile.Of(side.Result.Release).Root.At(setting.Value.Key())
+	if change.isWritten() && (field == nil || !profile.Same(field.Default, setting.Data)) {
 		return false
 	}
 	*counter++
@@ -76,13 +78,16 @@ func (c *comparison) classify(change Change) item {
 	changed := c.setting(change)
 	were, are := change.Before.Value.Writes(), change.After.Value.Writes()
 	edited := c.wasWritten.lacks(are)
-	switch loser := c.isWritten.loser(were); {
+	loser := c.isWritten.loser(were)
+	switch {
 	case loser != nil && !edited:
 		changed.kind = valueStopped
 		return changed.blamed(loser)
 	case !change.isWritten():
-		if changed.kind = defaultChanged; !c.changesRelease() {
-			changed.reason, changed.blames = "a side effect of the table", spans(enclosing(c.After.Result, change.After.Value).Span())
+		changed.kind = defaultChanged
+		if !c.changesRelease() {
+			changed.reason = "a side effect of the table"
+			changed.blames = spans(enclosing(c.After.Result, change.After.Value).Span())
 		}
 		if len(changed.blames) == 0 {
 			changed.reason = ""
@@ -99,7 +104,8 @@ func (c *comparison) classify(change Change) item {
 
 // enclosing returns the table that holds a value, or nil.
 func enclosing(result *merge.Result, value *merge.Value) *merge.Value {
-	if key := value.Key(); len(key) > 1 {
+	key := value.Key()
+	if len(key) > 1 {
 		return result.Config.Get(key[:len(key)-1]...)
 	}
 	return nil
@@ -109,15 +115,18 @@ func (c *comparison) setting(change Change) item {
 	stateOf := func(setting Setting) state {
 		return state{c.printer.Value(change.Key, setting.Data), setting.Data != nil && len(setting.Value.Writes()) == 0}
 	}
-	changed := item{kind: valueChanged, name: c.nameOf(change.Key), key: c.printer.Text(change.Key.String()), before: stateOf(change.Before), after: stateOf(change.After)}
+	changed := item{
+		kind: valueChanged, name: c.nameOf(change.Key), key: c.printer.Text(change.Key.String()),
+		before: stateOf(change.Before), after: stateOf(change.After),
+	}
 	changed.masked = tomldoc.Equal(changed.before.data, changed.after.data)
 	return changed
 }
 
 // addIdleEdits lists the new lines that the daemon does not use, or that say what was so already.
-func (c *comparison) addIdleEdits(settings []Change) {
+func (c *comparison) addIdleEdits(changes []Change) {
 	unchanged := map[string]bool{}
-	for _, change := range settings {
+	for _, change := range changes {
 		unchanged[change.Key.String()] = change.isNone()
 	}
 	// A migration spells out defaults on purpose, to keep them.
@@ -128,8 +137,12 @@ func (c *comparison) addIdleEdits(settings []Change) {
 			continue
 		}
 		key, _ := keys.NewestForm(write.Moved, write.Data)
-		idle := item{kind: editIdle, name: c.printer.Text(keys.Short(write.Key)), key: c.printer.Text(key.String()), after: state{data: c.printer.Value(write.Key, write.Data)}}
-		switch meaning := meaningOf(write); {
+		idle := item{
+			kind: editIdle, name: c.printer.Text(keys.Short(write.Key)), key: c.printer.Text(key.String()),
+			after: state{data: c.printer.Value(write.Key, write.Data)},
+		}
+		meaning := meaningOf(write)
+		switch {
 		case write.Fate != merge.InEffect && !c.isWritten.live[meaning] && !c.wasWritten.idle[meaning]:
 			c.add(idle.blamed(write))
 		case write.Fate == merge.InEffect && unchanged[key.String()] && !migrates && !c.wasWritten.live[meaning]:

@@ -1,0 +1,80 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/secret"
+	"ctrdlint/internal/settings"
+	"ctrdlint/lint"
+)
+
+// takesPart is what a finding says of the other lines that make its text.
+const takesPart = "this line takes part"
+
+// accepts reports whether an entry has seen all that a finding says. Entries that name no
+// releases come from before those were stored, and accept any loss, release and outcome.
+func (b *baseline) accepts(entry settings.Accepted, finding lint.Finding) bool {
+	worst, _ := lint.ParseSeverity(entry.Severity)
+	if entry.Count == 0 || finding.Severity > worst {
+		return false
+	}
+	if len(entry.Lines) == 0 {
+		return len(entry.Targets) == 0 || isSubset(finding.Targets, entry.Targets)
+	}
+	seen := b.describe(finding)
+	return settings.WorseOutcome(entry.Outcome, seen.Outcome) == entry.Outcome &&
+		isSubset(seen.Lines, entry.Lines) &&
+		isSubset(seen.Lost, entry.Lost) &&
+		(len(entry.Targets) == 0 || isSubset(seen.Targets, entry.Targets))
+}
+
+// isSubset reports whether all names are in a sorted list.
+func isSubset(names, sorted []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		_, listed := slices.BinarySearch(sorted, name)
+		return !listed
+	})
+}
+
+// describe returns the entry that accepts just one finding.
+func (b *baseline) describe(finding lint.Finding) settings.Accepted {
+	id := b.identify(finding)
+	entry := settings.Accepted{
+		Rule: id.Rule, File: id.File, Subject: id.Subject, Severity: finding.Severity.String(), Count: 1,
+	}
+	if finding.Outcome != lint.OK {
+		entry.Outcome = finding.Outcome.String()
+	}
+	for _, number := range finding.Releases {
+		entry.Lines = append(entry.Lines, lineOf(number))
+	}
+	for _, related := range finding.Related {
+		if related.Lost != "" {
+			entry.Lost = append(entry.Lost, storable(related.Lost))
+		}
+	}
+	// Other targets are named after the path that was typed, which differs from run to run.
+	entry.Targets = slices.DeleteFunc(slices.Clone(finding.Targets), func(name string) bool {
+		declared, _, _ := strings.Cut(name, "#")
+		return !b.declared[name] && !b.declared[declared]
+	})
+	return entry
+}
+
+// lineOf returns "1.7" for "1.7.27".
+func lineOf(number string) string { return number[:strings.LastIndexByte(number, '.')] }
+
+// storable returns a name as a file that is committed may hold it.
+func storable(name string) string { return secret.Text(strings.ToValidUTF8(name, "?")) }
+
+// joined returns the entry that accepts what either of two does.
+func joined(a, b settings.Accepted) settings.Accepted {
+	union := func(x, y []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(x, y)))) }
+	first, _ := lint.ParseSeverity(a.Severity)
+	second, _ := lint.ParseSeverity(b.Severity)
+	b.Severity, b.Count = max(first, second).String(), max(a.Count, b.Count)
+	b.Outcome = settings.WorseOutcome(a.Outcome, b.Outcome)
+	b.Targets, b.Lines, b.Lost = union(a.Targets, b.Targets), union(a.Lines, b.Lines), union(a.Lost, b.Lost)
+	return b
+}

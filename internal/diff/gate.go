@@ -1,0 +1,138 @@
+package diff
+
+import (
+	"bytes"
+	"slices"
+
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/target"
+	"ctrdlint/lint"
+	"ctrdlint/merge/source"
+)
+
+// KeepNew drops from a check the findings that the base has too, and anchors the others on changed
+// lines. It returns the number dropped. The check must have kept its results.
+func (b *Base) KeepNew(after *target.Set, checked *check.Result, options check.Options) int {
+	matches := matchTargets(b.Targets, after.Targets, nil)
+	before := b.check(matches, options)
+	earlier := replaysByNewName(matches, before.Replays)
+	edits := NewEdits(b.content)
+
+	// Of the check's own findings, kept are those that stay. Reported has them at their anchors, and more.
+	kept := Unseen(withoutUnchecked(checked.Loose), before.Loose)
+	reported := slices.Clone(kept)
+	for _, finding := range changedUnchecked(uncheckedIn(checked), uncheckedIn(before)) {
+		kept = append(kept, finding)
+		reported = append(reported, edits.anchorUnchecked(finding))
+	}
+	for i := range checked.Replays {
+		replay := &checked.Replays[i]
+		step := stepOf(earlier[replay.Target.Name], replay)
+		fresh := step.newAmong(replay.Findings, step.seen(false))
+		kept = append(kept, fresh...)
+		fresh = append(fresh, step.noLongerAccepted(checked, before)...)
+		fresh = append(fresh, checked.Admit(replay.Target.Scope, step.unimported())...)
+
+		culprit := edits.Culprit(replay)
+		if replay.Result.Partial && !slices.ContainsFunc(fresh, matters) && !culprit.IsZero() {
+			fresh = append(fresh, blindSpot(replay, culprit))
+		}
+		for _, finding := range fresh {
+			reported = append(reported, edits.Anchor(step.weigh(finding), culprit))
+		}
+	}
+	reported = append(reported, b.harmOnEarlierGuess(matches, after, options, edits)...)
+	reported = append(reported, b.unrecognised(matches, after, checked)...)
+	existing := max(0, len(checked.Findings)-len(lint.Fold(kept)))
+	checked.Findings = lint.Fold(reported)
+	return existing
+}
+
+func matters(finding lint.Finding) bool { return finding.Severity > lint.Note }
+
+// replaysByNewName groups the base's replays under the names that their targets have after the change.
+func replaysByNewName(matches []targetMatch, replays []check.Replay) map[string][]*check.Replay {
+	newNames := map[string]string{}
+	for _, match := range matches {
+		if match.before != nil && match.after != nil {
+			newNames[match.before.Name] = match.after.Name
+		}
+	}
+	grouped := map[string][]*check.Replay{}
+	for i, replay := range replays {
+		name := newNames[replay.Target.Name]
+		grouped[name] = append(grouped[name], &replays[i])
+	}
+	return grouped
+}
+
+// harmOnEarlierGuess returns the harm that a change does on the base's line, where no release is named and the
+// change makes another line suit the files better. The node may well have stayed where it was.
+func (b *Base) harmOnEarlierGuess(
+	matches []targetMatch, after *target.Set, options check.Options, edits *Edits,
+) []lint.Finding {
+	var moved []targetMatch
+	var targets []*target.Target
+	for _, match := range matches {
+		if match.movesGuess() {
+			match.after = match.after.On(match.before.Releases...)
+			moved, targets = append(moved, match), append(targets, match.after)
+		}
+	}
+	if len(moved) == 0 {
+		return nil
+	}
+	options.Watch, options.OtherLines = nil, false
+	checked, err := check.Run(after.Of(targets), options)
+	if err != nil { // That line imports a file that cannot be read, which `--containerd all` reports.
+		return nil
+	}
+	before := b.check(moved, options)
+	earlier := replaysByNewName(moved, before.Replays)
+	var findings []lint.Finding
+	for i := range checked.Replays {
+		replay := &checked.Replays[i]
+		step := stepOf(earlier[replay.Target.Name], replay)
+		harmful, _ := step.splitHarmful(slices.Concat(replay.Findings, step.noLongerAccepted(checked, before)))
+		for _, finding := range harmful {
+			finding.Help = joinNonEmpty("; ", finding.Help, "or, if the node is upgraded, name its release")
+			findings = append(findings, edits.Anchor(step.weigh(finding), edits.Culprit(replay)))
+		}
+	}
+	return findings
+}
+
+// unrecognised reports the root files that were targets on the base, and are so changed that discovery ignores them.
+func (b *Base) unrecognised(matches []targetMatch, after *target.Set, checked *check.Result) []lint.Finding {
+	var findings []lint.Finding
+	for _, match := range matches {
+		if match.after != nil {
+			continue
+		}
+		name, isStored := match.before.DiskPath(match.before.RootFile())
+		isSkipped := slices.ContainsFunc(after.Skipped, func(each target.Skipped) bool { return each.File == name })
+		if !isStored || !isSkipped || len(after.Scopes) == 0 || after.Scopes[0].Excludes(after.Workspace().Abs(name)) {
+			continue
+		}
+		file, err := after.Workspace().ReadInput(name)
+		if err != nil || bytes.Equal(file.Data, b.content(name)) {
+			continue
+		}
+		findings = append(findings, checked.Admit(after.Scopes[0], []lint.Finding{{
+			Rule: check.NotChecked.ID, Severity: lint.Warning, Span: file.Line(1),
+			Message: "this change was not checked: the file no longer reads like containerd's config",
+			Help:    "name it on the command line to see what containerd makes of it",
+		}})...)
+	}
+	return findings
+}
+
+// blindSpot is the finding for a change to a node of which a file does not load, so that most rules did not run.
+func blindSpot(replay *check.Replay, change source.Span) lint.Finding {
+	return lint.Finding{
+		Rule: check.NotChecked.ID, Severity: lint.Warning, Span: change,
+		Releases: []string{replay.Release.String()}, Targets: []string{replay.Target.Name},
+		Message: "this change was not checked, because a file of the node does not load, here or on the base",
+		Help:    "run `ctrdlint check` without --base, and fix that file first",
+	}
+}
