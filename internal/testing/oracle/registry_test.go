@@ -126,8 +126,8 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		body = r.manifest
 		w.Header().Set("Content-Type", manifestType)
 	}
-	// An API lies under exactly one /v2, and docker.io is a website.
-	isAPI := strings.Count(prefix+"/", "/v2/") == 1 && request.Host != "docker.io"
+	// An API lies under some path with one /v2 at most, and docker.io is a website.
+	isAPI := prefix != "" && strings.Count(prefix+"/", "/v2/") <= 1 && request.Host != "docker.io"
 	switch {
 	case repository == absentImage && !hasAuth:
 		w.Header().Set("WWW-Authenticate", `Basic realm="oracle"`)
