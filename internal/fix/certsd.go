@@ -122,8 +122,10 @@ func (in *inlineRegistries) note(write *merge.Write, key merge.Key) bool {
 		if items, _ := write.Data.([]any); counts && (rest != "" || in.endpoints[host] == nil) {
 			in.endpoints[host] = textsOf(items)
 		}
-	case key[3] == "configs" && slices.Contains([]string{"tls", "tls.ca_file", "tls.cert_file", "tls.key_file",
-		"tls.insecure_skip_verify"}, rest):
+	case key[3] == "configs" && slices.Contains([]string{
+		"tls", "tls.ca_file", "tls.cert_file", "tls.key_file",
+		"tls.insecure_skip_verify",
+	}, rest):
 		if counts && !tomldoc.IsZero(write.Data) {
 			in.tls[host] = withEntry(in.tls[host], key.Last(), write.Data)
 		} else if counts {

@@ -62,8 +62,10 @@ func followSystemdCgroup(f *fixer) bool {
 
 // useRuntimeOptions turns the keys of the old v1 runtime into the runc options that do the same.
 func useRuntimeOptions(f *fixer) bool {
-	options := map[string]string{"systemd_cgroup": "SystemdCgroup", "no_pivot": "NoPivotRoot",
-		"runtime_engine": "BinaryName", "runtime_root": "Root"}
+	options := map[string]string{
+		"systemd_cgroup": "SystemdCgroup", "no_pivot": "NoPivotRoot",
+		"runtime_engine": "BinaryName", "runtime_root": "Root",
+	}
 	summary := ""
 	for _, write := range f.writes() {
 		option := options[write.Moved.Last()]

@@ -193,8 +193,8 @@ func (w *Workspace) Glob(pattern, dir, top string) ([]string, error) {
 // scanBuffers are reused, since most files of a repository are read only to be passed by.
 var scanBuffers = sync.Pool{New: func() any { return new([nodefs.MaxFileSize]byte) }}
 
-// Mentions reports whether a regular file names containerd within the size that a check reads.
-func (w *Workspace) Mentions(file string) bool {
+// MayConfigure is sniff.MayConfigure for as much of a regular file as a check would read.
+func (w *Workspace) MayConfigure(file string) bool {
 	info, err := w.Lstat(file)
 	if err != nil || !info.Mode().IsRegular() {
 		return false
@@ -207,5 +207,5 @@ func (w *Workspace) Mentions(file string) bool {
 	buffer, _ := scanBuffers.Get().(*[nodefs.MaxFileSize]byte)
 	defer scanBuffers.Put(buffer)
 	count, _ := io.ReadFull(opened, buffer[:])
-	return sniff.Mentions(buffer[:count])
+	return sniff.MayConfigure(buffer[:count])
 }

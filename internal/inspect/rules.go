@@ -36,10 +36,9 @@ func Rule(rule *lint.Rule) string {
 // Reference returns the entries of all rules as the Markdown of docs/rules.md.
 func Reference(rules []*lint.Rule) string {
 	var out strings.Builder
-	out.WriteString("# Rules\n\n`ctrdlint rules ID` prints an entry, " +
-		"and `go test ./internal/cli -run TestDocs -update` writes this page from them.\n" +
-		"The severity is a rule's usual one; its entry says when it is another.\n\n| Rule | Severity | Finds " +
-		"|\n|---|---|---|\n")
+	out.WriteString("# Rules\n\n`ctrdlint rules ID` prints any of these entries.\n" +
+		"The severity is a rule's usual one; its entry says when it is another.\n\n" +
+		"| Rule | Severity | Finds |\n|---|---|---|\n")
 	for _, rule := range byID(rules) {
 		fmt.Fprintf(&out, "| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
 	}

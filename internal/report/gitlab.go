@@ -23,12 +23,13 @@ type codeQualityIssue struct {
 
 // gitlab writes a Code Quality report.
 func (p *printer) gitlab(w io.Writer) error {
-	issues := make([]codeQualityIssue, len(p.Findings))
+	issues := make([]codeQualityIssue, 0, len(p.Findings)+1)
 	for i, fingerprint := range p.fingerprints() {
-		finding, issue := &p.Findings[i], &issues[i]
+		finding, issue := &p.Findings[i], codeQualityIssue{}
 		issue.Description = show.Terminal(strings.TrimSuffix(p.headline(finding)+"; "+finding.Help, "; "))
 		issue.CheckName, issue.Fingerprint, issue.Severity = finding.Rule, fingerprint, gitlabSeverity(finding)
 		issue.Location.Path, issue.Location.Lines.Begin = fileName(finding.Span), finding.Span.Line()
+		issues = append(issues, issue)
 	}
 	// The format has no summary, so an entry has to say that the findings are not the whole answer.
 	if p.isPartial() && len(p.Targets) > 0 {

@@ -77,8 +77,8 @@ func listed[T any](items []T, verb string, spell func(T) string) []string {
 
 func (p *printer) checked() string {
 	if len(p.nodes) == 0 {
-return "no node could be checked"
-}
+		return "no node could be checked"
+	}
 	if len(p.nodes) == 1 {
 		return "checked " + p.nodes[0].String()
 	}

@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -13,8 +14,7 @@ import (
 
 // Mentions reports whether a text names containerd, in any usual letter case, or a distribution's way to configure it.
 func Mentions(data []byte) bool {
-	return slices.ContainsFunc([]string{"tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", `template "base"`, ".NodeConfig."},
-		func(word string) bool { return bytes.Contains(data, []byte(word)) })
+	return holdsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", `template "base"`, ".NodeConfig.")
 }
 
 // IsOpaque reports whether a file's name says that it is prose, data or a binary, and makes no config.
@@ -61,31 +61,46 @@ func Maker(file *source.File) source.Span {
 }
 
 var pinPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:containerd[_-]?(?:version|ver|release)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
-		`containerd/releases/download/|\bcontainerd(?:\.io)?[=-])v?([12]\.\d+\.\d+|[12]\.\d+\b)`)
+	return regexp.MustCompile(`(?i)^(?:containerd[_-]?(?:version|ver|release)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
+		`containerd/releases/download/|containerd(?:\.io)?[=-])v?([12]\.\d+\.\d+|[12]\.\d+\b)`)
 })
 
 // Pins returns the places at which a file names a containerd release: a version variable, a download or a package.
 func Pins(file *source.File) []source.Span {
+	const before, after = 200, 80 // How much of a line is looked at around the word.
 	var pins []source.Span
-	offset := 0
-	for line := range bytes.Lines(file.Data) {
-		start := offset
-		offset += len(line)
-		if !Mentions(line) || !bytes.Contains(line, []byte("1.")) && !bytes.Contains(line, []byte("2.")) {
-			continue
-		}
-		match := pinPattern().FindSubmatchIndex(line)
-		if match == nil {
-			continue
-		}
-		// A comment pins nothing, and neither does a bound such as min_containerd_version.
-		before := strings.ToLower(string(line[:match[0]]))
-		if !strings.Contains(before, "#") && !strings.Contains(before, "min") && !strings.Contains(before, "max") {
-			pins = append(pins, source.Span{File: file, Start: start + match[2], End: start + match[3]})
+	for _, word := range []string{"tainerd", "TAINERD"} {
+		for at := range occurrences(file.Data, word) {
+			start := max(0, at-before)
+			start += bytes.LastIndexByte(file.Data[start:at], '\n') + 1
+			line, _, _ := bytes.Cut(file.Data[at-min(at, len("con")):min(at+after, len(file.Data))], []byte("\n"))
+			match := pinPattern().FindSubmatchIndex(line)
+			// A comment pins nothing, and neither does a bound such as min_containerd_version.
+			if match == nil || notPinPattern().Match(file.Data[start:at]) {
+				continue
+			}
+			offset := at - min(at, len("con"))
+			pins = append(pins, source.Span{File: file, Start: offset + match[2], End: offset + match[3]})
 		}
 	}
+	slices.SortFunc(pins, func(a, b source.Span) int { return a.Start - b.Start })
 	return pins
+}
+
+var notPinPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)#|(?:^|[^a-z])(?:min|max)(?:imum)?(?:[^a-z]|con$)`)
+})
+
+// occurrences yields the offset of each occurrence of a word.
+func occurrences(data []byte, word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(word) {
+			next := bytes.Index(data[at:], []byte(word))
+			if at += next; next < 0 || !yield(at) {
+				return
+			}
+		}
+	}
 }
 
 // IsOtherKind reports whether a file whose name does not end in .toml is plainly not TOML either.
@@ -102,4 +117,19 @@ func IsOtherKind(file *source.File) bool {
 func IsTelling(file string) bool {
 	name := path.Base(file)
 	return Mentions([]byte(file)) || path.Ext(name) == ".part" || name == "registries.yaml" || strings.HasPrefix(name, "k0sctl.y")
+}
+
+// MayConfigure reports whether a text is worth offering to the readers. A long one that only
+// names containerd in passing is a generated list, such as an image's bill of materials.
+func MayConfigure(data []byte) bool {
+	const long = 16 << 10
+	isData := len(data) > long && (data[0] == '{' || data[0] == '[') || len(data) > 16*long
+	if !isData {
+		return Mentions(data)
+	}
+	return holdsAny(data, "etc/containerd", "io.containerd.", "containerd config", "containerd_version", "CONTAINERD_VERSION")
+}
+
+func holdsAny(data []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
 }

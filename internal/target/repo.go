@@ -91,7 +91,7 @@ func (r *repository) mentions(dir string, declared pathSet) []*source.File {
 			if sniff.IsOpaque(name) || isOwnFile(name) || asideReason(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
 				return true
 			}
-			if sniff.IsTelling(paths[i]) || r.ws.Mentions(file) {
+			if sniff.IsTelling(paths[i]) || r.ws.MayConfigure(file) {
 				files[i] = r.Read(paths[i])
 			}
 			return true

@@ -116,8 +116,10 @@ func (r *Report) Text(color bool) string {
 	}
 	const widest = 60
 	for _, d := range r.Differences {
-		rows = append(rows, []string{d.short, show.Cut(cmp.Or(d.Files, "not set"), widest),
-			show.Cut(cmp.Or(d.Loaded, "not set"), widest), spellPlace(d.Place)})
+		rows = append(rows, []string{
+			d.short, show.Cut(cmp.Or(d.Files, "not set"), widest),
+			show.Cut(cmp.Or(d.Loaded, "not set"), widest), spellPlace(d.Place),
+		})
 	}
 	for _, entry := range r.NotCompared {
 		unshown = append(unshown, entry.short)
@@ -129,8 +131,12 @@ func (r *Report) Text(color bool) string {
 		}
 		lines = append(lines, "")
 	}
-	facts := [][]string{{"handlers:", strings.Join(loaded, ", ")}, {"cannot show:", r.CannotShow},
-		{"not compared:", show.List(unshown)}, {"next:", r.Next}}
+	facts := [][]string{
+		{"handlers:", strings.Join(loaded, ", ")},
+		{"cannot show:", r.CannotShow},
+		{"not compared:", show.List(unshown)},
+		{"next:", r.Next},
+	}
 	facts = slices.DeleteFunc(facts, func(fact []string) bool { return fact[1] == "" })
 	return strings.Join(append(lines, show.Columns(facts)...), "\n") + "\n"
 }

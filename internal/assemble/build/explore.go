@@ -125,7 +125,7 @@ func (e *explorer) try(answers, more map[string]int) *Node {
 	}
 	e.tried[id] = true
 	node := Replay(e.main.Repo, e.main.plan, e.main.Inputs, &Choices{changed: changed})
-	e.work += int(node.Work)
+	e.work += node.Work
 	hash := node.hash()
 	if e.byHash[hash] == nil {
 		e.byHash[hash] = e.describe(node)

@@ -88,7 +88,7 @@ func programVersion(program io.Reader) string {
 
 // linkedVersion reads containerd's own -X flag, or the one with which k0s names the copy that it bundles.
 func linkedVersion(flags string) string {
-	for _, flag := range strings.Fields(flags) {
+	for flag := range strings.FieldsSeq(flags) {
 		name, value, _ := strings.Cut(strings.TrimPrefix(strings.Trim(flag, `'"`), "-X="), "=")
 		isOwn := strings.Contains(name, "/containerd/") && strings.HasSuffix(name, "/version.Version")
 		if isOwn || strings.HasSuffix(name, "/build.ContainerdVersion") {

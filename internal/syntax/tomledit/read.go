@@ -97,8 +97,10 @@ func readStatement(text string, statement tomldoc.Statement) *entry {
 		e.equals = text[last.End:statement.Node.Span.Start]
 		return e
 	}
-	e := &entry{kind: section, key: statement.Key, opening: text[statement.Span.Start:first.Start],
-		closing: text[last.End:statement.Span.End]}
+	e := &entry{
+		kind: section, key: statement.Key, opening: text[statement.Span.Start:first.Start],
+		closing: text[last.End:statement.Span.End],
+	}
 	if strings.HasPrefix(e.opening, "[[") {
 		e.kind = itemSection
 	}

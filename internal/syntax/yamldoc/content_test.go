@@ -62,11 +62,11 @@ func TestBinaryIsDecoded(t *testing.T) {
 
 func TestMembersInOrder(t *testing.T) {
 	document, _ := One(file("z: 1\nb: 2\nz: 3\n<<: {m: 4, b: 5}\n"))
-	got := ""
+	var members []string
 	for _, member := range document.MembersInOrder() {
-		got += member.Name() + member.Text()
+		members = append(members, member.Name()+member.Text())
 	}
-	if got != "m4b2z3" {
+	if got := strings.Join(members, ""); got != "m4b2z3" {
 		t.Errorf("got %s", got)
 	}
 }
