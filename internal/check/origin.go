@@ -39,6 +39,9 @@ func (v Variant) atOrigin(finding lint.Finding) (lint.Finding, bool) {
 		related = append(related, lint.Related{Span: other, Message: "this line takes part"})
 	}
 	for _, each := range finding.Related {
+		if !each.Span.IsZero() && each.Span.File.Assumed {
+continue
+}
 		place, _ := placesOf(each.Span, false)
 		if own.IsZero() && !place.IsZero() {
 			own, finding.Label = place, each.Message

@@ -30,7 +30,7 @@ func hasEscapes(inside string) bool { return containsAny(inside, `\"`, `\n`) }
 // Spaces stand in for the backslashes, so that every byte keeps its place.
 func findEscaped(found Ranges, inside string, offset int) Ranges {
 	unescaped := []byte(inside)
-	for at := 0; at < len(inside); at++ {
+	for at := range len(inside) {
 		if inside[at] != '\\' {
 			continue
 		}

@@ -116,7 +116,8 @@ func IsOtherKind(file *source.File) bool {
 // IsTelling reports whether a file's path alone says that it may bear on containerd's config.
 func IsTelling(file string) bool {
 	name := path.Base(file)
-	return Mentions([]byte(file)) || path.Ext(name) == ".part" || name == "registries.yaml" || strings.HasPrefix(name, "k0sctl.y")
+	return Mentions([]byte(file)) && path.Ext(name) != ".json" ||
+path.Ext(name) == ".part" || name == "registries.yaml" || strings.HasPrefix(name, "k0sctl.y")
 }
 
 // MayConfigure reports whether a text is worth offering to the readers. A long one that only

@@ -205,8 +205,7 @@ func (d *discovery) takeWithTop(c candidate) bool {
 	if d.top.form == configFolder {
 		return nodefs.MayHoldDropIns(first) || path.Dir(c.path) == d.dir && d.skipNeighbour(c)
 	}
-	isSystems := slices.Contains([]string{"etc", "home", "lib", "opt", "root", "run", "srv", "tmp", "usr", "var"}, first)
-	return isSystems && path.Dir(c.path) != path.Dir(d.top.mainPath()) && !isTemplateName(c.path)
+	return isInSystemDir(first) && path.Dir(c.path) != path.Dir(d.top.mainPath()) && !isTemplateName(c.path)
 }
 
 // takeNeighbour leaves the other files in a root file's folder to that node, whose check reports those that nothing imports.

@@ -118,7 +118,7 @@ func formOfFile(file string) form {
 	switch {
 	case path.Base(file) == hostsFile:
 		return registryHosts
-	case nodefs.IsDropInDir(path.Dir(file)) && path.Ext(file) == ".toml" && path.Base(file) != rootName:
+	case candidate{path: file}.isDropIn() && path.Base(file) != rootName:
 		return fragments
 	default:
 		return oneFile

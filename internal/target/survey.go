@@ -271,19 +271,30 @@ func nothingIn(dir string, skipped []Skipped) error {
 	return fmt.Errorf("%w in %q%s; name a file, or declare a target in %s", errNoConfig, dir, details.String(), settings.FileName)
 }
 
-// earlierNodeOf returns the base's target whose root file lay beside some drop-ins or hosts files and is gone, or nil.
+// earlierNodeOf returns the base's target that has lost its root file and to which a place belongs, or nil.
 func (l *loader) earlierNodeOf(at place, places []place) *Target {
-	if l.options.Base == nil || at.form != fragments && at.form != registryHosts {
+	if l.options.Base == nil || at.form == rootFS || at.form == configFolder {
 		return nil
 	}
 	for _, earlier := range l.options.Base.Targets {
 		root := earlier.at.mainPath()
 		remains := slices.ContainsFunc(places, func(other place) bool { return other.mainPath() == root })
-		if path.Base(root) == rootName && path.Dir(root) == path.Dir(at.path) && !remains {
+		if earlier.at.path == "" || path.Base(root) != rootName || remains { // A template has no place.
+			continue
+		}
+		liesBeside := at.form != oneFile && path.Dir(root) == path.Dir(at.path)
+		inside, isBelow := nodefs.Below(earlier.at.path, at.path)
+		if liesBeside || earlier.at.form == rootFS && isBelow && isInSystemDir(inside) {
 			return earlier
 		}
 	}
 	return nil
+}
+
+// isInSystemDir reports whether a relative path starts with a folder that a root file system has.
+func isInSystemDir(inside string) bool {
+	first, _, _ := strings.Cut(inside, "/")
+	return slices.Contains([]string{"etc", "home", "lib", "opt", "root", "run", "srv", "tmp", "usr", "var"}, first)
 }
 
 // firstFile returns the file that stands for a place in a report, or nil.
