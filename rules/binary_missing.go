@@ -34,8 +34,10 @@ options = { BinaryName = "/usr/bin/crun" }`,
 			if !pass.Target.Complete {
 				continue
 			}
-			for _, program := range []*merge.Value{runtime.Table.Get("runtime_path"), runtime.Table.Get("runtime_type"),
-				runtime.Table.Get("options", "BinaryName")} {
+			for _, program := range []*merge.Value{
+				runtime.Table.Get("runtime_path"), runtime.Table.Get("runtime_type"),
+				runtime.Table.Get("options", "BinaryName"),
+			} {
 				if name := program.Text(); path.IsAbs(name) && !treeOf(pass).Exists(name) && !pass.Target.Provides(name) {
 					reportPods(pass, atHandler, about(pass, program, "does not exist, so the pods of that runtime fail",
 						"install it, or list it as `provided` in .ctrdlint.toml"))

@@ -46,7 +46,7 @@ config_path = "/etc/containerd/certs.d"`,
 			}
 			if mirrors := settingsOf(pass).Registry().Get("mirrors"); len(mirrors.Members()) > 0 {
 				finding.Related = append(finding.Related, see(mirrors.Span(), "inline mirrors")...)
-				finding.Help = finding.Help + ", and move the inline mirrors there"
+				finding.Help += ", and move the inline mirrors there"
 			}
 			reported = true
 			pass.Report(finding)

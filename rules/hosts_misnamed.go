@@ -75,8 +75,10 @@ func checkFileNames(pass *lint.Pass, folder *registry.Folder) {
 				Message: "no pull reads a hosts.toml this deep: a registry's folder has no scheme and no repository path",
 				Span:    topOf(pass, below+"/hosts.toml"), Help: "move it to REGISTRY/hosts.toml",
 			})
-		case path.Ext(lower) == ".toml" || slices.Contains([]string{"hosts", "hosts.tml", "hosts.yaml", "hosts.yml",
-			"hosts.conf", "hosts.toml.txt"}, lower):
+		case path.Ext(lower) == ".toml" || slices.Contains([]string{
+			"hosts", "hosts.tml", "hosts.yaml", "hosts.yml",
+			"hosts.conf", "hosts.toml.txt",
+		}, lower):
 			pass.Report(lint.Finding{
 				Message: "no pull reads a file named " + name, Span: topOf(pass, below), Help: "rename it to hosts.toml",
 			})

@@ -52,8 +52,10 @@ runtime_type = "io.containerd.runc.v2"`,
 
 // isNearRunc leaves out the real shims whose names are as near as a typo, such as crun and runsc.
 func isNearRunc(kind string) bool {
-	meant, _ := suggest.Closest(kind, []string{profile.RuncType, "io.containerd.runtime.v2.runc",
-		"io.containerd.runtime.v2.linux", "io.containerd.runtime.v2.task"})
+	meant, _ := suggest.Closest(kind, []string{
+		profile.RuncType, "io.containerd.runtime.v2.runc",
+		"io.containerd.runtime.v2.linux", "io.containerd.runtime.v2.task",
+	})
 	parts := strings.Split(strings.ToLower(kind), ".")
 	return meant != "" && (parts[len(parts)-2] == "runc" || parts[len(parts)-2] == "v2")
 }

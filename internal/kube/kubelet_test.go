@@ -98,8 +98,10 @@ func TestAPipeIsNotOpened(t *testing.T) {
 }
 
 func TestParseMinor(t *testing.T) {
-	for text, want := range map[string]Minor{"1.34": 34, "v1.29.3": 29, "1.33.4+k3s1": 33, "1.30-eks": 30, "34": 0,
-		"2.1": 0, "1.x": 0, "latest": 0} {
+	for text, want := range map[string]Minor{
+		"1.34": 34, "v1.29.3": 29, "1.33.4+k3s1": 33, "1.30-eks": 30, "34": 0,
+		"2.1": 0, "1.x": 0, "latest": 0,
+	} {
 		if got, err := ParseMinor(text); got != want || (err == nil) != (want != 0) {
 			t.Errorf("%s: got %d, %v", text, got, err)
 		}

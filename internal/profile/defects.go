@@ -53,10 +53,14 @@ func Defects() []Defect {
 			"with no unpack_config, on a kernel with erofs and without a recent mkfs.erofs, CRI does not start",
 			upstream + "commit/ccc3bd7b9",
 		},
-		{"stream-keys-dropped", DropsStreamKeys, "2.0.1", "migration drops the streaming server's settings",
-			upstream + "commit/be5eda069"},
-		{"hosts-without-host-table", NeedsHostTable, "1.7.32", "a hosts.toml with no host table is dropped",
-			upstream + "commit/24007441d"},
+		{
+			"stream-keys-dropped", DropsStreamKeys, "2.0.1", "migration drops the streaming server's settings",
+			upstream + "commit/be5eda069",
+		},
+		{
+			"hosts-without-host-table", NeedsHostTable, "1.7.32", "a hosts.toml with no host table is dropped",
+			upstream + "commit/24007441d",
+		},
 		{
 			"config-path-list", PullsThroughTransfer, "",
 			"transfer pull takes a config_path with colons for one directory",

@@ -152,8 +152,10 @@ func (p *Puller) pathFaults(folder *Folder, name *tomldoc.Node, kinds ...string)
 	if file.Problem == "" || tomldoc.IsUnknown(name.Span) {
 		return nil
 	}
-	fault := Fault{Span: name.Span, Subject: written, Problem: nodePath + " " + file.Problem,
-		Help: "name a file in PEM form"}
+	fault := Fault{
+		Span: name.Span, Subject: written, Problem: nodePath + " " + file.Problem,
+		Help: "name a file in PEM form",
+	}
 	switch meant := p.pathMeant(folder, written); {
 	case written == "":
 		fault.Problem, fault.Help = "an empty path names the registry's folder", "leave it out"

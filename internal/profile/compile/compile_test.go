@@ -32,8 +32,10 @@ func TestEveryPatchHasTheSchemaOfItsFiles(t *testing.T) {
 }
 
 func TestBadDataIsNamed(t *testing.T) {
-	_, err := compile(fstest.MapFS{"hidden.toml": {}, "2.4.2/patches.toml": {},
-		"2.4.2/defaults.toml": {Data: []byte("[open")}})
+	_, err := compile(fstest.MapFS{
+		"hidden.toml": {}, "2.4.2/patches.toml": {},
+		"2.4.2/defaults.toml": {Data: []byte("[open")},
+	})
 	if err == nil || !strings.HasPrefix(err.Error(), "2.4.2/defaults.toml: ") {
 		t.Errorf("got %v", err)
 	}

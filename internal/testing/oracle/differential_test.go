@@ -147,7 +147,8 @@ func TestDifferential(t *testing.T) {
 }
 
 func (j judge) changeOne(seed uint64, files fstest.MapFS, result *merge.Result, before fixture.Flat) (tried bool,
-	problem string) {
+	problem string,
+) {
 	candidates := slices.DeleteFunc(slices.Clone(result.Writes), func(write *merge.Write) bool {
 		return otherValue(write) == nil
 	})

@@ -46,8 +46,10 @@ var slots = sync.OnceValue(func() (all []slot) {
 	for _, line := range slices.Backward(release.Lines()) {
 		visit(nil, profile.Of(line).Root, profile.Of(line))
 	}
-	return append(all, slot{tomldoc.Key{"plugins", "io.containerd.example.v1.absent", "size"},
-		&profile.Field{Kind: profile.Int}})
+	return append(all, slot{
+		tomldoc.Key{"plugins", "io.containerd.example.v1.absent", "size"},
+		&profile.Field{Kind: profile.Int},
+	})
 })
 
 type generator struct {
@@ -75,15 +77,19 @@ func generate(seed uint64, version int, lacks []string) tree {
 		[]string{"conf.d/*.toml"}, []string{"conf.d/*", "conf.d/*.toml", "conf.d/*"})}
 	files := tree{root}
 	for _, name := range g.Perm(4)[:g.IntN(4)] {
-		files = append(files, file{path: []string{"conf.d/10-a.toml", "conf.d/2-b.toml", "conf.d/Z.toml",
-			"conf.d/z.conf"}[name]})
+		files = append(files, file{path: []string{
+			"conf.d/10-a.toml", "conf.d/2-b.toml", "conf.d/Z.toml",
+			"conf.d/z.conf",
+		}[name]})
 	}
 	if g.oneIn(4) {
 		parent := &files[g.IntN(len(files))]
 		parent.imports = append(parent.imports,
 			pick(g, "/etc/containerd/nested/c.toml", "/etc/containerd/*/c.toml", "/etc/containerd/conf.d/../nested/*"))
-		files = append(files, file{path: "nested/c.toml",
-			imports: pick(g, nil, []string{"../config.toml"}, []string{"c.toml", "../conf.d/*.conf"})})
+		files = append(files, file{
+			path:    "nested/c.toml",
+			imports: pick(g, nil, []string{"../config.toml"}, []string{"c.toml", "../conf.d/*.conf"}),
+		})
 	}
 	for i := range files {
 		files[i].version = usual
@@ -191,8 +197,10 @@ func (g *generator) value(chosen slot) any {
 	case name == "runtime_type" && !zero:
 		return pick(g, profile.RuncType, "io.containerd.kata.v2")
 	case name == "disabled_plugins" || name == "required_plugins" && len(chosen.key) == 1:
-		plugins := []any{keys.CRI, keys.Images, keys.Runtime, keys.ShimManager, keys.Task, keys.GRPC,
-			keys.RenamedPlugins[0].Old, keys.RenamedPlugins[0].New, "cri"}
+		plugins := []any{
+			keys.CRI, keys.Images, keys.Runtime, keys.ShimManager, keys.Task, keys.GRPC,
+			keys.RenamedPlugins[0].Old, keys.RenamedPlugins[0].New, "cri",
+		}
 		return []any{pick(g, plugins...), pick(g, plugins...)}[:min(number, 2)]
 	}
 	switch chosen.field.Kind {

@@ -37,8 +37,10 @@ func generateTrial(seed uint64, newest int, certificate, key string) oracle.Tria
 	m.write("etc/pki/both.pem", certificate+key)
 	m.write("etc/pki/garbage.crt", "garbage")
 
-	domains := []string{"docker.io", m.of("reg.test", "reg.test:5000"),
-		m.of("localhost", "localhost:5000", "127.0.0.1:5000", "other.test")}
+	domains := []string{
+		"docker.io", m.of("reg.test", "reg.test:5000"),
+		m.of("localhost", "localhost:5000", "127.0.0.1:5000", "other.test"),
+	}
 	m.addRegistries(domains)
 	m.addNetwork()
 	pods := m.addRuntimes()
@@ -50,11 +52,11 @@ func generateTrial(seed uint64, newest int, certificate, key string) oracle.Tria
 		pods[1].Device = "example.com/nic=first"
 	}
 
-	config := fmt.Sprintf("version = %d\n", m.version)
+	config := []string{fmt.Sprintf("version = %d\n", m.version)}
 	for _, header := range slices.Sorted(maps.Keys(m.tables)) {
-		config += header + "\n" + m.tables[header]
+		config = append(config, header+"\n", m.tables[header])
 	}
-	m.write("etc/containerd/config.toml", config)
+	m.write("etc/containerd/config.toml", strings.Join(config, ""))
 	return oracle.Trial{Files: m.files, Domains: domains, Pods: pods, Hosts: []string{
 		"localhost", "docker.io", "registry-1.docker.io", "registry.k8s.io", "reg.test", "other.test", "m1.test", "m2.test",
 		"m3.test",
@@ -158,13 +160,14 @@ func (m *trialMaker) addFolders(domains []string) {
 }
 
 func (m *trialMaker) hostsFile() string {
-	text := m.maybe(2, fmt.Sprintf("server = %q", m.address("reg.test")), `server = "https://registry-1.docker.io"`,
-		fmt.Sprintf("server = %q", m.address("other.test")), `server = "https://docker.io"`) + m.hostKeys()
+	var text strings.Builder
+	text.WriteString(m.maybe(2, fmt.Sprintf("server = %q", m.address("reg.test")), `server = "https://registry-1.docker.io"`,
+		fmt.Sprintf("server = %q", m.address("other.test")), `server = "https://docker.io"`) + m.hostKeys())
 	for _, mirror := range []string{"m1.test", "m2.test", "m3.test"}[:m.IntN(4)] {
-		text += fmt.Sprintf("[host.%q]\n", m.address(mirror)+m.of("", "", "", "/", "/v2", "/cache", "/v2/cache")) +
-			m.hostKeys()
+		fmt.Fprintf(&text, "[host.%q]\n", m.address(mirror)+m.of("", "", "", "/", "/v2", "/cache", "/v2/cache"))
+		text.WriteString(m.hostKeys())
 	}
-	return text + m.maybe(25, "[open", `dial_timeout = "soon"`, `header = "x"`)
+	return text.String() + m.maybe(25, "[open", `dial_timeout = "soon"`, `header = "x"`)
 }
 
 func (m *trialMaker) hostKeys() string {
