@@ -231,6 +231,7 @@ type repository struct {
 }
 
 func drawRepository(t *testing.T, r *rapid.T, base tree) repository {
+	t.Helper()
 	repo := repository{t: t, folder: rapid.SampledFrom([]string{"", "node"}).Draw(r, "folder")}
 	pins := [][]string{nil, {"1.7.27"}, {"2.0"}, {"2.2"}, {"2.3"}, {"1.7", "2.2"}}
 	repo.options.Releases = rapid.SampledFrom(pins).Draw(r, "releases")
