@@ -2,6 +2,7 @@
 package sniff
 
 import (
+	"path"
 	"strconv"
 	"strings"
 
@@ -87,12 +88,25 @@ func (o *Outline) meet(key tomldoc.Key, value string) {
 }
 
 // IsContainerds reports whether the file is containerd's. Where its names leave that open, its path decides.
-func (o Outline) IsContainerds(path string) bool {
+func (o Outline) IsContainerds(file string) bool {
 	if o.distinct || o.ours == 0 || o.others > 0 {
 		return o.distinct
 	}
-	return o.Version > 0 && o.ours > 1 || strings.Contains(strings.ToLower(path), "containerd")
+	return o.Version > 0 && o.ours > 1 || strings.Contains(strings.ToLower(file), "containerd")
 }
 
 // IsHosts reports whether the file has the names of a registry's hosts.toml.
 func (o Outline) IsHosts() bool { return o.hosts }
+
+// IsSnippet reports whether a loose file is meant to be added to a root file, and not to be one:
+// its path says so, or it has full plugin names without the `version` that a root file needs for them.
+func (o Outline) IsSnippet(file string) bool {
+	if o.HasImports {
+		return false
+	}
+	file = strings.ToLower(file)
+	stem, _, _ := strings.Cut(path.Base(file), ".")
+	isCalledSo := holdsAny([]byte(file), "snippet", "fragment", "drop-in", "dropin", "append")
+	isNamedAsRoot := stem == "containerd" || strings.HasPrefix(stem, "config") || strings.HasSuffix(stem, "config")
+	return isCalledSo || !isNamedAsRoot && o.Version == 0 && o.PluginVersion > 1
+}

@@ -144,20 +144,6 @@ func (c candidate) isDropIn() bool {
 	return path.Ext(c.path) == ".toml" && (nodefs.IsDropInDir(path.Dir(c.path)) || c.isNumbered())
 }
 
-// isSnippet reports whether a loose file is meant to be added to a root file, and not to be one:
-// its path says so, or it has full plugin names without the `version` that a root file needs for them.
-func (c candidate) isSnippet() bool {
-	stem, isTOML := strings.CutSuffix(strings.ToLower(path.Base(c.path)), ".toml")
-	if !isTOML || c.HasImports {
-		return false
-	}
-	isCalledSo := slices.ContainsFunc([]string{"snippet", "fragment", "drop-in", "dropin", "append"}, func(word string) bool {
-		return strings.Contains(strings.ToLower(c.inside), word)
-	})
-	isNamedAsRoot := stem == "containerd" || strings.HasPrefix(stem, "config") || strings.HasSuffix(stem, "config")
-	return isCalledSo || !isNamedAsRoot && c.Version == 0 && c.PluginVersion > 1
-}
-
 func (c candidate) isContainerds() bool { return c.IsContainerds(c.inside) }
 
 // takeAsFragments makes one target of a directory whose own TOML files are all that there is.
@@ -247,7 +233,8 @@ func (d *discovery) takeConfig(c candidate) bool {
 func (d *discovery) takeImporter(c candidate) bool { return c.HasImports && d.takeFile(c) }
 
 func (d *discovery) takeFile(c candidate) bool {
-	if !c.isContainerds() || c.isDropIn() && path.Base(c.path) != rootName || c.isSnippet() {
+	if !c.isContainerds() || c.isDropIn() && path.Base(c.path) != rootName ||
+		path.Ext(c.path) == ".toml" && c.IsSnippet(c.inside) {
 		return false
 	}
 	if !d.skipTemplate(c) {

@@ -64,8 +64,9 @@ func TestDiscoveryIsTheSameInAndOutOfGit(t *testing.T) {
 			names = append(names, target.Name)
 		}
 		fixture.Equal(t, names, []string{
-			"hack/containerd.toml", "image", "mirrors/certs.d", "numbered", "profile/etc/containerd/conf.d",
-			"quoted/config.toml.j2", "role/keep.local.toml", "role/main.toml", "sysext/usr/share/containerd/config.toml",
+			"hack/containerd.toml", "image", "jinja/config.toml", "mirrors/certs.d", "numbered",
+			"profile/etc/containerd/conf.d", "role/keep.local.toml", "role/main.toml",
+			"sysext/usr/share/containerd/config.toml", "k3s/containerd/config.toml.tmpl", "quoted/config.toml.j2",
 		})
 		fixture.Equal(t, found.Skipped, []Skipped{
 			{"containerd-stargz-grpc/config.toml", "not recognised as containerd's"},
