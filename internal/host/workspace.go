@@ -218,7 +218,8 @@ func (w *Workspace) Submodules(top string) []string {
 	data, _ := w.content(path.Join(top, ".gitmodules"), nodefs.MaxFileSize)
 	for line := range strings.Lines(string(data)) {
 		name, value, _ := strings.Cut(line, "=")
-		if inside := strings.TrimSpace(value); strings.TrimSpace(name) == "path" && filepath.IsLocal(inside) && path.Clean(inside) != "." {
+		inside := path.Clean(strings.TrimSpace(value))
+		if strings.TrimSpace(name) == "path" && filepath.IsLocal(inside) && inside != "." {
 			dirs = append(dirs, path.Join(top, inside))
 		}
 	}

@@ -194,7 +194,8 @@ func (d *discovery) takeWithTop(c candidate) bool {
 	return isInSystemDir(first) && path.Dir(c.path) != path.Dir(d.top.mainPath()) && !isTemplateName(c.path)
 }
 
-// takeNeighbour leaves the other files in a root file's folder to that node, whose check reports those that nothing imports.
+// takeNeighbour leaves the other files in a root file's folder to that node, whose check reports
+// those that nothing imports.
 func (d *discovery) takeNeighbour(c candidate) bool {
 	for dir := path.Dir(c.path); len(dir) > len(d.dir); dir = path.Dir(dir) {
 		if d.rootDirs[dir] {
@@ -205,7 +206,8 @@ func (d *discovery) takeNeighbour(c candidate) bool {
 }
 
 func (d *discovery) skipNeighbour(c candidate) bool {
-	return !c.isContainerds() || d.skip(c, "lies beside the root file, which does not import it; name it to check it as a root file")
+	const reason = "lies beside the root file, which does not import it; name it to check it as a root file"
+	return !c.isContainerds() || d.skip(c, reason)
 }
 
 func (d *discovery) takeRootFS(c candidate) bool {

@@ -40,29 +40,6 @@ type Options struct {
 	Complete, ShowSecrets bool
 }
 
-// Set is the targets that some paths hold.
-type Set struct {
-	Targets   []*Target
-	Skipped   []Skipped
-	Unchecked []Unchecked
-	// Notices say which release stands in for a newer one.
-	Notices []string
-	// Assumptions say which targets were checked with a root file that the repository lacks.
-	Assumptions []string
-
-	// Scopes are the settings of the targets, each once.
-	Scopes []*Scope
-
-	ws      *host.Workspace
-	options Options
-}
-
-func (p *Set) notice(text string) {
-	if !slices.Contains(p.Notices, text) {
-		p.Notices = append(p.Notices, text)
-	}
-}
-
 // loader remembers what it has read, since targets share much.
 type loader struct {
 	*Set
@@ -221,47 +198,6 @@ func (l *loader) mayHoldMore(s *Scope, dir string) bool {
 	return l.ws.IsRepository(dir) || dir == l.ws.Dir() && err != nil
 }
 
-func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
-	for i := range targets {
-		declared := &targets[i]
-		isSource, err := l.loadDeclaredSource(s, declared)
-		if err == nil && !isSource {
-			err = l.add(s, declared, func(t *Target) (*nodefs.Stack, error) { return l.mountDeclared(s, declared, t) })
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// loadDeclaredSource reports whether a target's `path` is a template or a recipe, and if so adds each node that it makes.
-func (l *loader) loadDeclaredSource(s *Scope, declared *settings.Target) (bool, error) {
-	if declared.Path == "" || len(declared.Layers)+len(declared.Files)+len(declared.Without) > 0 ||
-		cmp.Or(declared.Distribution, s.Distribution) != "" && path.Ext(declared.Path) != ".yaml" {
-		return false, nil
-	}
-	file, mode, err := l.ws.LocateIn(s.Top, s.Abs(declared.Path))
-	if err != nil || !mode.IsRegular() {
-		return false, nil //nolint:nilerr // Mounting it says what is wrong.
-	}
-	at := place{path: file, isFile: true, repo: l.repositoryOf(s.Top, true)}
-	sources, err := l.sourcesIn(s, at, &declared.Node)
-	if err != nil {
-		return false, settings.ErrorAt(declared.At("path"), "path of target %q: %w", declared.Name, err)
-	}
-	for _, found := range sources {
-		part := *declared
-		if len(sources) > 1 {
-			part.Name += "#" + found.Plan.Part
-		}
-		if err := l.loadSource(s, &part, at.repo, found); err != nil {
-			return false, err
-		}
-	}
-	return len(sources) > 0, nil
-}
-
 func (l *loader) loadPlace(s *Scope, at place, name string) error {
 	target := &settings.Target{Name: name, Node: settings.Node{Config: at.config}}
 	return l.add(s, target, func(t *Target) (*nodefs.Stack, error) {
@@ -312,6 +248,3 @@ func (l *loader) addScope(s *Scope) {
 		l.Scopes = append(l.Scopes, s)
 	}
 }
-
-// Workspace returns the files from which the targets were loaded.
-func (p *Set) Workspace() *host.Workspace { return p.ws }

@@ -1,26 +1,16 @@
 package target
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
-	"ctrdlint/internal/show"
 )
 
-// Of returns the project with other targets, such as patched copies of its own.
-func (p *Set) Of(targets []*Target) *Set {
-	copied := *p
-	copied.Targets, copied.Unchecked = targets, nil
-	return &copied
-}
-
 // Neighbours returns the targets that the settings declare and that the paths or flags left out or
-// gave other releases. They may read the same files as the project's own.
+// gave other releases. They may read the same files as the set's own.
 func (p *Set) Neighbours() ([]*Target, error) {
 	flagged, err := p.parseReleases(p.options.Releases)
 	if err != nil {
@@ -66,48 +56,3 @@ func (p *Set) Borrows(name string) bool {
 		return err == nil && inside
 	})
 }
-
-// Only returns the set with one target.
-func (p *Set) Only(t *Target) *Set { return p.Of([]*Target{t}) }
-
-// One returns the target for a command that takes only one: the only one, the directory that was
-// searched if that is a node itself, or the only one that is stored.
-func (p *Set) One() (*Target, error) {
-	if len(p.Targets)+len(p.Unchecked) == 0 {
-		return nil, errNoConfig
-	}
-	if len(p.Targets) == 0 {
-		first := p.Unchecked[0]
-		return nil, fmt.Errorf("%w: %s was not read, because %s", ErrNothingToCheck, first.Span, first.Why)
-	}
-	for _, isPreferred := range []func(*Target) bool{
-		func(*Target) bool { return true },
-		func(t *Target) bool { return t.at.isTop },
-		func(t *Target) bool { return t.at.found && t.found == nil },
-	} {
-		preferred := slices.DeleteFunc(slices.Clone(p.Targets), func(t *Target) bool { return !isPreferred(t) })
-		if len(preferred) == 1 {
-			return preferred[0], nil
-		}
-	}
-	return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(p.Targets), show.ListUpTo(p.Names(), 10))
-}
-
-// Names returns those of the targets.
-func (p *Set) Names() []string {
-	names := make([]string, len(p.Targets))
-	for i, t := range p.Targets {
-		names[i] = t.Name
-	}
-	return names
-}
-
-// WithoutTargets returns the set with only the files that were not understood.
-func (p *Set) WithoutTargets() *Set {
-	copied := *p
-	copied.Targets = nil
-	return &copied
-}
-
-// Empty returns a set with no targets.
-func Empty(ws *host.Workspace) *Set { return &Set{ws: ws} }

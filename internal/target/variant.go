@@ -91,9 +91,9 @@ func (t *Target) variant(files *nodefs.Stack, config string, built *build.Varian
 // completed finds the root file of a node whose base is unknown, and assumes one if the plan wrote none that can be read.
 func completed(node *build.Node, files *nodefs.Stack, config string) (*nodefs.Stack, string) {
 	written := node.ConfigFiles()
-	if config == "" && !slices.Contains(written, merge.DefaultConfig) {
-		if at := slices.IndexFunc(build.RootFiles[:], func(root string) bool { return slices.Contains(written, root) }); at >= 0 {
-			config = build.RootFiles[at]
+	for _, root := range build.RootFiles {
+		if config == "" && slices.Contains(written, root) && !slices.Contains(written, merge.DefaultConfig) {
+			config = root
 		}
 	}
 	root := cmp.Or(config, merge.DefaultConfig)

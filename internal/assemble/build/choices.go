@@ -1,6 +1,7 @@
 package build
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -60,3 +61,13 @@ func (c *Choices) When() string {
 	}
 	return strings.Join(conditions, " and ")
 }
+
+// Changed returns the sorted keys of the questions that this replay answers otherwise than the main
+// variant. It asks nothing, so a variable can have its other value before a condition tests it.
+func (c *Choices) Changed() []string {
+	keys := slices.Sorted(maps.Keys(c.changed))
+	return slices.DeleteFunc(keys, func(key string) bool { return c.changed[key] == 0 })
+}
+
+// Asked returns the questions of this replay so far, in the order of asking.
+func (c *Choices) Asked() []Choice { return slices.Clone(c.asked) }
