@@ -10,7 +10,7 @@ import (
 )
 
 // takesPart is what a finding says of the other lines that make its text.
-const takesPart = "this line takes part"
+const takesPart = "also comes from this line"
 
 // accepts reports whether an entry has seen all that a finding says. Entries that name no
 // releases come from before those were stored, and accept any loss, release and outcome.
