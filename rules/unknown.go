@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -104,6 +105,11 @@ func classify(pass *lint.Pass, lost loss) unknown {
 		return key
 	}
 	key.guess = suggest.Key(settingsOf(pass), lost.Write)
+	// A custom build's snapshotter has keys of its own, whose names others may share.
+	isCustom := lost.Fate == merge.UnknownPlugin && strings.HasPrefix(lost.Key[1], keys.SnapshotterPrefix)
+	if isCustom && key.guess.Kind == suggest.Misplaced {
+		key.guess = suggest.Guess{}
+	}
 	if key.guess.Kind != suggest.None {
 		key.loss = lossOfGuess(pass, lost.Write, key.guess)
 	}

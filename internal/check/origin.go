@@ -36,7 +36,7 @@ func (v Variant) atOrigin(finding lint.Finding) (lint.Finding, bool) {
 	own, others := placesOf(inner, !isAboutKeys(finding))
 	var related []lint.Related
 	for _, other := range others {
-		related = append(related, lint.Related{Span: other, Message: "also comes from this line"})
+		related = append(related, lint.Related{Span: other, Message: takesPart})
 	}
 	for _, each := range finding.Related {
 		if !each.Span.IsZero() && each.Span.File.Assumed {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/edits"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/sniff"
@@ -32,7 +33,7 @@ func (t *Target) follow(pin build.Pin) bool {
 }
 
 // pinNearby returns the release that the repository names nearest to the target. One that lies far
-// away may be another node's, so it counts only if the target's config version suits it.
+// away may be another node's, so it counts only if the target's config version and edits suit it.
 func (t *Target) pinNearby() build.Pin {
 	if t.home == "" {
 		return build.Pin{}
@@ -61,7 +62,11 @@ func (t *Target) pinNearby() build.Pin {
 			continue
 		}
 		isNear := down <= 1 || up <= 2 && down <= 2
-		if t.Main(rel).configVersion() > profile.Of(rel).ConfigVersion {
+		main := t.Main(rel)
+		if !isNear && main.Built != nil && edits.Misses(main.Built.Node) > 0 {
+			continue
+		}
+		if main.configVersion() > profile.Of(rel).ConfigVersion {
 			if !isNear || t.hasOlderTwin(rel) {
 				continue
 			}
