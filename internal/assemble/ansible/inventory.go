@@ -77,7 +77,7 @@ func setupsFor(repo *build.Repo, project string, owner *role, p *play) []setup {
 		named = strings.FieldsFunc(p.hosts, func(r rune) bool { return r == ':' || r == ',' || r == ' ' })
 	}
 	filesFor := func(inventory string, names ...string) []string {
-		var files []string
+		files := inventoryFor(repo, project, inventory)
 		for _, name := range names {
 			for _, g := range groups {
 				if g.name == name && (isShared(g) || g.inventory == inventory) {
@@ -133,6 +133,9 @@ func namesIn(repo *build.Repo, name string) []string {
 		if file == nil {
 			return nil
 		}
+		if isInventory(repo, name) {
+			return keysOf(variablesIn(repo, name).value)
+		}
 		var names []string
 		hasContent := false
 		for line := range bytes.Lines(bytes.TrimPrefix(file.Data, []byte("\uFEFF"))) {
@@ -143,12 +146,18 @@ func namesIn(repo *build.Repo, name string) []string {
 			}
 		}
 		if len(names) == 0 && hasContent {
-			for _, key := range load(repo, file).Keys() {
-				names = append(names, key.Text.String())
-			}
+			return keysOf(load(repo, file))
 		}
 		return names
 	})
+}
+
+func keysOf(variables value) []string {
+	var names []string
+	for _, key := range variables.Keys() {
+		names = append(names, key.Text.String())
+	}
+	return names
 }
 
 // definersOf returns the files of a project that define each variable: the defaults and vars of its

@@ -47,11 +47,20 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 func Render(node *build.Node, file *source.File) text.Text {
 	name := node.Repo.PathOf(file)
 	owner := roleOf(node.Repo, name)
-	r := newReplay(node, setupsFor(node.Repo, projectOf(node.Repo, owner, name), owner, nil)[0])
+	project := projectOf(node.Repo, owner, name)
+	r := newReplay(node, setupsFor(node.Repo, project, owner, nil)[0])
 	f := frame{dir: path.Dir(name)}.inRole(owner)
 	r.pinRelease(f)
-	// YAML outside a role is rendered by programs such as makejinja, which strip the indentation before a statement.
-	syntax := jinja.Syntax{LstripBlocks: owner == nil && isYAML(strings.TrimSuffix(name, path.Ext(name)))}
+	var syntax jinja.Syntax
+	switch {
+	case owner != nil:
+	case isYAML(strings.TrimSuffix(name, path.Ext(name))):
+		// Programs such as makejinja render it, and strip the indentation before a statement.
+		syntax.LstripBlocks = true
+	case !hasPlays(node.Repo, project):
+		// Salt, charms and other Python programs keep Jinja's own default.
+		syntax.KeepNewline = true
+	}
 	rendered, err := r.variablesAt(f).renderIn(file, syntax)
 	if err != nil {
 		node.Skip(err.At, err.Why)

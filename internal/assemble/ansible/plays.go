@@ -168,6 +168,10 @@ func playbooksOf(repo *build.Repo, project string) []string {
 	})
 }
 
+func hasPlays(repo *build.Repo, project string) bool {
+	return slices.ContainsFunc(playbooksOf(repo, project), func(name string) bool { return len(playsOf(repo, name)) > 0 })
+}
+
 // isAside reports whether a path is part of a project's tests, or of what it has installed from elsewhere.
 func isAside(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {

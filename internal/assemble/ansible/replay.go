@@ -319,9 +319,7 @@ func (r *replay) pinRelease(f frame) {
 		maps, files = append(maps, f.play.vars), append(files, r.variablesAt(f).varsFiles(f.play)...)
 	}
 	for _, variables := range maps {
-		for _, key := range variables.Keys() {
-			names = append(names, key.Text.String())
-		}
+		names = append(names, keysOf(variables)...)
 	}
 	for _, file := range files {
 		names = append(names, namesIn(repo, file)...)

@@ -142,7 +142,8 @@ func (v *variables) fromFiles(files []string, name string) (value, bool) {
 		if !slices.Contains(namesIn(v.node.Repo, file), name) {
 			continue
 		}
-		parsed := parseYAML(v.node.Repo, v.node.Use(file))
+		v.node.Use(file)
+		parsed := variablesIn(v.node.Repo, file)
 		if parsed.err != nil {
 			v.skipInvalid(file, parsed.err)
 			return template.NewUnknown(name, source.Span{}), true

@@ -43,6 +43,8 @@ func claimOf(v Value) claim {
 // facts are what this replay has supposed about unknowns.
 type facts struct {
 	answers map[string]bool
+	// mains has the main variant's answer to each condition that has forked.
+	mains map[string]bool
 	// values has the constants that unknowns are supposed to equal.
 	values map[string]Value
 	// wanted is what an open condition is in the main variant.
@@ -120,6 +122,9 @@ func (e *Eval) suppose(c claim, at source.Span) bool {
 	}
 	condition := c.condition()
 	if answer, found := e.facts.answers[condition]; found {
+		if main, isAsked := e.facts.mains[condition]; isAsked && !e.facts.isQuiet {
+			e.Node.Suppose(condition, main, at.Origin()) // The driver tries the other answer at each place.
+		}
 		return answer
 	}
 	if isTrue, found := e.facts.answers[c.subject]; found && isTrue != e.Dialect.Truth(*c.constant) {
@@ -129,6 +134,7 @@ func (e *Eval) suppose(c claim, at source.Span) bool {
 	if e.facts.isQuiet {
 		return answer
 	}
+	e.facts.mains[condition] = answer
 	answer = e.Node.Suppose(condition, answer, at.Origin())
 	e.facts.answers[condition] = answer
 	if answer && c.constant != nil {

@@ -70,7 +70,7 @@ func New(node *build.Node, dialect Dialect) *Eval {
 	}
 	return &Eval{
 		Node: node, Dialect: dialect, changed: node.Changed(),
-		facts: facts{answers: map[string]bool{}, values: map[string]Value{}},
+		facts: facts{answers: map[string]bool{}, mains: map[string]bool{}, values: map[string]Value{}},
 		names: map[string]string{}, uses: map[string]int{},
 	}
 }

@@ -1,6 +1,11 @@
 package template
 
-import "ctrdlint/merge/source"
+import (
+	"maps"
+	"slices"
+
+	"ctrdlint/merge/source"
+)
 
 // Scope holds variables. The zero Scope is empty and ready for use.
 type Scope struct {
@@ -21,6 +26,15 @@ func (s *Scope) Set(name string, value Value) {
 		s.variables = map[string]Value{}
 	}
 	s.variables[name] = value
+}
+
+// Own returns a map of the variables that are set in this scope itself.
+func (s *Scope) Own(at source.Span) Value {
+	own := NewMap(at)
+	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
+		own.Set(name, s.variables[name])
+	}
+	return own
 }
 
 // Assign changes a variable in the scope that has it, or else defines it in this one.

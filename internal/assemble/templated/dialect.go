@@ -34,7 +34,7 @@ var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, e
 	p.braces = regexp.MustCompile(`(?m)^[ \t]*(?:\{\{|[^#\s].*?\{\{)`)
 	p.golang = regexp.MustCompile(`\{\{-?\s*(/\*|[$.]|(end|range|define|template|include|if)\s|` +
 		`end-?\}|[\w ]+[ (]\$?\.[A-Za-z])`)
-	p.jinja = regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|macro|raw)\b`)
+	p.jinja = regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|import\w*|from|macro|raw)\b`)
 	p.handlebars = regexp.MustCompile(`\{\{~?(#(if|each|unless|with)|!)`)
 	p.erb = regexp.MustCompile(`<%[-=#]?\s.*%>|<%=`)
 	p.directive = regexp.MustCompile(`%\{~?\s*(if|for)\s`)

@@ -21,9 +21,12 @@ import (
 
 // Plans is the package's build.Reader.
 func Plans(repo *build.Repo, file *source.File) []build.Plan {
+	lang, isProgram := languageOf(file.Name)
 	switch {
 	case file.Assembly != nil:
 		return nil
+	case isProgram:
+		return programPlans(file, lang)
 	case isScriptTemplate(file):
 		return nested.Plans(repo, file, func(node *build.Node) text.Text { return Render(node, file) })
 	case isOtherLanguage(file.Name):

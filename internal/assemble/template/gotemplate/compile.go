@@ -102,6 +102,9 @@ func (c compiler) loop(node *parse.RangeNode, at source.Span) template.Node {
 		if value.Kind == template.Int {
 			return until(e, value)
 		}
+		if value.Tag == unseenTag {
+			return template.NewUnknown("the data", at)
+		}
 		return library.Sorted(value)
 	}
 	bind := func(_ *template.Eval, scope *template.Scope, turn template.Turn) {

@@ -88,8 +88,14 @@ func Render(node *build.Node, file *source.File, options Options) text.Text {
 		}
 	}
 	g.Data = template.Merge(data, g.Overrides(true))
+	if len(g.Data.Items()) == 0 {
+		g.Data.Tag = unseenTag
+	}
 	return g.Execute(parsed, g.Data)
 }
+
+// unseenTag marks data of which nothing is known. It may be a list, for a template that starts with {{range .}}.
+const unseenTag = "unseen"
 
 // Execute returns the text of a template for a dot.
 func (g *Engine) Execute(t *Template, dot template.Value) text.Text {

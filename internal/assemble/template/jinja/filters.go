@@ -13,6 +13,7 @@ import (
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/syntax/yamldoc"
 )
 
@@ -34,6 +35,9 @@ func loadTables() {
 // filterNamed returns a filter, or nil if it is not supported.
 func filterNamed(name string) template.Func {
 	loadTables()
+	if strings.HasSuffix(name, ".to_toml") { // Several collections have it.
+		name = "to_toml"
+	}
 	return tables.filters[strings.TrimPrefix(name, "ansible.builtin.")]
 }
 
@@ -57,6 +61,7 @@ func valueFilters() functions {
 		"to_json":      toJSON(speller{}),
 		"to_nice_json": toJSON(speller{indent: 4, isSorted: true}),
 		"tojson":       toJSON(speller{isSorted: true, alsoEscaped: "<>&'"}),
+		"to_toml":      taking(toTOML),
 		"from_json":    pure(fromJSON),
 		"from_yaml":    pure(fromYAML),
 		"combine":      combine,
@@ -65,6 +70,13 @@ func valueFilters() functions {
 		"items":        taking(pairs),
 		"dictsort":     taking(sortedPairs),
 	}
+}
+
+func toTOML(e *evaluator, args arguments) value {
+	if args.List[0].Kind != template.Map {
+		return unknown()
+	}
+	return template.NewText(library.TOML(e, args.List[0]))
 }
 
 // global returns one of Jinja's own functions, or nil.

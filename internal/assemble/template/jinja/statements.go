@@ -144,6 +144,12 @@ func (p *parser) statement(keyword token) template.Node {
 		return p.macro()
 	case "include":
 		return p.include(keyword)
+	case "import", "import_yaml", "import_json", "import_text":
+		return p.importStatement(keyword)
+	case "from":
+		return p.fromStatement(keyword)
+	case "with":
+		return p.withStatement()
 	case "filter":
 		var body template.Capture
 		filtered := p.filters(p.filter(&body, keyword), keyword)
@@ -271,6 +277,25 @@ func (p *parser) setStatement(keyword token) template.Node {
 	})
 }
 
+// withStatement reads a block with variables of its own, whose values are computed outside it.
+func (p *parser) withStatement() template.Node {
+	var names []string
+	var values []template.Expr
+	for more := p.peek().kind == nameToken; more; more = p.accept(",") {
+		names = append(names, p.expectKind(nameToken).word)
+		p.expect("=")
+		values = append(values, p.expression())
+	}
+	body, _ := p.block("endwith")
+	return template.NodeFunc(func(e *evaluator, scope *template.Scope, out *template.Output) {
+		inner := scope.Child()
+		for i, name := range names {
+			inner.Set(name, e.Value(values[i], scope))
+		}
+		e.Run(body, inner, out)
+	})
+}
+
 func (p *parser) macro() template.Node {
 	name := p.expectKind(nameToken).word
 	var parameters []string
@@ -300,31 +325,5 @@ func (p *parser) macro() template.Node {
 			}
 			return template.NewText(e.Render(body, inner))
 		}))
-	})
-}
-
-func (p *parser) include(keyword token) template.Node {
-	p.loopUses++
-	name, mayBeMissing := p.expression(), p.accept("ignore")
-	if mayBeMissing {
-		p.expect("missing")
-	}
-	if p.accept("with") {
-		p.expect("context")
-	}
-	at := p.since(keyword)
-	return template.NodeFunc(func(e *evaluator, scope *template.Scope, out *template.Output) {
-		e.At(at)
-		named := e.Value(name, scope)
-		path, isKnown := named.Str()
-		loader, _ := scope.Lookup(loaderVariable)
-		if load, found := loader.Host.(Loader); found && isKnown {
-			if included := load(path); included != nil {
-				e.Write(out, e.Render(included.body, scope.Child()))
-				return
-			}
-		}
-		e.Write(out, e.Print(e.Unknown(at, named)))
-		e.Write(out, text.Derive("\n", at))
 	})
 }

@@ -147,17 +147,6 @@ func withLineFeeds(file *source.File) *source.File {
 	return append(unix, text.Of(source.Span{File: file, Start: start, End: len(file.Data)})...).File(file.Name)
 }
 
-// Loader returns the template that an include names, or nil if it cannot be read.
-type Loader func(name string) *Template
-
-// SetLoader says how the templates that are rendered in a scope find those that they include.
-func SetLoader(scope *template.Scope, load Loader) {
-	scope.Set(loaderVariable, template.Value{Kind: template.Function, Host: load})
-}
-
-// loaderVariable is a name that no template can spell.
-const loaderVariable = "{% include %}"
-
 // Render returns the template's text.
 func (t *Template) Render(e *template.Eval, scope *template.Scope) text.Text {
 	rendered := e.Render(t.body, scope.Child())
@@ -246,7 +235,7 @@ func HasMarkers(s string) bool {
 }
 
 var telling = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|macro|raw)\b|\{\{-?\s*[(\['"A-Za-z_]`)
+	return regexp.MustCompile(`\{%[-+]?\s*(if|for|set|include|import\w*|from|macro|raw)\b|\{\{-?\s*[(\['"A-Za-z_]`)
 })
 
 // IsTemplate reports whether a text has Jinja's markers and parses as Jinja. A text whose only

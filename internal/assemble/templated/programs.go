@@ -1,0 +1,158 @@
+package templated
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// language says how programs of one kind write a string of many lines.
+type language struct {
+	// token matches a comment or a string. Its groups are the contents of those that may span lines.
+	token string
+	// hole matches what the program fills in, in a string that is not a template.
+	hole string
+}
+
+const (
+	quotedPattern = `|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`
+	bracesPattern = `\{[\w.\[\]()!:]*\}`
+	verbPattern   = `%(?:\[\d+\]|\(\w+\))?[svdtq]\b`
+)
+
+func languageOf(name string) (language, bool) {
+	switch path.Ext(name) {
+	case ".go":
+		return language{"//.*|/\\*(?s:.*?)\\*/|`([^`]*)`" + quotedPattern, verbPattern}, true
+	case ".py":
+		token := `#.*|"""(?:\\\r?\n)?((?s:.*?))"""|'''(?:\\\r?\n)?((?s:.*?))'''` + quotedPattern
+		return language{token, `\$?` + bracesPattern + "|" + verbPattern}, true
+	case ".rs":
+		return language{`//.*|r#"((?s:.*?))"#`, bracesPattern}, true
+	case ".js", ".ts":
+		return language{"//.*|/\\*(?s:.*?)\\*/|`([^`]*)`" + quotedPattern, `\$\{[^{}]*\}`}, true
+	}
+	return language{}, false
+}
+
+var compiled sync.Map
+
+func compile(pattern string) *regexp.Regexp {
+	found, isKept := compiled.Load(pattern)
+	if !isKept {
+		found, _ = compiled.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return found.(*regexp.Regexp)
+}
+
+// programPlans returns a plan for each string in a program's source that is a whole config or hosts file.
+// What else the program does to the config stays a gap.
+func programPlans(file *source.File, lang language) []build.Plan {
+	if !bytes.Contains(file.Data, []byte("[plugins")) && !bytes.Contains(file.Data, []byte("[host.")) {
+		return nil
+	}
+	var plans []build.Plan
+	rest := bytes.Clone(file.Data)
+	for _, literal := range literalsOf(file, lang) {
+		inner := withHoles(literal.content, lang).File("config.toml")
+		if !isWhole(inner) {
+			continue
+		}
+		copy(rest[literal.at.Start:], bytes.Repeat([]byte(" "), literal.at.End-literal.at.Start))
+		by := file.Line(literal.at.Line())
+		plans = append(plans, build.Plan{File: file, Part: nameBefore(literal.at), Run: func(node *build.Node) {
+			lone.Write(node, "config.toml", Render(node, inner), by)
+		}})
+	}
+	fragment := compile(`\[plugins\.\\*["']io\.containerd\.`).FindIndex(rest)
+	if len(plans) > 0 && fragment != nil {
+		at := source.Span{File: file, Start: fragment[0], End: fragment[1]}
+		plans = append(plans, build.Plan{File: file, Part: "fragments", Run: func(node *build.Node) {
+			node.Skip(at, "ctrdlint cannot tell what config the program makes of this text")
+		}})
+	}
+	return nested.Numbered(plans)
+}
+
+// isWhole reports whether a string can be judged alone: it states its version, or is a hosts file.
+func isWhole(inner *source.File) bool {
+	outline := sniff.Scan(inner.Data)
+	return (outline.Version > 0 || outline.IsHosts()) && lone.IsConfig("", inner.Data)
+}
+
+// literal is a string in a program, with an unknown for each expression that "+" joins to it.
+type literal struct {
+	content text.Text
+	at      source.Span
+}
+
+func literalsOf(file *source.File, lang language) []literal {
+	var found []literal
+	for _, match := range compile(lang.token).FindAllSubmatchIndex(file.Data, -1) {
+		for group := range slices.Chunk(match[2:], 2) {
+			at := source.Span{File: file, Start: group[0], End: group[1]}
+			// An escape would have to be decoded, and a raw string of Go has none.
+			if at.Start < 0 || path.Ext(file.Name) != ".go" && strings.Contains(at.Text(), `\`) {
+				continue
+			}
+			found = appendLiteral(found, at)
+		}
+	}
+	return found
+}
+
+func appendLiteral(found []literal, at source.Span) []literal {
+	if len(found) > 0 {
+		last := &found[len(found)-1]
+		between := source.Span{File: at.File, Start: last.at.End, End: at.Start}
+		if compile("^`\\s*\\+(?:.*\\+)?\\s*`$").MatchString(between.Text()) {
+			if strings.Count(between.Text(), "+") > 1 {
+				last.content = append(last.content, text.Placeholder(between.Text(), between)...)
+			}
+			last.content, last.at.End = append(last.content, text.Of(at)...), at.End
+			return found
+		}
+	}
+	return append(found, literal{text.Of(at), at})
+}
+
+// withHoles makes each formatting verb or interpolation unknown.
+func withHoles(content text.Text, lang language) text.Text {
+	file := content.File("config.toml")
+	if tags().block.Match(file.Data) || tags().golang.Match(file.Data) || compile(`\{\{ *\w+ *\}\}`).Match(file.Data) {
+		return content
+	}
+	var filled text.Text
+	done := 0
+	for i, match := range compile(lang.hole).FindAllIndex(file.Data, -1) {
+		hole := source.Span{File: file, Start: match[0], End: match[1]}
+		name := hole.Text()
+		if len(name) <= len("%s") { // Two of these need not print the same.
+			name = "argument " + strconv.Itoa(i+1)
+		}
+		filled = append(filled, text.Of(source.Span{File: file, Start: done, End: hole.Start})...)
+		filled, done = append(filled, text.Placeholder(name, hole)...), hole.End
+	}
+	return append(filled, text.Of(source.Span{File: file, Start: done, End: len(file.Data)})...)
+}
+
+// nameBefore returns the constant or variable that a string is assigned to, or else "string".
+func nameBefore(at source.Span) string {
+	before := at.File.Data[at.File.Line(at.Line()).Start:at.Start]
+	match := compile(`(\w+)(?: +\w+)? *:?= `).FindSubmatch(compile(`^\s*(const|var|let) `).ReplaceAll(before, nil))
+	if match == nil {
+		return "string"
+	}
+	return string(match[1])
+}
