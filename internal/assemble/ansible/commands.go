@@ -33,7 +33,7 @@ func (v *variables) commandBearing(t *task) bearing {
 	isWritten := func(nodePath string) bool { return strings.Contains(line, nodePath) }
 	isNamed := mentionsContainerd(line)
 	switch {
-	case isNamed && configWords().MatchString(line), isNamed && strings.Contains(line, "nvidia-ctk"):
+	case isNamed && suggestsConfig(line), isNamed && strings.Contains(line, "nvidia-ctk"):
 		return onConfig
 	case isNamed || slices.ContainsFunc(v.node.Written(), isWritten):
 		return beside

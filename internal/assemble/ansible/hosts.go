@@ -55,19 +55,13 @@ func inventoryFor(repo *build.Repo, project, dir string) []string {
 	return nil
 }
 
-// variablesIn returns the map of variables that a file defines.
-func variablesIn(repo *build.Repo, name string) parsedYAML {
-	type key string
-	return build.Memo(repo, key(name), func() parsedYAML {
-		file := repo.Read(name)
-		switch {
-		case !isInventory(repo, name):
-			return parseYAML(repo, file)
-		case bytes.Contains(file.Data, []byte(allVars)):
-			return parsedYAML{value: iniVariables(file)}
-		}
-		return parsedYAML{value: load(repo, file).Get("all").Get("vars")}
-	})
+// inventoryVariables returns the map of variables that an inventory gives to all hosts.
+func inventoryVariables(repo *build.Repo, name string) value {
+	file := repo.Read(name)
+	if bytes.Contains(file.Data, []byte(allVars)) {
+		return iniVariables(file)
+	}
+	return load(repo, file).Get("all").Get("vars")
 }
 
 func iniVariables(file *source.File) value {

@@ -134,7 +134,7 @@ func namesIn(repo *build.Repo, name string) []string {
 			return nil
 		}
 		if isInventory(repo, name) {
-			return keysOf(variablesIn(repo, name).value)
+			return keysOf(inventoryVariables(repo, name))
 		}
 		var names []string
 		hasContent := false

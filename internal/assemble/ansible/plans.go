@@ -71,15 +71,25 @@ func Render(node *build.Node, file *source.File) text.Text {
 
 func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
 
-var (
-	configWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\.toml|containerd\w*(conf|cfg)|/etc/containerd|config default`)
-	})
-	// goAction matches what only a Go template has. KubeKey lays its roles out as Ansible does.
-	goAction = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\{\{-? *(\.|(if|range|with) +[.$])\w`)
-	})
-)
+// goAction matches what only a Go template has. KubeKey lays its roles out as Ansible does.
+var goAction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\{-? *(\.|(if|range|with) +[.$])\w`)
+})
+
+// suggestsConfig reports whether a text has a word that suggests containerd's config, such as containerd_conf_dir.
+func suggestsConfig(s string) bool {
+	s = strings.ToLower(s)
+	if strings.Contains(s, ".toml") || strings.Contains(s, "/etc/containerd") || strings.Contains(s, "config default") {
+		return true
+	}
+	for _, after := range strings.Split(s, "containerd")[1:] {
+		word := strings.TrimSuffix(after, strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyz0123456789_"))
+		if strings.Contains(word, "conf") || strings.Contains(word, "cfg") {
+			return true
+		}
+	}
+	return false
+}
 
 // bearsOnConfig tells from its words alone whether a YAML file may have a task that writes the config.
 func bearsOnConfig(repo *build.Repo, name string) bool {
@@ -101,7 +111,7 @@ func bearsOnConfig(repo *build.Repo, name string) bool {
 		case isNamed && has("template:", "lineinfile:", "replace:", "blockinfile:", "copy:", "script:"):
 			return true
 		}
-		return has("_role:", "hosts:") || configWords().Match(file.Data)
+		return has("_role:", "hosts:") || suggestsConfig(string(file.Data))
 	})
 }
 

@@ -28,11 +28,42 @@ func parseYAML(repo *build.Repo, file *source.File) parsedYAML {
 		return parsedYAML{}
 	}
 	return build.Memo(repo, key{file}, func() parsedYAML {
-		document, err := yamldoc.One(file)
+		document, err := documentOf(repo, file)
 		if err != nil {
 			return parsedYAML{err: err}
 		}
 		return parsedYAML{value: jinja.FromYAML(document)}
+	})
+}
+
+func documentOf(repo *build.Repo, file *source.File) (yamldoc.Node, error) {
+	type key struct{ file *source.File }
+	type parsed struct {
+		document yamldoc.Node
+		err      error
+	}
+	result := build.Memo(repo, key{file}, func() parsed {
+		document, err := yamldoc.One(file)
+		return parsed{document, err}
+	})
+	return result.document, result.err
+}
+
+// variableIn returns one variable of a file that namesIn has read. The others, such as tables of
+// checksums, are not turned into values.
+func variableIn(repo *build.Repo, file, name string) parsedYAML {
+	type key struct{ file, name string }
+	return build.Memo(repo, key{file, name}, func() parsedYAML {
+		if isInventory(repo, file) {
+			return parsedYAML{value: inventoryVariables(repo, file).Get(name)}
+		}
+		document, err := documentOf(repo, repo.Read(file))
+		for _, member := range slices.Backward(document.MembersInOrder()) {
+			if member.Name() == name {
+				return parsedYAML{value: jinja.FromYAML(member)}
+			}
+		}
+		return parsedYAML{err: err}
 	})
 }
 

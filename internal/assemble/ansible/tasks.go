@@ -110,7 +110,7 @@ func parseTask(written value) *task {
 }
 
 func mentions(v value) bool {
-	return configWords().MatchString(v.Text.String()) || slices.ContainsFunc(v.Items(), mentions)
+	return suggestsConfig(v.Text.String()) || slices.ContainsFunc(v.Items(), mentions)
 }
 
 func walk(tasks []*task, visit func(*task)) {

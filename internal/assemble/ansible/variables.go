@@ -143,12 +143,12 @@ func (v *variables) fromFiles(files []string, name string) (value, bool) {
 			continue
 		}
 		v.node.Use(file)
-		parsed := variablesIn(v.node.Repo, file)
+		parsed := variableIn(v.node.Repo, file, name)
 		if parsed.err != nil {
 			v.skipInvalid(file, parsed.err)
 			return template.NewUnknown(name, source.Span{}), true
 		}
-		written := parsed.value.Get(name)
+		written := parsed.value
 		mayBeTable := len(written.Items()) > 0 && !template.IsReleaseName(name+".version")
 		switch {
 		case written.Kind == template.Undefined:
@@ -195,9 +195,9 @@ func (v *variables) fromElsewhere(name string) (value, bool) {
 		return value{}, false
 	}
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
-	first := load(repo, repo.Read(files[0])).Get(name)
+	first := variableIn(repo, files[0], name).value
 	for _, other := range files[1:] {
-		if rank(other) == rank(files[0]) && !v.e.Equal(first, load(repo, repo.Read(other)).Get(name), first.At).Bool {
+		if rank(other) == rank(files[0]) && !v.e.Equal(first, variableIn(repo, other, name).value, first.At).Bool {
 			return template.NewUnknown(name, source.Span{}), true
 		}
 	}

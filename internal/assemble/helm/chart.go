@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"strings"
@@ -83,9 +84,7 @@ func (c *chart) add(name string) {
 	if err != nil {
 		return // Calls of its defines are unknown, and a config in it is reported as not checked.
 	}
-	for name, define := range parsed.Defines {
-		c.defines[name] = define
-	}
+	maps.Copy(c.defines, parsed.Defines)
 	if !strings.HasPrefix(path.Base(name), "_") {
 		c.manifests = append(c.manifests, parsed)
 	}

@@ -135,7 +135,8 @@ func Write(node *build.Node, name string, content text.Text, template source.Spa
 	switch {
 	case isHosts(name, data), isHosts(name, withoutTags(written)):
 		nodePath = path.Join("/etc/containerd/certs.d", registryOf(name, data), "hosts.toml")
-	case stem != "config" && nodefs.IsDropInDir(dir), strings.Trim(stem[:min(len(stem), 3)], "0123456789") == "-":
+	case stem != "config" && nodefs.IsDropInDir(dir), strings.Trim(stem[:min(len(stem), 3)], "0123456789") == "-",
+		sniff.Scan(data).IsSnippet(name):
 		nodePath = path.Join("/etc/containerd/conf.d", stem+".toml")
 	}
 	node.Write(nodePath, content, by)

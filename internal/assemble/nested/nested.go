@@ -67,22 +67,24 @@ type reader struct {
 }
 
 type reading struct {
-	text  text.Text
-	plans []build.Plan
+	text   text.Text
+	length int
+	plans  []build.Plan
 }
 
 func (r *reader) plans(rendered text.Text) []build.Plan {
-	const maxKept = 40
+	const maxKept = 200
 	r.lock.Lock()
 	defer r.lock.Unlock()
+	length := rendered.Len()
 	for _, known := range r.known {
-		if slices.Equal(known.text, rendered) {
+		if known.length == length && slices.Equal(known.text, rendered) {
 			return known.plans
 		}
 	}
 	plans := r.repo.Plans(rendered.File(r.name))
 	if len(r.known) < maxKept {
-		r.known = append(r.known, reading{text: rendered, plans: plans})
+		r.known = append(r.known, reading{text: rendered, length: length, plans: plans})
 	}
 	return plans
 }

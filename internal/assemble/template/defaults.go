@@ -86,6 +86,9 @@ func equality(name, spelled string) *question {
 // changedValue returns the value that this variant gives a setting, if that is not its default.
 func (e *Eval) changedValue(name string, v Value) (Value, bool) {
 	for _, key := range e.changed {
+		if !strings.Contains(key, name) { // This spares nearly every call the joining of strings.
+			continue
+		}
 		if key == changePrefix+name {
 			e.choose(toggle(name, v), v.At)
 			other := e.toggled(name, v)

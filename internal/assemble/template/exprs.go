@@ -2,6 +2,7 @@ package template
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,10 +57,10 @@ func (x Index) Eval(e *Eval, scope *Scope) Value {
 
 // Member returns a map's key or a list's item, counted from the end if negative. What is not there is Undefined.
 func (e *Eval) Member(of, key Value, at source.Span) Value {
-	switch {
-	case of.Kind == Undefined:
+	if of.Kind == Undefined {
 		return NewUndefined(memberName(of.Name, key), at).From(of)
-	case of.Kind == Unknown:
+	}
+	if of.Kind == Unknown {
 		return e.resolve(Value{Kind: Unknown, Name: memberName(of.Name, key), At: at, isMember: true})
 	}
 	if value, found := of.Find(key); found {
@@ -154,7 +155,7 @@ func (e *Eval) Apply(f Func, args Args) Value {
 	if f != nil && e.Step() {
 		result = f(e, args)
 	}
-	inputs := append(args.List[:len(args.List):len(args.List)], args.Named.Items()...)
+	inputs := slices.Concat(args.List, args.Named.Items())
 	if !e.Spend(result.Text.Len()+len(result.Text)*pieceCost) || !e.SpendItems(len(result.Items())) {
 		return NewUnknown("template", args.At)
 	}

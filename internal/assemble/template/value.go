@@ -2,6 +2,7 @@ package template
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -223,9 +224,10 @@ func (v Value) Transform(change func(key, value Value) Value) Value {
 			v.items.values[i] = change(NewInt(int64(i), item.At), item)
 		}
 	case Map:
-		v.items = &items{index: make(map[string]int, len(old.items.keys))}
-		for key, value := range old.All() {
-			v.Put(key, change(key, value))
+		keys := old.Keys()
+		v.items = &items{keys: keys, values: make([]Value, len(keys)), index: maps.Clone(old.items.index)}
+		for i, key := range keys {
+			v.items.values[i] = change(key, old.items.values[i])
 		}
 	}
 	return v

@@ -149,7 +149,8 @@ func withHoles(content text.Text, lang language) text.Text {
 
 // nameBefore returns the constant or variable that a string is assigned to, or else "string".
 func nameBefore(at source.Span) string {
-	before := at.File.Data[at.File.Line(at.Line()).Start:at.Start]
+	before := bytes.TrimRight(at.File.Data[:at.Start], "\r\n")
+	before = before[bytes.LastIndexByte(before, '\n')+1:]
 	match := compile(`(\w+)(?: +\w+)? *:?= `).FindSubmatch(compile(`^\s*(const|var|let) `).ReplaceAll(before, nil))
 	if match == nil {
 		return "string"

@@ -22,11 +22,11 @@ table: {b: 1, a: 2}
 rows: [{id: x1}, {id: x2}]
 `
 
-func render(name, written, vars string) (text.Text, *build.Node) {
+func render(name, written string) (text.Text, *build.Node) {
 	repo := &build.Repo{FS: fstest.MapFS{name: {Data: []byte(written)}}}
 	var result text.Text
 	plan := build.Plan{Run: func(node *build.Node) { result = Render(node, repo.Read(name)) }}
-	inputs := build.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(vars)}}}
+	inputs := build.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(variables)}}}
 	node := build.Replay(repo, plan, inputs, &build.Choices{})
 	return result, node
 }
@@ -77,7 +77,7 @@ var examples = []example{
 
 func TestDialects(t *testing.T) {
 	for _, test := range examples {
-		got, node := render(test.name, test.written, variables)
+		got, node := render(test.name, test.written)
 		if got.String() != test.want || len(node.Gaps) > 0 {
 			t.Errorf("%s\n got %q %v\nwant %q", test.written, got, node.Gaps, test.want)
 		}
@@ -90,7 +90,7 @@ func TestTheContentTellsTheDialect(t *testing.T) {
 		"a = ${other:-3}", "a = %{ if flag }3%{ endif }", "a = {{#if flag}}3{{/if}}", "a = {% if flag %}3{% endif %}",
 		"[required-extensions]\nstd = \"v1\"\n+++\na = {{count}}",
 	} {
-		got, _ := render("config.toml", written, variables)
+		got, _ := render("config.toml", written)
 		if got.String() != "a = 3" || !IsTemplate(&source.File{Name: "config.toml", Data: []byte(written)}) {
 			t.Errorf("%q gives %q", written, got)
 		}
@@ -104,7 +104,7 @@ func TestWhatIsNotSupportedIsUnknown(t *testing.T) {
 		"a = {{ own .name }}\n", "a = $OTHER\n",
 		"a = LOG_SIZE\n",
 	} {
-		got, _ := render("config.toml", written, variables)
+		got, _ := render("config.toml", written)
 		if len(got) != 3 || got[0].Data != "a = " || got[1].Kind != text.Unknown {
 			t.Errorf("%q gives %q", written, got)
 		}
@@ -118,7 +118,7 @@ func TestWhatIsNotAMarkerStays(t *testing.T) {
 		{"node.yaml", "runcmd:\n- for F in a; do X=1; echo ${F} ${X} $Y $${Z}; done\n"},
 		{"node.yaml", "a: '{{ not a template'\n"},
 	} {
-		if got, node := render(test[0], test[1], variables); got.String() != test[1] || len(node.Gaps) > 0 {
+		if got, node := render(test[0], test[1]); got.String() != test[1] || len(node.Gaps) > 0 {
 			t.Errorf("%q gives %q and the gaps %v", test[1], got, node.Gaps)
 		}
 	}
@@ -134,7 +134,7 @@ func TestBrokenAndHostileTemplatesAreGaps(t *testing.T) {
 		loops("<% @words.each do |w| %>", "<% end %>"), loops("{{#each @root.words}}", "{{/each}}"),
 		loops("%{ for w in words }", "%{ endfor }"),
 	} {
-		if got, node := render("config.toml", "a = 1\n"+written, variables); len(node.Gaps) != 1 || got.IsKnown() {
+		if got, node := render("config.toml", "a = 1\n"+written); len(node.Gaps) != 1 || got.IsKnown() {
 			t.Errorf("%.60q gives %.40q and the gaps %v", written, got, node.Gaps)
 		}
 	}
@@ -150,7 +150,7 @@ func FuzzRender(f *testing.F) {
 		if strings.Trim(suffix, "abcdefghijklmnopqrstuvwxyz") != "" {
 			t.Skip()
 		}
-		got, _ := render("a."+suffix, written, variables)
+		got, _ := render("a."+suffix, written)
 		for _, piece := range got {
 			if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
 				t.Fatalf("the piece %q stands at %q", piece.Data, piece.Span.Text())

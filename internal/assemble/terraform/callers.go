@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -27,7 +28,7 @@ func hasMarkers(file *source.File) bool {
 	return bytes.Contains(file.Data, []byte("${")) || bytes.Contains(file.Data, []byte("%{"))
 }
 
-// callerOf returns the first place that renders a file, or nil.
+// callerOf returns the nearest place that renders a file, or nil.
 func callerOf(repo *build.Repo, file *source.File) *caller {
 	if file.Assembly != nil || !hasMarkers(file) {
 		return nil
@@ -35,7 +36,7 @@ func callerOf(repo *build.Repo, file *source.File) *caller {
 	type key struct{ file *source.File }
 	return build.Memo(repo, key{file}, func() *caller {
 		name := []byte(path.Base(repo.PathOf(file)))
-		for _, code := range renderers(repo) {
+		for _, code := range nearestFirst(repo, renderers(repo), repo.PathOf(file)) {
 			if !bytes.Contains(code.Data, name) {
 				continue
 			}
@@ -49,6 +50,20 @@ func callerOf(repo *build.Repo, file *source.File) *caller {
 		}
 		return nil
 	})
+}
+
+// nearestFirst puts the code in the folders above a template before the rest, which then is seldom parsed.
+func nearestFirst(repo *build.Repo, files []*source.File, name string) []*source.File {
+	var above, others []*source.File
+	for _, file := range files {
+		dir, _ := path.Split(repo.PathOf(file))
+		if strings.HasPrefix(name, dir) {
+			above = append(above, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	return append(above, others...)
 }
 
 // names reports whether an expression gives the path of a file, or its content.

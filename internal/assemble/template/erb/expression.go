@@ -72,7 +72,7 @@ func (p *parser) operator(operator string) template.Func {
 		return library.Operator(equalFold)
 	case p.isPuppet && operator == "!=":
 		return library.Negated(library.Operator(equalFold))
-	case strings.Contains("+-*", operator):
+	case operator == "+", operator == "-", operator == "*":
 		return library.Arithmetic(operator)
 	}
 	return library.Comparison(operator)

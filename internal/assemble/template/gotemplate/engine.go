@@ -109,7 +109,7 @@ func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
 	scope.Set(".", dot)
 	scope.Set("$", dot)
 	wasStopped := g.Stopped()
-	result := g.Eval.Render(body, &scope)
+	result := g.Render(body, &scope)
 	g.asking.Work, g.silent.Work = g.asking.Work+g.silent.Work, 0
 	if g.Stopped() && !wasStopped {
 		for _, gap := range g.silent.Gaps {

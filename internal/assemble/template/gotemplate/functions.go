@@ -42,7 +42,7 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 	maps.Copy(all, stringFunctions())
 	maps.Copy(all, collectionFunctions())
 	// These differ from their namesakes only in how they fail.
-	for _, name := range strings.Fields(`append prepend concat first last rest has uniq without compact
+	for name := range strings.FieldsSeq(`append prepend concat first last rest has uniq without compact
 		merge mergeOverwrite deepCopy toJson toYaml toToml fromJson regexMatch regexReplaceAll`) {
 		all["must"+strings.ToUpper(name[:1])+name[1:]] = all[name]
 	}

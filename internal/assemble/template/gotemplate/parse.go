@@ -103,18 +103,18 @@ func (t *Template) action(node parse.Node) source.Span {
 	data, at := t.File.Data, int(node.Position())
 	from := max(0, at-maxSpan)
 	start := from + max(0, bytes.LastIndex(data[from:at], []byte("{{")))
-	return source.Span{File: t.File, Start: start, End: min(len(data), t.scan(at, "")+len("}}"))}
+	return source.Span{File: t.File, Start: start, End: min(len(data), t.scan(at, false)+len("}}"))}
 }
 
 // command returns the span of a pipeline up to the end of one of its commands.
 func (t *Template) command(pipe *parse.PipeNode, last *parse.CommandNode) source.Span {
-	start, end := int(pipe.Cmds[0].Pos), t.scan(int(last.Pos), "|)")
+	start, end := int(pipe.Cmds[0].Pos), t.scan(int(last.Pos), true)
 	trimmed := bytes.TrimRight(t.File.Data[start:end], " \t\r\n-")
 	return source.Span{File: t.File, Start: start, End: start + len(trimmed)}
 }
 
-// scan returns the offset of the next closing braces or stop mark outside strings and parentheses.
-func (t *Template) scan(start int, stops string) int {
+// scan returns the offset of the next closing braces, or the end of a command, outside strings and parentheses.
+func (t *Template) scan(start int, isCommand bool) int {
 	data := t.File.Data[:min(len(t.File.Data), start+maxSpan)]
 	depth, quote := 0, byte(0)
 	for at := start; at < len(data); at++ {
@@ -125,7 +125,8 @@ func (t *Template) scan(start int, stops string) int {
 			if c == quote {
 				quote = 0
 			}
-		case bytes.HasPrefix(data[at:], []byte("}}")), depth == 0 && bytes.IndexByte([]byte(stops), c) >= 0:
+		case c == '}' && bytes.HasPrefix(data[at:], []byte("}}")), c == '|' && isCommand && depth == 0,
+			c == ')' && isCommand && depth == 0:
 			return at
 		case c == '"', c == '`', c == '\'':
 			quote = c

@@ -99,7 +99,7 @@ func printFormatted(e *template.Eval, args template.Args) template.Value {
 			break
 		}
 		flags := len(rest) - len(strings.TrimLeft(rest, "+-# 0123456789."))
-		if flags == len(rest) || !strings.Contains("%svqdtfgexXob", rest[flags:flags+1]) {
+		if flags == len(rest) || !strings.ContainsRune("%svqdtfgexXob", rune(rest[flags])) {
 			return library.Unknown(args)
 		}
 		verb := "%" + rest[:flags+1]

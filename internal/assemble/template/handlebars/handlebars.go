@@ -49,7 +49,7 @@ func scan(file *source.File) ([]tag, error) {
 		}
 		rest := bytes.TrimPrefix(data[start+len("{{"):], []byte("~"))
 		found := tag{before: span(done, start)}
-		if len(rest) > 0 && strings.Contains("#/!{&>^", string(rest[:1])) {
+		if len(rest) > 0 && strings.ContainsRune("#/!{&>^", rune(rest[0])) {
 			found.kind, rest = rest[0], rest[1:]
 		}
 		length, closing := closingOf(rest, found.kind)

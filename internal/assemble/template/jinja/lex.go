@@ -3,6 +3,7 @@ package jinja
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -255,9 +256,10 @@ func (l *lexer) word() tokenKind {
 		return nameToken
 	case first == '"' || first == '\'':
 		for i := 1; i < len(rest); i++ {
-			if rest[i] == '\\' {
+			switch rest[i] {
+			case '\\':
 				i++
-			} else if rest[i] == rest[0] {
+			case rest[0]:
 				l.at += i + 1
 				return stringToken
 			}
@@ -265,10 +267,8 @@ func (l *lexer) word() tokenKind {
 		l.fail(l.at, "the Jinja string is not closed")
 		return stringToken
 	}
-	for _, operator := range []string{"**", "//", "==", "!=", "<=", ">="} {
-		if l.skip(operator) {
-			return operatorToken
-		}
+	if slices.ContainsFunc([]string{"**", "//", "==", "!=", "<=", ">="}, l.skip) {
+		return operatorToken
 	}
 	if !strings.ContainsRune("+-*/%~()[]{}<>=.:|,", first) {
 		l.fail(l.at, "the character "+strconv.QuoteRune(first)+" is not valid in a Jinja expression")

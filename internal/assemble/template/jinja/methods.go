@@ -13,6 +13,9 @@ func method(name string) template.Func {
 		receiver := e.Settle(args.List[0])
 		var f template.Func
 		switch {
+		case receiver.Tag == objectTag && receiver.Get(name).Func != nil: // A macro of an imported template.
+			args.List = args.List[1:]
+			return e.Apply(receiver.Get(name).Func, args)
 		case receiver.Kind == template.String:
 			f = stringMethod(name)
 		case receiver.Kind == template.List:

@@ -88,11 +88,12 @@ func translate(pattern, dollar string) (string, bool) {
 			return "", false
 		default:
 			out.WriteByte(c)
-			if c == '[' {
+			switch {
+			case c == '[':
 				classStart = i + 1
-			} else if c == '^' && i == classStart && pattern[i-1] == '[' {
+			case c == '^' && i == classStart && pattern[i-1] == '[':
 				classStart++
-			} else if c == ']' && i > classStart {
+			case c == ']' && i > classStart:
 				classStart = -1
 			}
 		}
@@ -213,7 +214,7 @@ func (p *Pattern) Expand(replacement, subject text.Text, match Match) (text.Text
 		switch {
 		case escape == "":
 			return nil, false
-		case strings.Contains(`abfnrtv\0`, escape[:1]) || len(escape) == 3 && escape[0] != 'g':
+		case strings.ContainsRune(`abfnrtv\0`, rune(escape[0])) || len(escape) == 3 && escape[0] != 'g':
 			character, _ := unescapeOne(`\` + escape)
 			expanded = append(expanded, text.Derive(character, written.Origin())...)
 		case !isNameRune(rune(escape[0])) || escape == "_":

@@ -141,7 +141,7 @@ func isVersion(e *evaluator, args arguments) value {
 	isLoose := scheme == "loose" && !flag(args, 3, "strict", false)
 	order, isComparable := compareVersions(a, b)
 	// Every scheme orders three plain numbers alike.
-	if !isComparable || !isLoose && !(plainVersion().MatchString(a) && plainVersion().MatchString(b)) {
+	if !isComparable || !isLoose && (!plainVersion().MatchString(a) || !plainVersion().MatchString(b)) {
 		return unknown()
 	}
 	name := cmp.Or(word(args, 2, "operator"), "eq")

@@ -167,7 +167,7 @@ func (t *Template) Value(e *template.Eval, scope *template.Scope) template.Value
 	switch {
 	case result.IsOpaque(), result.Kind == template.List, result.Kind == template.Map:
 		return result
-	case len(t.tail) > 0 && !(isVariable && len(t.tail[0].Data) == 1 && result.Kind != template.String):
+	case len(t.tail) > 0 && (!isVariable || len(t.tail[0].Data) != 1 || result.Kind == template.String):
 		if result.Kind == template.Bool || result.Tag != finalTag && literal(e, result).Kind != template.String {
 			return literal(e, result)
 		}

@@ -218,7 +218,7 @@ func Escape(e *template.Eval, t text.Text, spell func(character string) string) 
 func Quote(e *template.Eval, t text.Text, quote func(string) string, at source.Span) text.Text {
 	escaped := Escape(e, t, func(character string) string {
 		c := character[0]
-		if c >= ' ' && c <= '~' && !strings.Contains(`"\<>&`, character) {
+		if c >= ' ' && c <= '~' && !strings.ContainsAny(character, `"\<>&`) {
 			return character
 		}
 		quoted := quote(character)

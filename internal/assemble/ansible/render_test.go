@@ -1,0 +1,36 @@
+package ansible
+
+import (
+	"testing"
+
+	"ctrdlint/internal/assemble/build"
+)
+
+func TestTemplatesOfARole(t *testing.T) {
+	const around = itsDefaults + "config: {version: 2, debug: {level: info}}\n" +
+		"-- roles/containerd/templates/parts.j2 --\n{% set n = 2 %}{% macro pair(k) %}{{ k }} = {{ n }}{% endmacro %}\n"
+	for written, want := range map[string]string{
+		`{% import "parts.j2" as parts %}{{ parts.pair("a") }}`:                    "a = 2\n",
+		`{% from "parts.j2" import pair as p, n with context %}{{ p(n) }}`:         "2 = 2\n",
+		`{% from "absent.j2" import n %}{{ n | default(1) }}`:                      "__unknown_n__\n",
+		`{% set a = 1 %}{% with a = 2, b = a %}{{ a }}{{ b }}{% endwith %}{{ a }}`: "211\n",
+		`{{ config | community.general.to_toml }}`:                                 "version = 2\n[debug]\nlevel = \"info\"\n",
+	} {
+		repo := repoOf(installTask + around + itsTemplate + written + "\n")
+		if got := contentOf(replayOf(t, repo, entry, "2.1"), build.DefaultConfig); got != want {
+			t.Errorf("%s gives %q, want %q", written, got, want)
+		}
+	}
+}
+
+func TestOnlyAnsibleTrimsBlocks(t *testing.T) {
+	const file = "-- config.toml.j2 --\na\n{%- if true %}\nb{% endif %}\n"
+	for beside, want := range map[string]string{"": "a\nb\n", "-- site.yml --\n- hosts: all\n": "ab\n"} {
+		repo, got := repoOf(file+beside), ""
+		run := func(node *build.Node) { got = Render(node, repo.Read("config.toml.j2")).String() }
+		build.Replay(repo, build.Plan{Run: run}, build.Inputs{}, &build.Choices{})
+		if got != want {
+			t.Errorf("beside %q it gives %q, want %q", beside, got, want)
+		}
+	}
+}
