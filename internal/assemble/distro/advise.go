@@ -24,6 +24,9 @@ func Advise(node *build.Node, finding *lint.Finding) {
 	case isRancher && isForkFeature(finding):
 		finding.Severity, finding.Outcome, finding.Pod = lint.Note, lint.OK, lint.PodEffect{}
 		help = title(node) + " runs a fork of containerd that adds this, and the fork is not simulated"
+	case isRancher && lacksFoundHandler(finding) && addsFoundHandlers(node):
+		finding.Severity, finding.Outcome, finding.Pod = lint.Note, lint.OK, lint.PodEffect{}
+		help = title(node) + " adds this runtime by itself, if it finds the binary on the host's PATH"
 	case isRancher && finding.Rule == "invalid-toml" && repeatsBase(finding):
 		help = `{{ template "base" . }} has this already; change it in a drop-in, or copy the base into the template`
 	case isRancher && finding.Rule == "not-imported":
@@ -57,6 +60,18 @@ func isForkFeature(finding *lint.Finding) bool {
 	unknowns := []string{"unknown-key", "unknown-plugin", "hosts-unknown-key", "snapshotter-unknown"}
 	return slices.Contains(unknowns, finding.Rule) &&
 		containsAny(finding.Subject, ".rewrite", "stargz", "fuse-overlayfs")
+}
+
+// lacksFoundHandler reports whether a finding is that a runtime is missing which k3s may add.
+func lacksFoundHandler(finding *lint.Finding) bool {
+	return len(finding.Lacks) > 0 && slices.Contains(foundHandlers, finding.Lacks.Last())
+}
+
+// addsFoundHandlers reports whether each template of a node has a place for the runtimes that k3s finds.
+func addsFoundHandlers(node *build.Node) bool {
+	return !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
+		return !containsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
+	})
 }
 
 func repeatsBase(finding *lint.Finding) bool {

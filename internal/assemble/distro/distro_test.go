@@ -370,3 +370,24 @@ func TestAdvise(t *testing.T) {
 		}
 	}
 }
+
+func TestKindPatchesInsideAnotherResource(t *testing.T) {
+	cluster := "kindV1Alpha4Cluster:\n  containerdConfigPatches:\n  - |\n    [CRI]\n    enable_cid = true\n"
+	_, found := judge(t, files{"c.yaml": cluster}.sources()[0].Main(on(t, "1.7")))
+	if !slices.Equal(found, []string{"unknown-key c.yaml:5"}) {
+		t.Errorf("got %v", found)
+	}
+}
+
+func TestK3sMayAddAMissingHandler(t *testing.T) {
+	for _, test := range []struct {
+		template, handler string
+		want              lint.Severity
+	}{{base, "nvidia", lint.Note}, {base, "kata", lint.Error}, {"version = 2\n", "nvidia", lint.Error}} {
+		node := files{k3sDir + "config.toml.tmpl": test.template}.sources()[0].Main(on(t, "1.7"))
+		finding := lint.Finding{Severity: lint.Error, Lacks: merge.Key{"runtimes", test.handler}}
+		if distro.Advise(node, &finding); finding.Severity != test.want {
+			t.Errorf("%+v: got %s", test, finding.Severity)
+		}
+	}
+}

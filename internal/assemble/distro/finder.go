@@ -96,7 +96,7 @@ func (f *finder) value(value yamldoc.Node, depth int) {
 	switch api := value.Get("apiVersion").Text(); {
 	case isNodeConfig(value):
 		f.nodeConfig(value)
-	case strings.HasPrefix(api, "kind.x-k8s.io/"):
+	case strings.HasPrefix(api, "kind.x-k8s.io/"), value.Get("containerdConfigPatches").Type() == yamldoc.List:
 		f.kindCluster(value)
 	case strings.HasPrefix(api, "k0sctl.k0sproject.io/"):
 		for _, host := range value.Get("spec", "hosts").Items() {

@@ -156,7 +156,7 @@ func pinEKS(node *build.Node, place source.Span, isNew bool) {
 	if match := eksAlias().FindSubmatchIndex(place.File.Data); match != nil && !isNew {
 		day := source.Span{File: place.File, Start: match[2], End: match[3]}
 		if day.Text() < eksOnContainerd2 {
-			pin = build.Pin{Release: "1.7", Span: day, Why: "most EKS AMIs of that date ship it"}
+			pin = build.Pin{Release: "1.7", Span: day, Why: "most EKS AMIs of the date in the alias ship it"}
 		}
 	}
 	node.Pin(pin)

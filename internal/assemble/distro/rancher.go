@@ -85,10 +85,10 @@ func (r *rancher) pin(newPath string) {
 		return
 	}
 	if dropIns := filesIn(node, path.Join(r.dir, newTemplate.dropIns)); len(dropIns) > 0 {
-		why := "that is assumed for a release of " + title(node) + " that reads " + newTemplate.dropIns
+		why := "only a recent " + title(node) + " reads " + newTemplate.dropIns + ", and no version is named"
 		node.Pin(build.Pin{Release: "2.2", Span: placeOf(node, dropIns...), Why: why})
 	} else if exists(node, newPath) {
-		why := title(node) + " reads " + newTemplate.template + " from that release on"
+		why := title(node) + " reads " + newTemplate.template + " only with containerd 2, and no version is named"
 		node.Pin(build.Pin{Release: "2.0", Span: placeOf(node, newPath), Why: why})
 	}
 }

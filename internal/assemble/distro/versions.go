@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -20,7 +21,7 @@ type bundle struct{ from, containerd string }
 
 // history is a distribution's bundles, oldest first, and the way in which repositories state its version.
 type history struct {
-	// pattern has the version as its last group that matches. Only a file that holds one of words can match.
+	// pattern has the version as its last group that matches. Only a line that holds one of words can match.
 	pattern func() *regexp.Regexp
 	words   []string
 	bundles []bundle
@@ -218,17 +219,30 @@ func mayStateVersion(repoPath string) bool {
 	return !isAside && slices.Contains(kinds, path.Ext(name))
 }
 
+// maxDeclaration is how far the pattern looks past the name of a variable.
+const maxDeclaration = 250
+
 // in returns the first version that a file states outside a comment.
 func (h *history) in(file *source.File) source.Span {
-	if file == nil || !containsAny(strings.ToLower(string(file.Data)), h.words...) {
+	if file == nil {
 		return source.Span{}
 	}
-	const mostComments = 20
-	for _, match := range h.pattern().FindAllSubmatchIndex(file.Data, mostComments) {
-		match = slices.DeleteFunc(match, func(offset int) bool { return offset < 0 })
-		span := source.Span{File: file, Start: match[len(match)-2], End: match[len(match)-1]}
-		if !strings.HasPrefix(strings.TrimSpace(file.Line(span.Line()).Text()), "#") {
-			return span
+	end := 0
+	for line := range bytes.Lines(file.Data) {
+		start := end
+		end += len(line)
+		searched := line
+		if bytes.HasPrefix(line, []byte("variable ")) { // Terraform has the default some lines further down.
+			searched = file.Data[start:min(end+maxDeclaration, len(file.Data))]
+		}
+		hasNumber := bytes.Contains(searched, []byte("1.")) || bytes.Contains(searched, []byte("0."))
+		if !hasNumber || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) ||
+			!containsAny(strings.ToLower(string(searched)), h.words...) {
+			continue
+		}
+		match := slices.DeleteFunc(h.pattern().FindSubmatchIndex(searched), func(offset int) bool { return offset < 0 })
+		if match != nil {
+			return source.Span{File: file, Start: start + match[len(match)-2], End: start + match[len(match)-1]}
 		}
 	}
 	return source.Span{}

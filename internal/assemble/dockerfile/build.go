@@ -27,13 +27,7 @@ type builder struct {
 }
 
 func newBuilder(parsed *dockerfile, target *build.Node) *builder {
-	b := &builder{dockerfile: parsed, target: target, given: map[string]text.Text{}, others: map[int]*build.Node{}}
-	for _, file := range target.Vars {
-		vars, _ := yamldoc.One(file) // The command line has refused a file that does not parse.
-		for _, member := range vars.MembersInOrder() {
-			b.given[member.Name()] = member.Content()
-		}
-	}
+	b := &builder{dockerfile: parsed, target: target, given: shell.Given(target), others: map[int]*build.Node{}}
 	globals := b.newImage(target, 0)
 	for _, step := range parsed.globals {
 		globals.arg(step)

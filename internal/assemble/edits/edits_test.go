@@ -72,6 +72,11 @@ func TestFindings(t *testing.T) {
 		"assumed start": {oldPause, "run.sh:1: note: edit-matches-nothing: `sandbox_image = \".*\"` matches no line " +
 			"of the config, so this edit does nothing; it matches on containerd " + oldLines +
 			"\nthe nearest line is `sandbox = 'registry.k8s.io/pause:3.10.1'`"},
+		"typo on an assumed start": {
+			strings.Replace(systemd, "Cgroup", "Cgrup", 1),
+			"run.sh:1: warning: edit-matches-nothing: `SystemdCgrup = false` matches no line of the config, " +
+				"so this edit does nothing\ndid you mean SystemdCgroup?",
+		},
 		"longer key": {
 			generate + `sed -i "s|config_path = .*|config_path = 'd'|" config.toml`,
 			"run.sh:2: warning: edit-matches-too-much: `config_path = .*` also changes plugin_config_path: " +

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/text"
@@ -21,7 +22,8 @@ var matchesNothing = &lint.Rule{
 	Explanation: "sed and Ansible's replace succeed when nothing matches, so the node silently keeps the default. " +
 		"containerd 2 prints its default config with other quotes, table names and keys than containerd 1, and some " +
 		"patch releases leave out a line. The rule is quiet if the node has the value anyway, or if another edit " +
-		"sets the same key. It is a note if the text that was edited is only assumed.",
+		"sets the same key. It is a note if the text that was edited is only assumed, unless the pattern " +
+		"misspells a key.",
 	Avoid: `containerd config default >config.toml
 sed -i 's|sandbox_image = ".*"|sandbox_image = "registry.example.com/pause:3.10"|' config.toml`,
 	Prefer: `containerd config default >config.toml
@@ -78,7 +80,7 @@ type elsewhere struct {
 // matches returns the releases on which an edit matches, and the edit as it is on one of them.
 func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.Edit) {
 	// A costly recipe is replayed on other releases in its main variant alone, and a very costly one not at all.
-	const costly, veryCostly = 1 << 20, 12 << 20
+	const costly, veryCostly = 2 << 20, 24 << 20
 	isTooCostly := e.node.Work > veryCostly || e.node.Work > costly && e.node.When() != ""
 	if isTooCostly || !slices.ContainsFunc(edit.Saw, isBuiltin) {
 		return nil, edit
@@ -119,11 +121,36 @@ func reportMisses(pass *lint.Pass, o *outcome) {
 			continue
 		}
 		nearest := nearestLine(edit, wanted, matched)
-		if edit.Assumed && nearest == "" && releases == nil {
-			continue
+		if meant := misspelled(edit); meant != "" {
+			finding := describeMiss(pass, edit, "", nil)
+			finding.Severity, finding.Help = lint.Warning, "did you mean "+meant+"?"
+			pass.Report(finding)
+		} else if !edit.Assumed || nearest != "" || releases != nil {
+			pass.Report(describeMiss(pass, edit, nearest, releases))
 		}
-		pass.Report(describeMiss(pass, edit, nearest, releases))
 	}
+}
+
+// misspelled returns the key that an edit of an assumed file meant, if it seeks one that no release prints.
+// Such an edit misses whatever the file really holds.
+func misspelled(edit build.Edit) string {
+	key, _, isAssignment := strings.Cut(edit.Pattern, "=")
+	sought := namesIn(key)
+	if !edit.Assumed || !isAssignment || len(sought) != 1 {
+		return ""
+	}
+	var names []string
+	for _, rel := range slices.Backward(release.Lines()) {
+		printed := profile.Printed(rel)
+		if strings.Contains(printed, sought[0]) {
+			return ""
+		}
+		for _, each := range assignmentsIn(printed) {
+			names = append(names, each.name)
+		}
+	}
+	closest, _ := suggest.Closest(sought[0], names)
+	return closest
 }
 
 // removes reports whether an edit deletes text or comments it out.

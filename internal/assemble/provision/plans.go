@@ -39,6 +39,13 @@ var tellingWords = []string{
 	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed", "/files/",
 }
 
+// configWords are those of which a recipe for containerd has one, unless it is encoded or names another file.
+var configWords = []string{
+	"etc/containerd", "io.containerd.", "containerd config", "config default", "containerd.service", ".toml", "certs.d",
+	"nvidia-ctk", "configOverride", "base64", "b64", "gzip", "kind: Secret", "serData", "#cloud-config", "local:",
+	"contentFrom", "registries.yaml", ".sh",
+}
+
 // otherLanguages are the extensions of files that may quote YAML, which their own readers then offer.
 var otherLanguages = []string{".go", ".py", ".sh", ".bash", ".tf", ".hcl", ".toml", ".rs", ".js", ".ts", ".rb", ".nix"}
 
@@ -54,6 +61,9 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	isTelling := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
 	if bytes.HasPrefix(file.Data, []byte("#!")) || !slices.ContainsFunc(tellingWords, isTelling) {
+		return nil
+	}
+	if file.Assembly == nil && !slices.ContainsFunc(configWords, isTelling) {
 		return nil
 	}
 	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}

@@ -18,21 +18,21 @@ type generator struct {
 func (g generator) pick(options ...string) string { return options[g.IntN(len(options))] }
 
 func (g generator) pattern() string {
-	var pattern string
+	var pattern strings.Builder
 	for range 1 + g.IntN(3) {
-		pattern += g.pick("a", "b", "key", " = ", ".", ".*", `\s*`, `\S`, "^", "$", `\[`, `\]`, `"`, "[ab]", "[^ ]*", "[/|]",
+		pattern.WriteString(g.pick("a", "b", "key", " = ", ".", ".*", `\s*`, `\S`, "^", "$", `\[`, `\]`, `"`, "[ab]", "[^ ]*", "[/|]",
 			"[[:space:]]", `[]\]`, `\.`, `\/`, `\=`, `\w`, `\bkey\b`, `\<a`, "*", "+", "?", `\+`, `\?`, "|", `\|`, "a{2}", `a\{1,2\}`,
-			"(a|b)", `\(.\)`, "( *)", `\( *\)`, `\n`, `\t`, "x*", "}", "é")
+			"(a|b)", `\(.\)`, "( *)", `\( *\)`, `\n`, `\t`, "x*", "}", "é"))
 	}
-	return pattern
+	return pattern.String()
 }
 
 func (g generator) text() string {
-	var text string
+	var text strings.Builder
 	for range g.IntN(4) {
-		text += g.pick("x", " ", "  y", "&", `\&`, `\1`, `\n`, `\t`, `\\`, `\/`, `\ `, "\\\n", `\"`, ";", "}", "z = 'e'")
+		text.WriteString(g.pick("x", " ", "  y", "&", `\&`, `\1`, `\n`, `\t`, `\\`, `\/`, `\ `, "\\\n", `\"`, ";", "}", "z = 'e'"))
 	}
-	return text
+	return text.String()
 }
 
 func (g generator) address() string {

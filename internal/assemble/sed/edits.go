@@ -53,7 +53,7 @@ func (m *machine) edits(input text.Text) []build.Edit {
 			}
 		}
 		if c.name == 's' && !m.isAlreadyDone(c) {
-			add(c.substitution.search, c.spelled)
+			add(c.search, c.spelled)
 		}
 	}
 	return edits
@@ -61,7 +61,7 @@ func (m *machine) edits(input text.Text) []build.Edit {
 
 // isAlreadyDone reports whether an s missed only because the line that its address picks has the new text.
 func (m *machine) isAlreadyDone(c command) bool {
-	if c.from == nil || c.to != nil || c.spelled.Len() == 0 || len(m.matches[c.substitution.search]) > 0 {
+	if c.from == nil || c.to != nil || c.spelled.Len() == 0 || len(m.matches[c.search]) > 0 {
 		return false
 	}
 	replacement := strings.ReplaceAll(c.spelled.String(), `\`, "")

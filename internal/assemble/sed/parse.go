@@ -163,14 +163,14 @@ func (p *parser) command() error {
 		return err
 	}
 	p.skip(" \t")
-	if !strings.Contains("\n;}#", string(rune(p.peek()))) {
+	if !strings.ContainsRune("\n;}#", rune(p.peek())) {
 		return errors.New("a command is followed by extra characters")
 	}
 	return nil
 }
 
 func (p *parser) arguments(c *command) (err error) {
-	if c.from != nil && strings.Contains("}:#", string(rune(c.name))) || c.to != nil && c.name == 'q' {
+	if c.from != nil && strings.ContainsRune("}:#", rune(c.name)) || c.to != nil && c.name == 'q' {
 		return errors.New("a command has too many addresses")
 	}
 	switch c.name {

@@ -70,7 +70,7 @@ func (p *parser) replacement(delimiter byte) ([]part, error) {
 		case p.peek() >= '0' && p.peek() <= '9':
 			parts = append(parts, part{group: int(p.peek() - '0')})
 			p.at++
-		case strings.Contains("LUluE", p.data[p.at:p.at+1]):
+		case strings.ContainsRune("LUluE", rune(p.data[p.at])):
 			return nil, fmt.Errorf(`\%c is not modelled`, p.peek())
 		default:
 			escaped, err := p.escaped()

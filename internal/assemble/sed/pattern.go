@@ -112,7 +112,7 @@ func (t *translator) next() error {
 		char = t.take(1)
 	}
 	switch {
-	case strings.Contains("(){|+?", char) && escaped != t.extended:
+	case strings.ContainsAny(char, "(){|+?") && escaped != t.extended:
 		return t.operator(char)
 	case escaped:
 		return t.escape(char)
@@ -189,13 +189,13 @@ func (t *translator) escape(char string) error {
 		t.addAtom("[[:space:]]")
 	case char == "S":
 		t.addAtom("[^[:space:]]")
-	case strings.Contains("wWnrt", char):
+	case strings.ContainsAny(char, "wWnrt"):
 		t.addAtom(`\` + char)
 	case char == "b", char == "B",
 		char == "<" && t.rest != "" && isWordByte(t.rest[0]),
 		char == ">" && len(t.out) > 0 && isWordByte(t.out[len(t.out)-1]):
 		t.addMark(map[bool]string{true: `\B`, false: `\b`}[char == "B"], false)
-	case isWordByte(char[0]) && char != "_", strings.Contains("<>`'", char), char[0] >= 0x80:
+	case isWordByte(char[0]) && char != "_", strings.ContainsAny(char, "<>`'"), char[0] >= 0x80:
 		return fmt.Errorf(`\%s in a pattern is not modelled`, strings.ToValidUTF8(char, ""))
 	default:
 		t.addAtom(regexp.QuoteMeta(char))
@@ -214,7 +214,7 @@ func bracketLength(rest string) int {
 		if rest[at] == ']' {
 			return at + 1
 		}
-		if rest[at] == '[' && at+1 < len(rest) && strings.Contains(":.=", rest[at+1:at+2]) {
+		if rest[at] == '[' && at+1 < len(rest) && strings.ContainsRune(":.=", rune(rest[at+1])) {
 			end := strings.Index(rest[at+2:], rest[at+1:at+2]+"]")
 			if end < 0 {
 				return -1

@@ -35,20 +35,20 @@ func (g generator) expansion() string {
 }
 
 func (g generator) word() string {
-	var word string
+	var word strings.Builder
 	for range 1 + g.IntN(2) {
-		word += g.pick("k", `'a $b \n'`, `a\ b`, `"x = \"\$1\" \\ \n"`, `$'t\tu\n'`, `""`, "{p,q}", "\"c\\\nd\"", "é",
-			g.expansion(), `"`+g.expansion()+`"`, `"<`+g.expansion()+`>"`)
+		word.WriteString(g.pick("k", `'a $b \n'`, `a\ b`, `"x = \"\$1\" \\ \n"`, `$'t\tu\n'`, `""`, "{p,q}", "\"c\\\nd\"", "é",
+			g.expansion(), `"`+g.expansion()+`"`, `"<`+g.expansion()+`>"`))
 	}
-	return word
+	return word.String()
 }
 
 func (g generator) heredoc(rest string) string {
-	body := ""
+	var body strings.Builder
 	for range g.IntN(4) {
-		body += g.pick("", "\t", "  ", "\t\t ") + g.pick("[t]", `k = "`+g.expansion()+`"`, `\$A \\ \" \n 'q'`, "x \\\ny", "", "# ${A}\tb") + "\n"
+		body.WriteString(g.pick("", "\t", "  ", "\t\t ") + g.pick("[t]", `k = "`+g.expansion()+`"`, `\$A \\ \" \n 'q'`, "x \\\ny", "", "# ${A}\tb") + "\n")
 	}
-	return g.pick("<<END", "<<-END", "<<'END'", `<<-"END"`, `<<\END`) + rest + "\n" + body + "END"
+	return g.pick("<<END", "<<-END", "<<'END'", `<<-"END"`, `<<\END`) + rest + "\n" + body.String() + "END"
 }
 
 func (g generator) sed() string {
@@ -103,10 +103,11 @@ func TestAgainstBash(t *testing.T) {
 	compared := 0
 	for seed := range uint64(runs) {
 		g := generator{rand.New(rand.NewPCG(seed, 2))}
-		recipe := prelude
-		for range 2 + g.IntN(5) {
-			recipe += g.statement(0) + "\n"
+		statements := make([]string, 2+g.IntN(5))
+		for i := range statements {
+			statements[i] = g.statement(0) + "\n"
 		}
+		recipe := prelude + strings.Join(statements, "")
 		rel := release.Lines()[g.IntN(len(release.Lines()))]
 		dir := t.TempDir()
 		bash := exec.CommandContext(t.Context(), "bash", "-c", stubs+recipe)

@@ -23,14 +23,10 @@ type disk struct {
 	// hasWritten says that one of containerd's files was written, and writes counts all writes.
 	hasWritten bool
 	writes     int
-	// machine is the container or host that commands now run on. configured is the one that the node stands for.
-	machine, configured string
-	// replayed has the commands that were followed to the configured machine.
-	replayed map[source.Span]bool
 }
 
 func newDisk() disk {
-	return disk{origins: map[*source.File]string{}, pipes: map[string]text.Text{}, replayed: map[source.Span]bool{}}
+	return disk{origins: map[*source.File]string{}, pipes: map[string]text.Text{}}
 }
 
 // lookUp returns a file of the node or the repository, and false if nothing is known about it.

@@ -30,6 +30,10 @@ func (s *Shell) fileCommand(name string) handler {
 		return func(args []text.Text) outcome { return s.printPath(name, args) }
 	case "sed", "gsed":
 		return s.sed
+	case "perl":
+		return s.perl
+	case "dd":
+		return s.dd
 	case "containerd":
 		return s.containerd
 	}
@@ -138,6 +142,8 @@ func (s *Shell) copyPath(from, to string) {
 	switch {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)
+	case !isKnown && startsTemplate(from, to):
+		s.write(to, s.derive(rancherBase), false)
 	case !isKnown && (isBackup(to) || isBeside):
 		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
 	case !isKnown && (isConfigDir(to) || isConfigDir(path.Dir(to)) && strings.Contains(from, "*")):

@@ -88,9 +88,11 @@ func (s *Shell) grep(program string, args []text.Text) outcome {
 		return outcome{question: program + " " + spell(args...)}
 	}
 	var selected []text.Text
-	for _, line := range s.splitLines(content) {
+	for i, line := range s.splitLines(content) {
 		switch data := line.String(); {
 		case search.MatchString(data) == parsed.has("v"):
+		case parsed.has("n"):
+			selected = append(selected, s.join(s.derive(strconv.Itoa(i+1)+":"), line))
 		case parsed.has("o") && s.budget.Spend(search.Cost(len(data))*len(data)/4):
 			for _, match := range search.FindAllStringIndex(data, -1) {
 				selected = append(selected, line.Slice(match[0], match[1]))
@@ -114,7 +116,8 @@ func (s *Shell) grep(program string, args []text.Text) outcome {
 
 // grepPattern returns nil for a search that is not modelled.
 func (s *Shell) grepPattern(program string, parsed arguments, patterns []text.Text) *sed.Pattern {
-	if len(patterns) != 1 || !parsed.only("e q s v i E F x w c o regexp quiet") || !patterns[0].IsKnown() {
+	if len(patterns) != 1 || !parsed.only("e q s v i E F x w c o n regexp quiet") || !patterns[0].IsKnown() ||
+		parsed.has("n") && parsed.has("o") {
 		return nil
 	}
 	expression, dialect := patterns[0].String(), sed.Syntax{IgnoreCase: parsed.has("i")}

@@ -54,13 +54,14 @@ func rewrite(line text.Text, pattern *regexp.Regexp, replace func(match text.Tex
 	return append(result, c.cut(done, len(c.data))...)
 }
 
-type hostPatterns struct{ makeVariable, makeReference, rubyHeredoc, rubyEscape *regexp.Regexp }
+type hostPatterns struct{ makeVariable, makeReference, rubyHeredoc, rubyEscape, perlGroup *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() hostPatterns {
 	return hostPatterns{
 		makeVariable:  regexp.MustCompile(`^(?:export +)?(\w+) *[:?]?= *([^#\n]*?) *(?:#.*)?\n?$`),
 		makeReference: regexp.MustCompile(`\$(?:\((?:[^()]|\([^()]*\))*\)|\{[^{}]*\}|.)`),
 		rubyHeredoc:   regexp.MustCompile(`<<([-~]?)(['"]?)([A-Z_]+)`),
+		perlGroup:     regexp.MustCompile(`\$[1-9]`),
 		rubyEscape:    regexp.MustCompile(`(?s)\\.|#\{[^}]*\}`),
 	}
 })

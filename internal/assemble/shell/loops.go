@@ -91,6 +91,7 @@ func (s *Shell) countedLoop(loop *syntax.CStyleLoop, body []*syntax.Stmt) outcom
 }
 
 func (s *Shell) whileClause(clause *syntax.WhileClause) outcome {
+	writes := s.writes
 	for i := 0; ; i++ {
 		test := s.condition(clause.Cond...)
 		if clause.Until {
@@ -99,6 +100,11 @@ func (s *Shell) whileClause(clause *syntax.WhileClause) outcome {
 		if !s.running() || test.Status == Failure {
 			return succeeded
 		}
+		// A loop that has stopped writing waits for something that the replay does not change.
+		if i > 10*maxIdleRounds && s.writes == writes && !s.feeding && s.isBusy(clause.Do) {
+			return succeeded
+		}
+		writes = s.writes
 		// A loop with no condition waits or retries, and its first round tells all.
 		if test.Status == Undecided || isForever(clause) || i == maxIdleRounds && s.isIdle(clause.Do) {
 			head := s.script.span(clause.Cond[len(clause.Cond)-1]).Text()

@@ -42,7 +42,8 @@ func (s *Shell) resolve(word text.Text) string {
 	}
 	name = path.Clean("/" + name[:min(len(name), maxPath)])
 	if s.isHostRoot(name) {
-		return name[strings.Index(name, "/etc/containerd"):]
+		_, below, _ := strings.Cut(name, "/etc/containerd")
+		return "/etc/containerd" + below
 	}
 	if !namesConfig(name) || !hasStandIn(name) {
 		return name

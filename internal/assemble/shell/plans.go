@@ -5,10 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -34,13 +36,13 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if file.Assembly == nil && (isTemplate || hasTemplateLines(data)) {
 		return nil
 	}
-	entry, parsed := entry{file}, parse(repo, text.OfFile(file))
+	entry, parsed := entry{file: file, isExhausted: new(atomic.Bool)}, parse(repo, text.OfFile(file))
 	if !isCertain && (parsed.tree == nil || !runsUsualProgram(parsed)) {
 		return nil
 	}
 	var plans []build.Plan
 	if parsed.tree == nil || writesFiles(parsed) {
-		plans = append(plans, build.Plan{File: file, Run: func(node *build.Node) { entry.replay(node, "", nil) }})
+		plans = entry.machinePlans(repo)
 	}
 	if parsed.tree == nil {
 		return plans
@@ -51,6 +53,40 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	if holdsCarrier(data) {
 		plans = append(plans, entry.embedded(repo)...)
+	}
+	return sharingWork(plans)
+}
+
+// sharingWork lets the plans of one file share the limit on variants, so that having many does not multiply it.
+func sharingWork(plans []build.Plan) []build.Plan {
+	for i, plan := range plans {
+		plans[i].Run = func(node *build.Node) {
+			before := node.Work
+			plan.Run(node)
+			node.Work += (node.Work - before) * (len(plans) - 1)
+		}
+	}
+	return plans
+}
+
+// machinePlans returns the plan of the top level, and one more for each further machine that it configures.
+func (e entry) machinePlans(repo *build.Repo) []build.Plan {
+	const maxMachines = 5
+	if containsAny(string(e.file.Data), "ssh ", "scp ", " exec ") {
+		var planned []string
+		rehearse(repo, e.file, func(node *build.Node) {
+			s := e.replay(node, "", nil)
+			others := slices.Compact(slices.Sorted(slices.Values(s.others)))
+			planned = append([]string{s.configured}, others[:min(len(others), maxMachines)]...)
+		})
+		e.planned = planned
+	}
+	plans := []build.Plan{{File: e.file, Run: func(node *build.Node) { e.replay(node, "", nil) }}}
+	for _, name := range e.planned[min(1, len(e.planned)):] {
+		other := e
+		other.machine = name
+		run := func(node *build.Node) { other.replay(node, "", nil) }
+		plans = append(plans, build.Plan{File: e.file, Part: "on " + name, Run: run})
 	}
 	return plans
 }
@@ -120,11 +156,18 @@ func writesFiles(c *script) bool {
 	weigher := scale{variable: func(name string) weight { return max(c.paths[name], nameWeight(name)) }}
 	for node := range syntax.Preorder(c.tree) {
 		statement, ok := node.(*syntax.Stmt)
-		if ok && weigher.statement(statement) > removes {
+		if ok && (weigher.statement(statement) > removes || writesConfigText(c, statement)) {
 			return true
 		}
 	}
 	return false
+}
+
+// writesConfigText reports whether a statement has a config in a here-document, wherever that goes.
+func writesConfigText(c *script, statement *syntax.Stmt) bool {
+	return slices.ContainsFunc(statement.Redirs, func(redirect *syntax.Redirect) bool {
+		return redirect.Hdoc != nil && isConfigText(c.span(redirect.Hdoc).Text())
+	})
 }
 
 // uncalled returns the functions that write containerd's files and that the script never names.
@@ -162,11 +205,25 @@ func uncalled(repo *build.Repo, c *script) []string {
 }
 
 // entry is a script that a person or a tool starts.
-type entry struct{ file *source.File }
+type entry struct {
+	file *source.File
+	// machine is the one that the node stands for, or "" for the first. planned are all that have a plan.
+	machine string
+	planned []string
+	// isExhausted says that the top level reaches a limit on the newest release, which is replayed first.
+	// It is then refused at once on the others.
+	isExhausted *atomic.Bool
+}
 
 // replay reads the script and then, if one is named, a function of it. It then calls after, if that is set.
-func (e entry) replay(node *build.Node, function string, after func(*Shell, *script)) {
+func (e entry) replay(node *build.Node, function string, after func(*Shell, *script)) *Shell {
 	s := newInRepo(node, e.file)
+	isWhole := function == "" && after == nil && node.Vars == nil
+	if isWhole && e.isExhausted.Load() {
+		node.Skip(e.file.Line(1), exhaustedReason)
+		return s
+	}
+	s.configured, s.planned = e.machine, e.planned
 	s.isDash = interpreter(e.file.Data) == "sh"
 	if after != nil {
 		s.heredocs = map[source.Span]text.Text{}
@@ -189,13 +246,30 @@ func (e entry) replay(node *build.Node, function string, after func(*Shell, *scr
 		}
 		return succeeded
 	})
+	if isWhole && s.budget < 0 && node.Release == release.Newest() && node.When() == "" {
+		e.isExhausted.Store(true)
+	}
+	s.adoptStray()
+	return s
 }
 
 // newInRepo starts a shell that looks for the files that it copies near a file of the repository.
 func newInRepo(node *build.Node, near *source.File) *Shell {
-	s := New(node, Options{})
+	s := New(node, Options{Vars: Given(node)})
 	s.home = path.Dir(node.Repo.PathOf(near))
 	return s
+}
+
+// Given returns the variables that the user has set, which a script or a build gets as its environment.
+func Given(node *build.Node) map[string]text.Text {
+	given := map[string]text.Text{}
+	for _, file := range node.Vars {
+		vars, _ := yamldoc.One(file) // The command line has refused a file that does not parse.
+		for _, member := range vars.MembersInOrder() {
+			given[member.Name()] = member.Content()
+		}
+	}
+	return given
 }
 
 // callAlone calls a function after the top level's definitions and assignments, but none of its commands.

@@ -43,6 +43,9 @@ func (s *Shell) external(words []text.Text) outcome {
 		return result
 	}
 	name := path.Base(words[0].String())
+	if wrapped := wrappedCommand(name, words[1:]); wrapped != nil {
+		return s.invoke(wrapped)
+	}
 	if !isOpaque(words[0]) || strings.Contains(words[0].String(), "/") && !hasStandIn(name) {
 		return s.unknownProgram(name, words[1:])
 	}
@@ -57,6 +60,20 @@ func (s *Shell) external(words []text.Text) outcome {
 	return s.unknownProgram("a program", words[1:])
 }
 
+// wrappedCommand returns the command that a helper such as `retry 3 sed ...` runs, or nil.
+func wrappedCommand(program string, args []text.Text) []text.Text {
+	const mostOptions = 3
+	if !containsAny(strings.ToLower(program), "retry", "run", "exec", "sudo", "root") {
+		return nil
+	}
+	for i, arg := range args[:min(len(args), mostOptions)] {
+		if isAmong(arg.String(), "sudo sed tee cp mv bash sh") {
+			return args[i:]
+		}
+	}
+	return nil
+}
+
 // unknownProgram makes the files unknown that a program may write.
 func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
 	s.pinFrom(program, args)
@@ -65,13 +82,18 @@ func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
 		s.node.Restarts += truth(strings.Contains(line, "containerd") && containsAny(line, "start", "--now"))
 	}
 	why := program + " writes it, and ctrdlint does not model that"
-	switch targets := s.targets(program, args); {
-	case program == "tar" || program == "unzip":
-		if slices.ContainsFunc(targets, isConfigDir) {
-			s.skipUnlessInDoubt("it unpacks an archive that ctrdlint does not read")
-		}
-	default:
-		for _, nodePath := range targets {
+	code := s.codeOf(args)
+	for _, nodePath := range s.targets(program, args) {
+		switch {
+		case program == "tar" || program == "unzip":
+			if isConfigDir(nodePath) {
+				s.skipUnlessInDoubt("it unpacks an archive that ctrdlint does not read")
+			}
+		case program == "nvidia-ctk" || program == "amd-ctk":
+			s.blur(nodePath, toolkitKeys, why)
+		case isInterpreter(program) && strings.Contains(code, "("), program == "patch" && strings.Contains(code, "\n+"):
+			s.editUnknown(nodePath, code, why)
+		default:
 			s.writeUnknown(nodePath, why)
 		}
 	}
@@ -110,6 +132,9 @@ func (s *Shell) targets(program string, args []text.Text) []string {
 		names = parseArguments(args, "C d directory", false).values("C", "d", "directory")
 	case program == "nvidia-ctk" || program == "amd-ctk":
 		names = s.configuredByToolkit(parseArguments(args, "runtime config", false))
+	case program == "patch":
+		names = s.patched(args)
+	case isInterpreter(program) && !codeWrites(program, s.codeOf(args)):
 	case isAmong(program, "awk gawk yq tomlq"):
 		if parseArguments(args, "", false).has("i", "in-place", "inplace") {
 			names = args[len(args)-1:]
@@ -174,15 +199,23 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 		}
 		s.budget.Spend(file.Text.Len())
 	}
+	code := s.codeOf(args)
+	mayWrite := isInterpreter(program) || containsAny(code, "sed -i", "tee ", "> /etc/", ">/etc/")
+	if mayWrite && strings.Contains(code, build.DefaultConfig) && !slices.Contains(paths, build.DefaultConfig) {
+		paths = append(paths, build.DefaultConfig)
+	}
+	return paths
+}
+
+func isInterpreter(program string) bool {
+	return isAmong(strings.TrimRight(program, "0123456789."), "python perl ruby node xargs ed ex")
+}
+
+// codeOf returns all that a program is given, in its arguments and on its input.
+func (s *Shell) codeOf(args []text.Text) string {
 	code := text.Concat(args...)
 	if s.in != nil {
 		code = s.join(code, *s.in)
 	}
-	isInterpreter := isAmong(strings.TrimRight(program, "0123456789."), "python perl ruby node xargs ed ex")
-	data := code.String()
-	mayWrite := isInterpreter || containsAny(data, "sed -i", "tee ", "> /etc/", ">/etc/")
-	if mayWrite && strings.Contains(data, build.DefaultConfig) {
-		paths = append(paths, build.DefaultConfig)
-	}
-	return paths
+	return code.String()
 }

@@ -96,7 +96,7 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 	}
 	output, edits, err := s.runSed(call, file.Text)
 	if err != nil {
-		s.writeUnknown(nodePath, err.Error())
+		s.editUnknown(nodePath, call.script.String(), err.Error())
 		return
 	}
 	_, isOnNode := s.node.File(nodePath)
@@ -116,6 +116,8 @@ func (s *Shell) runSed(call sedCall, input text.Text) (text.Text, []build.Edit, 
 		return nil, nil, errors.New(s.reason(input))
 	case isReprinted(input):
 		return nil, nil, errors.New(reprintedReason)
+	case isGenerated(input):
+		return nil, nil, errors.New(generatedReason)
 	case !call.only("e f n E r u expression file quiet silent regexp-extended follow-symlinks"):
 		return nil, nil, errors.New("sed is given an option that is not modelled")
 	}

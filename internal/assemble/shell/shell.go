@@ -27,8 +27,14 @@ const (
 	statementCost = 1000
 	wordCost      = 100
 	// questionCost stands for the simulations that a question brings, so that a script with many gets fewer variants.
-	questionCost = 100_000
+	questionCost = 200_000
+	// replayFactor allows for the rules that then go over what a replay has made.
+	replayFactor = 2
+	// exhaustedCost is the work of a script that reaches a limit, so that no variant is tried after it.
+	exhaustedCost = 1 << 29
 )
+
+const exhaustedReason = "the script takes more steps, depth or memory than ctrdlint allows"
 
 // Options say how a shell starts.
 type Options struct {
@@ -63,6 +69,7 @@ type Shell struct {
 	streams
 	knowledge
 	disk
+	machines
 
 	// script holds the statement that is being read, and at is that statement.
 	script *script
@@ -95,6 +102,7 @@ const (
 // New starts a shell.
 func New(node *build.Node, options Options) *Shell {
 	s := &Shell{node: node, budget: maxWork, process: newProcess(), knowledge: newKnowledge(), disk: newDisk()}
+	s.replayed = map[source.Span]bool{}
 	s.dir = path.Join("/", cmp.Or(options.Dir, unknownDir))
 	for _, name := range slices.Sorted(maps.Keys(options.Vars)) {
 		s.export(name, options.Vars[name])
@@ -125,9 +133,10 @@ func (s *Shell) start(at source.Span, run func() outcome) Result {
 	}
 	before := s.budget
 	result := run()
-	s.node.Work += int(before - max(s.budget, 0))
+	s.node.Work += replayFactor * int(before-max(s.budget, 0))
 	if s.budget < 0 {
-		s.giveUp(at, "the script takes more steps, depth or memory than ctrdlint allows")
+		s.node.Work = max(s.node.Work, exhaustedCost)
+		s.giveUp(at, exhaustedReason)
 		return Result{Stdout: text.Placeholder("output", at)}
 	}
 	return Result{Stdout: stdout, Status: result.Status}

@@ -24,11 +24,11 @@ func repoOf(files ...string) *build.Repo {
 }
 
 // replay returns the main variant of the last plan of a file.
-func replay(t testing.TB, repo *build.Repo, name string) *build.Node {
-	t.Helper()
+func replay(tb testing.TB, repo *build.Repo, name string) *build.Node {
+	tb.Helper()
 	plans := Plans(repo, repo.Read(name))
 	if plans == nil {
-		t.Fatalf("%s has no plan", name)
+		tb.Fatalf("%s has no plan", name)
 	}
 	rel, _ := release.Parse("2.2.10")
 	return build.Replay(repo, plans[len(plans)-1], build.Inputs{Release: rel}, &build.Choices{})
@@ -155,11 +155,11 @@ func TestPins(t *testing.T) {
 		"MIN_CONTAINERD_VERSION=1.6.0 CONTAINERD_SHIM_VERSION=1.7.0":                                       "is __unknown_CONTAINERD_VERSION__",
 	} {
 		node := replay(t, repoOf("run.sh", script+"\necho is $CONTAINERD_VERSION >CFG"), "run.sh")
-		got := ""
+		var words []string
 		for _, pin := range node.Pins {
-			got += pin.Release + " "
+			words = append(words, pin.Release)
 		}
-		if got += describe(node); got != want {
+		if got := strings.Join(append(words, describe(node)), " "); got != want {
 			t.Errorf("%s gives %s, want %s", script, got, want)
 		}
 	}

@@ -143,25 +143,25 @@ func (s *Shell) matches(value text.Text, word *syntax.Word) outcome {
 }
 
 func (s *Shell) matchesRegexp(value text.Text, word *syntax.Word) outcome {
-	expression := ""
+	var expression strings.Builder
 	known := true
 	for _, part := range word.Parts {
 		literal, isLiteral := part.(*syntax.Lit)
 		if isLiteral {
-			expression += literal.Value
+			expression.WriteString(literal.Value)
 			continue
 		}
 		expanded := s.quoted(part)
 		known = known && expanded.IsKnown()
 		_, isVariable := part.(*syntax.ParamExp)
 		if isVariable {
-			expression += expanded.String()
+			expression.WriteString(expanded.String())
 		} else {
-			expression += regexp.QuoteMeta(expanded.String())
+			expression.WriteString(regexp.QuoteMeta(expanded.String()))
 		}
 	}
-	question := spell(value) + " =~ " + oneLine(expression)
-	compiled := s.compile(expression, sed.Syntax{Extended: true})
+	question := spell(value) + " =~ " + oneLine(expression.String())
+	compiled := s.compile(expression.String(), sed.Syntax{Extended: true})
 	s.bind("BASH_REMATCH", nil)
 	if compiled == nil || !known || !value.IsKnown() || !s.budget.Spend(compiled.Cost(value.Len())) {
 		return outcome{question: question}

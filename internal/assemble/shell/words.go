@@ -266,7 +266,7 @@ func (s *Shell) splitValue(fields *splitter, value text.Text) {
 			fields.add(c.cut(start, len(c.data)))
 			return
 		}
-		if length > 0 || !strings.Contains(" \t\n", c.data[start:start+1]) {
+		if length > 0 || !strings.ContainsRune(" \t\n", rune(c.data[start])) {
 			fields.add(c.cut(start, start+length))
 		}
 		fields.open, start = false, start+length+1

@@ -62,6 +62,10 @@ func (s *Shell) wrapper(name string) handler {
 		return func(args []text.Text) outcome {
 			return s.shell("bash", []text.Text{s.derive("-c"), parseArguments(args, "c", false).value("c")})
 		}
+	case "sshpass":
+		return skipping("p f d P", 0)
+	case "vagrant", "gcloud", "minikube":
+		return func(args []text.Text) outcome { return s.toolSSH(name, args) }
 	case "docker", "podman", "nerdctl", "lxc", "incus", "multipass":
 		return func(args []text.Text) outcome { return s.container(name, args) }
 	case "ssh":
@@ -118,7 +122,7 @@ func interpreter(data []byte) string {
 	const maxLine = 200
 	line, _, _ := strings.Cut(string(data[:min(len(data), maxLine)]), "\n")
 	line, found := strings.CutPrefix(strings.TrimPrefix(line, "\ufeff"), "#!")
-	for _, word := range strings.Fields(line) {
+	for word := range strings.FieldsSeq(line) {
 		name := path.Base(word)
 		if found && name != "env" && name != "with-contenv" && word[0] != '-' {
 			return name
@@ -151,67 +155,4 @@ func (s *Shell) runScript(words []text.Text) (outcome, bool) {
 		return outcome{}, false
 	}
 	return s.shell(cmp.Or(program, "bash"), append([]text.Text{name}, words[1:]...)), true
-}
-
-// on runs something on another machine. The node stands for the first whose files are written, and
-// a command that is repeated for each of several machines is followed once.
-func (s *Shell) on(machine text.Text, run func() outcome) outcome {
-	name := machine.String()
-	name = name[strings.LastIndexByte(name, '@')+1:]
-	at := s.at.Origin()
-	if s.configured != "" && name != s.configured && machine.IsKnown() && !hasStandIn(s.configured) {
-		if !s.replayed[at] && pathWeight(s.at.Text()) > 0 {
-			s.node.Skip(at, "the script configures more than one machine, and only the first is read")
-		}
-		return s.presumed()
-	}
-	outer := s.machine
-	s.machine, s.replayed[at] = name, true
-	result := s.subshell(run)
-	s.machine = outer
-	return result
-}
-
-func (s *Shell) container(program string, args []text.Text) outcome {
-	if len(args) == 0 {
-		return s.presumed()
-	}
-	operands := parseArguments(args[1:], "e u w env user workdir", true).operands
-	switch verb := args[0].String(); {
-	case verb == "cp":
-		return s.copyTo(operands)
-	case verb == "exec" && len(operands) > 1:
-		return s.on(operands[0], func() outcome { return s.invoke(parseArguments(operands[1:], "", true).operands) })
-	}
-	return s.unknownOutput(program, args)
-}
-
-func (s *Shell) ssh(args []text.Text) outcome {
-	operands := parseArguments(args, "i o p l F J L R D", true).operands
-	if len(operands) == 0 {
-		return s.presumed()
-	}
-	command := parseArguments(operands[1:], "i o p l", true).operands
-	return s.on(operands[0], func() outcome {
-		if len(command) == 0 {
-			return s.shell("bash", nil)
-		}
-		return s.shell("bash", []text.Text{s.derive("-c"), s.joinWith(command, s.derive(" "))})
-	})
-}
-
-// copyTo replays scp and docker cp, whose operands may start with a machine's name and a colon.
-func (s *Shell) copyTo(operands []text.Text) outcome {
-	var machine text.Text
-	paths := slices.Clone(operands)
-	for i, operand := range operands {
-		name, _, remote := strings.Cut(operand.String(), ":")
-		if remote {
-			machine, paths[i] = operand.Slice(0, len(name)), operand.Slice(len(name)+1, operand.Len())
-		}
-	}
-	if len(paths) == 2 && s.resolve(paths[0]) == s.resolve(paths[1]) {
-		return s.presumed()
-	}
-	return s.on(machine, func() outcome { return s.copyFiles("cp", paths) })
 }

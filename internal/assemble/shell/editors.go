@@ -1,0 +1,117 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+)
+
+// This file has the programs, other than sed, that edit a config in place.
+
+// editUnknown records an edit whose code is known and whose result is not. A config that containerd printed
+// keeps its other lines, so that the steps before and after this one are still checked.
+func (s *Shell) editUnknown(nodePath, code, why string) {
+	file, _ := s.node.File(nodePath)
+	isPrinted := slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return piece.Kind == text.Builtin })
+	if !isPrinted || file.Assumed || isReprinted(file.Text) || nodePath != build.DefaultConfig {
+		s.writeUnknown(nodePath, why)
+		return
+	}
+	// An image's name is often replaced without naming its key.
+	s.blur(nodePath, code+" sandbox sandbox_image", why)
+}
+
+// blur makes the values of the keys that some code names unknown, and adds an unknown line for what the code adds.
+func (s *Shell) blur(nodePath, code, why string) {
+	file, _ := s.node.File(nodePath)
+	if len(file.Text) == 0 || s.doubt > 0 {
+		s.writeUnknown(nodePath, why)
+		return
+	}
+	lines := s.splitLines(file.Text)
+	s.budget.Spend(len(code) * 10)
+	named := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+		named[word] = true
+	}
+	for i, line := range lines {
+		key, value, isAssignment := strings.Cut(line.String(), "=")
+		name := strings.TrimSpace(key)
+		isWhole := strings.Count(value, "[") == strings.Count(value, "]")
+		if isAssignment && isWhole && name != "version" && named[name] {
+			lines[i] = s.join(line.Slice(0, len(key)+1), s.derive(" "), s.fresh(name))
+		}
+	}
+	blurred := s.joinLines(append(lines, s.fresh("lines")))
+	if s.touch(nodePath, blurred) {
+		s.node.Skip(s.at, why)
+		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return blurred })
+	}
+}
+
+// toolkitKeys are those that nvidia-ctk and amd-ctk may set in tables that are there already.
+const toolkitKeys = "default_runtime_name enable_cdi imports"
+
+// codeWrites reports whether an interpreter's code may change a file.
+func codeWrites(program, code string) bool {
+	if !strings.HasPrefix(program, "python") {
+		return true
+	}
+	isReading := containsAny(code, ".load(", ".loads(", ".read(", ".read_text(")
+	return !isReading || containsAny(code, "write", "dump(", "file=", "inplace", "subprocess", "os.", "shutil", "rename")
+}
+
+// perl replays `perl -pi -e` with one substitution that sed would make in the same way.
+func (s *Shell) perl(args []text.Text) outcome {
+	parsed := parseArguments(args, "e", false)
+	code := parsed.value("e")
+	data := code.String()
+	isPerlOnly := containsAny(data, "(?", "*?", "+?", `\d`, `\K`, `\Q`, "&", "@", "${", ";")
+	isPlain := parsed.only("p i e") && parsed.has("p") && len(parsed.values("e")) == 1
+	if !isPlain || isPerlOnly || len(data) < len("s///") || data[0] != 's' || strings.ContainsRune("{(<['", rune(data[1])) {
+		return s.unknownProgram("perl", args)
+	}
+	script := rewrite(code, patterns().perlGroup, func(group text.Text) text.Text {
+		return s.join(s.derive(`\`), group.Slice(1, 2))
+	})
+	options := []text.Text{s.derive("-E"), s.derive("-e"), script}
+	if parsed.has("i") {
+		options = append(options, s.derive("-i"))
+	}
+	return s.sed(append(options, parsed.operands...))
+}
+
+// patched returns the files that patch is told to change, by its operand or by the headers of its input.
+func (s *Shell) patched(args []text.Text) []text.Text {
+	parsed := parseArguments(args, "d p i input directory", false)
+	if len(parsed.operands) > 0 {
+		return parsed.operands[:1]
+	}
+	content, _ := s.readAll(parsed.values("i", "input"))
+	if strings.Contains(content.String(), build.DefaultConfig[1:]) || s.dir == "/etc/containerd" {
+		return []text.Text{s.derive(build.DefaultConfig)}
+	}
+	return nil
+}
+
+// dd replays a copy of a whole file or of the input.
+func (s *Shell) dd(args []text.Text) outcome {
+	operands := map[string]text.Text{"if": s.derive("-")}
+	for _, arg := range args {
+		name, _, _ := strings.Cut(arg.String(), "=")
+		if !isAmong(name, "if of status bs") {
+			return s.unknownProgram("dd", args)
+		}
+		operands[name] = arg.Slice(len(name)+1, arg.Len())
+	}
+	content, _ := s.read(operands["if"])
+	if operands["of"] == nil {
+		s.print(content)
+	} else {
+		s.write(s.resolve(operands["of"]), content, false)
+	}
+	return s.presumed()
+}

@@ -1,0 +1,71 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
+)
+
+// This file has the configs that a script writes to a path of its own, or takes from a distribution.
+
+// isConfigText reports whether a text is TOML that has a table of containerd's.
+func isConfigText(data string) bool {
+	if !containsAny(data, `[plugins."io.containerd.`, `[plugins.'io.containerd.`, "[plugins.cri", "[proxy_plugins") {
+		return false
+	}
+	for line := range strings.Lines(data) {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
+			key, _, isAssignment := strings.Cut(line, "=")
+			return line[0] == '[' || isAssignment && isAmong(strings.TrimSpace(key), "version root state imports oom_score")
+		}
+	}
+	return false
+}
+
+// adoptStray takes the one config that a script wrote elsewhere for the root config, if it wrote no other.
+// That is how a rootless containerd, one with --config, or one in another product is set up.
+func (s *Shell) adoptStray() {
+	written := s.node.Written()
+	if s.hasWritten && slices.ContainsFunc(written, isInUsualPlace) || len(s.node.Gaps) > 0 {
+		return
+	}
+	strays := slices.DeleteFunc(written, func(nodePath string) bool {
+		file, _ := s.node.File(nodePath)
+		isOwn := slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return s.origins[piece.Span.File] != "" })
+		return isOwn || !isConfigText(file.Text.String())
+	})
+	if len(strays) != 1 {
+		return
+	}
+	file, _ := s.node.File(strays[0])
+	name := "the file that the script writes"
+	if !hasStandIn(path.Base(strays[0])) {
+		name = path.Base(strays[0])
+	}
+	s.node.Assume(name + " is checked as if it were written to " + build.DefaultConfig)
+	s.node.Append(build.DefaultConfig, file.Text, file.By)
+}
+
+func isInUsualPlace(nodePath string) bool {
+	isOurs := containsAny(nodePath, "/etc/containerd/", "/etc/k0s/", "/cri/conf.d/") && !hasStandIn(nodePath)
+	return isOurs && path.Base(nodePath) != "hosts.toml" || slices.Contains(build.RootFiles[:], nodePath)
+}
+
+// rancherBase is how a template of k3s or RKE2 asks for the config that they would generate.
+const rancherBase = "{{ template \"base\" . }}\n"
+
+const generatedReason = "it edits a copy of the config that k3s or RKE2 generates, whose exact text is not modelled"
+
+// startsTemplate reports whether a copy makes a template of the config that k3s or RKE2 has generated.
+func startsTemplate(from, to string) bool {
+	return strings.HasSuffix(from, "/agent/etc/containerd/config.toml") && path.Dir(from) == path.Dir(to) &&
+		path.Ext(to) == ".tmpl"
+}
+
+func isGenerated(content text.Text) bool {
+	return len(content) > 0 && content[0].Kind == text.Derived && content[0].Data == rancherBase
+}
