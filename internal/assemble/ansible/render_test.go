@@ -34,3 +34,13 @@ func TestOnlyAnsibleTrimsBlocks(t *testing.T) {
 		}
 	}
 }
+
+func TestWithItemsTakesTheKeysOfAMap(t *testing.T) {
+	repo := repoOf("-- " + entry + ` --
+- copy: {content: "{{ item }}", dest: "/etc/containerd/certs.d/{{ item }}/hosts.toml"}
+  with_items: "{{ mirrors }}"
+` + itsDefaults + "mirrors: {quay.io: 'https://mirror.example'}\n")
+	if got := contentOf(replayOf(t, repo, entry, "2.1"), "/etc/containerd/certs.d/quay.io/hosts.toml"); got != "quay.io" {
+		t.Errorf("the file holds %q", got)
+	}
+}

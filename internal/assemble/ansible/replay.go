@@ -260,6 +260,8 @@ func (v *variables) loopItems(t *task) value {
 		items = []value{v.firstFound(written, t.at)}
 	case written.IsOpaque() || t.loopKind == "loop" || t.loopKind == "with_list":
 		return written
+	case t.loopKind == "with_items" && written.Kind == template.Map:
+		items = written.Keys()
 	case t.loopKind == "with_items":
 		for _, item := range asList(written) {
 			items = append(items, asList(item)...)

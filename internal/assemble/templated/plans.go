@@ -26,7 +26,9 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	case file.Assembly != nil:
 		return nil
 	case isProgram:
-		return programPlans(file, lang)
+		return programPlans(repo, file, lang)
+	case path.Ext(file.Name) == ".sls":
+		return saltPlans(file)
 	case isScriptTemplate(file):
 		return nested.Plans(repo, file, func(node *build.Node) text.Text { return Render(node, file) })
 	case isOtherLanguage(file.Name):

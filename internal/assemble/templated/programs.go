@@ -12,6 +12,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/lone"
 	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -40,6 +41,10 @@ func languageOf(name string) (language, bool) {
 		return language{token, `\$?` + bracesPattern + "|" + verbPattern}, true
 	case ".rs":
 		return language{`//.*|r#"((?s:.*?))"#`, bracesPattern}, true
+	case ".rb":
+		return language{`#.*|<<[~-]?["']?[A-Z_]+\b.*\n((?s:.*?)\n)[ \t]*[A-Z_]+\r?\n`, `#\{[^{}]*\}`}, true
+	case ".pp":
+		return language{`#.*|@\("?[A-Z_]+\b.*\n((?s:.*?)\n)[ \t|-]*[A-Z_]+\r?\n`, `\$\{[^{}]*\}|\$\w+`}, true
 	case ".js", ".ts":
 		return language{"//.*|/\\*(?s:.*?)\\*/|`([^`]*)`" + quotedPattern, `\$\{[^{}]*\}`}, true
 	}
@@ -56,26 +61,23 @@ func compile(pattern string) *regexp.Regexp {
 	return found.(*regexp.Regexp)
 }
 
-// programPlans returns a plan for each string in a program's source that is a whole config or hosts file.
-// What else the program does to the config stays a gap.
-func programPlans(file *source.File, lang language) []build.Plan {
-	if !bytes.Contains(file.Data, []byte("[plugins")) && !bytes.Contains(file.Data, []byte("[host.")) {
+// programPlans returns the plans of each string in a program's source that is a whole config, hosts file,
+// script or cloud-config. Any other string that makes a config stays a gap.
+func programPlans(repo *build.Repo, file *source.File, lang language) []build.Plan {
+	has := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
+	if !has("[plugins") && !has("[host.") && !has("containerd config default") {
 		return nil
 	}
 	var plans []build.Plan
 	rest := bytes.Clone(file.Data)
 	for _, literal := range literalsOf(file, lang) {
-		inner := withHoles(literal.content, lang).File("config.toml")
-		if !isWhole(inner) {
-			continue
+		for _, plan := range literal.plans(repo, lang) {
+			plan.File, plan.Part = file, nameBefore(literal.at)
+			plans = append(plans, plan)
+			clear(rest[literal.at.Start:literal.at.End])
 		}
-		copy(rest[literal.at.Start:], bytes.Repeat([]byte(" "), literal.at.End-literal.at.Start))
-		by := file.Line(literal.at.Line())
-		plans = append(plans, build.Plan{File: file, Part: nameBefore(literal.at), Run: func(node *build.Node) {
-			lone.Write(node, "config.toml", Render(node, inner), by)
-		}})
 	}
-	fragment := compile(`\[plugins\.\\*["']io\.containerd\.`).FindIndex(rest)
+	fragment := compile(`\[plugins\.\\*["']io\.containerd\.|containerd config default`).FindIndex(rest)
 	if len(plans) > 0 && fragment != nil {
 		at := source.Span{File: file, Start: fragment[0], End: fragment[1]}
 		plans = append(plans, build.Plan{File: file, Part: "fragments", Run: func(node *build.Node) {
@@ -83,6 +85,28 @@ func programPlans(file *source.File, lang language) []build.Plan {
 		}})
 	}
 	return nested.Numbered(plans)
+}
+
+func (l literal) plans(repo *build.Repo, lang language) []build.Plan {
+	inner := withHoles(l.content, lang).File("config.toml")
+	if isWhole(inner) {
+		by := l.at.File.Line(l.at.Line())
+		return []build.Plan{{Run: func(node *build.Node) { lone.Write(node, inner.Name, Render(node, inner), by) }}}
+	}
+	// Other languages fill in a string with marks that a script has too.
+	if path.Ext(l.at.File.Name) != ".go" || sniff.Maker(inner).IsZero() {
+		return nil
+	}
+	content := library.Trim(text.OfFile(inner), func(s string) string { return strings.TrimLeft(s, "\r\n") })
+	switch {
+	case strings.HasPrefix(content.String(), "#!"):
+		inner = content.File("script.sh")
+	case strings.HasPrefix(content.String(), "#cloud-config"):
+		inner = content.File("user-data.yaml")
+	default:
+		return nil
+	}
+	return nested.Plans(repo, inner, func(node *build.Node) text.Text { return Render(node, inner) })
 }
 
 // isWhole reports whether a string can be judged alone: it states its version, or is a hosts file.
