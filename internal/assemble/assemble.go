@@ -28,7 +28,14 @@ import (
 // Readers returns the reader of each kind of source.
 func Readers() []build.Reader {
 	return []build.Reader{
-		ansible.Plans, helm.Plans, terraform.Plans, provision.Plans, dockerfile.Plans, distro.Plans, shell.Plans, templated.Plans,
+		ansible.Plans,
+		helm.Plans,
+		terraform.Plans,
+		provision.Plans,
+		dockerfile.Plans,
+		distro.Plans,
+		shell.Plans,
+		templated.Plans,
 	}
 }
 
@@ -71,7 +78,10 @@ func (s *Source) With(vars []*source.File) *Source {
 // Variants returns those that have a config, the main one first. If none has, it returns the main one.
 func (s *Source) Variants(rel release.Release, limit int) []*build.Variant {
 	all := build.Explore(s.Main(rel), limit)
-	configured := slices.DeleteFunc(slices.Clone(all), func(variant *build.Variant) bool { return !HasConfig(variant.Node) })
+	configured := slices.DeleteFunc(
+		slices.Clone(all),
+		func(variant *build.Variant) bool { return !HasConfig(variant.Node) },
+	)
 	if len(configured) == 0 {
 		return all[:1]
 	}

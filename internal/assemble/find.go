@@ -89,7 +89,8 @@ func (f Found) Copy() (string, bool) {
 		return "", false
 	}
 	file, _ := f.Sample.File(configs[0])
-	if len(file.Text) != 1 || file.Text[0].Kind != text.Literal || len(f.Variants(release.Newest(), build.FewVariants)) > 1 {
+	if len(file.Text) != 1 || file.Text[0].Kind != text.Literal ||
+		len(f.Variants(release.Newest(), build.FewVariants)) > 1 {
 		return "", false
 	}
 	origin := file.Text[0].Span.File

@@ -40,8 +40,8 @@ func (v Variant) atOrigin(finding lint.Finding) (lint.Finding, bool) {
 	}
 	for _, each := range finding.Related {
 		if !each.Span.IsZero() && each.Span.File.Assumed {
-continue
-}
+			continue
+		}
 		place, _ := placesOf(each.Span, false)
 		if own.IsZero() && !place.IsZero() {
 			own, finding.Label = place, each.Message
@@ -69,7 +69,10 @@ func placesOf(span source.Span, byValue bool) (own source.Span, others []source.
 	}
 	var places []source.Span
 	add := func(place source.Span) int {
-		at := slices.IndexFunc(places, func(other source.Span) bool { return other.File == place.File && other.Line() == place.Line() })
+		at := slices.IndexFunc(
+			places,
+			func(other source.Span) bool { return other.File == place.File && other.Line() == place.Line() },
+		)
 		if at < 0 {
 			places = append(places, place)
 			return len(places) - 1

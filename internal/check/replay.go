@@ -151,7 +151,10 @@ func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Fin
 		if err != nil {
 			continue // That release imports a file that cannot be read, which `--containerd all` reports.
 		}
-		more := slices.DeleteFunc(variant.atOrigins(), func(f lint.Finding) bool { return f.Severity == lint.Note || seen[siteOf(f)] })
+		more := slices.DeleteFunc(
+			variant.atOrigins(),
+			func(f lint.Finding) bool { return f.Severity == lint.Note || seen[siteOf(f)] },
+		)
 		if len(more) > 0 {
 			lines, others = append(lines, rel.String()), append(others, more...)
 		}
@@ -163,12 +166,21 @@ func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Fin
 	for _, finding := range others {
 		ids = append(ids, finding.Rule)
 	}
-	return []lint.Finding{{
-		Rule: OtherReleases.ID, Severity: OtherReleases.Severity, Span: others[0].Span,
-		Releases: []string{r.Release.String()}, Targets: []string{r.Target.Name},
-		Message: fmt.Sprintf("containerd %s would also report %s", show.List(lines), show.List(slices.Compact(slices.Sorted(slices.Values(ids))))),
-		Help:    "name the node's release with --containerd, or see every line's findings with `--containerd all`",
-	}}
+	return []lint.Finding{
+		{
+			Rule:     OtherReleases.ID,
+			Severity: OtherReleases.Severity,
+			Span:     others[0].Span,
+			Releases: []string{r.Release.String()},
+			Targets:  []string{r.Target.Name},
+			Message: fmt.Sprintf(
+				"containerd %s would also report %s",
+				show.List(lines),
+				show.List(slices.Compact(slices.Sorted(slices.Values(ids)))),
+			),
+			Help: "name the node's release with --containerd, or see every line's findings with `--containerd all`",
+		},
+	}
 }
 
 // secretsOf returns the places in the repository from which the variants' files get their secrets.

@@ -46,9 +46,23 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 	flags.Var(c.failOn, "fail-on", "the lowest severity that gives exit code 1")
 	flags.StringVar(&c.base, "base", "", "report only the findings that the merge base of HEAD and `REF` lacks")
 	flags.BoolVar(&c.showNotes, "show-notes", false, "print notes in full, not only their number")
-	flags.Var((*commaList)(&a.options.RequiredHandlers), "require-handler", "fail unless the node offers the runtime `HANDLER` (repeatable)")
-	flags.StringVar(&c.baseline, "baseline", "", "the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)")
-	flags.BoolVar(&c.writeBaseline, "write-baseline", false, "accept the findings that would fail the check, and write them to the baseline")
+	flags.Var(
+		(*commaList)(&a.options.RequiredHandlers),
+		"require-handler",
+		"fail unless the node offers the runtime `HANDLER` (repeatable)",
+	)
+	flags.StringVar(
+		&c.baseline,
+		"baseline",
+		"",
+		"the `FILE` of accepted findings (default .ctrdlint-baseline.toml, if there is one)",
+	)
+	flags.BoolVar(
+		&c.writeBaseline,
+		"write-baseline",
+		false,
+		"accept the findings that would fail the check, and write them to the baseline",
+	)
 	cmd.MarkFlagsMutuallyExclusive("base", "write-baseline")
 	return cmd
 }
@@ -91,7 +105,12 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	}
 	summary := c.summarize(found, checked)
 	summary.Ignored.Existing = existing
-	style := report.Options{Color: c.color(), ShowNotes: c.showNotes || failOn == lint.Note, ShowSecrets: c.options.ShowSecrets, FailOn: failOn}
+	style := report.Options{
+		Color:       c.color(),
+		ShowNotes:   c.showNotes || failOn == lint.Note,
+		ShowSecrets: c.options.ShowSecrets,
+		FailOn:      failOn,
+	}
 	if err := report.Write(c.stdout, c.format.value, summary, style); err != nil {
 		return err
 	}
@@ -113,13 +132,20 @@ func (c *checkCommand) summarize(found *target.Set, checked *check.Result) *repo
 	summary := &report.Report{
 		Version:  c.version,
 		Findings: withOffers(found, checked.Findings, c.format.value),
-		Ignored:  report.Ignored{Comments: len(checked.ByComment), Settings: len(checked.BySettings), Baseline: len(checked.ByBaseline)},
-		Notices:  slices.Clone(found.Assumptions),
-		Secrets:  checked.Secrets,
-		Rules:    everyRule(),
+		Ignored: report.Ignored{
+			Comments: len(checked.ByComment),
+			Settings: len(checked.BySettings),
+			Baseline: len(checked.ByBaseline),
+		},
+		Notices: slices.Clone(found.Assumptions),
+		Secrets: checked.Secrets,
+		Rules:   everyRule(),
 	}
 	for _, run := range checked.Replays {
-		summary.Targets = append(summary.Targets, report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome})
+		summary.Targets = append(
+			summary.Targets,
+			report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome},
+		)
 		summary.Unknowns += run.Unknowns
 		for _, assumption := range run.Assumptions {
 			if notice := run.Target.Name + ": " + assumption; !slices.Contains(summary.Notices, notice) {

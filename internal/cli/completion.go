@@ -14,12 +14,15 @@ import (
 // completeFlagValues teaches a command and those below it the values of their flags.
 func completeFlagValues(a *app, cmd *cobra.Command) {
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		_ = cmd.RegisterFlagCompletionFunc(flag.Name, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			if values := flagValues(a, flag); len(values) > 0 {
-				return values, cobra.ShellCompDirectiveNoFileComp
-			}
-			return nil, cobra.ShellCompDirectiveDefault
-		})
+		_ = cmd.RegisterFlagCompletionFunc(
+			flag.Name,
+			func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+				if values := flagValues(a, flag); len(values) > 0 {
+					return values, cobra.ShellCompDirectiveNoFileComp
+				}
+				return nil, cobra.ShellCompDirectiveDefault
+			},
+		)
 	})
 	for _, child := range cmd.Commands() {
 		completeFlagValues(a, child)

@@ -10,18 +10,37 @@ import (
 
 func addSharedFlags(root *cobra.Command, a *app) {
 	flags, options := root.PersistentFlags(), &a.options
-	flags.Var((*commaList)(&options.Releases), "containerd", "containerd `RELEASE`, such as 1.7.27, 1.7, 2.* or all (repeatable)")
+	flags.Var(
+		(*commaList)(&options.Releases),
+		"containerd",
+		"containerd `RELEASE`, such as 1.7.27, 1.7, 2.* or all (repeatable)",
+	)
 	flags.StringVar(&options.Kubernetes, "kubernetes", "", "the node's Kubernetes `MINOR` version, such as 1.34")
 	flags.StringVar(&options.Kernel, "kernel", "", "the node's Linux `VERSION`, such as 5.15")
-	flags.StringArrayVar(&options.Manifests, "manifests", nil, "Kubernetes manifests for the node: a `GLOB`, a folder or - (repeatable)")
+	flags.StringArrayVar(
+		&options.Manifests,
+		"manifests",
+		nil,
+		"Kubernetes manifests for the node: a `GLOB`, a folder or - (repeatable)",
+	)
 	flags.StringVar(&options.Config, "config", "", "the `NODE_PATH` given to the daemon's own --config")
 	flags.StringArrayVar(&options.Targets, "target", nil, "use only the target with this `NAME` (repeatable)")
 	flags.StringArrayVar(&options.With, "with", nil, "add a file to the node, as `FILE=NODE_PATH` (repeatable)")
 	flags.StringArrayVar(&options.Without, "without", nil, "take the file at `NODE_PATH` off the node (repeatable)")
-	flags.StringArrayVar(&options.VarFiles, "vars", nil, "a YAML or JSON `FILE` of a template's variables (repeatable; the later wins)")
+	flags.StringArrayVar(
+		&options.VarFiles,
+		"vars",
+		nil,
+		"a YAML or JSON `FILE` of a template's variables (repeatable; the later wins)",
+	)
 	flags.StringArrayVar(&options.Vars, "var", nil, "set one variable of a template, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&options.StdinName, "stdin-filename", "", "the `NAME` by which reports call standard input")
-	flags.BoolVar(&options.Complete, "complete", false, "the tree is the node's whole file system, so a file that it lacks is missing")
+	flags.BoolVar(
+		&options.Complete,
+		"complete",
+		false,
+		"the tree is the node's whole file system, so a file that it lacks is missing",
+	)
 	flags.BoolVar(&options.ShowSecrets, "show-secrets", false, "print passwords, tokens and auth headers")
 	flags.Var(a.colorMode, "color", "colour the output; auto means on a terminal, unless NO_COLOR is set")
 }

@@ -11,7 +11,12 @@ import (
 )
 
 // route does one operation on the host, or in the snapshot if that holds the file.
-func route[T any](w *Workspace, name string, host func(string) (T, error), snapshot func(fs.FS, string) (T, error)) (T, error) {
+func route[T any](
+	w *Workspace,
+	name string,
+	host func(string) (T, error),
+	snapshot func(fs.FS, string) (T, error),
+) (T, error) {
 	file := path.Join("/", name)
 	if inside, ok := nodefs.Below(w.top, file); ok && w.snapshot != nil {
 		return snapshot(w.snapshot, inside)

@@ -35,7 +35,16 @@ func (w *Workspace) listWithGit(dir string) ([]string, bool) {
 	if _, ok := w.RepositoryOf(dir); !ok || w.snapshot != nil {
 		return nil, false
 	}
-	git := exec.Command("git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	git := exec.Command(
+		"git",
+		"-c",
+		"core.fsmonitor=false",
+		"ls-files",
+		"-z",
+		"--cached",
+		"--others",
+		"--exclude-standard",
+	)
 	git.Dir = dir
 	output, err := git.Output()
 	if err != nil || len(output) == 0 {
@@ -172,7 +181,12 @@ func (w *Workspace) Glob(pattern, dir, top string) ([]string, error) {
 			return nil, err
 		}
 	}
-	names, err := doublestar.Glob(nodefs.NewStack(nodefs.Stored(w, base)), rest, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	names, err := doublestar.Glob(
+		nodefs.NewStack(nodefs.Stored(w, base)),
+		rest,
+		doublestar.WithNoFollow(),
+		doublestar.WithFailOnIOErrors(),
+	)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", pattern, err)
 	}

@@ -244,7 +244,10 @@ func (s *Stack) ReadDir(name string) ([]fs.DirEntry, error) {
 			return nil, err
 		}
 	}
-	return slices.SortedFunc(maps.Values(merged), func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }), nil
+	return slices.SortedFunc(
+		maps.Values(merged),
+		func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) },
+	), nil
 }
 
 func (s *Stack) mergeEntries(merged map[string]fs.DirEntry, part *Layer) error {

@@ -29,7 +29,12 @@ func decode[T any](file *source.File, into *T) (*tomldoc.Node, error) {
 		return nil, err
 	}
 	if version := document.Root.Entry("version"); version != nil && version.Value.Data() != int64(FormatVersion) {
-		return nil, ErrorAt(version.Span, "this ctrdlint reads format version %d, not %s", FormatVersion, tomldoc.Format(version.Value.Data()))
+		return nil, ErrorAt(
+			version.Span,
+			"this ctrdlint reads format version %d, not %s",
+			FormatVersion,
+			tomldoc.Format(version.Value.Data()),
+		)
 	}
 	for _, each := range document.Root.Entries {
 		if err := checkMember(each, reflect.TypeFor[T]()); err != nil {
@@ -93,7 +98,14 @@ func checkValue(name string, value *tomldoc.Node, want reflect.Type) error {
 		return nil
 	}
 	if wanted, got := typeName(want), tomldoc.TypeName(value.Data()); got != wanted {
-		return ErrorAt(value.Span, "%s must be %s, not %s%s", tomldoc.QuoteName(name), wanted, got, typeHint(name, value, want))
+		return ErrorAt(
+			value.Span,
+			"%s must be %s, not %s%s",
+			tomldoc.QuoteName(name),
+			wanted,
+			got,
+			typeHint(name, value, want),
+		)
 	}
 	for _, item := range value.Items {
 		if err := checkValue(name, item, want.Elem()); err != nil {
@@ -141,7 +153,12 @@ func UnknownName(kind, name string, known []string) error {
 	case meant != "":
 		return fmt.Errorf("unknown %s %q; did you mean %q?", kind, name, meant)
 	case len(known) <= listed:
-		return fmt.Errorf("unknown %s %q; the known ones are %s", kind, name, strings.Join(slices.Sorted(slices.Values(known)), ", "))
+		return fmt.Errorf(
+			"unknown %s %q; the known ones are %s",
+			kind,
+			name,
+			strings.Join(slices.Sorted(slices.Values(known)), ", "),
+		)
 	default:
 		return fmt.Errorf("unknown %s %q", kind, name)
 	}

@@ -26,9 +26,12 @@ func IsOpaque(name string) bool {
 		".gz", ".tgz", ".xz", ".zst", ".zip", ".tar", ".jar", ".a", ".so", ".exe":
 		return true
 	}
-	return slices.ContainsFunc([]string{"README", "CHANGELOG", "LICENSE", "NOTICE", "CODEOWNERS"}, func(prose string) bool {
-		return strings.HasPrefix(name, prose)
-	})
+	return slices.ContainsFunc(
+		[]string{"README", "CHANGELOG", "LICENSE", "NOTICE", "CODEOWNERS"},
+		func(prose string) bool {
+			return strings.HasPrefix(name, prose)
+		},
+	)
 }
 
 // makerPatterns tell the lines that make or edit a config from those that only mention it.
@@ -49,7 +52,8 @@ func Maker(file *source.File) source.Span {
 	for line := range bytes.Lines(file.Data) {
 		number++
 		line = bytes.TrimSpace(line)
-		if !bytes.Contains(line, []byte("containerd")) || line[0] == '#' || line[0] == '*' || bytes.HasPrefix(line, []byte("//")) {
+		if !bytes.Contains(line, []byte("containerd")) || line[0] == '#' || line[0] == '*' ||
+			bytes.HasPrefix(line, []byte("//")) {
 			continue
 		}
 		patterns := makerPatterns()
@@ -61,8 +65,10 @@ func Maker(file *source.File) source.Span {
 }
 
 var pinPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:containerd[_-]?(?:(?:bin|pkg|package)[_-]?)?(?:version|ver|release)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
-		`containerd/releases/download/|containerd(?:\.io)?[=-])v?([12]\.\d+\.\d+|[12]\.\d+\b)`)
+	return regexp.MustCompile(
+		`(?i)^(?:containerd[_-]?(?:(?:bin|pkg|package)[_-]?)?(?:version|ver|release)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
+			`containerd/releases/download/|containerd(?:\.io)?[=-])v?([12]\.\d+\.\d+|[12]\.\d+\b)`,
+	)
 })
 
 // Pins returns the places at which a file names a containerd release: a version variable, a download or a package.
@@ -110,7 +116,8 @@ func IsOtherKind(file *source.File) bool {
 		return true
 	}
 	found := Scan(file.Data)
-	return len(bytes.TrimSpace(file.Data)) > 0 && !strings.Contains(file.Name, ".toml") && !found.distinct && found.ours == 0
+	return len(bytes.TrimSpace(file.Data)) > 0 && !strings.Contains(file.Name, ".toml") && !found.distinct &&
+		found.ours == 0
 }
 
 // IsTelling reports whether a file's path alone says that it may bear on containerd's config.
@@ -128,7 +135,14 @@ func MayConfigure(data []byte) bool {
 	if !isData {
 		return Mentions(data)
 	}
-	return holdsAny(data, "etc/containerd", "io.containerd.", "containerd config", "containerd_version", "CONTAINERD_VERSION")
+	return holdsAny(
+		data,
+		"etc/containerd",
+		"io.containerd.",
+		"containerd config",
+		"containerd_version",
+		"CONTAINERD_VERSION",
+	)
 }
 
 func holdsAny(data []byte, words ...string) bool {

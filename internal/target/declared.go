@@ -89,7 +89,13 @@ func (l *loader) mountDeclared(s *Scope, declared *settings.Target, t *Target) (
 	}
 	if tree := nodefs.New(files); t.distribution == "" && distro.Detect(tree) == "" &&
 		!tree.Holds(t.RootFile()) && !tree.Holds(path.Dir(merge.DefaultConfig)) && !t.Provides(t.RootFile()) {
-		return nil, settings.ErrorAt(declared.At(), "%w: target %q has no %s; a layer stands for the node's root directory", ErrNothingToCheck, t.Name, t.RootFile())
+		return nil, settings.ErrorAt(
+			declared.At(),
+			"%w: target %q has no %s; a layer stands for the node's root directory",
+			ErrNothingToCheck,
+			t.Name,
+			t.RootFile(),
+		)
 	}
 	return files, nil
 }
@@ -109,9 +115,15 @@ func (l *loader) checkLayer(dir, written string) error {
 	}
 	if deeper, _ := tree.Glob("/*/etc/containerd"); len(deeper) > 0 {
 		meant := path.Join(written, path.Dir(path.Dir(deeper[0])))
-		return fmt.Errorf("%s adds nothing, since a layer stands for the node's root directory; did you mean %s?", written, meant)
+		return fmt.Errorf(
+			"%s adds nothing, since a layer stands for the node's root directory; did you mean %s?",
+			written,
+			meant,
+		)
 	}
-	l.notice("the layer " + l.ws.NameOf(dir) + " has no etc, usr, var or opt folder, so it probably adds nothing to the node")
+	l.notice(
+		"the layer " + l.ws.NameOf(dir) + " has no etc, usr, var or opt folder, so it probably adds nothing to the node",
+	)
 	return nil
 }
 
@@ -140,7 +152,12 @@ func (l *loader) mapFiles(s *Scope, declared *settings.Target, files *nodefs.Sta
 	mapped := map[string]*nodefs.Layer{}
 	for _, member := range settings.EntriesOf(declared.Keys.Get("files")) {
 		if !path.IsAbs(member.Name) {
-			return nil, settings.ErrorAt(member.Span, "%q is not an absolute path on the node: write \"%s\" = \"path/in/the/repository\"", member.Name, merge.DefaultConfig)
+			return nil, settings.ErrorAt(
+				member.Span,
+				"%q is not an absolute path on the node: write \"%s\" = \"path/in/the/repository\"",
+				member.Name,
+				merge.DefaultConfig,
+			)
 		}
 		file, mode, err := l.ws.LocateIn(s.Top, s.Abs(declared.Files[member.Name]))
 		if err == nil {

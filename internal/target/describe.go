@@ -65,7 +65,12 @@ func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) 
 
 func apply(n *settings.Node, t *lint.Target) error {
 	if n.Config != "" && !path.IsAbs(n.Config) {
-		return settings.ErrorAt(n.At("config"), "config %q must be an absolute path on the node, such as %s", n.Config, merge.DefaultConfig)
+		return settings.ErrorAt(
+			n.At("config"),
+			"config %q must be an absolute path on the node, such as %s",
+			n.Config,
+			merge.DefaultConfig,
+		)
 	}
 	t.Config = cmp.Or(n.Config, t.Config)
 	if n.Complete || n.Keys.Entry("complete") != nil {
@@ -80,7 +85,11 @@ func apply(n *settings.Node, t *lint.Target) error {
 	t.Kubernetes, t.Kernel = cmp.Or(n.Kubernetes, t.Kubernetes), cmp.Or(n.Kernel, t.Kernel)
 	for _, pattern := range n.Provided {
 		if _, err := path.Match(pattern, ""); err != nil || !path.IsAbs(pattern) {
-			return settings.ErrorAt(n.At("provided"), "%q must be an absolute path on the node, or a glob of such paths", pattern)
+			return settings.ErrorAt(
+				n.At("provided"),
+				"%q must be an absolute path on the node, or a glob of such paths",
+				pattern,
+			)
 		}
 		t.Provided = append(t.Provided, path.Clean(strings.TrimSuffix(pattern, "/**")))
 	}
@@ -108,7 +117,11 @@ func addExpected(t *lint.Target, prefix merge.Key, table *tomldoc.Node) error {
 		if len(key) == 1 {
 			var ok bool
 			if key, ok = tomldoc.ParseKey(member.Name); !ok {
-				return settings.ErrorAt(member.NameSpan, "%q is not a key: write it like \"runtimes.*.options.SystemdCgroup\"", member.Name)
+				return settings.ErrorAt(
+					member.NameSpan,
+					"%q is not a key: write it like \"runtimes.*.options.SystemdCgroup\"",
+					member.Name,
+				)
 			}
 		}
 		t.Expected = slices.DeleteFunc(t.Expected, func(e lint.ExpectedValue) bool { return slices.Equal(e.Key, key) })

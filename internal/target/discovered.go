@@ -143,5 +143,11 @@ func nothingIn(dir string, skipped []Skipped) error {
 	if len(skipped) > shown {
 		details.WriteString(" " + show.More(len(skipped)-shown))
 	}
-	return fmt.Errorf("%w in %q%s; name a file, or declare a target in %s", errNoConfig, dir, details.String(), settings.FileName)
+	return fmt.Errorf(
+		"%w in %q%s; name a file, or declare a target in %s",
+		errNoConfig,
+		dir,
+		details.String(),
+		settings.FileName,
+	)
 }

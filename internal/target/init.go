@@ -88,7 +88,10 @@ func draftTargets(dir string, places []place) []draft {
 		overlay, _, isOverlay := strings.Cut(written, path.Dir(merge.DefaultConfig)+"/")
 		switch {
 		case at.form == rootFS && at.config != "":
-			drafts = append(drafts, draft{from: written, lines: []string{pair("layers", []string{written}), pair("config", at.config)}})
+			drafts = append(
+				drafts,
+				draft{from: written, lines: []string{pair("layers", []string{written}), pair("config", at.config)}},
+			)
 		case at.form == rootFS:
 			drafts = append(drafts, draft{from: written, lines: []string{pair("layers", []string{written})}})
 		case !isOverlay || len(bases) != 1:
@@ -105,8 +108,22 @@ func draftTargets(dir string, places []place) []draft {
 // nameDrafts names each target after the last telling part of its path, or all of it if two would clash.
 func nameDrafts(drafts []draft) {
 	plain := []string{
-		".", "rootfs", "root", "files", "templates", "overlay", "etc", "containerd", "config", "conf", "mkosi", "file", "image",
-		"roles", "tasks", "main",
+		".",
+		"rootfs",
+		"root",
+		"files",
+		"templates",
+		"overlay",
+		"etc",
+		"containerd",
+		"config",
+		"conf",
+		"mkosi",
+		"file",
+		"image",
+		"roles",
+		"tasks",
+		"main",
 	}
 	uses := map[string]int{}
 	for i, each := range drafts {
@@ -147,7 +164,11 @@ func settingsText(ws *host.Workspace, dir string, options Options, drafts []draf
 		}
 		return written
 	}
-	lines := []string{"# What `ctrdlint check` checks. Paths start at this file.", fmt.Sprint("version = ", settings.FormatVersion), ""}
+	lines := []string{
+		"# What `ctrdlint check` checks. Paths start at this file.",
+		fmt.Sprint("version = ", settings.FormatVersion),
+		"",
+	}
 	if len(options.Releases) > 0 {
 		lines = append(lines, pair("containerd", options.Releases))
 	} else {

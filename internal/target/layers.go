@@ -12,7 +12,12 @@ import (
 )
 
 // install adds a file or directory to entries. As with cp, a file goes inside a node path that is a directory.
-func (l *loader) install(entries map[string]*nodefs.Layer, files *nodefs.Stack, nodePath, file string, mode fs.FileMode) error {
+func (l *loader) install(
+	entries map[string]*nodefs.Layer,
+	files *nodefs.Stack,
+	nodePath, file string,
+	mode fs.FileMode,
+) error {
 	if !mode.IsDir() && !mode.IsRegular() {
 		return l.ws.Named(file, nodefs.ErrNotRegular)
 	}
@@ -51,7 +56,9 @@ func (l *loader) flagLayers(files *nodefs.Stack) (map[string]*nodefs.Layer, erro
 func (l *loader) addWith(added map[string]*nodefs.Layer, files *nodefs.Stack, pair string) error {
 	split := strings.LastIndex(pair, "=/")
 	if split <= 0 {
-		return errors.New("write FILE=NODE_PATH with an absolute node path, such as nvidia.toml=" + dropInDir + "/99-nvidia.toml")
+		return errors.New(
+			"write FILE=NODE_PATH with an absolute node path, such as nvidia.toml=" + dropInDir + "/99-nvidia.toml",
+		)
 	}
 	typed, nodePath := pair[:split], pair[split+1:]
 	if !host.IsStream(typed) {

@@ -50,7 +50,9 @@ func mountFile(w *host.Workspace, file, config string) *nodefs.Stack {
 	entries := map[string]*nodefs.Layer{config: w.Layer(file)}
 	folder := mountFolder(w, dir, nodeDir)
 	if path.Base(file) != path.Base(config) {
-		folder = folder.With(map[string]*nodefs.Layer{config: entries[config], path.Join(nodeDir, path.Base(file)): nodefs.Removed()})
+		folder = folder.With(
+			map[string]*nodefs.Layer{config: entries[config], path.Join(nodeDir, path.Base(file)): nodefs.Removed()},
+		)
 	}
 	wanted := append(reachedFrom(nodefs.New(folder), config), path.Join(nodeDir, path.Base(certsDir)))
 	if path.Base(file) == path.Base(config) {

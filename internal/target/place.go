@@ -84,7 +84,10 @@ func classify(w *host.Workspace, file string, mode fs.FileMode, config string) (
 		err != nil && tree.Holds(path.Base(rootFile)) {
 		return place{form: configFolder, path: file}, true, nil
 	}
-	if entries, err := tree.ReadDir(path.Dir(merge.DefaultConfig)); len(entries) > 0 || errors.Is(err, nodefs.ErrLinkLoop) {
+	if entries, err := tree.ReadDir(
+		path.Dir(merge.DefaultConfig),
+	); len(entries) > 0 ||
+		errors.Is(err, nodefs.ErrLinkLoop) {
 		return place{form: rootFS, path: file}, true, nil
 	}
 	return place{}, false, nil

@@ -51,7 +51,8 @@ func (l *loader) scopeOf(dir string) (*Scope, error) {
 // isAsDeclared reports whether the flags leave the targets as the settings describe them.
 func (l *loader) isAsDeclared(s *Scope) bool {
 	pins := s.IsPinned() || slices.ContainsFunc(s.Targets, func(t settings.Target) bool { return t.IsPinned() })
-	return len(l.options.Targets)+len(l.options.With)+len(l.options.Without) == 0 && (len(l.options.Releases) == 0 || !pins)
+	return len(l.options.Targets)+len(l.options.With)+len(l.options.Without) == 0 &&
+		(len(l.options.Releases) == 0 || !pins)
 }
 
 // targetsBelow returns the declared targets that take files from a directory.

@@ -74,7 +74,11 @@ func (p *Set) One() (*Target, error) {
 			return preferred[0], nil
 		}
 	}
-	return nil, fmt.Errorf("there are %d targets; choose one with --target: %s", len(p.Targets), show.ListUpTo(p.Names(), 10))
+	return nil, fmt.Errorf(
+		"there are %d targets; choose one with --target: %s",
+		len(p.Targets),
+		show.ListUpTo(p.Names(), 10),
+	)
 }
 
 // Names returns those of the targets.

@@ -79,7 +79,8 @@ func (v *survey) within(dir string, files []string) []string {
 		return ok
 	}
 	for _, file := range files {
-		if path.Base(file) == settings.FileName && path.Dir(file) != dir && isIn(dir, file) && asideReason(nodefs.Relative(dir, file)) == "" {
+		if path.Base(file) == settings.FileName && path.Dir(file) != dir && isIn(dir, file) &&
+			asideReason(nodefs.Relative(dir, file)) == "" {
 			v.nested = append(v.nested, path.Dir(file))
 		}
 	}
@@ -128,7 +129,10 @@ func (v *survey) suppliesAll(files map[string]bool, at place) bool {
 	if at.isFile || at.form == rootFS || at.form == configFolder {
 		return files[inside]
 	}
-	return !slices.ContainsFunc(v.repo.Below(inside), func(each string) bool { return path.Ext(each) == ".toml" && !files[each] })
+	return !slices.ContainsFunc(
+		v.repo.Below(inside),
+		func(each string) bool { return path.Ext(each) == ".toml" && !files[each] },
+	)
 }
 
 func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *discovery) {

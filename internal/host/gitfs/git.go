@@ -39,13 +39,19 @@ func OpenBase(ctx context.Context, dir, ref string) (*Base, error) {
 }
 
 func mergeBase(ctx context.Context, top, ref string) (string, error) {
-	problem, remedy := fmt.Sprintf("git knows no commit %q", ref), "check the name, or fetch it first (a remote's branch is named like origin/main)"
+	problem, remedy := fmt.Sprintf(
+		"git knows no commit %q",
+		ref,
+	), "check the name, or fetch it first (a remote's branch is named like origin/main)"
 	commit, err := line(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err == nil {
 		if commit, err = line(ctx, top, "merge-base", commit, "HEAD"); err == nil {
 			return commit, nil
 		}
-		problem, remedy = fmt.Sprintf("%q and HEAD have no commit in common", ref), "name the branch that this one started from"
+		problem, remedy = fmt.Sprintf(
+			"%q and HEAD have no commit in common",
+			ref,
+		), "name the branch that this one started from"
 	}
 	if shallow, _ := line(ctx, top, "rev-parse", "--is-shallow-repository"); shallow == "true" {
 		problem += " in this shallow clone"
