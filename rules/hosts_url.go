@@ -30,10 +30,11 @@ var hostsURL = &lint.Rule{
 	},
 }
 
-// reportAddresses reports each bad address once. One that is only a fallback for an earlier mirror is a warning.
+// reportAddresses reports each bad address once. One that is only a fallback for an earlier mirror is a warning,
+// and a note if the registry that it means has been asked by then.
 func reportAddresses(pass *lint.Pass, hosts *registry.HostsFile) {
 	var findings []lint.Finding
-	isFallback := false
+	isFallback, asksDockerHub := false, false
 	for _, entry := range hosts.Entries() {
 		finding := checkAddress(pass, entry)
 		same := slices.IndexFunc(findings, func(other lint.Finding) bool {
@@ -42,8 +43,13 @@ func reportAddresses(pass *lint.Pass, hosts *registry.HostsFile) {
 		switch {
 		case finding.Message == "" || entry.IsUnknown:
 			isFallback = isFallback || entry.Resolves()
+			asksDockerHub = asksDockerHub || entry.Resolves() && entry.URL.Host == registry.DockerHubAPI
 		case same >= 0:
 			findings[same].Related = append(findings[same].Related, see(entry.Span, "the same address")...)
+		case asksDockerHub && entry.URL.Host == registry.DockerHub:
+			finding.Severity = lint.Note
+			finding.Message += "; they get there only after " + registry.DockerHubAPI + " has failed"
+			findings = append(findings, finding)
 		case isFallback:
 			finding.Severity = lint.Warning
 			findings = append(findings, finding)

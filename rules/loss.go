@@ -99,10 +99,15 @@ func (l loss) instead(pass *lint.Pass) string {
 	}
 }
 
-// isVariable reports whether a template's or a script's variable gives the value.
+// isVariable reports whether a template's or a script's variable gives the value. A value that was
+// printed together with its key, as by an include, is written where it stands.
 func (l loss) isVariable() bool {
+	var ofKey source.Span
+	if line := text.Of(l.Span); len(line) > 0 {
+		ofKey = line[0].Via
+	}
 	return l.Unknown || slices.ContainsFunc(text.Of(l.ValueSpan), func(piece text.Piece) bool {
-		return piece.Kind != text.Builtin && !piece.Via.IsZero()
+		return piece.Kind != text.Builtin && !piece.Via.IsZero() && piece.Via != ofKey
 	})
 }
 

@@ -50,8 +50,10 @@ func grade(variants []Variant) ([]lint.Finding, lint.Outcome) {
 	bySite := map[site]*sighting{}
 	for i, variant := range variants {
 		for _, write := range variant.Result.Writes {
-			if isAlive(write) {
-				g.alive[siteAt("", write.Span)] = true
+			// A default line has no place of its own, only that of the step that printed it.
+			own, _ := placesOf(write.Span, false)
+			if write.Fate == merge.InEffect && !own.IsZero() {
+				g.alive[siteAt("", own)] = true
 			}
 		}
 		for _, finding := range variant.atOrigins() {
@@ -114,9 +116,13 @@ func (g grader) conditionOf(finding lint.Finding, seen *sighting) string {
 // isNeverUsed reports whether a finding is about lines that count in none of the variants that have them.
 func (g grader) isNeverUsed(finding lint.Finding, seen *sighting) bool {
 	if len(finding.Writes) == 0 {
-		return slices.ContainsFunc(g.variants[seen.first].Built.Edits, func(edit build.Edit) bool {
+		isEdit := slices.ContainsFunc(g.variants[seen.first].Built.Edits, func(edit build.Edit) bool {
 			return siteAt(finding.Rule, edit.At) == siteOf(finding)
-		}) && !g.standsWithout(finding, seen)
+		})
+		// A misspelt key of a hosts file, or a line that is not TOML, is wrong wherever it stands.
+		isWrongAlone := finding.AnyValue && len(finding.Related) == 0 &&
+			slices.Contains([]string{"invalid-toml", "hosts-invalid", "hosts-unknown-key"}, finding.Rule)
+		return (isEdit || isWrongAlone) && !g.standsWithout(finding, seen)
 	}
 	return !slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool {
 		return isAlive(write) || write.Fate == merge.Overridden || g.alive[siteAt("", write.Span)] && !isSharedLine(write)

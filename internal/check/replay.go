@@ -139,7 +139,7 @@ func notCheckedAt(span source.Span, why string) lint.Finding {
 func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Finding {
 	seen := map[site]bool{}
 	for _, finding := range own {
-		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note
+		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note || finding.When != ""
 	}
 	var lines []string
 	var others []lint.Finding

@@ -227,8 +227,14 @@ func (r *Report) remarks() []string {
 		}
 	}
 	if added+removed > 0 {
-		remarks = append(remarks, fmt.Sprintf("The release adds %s and drops %d, all at their defaults.",
-			show.Count(added, "key"), removed))
+		adds, drops := "adds "+show.Count(added, "key"), "drops "+show.Count(removed, "key")
+		switch {
+		case added == 0:
+			adds = ""
+		case removed == 0:
+			drops = ""
+		}
+		remarks = append(remarks, "The release "+joinNonEmpty(" and ", adds, drops)+", all at their defaults.")
 	}
 	if len(uncompared) > 0 {
 		remarks = append(remarks,

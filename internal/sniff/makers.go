@@ -124,7 +124,8 @@ func IsOtherKind(file *source.File) bool {
 func IsTelling(file string) bool {
 	name := path.Base(file)
 	return Mentions([]byte(file)) && path.Ext(name) != ".json" ||
-		path.Ext(name) == ".part" || name == "registries.yaml" || strings.HasPrefix(name, "k0sctl.y")
+		path.Ext(name) == ".part" || name == "registries.yaml" ||
+		strings.HasPrefix(name, "k0sctl.y") || strings.HasPrefix(name, "hosts.toml.")
 }
 
 // MayConfigure reports whether a text is worth offering to the readers. A long one that only

@@ -78,7 +78,7 @@ func (t *Target) oldestSuitable() release.Release {
 }
 
 // The weights of the signs that a node was written for another line. An unknown key weighs least, as it may be a typo.
-const newerVersionWeight, newerPluginWeight, misfitWeight = 10_000, 100, 1
+const newerVersionWeight, newerPluginWeight, newerKeyWeight, misfitWeight = 10_000, 100, 10, 1
 
 // misfits sums the signs that the target was written for another line: a newer config version, names
 // that the line lacks, and edits that match nothing. It reports false if the files do not load.
@@ -132,13 +132,16 @@ func ignoredNames(result *merge.Result) map[string]merge.Key {
 }
 
 func weightOfName(key merge.Key, known *profile.Profile) int {
+	knows := func(line *profile.Profile) bool { return line.Root.At(keys.In(line.ConfigVersion, key)) != nil }
 	switch {
 	case len(key) > 1 && key[0] == "plugins" && keys.VersionOfPlugin(key[1]) > known.ConfigVersion:
 		return newerPluginWeight
-	case known.Root.At(keys.In(known.ConfigVersion, key)) == nil:
-		return misfitWeight
-	default:
+	case knows(known):
 		return 0
+	case knows(profile.Of(release.Newest())):
+		return newerKeyWeight
+	default:
+		return misfitWeight
 	}
 }
 

@@ -27,17 +27,19 @@ type Choices struct {
 	changed map[string]int
 	// asked is in the order of asking.
 	asked []Choice
-	seen  map[string]bool
+	// places has each place at which a question was asked, by key.
+	places map[string][]source.Span
 }
 
 // Choose returns the index of this replay's answer.
 func (c *Choices) Choose(choice Choice) int {
-	if c.seen == nil {
-		c.seen = map[string]bool{}
+	if c.places == nil {
+		c.places = map[string][]source.Span{}
 	}
-	if !c.seen[choice.Key] {
-		c.seen[choice.Key], c.asked = true, append(c.asked, choice)
+	if c.places[choice.Key] == nil {
+		c.asked = append(c.asked, choice)
 	}
+	c.places[choice.Key] = appendNew(c.places[choice.Key], choice.Span.Origin())
 	return min(c.changed[choice.Key], len(choice.Answers)-1)
 }
 
@@ -69,5 +71,13 @@ func (c *Choices) Changed() []string {
 	return slices.DeleteFunc(keys, func(key string) bool { return c.changed[key] == 0 })
 }
 
-// Asked returns the questions of this replay so far, in the order of asking.
-func (c *Choices) Asked() []Choice { return slices.Clone(c.asked) }
+// Asked returns the questions of this replay so far, in the order of asking, each once for each of its places.
+func (c *Choices) Asked() []Choice {
+	var all []Choice
+	for _, choice := range c.asked {
+		for _, choice.Span = range c.places[choice.Key] {
+			all = append(all, choice)
+		}
+	}
+	return all
+}

@@ -55,7 +55,7 @@ func Explore(main *Node, limit int) []*Variant {
 	if len(main.asked) == 0 {
 		return []*Variant{first}
 	}
-	e := &explorer{main: main, limit: limit, variants: []*Variant{first}, tried: map[string]bool{}}
+	e := &explorer{main: main, limit: limit, work: main.Work, variants: []*Variant{first}, tried: map[string]bool{}}
 	e.byHash = map[uint64]*Variant{main.hash(): first}
 
 	level := e.branch(main, nil)
@@ -66,7 +66,7 @@ func Explore(main *Node, limit int) []*Variant {
 			if each.node.headers() != each.parent.headers() {
 				structural = append(structural, each.node)
 			}
-			next = append(next, e.branch(each.node, each.parent.seen)...)
+			next = append(next, e.branch(each.node, each.parent.places)...)
 		}
 		level = next
 	}
@@ -85,11 +85,12 @@ func Explore(main *Node, limit int) []*Variant {
 // fork is a replay, and the one from which it differs in one answer.
 type fork struct{ node, parent *Node }
 
-// branch tries the other answers to each question of a node, less those that were asked before.
-func (e *explorer) branch(node *Node, askedBefore map[string]bool) []fork {
+// branch tries the other answers to each question of a node, less those that were asked before at the same places.
+func (e *explorer) branch(node *Node, askedBefore map[string][]source.Span) []fork {
 	var forks []fork
 	for _, choice := range node.asked {
-		if askedBefore[choice.Key] || node.changed[choice.Key] > 0 {
+		isNew := func(at source.Span) bool { return !slices.Contains(askedBefore[choice.Key], at) }
+		if !slices.ContainsFunc(node.places[choice.Key], isNew) || node.changed[choice.Key] > 0 {
 			continue
 		}
 		for answer := 1; answer < len(choice.Answers); answer++ {
