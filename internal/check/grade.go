@@ -49,12 +49,8 @@ func grade(variants []Variant) ([]lint.Finding, lint.Outcome) {
 	var sightings []*sighting
 	bySite := map[site]*sighting{}
 	for i, variant := range variants {
-		for _, write := range variant.Result.Writes {
-			// A default line has no place of its own, only that of the step that printed it.
-			own, _ := placesOf(write.Span, false)
-			if write.Fate == merge.InEffect && !own.IsZero() {
-				g.alive[siteAt("", own)] = true
-			}
+		for _, line := range variant.inEffect {
+			g.alive[line] = true
 		}
 		for _, finding := range variant.atOrigins() {
 			seen := bySite[siteOf(finding)]
@@ -106,7 +102,7 @@ func (g grader) conditionOf(finding lint.Finding, seen *sighting) string {
 		return when
 	}
 	for i, variant := range g.variants {
-		if !seen.in[i] && variant.Built.Guessed && !variant.Result.Partial && variant.Built.Holds(finding.Span) {
+		if !seen.in[i] && variant.Built.Guessed && !variant.partial && variant.Built.Holds(finding.Span) {
 			return variant.Built.Unless
 		}
 	}
@@ -143,4 +139,17 @@ func (g grader) standsWithout(finding lint.Finding, seen *sighting) bool {
 func isSharedLine(write *merge.Write) bool {
 	pieces := text.Of(write.Span)
 	return len(pieces) == 1 && pieces[0].Kind == text.Derived
+}
+
+// sitesInEffect returns the lines of the repository whose values count in a simulation.
+func sitesInEffect(result *merge.Result) []site {
+	var sites []site
+	for _, write := range result.Writes {
+		// A default line has no place of its own, only that of the step that printed it.
+		own, _ := placesOf(write.Span, false)
+		if write.Fate == merge.InEffect && !own.IsZero() {
+			sites = append(sites, siteAt("", own))
+		}
+	}
+	return sites
 }

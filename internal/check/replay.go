@@ -27,6 +27,11 @@ type Variant struct {
 	Result  *merge.Result
 	// Findings are as the rules made them: in the node's own files, and neither graded nor silenced.
 	Findings []lint.Finding
+
+	// inEffect are the lines of the repository whose values count, and partial is that of Result.
+	// They are all that grading needs of the simulation.
+	inEffect []site
+	partial  bool
 }
 
 // runResult is all that is kept of a replay, so that many targets take little memory.
@@ -46,7 +51,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	for _, node := range nodes {
 		node.Cache = cache
 	}
-	variants, err := judgeAll(nodes, r.Release, options.Rules)
+	variants, err := judgeAll(nodes, r.Release, options)
 	if err != nil {
 		return runResult{err: err}
 	}
@@ -78,10 +83,14 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	return kept
 }
 
-func judgeAll(nodes []target.Variant, rel release.Release, rules []*lint.Rule) ([]Variant, error) {
+func judgeAll(nodes []target.Variant, rel release.Release, options Options) ([]Variant, error) {
 	variants, failures := make([]Variant, len(nodes)), make([]error, len(nodes))
 	parallel.For(len(nodes), func(i int) bool {
-		variants[i], failures[i] = judge(nodes[i], rel, rules)
+		variants[i], failures[i] = judge(nodes[i], rel, options.Rules)
+		if i > 0 && !options.KeepResults {
+			variants[i].Result = nil
+			nodes[i].Forget()
+		}
 		return failures[i] == nil
 	})
 	return variants, cmp.Or(failures...)
@@ -103,6 +112,7 @@ func judge(node target.Variant, rel release.Release, rules []*lint.Rule) (Varian
 			distro.Advise(node.Built.Node, &judged.Findings[i])
 		}
 		judged.addGaps()
+		judged.inEffect, judged.partial = sitesInEffect(result), result.Partial
 	}
 	return judged, err
 }

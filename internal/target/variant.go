@@ -34,6 +34,13 @@ func (v Variant) When() string {
 	return v.Built.Conditions[0]
 }
 
+// Forget frees what the variant remembers of its files' lookups.
+func (v Variant) Forget() {
+	if tree, ok := v.FS.(build.Tree); ok {
+		tree.Forget()
+	}
+}
+
 // Main returns the target's node on a release, with every default standing.
 func (t *Target) Main(rel release.Release) Variant {
 	if made := t.maker(); made != nil {

@@ -21,6 +21,23 @@ const FewVariants = 32
 // maxWork bounds the sum of the replays' Work, so that a costly plan gets fewer.
 const maxWork = 256 << 20
 
+// maxEffort bounds the sum of the variants' effort. It allows MaxVariants of a config of 70 lines,
+// 400 of containerd's whole default config, and none beside the main one of a config of 10,000 lines.
+const maxEffort = 200_000
+
+// effort is about what it costs to check a node, in lines of a small config. The rules compare a
+// file's keys with each other, so a long one costs more for each line.
+func (n *Node) effort() int {
+	const perNode, lengthAtDoubleCost = 20, 500
+	lines := 0
+	for _, nodePath := range n.ConfigFiles() {
+		for _, piece := range n.written[nodePath].Text {
+			lines += strings.Count(piece.Data, "\n")
+		}
+	}
+	return perNode + lines + lines*lines/lengthAtDoubleCost
+}
+
 // Variant is a node that some answers to a plan's questions lead to.
 type Variant struct {
 	*Node
@@ -34,11 +51,13 @@ type Variant struct {
 
 // explorer replays a plan breadth first, so that the simplest condition names each variant.
 type explorer struct {
-	main        *Node
-	variants    []*Variant
-	byHash      map[uint64]*Variant
-	tried       map[string]bool
-	limit, work int
+	main     *Node
+	variants []*Variant
+	byHash   map[uint64]*Variant
+	tried    map[string]bool
+	limit    int
+	// work and effort are the sums so far, and mainEffort what one more variant may be expected to add.
+	work, effort, mainEffort int
 	// cut is set once a limit has turned a replay down.
 	cut bool
 }
@@ -55,7 +74,8 @@ func Explore(main *Node, limit int) []*Variant {
 	if len(main.asked) == 0 {
 		return []*Variant{first}
 	}
-	e := &explorer{main: main, limit: limit, work: main.Work, variants: []*Variant{first}, tried: map[string]bool{}}
+	e := &explorer{main: main, limit: limit, work: main.Work, effort: main.effort(), mainEffort: main.effort(),
+		variants: []*Variant{first}, tried: map[string]bool{}}
 	e.byHash = map[uint64]*Variant{main.hash(): first}
 
 	level := e.branch(main, nil)
@@ -120,15 +140,17 @@ func (e *explorer) try(answers, more map[string]int) *Node {
 	if e.tried[id] {
 		return nil
 	}
-	if len(e.tried)+1 >= e.limit || e.work > maxWork {
+	if len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort {
 		e.cut = true
 		return nil
 	}
 	e.tried[id] = true
 	node := Replay(e.main.Repo, e.main.plan, e.main.Inputs, &Choices{changed: changed})
 	e.work += node.Work
+	e.effort += len(node.asked) / 4
 	hash := node.hash()
 	if e.byHash[hash] == nil {
+		e.effort += node.effort()
 		e.byHash[hash] = e.describe(node)
 		e.variants = append(e.variants, e.byHash[hash])
 	}
