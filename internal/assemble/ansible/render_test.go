@@ -14,6 +14,7 @@ func TestTemplatesOfARole(t *testing.T) {
 		`{% from "parts.j2" import pair as p, n with context %}{{ p(n) }}`:         "2 = 2\n",
 		`{% from "absent.j2" import n %}{{ n | default(1) }}`:                      "__unknown_n__\n",
 		`{% set a = 1 %}{% with a = 2, b = a %}{{ a }}{{ b }}{% endwith %}{{ a }}`: "211\n",
+		`{% block a %}b{% endblock a %}`:                                           "b\n",
 		`{{ config | community.general.to_toml }}`:                                 "version = 2\n[debug]\nlevel = \"info\"\n",
 	} {
 		repo := repoOf(installTask + around + itsTemplate + written + "\n")

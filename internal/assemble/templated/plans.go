@@ -29,6 +29,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return programPlans(repo, file, lang)
 	case path.Ext(file.Name) == ".sls":
 		return saltPlans(file)
+	case isVariablesFile(repo.PathOf(file)):
+		return variablePlans(file)
 	case isScriptTemplate(file):
 		return nested.Plans(repo, file, func(node *build.Node) text.Text { return Render(node, file) })
 	case isOtherLanguage(file.Name):

@@ -45,6 +45,8 @@ func languageOf(name string) (language, bool) {
 		return language{`#.*|<<[~-]?["']?[A-Z_]+\b.*\n((?s:.*?)\n)[ \t]*[A-Z_]+\r?\n`, `#\{[^{}]*\}`}, true
 	case ".pp":
 		return language{`#.*|@\("?[A-Z_]+\b.*\n((?s:.*?)\n)[ \t|-]*[A-Z_]+\r?\n`, `\$\{[^{}]*\}|\$\w+`}, true
+	case ".nix":
+		return language{`#.*|''((?s:.*?))''`, `\$\{[^{}]*\}`}, true
 	case ".js", ".ts":
 		return language{"//.*|/\\*(?s:.*?)\\*/|`([^`]*)`" + quotedPattern, `\$\{[^{}]*\}`}, true
 	}
@@ -111,8 +113,8 @@ func (l literal) plans(repo *build.Repo, lang language) []build.Plan {
 
 // isWhole reports whether a string can be judged alone: it states its version, or is a hosts file.
 func isWhole(inner *source.File) bool {
-	outline := sniff.Scan(inner.Data)
-	return (outline.Version > 0 || outline.IsHosts()) && lone.IsConfig("", inner.Data)
+	hasVersion := compile(`(?m)^\s*version *=`).Match(inner.Data)
+	return (hasVersion || sniff.Scan(inner.Data).IsHosts()) && lone.IsConfig("", inner.Data)
 }
 
 // literal is a string in a program, with an unknown for each expression that "+" joins to it.

@@ -3,6 +3,7 @@ package erb
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/library"
@@ -237,11 +238,14 @@ func (p *parser) loop() template.Node {
 	first := p.at
 	p.isLost = false
 	call, isCall := p.expression().(methodCall)
-	loops := []string{"each", "each_pair", "each_with_index", "map", "if_p"}
-	if !isCall || p.isLost || !slices.Contains(loops, call.name) || len(call.Args) != 1 {
-		p.at = first
-		p.fail("this statement is not supported")
-		return template.Block{}
+	if !isCall || p.isLost || !isLoop(call.name) || len(call.Args) != 1 {
+		p.at, p.isLost = first, false
+		if !p.skipToLoop() {
+			p.at = first
+			p.fail("this statement is not supported")
+			return template.Block{}
+		}
+		call = unknownLoop(p.since(first))
 	}
 	closing := "}"
 	switch {
@@ -251,8 +255,11 @@ func (p *parser) loop() template.Node {
 	default:
 		p.expect("{")
 	}
-	names := p.parameters().names
-	at := p.since(first)
+	found := p.parameters()
+	names, at := found.names, p.since(first)
+	if found.isNested {
+		call = unknownLoop(at)
+	}
 	if p.isPuppet {
 		p.expect("{")
 	}
@@ -265,6 +272,29 @@ func (p *parser) loop() template.Node {
 		return template.If{Condition: isSet, Then: append([]template.Node{set}, body...), At: at}
 	}
 	return template.For{Over: call.Args[0], Bind: p.binder(call.name, names), Body: body, At: at}
+}
+
+func isLoop(method string) bool {
+	return slices.Contains([]string{"each", "each_pair", "each_with_index", "map", "if_p"}, method)
+}
+
+func unknownLoop(at source.Span) methodCall {
+	return methodCall{name: "each", Call: template.Call{Args: []template.Expr{template.Call{At: at}}, At: at}}
+}
+
+// skipToLoop steps over a collection that is not supported, up to the block of the loop over it.
+func (p *parser) skipToLoop() bool {
+	for depth := 0; p.peek().kind == code; {
+		switch word := p.next().word; {
+		case word == "(", word == "[", word == "{":
+			depth++
+		case word == ")", word == "]", word == "}":
+			depth--
+		case depth == 0 && strings.HasPrefix(word, "each") && p.is("do", "{", "|"):
+			return true
+		}
+	}
+	return false
 }
 
 func (p *parser) binder(method string, names []string) func(*template.Eval, *template.Scope, template.Turn) {
@@ -296,17 +326,25 @@ func (p *parser) binder(method string, names []string) func(*template.Eval, *tem
 type parameters struct {
 	names    []string
 	defaults map[string]template.Expr
+	// isNested says that some are in parentheses, as in |(key, value), index|.
+	isNested bool
 }
 
 // parameters parses a list between bars or parentheses, if one follows. It steps over Puppet's types.
 func (p *parser) parameters() parameters {
 	found := parameters{defaults: map[string]template.Expr{}}
+	closing := "|"
+	if p.is("(") {
+		closing = ")"
+	}
 	if !p.accept("|", "(") {
 		return found
 	}
-	for p.peek().kind != end && !p.accept("|", ")") {
+	for p.peek().kind != end && !p.accept(closing) {
 		next := p.next()
 		switch {
+		case next.word == "(", next.word == ")":
+			found.isNested = true
 		case next.word == "[":
 			p.skipBrackets()
 		case next.word == "=" && len(found.names) > 0:

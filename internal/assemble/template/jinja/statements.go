@@ -148,6 +148,14 @@ func (p *parser) statement(keyword token) template.Node {
 		return p.importStatement(keyword)
 	case "from":
 		return p.fromStatement(keyword)
+	case "block": // With no "extends", it is only a scope.
+		p.expectKind(nameToken)
+		p.accept("scoped")
+		body, _ := p.block("endblock")
+		if p.peek().kind == nameToken {
+			p.take()
+		}
+		return template.Block{Body: body}
 	case "with":
 		return p.withStatement()
 	case "filter":

@@ -1,0 +1,41 @@
+package templated
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/merge/source"
+)
+
+func isVariablesFile(name string) bool {
+	isYAML := path.Ext(name) == ".yml" || path.Ext(name) == ".yaml"
+	return isYAML && slices.ContainsFunc(strings.Split(name, "/"), func(dir string) bool {
+		return dir == "group_vars" || dir == "host_vars" || dir == "vars"
+	})
+}
+
+// variablePlans returns a plan for each Ansible variable that holds a whole config. The role that installs
+// it is often not in the repository.
+func variablePlans(file *source.File) []build.Plan {
+	if !bytes.Contains(file.Data, []byte("[plugins")) {
+		return nil
+	}
+	document, _ := yamldoc.One(file) // A file that does not parse is reported as not checked.
+	var plans []build.Plan
+	for _, variable := range document.MembersInOrder() {
+		if variable.Type() != yamldoc.String {
+			continue
+		}
+		inner := variable.Content().File("config.toml")
+		if isWhole(inner) {
+			run := func(node *build.Node) { lone.Write(node, inner.Name, Render(node, inner), variable.Key().Span()) }
+			plans = append(plans, build.Plan{File: file, Part: variable.Name(), Weak: true, Run: run})
+		}
+	}
+	return plans
+}
