@@ -54,6 +54,8 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 			"rename it to host"
 	case meant != "":
 		finding.Help = "rename it to " + meant
+	case name == "version" && isTop:
+		finding.Severity, finding.Help = lint.Note, "delete it; a hosts file has no version"
 	case name == "server":
 		finding.Help = "move it above the first table header"
 	case strings.Contains(name, "insecure"):

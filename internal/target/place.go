@@ -50,9 +50,8 @@ type place struct {
 	found bool
 	// isTop says that the place is the very directory that was searched.
 	isTop bool
-	// installers are the recipes that only copy the place's root file, and pins the releases that they name.
-	installers []string
-	pins       []build.Pin
+	// pins are the releases that the recipes name which only copy the place's root file.
+	pins []build.Pin
 }
 
 // mainPath returns the place's root file, or else its only file or its folder.

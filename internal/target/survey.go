@@ -25,6 +25,8 @@ type survey struct {
 	// places are stored configs, and sources what makes the others.
 	places  []place
 	sources []assemble.Found
+	// installers are the files of the recipes that only copy a stored config.
+	installers []string
 	// nested are the directories below that have settings of their own.
 	nested    []string
 	skipped   []Skipped
@@ -100,7 +102,7 @@ func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
 		copied, onlyCopies := found.Copy()
 		if at := v.placeOf(copied); onlyCopies && at >= 0 && v.places[at].form != fragments {
 			v.places[at].pins = append(v.places[at].pins, found.Sample.Pins...)
-			v.places[at].installers = append(v.places[at].installers, found.Accounts()...)
+			v.installers = append(v.installers, found.Accounts()...)
 			continue
 		}
 		supplied := found.Supplies()
@@ -142,10 +144,8 @@ func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *disco
 			accounted[inside] = true
 		}
 	}
-	for _, at := range v.places {
-		for _, inside := range at.installers {
-			accounted[inside] = true
-		}
+	for _, inside := range v.installers {
+		accounted[inside] = true
 	}
 	isAccounted := func(skipped Skipped) bool { return accounted[v.repo.inside(v.repo.ws.Abs(skipped.File))] }
 	v.skipped = slices.DeleteFunc(v.skipped, isAccounted)
