@@ -2,6 +2,7 @@ package build
 
 import (
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -68,11 +69,20 @@ func (n *Node) noteOverwrite(nodePath string, file File) {
 
 // Record remembers an edit, whether it matched or not. Leave out one whose pattern is not known.
 func (n *Node) Record(edit Edit) {
-	if len(n.Edits) < maxRecords {
+	if len(n.Edits) < maxRecords && !n.missesOnBareStart(edit) {
 		edit.At, edit.Path = edit.At.Origin(), clean(edit.Path)
 		edit.Assumed = edit.Assumed || n.written[edit.Path].Assumed || n.isAssumed(edit.Saw)
 		n.Edits = append(n.Edits, edit)
 	}
+}
+
+// missesOnBareStart reports whether an edit of one value finds nothing because the root config is guessed to be bare.
+// The variant then has no say on that line: an edit that either does nothing or writes a fault is a fault.
+func (n *Node) missesOnBareStart(edit Edit) bool {
+	writes := edit.Writes.String()
+	setsOneValue := strings.Contains(edit.Pattern, "=")
+	addsLines := strings.Contains(writes, "\n") || strings.Contains(writes, `\n`)
+	return n.changed[startKey] > 0 && len(edit.Matches) == 0 && !edit.Fallback && setsOneValue && !addsLines
 }
 
 // Change edits a file in place. It calls change with the text that Open gives, and does nothing if

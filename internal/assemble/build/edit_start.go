@@ -15,6 +15,7 @@ const DefaultConfig = "/etc/containerd/config.toml"
 
 // The guesses at what the base image holds.
 const (
+	startKey        = "what " + DefaultConfig + " starts as"
 	startsAsDefault = DefaultConfig + " starts as the default config"
 	startsBare      = DefaultConfig + " starts with nothing but a version"
 )
@@ -37,7 +38,7 @@ func (n *Node) Open(nodePath string, by source.Span) File {
 	}
 	// The second answer keeps a finding that rests on the guess from counting as certain.
 	answer := n.Choose(Choice{
-		Key:     "what " + nodePath + " starts as",
+		Key:     startKey,
 		Answers: []string{startsAsDefault, startsBare},
 		Guess:   true,
 		Span:    by.Origin(),

@@ -98,6 +98,8 @@ func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 		return func(m *machine) { m.autoinstall(value) }
 	case hasList(value.Get("storage"), "files", "trees") || hasList(value.Get("systemd"), "units"):
 		return func(m *machine) { m.ignition(value) }
+	case hasList(value, "provisioners") && mentions(value.Get("provisioners"), "/etc/containerd"):
+		return func(m *machine) { m.packer(value.Get("provisioners")) }
 	case isLima(value):
 		return func(m *machine) { m.lima(value) }
 	case isBootstrap(value):

@@ -1,6 +1,6 @@
 // Package provision reads the YAML and JSON with which a machine is set up at its first boot:
-// cloud-init, Cluster API, Butane, Ignition, Lima, and DaemonSets and ConfigMaps. It also stacks the
-// trees of mkosi.
+// cloud-init, Cluster API, Butane, Ignition, Lima, Packer, and DaemonSets and ConfigMaps. It also
+// stacks the trees of mkosi.
 //
 // A file is rendered, since it is often a template too, and its documents are searched for the maps
 // that these formats define, at any depth, since they nest in each other and in other resources.
@@ -35,8 +35,8 @@ type recipe struct {
 // tellingWords has, for each format, a word that its files hold.
 var tellingWords = []string{
 	"write_files", "runcmd", "bootcmd", "late-commands", "Commands", "cluster.x-k8s.io", "iles:", "fileAssets",
-	"storage", "systemd", "provision:", "ConfigMap", "Secret", "hostPath", "hostPID", "configOverride",
-	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed", "/files/",
+	"storage:", `"storage"`, "systemd:", `"systemd"`, "provision:", "ConfigMap", "Secret", "hostPath", "hostPID", "configOverride",
+	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed", "/files/", `"provisioners"`,
 }
 
 // configWords are those of which a recipe for containerd has one, unless it is encoded or names another file.
@@ -63,20 +63,35 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if bytes.HasPrefix(file.Data, []byte("#!")) || !slices.ContainsFunc(tellingWords, isTelling) {
 		return nil
 	}
-	if file.Assembly == nil && !slices.ContainsFunc(configWords, isTelling) {
+	if file.Assembly == nil && (!slices.ContainsFunc(configWords, isTelling) || isAnsible(file.Data)) {
 		return nil
 	}
 	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
-	// The recipes are listed as the main variant has them.
-	build.Replay(repo, build.Plan{File: file, Run: func(node *build.Node) {
-		rendered := carrier.render(node)
-		carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
+	// The recipes are listed as the main variant has them, or else the first that has any.
+	first := build.Replay(repo, build.Plan{File: file, Run: func(node *build.Node) {
+		if len(carrier.recipes) == 0 {
+			rendered := carrier.render(node)
+			carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
+		}
 	}}, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	if len(carrier.recipes) == 0 && isTelling("#cloud-config") && isTelling("/etc/containerd") {
+		build.Explore(first, build.FewVariants)
+	}
 	plans := make([]build.Plan, len(carrier.recipes))
 	for i, found := range carrier.recipes {
 		plans[i] = build.Plan{File: file, Part: found.name, Run: func(node *build.Node) { carrier.run(node, i) }}
 	}
 	return plans
+}
+
+// isAnsible reports whether a file starts as a list of tasks or plays, which is not worth rendering here.
+func isAnsible(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if !bytes.ContainsAny(line[:1], "#\r\n") && !bytes.HasPrefix(line, []byte("---")) {
+			return bytes.HasPrefix(line, []byte("- name:")) || bytes.HasPrefix(line, []byte("- hosts:"))
+		}
+	}
+	return false
 }
 
 // carrier is a file that may hold recipes.

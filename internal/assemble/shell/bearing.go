@@ -145,7 +145,7 @@ func (c *scale) statement(statement *syntax.Stmt) weight {
 		return max(target, min(arguments, removes))
 	case onlyReads(program) || program == "cp" && isBackup(lastLiteral(call)):
 		return target
-	case isShell(program) || program == "ssh":
+	case isShell(program) || isAmong(program, "ssh su sshpass") || program == "" && words[0] == "sudo":
 		for _, redirect := range statement.Redirs {
 			arguments = max(arguments, c.word(redirect.Hdoc))
 		}

@@ -14,7 +14,7 @@ import (
 // This file has containerd's own commands, and the places where a script says which release it installs.
 
 func (s *Shell) containerd(args []text.Text) outcome {
-	parsed := parseArguments(args, "c config", false)
+	parsed := parseArguments(args, "c config root state a address l log-level", false)
 	switch command := strings.Join(stringsOf(parsed.operands), " "); {
 	case parsed.has("version", "v"):
 		module := "github.com/containerd/containerd"
@@ -30,6 +30,8 @@ func (s *Shell) containerd(args []text.Text) outcome {
 			name = s.derive(build.DefaultConfig)
 		}
 		return s.reprint(name)
+	case command == "" && parsed.value("c", "config").String() == "/dev/stdin":
+		s.write(build.DefaultConfig, s.input(), false)
 	default:
 		return s.unknownOutput("containerd", args)
 	}

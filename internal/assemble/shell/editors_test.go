@@ -26,6 +26,15 @@ func TestOtherEditorsAndPlaces(t *testing.T) {
 		"image's default":   {"docker run --rm node containerd config default >CFG", "DEFAULT"},
 		"waiting loop":      {"while [ 1 ]; do [ -e CFG ] || echo a >CFG; done", "a\nnone when `-e /etc/containerd/config.toml` is true"},
 		"path of its own":   {"cat >~/c.toml <<E\nversion = 2\n" + runtimeTable + "\nE", "version = 2 " + runtimeTable},
+		"on the input":      {"containerd --root /r --config /dev/stdin <<E\nversion = 2\n" + runtimeTable + "\nE", "version = 2 " + runtimeTable},
+		"starts itself":     {"if [ -e /run.sh ]; then bash /run.sh; exit; fi\necho a >CFG", "a"},
+		"root's shell":      {"sudo -i <<E\necho a >CFG\nE\nsudo su - <<E\necho b >>CFG\nE", "a b"},
+		"a note among the commands": {
+			"echo a >CFG\nkubeadm join <address>\necho b >>CFG",
+			"a b\nrun.sh:2: the script does not parse: `>` must be followed by a word",
+		},
+		"the vendor's config": {"cp /usr/share/containerd/config.toml CFG\nsed -i '$a x' CFG",
+			"DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version"},
 		"toolkit": {
 			"printf 'a = 1\\nenable_cdi = false\\n' >CFG\nnvidia-ctk runtime configure --runtime=containerd",
 			"a = 1 enable_cdi = __unknown_enable_cdi_1__ __unknown_lines_1__\n" +
@@ -77,6 +86,13 @@ func TestGivenVariablesAreTheEnvironment(t *testing.T) {
 	vars := []*source.File{{Name: "vars.yaml", Data: []byte("A: x\nB: z\n")}}
 	node := replay(t, repoOf("run.sh", "echo $A ${B:-y} >CFG"), "run.sh")
 	if got := describe(node.Again(build.Inputs{Release: node.Release, Vars: vars})); got != "x z" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFunctionThatIsNotReachedHasAPlan(t *testing.T) {
+	repo := repoOf("run.sh", "setup() { containerd config default >CFG; }\nexit\nsetup")
+	if got := describe(replay(t, repo, "run.sh")); got != "DEFAULT" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -142,6 +142,8 @@ func (s *Shell) copyPath(from, to string) {
 	switch {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)
+	case !isKnown && from == vendorConfig && to == build.DefaultConfig && !s.hasWritten:
+		// The root config is then what the base image holds, as it is before any step.
 	case !isKnown && startsTemplate(from, to):
 		s.write(to, s.derive(rancherBase), false)
 	case !isKnown && (isBackup(to) || isBeside):
@@ -152,6 +154,9 @@ func (s *Shell) copyPath(from, to string) {
 		s.copyFile(from, to)
 	}
 }
+
+// vendorConfig is where Flatcar keeps the config that it ships.
+const vendorConfig = "/usr/share/containerd/config.toml"
 
 // maxCopied is the size of a directory above which only containerd's files in it are copied.
 const maxCopied = 200

@@ -1,6 +1,10 @@
 package shell
 
-import "ctrdlint/internal/text"
+import (
+	"strings"
+
+	"ctrdlint/internal/text"
+)
 
 // outcome is how a command ends, or the question that would decide that.
 type outcome struct {
@@ -33,7 +37,9 @@ func decided(holds bool) outcome {
 }
 
 // undecided asks whether the current statement succeeds.
-func (s *Shell) undecided() outcome { return outcome{question: oneLine(s.at.Text())} }
+func (s *Shell) undecided() outcome {
+	return outcome{question: oneLine(strings.TrimSuffix(s.at.Text(), "; then"))}
+}
 
 func (s *Shell) presumed() outcome {
 	result := s.undecided()

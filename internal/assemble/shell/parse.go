@@ -29,6 +29,7 @@ type script struct {
 type parsed struct {
 	tree *syntax.File
 	// problem completes "this was not checked, because ...", and offset is where it lies.
+	// If there is a tree too, it lacks the lines that do not parse.
 	problem string
 	offset  int
 	names
@@ -46,7 +47,7 @@ func (s *Shell) parse(content text.Text) *script {
 func parse(repo *build.Repo, content text.Text) *script {
 	type scriptBytes string
 	file := withoutCarriageReturns(content).File("script")
-	shared := build.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseBytes(file.Data) })
+	shared := build.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseAround(file.Data) })
 	return &script{file: file, parsed: shared}
 }
 
@@ -68,6 +69,28 @@ func withoutCarriageReturns(content text.Text) text.Text {
 		clean = append(clean, line...)
 	}
 	return clean
+}
+
+// parseAround leaves out a few lines that are notes to the reader, such as `kubeadm join <address>`.
+func parseAround(data []byte) *parsed {
+	const maxNotes = 5
+	first := parseBytes(data)
+	data = bytes.Clone(data)
+	for last, notes := first, 0; last.tree == nil && last.offset > 0 && notes < maxNotes; notes++ {
+		at := min(last.offset, len(data))
+		line, _, _ := bytes.Cut(data[bytes.LastIndexByte(data[:at], '\n')+1:], []byte("\n"))
+		isPlain := !bytes.ContainsAny(line, "\"'`$;{}") && !bytes.Contains(line, []byte("<<"))
+		if !isPlain || !bytes.ContainsAny(line, "<(") || mentionsConfig(string(line)) {
+			break
+		}
+		copy(line, bytes.Repeat([]byte(" "), len(line)))
+		last = parseBytes(data)
+		if last.tree != nil {
+			last.problem, last.offset = first.problem, first.offset
+			return last
+		}
+	}
+	return first
 }
 
 func parseBytes(data []byte) *parsed {

@@ -37,7 +37,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	entry, parsed := entry{file: file, isExhausted: new(atomic.Bool)}, parse(repo, text.OfFile(file))
-	if !isCertain && (parsed.tree == nil || !runsUsualProgram(parsed)) {
+	if !isCertain && (parsed.problem != "" || !runsUsualProgram(parsed)) {
 		return nil
 	}
 	var plans []build.Plan
@@ -47,10 +47,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if parsed.tree == nil {
 		return plans
 	}
-	for _, name := range uncalled(repo, parsed) {
-		run := func(node *build.Node) { entry.replay(node, name, nil) }
-		plans = append(plans, build.Plan{File: file, Part: name, Weak: true, Run: run})
-	}
+	plans = append(plans, entry.functionPlans(repo, parsed)...)
 	if holdsCarrier(data) {
 		plans = append(plans, entry.embedded(repo)...)
 	}
@@ -170,40 +167,6 @@ func writesConfigText(c *script, statement *syntax.Stmt) bool {
 	})
 }
 
-// uncalled returns the functions that write containerd's files and that the script never names.
-func uncalled(repo *build.Repo, c *script) []string {
-	const maxFunctions = 20
-	var declared []*syntax.FuncDecl
-	mentions := map[string]int{}
-	for node := range syntax.Preorder(c.tree) {
-		switch node := node.(type) {
-		case *syntax.FuncDecl:
-			if node.Name != nil {
-				declared = append(declared, node)
-			}
-		case *syntax.CallExpr:
-			if len(node.Args) > 0 {
-				mentions[node.Args[0].Lit()]++
-			}
-		}
-	}
-	var names []string
-	rehearse(repo, c.file, func(node *build.Node) {
-		s := New(node, Options{})
-		s.scripts = []*parsed{c.parsed}
-		for _, each := range declared {
-			s.functions[each.Name.Value] = &function{body: each.Body, script: c}
-		}
-		for _, each := range declared {
-			name := each.Name.Value
-			if mentions[name] == 0 && len(names) < maxFunctions && s.effectOf(each.Body).weight > removes {
-				names, mentions[name] = append(names, name), 1
-			}
-		}
-	})
-	return names
-}
-
 // entry is a script that a person or a tool starts.
 type entry struct {
 	file *source.File
@@ -270,28 +233,4 @@ func Given(node *build.Node) map[string]text.Text {
 		}
 	}
 	return given
-}
-
-// callAlone calls a function after the top level's definitions and assignments, but none of its commands.
-func (s *Shell) callAlone(c *script, name string) {
-	if c.tree == nil {
-		return
-	}
-	definitions := *c.parsed
-	statements := slices.DeleteFunc(slices.Clone(c.tree.Stmts), func(statement *syntax.Stmt) bool {
-		switch command := statement.Cmd.(type) {
-		case *syntax.FuncDecl, *syntax.DeclClause:
-			return false
-		case *syntax.CallExpr:
-			return len(command.Args) > 0 && !isAmong(command.Args[0].Lit(), "source . : cd")
-		}
-		return true
-	})
-	definitions.tree = &syntax.File{Stmts: statements}
-	s.source(&script{file: c.file, parsed: &definitions, location: c.location})
-	s.flow = onward
-	f := s.functions[name]
-	if f != nil {
-		s.call(f, nil, false)
-	}
 }

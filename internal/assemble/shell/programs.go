@@ -26,7 +26,7 @@ func onlyReads(program string) bool {
 // isLogger reports whether a name is one that scripts give to their helpers for messages and checks.
 func isLogger(program string) bool {
 	program = strings.TrimLeft(strings.ToLower(program), "_")
-	starts := []string{"log", "info", "warn", "err", "debug", "die", "fatal", "print", "assert", "check"}
+	starts := strings.Fields("log info warn err debug die fatal fail abort print say msg success assert check")
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(program, start) })
 }
 
@@ -91,7 +91,8 @@ func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
 			}
 		case program == "nvidia-ctk" || program == "amd-ctk":
 			s.blur(nodePath, toolkitKeys, why)
-		case isInterpreter(program) && strings.Contains(code, "("), program == "patch" && strings.Contains(code, "\n+"):
+		case isInterpreter(program) && strings.Contains(code, "("), program == "patch" && strings.Contains(code, "\n+"),
+			isAmong(program, "dasel toml crudini yq tomlq") && !hasStandIn(code):
 			s.editUnknown(nodePath, code, why)
 		default:
 			s.writeUnknown(nodePath, why)
@@ -213,7 +214,7 @@ func isInterpreter(program string) bool {
 
 // codeOf returns all that a program is given, in its arguments and on its input.
 func (s *Shell) codeOf(args []text.Text) string {
-	code := text.Concat(args...)
+	code := s.joinWith(args, s.derive(" "))
 	if s.in != nil {
 		code = s.join(code, *s.in)
 	}

@@ -14,6 +14,9 @@ func (s *Shell) source(c *script) outcome {
 		s.refuse(c)
 		return s.undecided()
 	}
+	if c.problem != "" && mentionsConfig(string(c.file.Data)) {
+		s.node.Skip(c.file.Line(c.between(c.offset, 0).Line()), c.problem)
+	}
 	if !slices.Contains(s.scripts, c.parsed) && len(c.inputs)+len(c.paths) > 0 {
 		s.scripts = append(s.scripts, c.parsed)
 	}

@@ -84,6 +84,8 @@ type Shell struct {
 	doubt, tested int
 	// mayHaveLeft says that an arm in doubt has returned from the current function.
 	mayHaveLeft bool
+	// started has the repository paths of the scripts that run in the enclosing shells.
+	started []string
 	// heredocs collects the expanded here-documents by their place, if it is not nil.
 	heredocs map[source.Span]text.Text
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -232,7 +233,10 @@ func (s *Shell) fileTest(operator, nodePath string) Status {
 		return decided(operator != "-f").Status
 	}
 	file, found := s.lookUp(nodePath)
+	_, isOnNode := s.node.File(nodePath)
 	switch {
+	case found && !isOnNode && path.Dir(nodePath) == "/" && !hasStandIn(nodePath):
+		return Undecided // Only the name ties it to a file of the repository.
 	case !found && s.node.Base == nil:
 		return Undecided
 	case !found || file.Removed || operator == "-d":

@@ -26,7 +26,15 @@ func (s *Shell) wrapper(name string) handler {
 		}
 	}
 	switch name {
-	case "sudo", "doas", "env", "nohup", "time", "builtin", "busybox":
+	case "sudo":
+		return func(args []text.Text) outcome {
+			parsed := parseArguments(args, "u g user group", true)
+			if len(parsed.operands) == 0 && parsed.has("i", "s") && s.in != nil {
+				return s.shell("bash", nil)
+			}
+			return s.withEnvironment(parsed.operands)
+		}
+	case "doas", "env", "nohup", "time", "builtin", "busybox":
 		return skipping("u g user group", 0)
 	case "nice", "nsenter":
 		return skipping("t target"+strings.Repeat(" n", truth(name == "nice")), 0)
@@ -60,7 +68,11 @@ func (s *Shell) wrapper(name string) handler {
 		}
 	case "su":
 		return func(args []text.Text) outcome {
-			return s.shell("bash", []text.Text{s.derive("-c"), parseArguments(args, "c", false).value("c")})
+			command := parseArguments(args, "c", false).value("c")
+			if command == nil && s.in != nil {
+				return s.shell("bash", nil)
+			}
+			return s.shell("bash", []text.Text{s.derive("-c"), command})
 		}
 	case "sshpass":
 		return skipping("p f d P", 0)
@@ -111,6 +123,12 @@ func (s *Shell) shell(name string, args []text.Text) outcome {
 	if started == nil {
 		return s.unknownProgram(name, args)
 	}
+	// A script may start itself again, as root or on the host. Its tests would then give the same answers for ever.
+	if started.path != "" && slices.Contains(s.started, started.path) {
+		return s.presumed()
+	}
+	s.started = append(s.started, started.path)
+	defer func() { s.started = s.started[:len(s.started)-1] }()
 	return s.child(started.location, operands, func() outcome {
 		s.errexit, s.isDash = parsed.has("e"), name == "sh" || name == "dash"
 		return s.source(started)

@@ -1,0 +1,25 @@
+package provision
+
+import (
+	"path"
+	"strings"
+
+	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/syntax/yamldoc"
+)
+
+// packer replays the uploads and inline scripts of a Packer template in JSON. A script in a file is read on its own.
+func (m *machine) packer(provisioners yamldoc.Node) {
+	for _, step := range provisioners.Items() {
+		m.run(scriptOf(step.Get("inline").Items()))
+		from, to := step.Get("source").Text(), step.Get("destination")
+		if step.Get("type").Text() != "file" || m.locate(from) == "" {
+			continue
+		}
+		nodePath := to.Text()
+		if strings.HasSuffix(nodePath, "/") && !strings.HasSuffix(from, "/") {
+			nodePath += path.Base(from)
+		}
+		staging.Copy(m.Node, m.locate(from), nodePath, to.Span())
+	}
+}

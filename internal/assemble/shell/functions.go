@@ -1,0 +1,105 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/assemble/build"
+)
+
+// This file has the functions that a script's top level does not lead to, as in a library or behind a menu.
+
+// functionPlans returns a plan for each function that writes containerd's files and that the script never names.
+// If the top level writes none of those files, a function that is named counts too, since the way to it was lost.
+func (e entry) functionPlans(repo *build.Repo, c *script) []build.Plan {
+	unnamed, named := writingFunctions(repo, c)
+	if len(unnamed)+len(named) == 0 {
+		return nil
+	}
+	hasWritten := false
+	rehearse(repo, e.file, func(node *build.Node) { hasWritten = e.replay(node, "", nil).hasWritten })
+	if !hasWritten {
+		unnamed = append(unnamed, named...)
+	}
+	const maxFunctions = 20
+	var plans []build.Plan
+	for _, name := range unnamed[:min(len(unnamed), maxFunctions)] {
+		run := func(node *build.Node) { e.replay(node, name, nil) }
+		plans = append(plans, build.Plan{File: e.file, Part: name, Weak: hasWritten, Run: run})
+	}
+	return plans
+}
+
+// writingFunctions returns the functions that write containerd's files: those that no command names,
+// and of the others those that write a whole config themselves.
+func writingFunctions(repo *build.Repo, c *script) (unnamed, named []string) {
+	var declared []*syntax.FuncDecl
+	isNamed := map[string]bool{}
+	for node := range syntax.Preorder(c.tree) {
+		switch node := node.(type) {
+		case *syntax.FuncDecl:
+			if node.Name != nil {
+				declared = append(declared, node)
+			}
+		case *syntax.CallExpr:
+			if len(node.Args) > 0 {
+				isNamed[node.Args[0].Lit()] = true
+			}
+		}
+	}
+	rehearse(repo, c.file, func(node *build.Node) {
+		s := New(node, Options{})
+		s.scripts = []*parsed{c.parsed}
+		for _, each := range declared {
+			s.functions[each.Name.Value] = &function{body: each.Body, script: c}
+		}
+		seen := map[string]bool{}
+		for _, each := range declared {
+			name := each.Name.Value
+			switch {
+			case seen[name] || s.effectOf(each.Body).weight <= removes:
+			case !isNamed[name]:
+				unnamed = append(unnamed, name)
+			case s.writesWholeConfig(c, each.Body):
+				named = append(named, name)
+			}
+			seen[name] = true
+		}
+	})
+	return unnamed, named
+}
+
+func (s *Shell) writesWholeConfig(c *script, body *syntax.Stmt) bool {
+	for node := range syntax.Preorder(body) {
+		statement, ok := node.(*syntax.Stmt)
+		if ok && (s.weigh(statement) == creates || writesConfigText(c, statement)) {
+			return true
+		}
+	}
+	return false
+}
+
+// callAlone calls a function after the top level's definitions and assignments, but none of its commands.
+func (s *Shell) callAlone(c *script, name string) {
+	if c.tree == nil {
+		return
+	}
+	definitions := *c.parsed
+	statements := slices.DeleteFunc(slices.Clone(c.tree.Stmts), func(statement *syntax.Stmt) bool {
+		switch command := statement.Cmd.(type) {
+		case *syntax.FuncDecl, *syntax.DeclClause:
+			return false
+		case *syntax.CallExpr:
+			return len(command.Args) > 0 && !isAmong(command.Args[0].Lit(), "source . : cd")
+		}
+		return true
+	})
+	definitions.tree = &syntax.File{Stmts: statements}
+	s.source(&script{file: c.file, parsed: &definitions, location: c.location})
+	s.flow = onward
+	f := s.functions[name]
+	if f != nil {
+		s.call(f, nil, false)
+	}
+}
