@@ -1,14 +1,18 @@
 package target
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/image"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
+	"ctrdlint/merge"
 )
 
 // loadImage reports whether a typed path is a built image, and if so adds it. A tag may follow the path.
@@ -56,7 +60,11 @@ func (l *loader) addImage(dir, name string, built *image.Image) error {
 	}
 	return l.add(s, &settings.Target{Name: name}, func(t *Target) (*nodefs.Stack, error) {
 		t.Complete, t.IsImage = true, true
-		return nodefs.NewStack(nodefs.Stored(built, "/")), nil
+		files := nodefs.NewStack(nodefs.Stored(built, "/"))
+		if nodefs.New(files).Holds(t.RootFile()) {
+			return files, nil
+		}
+		return files, requireContainerd(files, name)
 	})
 }
 
@@ -67,4 +75,19 @@ func (t *Target) installedPin() build.Pin {
 	}
 	installed, _ := image.FindRelease(t.files, "")
 	return build.Pin{Release: installed.Version, Why: installed.Source + " says so"}
+}
+
+// requireContainerd refuses a whole file system that has neither containerd nor a config for it,
+// which would otherwise pass as a node that runs on defaults.
+func requireContainerd(files *nodefs.Stack, name string) error {
+	tree := nodefs.New(files)
+	binaries, _ := tree.Glob("/*/bin/containerd")
+	hasFiles := slices.ContainsFunc(build.RootFiles[:], tree.Holds) || tree.Holds(path.Dir(merge.DefaultConfig))
+	if hasFiles || len(binaries) > 0 || distro.Detect(tree) != "" {
+		return nil
+	}
+	if _, installed := image.FindRelease(files, ""); installed {
+		return nil
+	}
+	return fmt.Errorf("%w: %s has neither containerd nor a config for it", ErrNothingToCheck, name)
 }

@@ -181,6 +181,11 @@ func (l *loader) loadUndeclared(s *Scope, file string, mode fs.FileMode) error {
 		return l.loadDiscovered(s, file, &at)
 	case ok:
 		return l.loadPlace(s, at, placeName(l.ws, at))
+	case file == "/": // A machine is one node, and is not searched.
+		if err := requireContainerd(nodefs.NewStack(l.ws.Layer(file)), file); err != nil {
+			return err
+		}
+		return l.loadPlace(s, place{form: rootFS, path: file}, l.ws.NameOf(file))
 	}
 	if declared := s.targetsBelow(file); len(declared) > 0 {
 		return l.loadDeclared(s, declared)
