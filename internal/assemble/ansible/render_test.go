@@ -15,6 +15,7 @@ func TestTemplatesOfARole(t *testing.T) {
 		`{% from "absent.j2" import n %}{{ n | default(1) }}`:                      "__unknown_n__\n",
 		`{% set a = 1 %}{% with a = 2, b = a %}{{ a }}{{ b }}{% endwith %}{{ a }}`: "211\n",
 		`{% block a %}b{% endblock a %}`:                                           "b\n",
+		`{{ absent | default(default_value="named") }}`:                            "named\n",
 		`{{ config | community.general.to_toml }}`:                                 "version = 2\n[debug]\nlevel = \"info\"\n",
 	} {
 		repo := repoOf(installTask + around + itsTemplate + written + "\n")

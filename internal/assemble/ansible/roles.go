@@ -57,13 +57,24 @@ func variableIn(repo *build.Repo, file, name string) parsedYAML {
 		if isInventory(repo, file) {
 			return parsedYAML{value: inventoryVariables(repo, file).Get(name)}
 		}
-		document, err := documentOf(repo, repo.Read(file))
-		for _, member := range slices.Backward(document.MembersInOrder()) {
-			if member.Name() == name {
-				return parsedYAML{value: jinja.FromYAML(member)}
-			}
+		member, found := membersOf(repo, file)[name]
+		if !found {
+			_, err := documentOf(repo, repo.Read(file))
+			return parsedYAML{err: err}
 		}
-		return parsedYAML{err: err}
+		return parsedYAML{value: jinja.FromYAML(member)}
+	})
+}
+
+func membersOf(repo *build.Repo, file string) map[string]yamldoc.Node {
+	type key string
+	return build.Memo(repo, key(file), func() map[string]yamldoc.Node {
+		document, _ := documentOf(repo, repo.Read(file))
+		members := map[string]yamldoc.Node{}
+		for _, member := range document.MembersInOrder() {
+			members[member.Name()] = member
+		}
+		return members
 	})
 }
 

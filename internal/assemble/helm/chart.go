@@ -1,9 +1,11 @@
 package helm
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -141,19 +143,35 @@ func (c *chart) glob(e *template.Eval, pattern template.Value) template.Value {
 	return files
 }
 
-var patterns = sync.OnceValue(func() (p struct{ config, statement, call, resource, store *regexp.Regexp }) {
-	p.config = regexp.MustCompile(`etc/containerd|\[plugins|\[host\.|cri/conf\.d|\.toml|node\.eks\.aws|` +
-		`containerd config|containerdConfig|CRICustomizationConfig`)
-	p.statement = regexp.MustCompile(`(?m)^\s*(\[[a-z_]+[.\]]|[\w"-]+ = )`)
+var patterns = sync.OnceValue(func() (p struct{ statement, call, resource, store *regexp.Regexp }) {
+	p.statement = regexp.MustCompile(`^\s*(\[[a-z_]+[.\]]|[\w"-]+ = )`)
 	p.call = regexp.MustCompile(`(?:include|template)\s+"([^"]+)"`)
 	p.resource = regexp.MustCompile(`(?m)^(apiVersion|kind):`)
 	p.store = regexp.MustCompile(`(?m)^kind: "?(Secret|ConfigMap)\b`)
 	return p
 })
 
+// namesConfig reports whether a text has a word of containerd's files.
+func namesConfig(data []byte) bool {
+	return slices.ContainsFunc([]string{
+		"etc/containerd", "[plugins", "[host.", "cri/conf.d", ".toml", "node.eks.aws", "containerd config",
+		"containerdConfig", "CRICustomizationConfig",
+	}, func(word string) bool { return bytes.Contains(data, []byte(word)) })
+}
+
+// hasStatement reports whether some line starts as one of TOML does.
+func hasStatement(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if bytes.ContainsAny(line, "[=") && patterns().statement.Match(line) {
+			return true
+		}
+	}
+	return false
+}
+
 // leads reports whether a part of a template holds or calls a part of containerd's files.
 func (c *chart) leads(data []byte) bool {
-	if patterns().config.Match(data) || patterns().statement.Match(data) || namesContainerd(data) {
+	if namesConfig(data) || hasStatement(data) || namesContainerd(data) {
 		return true
 	}
 	for _, call := range patterns().call.FindAllSubmatch(data, -1) {

@@ -31,7 +31,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	isManifest := strings.HasPrefix(repoPath, path.Join(dir, "templates")+"/")
-	if !isManifest && !patterns().config.Match(file.Data) && !patterns().config.MatchString(repoPath) {
+	if !isManifest && !namesConfig(file.Data) && !namesConfig([]byte(repoPath)) {
 		return nil
 	}
 	c := load(repo, dir)

@@ -105,7 +105,7 @@ func (a Args) Arg(position int, name string) (Value, bool) {
 	if position >= 0 && position < len(a.List) {
 		return a.List[position], true
 	}
-	return a.Named.find("s" + name)
+	return a.Named.find(name)
 }
 
 // Pure wraps a function so that it sees only arguments that are known at every depth.
@@ -201,7 +201,11 @@ func (e *Eval) describe(id *strings.Builder, values []Value) {
 		if !e.Spend(value.Text.Len() + len(value.Name) + len("(,)")) {
 			return
 		}
-		id.WriteString("(" + value.spelling())
+		identity := value.identity()
+		id.WriteByte('(')
+		id.WriteString(strconv.Itoa(len(identity)))
+		id.WriteByte(':')
+		id.WriteString(identity)
 		e.describe(id, value.Keys())
 		e.describe(id, value.Items())
 		id.WriteString(")")

@@ -172,7 +172,7 @@ func (v Value) Find(key Value) (Value, bool) { return v.find(key.identity()) }
 
 // Get is Find for a key that is a name. What is not there is Undefined.
 func (v Value) Get(name string) Value {
-	value, _ := v.find("s" + name)
+	value, _ := v.find(name)
 	return value
 }
 
@@ -190,9 +190,9 @@ func (v Value) find(id string) (Value, bool) {
 // identity tells the keys of a map apart.
 func (v Value) identity() string {
 	if v.Kind == String {
-		return "s" + v.Text.String()
+		return v.Text.String()
 	}
-	return "v" + v.spelling()
+	return "\xff" + v.spelling() // No UTF-8 text starts so.
 }
 
 // spelling writes a scalar for the name of an unknown or of a question.

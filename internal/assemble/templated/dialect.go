@@ -42,6 +42,16 @@ var tags = sync.OnceValue(func() (p struct{ braces, golang, jinja, handlebars, e
 	return p
 })
 
+// hasBlockTag reports whether some line starts with the tag of a block.
+func hasBlockTag(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if bytes.IndexAny(bytes.TrimLeft(line, " \t"), "{%<") == 0 && tags().block.Match(line) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsTemplate reports whether a config file holds the markers of some dialect.
 func IsTemplate(file *source.File) bool {
 	return dialectByContent(file) != plain ||

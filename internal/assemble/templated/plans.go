@@ -84,7 +84,7 @@ func isScriptTemplate(file *source.File) bool {
 	stem, isNamed := nodefs.CutTemplateSuffix(file.Name)
 	isShell := isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) ||
 		isNamed && path.Ext(stem) == "" && lone.ShapeOf(file.Data) == lone.Other && !isYAML().Match(file.Data)
-	return isShell && (isNamed || tags().block.Match(file.Data))
+	return isShell && (isNamed || hasBlockTag(file.Data))
 }
 
 var isYAML = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(#cloud-config|[\w-]+:(\s|$))`) })

@@ -156,7 +156,7 @@ func appendLiteral(found []literal, at source.Span) []literal {
 // withHoles makes each formatting verb or interpolation unknown.
 func withHoles(content text.Text, lang language) text.Text {
 	file := content.File("config.toml")
-	if tags().block.Match(file.Data) || tags().golang.Match(file.Data) || compile(`\{\{ *\w+ *\}\}`).Match(file.Data) {
+	if hasBlockTag(file.Data) || tags().golang.Match(file.Data) || compile(`\{\{ *\w+ *\}\}`).Match(file.Data) {
 		return content
 	}
 	var filled text.Text
