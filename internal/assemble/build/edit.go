@@ -80,7 +80,10 @@ func (n *Node) Record(edit Edit) {
 // The variant then has no say on that line: an edit that either does nothing or writes a fault is a fault.
 func (n *Node) missesOnBareStart(edit Edit) bool {
 	writes := edit.Writes.String()
-	setsOneValue := strings.Contains(edit.Pattern, "=")
+	// A string may name what only the real file defines, such as a snapshotter, unless its key is misspelled.
+	key, _, hasKey := strings.Cut(writes, "=")
+	isRenamed := hasKey && !strings.Contains(key, `\`) && !strings.Contains(edit.Pattern, strings.TrimSpace(key))
+	setsOneValue := strings.Contains(edit.Pattern, "=") && (isRenamed || !strings.ContainsAny(writes, `"'`))
 	addsLines := strings.Contains(writes, "\n") || strings.Contains(writes, `\n`)
 	return n.changed[startKey] > 0 && len(edit.Matches) == 0 && !edit.Fallback && setsOneValue && !addsLines
 }

@@ -149,7 +149,10 @@ func TestMisses(t *testing.T) {
 }
 
 func TestABareStartHasNoSayOnAnEditOfOneValue(t *testing.T) {
-	for script, want := range map[string]int{systemd: 0, "sed -i '/runc.options/a SystemdCgroup = true' config.toml": 1} {
+	for script, want := range map[string]int{
+		systemd: 0, oldPause: 1, strings.Replace(oldPause, "|sandbox_image = \"r", "|sandbox_img = \"r", 1): 0,
+		"sed -i '/runc.options/a SystemdCgroup = true' config.toml": 1,
+	} {
 		if got := len(build.Explore(replay(script, "1.7"), 10)[1].Edits); got != want {
 			t.Errorf("%s: the bare variant has %d edits, want %d", script, got, want)
 		}

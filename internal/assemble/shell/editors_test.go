@@ -33,8 +33,10 @@ func TestOtherEditorsAndPlaces(t *testing.T) {
 			"echo a >CFG\nkubeadm join <address>\necho b >>CFG",
 			"a b\nrun.sh:2: the script does not parse: `>` must be followed by a word",
 		},
-		"the vendor's config": {"cp /usr/share/containerd/config.toml CFG\nsed -i '$a x' CFG",
-			"DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version"},
+		"the vendor's config": {
+			"cp /usr/share/containerd/config.toml CFG\nsed -i '$a x' CFG",
+			"DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version",
+		},
 		"toolkit": {
 			"printf 'a = 1\\nenable_cdi = false\\n' >CFG\nnvidia-ctk runtime configure --runtime=containerd",
 			"a = 1 enable_cdi = __unknown_enable_cdi_1__ __unknown_lines_1__\n" +
@@ -93,6 +95,17 @@ func TestGivenVariablesAreTheEnvironment(t *testing.T) {
 func TestAFunctionThatIsNotReachedHasAPlan(t *testing.T) {
 	repo := repoOf("run.sh", "setup() { containerd config default >CFG; }\nexit\nsetup")
 	if got := describe(replay(t, repo, "run.sh")); got != "DEFAULT" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCostlyFunctionsAreRefusedTogether(t *testing.T) {
+	const body = "() { echo a >CFG; sed -i ':a;s/.*/&&/;ta' CFG; }\n"
+	repo := repoOf("run.sh", "f"+body+"g"+body+"h"+body)
+	if plans := Plans(repo, repo.Read("run.sh")); len(plans) > 2 {
+		t.Errorf("got %d plans", len(plans))
+	}
+	if got := describe(replay(t, repo, "run.sh")); !strings.Contains(got, exhaustedReason) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -51,7 +51,26 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if holdsCarrier(data) {
 		plans = append(plans, entry.embedded(repo)...)
 	}
-	return sharingWork(plans)
+	return sharingWork(affordable(repo, plans))
+}
+
+// affordable keeps the plans of a file that fit the limit of one shell together, and refuses the rest.
+func affordable(repo *build.Repo, plans []build.Plan) []build.Plan {
+	if len(plans) < 2 {
+		return plans
+	}
+	work := 0
+	for i, plan := range plans {
+		rehearse(repo, plan.File, func(node *build.Node) {
+			plan.Run(node)
+			work += node.Work
+		})
+		if work > replayFactor*maxWork {
+			plan.Weak, plan.Run = false, func(node *build.Node) { node.Skip(plan.File.Line(1), exhaustedReason) }
+			return append(plans[:i], plan)
+		}
+	}
+	return plans
 }
 
 // sharingWork lets the plans of one file share the limit on variants, so that having many does not multiply it.

@@ -84,8 +84,10 @@ func TestScripts(t *testing.T) {
 		"version check": {
 			"m=$(containerd --version | awk '{print $3}' | tr -d v | cut -d. -f1)\n[ $m -ge 2 ] && echo new >CFG || echo old >CFG", "new",
 		},
-		"each node once": {"for n in a b; do docker exec -i $n sh -c 'cat >>CFG' <<<x; done",
-			"version = 3 x\nDEFAULT x when /etc/containerd/config.toml starts as the default config"},
+		"each node once": {
+			"for n in a b; do docker exec -i $n sh -c 'cat >>CFG' <<<x; done",
+			"version = 3 x\nDEFAULT x when /etc/containerd/config.toml starts as the default config",
+		},
 		"mounted root": {"echo a >/hostCFG\nnsenter -t 1 -m -- sed -i s/a/b/ CFG", "b"},
 		"encoded":      {"echo YSA9IDEK | base64 -d >CFG", "a = 1"},
 		"dump":         {"containerd config dump >CFG", "DEFAULT"},
