@@ -26,33 +26,38 @@ type language struct {
 	hole string
 }
 
+// A token that is not closed ends with its line or its file, so that no text is searched twice.
 const (
-	quotedPattern = `|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`
-	bracesPattern = `\{[\w.\[\]()!:]*\}`
-	verbPattern   = `%(?:\[\d+\]|\(\w+\))?[svdtq]\b`
+	quotedPattern   = `|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?`
+	backtickPattern = "//.*|/\\*(?s:.*?)(?:\\*/|$)|`([^`]*)`?" + quotedPattern
+	heredocPattern  = `[A-Z_]+\b.*\n?((?s:.*?)(?:\n|$))(?:[ \t|-]*[A-Z_]+\r?\n|$)`
+	bracesPattern   = `\{[\w.\[\]()!:]*\}`
+	verbPattern     = `%(?:\[\d+\]|\(\w+\))?[svdtq]\b`
+	dollarPattern   = `\$\{[^{}]*\}`
 )
 
 func languageOf(name string) (language, bool) {
 	switch path.Ext(name) {
 	case ".go":
-		return language{"//.*|/\\*(?s:.*?)\\*/|`([^`]*)`" + quotedPattern, verbPattern}, true
+		return language{backtickPattern, verbPattern}, true
+	case ".js", ".ts":
+		return language{backtickPattern, dollarPattern}, true
 	case ".py":
-		token := `#.*|"""(?:\\\r?\n)?((?s:.*?))"""|'''(?:\\\r?\n)?((?s:.*?))'''` + quotedPattern
+		token := `#.*|"""(?:\\\r?\n)?((?s:.*?))(?:"""|$)|'''(?:\\\r?\n)?((?s:.*?))(?:'''|$)` + quotedPattern
 		return language{token, `\$?` + bracesPattern + "|" + verbPattern}, true
 	case ".rs":
-		return language{`//.*|r#"((?s:.*?))"#`, bracesPattern}, true
+		return language{`//.*|r#"((?s:.*?))(?:"#|$)`, bracesPattern}, true
 	case ".rb":
-		return language{`#.*|<<[~-]?["']?[A-Z_]+\b.*\n((?s:.*?)\n)[ \t]*[A-Z_]+\r?\n`, `#\{[^{}]*\}`}, true
+		return language{`#.*|<<[~-]?["']?` + heredocPattern, `#\{[^{}]*\}`}, true
 	case ".pp":
-		return language{`#.*|@\("?[A-Z_]+\b.*\n((?s:.*?)\n)[ \t|-]*[A-Z_]+\r?\n`, `\$\{[^{}]*\}|\$\w+`}, true
+		return language{`#.*|@\("?` + heredocPattern, dollarPattern + `|\$\w+`}, true
 	case ".nix":
-		return language{`#.*|''((?s:.*?))''`, `\$\{[^{}]*\}`}, true
-	case ".js", ".ts":
-		return language{"//.*|/\\*(?s:.*?)\\*/|`([^`]*)`" + quotedPattern, `\$\{[^{}]*\}`}, true
+		return language{`#.*|''((?s:.*?))(?:''|$)`, dollarPattern}, true
 	}
 	return language{}, false
 }
 
+// compiled keeps the patterns that have been needed.
 var compiled sync.Map
 
 func compile(pattern string) *regexp.Regexp {
