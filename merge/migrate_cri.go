@@ -68,7 +68,11 @@ func (s *simulation) migrateRuntimeSnapshotter(runtime, images *cell) {
 	}
 	entry := newTable(runtime.name, snapshotter.span)
 	entry.put(&cell{name: "platform", data: "linux/amd64", span: snapshotter.span, derived: true})
-	entry.put(derive("snapshotter", snapshotter.value(), snapshotter))
+	copied := derive("snapshotter", snapshotter.value(), snapshotter)
+	if snapshotter.isTable() && len(snapshotter.members) == 0 { // Some decoders take that for no value.
+		copied.kind = tableValue
+	}
+	entry.put(copied)
 	displace(platforms, key, entry, ReasonOldNameWins)
 }
 

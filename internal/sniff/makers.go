@@ -94,7 +94,7 @@ func Pins(file *source.File) []source.Span {
 }
 
 var notPinPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)#|(?:^|[^a-z])(?:min|max)(?:imum)?(?:[^a-z]|con$)`)
+	return regexp.MustCompile(`(?i)#|(?:^|\s)//|(?:^|[^a-z])(?:min|max)(?:imum)?(?:[^a-z]|con$)`)
 })
 
 // occurrences yields the offset of each occurrence of a word.
