@@ -17,7 +17,7 @@ func TestPins(t *testing.T) {
 		"apt-get install containerd.io=1.6.28-1":                         "1.6.28",
 		"# containerd_version: 1.7.1":                                    "",
 		"min_containerd_version: 1.6.0\nminContainerdVersion = 1.6.0":    "",
-		"\t// See https://example.com/docs/containerd-2.0.md": "",
+		"\t// See https://example.com/docs/containerd-2.0.md":            "",
 		"tainerd": "",
 	} {
 		var got []string

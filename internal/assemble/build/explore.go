@@ -74,8 +74,9 @@ func Explore(main *Node, limit int) []*Variant {
 	if len(main.asked) == 0 {
 		return []*Variant{first}
 	}
-	e := &explorer{main: main, limit: limit, work: main.Work, effort: main.effort(), mainEffort: main.effort(),
-		variants: []*Variant{first}, tried: map[string]bool{}}
+	e := &explorer{main: main, limit: limit, variants: []*Variant{first}, tried: map[string]bool{}}
+	e.mainEffort = main.effort()
+	e.work, e.effort = main.Work, e.mainEffort
 	e.byHash = map[uint64]*Variant{main.hash(): first}
 
 	level := e.branch(main, nil)
