@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // word is an argument of a command line, without its quotes.
 type word struct {
@@ -11,34 +14,36 @@ type word struct {
 }
 
 // wordsOf splits text at spaces. A quote that starts a word lasts to its closing quote or the end of the line.
-func wordsOf(text string) []word {
-	var words []word
-	isFirst := true
-	for at := 0; at < len(text); at++ {
-		start := at
-		switch {
-		case strings.HasPrefix(text[at:], "\\\n"):
-			at++
-			continue
-		case strings.HasPrefix(text[at:], "\\\r\n"):
-			at += len("\r\n")
-			continue
-		case strings.IndexByte(" \t\r\n", text[at]) >= 0:
-			isFirst = isFirst || text[at] == '\n'
-			continue
-		case isQuote(text[at]):
-			start++
-			at, _ = closingQuote(text, at)
-		default:
-			at = wordEnd(text, at)
-		}
-		words = append(words, word{text[start:at], start, isFirst})
-		isFirst = at < len(text) && text[at] == '\n'
-		if !isQuote(text[max(start-1, 0)]) && at < len(text) && isQuote(text[at]) {
-			at-- // The quote opens a value, as in NAME="value".
+func wordsOf(text string) iter.Seq[word] {
+	return func(yield func(word) bool) {
+		isFirst := true
+		for at := 0; at < len(text); at++ {
+			start := at
+			switch {
+			case strings.HasPrefix(text[at:], "\\\n"):
+				at++
+				continue
+			case strings.HasPrefix(text[at:], "\\\r\n"):
+				at += len("\r\n")
+				continue
+			case strings.IndexByte(" \t\r\n", text[at]) >= 0:
+				isFirst = isFirst || text[at] == '\n'
+				continue
+			case isQuote(text[at]):
+				start++
+				at, _ = closingQuote(text, at)
+			default:
+				at = wordEnd(text, at)
+			}
+			if !yield(word{text[start:at], start, isFirst}) {
+				return
+			}
+			isFirst = at < len(text) && text[at] == '\n'
+			if !isQuote(text[max(start-1, 0)]) && at < len(text) && isQuote(text[at]) {
+				at-- // The quote opens a value, as in NAME="value".
+			}
 		}
 	}
-	return words
 }
 
 // findInCommands finds the arguments that a flag marks as secrets.
@@ -53,7 +58,7 @@ func findInQuoted(text string, depth int) Ranges {
 	// command has the words that decide what a short flag means.
 	var command struct{ joinsCluster, logsIn bool }
 	flag := ""
-	for _, each := range wordsOf(text) {
+	for each := range wordsOf(text) {
 		if each.isFirst {
 			command.joinsCluster, command.logsIn, flag = false, false, ""
 		}

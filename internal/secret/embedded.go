@@ -56,7 +56,7 @@ const minEncoded = 24
 // A compressed file is hidden unread.
 func findEncoded(text string) Ranges {
 	var found Ranges
-	for _, word := range wordsOf(text) {
+	for word := range wordsOf(text) {
 		if len(word.text) >= minEncoded && encodesSecret(word.text) {
 			found = found.add(word.start, word.start+len(word.text))
 		}

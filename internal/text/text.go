@@ -44,6 +44,9 @@ type Piece struct {
 // place returns the line that a person would edit to change the piece.
 func (p Piece) place() source.Span { return cmp.Or(p.Span, p.Via) }
 
+// isWritten reports whether the repository holds the piece, and it is not blank.
+func (p Piece) isWritten() bool { return !p.Span.IsZero() && strings.TrimSpace(p.Data) != "" }
+
 // cut returns a range of the piece's bytes.
 func (p Piece) cut(start, end int) Piece {
 	if p.Kind == Literal {
@@ -116,13 +119,25 @@ func (t Text) Len() int {
 	return length
 }
 
-// Slice returns a range of the bytes.
+// Slice returns a range of the bytes. It shares the pieces if it cuts none.
 func (t Text) Slice(start, end int) Text {
-	var part Text
-	for _, piece := range t {
-		if end <= 0 {
-			break
-		}
+	first, last := 0, 0
+	for ; first < len(t) && len(t[first].Data) <= start; first++ {
+		start, end = start-len(t[first].Data), end-len(t[first].Data)
+	}
+	rest, isWhole := end, start <= 0
+	for last = first; last < len(t) && rest > 0; last++ {
+		rest -= len(t[last].Data)
+		isWhole = isWhole && t[last].Data != ""
+	}
+	if first == last || end <= start {
+		return nil
+	}
+	if isWhole && rest >= 0 {
+		return t[first:last:last]
+	}
+	part := make(Text, 0, last-first)
+	for _, piece := range t[first:last] {
 		if from, to := max(start, 0), min(end, len(piece.Data)); from < to {
 			part = append(part, piece.cut(from, to))
 		}
@@ -133,20 +148,24 @@ func (t Text) Slice(start, end int) Text {
 
 // Lines splits the text after each line feed.
 func (t Text) Lines() []Text {
-	var lines []Text
-	var line Text
+	count := 0
+	for _, piece := range t {
+		count += strings.Count(piece.Data, "\n")
+	}
+	// All the lines lie in one array.
+	lines, line := make([]Text, 0, count+1), make(Text, 0, len(t)+count)
 	for _, piece := range t {
 		start := 0
 		for part := range strings.Lines(piece.Data) {
 			line = append(line, piece.cut(start, start+len(part)))
 			start += len(part)
 			if strings.HasSuffix(part, "\n") {
-				lines, line = append(lines, slices.Clip(line)), nil
+				lines, line = append(lines, slices.Clip(line)), line[len(line):]
 			}
 		}
 	}
 	if len(line) > 0 {
-		lines = append(lines, line)
+		lines = append(lines, slices.Clip(line))
 	}
 	return lines
 }
@@ -171,7 +190,7 @@ func (t Text) Through(via source.Span) Text {
 // that the repository holds and that is not blank, or else the command that asked for it.
 func (t Text) Origin() source.Span {
 	for _, piece := range t {
-		if !piece.Span.IsZero() && strings.TrimSpace(piece.Data) != "" {
+		if piece.isWritten() {
 			return piece.Span
 		}
 	}

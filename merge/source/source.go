@@ -25,6 +25,10 @@ type File struct {
 	// Final says that no build step will change the text, so that nothing in it is a placeholder.
 	Final bool `json:",omitempty"`
 
+	copied sync.Once
+	// text is Data as a string, so that the texts of all spans share one copy.
+	text string
+
 	indexed    sync.Once
 	lineStarts []int
 
@@ -117,7 +121,8 @@ func (s Span) Text() string {
 	if s.IsZero() {
 		return ""
 	}
-	return string(s.File.Data[s.Start:s.End])
+	s.File.copied.Do(func() { s.File.text = string(s.File.Data) })
+	return s.File.text[s.Start:s.End]
 }
 
 // String returns "name:line" of the span's origin, or "" for no place.

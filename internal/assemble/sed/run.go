@@ -3,6 +3,7 @@ package sed
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
@@ -317,7 +318,7 @@ func (m *machine) expand(part part, match []int, s *substitution) text.Text {
 	if part.text != nil {
 		return part.text
 	}
-	group := m.cut(match[2*part.group], match[2*part.group+1])
+	group := slices.Clone(m.cut(match[2*part.group], match[2*part.group+1]))
 	for i := range group {
 		if group[i].Kind == text.Builtin {
 			group[i].Via = s.spelled.Origin()
