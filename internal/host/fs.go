@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"syscall"
 
 	"ctrdlint/internal/nodefs"
@@ -17,7 +16,7 @@ func route[T any](
 	host func(string) (T, error),
 	snapshot func(fs.FS, string) (T, error),
 ) (T, error) {
-	file := path.Join("/", name)
+	file := nodefs.Absolute("/", name)
 	if inside, ok := nodefs.Below(w.top, file); ok && w.snapshot != nil {
 		return snapshot(w.snapshot, inside)
 	}
@@ -45,5 +44,7 @@ func (w *Workspace) ReadDir(name string) ([]fs.DirEntry, error) {
 
 // Open implements fs.FS.
 func (w *Workspace) Open(name string) (fs.File, error) {
-	return route(w, name, func(file string) (fs.File, error) { return os.Open(file) }, fs.FS.Open)
+	// With O_NONBLOCK a file that has become a pipe since it was looked at cannot hold up the run.
+	open := func(file string) (fs.File, error) { return os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0) }
+	return route(w, name, open, fs.FS.Open)
 }

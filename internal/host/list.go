@@ -205,12 +205,12 @@ func (w *Workspace) Glob(pattern, dir, top string) ([]string, error) {
 }
 
 // scanBuffers are reused, since most files of a repository are read only to be passed by.
-var scanBuffers = sync.Pool{New: func() any { return new([nodefs.MaxFileSize]byte) }}
+var scanBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// MayConfigure is sniff.MayConfigure for as much of a regular file as a check would read.
+// MayConfigure is sniff.MayConfigure for a regular file that is small enough for a check to read.
 func (w *Workspace) MayConfigure(file string) bool {
 	info, err := w.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > nodefs.MaxFileSize {
 		return false
 	}
 	opened, err := w.Open(file)
@@ -218,8 +218,9 @@ func (w *Workspace) MayConfigure(file string) bool {
 		return false
 	}
 	defer func() { _ = opened.Close() }()
-	buffer, _ := scanBuffers.Get().(*[nodefs.MaxFileSize]byte)
+	buffer, _ := scanBuffers.Get().(*[]byte)
 	defer scanBuffers.Put(buffer)
-	count, _ := io.ReadFull(opened, buffer[:])
-	return sniff.MayConfigure(buffer[:count])
+	*buffer = slices.Grow((*buffer)[:0], int(info.Size()))[:info.Size()]
+	count, _ := io.ReadFull(opened, *buffer)
+	return sniff.MayConfigure((*buffer)[:count])
 }

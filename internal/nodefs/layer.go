@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,7 +101,12 @@ func (i madeInfo) Mode() fs.FileMode {
 
 type memoryFile struct {
 	*bytes.Reader
+	data []byte
 	info fs.FileInfo
+}
+
+func openInMemory(data []byte, info fs.FileInfo) memoryFile {
+	return memoryFile{bytes.NewReader(data), slices.Clip(data), info}
 }
 
 func (f memoryFile) Stat() (fs.FileInfo, error) { return f.info, nil }

@@ -3,6 +3,7 @@
 package nodefs
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -101,7 +102,7 @@ func (t *Tree) Resolve(nodePath string) (string, fs.FileMode, error) {
 		if !mode.IsDir() {
 			return "", 0, ErrNotDir
 		}
-		next := path.Join(resolved, name)
+		next := Absolute(resolved, name)
 		nextMode, err := t.lstat(next)
 		if err != nil {
 			return "", 0, cause(err)
@@ -155,7 +156,8 @@ func (t *Tree) Exists(nodePath string) bool {
 	return err == nil
 }
 
-// ReadFile returns a regular file's real path and content. The error does not repeat the path.
+// ReadFile returns a regular file's real path and content, which the caller must not change.
+// The error does not repeat the path.
 func (t *Tree) ReadFile(nodePath string) (string, []byte, error) {
 	resolved, mode, err := t.Resolve(nodePath)
 	switch {
@@ -171,11 +173,18 @@ func (t *Tree) ReadFile(nodePath string) (string, []byte, error) {
 		return resolved, nil, cause(err)
 	}
 	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
-	if err == nil && len(data) > MaxFileSize {
+	if held, isInMemory := file.(memoryFile); isInMemory && len(held.data) <= MaxFileSize {
+		return resolved, held.data, nil
+	}
+	var data bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), MaxFileSize)) + bytes.MinRead)
+	}
+	_, err = data.ReadFrom(io.LimitReader(file, MaxFileSize+1))
+	if err == nil && data.Len() > MaxFileSize {
 		return resolved, nil, ErrTooLarge
 	}
-	return resolved, data, cause(err)
+	return resolved, data.Bytes(), cause(err)
 }
 
 // ReadDir returns a directory's entries in byte order.
@@ -196,7 +205,7 @@ func (t *Tree) ReadDir(nodePath string) ([]fs.DirEntry, error) {
 	}
 	t.listings[resolved] = entries
 	for _, entry := range entries {
-		t.lookups[path.Join(resolved, entry.Name())] = lookup{mode: entry.Type()}
+		t.lookups[Absolute(resolved, entry.Name())] = lookup{mode: entry.Type()}
 	}
 	return entries, nil
 }

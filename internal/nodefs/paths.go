@@ -25,7 +25,7 @@ func Absolute(dir, file string) string {
 	if path.IsAbs(file) {
 		return path.Clean(file)
 	}
-	return path.Join(dir, file)
+	return path.Clean(strings.TrimSuffix(dir, "/") + "/" + file)
 }
 
 // Relative returns the path that leads from dir to file.

@@ -1,7 +1,6 @@
 package nodefs
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"maps"
@@ -68,7 +67,7 @@ func (s *Stack) With(entries map[string]*Layer) *Stack {
 
 // ResolveParent follows the links in as much of a path's directory as exists.
 func ResolveParent(tree *Tree, nodePath string) string {
-	nodePath = path.Join("/", nodePath)
+	nodePath = Absolute("/", nodePath)
 	dir, _, err := tree.Resolve(path.Dir(nodePath))
 	if err != nil {
 		dir = ResolveParent(tree, path.Dir(nodePath))
@@ -139,7 +138,7 @@ func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.
 func (s *Stack) child(dir *Layer, name string) (*Layer, fs.FileInfo, error) {
 	child := dir.children[name]
 	if dir.kind == stored {
-		child = Stored(dir.fsys, path.Join(dir.path, name))
+		child = Stored(dir.fsys, Absolute(dir.path, name))
 	}
 	switch {
 	case child == nil:
@@ -208,7 +207,7 @@ func (s *Stack) Open(name string) (fs.File, error) {
 	case !found.info.Mode().IsRegular():
 		return nil, ErrNotRegular
 	case found.parts[0].kind == madeFile:
-		return memoryFile{bytes.NewReader(found.parts[0].data), found.info}, nil
+		return openInMemory(found.parts[0].data, found.info), nil
 	case found.info.Size() > maxRemembered || found.info.Size() == 0:
 		return found.parts[0].fsys.Open(relative(found.parts[0].path))
 	default:
@@ -216,7 +215,7 @@ func (s *Stack) Open(name string) (fs.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return memoryFile{bytes.NewReader(data), found.info}, nil
+		return openInMemory(data, found.info), nil
 	}
 }
 
@@ -274,7 +273,7 @@ func (s *Stack) mergeEntries(merged map[string]fs.DirEntry, part *Layer) error {
 // Holder returns the file system and path that hold a node path, or would hold it if it were created.
 // It reports false for what is only in memory.
 func (s *Stack) Holder(nodePath string) (fs.FS, string, bool) {
-	nodePath = path.Join("/", nodePath)
+	nodePath = Absolute("/", nodePath)
 	for at := nodePath; ; at = path.Dir(at) {
 		found := s.find(at)
 		rest, _ := Below(at, nodePath)

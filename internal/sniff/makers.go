@@ -14,7 +14,7 @@ import (
 
 // Mentions reports whether a text names containerd, in any usual letter case, or a distribution's way to configure it.
 func Mentions(data []byte) bool {
-	return holdsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", `template "base"`, ".NodeConfig.")
+	return HoldsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", `template "base"`, ".NodeConfig.")
 }
 
 // IsOpaque reports whether a file's name says that it is prose, data or a binary, and makes no config.
@@ -136,16 +136,16 @@ func MayConfigure(data []byte) bool {
 	if !isData {
 		return Mentions(data)
 	}
-	return holdsAny(
-		data,
-		"etc/containerd",
-		"io.containerd.",
-		"containerd config",
-		"containerd_version",
-		"CONTAINERD_VERSION",
-	)
+	for at := range occurrences(data, "tainerd") {
+		around := data[max(0, at-len("etc/con")):min(len(data), at+len("tainerd_version"))]
+		if HoldsAny(around, "etc/containerd", "io.containerd.", "containerd config", "containerd_version") {
+			return true
+		}
+	}
+	return HoldsAny(data, "TAINERD_VERSION")
 }
 
-func holdsAny(data []byte, words ...string) bool {
+// HoldsAny reports whether a text has one of some words.
+func HoldsAny(data []byte, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
 }
