@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"sync"
 
 	"ctrdlint/internal/assemble/ansible"
 	"ctrdlint/internal/assemble/build"
@@ -47,32 +46,30 @@ type Source struct {
 	// Entry is the path of the file in which a reader found the plan. That is nearly always the plan's own.
 	Entry string
 
-	// mains has the main variant on each release, which choosing a release and checking both ask for.
-	mains sync.Map
+	replays *build.Replays
+}
+
+// NewSource returns the source of a plan.
+func NewSource(repo *build.Repo, plan build.Plan, vars []*source.File, entry string) *Source {
+	started := plan
+	started.Run = func(node *build.Node) {
+		plan.Run(node)
+		distro.Start(node)
+	}
+	replays := &build.Replays{Repo: repo, Plan: started, Vars: vars}
+	return &Source{Repo: repo, Plan: plan, Vars: vars, Entry: entry, replays: replays}
 }
 
 // Main returns the main variant on a release, as its distribution hands it to containerd.
 // The caller must not change it.
-func (s *Source) Main(rel release.Release) *build.Node {
-	if node, found := s.mains.Load(rel); found {
-		return node.(*build.Node)
-	}
-	started := s.Plan
-	started.Run = func(node *build.Node) {
-		s.Plan.Run(node)
-		distro.Start(node)
-	}
-	node := build.Replay(s.Repo, started, build.Inputs{Release: rel, Vars: s.Vars}, &build.Choices{})
-	s.mains.Store(rel, node)
-	return node
-}
+func (s *Source) Main(rel release.Release) *build.Node { return s.replays.Main(rel) }
 
 // With returns the source under other variables.
 func (s *Source) With(vars []*source.File) *Source {
 	if slices.Equal(vars, s.Vars) {
 		return s
 	}
-	return &Source{Repo: s.Repo, Plan: s.Plan, Vars: vars, Entry: s.Entry}
+	return NewSource(s.Repo, s.Plan, vars, s.Entry)
 }
 
 // Variants returns those that have a config, the main one first. If none has, it returns the main one.
@@ -109,7 +106,7 @@ func (s *Source) In(repo *build.Repo) (*Source, bool) {
 	}
 	for _, plan := range repo.Plans(file) {
 		if plan.Part == s.Plan.Part && plan.Weak == s.Plan.Weak {
-			return &Source{Repo: repo, Plan: plan, Vars: s.Vars, Entry: s.Entry}, true
+			return NewSource(repo, plan, s.Vars, s.Entry), true
 		}
 	}
 	return nil, false
@@ -125,7 +122,7 @@ func Stored(repo *build.Repo, base fs.FS, templates map[string]*source.File, dis
 			node.Write(nodePath, templated.Render(node, file), file.Line(1))
 		}
 	}
-	return &Source{Repo: repo, Plan: build.Plan{Run: run}}
+	return NewSource(repo, build.Plan{Run: run}, nil, "")
 }
 
 // Rules returns those that judge how a node was assembled.

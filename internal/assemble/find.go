@@ -26,7 +26,7 @@ func Find(repo *build.Repo, files []*source.File, vars []*source.File) []Found {
 	byFile := make([][]Found, len(files))
 	parallel.For(len(files), func(i int) bool {
 		for _, plan := range repo.Plans(files[i]) {
-			made := &Source{Repo: repo, Plan: plan, Vars: vars, Entry: repo.PathOf(files[i])}
+			made := NewSource(repo, plan, vars, repo.PathOf(files[i]))
 			if sample := made.First(release.Newest()); HasConfig(sample) {
 				byFile[i] = append(byFile[i], Found{made, repo.PathOf(plan.File), sample})
 			}

@@ -115,7 +115,7 @@ func completed(node *build.Node, files *nodefs.Stack, config string) (*nodefs.St
 	}
 	assumed := hostsRoot()
 	if len(dirs) > 0 {
-		assumed, _ = dropInRoot(nodefs.New(files), slices.Compact(dirs), []release.Release{node.Release})
+		assumed, _ = dropInRoot(nodefs.New(files), slices.Compact(dirs), []release.Release{node.Release()})
 	}
 	return files.With(map[string]*nodefs.Layer{root: assumed}), config
 }
@@ -144,9 +144,7 @@ func (t *Target) storedMaker() *assemble.Source {
 	if len(templates) == 0 && distribution == "" {
 		return nil
 	}
-	made := assemble.Stored(t.repo.Repo, t.files, templates, distribution)
-	made.Vars = t.vars
-	return made
+	return assemble.Stored(t.repo.Repo, t.files, templates, distribution).With(t.vars)
 }
 
 // inRepo returns the repository's own copy of a node's file, beside which its variables can be found.

@@ -138,7 +138,7 @@ func (s step) install() value {
 func (s step) pinFrom(program, option string, operand text.Text) {
 	words := []text.Text{text.Derive(program, s.task.at), text.Derive(option, s.task.at), operand}
 	plan := build.Plan{Run: func(node *build.Node) { shell.New(node, shell.Options{}).Exec(words) }}
-	for _, pin := range build.Replay(s.node.Repo, plan, s.node.Inputs, &build.Choices{}).Pins {
+	for _, pin := range s.node.Beside(plan, &build.Choices{}).Pins {
 		s.node.Pin(pin)
 	}
 }

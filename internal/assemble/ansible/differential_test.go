@@ -101,7 +101,7 @@ func TestTemplatesAgreeWithAnsible(t *testing.T) {
 		valid++
 		file := repo.Read(fmt.Sprintf("templates/%d.j2", i))
 		plan := build.Plan{Run: func(node *build.Node) { node.Write("/out", Render(node, file), file.Line(1)) }}
-		node := build.Replay(repo, plan, build.Inputs{}, &build.Choices{})
+		node := build.Replay(repo, plan, build.Inputs{})
 		got, _ := node.File("/out")
 		switch {
 		case got.Text.String() == *want:

@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 )
 
 func repoOf(archive string) *build.Repo {
@@ -19,7 +20,7 @@ func repoOf(archive string) *build.Repo {
 }
 
 // replayOf returns the main variant of the first plan that a file gives, on a release.
-func replayOf(tb testing.TB, repo *build.Repo, name, number string) *build.Node {
+func replayOf(tb testing.TB, repo *build.Repo, name, number string, vars ...*source.File) *build.Node {
 	tb.Helper()
 	plans := Plans(repo, repo.Read(name))
 	if len(plans) == 0 {
@@ -29,7 +30,7 @@ func replayOf(tb testing.TB, repo *build.Repo, name, number string) *build.Node 
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return build.Replay(repo, plans[0], build.Inputs{Release: under}, &build.Choices{})
+	return build.Replay(repo, plans[0], build.Inputs{Release: under, Vars: vars})
 }
 
 func contentOf(node *build.Node, nodePath string) string {

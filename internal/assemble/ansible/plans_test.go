@@ -140,7 +140,8 @@ func TestValueIsBlamedWhereItIsDefined(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	node = node.Again(build.Inputs{Vars: []*source.File{{Name: "mine.yml", Data: []byte("b: Mine")}}})
+	node = replayOf(t, repo, "roles/containerd/templates/config.toml.j2", "2.2",
+		&source.File{Name: "mine.yml", Data: []byte("b: Mine")})
 	if got := contentOf(node, build.DefaultConfig); got != "\nkey = mine\n" {
 		t.Errorf("with the user's variables the config is %q", got)
 	}
@@ -152,7 +153,7 @@ func TestEachGroupThatSetsAVariableHasAPlan(t *testing.T) {
 		"--\nother: 1\n")
 	got := map[string]string{}
 	for _, plan := range Plans(repo, repo.Read(entry)) {
-		got[plan.Part] = contentOf(build.Replay(repo, plan, build.Inputs{}, &build.Choices{}), build.DefaultConfig)
+		got[plan.Part] = contentOf(build.Replay(repo, plan, build.Inputs{}), build.DefaultConfig)
 	}
 	if diff := cmp.Diff(map[string]string{"": "default\n", "inventory/prod/group_vars/gpu": "gpu\n"}, got); diff != "" {
 		t.Error(diff)
@@ -203,7 +204,7 @@ func FuzzTasks(f *testing.F) {
 	f.Fuzz(func(t *testing.T, tasks string) {
 		repo := repoOf(installTask + tasks + "\n" + itsTemplate + "a = 1\n")
 		for _, plan := range Plans(repo, repo.Read(entry)) {
-			file, _ := build.Replay(repo, plan, build.Inputs{}, &build.Choices{}).File(build.DefaultConfig)
+			file, _ := build.Replay(repo, plan, build.Inputs{}).File(build.DefaultConfig)
 			for _, piece := range file.Text {
 				if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
 					t.Errorf("%q is said to stand where %q does", piece.Data, piece.Span.Text())

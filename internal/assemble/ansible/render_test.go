@@ -30,7 +30,7 @@ func TestOnlyAnsibleTrimsBlocks(t *testing.T) {
 	for beside, want := range map[string]string{"": "a\nb\n", "-- site.yml --\n- hosts: all\n": "ab\n"} {
 		repo, got := repoOf(file+beside), ""
 		run := func(node *build.Node) { got = Render(node, repo.Read("config.toml.j2")).String() }
-		build.Replay(repo, build.Plan{Run: run}, build.Inputs{}, &build.Choices{})
+		build.Replay(repo, build.Plan{Run: run}, build.Inputs{})
 		if got != want {
 			t.Errorf("beside %q it gives %q, want %q", beside, got, want)
 		}

@@ -340,7 +340,7 @@ func (r *replay) finish(f frame) {
 	}
 	// A download whose version follows the release under test pins nothing.
 	fromCommands := slices.DeleteFunc(r.node.Pins, func(pin build.Pin) bool {
-		return len(r.releases) > 0 && strings.TrimPrefix(pin.Release, "v") == r.node.Release.String()
+		return len(r.releases) > 0 && strings.TrimPrefix(pin.Release, "v") == r.node.Release().String()
 	})
 	r.node.Pins = nil
 	if r.writer.role() != nil {

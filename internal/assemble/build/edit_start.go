@@ -21,7 +21,9 @@ const (
 )
 
 // Printed returns the output of `containerd config default` on the node's release, for the step that runs it.
-func (n *Node) Printed(by source.Span) text.Text { return text.Default(profile.Printed(n.Release), by) }
+func (n *Node) Printed(by source.Span) text.Text {
+	return text.Default(profile.Printed(n.Release()), by)
+}
 
 // Open returns a file that a step reads or edits. If the base is unknown and no step has written the
 // file, the root config is assumed, aloud, and any other file is Unknown. An absent file is Removed.
@@ -44,10 +46,10 @@ func (n *Node) Open(nodePath string, by source.Span) File {
 		Span:    by.Origin(),
 	})
 	if answer > 0 {
-		return n.assume(versionLine(profile.Of(n.Release).ConfigVersion), by)
+		return n.assume(versionLine(profile.Of(n.Release()).ConfigVersion), by)
 	}
 	n.Assume(nodePath + " is edited before it is written, and is assumed to start as `containerd config default` prints it")
-	return n.assume(profile.Printed(n.Release), by)
+	return n.assume(profile.Printed(n.Release()), by)
 }
 
 // assumeBefore returns what a file that no step has written is taken to hold when text is appended to it.
@@ -71,9 +73,9 @@ func (n *Node) assumeBefore(nodePath string, appended text.Text, by source.Span)
 		Span:    by.Origin(),
 	})
 	if answer > 0 {
-		return n.assume(profile.Printed(n.Release), by)
+		return n.assume(profile.Printed(n.Release()), by)
 	}
-	version := profile.Of(n.Release).ConfigVersion
+	version := profile.Of(n.Release()).ConfigVersion
 	switch {
 	case strings.Contains(added, "io.containerd.cri.v1."):
 	case strings.Contains(added, "io.containerd.grpc.v1.cri"):

@@ -137,7 +137,7 @@ func (e *explorer) pair(nodes []*Node) {
 func (e *explorer) try(answers, more map[string]int) *Node {
 	changed := maps.Clone(answers)
 	maps.Copy(changed, more)
-	id := fmt.Sprint(changed) // Maps print in the order of their keys.
+	id := answersID(changed)
 	if e.tried[id] {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (e *explorer) try(answers, more map[string]int) *Node {
 		return nil
 	}
 	e.tried[id] = true
-	node := Replay(e.main.Repo, e.main.plan, e.main.Inputs, &Choices{changed: changed})
+	node := e.main.replays.node(e.main.release, changed)
 	e.work += node.Work
 	e.effort += len(node.asked) / 4
 	hash := node.hash()

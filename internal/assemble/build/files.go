@@ -51,7 +51,7 @@ type files struct {
 	assumedBy []source.Span
 }
 
-func clean(nodePath string) string { return path.Join("/", nodePath) }
+func clean(nodePath string) string { return nodefs.Absolute("/", nodePath) }
 
 // Written returns the node paths that the plan has written or removed, sorted.
 func (f *files) Written() []string { return slices.Sorted(maps.Keys(f.written)) }

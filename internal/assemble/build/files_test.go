@@ -29,7 +29,7 @@ func TestAnAppendToAnUnknownConfigAssumesItsVersion(t *testing.T) {
 		"[debug]":                               "version = 4\n",
 		"version = 3":                           "",
 	} {
-		node := &Node{Choices: &Choices{}, Inputs: Inputs{Release: release.Newest()}}
+		node := Replay(nil, Plan{Run: func(*Node) {}}, Inputs{Release: release.Newest()})
 		node.Append(DefaultConfig, text.Derive(added, source.Span{}), source.Span{})
 		if file, _ := node.File(DefaultConfig); file.Text.String() != start+added || !file.Assumed || len(node.Assumptions) != 1 {
 			t.Errorf("got %q, assuming %q", file.Text, node.Assumptions)

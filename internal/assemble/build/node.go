@@ -3,15 +3,18 @@ package build
 import (
 	"io/fs"
 	"slices"
+	"sync/atomic"
 
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
 // Node is the machine that a plan makes, on one release and in one variant.
 type Node struct {
 	*Choices
-	Inputs
 	Repo *Repo
+	// Vars are as in Inputs.
+	Vars []*source.File
 	// Base is what the node holds before the plan runs, or nil if that is unknown.
 	Base fs.FS
 
@@ -31,7 +34,16 @@ type Node struct {
 
 	Startup
 	files
-	plan Plan
+	replays *Replays
+	release release.Release
+	// readsRelease is set once the plan has asked for the release. Until then the node is the same on all.
+	readsRelease *atomic.Bool
+}
+
+// Release returns the release under test.
+func (n *Node) Release() release.Release {
+	n.readsRelease.Store(true)
+	return n.release
 }
 
 // Pin is a place where the repository says which containerd it installs.
@@ -48,18 +60,6 @@ type Gap struct {
 	Span source.Span
 	// Why is a clause that says what stands in the way.
 	Why string
-}
-
-// Replay runs a plan on a fresh node.
-func Replay(repo *Repo, plan Plan, inputs Inputs, choices *Choices) *Node {
-	node := &Node{Choices: choices, Inputs: inputs, Repo: repo, Used: map[string]bool{}, plan: plan}
-	plan.Run(node)
-	return node
-}
-
-// Again replays the node's plan in the same variant with other inputs, such as another release.
-func (n *Node) Again(inputs Inputs) *Node {
-	return Replay(n.Repo, n.plan, inputs, &Choices{changed: n.changed})
 }
 
 // Use reads a file of the repository that goes into the node, so that it is not checked on its own too.
@@ -95,8 +95,8 @@ func appendNew[T comparable](list []T, item T) []T {
 
 // Place returns the top of the plan's own file, for what has no better place. It is zero for a stored tree.
 func (n *Node) Place() source.Span {
-	if n.plan.File == nil {
+	if n.replays.Plan.File == nil {
 		return source.Span{}
 	}
-	return n.plan.File.Line(1).Origin()
+	return n.replays.Plan.File.Line(1).Origin()
 }

@@ -30,6 +30,6 @@ func (n *Node) Twin(other *Node) *Node {
 		if len(wanted) == settled {
 			return twin
 		}
-		twin = Replay(n.Repo, n.plan, n.Inputs, &Choices{changed: maps.Clone(changed)})
+		twin = n.replays.node(n.release, maps.Clone(changed))
 	}
 }

@@ -44,7 +44,7 @@ func (f files) sources() []*assemble.Source {
 	var all []*assemble.Source
 	for _, repoPath := range repo.Paths() {
 		for _, plan := range repo.Plans(repo.Read(repoPath)) {
-			all = append(all, &assemble.Source{Repo: repo, Plan: plan})
+			all = append(all, assemble.NewSource(repo, plan, nil, ""))
 		}
 	}
 	return all
@@ -64,7 +64,7 @@ func judge(t *testing.T, node *build.Node) (*merge.Result, []string) {
 	t.Helper()
 	tree := build.Tree{Stack: node.Stack(), Node: node}
 	target := &lint.Target{Node: merge.Node{FS: tree, Config: node.Config, Flags: node.Flags, Origin: tree.NameOf}}
-	result, err := merge.Simulate(target.Node, node.Release)
+	result, err := merge.Simulate(target.Node, node.Release())
 	if err != nil {
 		t.Fatal(err)
 	}

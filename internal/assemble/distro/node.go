@@ -126,7 +126,7 @@ func title(node *build.Node) string {
 }
 
 // knowsNewNames reports whether the release under test has the plugin names of config version 3.
-func knowsNewNames(node *build.Node) bool { return profile.Of(node.Release).ConfigVersion >= 3 }
+func knowsNewNames(node *build.Node) bool { return profile.Of(node.Release()).ConfigVersion >= 3 }
 
 func hasNewNames(content text.Text) bool {
 	return containsAny(content.String(), keys.Runtime, keys.Images)

@@ -9,7 +9,6 @@ import (
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/text"
-	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
@@ -137,12 +136,9 @@ func mayBeYAML(suffix string, file *source.File) bool {
 // documentPlans returns a plan for each node of a YAML or MIME file.
 func documentPlans(repo *build.Repo, file *source.File) []build.Plan {
 	var names []string
-	survey := build.Plan{File: file, Run: func(node *build.Node) {
-		for _, each := range find(node, file).found {
-			names = append(names, each.name)
-		}
-	}}
-	build.Replay(repo, survey, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	for _, each := range build.Probe(repo, func(node *build.Node) *finder { return find(node, file) }).found {
+		names = append(names, each.name)
+	}
 	if len(names) == 0 { // Another variant may have one, or the file may be broken.
 		names = []string{""}
 	}

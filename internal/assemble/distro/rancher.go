@@ -94,7 +94,7 @@ func (r *rancher) pin(newPath string) {
 }
 
 func (r *rancher) render(templatePath string) text.Text {
-	return gotemplate.Render(r.node, r.template.File(templatePath), gotemplate.Options{
+	return gotemplate.Render(r.node, r.template.StoredOr(templatePath), gotemplate.Options{
 		Data:     r.data(),
 		Supplied: map[string]func(source.Span) text.Text{"base": r.base},
 	})
@@ -166,7 +166,7 @@ func (r *rancher) base(via source.Span) text.Text {
 	snapshots := builtin("disable_snapshot_annotations = true", `snapshotter = "overlayfs"`)
 	if r.isNew {
 		add(builtin("[RUNTIME]"), unprivileged, builtin("[IMAGES]"), snapshots)
-		if profile.Of(r.node.Release).Plugins.Member(keys.Images).Member("use_local_image_pull") != nil {
+		if profile.Of(r.node.Release()).Plugins.Member(keys.Images).Member("use_local_image_pull") != nil {
 			add(builtin("use_local_image_pull = true"))
 		}
 		add(builtin("[IMAGES.pinned_images]"), hostDecides("sandbox"))

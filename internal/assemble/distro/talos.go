@@ -74,7 +74,7 @@ func startTalos(node *build.Node) {
 	node.Config = talosRoot
 	own := filesIn(node, talosParts, ".part")
 	stated := talosHistory.pin(node, "Talos", placeOf(node, append(own, talosRoot)...))
-	minor := talosMinor(versionOf(stated.Text()), profile.VersionOf(node.Release))
+	minor := talosMinor(versionOf(stated.Text()), profile.VersionOf(node.Release()))
 	for _, nodePath := range filesIn(node, talosParts, ".toml") {
 		if nodePath != talosJoined {
 			object(node, build.Objection{

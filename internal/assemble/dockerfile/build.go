@@ -76,7 +76,7 @@ func (b *builder) build(node *build.Node, index int) *image {
 func (b *builder) other(index int) *build.Node {
 	if b.others[index] == nil {
 		plan := build.Plan{Run: func(node *build.Node) { b.build(node, index) }}
-		b.others[index] = build.Replay(b.target.Repo, plan, b.target.Inputs, b.target.Choices)
+		b.others[index] = b.target.Beside(plan, b.target.Choices)
 		for _, pin := range b.others[index].Pins {
 			b.target.Pin(pin)
 		}

@@ -25,14 +25,14 @@ func replay(script, version string) *build.Node {
 	rel, _ := release.Parse(version)
 	recipe := text.OfFile(&source.File{Name: "run.sh", Data: []byte(script)})
 	run := func(node *build.Node) { shell.New(node, shell.Options{Dir: "/etc/containerd"}).Run(recipe) }
-	return build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel}, &build.Choices{})
+	return build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel})
 }
 
 func check(t *testing.T, script, version string) string {
 	t.Helper()
 	node := replay(script, version)
 	target := &lint.Target{Node: merge.Node{FS: build.Tree{Stack: node.Stack(), Node: node}}}
-	result, err := merge.Simulate(target.Node, node.Release)
+	result, err := merge.Simulate(target.Node, node.Release())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -87,9 +87,7 @@ func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.E
 	}
 	if e.others == nil {
 		for _, rel := range release.Lines() {
-			inputs := e.node.Inputs
-			inputs.Release = rel
-			e.others = append(e.others, e.node.Again(inputs))
+			e.others = append(e.others, e.node.On(rel))
 		}
 	}
 	matched = edit
@@ -97,7 +95,7 @@ func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.E
 	for _, other := range e.others {
 		at := slices.IndexFunc(other.Edits, isMatched)
 		if at >= 0 {
-			releases, matched = append(releases, other.Release.String()), other.Edits[at]
+			releases, matched = append(releases, other.Release().String()), other.Edits[at]
 		}
 	}
 	return releases, matched

@@ -89,7 +89,7 @@ func (c *chart) read(manifest *gotemplate.Template) reading {
 				plan.Run(node)
 				nested.UseSuppliers(node)
 			}
-			maps.Copy(found.supplied, nested.Probe(c.repo, func(node *build.Node) map[*source.File]bool {
+			maps.Copy(found.supplied, build.Probe(c.repo, func(node *build.Node) map[*source.File]bool {
 				plan.Run(node)
 				return nested.Suppliers(node)
 			}))

@@ -11,17 +11,8 @@ import (
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
-	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
-
-// Probe runs a function on a node that is then thrown away: the main variant on the newest release.
-func Probe[T any](repo *build.Repo, f func(*build.Node) T) T {
-	var result T
-	plan := build.Plan{Run: func(node *build.Node) { result = f(node) }}
-	build.Replay(repo, plan, build.Inputs{Release: release.Newest()}, &build.Choices{})
-	return result
-}
 
 // maxSearch bounds the variants that are rendered in search of one that has a plan.
 const maxSearch = 50
@@ -32,15 +23,14 @@ func Plans(repo *build.Repo, file *source.File, render func(*build.Node) text.Te
 	name, _ := nodefs.CutTemplateSuffix(file.Name)
 	read := (&reader{repo: repo, name: name}).plans
 	var found []build.Plan
-	search := build.Plan{Run: func(node *build.Node) {
-		if len(found) == 0 {
-			found = read(render(node))
-		}
-	}}
-	first := build.Replay(repo, search, build.Inputs{Release: release.Newest()}, &build.Choices{})
-	if len(found) == 0 && !sniff.Maker(file).IsZero() {
-		build.Explore(first, maxSearch)
+	limit := 1
+	if !sniff.Maker(file).IsZero() {
+		limit = maxSearch
 	}
+	build.Search(repo, limit, func(node *build.Node) bool {
+		found = read(render(node))
+		return len(found) > 0
+	})
 	plans := slices.Clone(found)
 	for i := range plans {
 		plans[i].File = file

@@ -102,7 +102,7 @@ func isCloudConfig(data text.Text) bool {
 }
 
 func isUserDataKey(key string) bool {
-	key = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(key))
+	key = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "-", ""), "_", "")
 	return strings.Contains(key, "userdata") ||
 		strings.HasSuffix(key, "cloudinit") || strings.HasSuffix(key, "cloudconfig")
 }

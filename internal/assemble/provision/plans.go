@@ -21,7 +21,6 @@ import (
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
-	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
@@ -67,16 +66,16 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
-	// The recipes are listed as the main variant has them, or else the first that has any.
-	first := build.Replay(repo, build.Plan{File: file, Run: func(node *build.Node) {
-		if len(carrier.recipes) == 0 {
-			rendered := carrier.render(node)
-			carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
-		}
-	}}, build.Inputs{Release: release.Newest()}, &build.Choices{})
-	if len(carrier.recipes) == 0 && isTelling("#cloud-config") && isTelling("/etc/containerd") {
-		build.Explore(first, build.FewVariants)
+	limit := 1
+	if isTelling("#cloud-config") && isTelling("/etc/containerd") {
+		limit = build.FewVariants
 	}
+	// The recipes are listed as the main variant has them, or else the first that has any.
+	build.Search(repo, limit, func(node *build.Node) bool {
+		rendered := carrier.render(node)
+		carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
+		return len(carrier.recipes) > 0
+	})
 	plans := make([]build.Plan, len(carrier.recipes))
 	for i, found := range carrier.recipes {
 		plans[i] = build.Plan{File: file, Part: found.name, Run: func(node *build.Node) { carrier.run(node, i) }}

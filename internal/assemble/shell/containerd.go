@@ -18,10 +18,10 @@ func (s *Shell) containerd(args []text.Text) outcome {
 	switch command := strings.Join(stringsOf(parsed.operands), " "); {
 	case parsed.has("version", "v"):
 		module := "github.com/containerd/containerd"
-		if !strings.HasPrefix(s.node.Release.String(), "1.") {
+		if !strings.HasPrefix(s.node.Release().String(), "1.") {
 			module += "/v2"
 		}
-		s.printLine(s.derive("containerd " + module + " v" + s.node.Release.String() + " "))
+		s.printLine(s.derive("containerd " + module + " v" + s.node.Release().String() + " "))
 	case command == "config default":
 		s.print(s.node.Printed(s.at))
 	case command == "config dump" || command == "config migrate":
@@ -117,7 +117,7 @@ func (s *Shell) followRelease(name string, value text.Text) text.Text {
 	if !s.pin(number) {
 		return value
 	}
-	tested := strings.Split(s.node.Release.String(), ".")[:strings.Count(number.String(), ".")+1]
+	tested := strings.Split(s.node.Release().String(), ".")[:strings.Count(number.String(), ".")+1]
 	s.followed[number.Origin()] = true
 	number = text.Derive(strings.Join(tested, "."), number.Origin())
 	return s.join(value.Slice(0, match[2]), number, value.Slice(match[3], value.Len()))

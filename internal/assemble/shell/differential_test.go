@@ -118,7 +118,7 @@ func TestAgainstBash(t *testing.T) {
 			node.Base = os.DirFS(t.TempDir())
 			New(node, Options{Dir: "/work"}).Run(text.OfFile(&source.File{Name: "recipe", Data: []byte(recipe)}))
 		}
-		node := build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel}, &build.Choices{})
+		node := build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel})
 		if len(node.Gaps) > 0 || len(build.Explore(node, 100)) > 1 {
 			continue
 		}

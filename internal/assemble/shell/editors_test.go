@@ -76,7 +76,7 @@ func TestEachMachineHasAPlan(t *testing.T) {
 	repo := repoOf("run.sh", "ssh a 'echo 1 >CFG'\nssh b 'echo 2 >CFG'")
 	var got []string
 	for _, plan := range Plans(repo, repo.Read("run.sh")) {
-		node := build.Replay(repo, plan, build.Inputs{Release: release.Newest()}, &build.Choices{})
+		node := build.Replay(repo, plan, build.Inputs{Release: release.Newest()})
 		got = append(got, plan.Part+": "+describe(node))
 	}
 	if got := strings.Join(got, ", "); got != ": 1, on b: 2" {
@@ -86,8 +86,8 @@ func TestEachMachineHasAPlan(t *testing.T) {
 
 func TestGivenVariablesAreTheEnvironment(t *testing.T) {
 	vars := []*source.File{{Name: "vars.yaml", Data: []byte("A: x\nB: z\n")}}
-	node := replay(t, repoOf("run.sh", "echo $A ${B:-y} >CFG"), "run.sh")
-	if got := describe(node.Again(build.Inputs{Release: node.Release, Vars: vars})); got != "x z" {
+	node := replay(t, repoOf("run.sh", "echo $A ${B:-y} >CFG"), "run.sh", vars...)
+	if got := describe(node); got != "x z" {
 		t.Errorf("got %q", got)
 	}
 }

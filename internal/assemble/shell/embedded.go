@@ -39,9 +39,9 @@ func (e entry) embedded(repo *build.Repo) []build.Plan {
 	if strings.Count(e.file.Name, embeddedSuffix) >= maxEmbeddedDepth {
 		return nil
 	}
-	var bodies []text.Text
-	rehearse(repo, e.file, func(node *build.Node) {
+	bodies := build.Probe(repo, func(node *build.Node) (bodies []text.Text) {
 		e.replay(node, "", func(s *Shell, c *script) { bodies = s.carriers(c) })
+		return bodies
 	})
 	var plans []build.Plan
 	for i, body := range bodies {

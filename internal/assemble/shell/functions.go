@@ -17,8 +17,7 @@ func (e entry) functionPlans(repo *build.Repo, c *script) []build.Plan {
 	if len(unnamed)+len(named) == 0 {
 		return nil
 	}
-	hasWritten := false
-	rehearse(repo, e.file, func(node *build.Node) { hasWritten = e.replay(node, "", nil).hasWritten })
+	hasWritten := e.rehearsed().hasWritten
 	if !hasWritten {
 		unnamed = append(unnamed, named...)
 	}
@@ -48,25 +47,23 @@ func writingFunctions(repo *build.Repo, c *script) (unnamed, named []string) {
 			}
 		}
 	}
-	rehearse(repo, c.file, func(node *build.Node) {
-		s := New(node, Options{})
-		s.scripts = []*parsed{c.parsed}
-		for _, each := range declared {
-			s.functions[each.Name.Value] = &function{body: each.Body, script: c}
+	s := build.Probe(repo, func(node *build.Node) *Shell { return New(node, Options{}) })
+	s.scripts = []*parsed{c.parsed}
+	for _, each := range declared {
+		s.functions[each.Name.Value] = &function{body: each.Body, script: c}
+	}
+	seen := map[string]bool{}
+	for _, each := range declared {
+		name := each.Name.Value
+		switch {
+		case seen[name] || s.effectOf(each.Body).weight <= removes:
+		case !isNamed[name]:
+			unnamed = append(unnamed, name)
+		case s.writesWholeConfig(c, each.Body):
+			named = append(named, name)
 		}
-		seen := map[string]bool{}
-		for _, each := range declared {
-			name := each.Name.Value
-			switch {
-			case seen[name] || s.effectOf(each.Body).weight <= removes:
-			case !isNamed[name]:
-				unnamed = append(unnamed, name)
-			case s.writesWholeConfig(c, each.Body):
-				named = append(named, name)
-			}
-			seen[name] = true
-		}
-	})
+		seen[name] = true
+	}
 	return unnamed, named
 }
 

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -40,9 +41,10 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if !isCertain && (parsed.problem != "" || !runsUsualProgram(parsed)) {
 		return nil
 	}
+	entry.rehearsed = sync.OnceValue(func() rehearsal { return build.Probe(repo, entry.rehearse) })
 	var plans []build.Plan
 	if parsed.tree == nil || writesFiles(parsed) {
-		plans = entry.machinePlans(repo)
+		plans = entry.machinePlans()
 	}
 	if parsed.tree == nil {
 		return plans
@@ -61,9 +63,9 @@ func affordable(repo *build.Repo, plans []build.Plan) []build.Plan {
 	}
 	work := 0
 	for i, plan := range plans {
-		rehearse(repo, plan.File, func(node *build.Node) {
+		work += build.Probe(repo, func(node *build.Node) int {
 			plan.Run(node)
-			work += node.Work
+			return node.Work
 		})
 		if work > replayFactor*maxWork {
 			plan.Weak, plan.Run = false, func(node *build.Node) { node.Skip(plan.File.Line(1), exhaustedReason) }
@@ -86,16 +88,9 @@ func sharingWork(plans []build.Plan) []build.Plan {
 }
 
 // machinePlans returns the plan of the top level, and one more for each further machine that it configures.
-func (e entry) machinePlans(repo *build.Repo) []build.Plan {
-	const maxMachines = 5
+func (e entry) machinePlans() []build.Plan {
 	if containsAny(string(e.file.Data), "ssh ", "scp ", " exec ") {
-		var planned []string
-		rehearse(repo, e.file, func(node *build.Node) {
-			s := e.replay(node, "", nil)
-			others := slices.Compact(slices.Sorted(slices.Values(s.others)))
-			planned = append([]string{s.configured}, others[:min(len(others), maxMachines)]...)
-		})
-		e.planned = planned
+		e.planned = e.rehearsed().machines
 	}
 	plans := []build.Plan{{File: e.file, Run: func(node *build.Node) { e.replay(node, "", nil) }}}
 	for _, name := range e.planned[min(1, len(e.planned)):] {
@@ -107,9 +102,18 @@ func (e entry) machinePlans(repo *build.Repo) []build.Plan {
 	return plans
 }
 
-// rehearse runs something on a node that is thrown away.
-func rehearse(repo *build.Repo, file *source.File, run func(*build.Node)) {
-	build.Replay(repo, build.Plan{File: file, Run: run}, build.Inputs{Release: release.Newest()}, &build.Choices{})
+// rehearsal is what the top level does in its main variant on the newest release.
+type rehearsal struct {
+	// machines are those that it configures, the first one first.
+	machines   []string
+	hasWritten bool
+}
+
+func (e entry) rehearse(node *build.Node) rehearsal {
+	const maxOthers = 5
+	s := e.replay(node, "", nil)
+	others := slices.Compact(slices.Sorted(slices.Values(s.others)))
+	return rehearsal{append([]string{s.configured}, others[:min(len(others), maxOthers)]...), s.hasWritten}
 }
 
 // nameOf returns a file's name without a suffix that marks a template, and whether it has one.
@@ -195,6 +199,7 @@ type entry struct {
 	// isExhausted says that the top level reaches a limit on the newest release, which is replayed first.
 	// It is then refused at once on the others.
 	isExhausted *atomic.Bool
+	rehearsed   func() rehearsal
 }
 
 // replay reads the script and then, if one is named, a function of it. It then calls after, if that is set.
@@ -228,7 +233,7 @@ func (e entry) replay(node *build.Node, function string, after func(*Shell, *scr
 		}
 		return succeeded
 	})
-	if isWhole && s.budget < 0 && node.Release == release.Newest() && node.When() == "" {
+	if isWhole && s.budget < 0 && node.Release() == release.Newest() && node.When() == "" {
 		e.isExhausted.Store(true)
 	}
 	s.adoptStray()

@@ -12,7 +12,15 @@ import (
 // This file has the programs that are not modelled, and what they may do to containerd's files.
 
 func isAmong(name, list string) bool {
-	return strings.Contains(" "+list+" ", " "+name+" ") && name != ""
+	if name == "" || !strings.Contains(list, name) {
+		return false
+	}
+	for word := range strings.SplitSeq(list, " ") {
+		if word == name {
+			return true
+		}
+	}
+	return false
 }
 
 // onlyReads reports whether a program leaves the content of the files that it is given as it is.
@@ -26,7 +34,9 @@ func onlyReads(program string) bool {
 // isLogger reports whether a name is one that scripts give to their helpers for messages and checks.
 func isLogger(program string) bool {
 	program = strings.TrimLeft(strings.ToLower(program), "_")
-	starts := strings.Fields("log info warn err debug die fatal fail abort print say msg success assert check")
+	starts := []string{
+		"log", "info", "warn", "err", "debug", "die", "fatal", "fail", "abort", "print", "say", "msg", "success", "assert", "check",
+	}
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(program, start) })
 }
 

@@ -87,7 +87,7 @@ func (s *Shell) stopOnError(statement *syntax.Stmt, result outcome) {
 	}
 	s.flow = exiting
 	if s.doubt == 0 && s.hasWritten {
-		why := "this command fails on containerd " + s.node.Release.String() + ", and `set -e` then ends the script"
+		why := "this command fails on containerd " + s.node.Release().String() + ", and `set -e` then ends the script"
 		s.node.Skip(s.script.firstLine(statement), why)
 	}
 }

@@ -24,14 +24,14 @@ func repoOf(files ...string) *build.Repo {
 }
 
 // replay returns the main variant of the last plan of a file.
-func replay(tb testing.TB, repo *build.Repo, name string) *build.Node {
+func replay(tb testing.TB, repo *build.Repo, name string, vars ...*source.File) *build.Node {
 	tb.Helper()
 	plans := Plans(repo, repo.Read(name))
 	if plans == nil {
 		tb.Fatalf("%s has no plan", name)
 	}
 	rel, _ := release.Parse("2.2.10")
-	return build.Replay(repo, plans[len(plans)-1], build.Inputs{Release: rel}, &build.Choices{})
+	return build.Replay(repo, plans[len(plans)-1], build.Inputs{Release: rel, Vars: vars})
 }
 
 // describe lists the root config of each variant, and the gaps of the main one.
@@ -39,7 +39,7 @@ func describe(main *build.Node) string {
 	var lines []string
 	for _, variant := range build.Explore(main, 100) {
 		file, _ := variant.File(build.DefaultConfig)
-		content := strings.ReplaceAll(file.Text.String(), profile.Printed(main.Release), "DEFAULT ")
+		content := strings.ReplaceAll(file.Text.String(), profile.Printed(main.Release()), "DEFAULT ")
 		line := strings.Join(strings.Fields(cmp.Or(file.Unknown, content, "none")), " ")
 		if when := variant.Conditions[0]; when != "" {
 			line += " when " + when
@@ -179,7 +179,7 @@ func TestStateCarriesOver(t *testing.T) {
 			t.Errorf("got %q", got.Stdout)
 		}
 	}
-	build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: release.Newest()}, &build.Choices{})
+	build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: release.Newest()})
 }
 
 var hostile = map[string]string{

@@ -35,12 +35,12 @@ func (e *Eval) Release(v Value) Value {
 	if isString && err == nil {
 		e.Node.Pin(build.Pin{Release: written, Span: v.At})
 	}
-	if e.Node.Release == (release.Release{}) || isString && err == nil && pinned == e.Node.Release {
+	if e.Node.Release() == (release.Release{}) || isString && err == nil && pinned == e.Node.Release() {
 		v.setting, v.open = nil, nil
 		return v
 	}
 	if isString && strings.HasPrefix(written, "v") {
-		return NewString("v"+e.Node.Release.String(), v.At)
+		return NewString("v"+e.Node.Release().String(), v.At)
 	}
-	return NewString(e.Node.Release.String(), v.At)
+	return NewString(e.Node.Release().String(), v.At)
 }

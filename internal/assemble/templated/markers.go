@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template/marker"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/merge/source"
 )
 
@@ -55,14 +56,26 @@ func documentMarkers(file *source.File) []marker.Marker {
 	if isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) || !bytes.Contains(file.Data, []byte("${")) {
 		return nil
 	}
+	markers := slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
+		isEscaped := m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0
+		return !strings.HasPrefix(m.At.Text(), "${") || isEscaped
+	})
+	assigned := assignedNames(file.Data)
+	return slices.DeleteFunc(markers, func(m marker.Marker) bool { return assigned[m.Name] })
+}
+
+// assignedNames returns the shell variables that a text sets.
+func assignedNames(data []byte) map[string]bool {
 	assigned := map[string]bool{}
-	for _, match := range scripts().assigned.FindAllSubmatch(file.Data, -1) {
-		for name := range strings.FieldsSeq(string(bytes.Join(match[1:], []byte(" ")))) {
-			assigned[name] = true
+	for line := range bytes.Lines(data) {
+		if !sniff.HoldsAny(line, "=", "for", "read", "local", "declare") {
+			continue
+		}
+		for _, match := range scripts().assigned.FindAllSubmatch(line, -1) {
+			for name := range strings.FieldsSeq(string(bytes.Join(match[1:], []byte(" ")))) {
+				assigned[name] = true
+			}
 		}
 	}
-	return slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
-		isEscaped := m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0
-		return !strings.HasPrefix(m.At.Text(), "${") || isEscaped || assigned[m.Name]
-	})
+	return assigned
 }

@@ -92,7 +92,7 @@ var isYAML = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(
 // yieldsConfig judges a template that is nothing but tags by its output, or else by its path.
 func yieldsConfig(repo *build.Repo, file *source.File) bool {
 	name := repo.PathOf(file)
-	output := nested.Probe(repo, func(node *build.Node) []byte { return []byte(Render(node, file).String()) })
+	output := build.Probe(repo, func(node *build.Node) []byte { return []byte(Render(node, file).String()) })
 	if lone.ShapeOf(output) == lone.TOML {
 		return lone.IsConfig(name, output)
 	}

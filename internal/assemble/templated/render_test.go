@@ -27,7 +27,7 @@ func render(name, written string) (text.Text, *build.Node) {
 	var result text.Text
 	plan := build.Plan{Run: func(node *build.Node) { result = Render(node, repo.Read(name)) }}
 	inputs := build.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(variables)}}}
-	node := build.Replay(repo, plan, inputs, &build.Choices{})
+	node := build.Replay(repo, plan, inputs)
 	return result, node
 }
 

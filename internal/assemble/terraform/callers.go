@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/nested"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
 	"ctrdlint/internal/text"
@@ -43,7 +42,7 @@ func callerOf(repo *build.Repo, file *source.File) *caller {
 			m := load(repo, path.Dir(repo.PathOf(code)))
 			for _, call := range templateCalls(parse(repo, code)) {
 				first := hcltemplate.Expr{File: code, Syntax: call.Args[0]}
-				if nested.Probe(repo, func(node *build.Node) bool { return m.on(node).names(first, file) }) {
+				if build.Probe(repo, func(node *build.Node) bool { return m.on(node).names(first, file) }) {
 					return &caller{module: m, arguments: first.Inner(call.Args[1])}
 				}
 			}

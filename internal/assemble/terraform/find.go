@@ -79,7 +79,7 @@ func (f *finder) mayConfigure(node hclsyntax.Node) bool {
 
 // probe returns an expression's value in the main variant.
 func (f *finder) probe(syntax hclsyntax.Expression) template.Value {
-	return nested.Probe(f.repo, func(node *build.Node) template.Value {
+	return build.Probe(f.repo, func(node *build.Node) template.Value {
 		return f.module.on(node).value(f.expr(syntax))
 	})
 }

@@ -1,7 +1,9 @@
 package terraform
 
 import (
+	"bytes"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -35,59 +37,79 @@ func parse(repo *build.Repo, file *source.File) *hclsyntax.Body {
 	})
 }
 
-// module is the definitions of one folder, by the names that refer to them.
+// module is the code of one folder.
 type module struct {
-	dir string
-	// variables has the defaults, or the values of the tfvars files that Terraform loads unasked.
-	variables, locals map[string]hcltemplate.Expr
-	// templates has the template_file blocks.
-	templates map[string]hcltemplate.Expr
+	repo *build.Repo
+	dir  string
+	// files are in the order in which they are searched: the tfvars files that Terraform loads unasked come first.
+	files []*source.File
 }
 
 func load(repo *build.Repo, dir string) *module {
 	type key string
 	return build.Memo(repo, key(dir), func() *module {
-		m := &module{
-			dir: dir, variables: map[string]hcltemplate.Expr{},
-			locals: map[string]hcltemplate.Expr{}, templates: map[string]hcltemplate.Expr{},
-		}
-		var given []string
+		var declaring, given []*source.File
 		for _, name := range repo.Below(dir) {
 			switch {
 			case path.Dir(name) != dir || !isCode(name) || repo.Read(name) == nil:
 			case path.Base(name) == "terraform.tfvars":
-				given = append([]string{name}, given...)
-			case strings.HasSuffix(name, ".auto.tfvars"):
-				given = append(given, name)
+				given = append([]*source.File{repo.Read(name)}, given...)
+			case isLoadedUnasked(name):
+				given = append(given, repo.Read(name))
 			default:
-				m.declare(repo.Read(name), parse(repo, repo.Read(name)))
+				declaring = append(declaring, repo.Read(name))
 			}
 		}
-		for _, name := range given {
-			define(m.variables, "var.", repo.Read(name), parse(repo, repo.Read(name)))
-		}
-		return m
+		files := slices.Concat(declaring, given)
+		slices.Reverse(files)
+		return &module{repo: repo, dir: dir, files: files}
 	})
 }
 
-func define(names map[string]hcltemplate.Expr, prefix string, file *source.File, body *hclsyntax.Body) {
-	for name, attribute := range body.Attributes {
-		names[prefix+name] = hcltemplate.Expr{File: file, Syntax: attribute.Expr}
-	}
+func isLoadedUnasked(name string) bool {
+	return path.Base(name) == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
 }
 
-func (m *module) declare(file *source.File, body *hclsyntax.Body) {
-	for _, block := range body.Blocks {
-		name, fallback := strings.Join(block.Labels, "."), block.Body.Attributes["default"]
-		switch {
-		case block.Type == "locals":
-			define(m.locals, "local.", file, block.Body)
-		case block.Type == "variable" && fallback != nil:
-			m.variables["var."+name] = hcltemplate.Expr{File: file, Syntax: fallback.Expr}
-		case templateFileCall(block) != nil:
-			m.templates["data."+name+".rendered"] = hcltemplate.Expr{File: file, Syntax: templateFileCall(block)}
+// definition returns what a reference such as local.name stands for. It parses only the files that have the name.
+func (m *module) definition(reference string) (hcltemplate.Expr, bool) {
+	_, name, _ := strings.Cut(strings.TrimPrefix(strings.TrimSuffix(reference, ".rendered"), "data."), ".")
+	for _, file := range m.files {
+		if name == "" || !bytes.Contains(file.Data, []byte(name)) {
+			continue
+		}
+		if syntax, found := definitions(m.repo, file)[reference]; found {
+			return hcltemplate.Expr{File: file, Syntax: syntax}, true
 		}
 	}
+	return hcltemplate.Expr{}, false
+}
+
+// definitions returns a file's variables, locals and template_file blocks, by the references to them.
+func definitions(repo *build.Repo, file *source.File) map[string]hclsyntax.Expression {
+	type key struct{ file *source.File }
+	return build.Memo(repo, key{file}, func() map[string]hclsyntax.Expression {
+		found, body := map[string]hclsyntax.Expression{}, parse(repo, file)
+		define := func(prefix string, body *hclsyntax.Body) {
+			for name, attribute := range body.Attributes {
+				found[prefix+name] = attribute.Expr
+			}
+		}
+		if isLoadedUnasked(file.Name) {
+			define("var.", body)
+		}
+		for _, block := range body.Blocks {
+			name, fallback := strings.Join(block.Labels, "."), block.Body.Attributes["default"]
+			switch {
+			case block.Type == "locals":
+				define("local.", block.Body)
+			case block.Type == "variable" && fallback != nil:
+				found["var."+name] = fallback.Expr
+			case templateFileCall(block) != nil:
+				found["data."+name+".rendered"] = templateFileCall(block)
+			}
+		}
+		return found
+	})
 }
 
 // templateFileCall returns the call that does the same as a template_file block, or nil for another block.
@@ -129,13 +151,10 @@ func (v *evaluation) resolve(name string) (template.Value, bool) {
 	if isVariable {
 		return library.Follow(v.Eval, name, v.variable(name, short)), true
 	}
-	local, found := v.locals[name]
-	if found {
-		return library.Follow(v.Eval, name, v.value(local)), true
-	}
-	call, found := v.templates[name]
-	if found {
-		return v.value(call), true
+	if strings.HasPrefix(name, "local.") || strings.HasPrefix(name, "data.template_file.") {
+		if defined, found := v.definition(name); found {
+			return library.Follow(v.Eval, name, v.value(defined)), true
+		}
 	}
 	switch name {
 	case "path.module", "path.root", "path.cwd":
@@ -159,7 +178,7 @@ func (v *evaluation) variable(name, short string) template.Value {
 	if value.Kind != template.Undefined {
 		return value
 	}
-	fallback, found := v.variables[name]
+	fallback, found := v.definition(name)
 	if found {
 		return v.Default(name, v.value(fallback))
 	}
@@ -223,10 +242,10 @@ func (v *evaluation) fill(e *template.Eval, content, arguments template.Value, a
 // parseTemplate parses a stored file once, and any other text each time.
 func (v *evaluation) parseTemplate(content text.Text) (hcltemplate.Expr, error) {
 	const costOfParsing = 32
-	file := content[0].Span.File
-	if len(content) > 1 || content[0].Kind != text.Literal || content.Len() != len(file.Data) {
+	file := content.StoredOr("template")
+	if file.Assembly != nil {
 		v.Spend(content.Len() * costOfParsing)
-		return hcltemplate.ParseTemplate(content.File("template"))
+		return hcltemplate.ParseTemplate(file)
 	}
 	type key struct{ file *source.File }
 	return build.Memo(v.Node.Repo, key{file}, func() func() (hcltemplate.Expr, error) {

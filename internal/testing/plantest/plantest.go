@@ -57,7 +57,7 @@ func Describe(tb testing.TB, reader build.Reader, files fstest.MapFS, name strin
 	repo := &build.Repo{FS: files, Readers: []build.Reader{reader}}
 	var out strings.Builder
 	for _, plan := range reader(repo, repo.Read(name)) {
-		node := build.Replay(repo, plan, build.Inputs{Release: fixture.Release(tb, "2.2")}, &build.Choices{})
+		node := build.Replay(repo, plan, build.Inputs{Release: fixture.Release(tb, "2.2")})
 		fmt.Fprintf(&out, "plan %q\n", plan.Part)
 		for _, nodePath := range node.Written() {
 			file, _ := node.File(nodePath)

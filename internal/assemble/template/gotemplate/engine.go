@@ -164,11 +164,7 @@ func (g *Engine) tpl(e *template.Eval, args template.Args) template.Value {
 	if !strings.Contains(content.Text.String(), "{{") || !e.Spend(content.Text.Len()*costOfParsing) {
 		return content
 	}
-	file := content.Text[0].Span.File
-	if content.Text[0].Kind != text.Literal || len(content.Text) > 1 || content.Text.Len() != len(file.Data) {
-		file = content.Text.File("tpl")
-	}
-	parsed, err := Load(e.Node.Repo, file)
+	parsed, err := Load(e.Node.Repo, content.Text.StoredOr("tpl"))
 	if err != nil {
 		return library.Unknown(args)
 	}

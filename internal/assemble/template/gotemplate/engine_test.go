@@ -18,7 +18,7 @@ func render(t *testing.T, written, vars string, options Options) (text.Text, *bu
 		result = Render(node, &source.File{Name: "config.tmpl", Data: []byte(written)}, options)
 	}}
 	inputs := build.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(vars)}}}
-	node := build.Replay(&build.Repo{FS: fstest.MapFS{}}, plan, inputs, &build.Choices{})
+	node := build.Replay(&build.Repo{FS: fstest.MapFS{}}, plan, inputs)
 	return result, node
 }
 

@@ -3,6 +3,7 @@
 package hcltemplate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -23,6 +24,13 @@ type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
 func checkSize(file *source.File, lex lexer) error {
 	if len(file.Data) > maxSize {
 		return fmt.Errorf("it is larger than %d KiB", maxSize>>10)
+	}
+	marks := 0
+	for _, mark := range []byte("{[(?!-*") {
+		marks += bytes.Count(file.Data, []byte{mark})
+	}
+	if marks <= maxOperators { // Most files are spared a second lexing.
+		return nil
 	}
 	tokens, _ := lex(file.Data, "", hcl.InitialPos)
 	depth, operators := 0, 0

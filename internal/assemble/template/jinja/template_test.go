@@ -35,7 +35,7 @@ func replay(tb testing.TB, written string) (*build.Node, error) {
 		}
 		node.Write("/config.toml", parsed.Render(e, scope), file.Line(1))
 	}
-	return build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{}, &build.Choices{}), nil
+	return build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{}), nil
 }
 
 func output(node *build.Node) text.Text {

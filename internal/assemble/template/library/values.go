@@ -221,7 +221,7 @@ func Follow(e *template.Eval, name string, v template.Value) template.Value {
 	written, isString := v.Str()
 	// A variable that is defined as another has followed the release already.
 	hasFollowed := len(v.Text) == 1 && v.Text[0].Kind == text.Derived &&
-		strings.HasSuffix(written, e.Node.Release.String())
+		strings.HasSuffix(written, e.Node.Release().String())
 	if hasFollowed || isString && !strings.Contains(written, ".") {
 		return v
 	}
