@@ -151,24 +151,22 @@ func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Fin
 	for _, finding := range own {
 		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note || finding.When != ""
 	}
-	var lines []string
-	var others []lint.Finding
-	for _, rel := range r.Target.Lines() {
-		if rel == r.Release {
-			continue
-		}
+	tried := slices.DeleteFunc(r.Target.Lines(), func(rel release.Release) bool { return rel == r.Release })
+	more := parallel.Map(tried, func(rel release.Release) []lint.Finding {
 		variant, err := judge(r.Target.Main(rel), rel, rules)
 		if err != nil {
-			continue // That release imports a file that cannot be read, which `--containerd all` reports.
+			return nil // That release imports a file that cannot be read, which `--containerd all` reports.
 		}
-		more := slices.DeleteFunc(
-			variant.atOrigins(),
-			func(f lint.Finding) bool { return f.Severity == lint.Note || seen[siteOf(f)] },
-		)
-		if len(more) > 0 {
-			lines, others = append(lines, rel.String()), append(others, more...)
+		isOld := func(f lint.Finding) bool { return f.Severity == lint.Note || seen[siteOf(f)] }
+		return slices.DeleteFunc(variant.atOrigins(), isOld)
+	})
+	var lines []string
+	for i, rel := range tried {
+		if len(more[i]) > 0 {
+			lines = append(lines, rel.String())
 		}
 	}
+	others := slices.Concat(more...)
 	if len(others) == 0 {
 		return nil
 	}
@@ -197,8 +195,8 @@ func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Fin
 func secretsOf(variants []Variant) []source.Span {
 	var spans []source.Span
 	seen := map[source.Span]bool{}
-	for _, variant := range variants {
-		for _, span := range variant.Built.Secrets() {
+	for _, own := range parallel.Map(variants, func(variant Variant) []source.Span { return variant.Built.Secrets() }) {
+		for _, span := range own {
 			if !seen[span] {
 				seen[span], spans = true, append(spans, span)
 			}

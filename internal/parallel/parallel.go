@@ -25,3 +25,13 @@ func For(count int, do func(int) bool) {
 	work()
 	workers.Wait()
 }
+
+// Map returns what a function makes of each item, in their order.
+func Map[T, R any](items []T, do func(T) R) []R {
+	results := make([]R, len(items))
+	For(len(items), func(i int) bool {
+		results[i] = do(items[i])
+		return true
+	})
+	return results
+}

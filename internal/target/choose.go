@@ -106,17 +106,22 @@ func (t *Target) misfits(rel release.Release, inBranches map[string]merge.Key) (
 // namesInBranches returns the names that a release ignores in the variants beside the main one.
 func (t *Target) namesInBranches(rel release.Release) map[string]merge.Key {
 	names := map[string]merge.Key{}
-	for _, variant := range t.variantsUpTo(rel, build.FewVariants)[1:] {
-		if result, err := merge.Simulate(variant.Node, rel); err == nil {
-			maps.Copy(names, ignoredNames(result))
-		}
+	variants := t.variantsUpTo(rel, build.FewVariants)
+	if len(variants) == 1 {
+		return names
 	}
-	if len(names) > 0 { // Those of the main variant may change with the release, and are counted there.
-		if result, err := merge.Simulate(t.Main(rel).Node, rel); err == nil {
-			for name := range ignoredNames(result) {
-				delete(names, name)
-			}
+	ignored := parallel.Map(variants, func(variant Variant) map[string]merge.Key {
+		result, err := merge.Simulate(variant.Node, rel)
+		if err != nil {
+			return nil
 		}
+		return ignoredNames(result)
+	})
+	for _, each := range ignored[1:] {
+		maps.Copy(names, each)
+	}
+	for name := range ignored[0] { // These may change with the release, and are counted there.
+		delete(names, name)
 	}
 	return names
 }

@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/parallel"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -60,11 +61,7 @@ func (t *Target) variantsUpTo(rel release.Release, limit int) []Variant {
 	if made == nil {
 		return []Variant{t.Main(rel)}
 	}
-	var variants []Variant
-	for _, built := range made.Variants(rel, limit) {
-		variants = append(variants, t.variantOf(built))
-	}
-	return variants
+	return parallel.Map(made.Variants(rel, limit), t.variantOf)
 }
 
 // IsAssembled reports whether a template, a recipe or a distribution makes the node's files.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/parallel"
 	"ctrdlint/merge/source"
 )
 
@@ -55,7 +56,8 @@ type explorer struct {
 	variants []*Variant
 	byHash   map[uint64]*Variant
 	tried    map[string]bool
-	limit    int
+	// limit bounds the replays, and width those that run side by side.
+	limit, width int
 	// work and effort are the sums so far, and mainEffort what one more variant may be expected to add.
 	work, effort, mainEffort int
 	// cut is set once a limit has turned a replay down.
@@ -68,13 +70,22 @@ type explorer struct {
 // light. Last it pairs the changes that add or remove a table header, since two features that open
 // one table are fatal only together, while values do not affect each other.
 func Explore(main *Node, limit int) []*Variant {
+	// Replays that run side by side add up in memory, so costly ones take turns.
+	const width, costly = 4, 8 << 20
+	if main.Work > costly {
+		return explore(main, limit, 1)
+	}
+	return explore(main, limit, width)
+}
+
+func explore(main *Node, limit, width int) []*Variant {
 	main = new(*main) // A limit is recorded in it.
 	main.Gaps, main.Assumptions = slices.Clip(main.Gaps), slices.Clip(main.Assumptions)
 	first := &Variant{Node: main, Conditions: []string{""}}
 	if len(main.asked) == 0 {
 		return []*Variant{first}
 	}
-	e := &explorer{main: main, limit: limit, variants: []*Variant{first}, tried: map[string]bool{}}
+	e := &explorer{main: main, limit: limit, width: width, variants: []*Variant{first}, tried: map[string]bool{}}
 	e.mainEffort = main.effort()
 	e.work, e.effort = main.Work, e.mainEffort
 	e.byHash = map[uint64]*Variant{main.hash(): first}
@@ -108,45 +119,69 @@ type fork struct{ node, parent *Node }
 
 // branch tries the other answers to each question of a node, less those that were asked before at the same places.
 func (e *explorer) branch(node *Node, askedBefore map[string][]source.Span) []fork {
-	var forks []fork
+	if e.cut {
+		return nil
+	}
+	var trials []map[string]int
 	for _, choice := range node.asked {
 		isNew := func(at source.Span) bool { return !slices.Contains(askedBefore[choice.Key], at) }
 		if !slices.ContainsFunc(node.places[choice.Key], isNew) || node.changed[choice.Key] > 0 {
 			continue
 		}
 		for answer := 1; answer < len(choice.Answers); answer++ {
-			if child := e.try(map[string]int{choice.Key: answer}, node.changed); child != nil {
-				forks = append(forks, fork{child, node})
-			}
+			trials = append(trials, joined(map[string]int{choice.Key: answer}, node.changed))
 		}
+	}
+	var forks []fork
+	for _, child := range e.try(trials) {
+		forks = append(forks, fork{child, node})
 	}
 	return forks
 }
 
 func (e *explorer) pair(nodes []*Node) {
-	for i, first := range nodes {
+	for i := 0; i < len(nodes) && !e.cut; i++ {
+		var trials []map[string]int
 		for _, second := range nodes[:i] {
-			if e.try(first.changed, second.changed); e.cut {
-				return
-			}
+			trials = append(trials, joined(nodes[i].changed, second.changed))
 		}
+		e.try(trials)
 	}
 }
 
-// try replays the plan with two sets of changed answers. It returns nil if that has been tried.
-func (e *explorer) try(answers, more map[string]int) *Node {
+func joined(answers, more map[string]int) map[string]int {
 	changed := maps.Clone(answers)
 	maps.Copy(changed, more)
-	id := answersID(changed)
-	if e.tried[id] {
-		return nil
+	return changed
+}
+
+// try replays the plan with each set of changed answers that has not been tried. The replays count
+// towards the limits in order, so the result does not depend on which ends first.
+func (e *explorer) try(trials []map[string]int) []*Node {
+	var tried []*Node
+	replay := func(changed map[string]int) *Node { return e.main.replays.node(e.main.release, changed) }
+	trials = slices.DeleteFunc(trials, func(changed map[string]int) bool { return e.tried[answersID(changed)] })
+	for batch := range slices.Chunk(trials, e.width) {
+		if !e.mayGoOn() {
+			break
+		}
+		for _, node := range parallel.Map(batch, replay) {
+			if id := answersID(node.changed); !e.tried[id] && e.mayGoOn() {
+				e.tried[id], tried = true, append(tried, node)
+				e.add(node)
+			}
+		}
 	}
-	if len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort {
-		e.cut = true
-		return nil
-	}
-	e.tried[id] = true
-	node := e.main.replays.node(e.main.release, changed)
+	return tried
+}
+
+// mayGoOn reports whether the limits allow one more replay, and records if they do not.
+func (e *explorer) mayGoOn() bool {
+	e.cut = e.cut || len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort
+	return !e.cut
+}
+
+func (e *explorer) add(node *Node) {
 	e.work += node.Work
 	e.effort += len(node.asked) / 4
 	hash := node.hash()
@@ -156,7 +191,6 @@ func (e *explorer) try(answers, more map[string]int) *Node {
 		e.variants = append(e.variants, e.byHash[hash])
 	}
 	e.byHash[hash].Conditions = append(e.byHash[hash].Conditions, node.When())
-	return node
 }
 
 func (e *explorer) describe(node *Node) *Variant {

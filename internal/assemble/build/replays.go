@@ -81,7 +81,7 @@ func Search(repo *Repo, limit int, run func(*Node) bool) {
 	plan := Plan{Run: func(node *Node) { isFound = isFound || run(node) }}
 	main := Replay(repo, plan, Inputs{Release: release.Newest()})
 	if !isFound && limit > 1 {
-		Explore(main, limit)
+		explore(main, limit, 1)
 	}
 }
 

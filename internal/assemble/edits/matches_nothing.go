@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
@@ -86,9 +87,7 @@ func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.E
 		return nil, edit
 	}
 	if e.others == nil {
-		for _, rel := range release.Lines() {
-			e.others = append(e.others, e.node.On(rel))
-		}
+		e.others = parallel.Map(release.Lines(), e.node.On)
 	}
 	matched = edit
 	isMatched := func(each build.Edit) bool { return isSame(each, edit) && hasMatched(each) }

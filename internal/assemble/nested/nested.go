@@ -59,24 +59,27 @@ type reader struct {
 type reading struct {
 	text   text.Text
 	length int
-	plans  []build.Plan
+	plans  func() []build.Plan
 }
 
-func (r *reader) plans(rendered text.Text) []build.Plan {
+func (r *reader) plans(rendered text.Text) []build.Plan { return r.readingOf(rendered).plans() }
+
+func (r *reader) readingOf(rendered text.Text) reading {
 	const maxKept = 200
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	length := rendered.Len()
 	for _, known := range r.known {
 		if known.length == length && slices.Equal(known.text, rendered) {
-			return known.plans
+			return known
 		}
 	}
-	plans := r.repo.Plans(rendered.File(r.name))
+	plans := sync.OnceValue(func() []build.Plan { return r.repo.Plans(rendered.File(r.name)) })
+	fresh := reading{text: rendered, length: length, plans: plans}
 	if len(r.known) < maxKept {
-		r.known = append(r.known, reading{text: rendered, length: length, plans: plans})
+		r.known = append(r.known, fresh)
 	}
-	return plans
+	return fresh
 }
 
 // Numbered adds a number to each plan whose Part an earlier one has.
