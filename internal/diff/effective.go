@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"unique"
 
 	"ctrdlint/internal/patch"
 	"ctrdlint/internal/syntax/tomldoc"
@@ -22,17 +23,24 @@ func (c *comparison) unify(changes []Change) []string {
 	})
 
 	var before, after listing
+	var table string
+	var tableKey merge.Key
 	for _, change := range changes {
-		was, is := c.pair(change.Key, change.Before.Data), c.pair(change.Key, change.After.Data)
-		switch {
-		case change.isNone() && change.isBlank():
+		if change.isNone() && change.isBlank() {
 			continue
-		case change.isNone():
-			was = is
-		case was == is:
+		}
+		is := c.pair(change.Key, change.After.Data)
+		was := is
+		if !change.isNone() {
+			was = c.pair(change.Key, change.Before.Data)
+		}
+		if !change.isNone() && was == is {
 			is += " # changed"
 		}
-		table := c.printer.Text(tableOf(change.Key).String())
+		if !slices.Equal(tableKey, tableOf(change.Key)) {
+			tableKey = tableOf(change.Key)
+			table = c.printer.Text(tableKey.String())
+		}
 		before.add(table, was)
 		after.add(table, is)
 	}
@@ -46,7 +54,8 @@ func (c *comparison) unify(changes []Change) []string {
 		}
 		lines = append(lines, header)
 		for _, line := range hunk {
-			lines = append(lines, line.Text(before.lines, after.lines))
+			// Many targets have the same lines.
+			lines = append(lines, unique.Make(line.Text(before.lines, after.lines)).Value())
 		}
 	}
 	return lines

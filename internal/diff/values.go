@@ -35,8 +35,8 @@ func (c Change) isNone() bool { return profile.Same(c.Before.Data, c.After.Data)
 
 // pairValues returns every value of either simulation, changed or not.
 func pairValues(before, after *merge.Result) []Change {
-	var pairs []Change
 	left, right := valuesOf(before), valuesOf(after)
+	pairs := make([]Change, 0, len(left)+len(right))
 	for len(left) > 0 || len(right) > 0 {
 		switch {
 		case len(right) == 0 || len(left) > 0 && slices.Compare(left[0].Key, right[0].Key) < 0:

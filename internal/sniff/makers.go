@@ -26,12 +26,9 @@ func IsOpaque(name string) bool {
 		".gz", ".tgz", ".xz", ".zst", ".zip", ".tar", ".jar", ".a", ".so", ".exe":
 		return true
 	}
-	return slices.ContainsFunc(
-		[]string{"README", "CHANGELOG", "LICENSE", "NOTICE", "CODEOWNERS"},
-		func(prose string) bool {
-			return strings.HasPrefix(name, prose)
-		},
-	)
+	startsSo := func(prose string) bool { return strings.HasPrefix(name, prose) }
+	return slices.ContainsFunc([]string{"README", "CHANGELOG", "LICENSE", "NOTICE", "CODEOWNERS"}, startsSo) ||
+		strings.HasSuffix(name, "schema.json")
 }
 
 // makerPatterns tell the lines that make or edit a config from those that only mention it.

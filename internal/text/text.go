@@ -121,12 +121,12 @@ func (t Text) Len() int {
 
 // Slice returns a range of the bytes. It shares the pieces if it cuts none.
 func (t Text) Slice(start, end int) Text {
-	first, last := 0, 0
+	first := 0
 	for ; first < len(t) && len(t[first].Data) <= start; first++ {
 		start, end = start-len(t[first].Data), end-len(t[first].Data)
 	}
-	rest, isWhole := end, start <= 0
-	for last = first; last < len(t) && rest > 0; last++ {
+	last, rest, isWhole := first, end, start <= 0
+	for ; last < len(t) && rest > 0; last++ {
 		rest -= len(t[last].Data)
 		isWhole = isWhole && t[last].Data != ""
 	}

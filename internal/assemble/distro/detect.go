@@ -27,9 +27,14 @@ func Detect(tree *nodefs.Tree) string {
 
 func unitsOf(tree *nodefs.Tree, name string) []string {
 	var units []string
-	for _, dir := range []string{"/etc", "/lib", "/usr/lib", "/usr/local/lib"} {
+	for _, dir := range []string{
+		"/etc/systemd/system", "/lib/systemd/system", "/usr/lib/systemd/system", "/usr/local/lib/systemd/system",
+	} {
+		if !tree.IsDir(dir) {
+			continue
+		}
 		for _, role := range []string{"", "-server", "-agent", "controller", "worker"} {
-			if unit := dir + "/systemd/system/" + name + role + ".service"; tree.Exists(unit) {
+			if unit := dir + "/" + name + role + ".service"; tree.Exists(unit) {
 				units = append(units, unit)
 			}
 		}

@@ -1,0 +1,61 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+func TestAPlanRunsAgainOnlyIfItAsksForTheRelease(t *testing.T) {
+	lines := release.Lines()
+	for _, test := range []struct {
+		name string
+		run  func(*Node)
+		want int
+	}{
+		{"never", func(*Node) {}, 1},
+		{"itself", func(node *Node) { node.Release() }, len(lines)},
+		{"in a stage", func(node *Node) { node.Beside(Plan{Run: func(stage *Node) { stage.Release() }}, node.Choices) }, len(lines)},
+	} {
+		runs := 0
+		replays := &Replays{Plan: Plan{Run: func(node *Node) {
+			runs++
+			test.run(node)
+		}}}
+		for _, rel := range slices.Concat(lines, lines) {
+			if got := replays.Main(rel).Release(); got != rel {
+				t.Errorf("%s: the node for %s has the release %s", test.name, rel, got)
+			}
+		}
+		if runs != test.want {
+			t.Errorf("%s: the plan ran %d times, want %d", test.name, runs, test.want)
+		}
+	}
+}
+
+func TestVariantsAreTheSameSideBySide(t *testing.T) {
+	plan := Plan{Run: func(node *Node) {
+		node.Write(DefaultConfig, nil, source.Span{})
+		for i := range 9 {
+			if node.Suppose(fmt.Sprint("feature ", i), false, source.Span{}) {
+				node.Append(DefaultConfig, text.Default(fmt.Sprintf("[table%d]\n", i), source.Span{}), source.Span{})
+			}
+		}
+	}}
+	conditions := func(limit, width int) (all []string) {
+		for _, variant := range explore(Replay(nil, plan, Inputs{Release: release.Newest()}), limit, width) {
+			all = append(all, variant.Conditions...)
+		}
+		return all
+	}
+	for _, limit := range []int{3, 20, MaxVariants} {
+		want := conditions(limit, 1)
+		if got := conditions(limit, 4); !slices.Equal(got, want) || len(want) != min(limit, 1+9+9*8/2) {
+			t.Errorf("with a limit of %d the variants are\n%q, and one at a time\n%q", limit, got, want)
+		}
+	}
+}
