@@ -151,6 +151,11 @@ func (c *cell) renamed(name string) *cell {
 	return &copied
 }
 
+// hasWrites reports whether a cell carries any write, at any depth.
+func (c *cell) hasWrites() bool {
+	return len(c.writes) > 0 || slices.ContainsFunc(c.members, (*cell).hasWrites)
+}
+
 // loss is a fate other than InEffect, with its cause.
 type loss struct {
 	fate   Fate

@@ -25,8 +25,13 @@ func migrateNames(top, plugins *cell) {
 	plugins.members, plugins.byName = nil, nil
 	for _, table := range tables {
 		name := keys.FullName(table.name)
-		plugins.get(name).lose(pluginKey(name), loss{Shadowed, table.span, ReasonShortAndFullName})
-		plugins.put(table.renamed(name))
+		// containerd keeps either of two names for one plugin. The one whose loss would show is taken to lose.
+		loser, winner := plugins.get(name), table
+		if loser != nil && !loser.hasWrites() {
+			loser, winner = winner, loser
+		}
+		loser.lose(pluginKey(name), loss{Shadowed, winner.span, ReasonShortAndFullName})
+		plugins.put(winner.renamed(name))
 	}
 	for _, list := range []*cell{top.get("disabled_plugins"), top.get("required_plugins")} {
 		if list != nil {
