@@ -10,6 +10,8 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/image"
+	"ctrdlint/internal/daemon"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
 	"ctrdlint/merge"
@@ -73,7 +75,8 @@ func (t *Target) installedPin() build.Pin {
 	if !t.Complete && (t.at.form != rootFS || t.at.path == "") {
 		return build.Pin{}
 	}
-	installed, _ := image.FindRelease(t.files, "")
+	unit := daemon.Read(nodefiles.New(t.Node)).Service
+	installed, _ := image.FindRelease(t.files, unit.PathOf("containerd"))
 	return build.Pin{Release: installed.Version, Why: installed.Source + " says so"}
 }
 

@@ -144,3 +144,11 @@ func Flags(arguments []Word, names ...string) []Word {
 	}
 	return values
 }
+
+// PathOf returns the word of ExecStart that names a program, or "".
+func (s *Service) PathOf(program string) string {
+	if !s.Runs(program) {
+		return ""
+	}
+	return string(s.command.words[s.positionOf(program)].data)
+}
