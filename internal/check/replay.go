@@ -67,7 +67,11 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	r.Outcome, r.Unknowns = main.Outcome, main.Result.UnknownValues()
 	if main.Built != nil {
 		kept.findings, r.Outcome = grade(variants)
-		r.Assumptions = main.Built.Assumptions
+		r.Assumptions = slices.Clip(main.Built.Assumptions)
+		for _, name := range r.Target.UnusedTemplates(nodes) {
+			unused := name + " is not checked, because nothing installs it on containerd " + r.Release.String()
+			r.Assumptions = append(r.Assumptions, unused)
+		}
 		kept.secrets = secretsOf(variants)
 	}
 	if options.OtherLines && !r.Target.Pinned && len(r.Target.Releases) == 1 {

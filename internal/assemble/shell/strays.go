@@ -39,6 +39,10 @@ func (s *Shell) adoptStray() {
 		return isOwn || !isConfigText(file.Text.String())
 	})
 	if len(strays) != 1 {
+		for _, stray := range strays {
+			file, _ := s.node.File(stray)
+			s.node.Skip(file.By, "the script writes several configs, and none where containerd usually reads one")
+		}
 		return
 	}
 	file, _ := s.node.File(strays[0])
