@@ -22,6 +22,13 @@ const FewVariants = 32
 // maxWork bounds the sum of the replays' Work, so that a costly plan gets fewer.
 const maxWork = 256 << 20
 
+// maxWidth bounds the replays that run side by side. They add up in memory, so those that follow one
+// of costlyWork take turns.
+const maxWidth, costlyWork = 4, 8 << 20
+
+// Exhaust records that the replay has reached a limit of its own, so that no variant is tried after it.
+func (n *Node) Exhaust() { n.Work = max(n.Work, 2*maxWork) }
+
 // maxEffort bounds the sum of the variants' effort. It allows MaxVariants of a config of 70 lines,
 // 400 of containerd's whole default config, and none beside the main one of a config of 10,000 lines.
 const maxEffort = 200_000
@@ -69,14 +76,7 @@ type explorer struct {
 // It changes one answer at a time, then goes on to the questions that a changed answer brings to
 // light. Last it pairs the changes that add or remove a table header, since two features that open
 // one table are fatal only together, while values do not affect each other.
-func Explore(main *Node, limit int) []*Variant {
-	// Replays that run side by side add up in memory, so costly ones take turns.
-	const width, costly = 4, 8 << 20
-	if main.Work > costly {
-		return explore(main, limit, 1)
-	}
-	return explore(main, limit, width)
-}
+func Explore(main *Node, limit int) []*Variant { return explore(main, limit, maxWidth) }
 
 func explore(main *Node, limit, width int) []*Variant {
 	main = new(*main) // A limit is recorded in it.
@@ -103,15 +103,18 @@ func explore(main *Node, limit, width int) []*Variant {
 		level = next
 	}
 	if e.cut {
-		why := fmt.Sprintf("the limit on variants was reached after %d, and the rest were not tried", len(e.tried)+1)
-		main.Skip(main.asked[0].Span, why)
+		main.Skip(main.asked[0].Span, e.limitReached()+", and the rest were not tried")
 		return e.variants
 	}
 	e.pair(structural)
 	if e.cut {
-		main.Assume(fmt.Sprintf("the limit on variants was reached after %d, so some pairs of conditions were not tried", len(e.tried)+1))
+		main.Assume(e.limitReached() + ", so some pairs of conditions were not tried")
 	}
 	return e.variants
+}
+
+func (e *explorer) limitReached() string {
+	return fmt.Sprintf("the limit on variants was reached after %d", len(e.tried)+1)
 }
 
 // fork is a replay, and the one from which it differs in one answer.
@@ -161,10 +164,12 @@ func (e *explorer) try(trials []map[string]int) []*Node {
 	var tried []*Node
 	replay := func(changed map[string]int) *Node { return e.main.replays.node(e.main.release, changed) }
 	trials = slices.DeleteFunc(trials, func(changed map[string]int) bool { return e.tried[answersID(changed)] })
-	for batch := range slices.Chunk(trials, e.width) {
-		if !e.mayGoOn() {
-			break
+	for len(trials) > 0 && e.mayGoOn() {
+		batch := trials[:min(len(trials), e.width)]
+		if len(tried) == 0 || tried[len(tried)-1].Work > costlyWork {
+			batch = trials[:1]
 		}
+		trials = trials[len(batch):]
 		for _, node := range parallel.Map(batch, replay) {
 			if id := answersID(node.changed); !e.tried[id] && e.mayGoOn() {
 				e.tried[id], tried = true, append(tried, node)

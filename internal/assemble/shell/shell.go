@@ -30,8 +30,6 @@ const (
 	questionCost = 200_000
 	// replayFactor allows for the rules that then go over what a replay has made.
 	replayFactor = 2
-	// exhaustedCost is the work of a script that reaches a limit, so that no variant is tried after it.
-	exhaustedCost = 1 << 29
 )
 
 const exhaustedReason = "the script takes more steps, depth or memory than ctrdlint allows"
@@ -137,7 +135,7 @@ func (s *Shell) start(at source.Span, run func() outcome) Result {
 	result := run()
 	s.node.Work += replayFactor * int(before-max(s.budget, 0))
 	if s.budget < 0 {
-		s.node.Work = max(s.node.Work, exhaustedCost)
+		s.node.Exhaust()
 		s.giveUp(at, exhaustedReason)
 		return Result{Stdout: text.Placeholder("output", at)}
 	}

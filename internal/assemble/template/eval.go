@@ -196,6 +196,7 @@ func (e *Eval) Leave() { e.depth-- }
 func (e *Eval) within(count, limit int, unit string) bool {
 	if count > limit && !e.stopped {
 		e.stopped = true
+		e.Node.Exhaust()
 		e.Node.Skip(e.at, fmt.Sprintf("the template exceeds the limit of %d %s", limit, unit))
 	}
 	return !e.stopped

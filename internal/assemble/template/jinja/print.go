@@ -155,31 +155,31 @@ func (s *speller) string(v value) {
 	s.e.Write(&s.out, mapText(v.Text, func(plain string) string {
 		var escaped strings.Builder
 		for _, r := range plain {
-			escaped.WriteString(s.escape(r, quote))
+			s.escape(&escaped, r, quote)
 		}
 		return escaped.String()
 	}))
 	s.write(string(quote), v)
 }
 
-func (s *speller) escape(r, quote rune) string {
+func (s *speller) escape(out *strings.Builder, r, quote rune) {
 	switch {
 	case r == quote || r == '\\':
-		return `\` + string(r)
+		out.WriteByte('\\')
+		out.WriteRune(r)
 	case r == '\n', r == '\r', r == '\t', s.isJSON && (r == '\b' || r == '\f'):
-		return strings.Trim(strconv.QuoteRune(r), "'")
+		out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 	case s.isJSON && (r < ' ' || r > '~' || strings.ContainsRune(s.alsoEscaped, r)):
-		var units strings.Builder
 		for _, unit := range utf16.Encode([]rune{r}) {
-			fmt.Fprintf(&units, `\u%04x`, unit)
+			fmt.Fprintf(out, `\u%04x`, unit)
 		}
-		return units.String()
 	case unicode.IsPrint(r):
-		return string(r)
+		out.WriteRune(r)
 	case r <= 0xff:
-		return fmt.Sprintf(`\x%02x`, r)
+		fmt.Fprintf(out, `\x%02x`, r)
+	default:
+		out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 	}
-	return strings.Trim(strconv.QuoteRuneToASCII(r), "'")
 }
 
 // mapText changes each known piece of a text by itself. A piece that stays the same stays literal.
