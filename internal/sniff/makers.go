@@ -21,7 +21,8 @@ func Mentions(data []byte) bool {
 func IsOpaque(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".md", ".mdx", ".rst", ".adoc", ".txt", ".html", ".htm", ".pdf", ".ipynb", ".po", ".1", ".5", ".8",
-		".patch", ".diff", ".log", ".out", ".sum", ".hash", ".sha256", ".mod", ".lock", ".csv", ".tsv", ".proto", ".css", ".map", ".drawio",
+		".patch", ".diff", ".log", ".out", ".sum", ".hash", ".sha256", ".mod", ".lock",
+		".csv", ".tsv", ".proto", ".css", ".map", ".drawio",
 		".svg", ".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".woff", ".woff2", ".ttf", ".mp4",
 		".gz", ".tgz", ".xz", ".zst", ".zip", ".tar", ".jar", ".a", ".so", ".exe":
 		return true

@@ -84,7 +84,8 @@ func (p pathSet) cover(file string) bool {
 func (s *Scope) declaredPaths() pathSet {
 	paths := pathSet{}
 	for _, declared := range s.Targets {
-		for _, written := range slices.Concat([]string{declared.Path}, declared.Layers, slices.Collect(maps.Values(declared.Files))) {
+		files := slices.Collect(maps.Values(declared.Files))
+		for _, written := range slices.Concat([]string{declared.Path}, declared.Layers, files) {
 			if written != "" {
 				paths[s.Abs(written)] = true
 			}

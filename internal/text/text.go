@@ -201,3 +201,8 @@ func (t Text) Origin() source.Span {
 	}
 	return source.Span{}
 }
+
+// ContainsAny reports whether a string has one of some words.
+func ContainsAny(data string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(data, word) })
+}

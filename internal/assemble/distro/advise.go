@@ -7,6 +7,7 @@ import (
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -59,7 +60,7 @@ var mirrorsHome = map[string]string{
 func isForkFeature(finding *lint.Finding) bool {
 	unknowns := []string{"unknown-key", "unknown-plugin", "hosts-unknown-key", "snapshotter-unknown"}
 	return slices.Contains(unknowns, finding.Rule) &&
-		containsAny(finding.Subject, ".rewrite", "stargz", "fuse-overlayfs")
+		text.ContainsAny(finding.Subject, ".rewrite", "stargz", "fuse-overlayfs")
 }
 
 // lacksFoundHandler reports whether a finding is that a runtime is missing which k3s may add.
@@ -70,7 +71,7 @@ func lacksFoundHandler(finding *lint.Finding) bool {
 // addsFoundHandlers reports whether each template of a node has a place for the runtimes that k3s finds.
 func addsFoundHandlers(node *build.Node) bool {
 	return !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
-		return !containsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
+		return !text.ContainsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/text"
 )
 
 // Detect returns the name of the distribution whose containerd serves a stored tree's pods, or "".
@@ -56,7 +57,7 @@ func usesOtherRuntime(tree *nodefs.Tree, name string) bool {
 	dropIns, _ := tree.Glob(config + ".d/*")
 	for line := range strings.Lines(readAll(tree, slices.Concat(unitsOf(tree, name), []string{config}, dropIns))) {
 		code, _, _ := strings.Cut(line, "#")
-		if containsAny(code, "container-runtime-endpoint", "--cri-socket", "--docker", "docker: true") {
+		if text.ContainsAny(code, "container-runtime-endpoint", "--cri-socket", "--docker", "docker: true") {
 			return true
 		}
 	}

@@ -107,7 +107,7 @@ func (f *finder) value(value yamldoc.Node, depth int) {
 	case strings.HasPrefix(value.Get("path").Text(), talosParts+"/") && value.Get("content").Exists():
 		f.talosFile(value)
 	case value.Type() == yamldoc.String:
-		if strings.Contains(value.Text(), "\n") && containsAny(value.Text(), tellingWords...) {
+		if strings.Contains(value.Text(), "\n") && text.ContainsAny(value.Text(), tellingWords...) {
 			f.text(value.Content(), depth)
 		}
 	default:

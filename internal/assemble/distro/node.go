@@ -129,11 +129,7 @@ func title(node *build.Node) string {
 func knowsNewNames(node *build.Node) bool { return profile.Of(node.Release()).ConfigVersion >= 3 }
 
 func hasNewNames(content text.Text) bool {
-	return containsAny(content.String(), keys.Runtime, keys.Images)
-}
-
-func containsAny(data string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(data, word) })
+	return text.ContainsAny(content.String(), keys.Runtime, keys.Images)
 }
 
 // noteBypassed objects to CRI keys in containerd's usual config, on a node whose pods use another.

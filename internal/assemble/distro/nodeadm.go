@@ -135,7 +135,7 @@ func choosesNewBase(node *build.Node, snippets []string) bool {
 		return hasNewNames(contentOf(node, snippets...))
 	}
 	return slices.ContainsFunc(snippets, func(snippet string) bool {
-		return containsAny(tomldoc.Format(parse(node, snippet).Data()), keys.Runtime, keys.Images)
+		return text.ContainsAny(tomldoc.Format(parse(node, snippet).Data()), keys.Runtime, keys.Images)
 	})
 }
 

@@ -28,7 +28,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	install := func(nodePath string) []build.Plan { return loosePlan(file, repoPath, nodePath) }
 	switch suffix := path.Ext(name); {
-	case suffix == ".part" && !containsAny(data, "[plugins", "[proxy_plugins") && !containsAny(repoPath, talos, "cri/"):
+	case suffix == ".part" && !text.ContainsAny(data, "[plugins", "[proxy_plugins") && !text.ContainsAny(repoPath, talos, "cri/"):
 		return nil // Many other files are called so.
 	case suffix == ".part" && !numberedPart().MatchString(name) && strings.HasPrefix(data, "version"):
 		return install(talosBase) // Only Talos's own part has no number until it is installed.
@@ -44,7 +44,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nixPlans(file)
 	case name == "registries.yaml" && strings.Contains("\n"+data, "\nmirrors:"):
 		return install(registriesFile(rancherOf(repoPath)))
-	case containsAny(data, tellingWords...) && mayBeYAML(suffix, file):
+	case text.ContainsAny(data, tellingWords...) && mayBeYAML(suffix, file):
 		return documentPlans(repo, file)
 	default:
 		return nil

@@ -211,7 +211,7 @@ func (r *rancher) handlersOfHost(via source.Span) []string {
 		}
 		header := regexp.MustCompile(`runtimes\.["']?` + handler + `["']?\]`)
 		isDeclared := header.MatchString(r.template.String())
-		isMeant := containsAny(own, `"`+handler+`"`, "'"+handler+"'", "."+handler+".", "."+handler+"]")
+		isMeant := text.ContainsAny(own, `"`+handler+`"`, "'"+handler+"'", "."+handler+".", "."+handler+"]")
 		question := title(r.node) + " finds the binary of " + handler + " on the host's PATH"
 		if isDeclared && r.node.Suppose(question, false, via) || !isDeclared && isMeant {
 			handlers = append(handlers, handler)

@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -211,7 +212,7 @@ func shallowFirst(paths []string) []string {
 
 func mayStateVersion(repoPath string) bool {
 	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
-	isAside := containsAny("/"+repoPath, "/vendor/", "/node_modules/", "/testdata/", "/docs/", "CHANGELOG")
+	isAside := text.ContainsAny("/"+repoPath, "/vendor/", "/node_modules/", "/testdata/", "/docs/", "CHANGELOG")
 	kinds := []string{
 		"", ".yaml", ".yml", ".sh", ".tf", ".tfvars", ".hcl", ".env", ".mk", ".mod", ".toml", ".cue",
 		".nix",
@@ -237,7 +238,7 @@ func (h *history) in(file *source.File) source.Span {
 		}
 		hasNumber := bytes.Contains(searched, []byte("1.")) || bytes.Contains(searched, []byte("0."))
 		if !hasNumber || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) ||
-			!containsAny(strings.ToLower(string(searched)), h.words...) {
+			!text.ContainsAny(strings.ToLower(string(searched)), h.words...) {
 			continue
 		}
 		match := slices.DeleteFunc(h.pattern().FindSubmatchIndex(searched), func(offset int) bool { return offset < 0 })

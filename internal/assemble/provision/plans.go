@@ -34,7 +34,8 @@ type recipe struct {
 // tellingWords has, for each format, a word that its files hold.
 var tellingWords = []string{
 	"write_files", "runcmd", "bootcmd", "late-commands", "Commands", "cluster.x-k8s.io", "iles:", "fileAssets",
-	"storage:", `"storage"`, "systemd:", `"systemd"`, "provision:", "ConfigMap", "Secret", "hostPath", "hostPID", "configOverride",
+	"storage:", `"storage"`, "systemd:", `"systemd"`, "provision:", "ConfigMap", "Secret",
+	"hostPath", "hostPID", "configOverride",
 	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed", "/files/", `"provisioners"`,
 }
 

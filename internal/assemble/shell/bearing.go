@@ -50,22 +50,18 @@ func (e *effect) add(other effect) {
 	e.weight, e.assigns, e.prints = max(e.weight, other.weight), e.assigns || other.assigns, e.prints || other.prints
 }
 
-func containsAny(data string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(data, word) })
-}
-
 // mentionsConfig reports whether a script's text may name containerd's files.
 func mentionsConfig(data string) bool {
-	return pathWeight(data) > 0 || containsAny(data, "config default", "nvidia-ctk", "io.containerd.")
+	return pathWeight(data) > 0 || text.ContainsAny(data, "config default", "nvidia-ctk", "io.containerd.")
 }
 
 // pathWeight says what writing to a path would mean, from a part of that path.
 func pathWeight(part string) weight {
 	switch {
-	case containsAny(part, "certs.d", "hosts.toml", "containerd.service", "kubelet/config"),
-		containsAny(part, "registries.yaml", "nodeadm.d"):
+	case text.ContainsAny(part, "certs.d", "hosts.toml", "containerd.service", "kubelet/config"),
+		text.ContainsAny(part, "registries.yaml", "nodeadm.d"):
 		return supports
-	case containsAny(part, ".toml", "etc/containerd", "containerd.d", "cri/conf.d"):
+	case text.ContainsAny(part, ".toml", "etc/containerd", "containerd.d", "cri/conf.d"):
 		return edits
 	}
 	return 0

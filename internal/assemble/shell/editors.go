@@ -60,8 +60,8 @@ func codeWrites(program, code string) bool {
 	if !strings.HasPrefix(program, "python") {
 		return true
 	}
-	isReading := containsAny(code, ".load(", ".loads(", ".read(", ".read_text(")
-	return !isReading || containsAny(code, "write", "dump(", "file=", "inplace", "subprocess", "os.", "shutil", "rename")
+	isReading := text.ContainsAny(code, ".load(", ".loads(", ".read(", ".read_text(")
+	return !isReading || text.ContainsAny(code, "write", "dump(", "file=", "inplace", "subprocess", "os.", "shutil", "rename")
 }
 
 // perl replays `perl -pi -e` with one substitution that sed would make in the same way.
@@ -69,7 +69,7 @@ func (s *Shell) perl(args []text.Text) outcome {
 	parsed := parseArguments(args, "e", false)
 	code := parsed.value("e")
 	data := code.String()
-	isPerlOnly := containsAny(data, "(?", "*?", "+?", `\d`, `\K`, `\Q`, "&", "@", "${", ";")
+	isPerlOnly := text.ContainsAny(data, "(?", "*?", "+?", `\d`, `\K`, `\Q`, "&", "@", "${", ";")
 	isPlain := parsed.only("p i e") && parsed.has("p") && len(parsed.values("e")) == 1
 	if !isPlain || isPerlOnly || len(data) < len("s///") || data[0] != 's' || strings.ContainsRune("{(<['", rune(data[1])) {
 		return s.unknownProgram("perl", args)

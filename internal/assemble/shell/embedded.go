@@ -20,8 +20,8 @@ const (
 
 // holdsCarrier reports whether a text has the words of a carrier other than a plain script.
 func holdsCarrier(data string) bool {
-	return containsAny(data, "containerdConfigPatches", "NodeConfig", "/etc/cri/conf.d/", "CRICustomizationConfig") ||
-		mentionsConfig(data) && containsAny(data, "#cloud-config", "kind: ", "variant: ", "\n#!", "\t#!", " #!")
+	return text.ContainsAny(data, "containerdConfigPatches", "NodeConfig", "/etc/cri/conf.d/", "CRICustomizationConfig") ||
+		mentionsConfig(data) && text.ContainsAny(data, "#cloud-config", "kind: ", "variant: ", "\n#!", "\t#!", " #!")
 }
 
 // remember keeps the first expansion of a here-document.

@@ -138,7 +138,7 @@ func (s *Shell) copyPath(from, to string) {
 			s.copyFile(path.Join(from, name), path.Join(to, name))
 		}
 	}
-	isBeside := strings.HasPrefix(to, from) && !containsAny(to[len(from):], "new", "tmp", "temp")
+	isBeside := strings.HasPrefix(to, from) && !text.ContainsAny(to[len(from):], "new", "tmp", "temp")
 	switch {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)

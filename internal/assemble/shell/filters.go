@@ -125,7 +125,7 @@ func (s *Shell) grepPattern(program string, parsed arguments, patterns []text.Te
 	switch {
 	case program == "fgrep" || parsed.has("F"):
 		expression, dialect.Extended = regexp.QuoteMeta(expression), true
-	case containsAny(expression, `\t`, `\n`, `\r`): // These are escapes in sed alone.
+	case text.ContainsAny(expression, `\t`, `\n`, `\r`): // These are escapes in sed alone.
 		return nil
 	}
 	opener, closer := `\(`, `\)`

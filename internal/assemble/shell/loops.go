@@ -108,7 +108,7 @@ func (s *Shell) whileClause(clause *syntax.WhileClause) outcome {
 		// A loop with no condition waits or retries, and its first round tells all.
 		if test.Status == Undecided || isForever(clause) || i == maxIdleRounds && s.isIdle(clause.Do) {
 			head := s.script.span(clause.Cond[len(clause.Cond)-1]).Text()
-			return s.openRounds(clause.Do, containsAny(head, "getopts", "$#", "$1", "${1"))
+			return s.openRounds(clause.Do, text.ContainsAny(head, "getopts", "$#", "$1", "${1"))
 		}
 		if !s.round(clause.Do) {
 			return succeeded

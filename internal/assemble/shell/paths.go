@@ -88,13 +88,13 @@ func isContainerdFile(nodePath string) bool {
 	if strings.HasPrefix(nodePath, "/__unknown_") || strings.HasPrefix(nodePath, "/tmp/") {
 		return false
 	}
-	return containsAny(nodePath, "/containerd/", "/containerd.", "/cri/conf.d/") &&
-		(containsAny(path.Ext(nodePath)+"$", ".toml$", ".service$", ".part$") ||
-			containsAny(nodePath, "/agent/etc/containerd/", "/containerd.service.d/"))
+	return text.ContainsAny(nodePath, "/containerd/", "/containerd.", "/cri/conf.d/") &&
+		(text.ContainsAny(path.Ext(nodePath)+"$", ".toml$", ".service$", ".part$") ||
+			text.ContainsAny(nodePath, "/agent/etc/containerd/", "/containerd.service.d/"))
 }
 
 func isBackup(name string) bool {
-	return containsAny(strings.ToLower(name), ".bak", "-bak", "_bak", "backup", ".orig", ".old", ".save")
+	return text.ContainsAny(strings.ToLower(name), ".bak", "-bak", "_bak", "backup", ".orig", ".old", ".save")
 }
 
 // repoPath returns the file or directory of the repository that a node path stands for. Below

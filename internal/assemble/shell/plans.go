@@ -89,7 +89,7 @@ func sharingWork(plans []build.Plan) []build.Plan {
 
 // machinePlans returns the plan of the top level, and one more for each further machine that it configures.
 func (e entry) machinePlans() []build.Plan {
-	if containsAny(string(e.file.Data), "ssh ", "scp ", " exec ") {
+	if text.ContainsAny(string(e.file.Data), "ssh ", "scp ", " exec ") {
 		e.planned = e.rehearsed().machines
 	}
 	plans := []build.Plan{{File: e.file, Run: func(node *build.Node) { e.replay(node, "", nil) }}}
@@ -165,7 +165,7 @@ func hasTemplateLines(data string) bool {
 	for line := range strings.Lines(data) {
 		line = strings.TrimLeft(line, " \t")
 		if strings.HasPrefix(line, "{%") || strings.HasPrefix(line, "%{") || strings.HasPrefix(line, "<%") ||
-			strings.HasPrefix(line, "{{") && containsAny(line, "if ", "range ", "with ") {
+			strings.HasPrefix(line, "{{") && text.ContainsAny(line, "if ", "range ", "with ") {
 			return true
 		}
 	}

@@ -35,7 +35,8 @@ func onlyReads(program string) bool {
 func isLogger(program string) bool {
 	program = strings.TrimLeft(strings.ToLower(program), "_")
 	starts := []string{
-		"log", "info", "warn", "err", "debug", "die", "fatal", "fail", "abort", "print", "say", "msg", "success", "assert", "check",
+		"log", "info", "warn", "err", "debug", "die", "fatal", "fail", "abort", "print",
+		"say", "msg", "success", "assert", "check",
 	}
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(program, start) })
 }
@@ -43,7 +44,7 @@ func isLogger(program string) bool {
 // isTest reports whether scripts run a program in order to learn something from how it ends.
 func isTest(program string, words []string) bool {
 	return isAmong(program, "which type hash id getent pgrep pidof cmp diff ls stat mountpoint lspci dpkg-query") ||
-		program == "systemctl" && containsAny(strings.Join(words, " "), "is-active", "is-enabled", "status")
+		program == "systemctl" && text.ContainsAny(strings.Join(words, " "), "is-active", "is-enabled", "status")
 }
 
 // external replays a program that has no handler.
@@ -64,7 +65,7 @@ func (s *Shell) external(words []text.Text) outcome {
 	switch {
 	case rest == "config default":
 		return s.containerd(words[1:])
-	case containsAny(strings.ToLower(name), "sudo", "maybe", "root"):
+	case text.ContainsAny(strings.ToLower(name), "sudo", "maybe", "root"):
 		return s.withEnvironment(words[1:])
 	}
 	return s.unknownProgram("a program", words[1:])
@@ -73,7 +74,7 @@ func (s *Shell) external(words []text.Text) outcome {
 // wrappedCommand returns the command that a helper such as `retry 3 sed ...` runs, or nil.
 func wrappedCommand(program string, args []text.Text) []text.Text {
 	const mostOptions = 3
-	if !containsAny(strings.ToLower(program), "retry", "run", "exec", "sudo", "root") {
+	if !text.ContainsAny(strings.ToLower(program), "retry", "run", "exec", "sudo", "root") {
 		return nil
 	}
 	for i, arg := range args[:min(len(args), mostOptions)] {
@@ -89,7 +90,7 @@ func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
 	s.pinFrom(program, args)
 	if isAmong(program, "systemctl service") && s.doubt == 0 {
 		line := strings.Join(stringsOf(args), " ")
-		s.node.Restarts += truth(strings.Contains(line, "containerd") && containsAny(line, "start", "--now"))
+		s.node.Restarts += truth(strings.Contains(line, "containerd") && text.ContainsAny(line, "start", "--now"))
 	}
 	why := program + " writes it, and ctrdlint does not model that"
 	code := s.codeOf(args)
@@ -211,7 +212,7 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 		s.budget.Spend(file.Text.Len())
 	}
 	code := s.codeOf(args)
-	mayWrite := isInterpreter(program) || containsAny(code, "sed -i", "tee ", "> /etc/", ">/etc/")
+	mayWrite := isInterpreter(program) || text.ContainsAny(code, "sed -i", "tee ", "> /etc/", ">/etc/")
 	if mayWrite && strings.Contains(code, build.DefaultConfig) && !slices.Contains(paths, build.DefaultConfig) {
 		paths = append(paths, build.DefaultConfig)
 	}

@@ -13,7 +13,7 @@ import (
 
 // isConfigText reports whether a text is TOML that has a table of containerd's.
 func isConfigText(data string) bool {
-	if !containsAny(data, `[plugins."io.containerd.`, `[plugins.'io.containerd.`, "[plugins.cri", "[proxy_plugins") {
+	if !text.ContainsAny(data, `[plugins."io.containerd.`, `[plugins.'io.containerd.`, "[plugins.cri", "[proxy_plugins") {
 		return false
 	}
 	for line := range strings.Lines(data) {
@@ -55,7 +55,7 @@ func (s *Shell) adoptStray() {
 }
 
 func isInUsualPlace(nodePath string) bool {
-	isOurs := containsAny(nodePath, "/etc/containerd/", "/etc/k0s/", "/cri/conf.d/") && !hasStandIn(nodePath)
+	isOurs := text.ContainsAny(nodePath, "/etc/containerd/", "/etc/k0s/", "/cri/conf.d/") && !hasStandIn(nodePath)
 	return isOurs && path.Base(nodePath) != "hosts.toml" || slices.Contains(build.RootFiles[:], nodePath)
 }
 

@@ -55,7 +55,8 @@ func mergeBase(ctx context.Context, top, ref string) (string, error) {
 	}
 	if shallow, _ := line(ctx, top, "rev-parse", "--is-shallow-repository"); shallow == "true" {
 		problem += " in this shallow clone"
-		remedy = "fetch that branch and the history with `git fetch --unshallow`, or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)"
+		remedy = "fetch that branch and the history with `git fetch --unshallow`, " +
+			"or set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)"
 	}
 	return "", errors.New(problem + ": " + remedy)
 }
