@@ -207,10 +207,10 @@ func (w *Workspace) Glob(pattern, dir, top string) ([]string, error) {
 // scanBuffers are reused, since most files of a repository are read only to be passed by.
 var scanBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// MayConfigure is sniff.MayConfigure for a regular file that is small enough for a check to read.
+// MayConfigure is sniff.MayConfigure for as much of a regular file as a check would read.
 func (w *Workspace) MayConfigure(file string) bool {
 	info, err := w.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > nodefs.MaxFileSize {
+	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	opened, err := w.Open(file)
@@ -220,7 +220,8 @@ func (w *Workspace) MayConfigure(file string) bool {
 	defer func() { _ = opened.Close() }()
 	buffer, _ := scanBuffers.Get().(*[]byte)
 	defer scanBuffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], int(info.Size()))[:info.Size()]
+	size := int(min(info.Size(), nodefs.MaxFileSize))
+	*buffer = slices.Grow((*buffer)[:0], size)[:size]
 	count, _ := io.ReadFull(opened, *buffer)
 	return sniff.MayConfigure((*buffer)[:count])
 }

@@ -134,6 +134,9 @@ func MayConfigure(data []byte) bool {
 	if !isData {
 		return Mentions(data)
 	}
+	if bytes.IndexByte(data[:long], 0) >= 0 { // A program or an archive.
+		return false
+	}
 	for at := range occurrences(data, "tainerd") {
 		around := data[max(0, at-len("etc/con")):min(len(data), at+len("tainerd_version"))]
 		if HoldsAny(around, "etc/containerd", "io.containerd.", "containerd config", "containerd_version") {

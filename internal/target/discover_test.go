@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ctrdlint/internal/host"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/testing/fixture"
@@ -144,4 +145,17 @@ func load(tb testing.TB, ws *host.Workspace, options Options) *Set {
 	found, err := Load(ws, nil, options)
 	fixture.Must(tb, err)
 	return found
+}
+
+func TestAScriptThatIsTooLargeIsListed(t *testing.T) {
+	padding := strings.Repeat("# padding\n", nodefs.MaxFileSize/8)
+	dir := fixture.Files{
+		"node/config.toml": criConfig,
+		"install.sh":       "containerd config default >/etc/containerd/config.toml\n" + padding,
+		"other.sh":         "systemctl restart containerd\n" + padding,
+	}.Write(t)
+	skipped := load(t, host.At(dir, nil), Options{}).Skipped
+	if len(skipped) != 1 || skipped[0] != (Skipped{"install.sh", nodefs.ErrTooLarge.Error()}) {
+		t.Errorf("got %v", skipped)
+	}
 }

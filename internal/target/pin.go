@@ -45,7 +45,7 @@ func (t *Target) pinNearby() build.Pin {
 	}
 	type pinsIn string
 	pins := build.Memo(t.repo.Repo, pinsIn(dir), func() (pins []source.Span) {
-		for _, file := range t.repo.mentions(dir, nil) {
+		for _, file := range t.repo.mentions(dir, nil).files {
 			pins = append(pins, sniff.Pins(file)...)
 		}
 		return pins

@@ -79,24 +79,40 @@ func (l *loader) repositoryOf(dir string, searched bool) *repository {
 	return l.repos[top]
 }
 
-// mentions returns the files below a directory that name containerd in their path or text, less
-// prose, tests, others' code, and those that declared targets cover.
-func (r *repository) mentions(dir string, declared pathSet) []*source.File {
-	search := func() []*source.File {
+// mentioning is the files that name containerd in their path or text.
+type mentioning struct {
+	files []*source.File
+	// tooLarge are those that cannot be read to their end.
+	tooLarge []Skipped
+}
+
+// mentions searches a directory, less prose, tests, others' code, and the files that declared targets cover.
+func (r *repository) mentions(dir string, declared pathSet) mentioning {
+	search := func() (found mentioning) {
 		paths := r.Below(r.inside(dir))
-		files := make([]*source.File, len(paths))
+		files, isTooLarge := make([]*source.File, len(paths)), make([]bool, len(paths))
 		parallel.For(len(paths), func(i int) bool {
 			file := path.Join(r.top, paths[i])
 			name := path.Base(file)
 			if sniff.IsOpaque(name) || isOwnFile(name) || asideReason(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
 				return true
 			}
-			if sniff.IsTelling(paths[i]) || r.ws.MayConfigure(file) {
+			mayConfigure := r.ws.MayConfigure(file)
+			if mayConfigure || sniff.IsTelling(paths[i]) {
 				files[i] = r.Read(paths[i])
 			}
+			// Discovery reports a stored config of that size itself.
+			isTooLarge[i] = mayConfigure && files[i] == nil && !mayBeConfig(name)
 			return true
 		})
-		return slices.DeleteFunc(files, func(file *source.File) bool { return file == nil })
+		for i, file := range files {
+			if file != nil {
+				found.files = append(found.files, file)
+			} else if isTooLarge[i] {
+				found.tooLarge = append(found.tooLarge, Skipped{r.Name(paths[i]), nodefs.ErrTooLarge.Error()})
+			}
+		}
+		return found
 	}
 	if len(declared) > 0 {
 		return search()

@@ -54,8 +54,14 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 		}
 	}
 
+	mentions := found.repo.mentions(dir, declared)
+	for _, large := range mentions.tooLarge {
+		if !s.Excludes(l.ws.Abs(large.File)) {
+			found.skipped = append(found.skipped, large)
+		}
+	}
 	var candidates []*source.File
-	for _, file := range found.repo.mentions(dir, declared) {
+	for _, file := range mentions.files {
 		name := l.ws.Abs(file.Name)
 		_, listed := slices.BinarySearch(files, name)
 		switch {
