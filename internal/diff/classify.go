@@ -3,10 +3,12 @@ package diff
 import (
 	"slices"
 
+	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 )
 
@@ -83,6 +85,11 @@ func (c *comparison) classify(change Change) item {
 	case loser != nil && !edited:
 		changed.kind = valueStopped
 		return changed.blamed(loser)
+	case c.changesRelease() && change.isWritten() && !hasOwn(were) && !hasOwn(are):
+		changed.kind = defaultChanged
+	case c.changesRelease() && !hasOwn(are) && c.stillEdits(were):
+		changed.kind, changed.reason = valueStopped, "this edit no longer matches"
+		changed.places = spans(were[len(were)-1].Span)
 	case !change.isWritten():
 		changed.kind = defaultChanged
 		if !c.changesRelease() {
@@ -100,6 +107,22 @@ func (c *comparison) classify(change Change) item {
 		changed.places = spans(are[len(are)-1].Span)
 	}
 	return changed
+}
+
+// hasOwn reports whether any of some writes is more than a line of `config default` or of a distribution's base.
+func hasOwn(writes []*merge.Write) bool {
+	return slices.ContainsFunc(writes, func(write *merge.Write) bool { return !text.Of(write.Span).IsBuiltin() })
+}
+
+// stillEdits reports whether the step that made the last of some writes is on the new side too, and matches nothing.
+func (c *comparison) stillEdits(were []*merge.Write) bool {
+	if len(were) == 0 || len(c.After.Variants) == 0 || c.After.Variants[0].Built == nil {
+		return false
+	}
+	step := were[len(were)-1].Span.String()
+	return slices.ContainsFunc(c.After.Variants[0].Built.Edits, func(edit build.Edit) bool {
+		return len(edit.Matches) == 0 && edit.At.String() == step
+	})
 }
 
 // enclosing returns the table that holds a value, or nil.

@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 )
 
@@ -156,7 +157,7 @@ func (v View) verdict(told *story) string {
 	switch origin := v.Line(v.origin(told.value)); {
 	case isFlag:
 		return value + ", set by " + origin
-	case len(told.value.Writes()) > 0 && !told.value.HasPlaceholder() && !isBuiltIn(told.value.Span()):
+	case len(told.value.Writes()) > 0 && !told.value.HasPlaceholder() && !text.Of(told.value.Span()).IsBuiltin():
 		return value + ", written at " + origin
 	case !told.value.Span().IsZero():
 		return value + ", " + origin

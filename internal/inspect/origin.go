@@ -51,9 +51,9 @@ func (v View) flagOf(value *merge.Value) (merge.Flag, bool) {
 // originOfWrite names the line that makes a write, and the definition that supplies its value if that is another.
 func originOfWrite(write *merge.Write, place func(source.Span) string) string {
 	switch definition := definitionOf(write); {
-	case isBuiltIn(write.Span) && write.Span.Origin().IsZero():
+	case text.Of(write.Span).IsBuiltin() && write.Span.Origin().IsZero():
 		return "built in"
-	case isBuiltIn(write.Span):
+	case text.Of(write.Span).IsBuiltin():
 		return "built in, by " + place(write.Span)
 	case !definition.IsZero():
 		return place(write.Span) + " from " + place(definition)
@@ -72,14 +72,6 @@ func definitionOf(write *merge.Write) source.Span {
 		}
 	}
 	return source.Span{}
-}
-
-// isBuiltIn reports whether all of a span is containerd's default text or a distribution's base.
-func isBuiltIn(span source.Span) bool {
-	pieces := text.Of(span)
-	return len(pieces) > 0 && !slices.ContainsFunc(pieces, func(piece text.Piece) bool {
-		return piece.Kind != text.Builtin
-	})
 }
 
 // Caveats say what the view of an assembled node leaves open.

@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/target"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -86,7 +87,7 @@ func originOf(line source.Span) string {
 	if line.File.Assumed {
 		return "(assumed)"
 	}
-	if isBuiltIn(line) {
+	if text.Of(line).IsBuiltin() {
 		return "(built in)"
 	}
 	return show.PlaceOf(line).File + ":" + strconv.Itoa(show.PlaceOf(line).Line)

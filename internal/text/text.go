@@ -175,6 +175,11 @@ func (t Text) IsKnown() bool {
 	return !slices.ContainsFunc(t, func(piece Piece) bool { return piece.Kind == Unknown })
 }
 
+// IsBuiltin reports whether the text is wholly containerd's or a distribution's.
+func (t Text) IsBuiltin() bool {
+	return len(t) > 0 && !slices.ContainsFunc(t, func(piece Piece) bool { return piece.Kind != Builtin })
+}
+
 // Through returns the text as it is printed by a placeholder at a place.
 func (t Text) Through(via source.Span) Text {
 	printed, via := slices.Clone(t), via.Origin()
