@@ -178,13 +178,17 @@ func (e *Eval) Equal(a, b Value, at source.Span) Value {
 	case a.Kind != Unknown && a.Kind != b.Kind && (!a.IsNumber() || !b.IsNumber()):
 		return NewBool(false, at).From(a, b)
 	case a.Kind != Unknown && IsTruthy(a) != IsTruthy(b):
-		return NewBool(false, at).From(a, b, Value{open: slices.Concat(couldEqual(a, b), couldEqual(b, a))})
+		return compared(false, a, b, at)
 	case !e.IsKnown(a) || !e.IsKnown(b):
 		return e.Unknown(at, NewString("==", at), a, b)
-	case same(a, b):
-		return NewBool(true, at).From(a, b)
 	}
-	return NewBool(false, at).From(a, b, Value{open: slices.Concat(couldEqual(a, b), couldEqual(b, a))})
+	return compared(same(a, b), a, b, at)
+}
+
+// compared returns the result of a comparison, on which a condition forks if one side is a default.
+func compared(isEqual bool, a, b Value, at source.Span) Value {
+	open := slices.Concat(couldCompareOtherwise(a, b), couldCompareOtherwise(b, a))
+	return NewBool(isEqual, at).From(a, b, Value{open: open})
 }
 
 func (e *Eval) equalsConstant(unknown, constant Value, at source.Span) Value {
@@ -234,7 +238,7 @@ func (e *Eval) Less(a, b Value, at source.Span) Value {
 	second, isSecondString := b.Str()
 	switch {
 	case a.Kind == Int && b.Kind == Int:
-		return NewBool(a.Int < b.Int, at).From(a, b)
+		return NewBool(a.Int < b.Int, at).From(a.Replaceable(), b.Replaceable())
 	case a.IsNumber() && b.IsNumber():
 		return NewBool(a.Number() < b.Number(), at).From(a, b)
 	case isFirstString && isSecondString:

@@ -24,13 +24,14 @@ type question struct {
 }
 
 // A question's key is one of these and the setting's name, and for equality then " to " and the value.
-const changePrefix, setPrefix = "change ", "set "
+const changePrefix, setPrefix, replacePrefix = "change ", "set ", "replace "
 
 // Default returns a deep copy of a variable's default, as it is in this variant.
 //
 // A condition that rests on the default, or on a part of it, then forks: a boolean is flipped, what
 // is undefined, null, zero or empty gets unknown content, a string that is tested becomes empty, and
-// one that is compared with a constant becomes that. Name is the variable as the user would write it.
+// one that is compared with a constant becomes that or, if it is that, something else. Name is the
+// variable as the user would write it.
 func (e *Eval) Default(name string, v Value) Value { return e.mark(setting{name: name}, v) }
 
 func (e *Eval) mark(s setting, v Value) Value {
@@ -83,6 +84,23 @@ func equality(name, spelled string) *question {
 	}
 }
 
+func replacement(name string, v Value) *question {
+	now, otherwise := " is "+v.spelling(), " is not "+v.spelling()
+	if v.items != nil {
+		now, otherwise = " has its default", " is changed"
+	}
+	return &question{key: replacePrefix + name, now: name + now, otherwise: name + otherwise}
+}
+
+// Replaceable returns a default so that a condition that is computed from it forks on its being unknown.
+// It is for a test, such as "<", that suggests no one value to try.
+func (v Value) Replaceable() Value {
+	if v.setting != nil && !v.setting.inList && len(v.open) == 0 {
+		v.open = []*question{replacement(v.setting.name, v)}
+	}
+	return v
+}
+
 // changedValue returns the value that this variant gives a setting, if that is not its default.
 func (e *Eval) changedValue(name string, v Value) (Value, bool) {
 	for _, key := range e.changed {
@@ -95,6 +113,12 @@ func (e *Eval) changedValue(name string, v Value) (Value, bool) {
 			// What is computed from the changed value is still not a default of its own.
 			other.open = []*question{toggle(name, v)}
 			return other, true
+		}
+		if key == replacePrefix+name {
+			e.choose(replacement(name, v), v.At)
+			isDefault := claim{subject: name, constant: new(v)}.condition()
+			e.facts.answers[name], e.facts.answers[isDefault] = true, false
+			return NewUnknown(name, v.At), true
 		}
 		spelled, found := strings.CutPrefix(key, setPrefix+name+" to ")
 		if !found {
@@ -142,13 +166,19 @@ func (e *Eval) choose(q *question, at source.Span) {
 	}
 }
 
-// couldEqual returns the question whether a default is changed to a constant that it is compared with.
-func couldEqual(v, constant Value) []*question {
+// couldCompareOtherwise returns the question whether a default has a value for which its comparison
+// with a constant has the other result.
+func couldCompareOtherwise(v, constant Value) []*question {
 	if v.setting == nil || v.setting.inList || constant.setting != nil || v.Kind != constant.Kind {
 		return nil
 	}
-	if v.Kind != String && v.Kind != Int || constant.Text.Len() > maxName || isFlag(v) || isFlag(constant) {
+	switch {
+	case v.Kind != String && v.Kind != Int, constant.Text.Len() > maxName, isFlag(v), isFlag(constant):
 		return nil
+	case v.identity() != constant.identity():
+		return []*question{equality(v.setting.name, constant.spelling())}
+	case IsTruthy(v): // An empty default has its question already.
+		return []*question{replacement(v.setting.name, v)}
 	}
-	return []*question{equality(v.setting.name, constant.spelling())}
+	return nil
 }

@@ -78,6 +78,10 @@ func TestForks(t *testing.T) {
 		"{{ flag | lower }} {{ x | default('a') }}":                        {"": "false a"},
 		"{% for x in empty %}{{ x.name }}{% endfor %}":                     {"": "", "empty is not empty": "__unknown_empty_item_name__"},
 		"{% if u | length > 0 %}[{% endif %}{% for x in u %}]{% endfor %}": {"": "", "`u` is true": "[]"},
+		"{% if name == 'runc' %}a{% elif name == 'crun' %}b{% else %}c{% endif %}": {
+			"": "a", `name is not "runc"`: "c", "name is not \"runc\" and `name == \"crun\"` is true": "b",
+		},
+		"{% if 'z' in options %}z{% endif %}": {"": "", "options is changed and `'z' in options` is true": "z"},
 		"{% if os == 'a' %}A{% endif %}{% if os in ['a', 'b'] %}{{ os }}{% endif %}": {
 			"": "", "`os == \"a\"` is true": "Aa", "`os == \"b\"` is true": "b",
 		},
