@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge/source"
 )
 
@@ -47,7 +48,7 @@ func Maker(file *source.File) source.Span {
 		return source.Span{}
 	}
 	number := 0
-	for line := range bytes.Lines(file.Data) {
+	for line := range bytes.Lines(WithoutTests(file.Data)) {
 		number++
 		line = bytes.TrimSpace(line)
 		if !bytes.Contains(line, []byte("containerd")) || line[0] == '#' || line[0] == '*' ||
@@ -60,6 +61,14 @@ func Maker(file *source.File) source.Span {
 		}
 	}
 	return source.Span{}
+}
+
+// WithoutTests returns a source file up to the module in which Rust keeps its tests.
+func WithoutTests(data []byte) []byte {
+	for _, start := range []string{"\n#[cfg(test)]\nmod ", "\n#[cfg(test)]\r\nmod "} {
+		data, _, _ = bytes.Cut(data, []byte(start))
+	}
+	return data
 }
 
 var pinPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -109,7 +118,8 @@ func occurrences(data []byte, word string) iter.Seq[int] {
 
 // IsOtherKind reports whether a file whose name does not end in .toml is plainly not TOML either.
 func IsOtherKind(file *source.File) bool {
-	switch path.Ext(file.Name) {
+	made, _ := nodefs.CutTemplateSuffix(file.Name)
+	switch path.Ext(made) {
 	case ".yaml", ".yml", ".json", ".sh", ".md", ".py", ".go", ".tf", ".service":
 		return true
 	}

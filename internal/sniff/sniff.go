@@ -107,6 +107,7 @@ func (o Outline) IsSnippet(file string) bool {
 	file = strings.ToLower(file)
 	stem, _, _ := strings.Cut(path.Base(file), ".")
 	isCalledSo := HoldsAny([]byte(file), "snippet", "fragment", "drop-in", "dropin", "append")
-	isNamedAsRoot := stem == "containerd" || strings.HasPrefix(stem, "config") || strings.HasSuffix(stem, "config")
+	isNamedAsRoot := stem == "containerd" || strings.HasPrefix(stem, "config") ||
+		strings.HasSuffix(stem, "config") && strings.Contains(stem, "containerd")
 	return isCalledSo || !isNamedAsRoot && o.Version == 0 && o.PluginVersion > 1
 }

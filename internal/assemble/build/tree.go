@@ -20,6 +20,7 @@ var RootFiles = [...]string{
 	"/var/lib/rancher/rke2/agent/etc/containerd/config.toml",
 	"/var/lib/rancher/k3s/agent/etc/containerd/config.toml",
 	"/usr/share/containerd/config.toml",
+	"/usr/etc/containerd/config.toml",
 	DefaultConfig,
 	"/etc/k0s/containerd.toml",
 	"/etc/cri/containerd.toml",

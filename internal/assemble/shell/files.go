@@ -150,9 +150,16 @@ func (s *Shell) copyPath(from, to string) {
 		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
 	case !isKnown && (isConfigDir(to) || isConfigDir(path.Dir(to)) && strings.Contains(from, "*")):
 		s.skipUnlessInDoubt("it copies files that were not found in the repository")
+	case !isKnown && from != "/dev/stdin" && path.Ext(from) == "" && path.Ext(to) == "" && !s.holdsFile(to):
+		// It may be a file or a folder, so nothing can be said of the copy.
 	default:
 		s.copyFile(from, to)
 	}
+}
+
+func (s *Shell) holdsFile(nodePath string) bool {
+	file, found := s.node.File(nodePath)
+	return found && !file.Removed
 }
 
 // vendorConfig is where Flatcar keeps the config that it ships.

@@ -45,6 +45,10 @@ func (s *Shell) adoptStray() {
 		}
 		return
 	}
+	if s.isNamedInUnit(strays[0]) {
+		s.node.Config = strays[0]
+		return
+	}
 	file, _ := s.node.File(strays[0])
 	name := "the file that the script writes"
 	if !hasStandIn(path.Base(strays[0])) {
@@ -52,6 +56,14 @@ func (s *Shell) adoptStray() {
 	}
 	s.node.Assume(name + " is checked as if it were written to " + build.DefaultConfig)
 	s.node.Append(build.DefaultConfig, file.Text, file.By)
+}
+
+// isNamedInUnit reports whether the script has written a file of containerd's unit that names a path.
+func (s *Shell) isNamedInUnit(nodePath string) bool {
+	return slices.ContainsFunc(s.node.Written(), func(written string) bool {
+		file, _ := s.node.File(written)
+		return strings.Contains(written, "/containerd.service") && strings.Contains(file.Text.String(), nodePath)
+	})
 }
 
 func isInUsualPlace(nodePath string) bool {

@@ -76,7 +76,7 @@ func programPlans(repo *build.Repo, file *source.File, lang language) []build.Pl
 		return nil
 	}
 	var plans []build.Plan
-	rest := bytes.Clone(file.Data)
+	rest := bytes.Clone(sniff.WithoutTests(file.Data))
 	for _, literal := range literalsOf(file, lang) {
 		for _, plan := range literal.plans(repo, lang) {
 			plan.File, plan.Part = file, nameBefore(literal.at)
@@ -97,8 +97,7 @@ func programPlans(repo *build.Repo, file *source.File, lang language) []build.Pl
 func (l literal) plans(repo *build.Repo, lang language) []build.Plan {
 	inner := withHoles(l.content, lang).File("config.toml")
 	if isWhole(inner) {
-		by := l.at.File.Line(l.at.Line())
-		return []build.Plan{{Run: func(node *build.Node) { lone.Write(node, inner.Name, Render(node, inner), by) }}}
+		return []build.Plan{{Run: func(node *build.Node) { lone.Write(node, inner.Name, Render(node, inner), l.at) }}}
 	}
 	// Other languages fill in a string with marks that a script has too.
 	if path.Ext(l.at.File.Name) != ".go" || sniff.Maker(inner).IsZero() {
@@ -130,7 +129,7 @@ type literal struct {
 
 func literalsOf(file *source.File, lang language) []literal {
 	var found []literal
-	for _, match := range compile(lang.token).FindAllSubmatchIndex(file.Data, -1) {
+	for _, match := range compile(lang.token).FindAllSubmatchIndex(sniff.WithoutTests(file.Data), -1) {
 		for group := range slices.Chunk(match[2:], 2) {
 			at := source.Span{File: file, Start: group[0], End: group[1]}
 			// An escape would have to be decoded, and a raw string of Go has none.
