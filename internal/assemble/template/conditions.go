@@ -79,7 +79,7 @@ func (e *Eval) Settle(v Value) Value {
 // Test decides a condition, and forks if it is open. An unknown is false in the main variant.
 func (e *Eval) Test(v Value, at source.Span) bool {
 	if v.Kind != Undefined || e.Dialect.Lenient {
-		e.ask(v, at)
+		e.askAnything(v, at)
 	}
 	v = e.Settle(v)
 	switch {
@@ -201,7 +201,7 @@ func (e *Eval) equalsConstant(unknown, constant Value, at source.Span) Value {
 	case constant.items != nil || constant.Text.Len() > maxName:
 		return e.Unknown(at, NewString("==", at), unknown, constant)
 	}
-	constant.setting, constant.open = nil, nil
+	constant.setting, constant.basis, constant.open = nil, nil, nil
 	return claim{subject: unknown.Name, constant: &constant}.value(at)
 }
 
@@ -238,7 +238,7 @@ func (e *Eval) Less(a, b Value, at source.Span) Value {
 	second, isSecondString := b.Str()
 	switch {
 	case a.Kind == Int && b.Kind == Int:
-		return NewBool(a.Int < b.Int, at).From(a.Replaceable(), b.Replaceable())
+		return NewBool(a.Int < b.Int, at).From(a, b)
 	case a.IsNumber() && b.IsNumber():
 		return NewBool(a.Number() < b.Number(), at).From(a, b)
 	case isFirstString && isSecondString:

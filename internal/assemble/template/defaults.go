@@ -24,14 +24,14 @@ type question struct {
 }
 
 // A question's key is one of these and the setting's name, and for equality then " to " and the value.
-const changePrefix, setPrefix, replacePrefix = "change ", "set ", "replace "
+const changePrefix, setPrefix, replacePrefix, varyPrefix = "change ", "set ", "replace ", "vary "
 
 // Default returns a deep copy of a variable's default, as it is in this variant.
 //
 // A condition that rests on the default, or on a part of it, then forks: a boolean is flipped, what
 // is undefined, null, zero or empty gets unknown content, a string that is tested becomes empty, and
-// one that is compared with a constant becomes that or, if it is that, something else. Name is the
-// variable as the user would write it.
+// one that is compared with a constant becomes that or, if it is that, something else. For any other
+// condition the default becomes unknown. Name is the variable as the user would write it.
 func (e *Eval) Default(name string, v Value) Value { return e.mark(setting{name: name}, v) }
 
 func (e *Eval) mark(s setting, v Value) Value {
@@ -51,6 +51,9 @@ func (e *Eval) mark(s setting, v Value) Value {
 		return e.mark(setting{name: memberName(s.name, key), inList: s.inList || v.Kind == List}, item)
 	})
 	v.setting = &s
+	if v.Kind != Map && !s.inList {
+		v.basis = &s
+	}
 	if isFlag(v) || !IsTruthy(v) {
 		v.open = append(slices.Clip(v.open), toggle(s.name, v))
 	}
@@ -85,20 +88,13 @@ func equality(name, spelled string) *question {
 }
 
 func replacement(name string, v Value) *question {
-	now, otherwise := " is "+v.spelling(), " is not "+v.spelling()
-	if v.items != nil {
-		now, otherwise = " has its default", " is changed"
-	}
-	return &question{key: replacePrefix + name, now: name + now, otherwise: name + otherwise}
+	spelled := v.spelling()
+	return &question{key: replacePrefix + name, now: name + " is " + spelled, otherwise: name + " is not " + spelled}
 }
 
-// Replaceable returns a default so that a condition that is computed from it forks on its being unknown.
-// It is for a test, such as "<", that suggests no one value to try.
-func (v Value) Replaceable() Value {
-	if v.setting != nil && !v.setting.inList && len(v.open) == 0 {
-		v.open = []*question{replacement(v.setting.name, v)}
-	}
-	return v
+// variation is the question for a condition that suggests no one value to try, such as "<" or a pattern.
+func variation(name string) *question {
+	return &question{key: varyPrefix + name, now: name + " has its default", otherwise: name + " is changed"}
 }
 
 // changedValue returns the value that this variant gives a setting, if that is not its default.
@@ -113,6 +109,10 @@ func (e *Eval) changedValue(name string, v Value) (Value, bool) {
 			// What is computed from the changed value is still not a default of its own.
 			other.open = []*question{toggle(name, v)}
 			return other, true
+		}
+		if key == varyPrefix+name {
+			e.choose(variation(name), v.At)
+			return NewUnknown(name, v.At), true
 		}
 		if key == replacePrefix+name {
 			e.choose(replacement(name, v), v.At)
@@ -157,6 +157,14 @@ func (e *Eval) ask(v Value, at source.Span) {
 	}
 	if v.Kind == String && v.setting != nil && !v.setting.inList && len(v.open) == 0 {
 		e.choose(toggle(v.setting.name, v), at)
+	}
+}
+
+// askAnything is ask for a condition. If that suggests no value, the default is tried as an unknown.
+func (e *Eval) askAnything(v Value, at source.Span) {
+	e.ask(v, at)
+	if v.basis != nil && len(v.open) == 0 && (v.Kind != String || v.setting == nil) {
+		e.choose(variation(v.basis.name), at)
 	}
 }
 

@@ -36,7 +36,7 @@ func (e *Eval) Release(v Value) Value {
 		e.Node.Pin(build.Pin{Release: written, Span: v.At})
 	}
 	if e.Node.Release() == (release.Release{}) || isString && err == nil && pinned == e.Node.Release() {
-		v.setting, v.open = nil, nil
+		v.setting, v.basis, v.open = nil, nil, nil
 		return v
 	}
 	if isString && strings.HasPrefix(written, "v") {

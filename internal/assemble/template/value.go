@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -52,9 +53,10 @@ type Value struct {
 	isMember bool
 	// claim is what an unknown boolean or length says about another unknown.
 	claim *claim
-	// setting names the default that this value is, and open has the defaults that it was computed from.
-	setting *setting
-	open    []*question
+	// setting names the default that this value is, and basis the first that it was computed from.
+	setting, basis *setting
+	// open has the other values that are worth trying for the defaults that it was computed from.
+	open []*question
 }
 
 // items are the contents of a list or a map.
@@ -256,6 +258,7 @@ func (v Value) IsFrozen() bool { return v.items != nil && v.items.isFrozen }
 func (v Value) From(others ...Value) Value {
 	const maxQuestions = 32
 	for _, other := range others {
+		v.basis = cmp.Or(v.basis, other.basis)
 		for _, asked := range other.open {
 			if len(v.open) < maxQuestions && !slices.Contains(v.open, asked) {
 				v.open = append(slices.Clip(v.open), asked)

@@ -73,7 +73,7 @@ func contains(e *evaluator, whole, part value, wanted bool, at source.Span) valu
 		return undecided()
 	}
 	var open []value
-	absent := boolean(false).From(whole.Replaceable())
+	absent := boolean(false).From(whole)
 	for _, candidate := range iterable(e, whole).Items() {
 		same := equal(e, part, candidate, at)
 		if same.Bool || !e.Step() {

@@ -81,7 +81,8 @@ func TestForks(t *testing.T) {
 		"{% if name == 'runc' %}a{% elif name == 'crun' %}b{% else %}c{% endif %}": {
 			"": "a", `name is not "runc"`: "c", "name is not \"runc\" and `name == \"crun\"` is true": "b",
 		},
-		"{% if 'z' in options %}z{% endif %}": {"": "", "options is changed and `'z' in options` is true": "z"},
+		"{% if 'z' in name %}z{% endif %}":      {"": "", "name is changed and `'z' in name` is true": "z"},
+		"{% if mode | int > 999 %}z{% endif %}": {"": "", "mode is changed and `mode | int > 999` is true": "z"},
 		"{% if os == 'a' %}A{% endif %}{% if os in ['a', 'b'] %}{{ os }}{% endif %}": {
 			"": "", "`os == \"a\"` is true": "Aa", "`os == \"b\"` is true": "b",
 		},

@@ -127,7 +127,7 @@ func Concat(e *template.Eval, args template.Args) template.Value {
 
 // Contains reports whether a list has an item.
 func Contains(e *template.Eval, list, item template.Value, at source.Span) template.Value {
-	result := template.NewBool(false, at).From(list.Replaceable())
+	result := template.NewBool(false, at).From(list)
 	if list.Kind != template.List {
 		return template.NewUnknown("", at)
 	}
