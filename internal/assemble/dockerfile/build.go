@@ -43,6 +43,8 @@ type image struct {
 	index int
 	// dir is the working directory.
 	dir string
+	// argDefaults are the values of the stage's arguments that the user has not set.
+	argDefaults []text.Text
 	// env is what a later stage inherits. vars has the stage's arguments too.
 	env, vars map[string]text.Text
 	// isForeignShell says that SHELL has named a program such as PowerShell.
@@ -125,10 +127,13 @@ func (i *image) assignment(word source.Span) (string, text.Text, bool) {
 func (i *image) arg(step instruction) {
 	for _, word := range splitWords(step.rest, i.escape) {
 		name, value, isSet := i.assignment(word)
+		if !isSet {
+			value, isSet = i.defaults[name]
+		}
 		if given, isGiven := i.given[name]; isGiven {
 			value, isSet = given, true
-		} else if !isSet {
-			value, isSet = i.defaults[name]
+		} else {
+			i.argDefaults = append(i.argDefaults, value)
 		}
 		if _, isEnv := i.env[name]; isSet && !isEnv {
 			i.set(name, value)
@@ -174,7 +179,7 @@ func (i *image) run(step instruction) {
 	for _, flag := range step.flags {
 		i.mount(i.expand(flag).String(), step)
 	}
-	started := shell.New(i.node, shell.Options{Dir: i.dir, Vars: maps.Clone(i.vars)})
+	started := shell.New(i.node, shell.Options{Dir: i.dir, Vars: maps.Clone(i.vars), Defaults: i.argDefaults})
 	if words := execForm(step.rest); words != nil {
 		started.Exec(words)
 	} else {

@@ -100,7 +100,9 @@ func (s *Shell) mainArm(f fork, effects []effect) (main int, guess bool) {
 	}
 	if f.lean >= 0 && !effects[f.lean].isDeadEnd() {
 		usual := effects[f.lean]
-		if usual.weight >= edits || s.hasWritten || writers == 0 || usual.rank() == effects[main].rank() {
+		// An earlier shell, such as another step of a build, may have written the config.
+		isWritten := s.hasWritten || f.stated && len(s.node.ConfigFiles()) > 0
+		if usual.weight >= edits || isWritten || writers == 0 || usual.rank() == effects[main].rank() {
 			return f.lean, !f.stated
 		}
 	}

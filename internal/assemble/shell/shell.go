@@ -40,6 +40,8 @@ type Options struct {
 	Dir string
 	// Vars are the exported variables. Any other is unknown.
 	Vars map[string]text.Text
+	// Defaults are values that a user may override, so that a condition on one forks.
+	Defaults []text.Text
 }
 
 // Status is how a command ends.
@@ -106,6 +108,9 @@ func New(node *build.Node, options Options) *Shell {
 	s.dir = path.Join("/", cmp.Or(options.Dir, unknownDir))
 	for _, name := range slices.Sorted(maps.Keys(options.Vars)) {
 		s.export(name, options.Vars[name])
+	}
+	for _, value := range options.Defaults {
+		s.markDefault(value)
 	}
 	return s
 }
