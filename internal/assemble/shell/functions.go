@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -10,18 +11,19 @@ import (
 
 // This file has the functions that a script's top level does not lead to, as in a library or behind a menu.
 
+// maxFunctions bounds those of one script that are tried by themselves.
+const maxFunctions = 20
+
 // functionPlans returns a plan for each function that writes containerd's files and that the script never names.
 // If the top level writes none of those files, a function that is named counts too, since the way to it was lost.
-func (e entry) functionPlans(repo *build.Repo, c *script) []build.Plan {
-	unnamed, named := writingFunctions(repo, c)
+func (e entry) functionPlans(unnamed, named []string) []build.Plan {
 	if len(unnamed)+len(named) == 0 {
 		return nil
 	}
 	hasWritten := e.rehearsed().hasWritten
 	if !hasWritten {
-		unnamed = append(unnamed, named...)
+		unnamed = slices.Concat(unnamed, named)
 	}
-	const maxFunctions = 20
 	var plans []build.Plan
 	for _, name := range unnamed[:min(len(unnamed), maxFunctions)] {
 		run := func(node *build.Node) { e.replay(node, name, nil) }
@@ -98,5 +100,35 @@ func (s *Shell) callAlone(c *script, name string) {
 	f := s.functions[name]
 	if f != nil {
 		s.call(f, nil, false)
+	}
+}
+
+// calledIndirectly returns those of some functions that a script may reach although no command names them:
+// it passes the name on, as to trap, or takes a command from its own arguments.
+func calledIndirectly(c *script, names []string) []string {
+	words, dispatches := map[string]bool{}, false
+	for node := range syntax.Preorder(c.tree) {
+		call, isCall := node.(*syntax.CallExpr)
+		if !isCall {
+			continue
+		}
+		for i, word := range call.Args {
+			written := strings.Trim(c.span(word).Text(), `"'`)
+			words[written] = true
+			dispatches = dispatches || i == 0 && isAmong(written, "$@ ${@} $* $1 ${1}")
+		}
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !dispatches && !words[name] })
+	return names[:min(len(names), maxFunctions)]
+}
+
+// mayCall tries each of some functions after the top level, in a variant of its own.
+func (s *Shell) mayCall(names []string) {
+	for _, name := range names {
+		f := s.functions[name]
+		if f != nil && s.node.Suppose(name+" is called", false, f.script.firstLine(f.body)) {
+			s.flow = onward
+			s.call(f, nil, false)
+		}
 	}
 }

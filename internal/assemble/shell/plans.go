@@ -42,14 +42,16 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	entry.rehearsed = sync.OnceValue(func() rehearsal { return build.Probe(repo, entry.rehearse) })
+	if parsed.tree == nil {
+		return entry.machinePlans()
+	}
+	unnamed, named := writingFunctions(repo, parsed)
+	entry.indirect = calledIndirectly(parsed, unnamed)
 	var plans []build.Plan
-	if parsed.tree == nil || writesFiles(parsed) {
+	if writesFiles(parsed) {
 		plans = entry.machinePlans()
 	}
-	if parsed.tree == nil {
-		return plans
-	}
-	plans = append(plans, entry.functionPlans(repo, parsed)...)
+	plans = append(plans, entry.functionPlans(unnamed, named)...)
 	if holdsCarrier(data) {
 		plans = append(plans, entry.embedded(repo)...)
 	}
@@ -196,6 +198,8 @@ type entry struct {
 	// machine is the one that the node stands for, or "" for the first. planned are all that have a plan.
 	machine string
 	planned []string
+	// indirect are the functions that write containerd's files, and that the top level may reach unseen.
+	indirect []string
 	// isExhausted says that the top level reaches a limit on the newest release, which is replayed first.
 	// It is then refused at once on the others.
 	isExhausted *atomic.Bool
@@ -226,6 +230,9 @@ func (e entry) replay(node *build.Node, function string, after func(*Shell, *scr
 			s.source(c)
 		} else {
 			s.callAlone(c, function)
+		}
+		if function == "" && s.hasWritten {
+			s.mayCall(e.indirect)
 		}
 		if after != nil && c.tree != nil {
 			s.flow = onward
