@@ -228,6 +228,9 @@ func FuzzScript(f *testing.F) {
 		f.Add(script)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
+		if hasTemplateLines(script) {
+			t.Skip("the reader of templates takes such a script")
+		}
 		file, _ := replay(t, repoOf("run.sh", "echo a >CFG\n{ "+script+"\n} >>CFG\nexit\n"), "run.sh").File(build.DefaultConfig)
 		for _, piece := range file.Text {
 			if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
