@@ -143,6 +143,9 @@ func (p prediction) differences(observed oracle.Observed) []string {
 	var found []string
 	fails := false
 	for i, start := range observed.Pods {
+		if p.lostToCollector(start.Failure) {
+			continue
+		}
 		if ours := p.failsAt(i); ours != start.FailsAt {
 			found = append(found, fmt.Sprintf("%+v: we say it fails at %q; really: %+v", p.trial.Pods[i], ours, start))
 		}
@@ -163,6 +166,13 @@ func (p prediction) hasError(rule string) bool {
 	return slices.ContainsFunc(p.verdict.Findings, func(finding lint.Finding) bool {
 		return finding.Rule == rule && finding.Severity == lint.Error
 	})
+}
+
+// lostToCollector reports whether a Pod failed because discarded layers were collected before a second
+// snapshotter could unpack them. That is a race, of which `check` tells.
+func (p prediction) lostToCollector(failure string) bool {
+	return strings.Contains(failure, "failed to get reader from content store") &&
+		slices.ContainsFunc(p.verdict.Findings, func(finding lint.Finding) bool { return finding.Rule == "discarded-layers" })
 }
 
 // failsAt adds what `pod` cannot know: a manifest does not show which CDI device a container gets.
