@@ -153,7 +153,7 @@ func MayConfigure(data []byte) bool {
 			return true
 		}
 	}
-	return HoldsAny(data, "TAINERD_VERSION")
+	return HoldsAny(data, "CONTAINERD_VERSION")
 }
 
 // HoldsAny reports whether a text has one of some words.

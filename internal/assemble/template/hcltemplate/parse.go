@@ -25,11 +25,9 @@ func checkSize(file *source.File, lex lexer) error {
 	if len(file.Data) > maxSize {
 		return fmt.Errorf("it is larger than %d KiB", maxSize>>10)
 	}
-	marks := 0
-	for _, mark := range []byte("{[(?!-*") {
-		marks += bytes.Count(file.Data, []byte{mark})
-	}
-	if marks <= maxOperators { // Most files are spared a second lexing.
+	// A file with few brackets and operators, even in its strings, is within both limits without a lexing.
+	brackets := countOf(file.Data, "{[(")
+	if brackets <= template.MaxDepth && brackets+countOf(file.Data, "?!-*") <= maxOperators {
 		return nil
 	}
 	tokens, _ := lex(file.Data, "", hcl.InitialPos)
@@ -50,6 +48,13 @@ func checkSize(file *source.File, lex lexer) error {
 		}
 	}
 	return nil
+}
+
+func countOf(data []byte, marks string) (count int) {
+	for _, mark := range []byte(marks) {
+		count += bytes.Count(data, []byte{mark})
+	}
+	return count
 }
 
 func firstError(diagnostics hcl.Diagnostics) error {
