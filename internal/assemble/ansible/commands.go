@@ -42,7 +42,7 @@ func (v *variables) commandBearing(t *task) bearing {
 }
 
 func (s step) command() value {
-	if file, found := s.node.File(s.word("creates")); found && !file.Removed {
+	if s.node.Exists(s.word("creates")) {
 		return value{}
 	}
 	if file, _ := s.node.File(s.word("removes")); file.Removed {

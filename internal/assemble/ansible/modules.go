@@ -194,7 +194,7 @@ func (s step) flag(name string, fallback bool) bool {
 
 // write installs a text, with the record of the replacements that filters have made in it.
 func (s step) write(content text.Text) {
-	if old, found := s.node.File(s.path); found && !old.Removed && !s.flag("force", true) {
+	if s.node.Exists(s.path) && !s.flag("force", true) {
 		return
 	}
 	s.node.Write(s.path, content, s.task.at)

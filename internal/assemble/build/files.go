@@ -123,6 +123,12 @@ func (n *Node) File(nodePath string) (File, bool) {
 	return File{Text: text.OfFile(stored)}, true
 }
 
+// Exists reports whether a path is known to hold a file.
+func (n *Node) Exists(nodePath string) bool {
+	file, found := n.File(nodePath)
+	return found && !file.Removed
+}
+
 // Below returns the paths of the files that are now in a directory and its subdirectories, sorted.
 func (n *Node) Below(dir string) []string {
 	dir = clean(dir)

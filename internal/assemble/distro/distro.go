@@ -107,7 +107,7 @@ func writtenFor(node *build.Node) string {
 	for _, written := range node.Written() {
 		for _, name := range Names {
 			isBelow := func(input string) bool { return strings.HasPrefix(written+"/", input+"/") }
-			if slices.ContainsFunc(inputs[name], isBelow) && exists(node, written) {
+			if slices.ContainsFunc(inputs[name], isBelow) && node.Exists(written) {
 				return name
 			}
 		}

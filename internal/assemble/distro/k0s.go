@@ -80,7 +80,7 @@ func startK0s(node *build.Node) {
 	}
 	noteBypassed(node, "put these keys in a drop-in in "+k0sDropIns)
 	switch {
-	case exists(node, k0sRoot) && !strings.HasPrefix(contentOf(node, k0sRoot).String(), k0sManaged):
+	case node.Exists(k0sRoot) && !strings.HasPrefix(contentOf(node, k0sRoot).String(), k0sManaged):
 	case knowsNewNames(node):
 		generate(node, k0sRoot, builtin(k0sManaged, "version = 3", `imports = ["`+k0sDropIns+`/*.toml"]`,
 			"[IMAGES.pinned_images]", `sandbox = "quay.io/k0sproject/pause:3.10.2-0"`))

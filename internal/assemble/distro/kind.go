@@ -49,7 +49,7 @@ func startKind(node *build.Node) {
 	stated := kindHistory.pin(node, "the default node image of kind", place)
 	method := join.Method{Tool: kind, Dialect: tomldoc.V1, ViaJSON: true}
 	method.SkipsOtherVersions = stated.IsZero() || versionOf(stated.Text()).Compare(skippingKind) >= 0
-	if !exists(node, merge.DefaultConfig) {
+	if !node.Exists(merge.DefaultConfig) {
 		generate(node, merge.DefaultConfig, kindBase())
 		node.Assume("kind applies the patches to the config of its own node image")
 	}

@@ -15,11 +15,6 @@ import (
 	"ctrdlint/merge/source"
 )
 
-func exists(node *build.Node, nodePath string) bool {
-	file, found := node.File(nodePath)
-	return found && !file.Removed
-}
-
 // filesIn returns the paths of the files directly in a directory that have one of some suffixes, or all.
 func filesIn(node *build.Node, dir string, suffixes ...string) []string {
 	return slices.DeleteFunc(node.Below(dir), func(nodePath string) bool {
@@ -81,7 +76,7 @@ func hostDecides(key string) text.Text {
 
 // generate writes a file of the distribution's own.
 func generate(node *build.Node, nodePath string, content text.Text) {
-	if exists(node, nodePath) {
+	if node.Exists(nodePath) {
 		node.Remove(nodePath, source.Span{}) // No step of the plan's overwrites it.
 	}
 	node.Write(nodePath, tomldoc.Fit(content), source.Span{})
@@ -89,7 +84,7 @@ func generate(node *build.Node, nodePath string, content text.Text) {
 
 // regenerate is generate for a file that people are tempted to edit. It objects if the plan has done so.
 func regenerate(node *build.Node, nodePath string, content text.Text, instead string) {
-	if slices.Contains(node.Written(), nodePath) && exists(node, nodePath) {
+	if slices.Contains(node.Written(), nodePath) && node.Exists(nodePath) {
 		file, _ := node.File(nodePath)
 		object(node, build.Objection{
 			Kind: build.Ignored, Span: file.By, Subject: nodePath,

@@ -49,10 +49,10 @@ func startRancher(node *build.Node) {
 	oldPath, newPath := path.Join(r.dir, oldTemplate.template), path.Join(r.dir, newTemplate.template)
 	r.pin(newPath)
 	used := newTemplate
-	if !r.isNew || exists(node, oldPath) && !exists(node, newPath) {
+	if !r.isNew || node.Exists(oldPath) && !node.Exists(newPath) {
 		used, r.isNew = oldTemplate, false
 	}
-	if !r.isNew && exists(node, newPath) && !exists(node, oldPath) {
+	if !r.isNew && node.Exists(newPath) && !node.Exists(oldPath) {
 		object(node, build.Objection{
 			Kind: build.Ignored, Span: placeOf(node, newPath), Subject: newTemplate.template,
 			Message: title(node) + " reads " + newTemplate.template + " only in releases with containerd 2",
@@ -69,10 +69,10 @@ func startRancher(node *build.Node) {
 	switch {
 	case file.Unknown != "":
 		node.WriteUnknown(node.Config, file.By, file.Unknown)
-	case exists(node, templatePath):
+	case node.Exists(templatePath):
 		r.template = file.Text
 		regenerate(node, node.Config, r.render(templatePath), instead)
-	case exists(node, node.Config) && root.By.IsZero(): // A copy from a node, which shows what the host decided.
+	case node.Exists(node.Config) && root.By.IsZero(): // A copy from a node, which shows what the host decided.
 	default:
 		regenerate(node, node.Config, r.base(source.Span{}), instead)
 	}
@@ -87,7 +87,7 @@ func (r *rancher) pin(newPath string) {
 	if dropIns := filesIn(node, path.Join(r.dir, newTemplate.dropIns)); len(dropIns) > 0 {
 		why := "only a recent " + title(node) + " reads " + newTemplate.dropIns + ", and no version is named"
 		node.Pin(build.Pin{Release: "2.2", Span: placeOf(node, dropIns...), Why: why})
-	} else if exists(node, newPath) {
+	} else if node.Exists(newPath) {
 		why := title(node) + " reads " + newTemplate.template + " only with containerd 2, and no version is named"
 		node.Pin(build.Pin{Release: "2.0", Span: placeOf(node, newPath), Why: why})
 	}

@@ -85,17 +85,17 @@ func startTalos(node *build.Node) {
 			})
 		}
 	}
-	if !exists(node, talosRoot) {
+	if !node.Exists(talosRoot) {
 		generate(node, talosRoot, talosRootText(minor))
 	}
-	if len(own) == 0 && node.Base != nil && exists(node, talosJoined) {
+	if len(own) == 0 && node.Base != nil && node.Exists(talosJoined) {
 		return
 	}
-	if !exists(node, talosBase) {
+	if !node.Exists(talosBase) {
 		generate(node, talosBase, talosBaseText(minor))
 		node.Assume("Talos 1." + strconv.Itoa(minor) + " merges the parts onto its own base")
 	}
-	if !exists(node, talosRegistries) {
+	if !node.Exists(talosRegistries) {
 		table := map[bool]string{true: "[IMAGES.registry]", false: "[CRI.registry]"}[minor >= 8]
 		generate(node, talosRegistries, builtin(table, `config_path = "`+talosParts+`/hosts"`))
 	}

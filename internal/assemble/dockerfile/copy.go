@@ -136,7 +136,7 @@ func (i *image) originOf(from string, by source.Span) origin {
 	}
 	other := i.other(index)
 	list := func(name string) []string {
-		if file, found := other.File(name); found && !file.Removed {
+		if other.Exists(name) {
 			return []string{name}
 		}
 		names := other.Below(name)

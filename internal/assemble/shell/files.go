@@ -103,8 +103,7 @@ func (s *Shell) copyFiles(program string, args []text.Text) outcome {
 		if intoDir && !contents {
 			to = path.Join(to, path.Base(from))
 		}
-		old, found := s.node.File(to)
-		if from == to || parsed.has("n", "no-clobber") && program != "ln" && found && !old.Removed {
+		if from == to || parsed.has("n", "no-clobber") && program != "ln" && s.node.Exists(to) {
 			continue
 		}
 		s.copyPath(from, to)
@@ -150,16 +149,11 @@ func (s *Shell) copyPath(from, to string) {
 		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
 	case !isKnown && (isConfigDir(to) || isConfigDir(path.Dir(to)) && strings.Contains(from, "*")):
 		s.skipUnlessInDoubt("it copies files that were not found in the repository")
-	case !isKnown && from != "/dev/stdin" && path.Ext(from) == "" && path.Ext(to) == "" && !s.holdsFile(to):
+	case !isKnown && from != "/dev/stdin" && path.Ext(from) == "" && path.Ext(to) == "" && !s.node.Exists(to):
 		// It may be a file or a folder, so nothing can be said of the copy.
 	default:
 		s.copyFile(from, to)
 	}
-}
-
-func (s *Shell) holdsFile(nodePath string) bool {
-	file, found := s.node.File(nodePath)
-	return found && !file.Removed
 }
 
 // vendorConfig is where Flatcar keeps the config that it ships.
