@@ -23,15 +23,14 @@ type Found struct {
 // Find returns the sources among some files of a repository, in their order. A source that another
 // one takes in, as a task does its template, is left out.
 func Find(repo *build.Repo, files []*source.File, vars []*source.File) []Found {
-	byFile := make([][]Found, len(files))
-	parallel.For(len(files), func(i int) bool {
-		for _, plan := range repo.Plans(files[i]) {
-			made := NewSource(repo, plan, vars, repo.PathOf(files[i]))
+	byFile := parallel.Map(files, func(file *source.File) (found []Found) {
+		for _, plan := range repo.Plans(file) {
+			made := NewSource(repo, plan, vars, repo.PathOf(file))
 			if sample := made.First(release.Newest()); HasConfig(sample) {
-				byFile[i] = append(byFile[i], Found{made, repo.PathOf(plan.File), sample})
+				found = append(found, Found{made, repo.PathOf(plan.File), sample})
 			}
 		}
-		return true
+		return found
 	})
 	return outermost(slices.Concat(byFile...))
 }

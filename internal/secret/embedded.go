@@ -24,7 +24,7 @@ func findPEM(text string) Ranges {
 	}
 }
 
-func hasEscapes(inside string) bool { return containsAny(inside, `\"`, `\n`) }
+func hasEscapes(inside string) bool { return text.ContainsAny(inside, `\"`, `\n`) }
 
 // findEscaped appends the secrets of a file that is spelt as one string, which starts at offset.
 // Spaces stand in for the backslashes, so that every byte keeps its place.

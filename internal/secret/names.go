@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"ctrdlint/internal/text"
 )
 
 // scope is what the enclosing tables say about the values in them.
@@ -55,7 +57,7 @@ func (s scope) hides(name string) bool {
 // isSecretName judges a key, a variable or a flag by its name alone.
 func isSecretName(name string) bool {
 	joined := letters(name)
-	if !containsAny(joined, "pas", "pwd", "secret", "token", "credential", "auth", "cookie", "key") {
+	if !text.ContainsAny(joined, "pas", "pwd", "secret", "token", "credential", "auth", "cookie", "key") {
 		return false
 	}
 	// These name the place of a secret, or how one is used.
@@ -66,7 +68,7 @@ func isSecretName(name string) bool {
 	}
 	return slices.Contains([]string{"auth", "pass", "pwd"}, lastWord(name)) ||
 		strings.HasSuffix(name, "_KEY") ||
-		containsAny(joined, "passw", "pasw", "passphrase", "secret", "token", "credential", "authorization",
+		text.ContainsAny(joined, "passw", "pasw", "passphrase", "secret", "token", "credential", "authorization",
 			"cookie", "apikey", "accesskey", "privatekey", "accountkey", "licensekey", "dockerconfigjson")
 }
 
@@ -82,10 +84,6 @@ func letters(name string) string {
 		}
 		return r
 	}, strings.ToLower(name))
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // isSecretFlag reports whether an argument is a flag whose value, the next argument, is a secret.

@@ -1,17 +1,21 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"ctrdlint/internal/text"
+)
 
 // findByPlace finds the values that their key or their table marks as secrets. It parses nothing,
 // since the line that a report quotes is often the one that does not parse, and where a value's end
 // is in doubt it takes the rest of the line.
-func findByPlace(text string) Ranges {
+func findByPlace(data string) Ranges {
 	s := scanner{
 		// UTF-16 stays legible on a terminal, though no name in it can be matched.
-		opaque:     strings.Contains(text, "\x00"),
-		kubeSecret: containsAny(text, "kind: Secret", `"kind": "Secret"`, `"kind":"Secret"`),
+		opaque:     strings.Contains(data, "\x00"),
+		kubeSecret: text.ContainsAny(data, "kind: Secret", `"kind": "Secret"`, `"kind":"Secret"`),
 	}
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(data) {
 		s.line, s.at = strings.TrimRight(line, " \t\r\n"), 0
 		if s.embedding.endsAt(s.line) {
 			s.table, s.commentTable, s.open = plain, plain, nil

@@ -3,6 +3,8 @@ package secret
 import (
 	"strings"
 
+	"ctrdlint/internal/text"
+
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
@@ -125,13 +127,13 @@ func (s *scanner) hideUntilCloser() {
 func (s *scanner) garbledValue() int {
 	pair := s.rest()
 	key, value, _ := strings.Cut(pair, "=")
-	isOneLinePair := strings.Contains(value, `"`) && !containsAny(key, ": ", "{") && !containsAny(value, `"""`, "'''")
+	isOneLinePair := strings.Contains(value, `"`) && !text.ContainsAny(key, ": ", "{") && !text.ContainsAny(value, `"""`, "'''")
 	if s.inComment || s.closer != "" || !isOneLinePair || strings.Contains(value, "{{") {
 		return 0
 	}
 	quotesPairUp := strings.Count(pair, `"`)%2 == 0 && strings.Count(key, "'")%2 == 0
 	if quotesPairUp && !strings.Contains(value, "{") ||
-		s.scope() < headers && !containsAny(letters(pair), "auth", "pass", "token", "secret", "@") {
+		s.scope() < headers && !text.ContainsAny(letters(pair), "auth", "pass", "token", "secret", "@") {
 		return 0
 	}
 	if _, err := tomldoc.Parse(&source.File{Data: []byte(strings.TrimSuffix(pair, ","))}, tomldoc.V24); err == nil {

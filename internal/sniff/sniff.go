@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 )
 
 // Size is how much of a file's start is looked at to tell whose it is.
@@ -49,13 +50,13 @@ func Scan(data []byte) Outline {
 			continue
 		}
 		if strings.HasPrefix(line, "[") {
-			text, _, _ := strings.Cut(strings.TrimLeft(line, "["), "]")
-			if key, ok := tomldoc.ParseKey(text); ok {
+			name, _, _ := strings.Cut(strings.TrimLeft(line, "["), "]")
+			if key, ok := tomldoc.ParseKey(name); ok {
 				header = key
 				found.meet(key, "")
 			}
-		} else if text, value, ok := strings.Cut(line, "="); ok && len(header) < 2 && !strings.ContainsAny(text, "#{+") {
-			if key, ok := tomldoc.ParseKey(text); ok {
+		} else if name, value, ok := strings.Cut(line, "="); ok && len(header) < 2 && !strings.ContainsAny(name, "#{+") {
+			if key, ok := tomldoc.ParseKey(name); ok {
 				found.meet(header.Child(key...), value)
 			}
 		}
@@ -106,7 +107,7 @@ func (o Outline) IsSnippet(file string) bool {
 	}
 	file = strings.ToLower(file)
 	stem, _, _ := strings.Cut(path.Base(file), ".")
-	isCalledSo := HoldsAny([]byte(file), "snippet", "fragment", "drop-in", "dropin", "append")
+	isCalledSo := text.ContainsAny(file, "snippet", "fragment", "drop-in", "dropin", "append")
 	isNamedAsRoot := stem == "containerd" || strings.HasPrefix(stem, "config") ||
 		strings.HasSuffix(stem, "config") && strings.Contains(stem, "containerd")
 	return isCalledSo || !isNamedAsRoot && o.Version == 0 && o.PluginVersion > 1

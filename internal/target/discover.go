@@ -72,12 +72,10 @@ func discover(w *host.Workspace, dir string, files []string, excluded func(strin
 		_, _, isDistributions := cutAtHome(file)
 		return !mayBeConfig(path.Base(file)) && !isDistributions
 	})
-	candidates := make([]candidate, len(files))
-	parallel.For(len(files), func(i int) bool {
-		inside, _ := nodefs.Below(dir, files[i])
-		head, err := w.Head(files[i])
-		candidates[i] = candidate{path: files[i], inside: "/" + inside, Outline: sniff.Scan(head), err: err}
-		return true
+	candidates := parallel.Map(files, func(file string) candidate {
+		inside, _ := nodefs.Below(dir, file)
+		head, err := w.Head(file)
+		return candidate{path: file, inside: "/" + inside, Outline: sniff.Scan(head), err: err}
 	})
 	// git also lists files that were deleted since the last commit.
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return errors.Is(c.err, fs.ErrNotExist) })
