@@ -32,10 +32,9 @@ func (c *comparison) unify(changes []Change) []string {
 		is := c.pair(change.Key, change.After.Data)
 		was := is
 		if !change.isNone() {
-			was = c.pair(change.Key, change.Before.Data)
-		}
-		if !change.isNone() && was == is {
-			is += " # changed"
+			if was = c.pair(change.Key, change.Before.Data); was == is {
+				is += " # changed"
+			}
 		}
 		if !slices.Equal(tableKey, tableOf(change.Key)) {
 			tableKey = tableOf(change.Key)

@@ -97,12 +97,11 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 			if sniff.IsOpaque(name) || isOwnFile(name) || asideReason(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
 				return true
 			}
-			mayConfigure := r.ws.MayConfigure(file)
-			if mayConfigure || sniff.IsTelling(paths[i]) {
+			if sniff.IsTelling(paths[i]) || r.ws.MayConfigure(file) {
 				files[i] = r.Read(paths[i])
+				// Discovery reports a stored config of that size itself.
+				isTooLarge[i] = files[i] == nil && !mayBeConfig(name) && r.ws.MayConfigure(file)
 			}
-			// Discovery reports a stored config of that size itself.
-			isTooLarge[i] = mayConfigure && files[i] == nil && !mayBeConfig(name)
 			return true
 		})
 		for i, file := range files {

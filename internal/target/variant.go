@@ -191,7 +191,7 @@ func (t *Target) UnusedTemplates(variants []Variant) []string {
 	for _, inside := range t.found.Plan.Covers {
 		file := t.found.Repo.Read(inside)
 		isUsed := slices.ContainsFunc(variants, func(variant Variant) bool { return variant.Built.Used[inside] })
-		if !isUsed && file != nil && lone.ShapeOf(file.Data) == lone.TOML && lone.IsConfig(inside, file.Data) {
+		if !isUsed && file != nil && lone.IsConfig(inside, file.Data) {
 			names = append(names, file.Name)
 		}
 	}

@@ -106,6 +106,9 @@ func (s *Shell) callAlone(c *script, name string) {
 // calledIndirectly returns those of some functions that a script may reach although no command names them:
 // it passes the name on, as to trap, or takes a command from its own arguments.
 func calledIndirectly(c *script, names []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
 	words, dispatches := map[string]bool{}, false
 	for node := range syntax.Preorder(c.tree) {
 		call, isCall := node.(*syntax.CallExpr)

@@ -56,12 +56,11 @@ func documentMarkers(file *source.File) []marker.Marker {
 	if isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) || !bytes.Contains(file.Data, []byte("${")) {
 		return nil
 	}
-	markers := slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
-		isEscaped := m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0
-		return !strings.HasPrefix(m.At.Text(), "${") || isEscaped
-	})
 	assigned := assignedNames(file.Data)
-	return slices.DeleteFunc(markers, func(m marker.Marker) bool { return assigned[m.Name] })
+	return slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
+		isEscaped := m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0
+		return !strings.HasPrefix(m.At.Text(), "${") || isEscaped || assigned[m.Name]
+	})
 }
 
 // assignedNames returns the shell variables that a text sets.
