@@ -47,6 +47,9 @@ func (t *Tree) Glob(pattern string) ([]string, error) {
 		}
 		matches = next
 	}
+	if t.globs == nil {
+		t.globs = map[string][]string{}
+	}
 	t.globs[pattern] = matches
 	return matches, nil
 }

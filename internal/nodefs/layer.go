@@ -2,6 +2,7 @@ package nodefs
 
 import (
 	"bytes"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -80,6 +81,56 @@ func (l *Layer) put(nodePath string, content *Layer) bool {
 	return l.children[name].put(rest, content)
 }
 
+// child returns what a directory has under a name.
+func (l *Layer) child(name string) (*Layer, fs.FileInfo, error) {
+	if l.kind == stored {
+		file := inDir(l.path, name)
+		info, err := fs.Lstat(l.fsys, relative(file))
+		if err != nil {
+			return nil, nil, err
+		}
+		return Stored(l.fsys, file), info, nil
+	}
+	child := l.children[name]
+	switch {
+	case child == nil:
+		return nil, nil, errAbsent
+	case child.kind != stored:
+		return child, madeInfo{name, child}, nil
+	}
+	info, err := fs.Lstat(child.fsys, relative(child.path))
+	return child, renamedInfo{info, name}, err
+}
+
+// read returns the bytes of a file that is expected to have some size.
+func (l *Layer) read(size int64) ([]byte, error) {
+	data := l.data
+	if l.kind == stored {
+		file, err := l.fsys.Open(relative(l.path))
+		if err != nil {
+			return nil, cause(err)
+		}
+		defer func() { _ = file.Close() }()
+		buffer := bytes.NewBuffer(make([]byte, 0, min(size, MaxFileSize)+bytes.MinRead))
+		if _, err := buffer.ReadFrom(io.LimitReader(file, MaxFileSize+1)); err != nil {
+			return nil, cause(err)
+		}
+		data = buffer.Bytes()
+	}
+	if len(data) > MaxFileSize {
+		return nil, ErrTooLarge
+	}
+	return slices.Clip(data), nil
+}
+
+// renamedInfo gives a file the name that it has on the node.
+type renamedInfo struct {
+	fs.FileInfo
+	name string
+}
+
+func (i renamedInfo) Name() string { return i.name }
+
 // madeInfo describes a file or directory that exists only in memory.
 type madeInfo struct {
 	name  string
@@ -101,12 +152,7 @@ func (i madeInfo) Mode() fs.FileMode {
 
 type memoryFile struct {
 	*bytes.Reader
-	data []byte
 	info fs.FileInfo
-}
-
-func openInMemory(data []byte, info fs.FileInfo) memoryFile {
-	return memoryFile{bytes.NewReader(data), slices.Clip(data), info}
 }
 
 func (f memoryFile) Stat() (fs.FileInfo, error) { return f.info, nil }

@@ -25,7 +25,17 @@ func Absolute(dir, file string) string {
 	if path.IsAbs(file) {
 		return path.Clean(file)
 	}
-	return path.Clean(strings.TrimSuffix(dir, "/") + "/" + file)
+	return path.Clean(inDir(dir, file))
+}
+
+func inDir(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
+// relative returns a clean absolute path as an fs.FS takes it.
+func relative(nodePath string) string {
+	if nodePath == "/" {
+		return "."
+	}
+	return nodePath[1:]
 }
 
 // Relative returns the path that leads from dir to file.

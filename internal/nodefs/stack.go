@@ -1,7 +1,7 @@
 package nodefs
 
 import (
-	"errors"
+	"bytes"
 	"io/fs"
 	"maps"
 	"path"
@@ -17,38 +17,19 @@ import (
 type Stack struct {
 	// layers are bottom first.
 	layers []*Layer
-	root   *visible
 
 	mutex sync.Mutex
-	seen  map[string]*visible
-	// contents and listings are what has been read since the last Forget, as each step of a check asks again.
-	contents map[*Layer][]byte
-	listings map[*Layer][]fs.DirEntry
+	// root leads to all that has been looked up since the last Forget.
+	root *visible
 	// opened has the node paths of the files that were read.
 	opened map[string]bool
 }
 
-// errAbsent is fs.ErrNotExist in the words of the operating system, which people know.
-var errAbsent error = absentError{}
-
-type absentError struct{}
-
-func (absentError) Error() string { return "no such file or directory" }
-func (absentError) Unwrap() error { return fs.ErrNotExist }
-
-// visible is what the layers have at one path: a file, or the parts of a directory, top first.
-type visible struct {
-	parts []*Layer
-	info  fs.FileInfo
-	err   error
-}
-
 // NewStack returns the file system of some layers, bottom first.
-func NewStack(layers ...*Layer) *Stack {
-	root := &visible{parts: slices.Clone(layers), info: madeInfo{".", &Layer{kind: madeDir}}}
-	slices.Reverse(root.parts)
-	return &Stack{layers: layers, root: root, opened: map[string]bool{}}
-}
+func NewStack(layers ...*Layer) *Stack { return &Stack{layers: layers, opened: map[string]bool{}} }
+
+// stack finds the stack in a file system that embeds one.
+func (s *Stack) stack() *Stack { return s }
 
 // With returns the stack with entries put on top, by node path. Links on the way to one are followed.
 func (s *Stack) With(entries map[string]*Layer) *Stack {
@@ -75,101 +56,6 @@ func ResolveParent(tree *Tree, nodePath string) string {
 	return path.Join(dir, path.Base(nodePath))
 }
 
-func (s *Stack) find(name string) visible {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.seen == nil {
-		s.seen = make(map[string]*visible)
-		s.seen["."] = s.root
-	}
-	return *s.lookUp(path.Clean(strings.TrimLeft(name, "/")))
-}
-
-// Forget drops the remembered lookups, which take more memory than all else that is kept of a target.
-func (s *Stack) Forget() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.seen, s.contents, s.listings = nil, nil, nil
-}
-
-func (s *Stack) lookUp(name string) *visible {
-	found, ok := s.seen[name]
-	if !ok {
-		found = new(s.member(*s.lookUp(path.Dir(name)), path.Base(name)))
-		s.seen[name] = found
-	}
-	return found
-}
-
-func (s *Stack) member(dir visible, name string) visible {
-	if dir.err != nil {
-		return dir
-	}
-	if !dir.info.IsDir() || name == ".." {
-		return visible{err: errAbsent}
-	}
-	var found visible
-	for _, part := range dir.parts {
-		child, info, err := s.child(part, name)
-		if isAbsent(err) {
-			continue
-		}
-		if err != nil {
-			return visible{err: err}
-		}
-		if child.kind == removed || found.info != nil && !info.IsDir() {
-			break
-		}
-		if found.parts = append(found.parts, child); found.info == nil {
-			found.info = info
-		}
-		if !info.IsDir() {
-			break
-		}
-	}
-	if found.info == nil {
-		found.err = errAbsent
-	}
-	return found
-}
-
-func isAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) }
-
-func (s *Stack) child(dir *Layer, name string) (*Layer, fs.FileInfo, error) {
-	child := dir.children[name]
-	if dir.kind == stored {
-		child = Stored(dir.fsys, Absolute(dir.path, name))
-	}
-	switch {
-	case child == nil:
-		return nil, nil, errAbsent
-	case child.kind != stored:
-		return child, madeInfo{name, child}, nil
-	}
-	info, err := fs.Lstat(child.fsys, relative(child.path))
-	return child, renamedInfo{info, name}, err
-}
-
-// renamedInfo gives a file the name that it has on the node.
-type renamedInfo struct {
-	fs.FileInfo
-	name string
-}
-
-func (i renamedInfo) Name() string { return i.name }
-
-// follow is find with links resolved inside the stack.
-func (s *Stack) follow(name string) visible {
-	if found := s.find(name); found.err == nil && found.info.Mode()&fs.ModeSymlink == 0 {
-		return found
-	}
-	resolved, _, err := New(s).Resolve(name)
-	if err != nil {
-		return visible{err: err}
-	}
-	return s.find(resolved)
-}
-
 // Lstat implements fs.ReadLinkFS.
 func (s *Stack) Lstat(name string) (fs.FileInfo, error) {
 	found := s.find(name)
@@ -188,35 +74,70 @@ func (s *Stack) ReadLink(name string) (string, error) {
 	if found.err != nil {
 		return "", found.err
 	}
-	if found.parts[0].kind != stored {
-		return "", fs.ErrInvalid
-	}
-	return fs.ReadLink(found.parts[0].fsys, relative(found.parts[0].path))
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return found.readLink()
 }
 
 // Open opens regular files only; directories are read with ReadDir.
 func (s *Stack) Open(name string) (fs.File, error) {
-	s.mutex.Lock()
-	s.opened["/"+name] = true
-	s.mutex.Unlock()
-	switch found := s.follow(name); {
-	case found.err != nil:
-		return nil, found.err
-	case found.info.IsDir():
-		return nil, ErrIsDir
-	case !found.info.Mode().IsRegular():
-		return nil, ErrNotRegular
-	case found.parts[0].kind == madeFile:
-		return openInMemory(found.parts[0].data, found.info), nil
-	case found.info.Size() > maxRemembered || found.info.Size() == 0:
-		return found.parts[0].fsys.Open(relative(found.parts[0].path))
-	default:
-		data, err := remembered(s, &s.contents, found.parts[0], fs.ReadFile)
-		if err != nil {
-			return nil, err
-		}
-		return openInMemory(data, found.info), nil
+	found := s.follow(name)
+	if err := s.use(found); err != nil {
+		return nil, err
 	}
+	if top := found.parts[0]; top.kind == stored {
+		return top.fsys.Open(relative(top.path))
+	}
+	return memoryFile{bytes.NewReader(found.parts[0].data), found.info}, nil
+}
+
+// use records that a file is about to be read, or says why it cannot be.
+func (s *Stack) use(file *visible) error {
+	switch {
+	case file.err != nil:
+		return file.err
+	case file.info.IsDir():
+		return ErrIsDir
+	case !file.info.Mode().IsRegular():
+		return ErrNotRegular
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.opened[file.path] = true
+	return nil
+}
+
+// maxRemembered is the size up to which a file's content is kept.
+const maxRemembered = 64 << 10
+
+// content returns a file's bytes, which the caller must not change.
+func (s *Stack) content(file *visible) ([]byte, error) {
+	if err := s.use(file); err != nil {
+		return nil, err
+	}
+	read := func() ([]byte, error) { return file.parts[0].read(file.info.Size()) }
+	if file.info.Size() > maxRemembered {
+		return read()
+	}
+	return remembered(s, &file.data, read)
+}
+
+// remembered fills a field of a visible once. Other lookups go on while it reads.
+func remembered[T any](s *Stack, field *[]T, read func() ([]T, error)) ([]T, error) {
+	s.mutex.Lock()
+	value := *field
+	s.mutex.Unlock()
+	if value != nil {
+		return value, nil
+	}
+	value, err := read()
+	if err != nil {
+		return nil, cause(err)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	*field = value
+	return value, nil
 }
 
 // Opened returns the node paths of the files that have been read, sorted.
@@ -234,12 +155,17 @@ func (s *Stack) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, dir.err
 	case !dir.info.IsDir():
 		return nil, ErrNotDir
-	case len(dir.parts) == 1 && dir.parts[0].kind == stored:
-		return remembered(s, &s.listings, dir.parts[0], fs.ReadDir)
+	}
+	return remembered(s, &dir.entries, dir.list)
+}
+
+func (v *visible) list() ([]fs.DirEntry, error) {
+	if len(v.parts) == 1 && v.parts[0].kind == stored {
+		return fs.ReadDir(v.parts[0].fsys, relative(v.parts[0].path))
 	}
 	merged := map[string]fs.DirEntry{}
-	for _, part := range slices.Backward(dir.parts) {
-		if err := s.mergeEntries(merged, part); err != nil {
+	for _, part := range slices.Backward(v.parts) {
+		if err := mergeEntries(merged, part); err != nil {
 			return nil, err
 		}
 	}
@@ -249,7 +175,7 @@ func (s *Stack) ReadDir(name string) ([]fs.DirEntry, error) {
 	), nil
 }
 
-func (s *Stack) mergeEntries(merged map[string]fs.DirEntry, part *Layer) error {
+func mergeEntries(merged map[string]fs.DirEntry, part *Layer) error {
 	if part.kind == stored {
 		entries, err := fs.ReadDir(part.fsys, relative(part.path))
 		for _, each := range entries {
@@ -258,7 +184,7 @@ func (s *Stack) mergeEntries(merged map[string]fs.DirEntry, part *Layer) error {
 		return err
 	}
 	for name := range part.children {
-		switch child, info, err := s.child(part, name); {
+		switch child, info, err := part.child(name); {
 		case err != nil:
 			return err
 		case child.kind == removed:
@@ -345,26 +271,3 @@ func (s *Stack) NameOf(nodePath string) string {
 	return strings.TrimPrefix(nodePath, "/")
 }
 
-// maxRemembered is the size up to which a file's content is kept.
-const maxRemembered = 64 << 10
-
-// remembered reads a stored layer only once.
-func remembered[T any](s *Stack, cache *map[*Layer]T, layer *Layer, read func(fs.FS, string) (T, error)) (T, error) {
-	s.mutex.Lock()
-	value, found := (*cache)[layer]
-	s.mutex.Unlock()
-	if found {
-		return value, nil
-	}
-	value, err := read(layer.fsys, relative(layer.path))
-	if err != nil {
-		return value, err
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if *cache == nil {
-		*cache = map[*Layer]T{}
-	}
-	(*cache)[layer] = value
-	return value, nil
-}
