@@ -7,8 +7,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -29,9 +31,10 @@ type Layer struct {
 	fsys fs.FS
 	path string
 	// label names a made file that patches none.
-	label    string
-	data     []byte
-	assembly source.Assembly
+	label string
+	// content gives a made file, which has size bytes.
+	content  func() *source.File
+	size     int
 	assumed  bool
 	children map[string]*Layer
 }
@@ -41,12 +44,20 @@ func Stored(fsys fs.FS, file string) *Layer { return &Layer{kind: stored, fsys: 
 
 // Made returns a file that exists only in memory.
 func Made(file *source.File) *Layer {
-	return &Layer{kind: madeFile, label: file.Name, data: file.Data, assembly: file.Assembly}
+	return &Layer{kind: madeFile, label: file.Name, content: func() *source.File { return file }, size: len(file.Data)}
+}
+
+// Assembled is Made for a text, whose pieces are joined only if the file is read.
+func Assembled(name string, pieces text.Text) *Layer {
+	content := sync.OnceValue(func() *source.File { return pieces.File(name) })
+	return &Layer{kind: madeFile, label: name, content: content, size: pieces.Len()}
 }
 
 // Assumed returns a root file that stands in for one that the repository lacks.
 func Assumed(content string) *Layer {
-	return &Layer{kind: madeFile, label: "<assumed config.toml>", data: []byte(content), assumed: true}
+	layer := Made(&source.File{Name: "<assumed config.toml>", Data: []byte(content)})
+	layer.assumed = true
+	return layer
 }
 
 // Removed returns an entry that hides what lower layers have at its path.
@@ -102,25 +113,31 @@ func (l *Layer) child(name string) (*Layer, fs.FileInfo, error) {
 	return child, renamedInfo{info, name}, err
 }
 
-// read returns the bytes of a file that is expected to have some size.
-func (l *Layer) read(size int64) ([]byte, error) {
-	data := l.data
+func (l *Layer) open(info fs.FileInfo) (fs.File, error) {
 	if l.kind == stored {
-		file, err := l.fsys.Open(relative(l.path))
-		if err != nil {
-			return nil, cause(err)
-		}
-		defer func() { _ = file.Close() }()
-		buffer := bytes.NewBuffer(make([]byte, 0, min(size, MaxFileSize)+bytes.MinRead))
-		if _, err := buffer.ReadFrom(io.LimitReader(file, MaxFileSize+1)); err != nil {
-			return nil, cause(err)
-		}
-		data = buffer.Bytes()
+		return l.fsys.Open(relative(l.path))
 	}
-	if len(data) > MaxFileSize {
+	return memoryFile{bytes.NewReader(l.content().Data), info}, nil
+}
+
+// read returns the bytes of a file, up to the limit.
+func (l *Layer) read(info fs.FileInfo) ([]byte, error) {
+	if l.kind == madeFile && l.size <= MaxFileSize {
+		return slices.Clip(l.content().Data), nil
+	}
+	file, err := l.open(info)
+	if err != nil {
+		return nil, cause(err)
+	}
+	defer func() { _ = file.Close() }()
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), MaxFileSize)+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(file, MaxFileSize+1)); err != nil {
+		return nil, cause(err)
+	}
+	if data.Len() > MaxFileSize {
 		return nil, ErrTooLarge
 	}
-	return slices.Clip(data), nil
+	return slices.Clip(data.Bytes()), nil
 }
 
 // renamedInfo gives a file the name that it has on the node.
@@ -138,7 +155,7 @@ type madeInfo struct {
 }
 
 func (i madeInfo) Name() string       { return i.name }
-func (i madeInfo) Size() int64        { return int64(len(i.layer.data)) }
+func (i madeInfo) Size() int64        { return int64(i.layer.size) }
 func (i madeInfo) ModTime() time.Time { return time.Time{} }
 func (i madeInfo) IsDir() bool        { return i.layer.kind == madeDir }
 func (i madeInfo) Sys() any           { return nil }

@@ -1,7 +1,6 @@
 package nodefs
 
 import (
-	"bytes"
 	"io/fs"
 	"maps"
 	"path"
@@ -85,10 +84,7 @@ func (s *Stack) Open(name string) (fs.File, error) {
 	if err := s.use(found); err != nil {
 		return nil, err
 	}
-	if top := found.parts[0]; top.kind == stored {
-		return top.fsys.Open(relative(top.path))
-	}
-	return memoryFile{bytes.NewReader(found.parts[0].data), found.info}, nil
+	return found.parts[0].open(found.info)
 }
 
 // use records that a file is about to be read, or says why it cannot be.
@@ -115,7 +111,7 @@ func (s *Stack) content(file *visible) ([]byte, error) {
 	if err := s.use(file); err != nil {
 		return nil, err
 	}
-	read := func() ([]byte, error) { return file.parts[0].read(file.info.Size()) }
+	read := func() ([]byte, error) { return file.parts[0].read(file.info) }
 	if file.info.Size() > maxRemembered {
 		return read()
 	}
@@ -228,8 +224,8 @@ func (s *Stack) Top(nodePath string) *Layer {
 
 // Assembly implements text.FS.
 func (s *Stack) Assembly(nodePath string) source.Assembly {
-	if top := s.Top(nodePath); top != nil {
-		return top.assembly
+	if top := s.Top(nodePath); top != nil && top.kind == madeFile {
+		return top.content().Assembly
 	}
 	return nil
 }
@@ -270,4 +266,3 @@ func (s *Stack) NameOf(nodePath string) string {
 	}
 	return strings.TrimPrefix(nodePath, "/")
 }
-

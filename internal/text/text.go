@@ -73,6 +73,9 @@ func Of(span source.Span) Text {
 // OfFile returns a whole file's text.
 func OfFile(file *source.File) Text { return Of(source.Span{File: file, End: len(file.Data)}) }
 
+// Content returns a file's bytes as a string, of which all callers share one copy.
+func Content(file *source.File) string { return source.Span{File: file, End: len(file.Data)}.Text() }
+
 // Derive returns bytes that are computed from what stands at a place.
 func Derive(data string, from source.Span) Text {
 	return Text{{Data: data, Kind: Derived, Span: from.Origin()}}
@@ -96,6 +99,14 @@ const standInPrefix, standInSuffix = "__unknown_", "__"
 
 // Concat joins texts.
 func Concat(texts ...Text) Text { return slices.Concat(texts...) }
+
+// Append is the built-in append, but shares the pieces of the first text that is added.
+func Append(t, more Text) Text {
+	if len(t) == 0 && len(more) > 0 {
+		return slices.Clip(more)
+	}
+	return append(t, more...)
+}
 
 // String returns the bytes, with a stand-in for each unknown piece.
 func (t Text) String() string {

@@ -111,7 +111,7 @@ func bearsOnConfig(repo *build.Repo, name string) bool {
 		case isNamed && has("template:", "lineinfile:", "replace:", "blockinfile:", "copy:", "script:"):
 			return true
 		}
-		return has("_role:", "hosts:") || suggestsConfig(string(file.Data))
+		return has("_role:", "hosts:") || suggestsConfig(text.Content(file))
 	})
 }
 

@@ -96,7 +96,7 @@ func (n *Node) layerOf(nodePath string, file File) *nodefs.Layer {
 	} else if n.Distribution != "" {
 		name = "<" + n.Distribution + ">/" + path.Base(nodePath) // No file of the repository has these lines.
 	}
-	return nodefs.Made(content.File(name))
+	return nodefs.Assembled(name, content)
 }
 
 // Holds reports whether the line of a place in the repository has gone into the node, as text or as an edit.

@@ -21,7 +21,7 @@ var (
 
 // Plans is the package's build.Reader.
 func Plans(repo *build.Repo, file *source.File) []build.Plan {
-	data, repoPath := string(file.Data), repo.PathOf(file)
+	data, repoPath := text.Content(file), repo.PathOf(file)
 	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
 	if file.Assembly != nil { // The name is the outer file's.
 		name = ""
@@ -113,8 +113,8 @@ func isK0sDropIn(repo *build.Repo, repoPath string) bool {
 			if path.Dir(sibling) != dir || !slices.Contains([]string{".sh", ".yaml", ".yml"}, path.Ext(sibling)) {
 				continue
 			}
-			if file := repo.Read(sibling); file != nil && strings.Contains(string(file.Data), k0sDropIns) {
-				recipes = append(recipes, string(file.Data))
+			if file := repo.Read(sibling); file != nil && strings.Contains(text.Content(file), k0sDropIns) {
+				recipes = append(recipes, text.Content(file))
 			}
 		}
 		return recipes
@@ -129,7 +129,7 @@ func mayBeYAML(suffix string, file *source.File) bool {
 	if mimeHeading().Match(file.Data) {
 		return true
 	}
-	isScript := strings.HasPrefix(string(file.Data), "#!")
+	isScript := strings.HasPrefix(text.Content(file), "#!")
 	return !isScript && slices.Contains([]string{"", ".yaml", ".yml", ".json", ".conf", ".config", ".patch"}, suffix)
 }
 

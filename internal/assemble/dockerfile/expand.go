@@ -20,7 +20,7 @@ type expander struct {
 
 func (e expander) expand(word text.Text) text.Text {
 	file := word.File("")
-	data := string(file.Data)
+	data := text.Content(file)
 	var made text.Text
 	var quote byte
 	kept, size := 0, 0

@@ -49,7 +49,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if len(parsed.stages) > maxStages {
 		invalid = &syntaxError{file.Line(1), "the file has more than the limit of 200 stages"}
 	}
-	if invalid != nil && strings.Contains(string(file.Data), "/etc/containerd") {
+	if invalid != nil && strings.Contains(text.Content(file), "/etc/containerd") {
 		return []build.Plan{{File: file, Run: func(node *build.Node) { node.Skip(invalid.at, invalid.why) }}}
 	}
 	if invalid != nil {

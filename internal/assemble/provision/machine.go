@@ -139,7 +139,7 @@ func replace(whole text.Text, old, with string, accept func(before, after string
 		return whole
 	}
 	file := whole.File("")
-	data := string(file.Data)
+	data := text.Content(file)
 	var replaced text.Text
 	kept := 0
 	for at := 0; strings.Contains(data[at:], old); {

@@ -20,7 +20,7 @@ func hostPlans(file *source.File, name string) ([]build.Plan, bool) {
 	if !isMakefile && name != "Vagrantfile" {
 		return nil, false
 	}
-	if len(file.Data) > maxScriptSize || !mentionsConfig(string(file.Data)) {
+	if len(file.Data) > maxScriptSize || !mentionsConfig(text.Content(file)) {
 		return nil, true
 	}
 	lines := withoutCarriageReturns(text.OfFile(file)).Lines()

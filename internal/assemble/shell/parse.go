@@ -169,7 +169,7 @@ func (c *script) literal(offset int, value string) text.Text {
 		for offset+length < len(data) && length < len(value) && data[offset+length] == value[length] {
 			length++
 		}
-		found, value = append(found, text.Of(c.between(offset, offset+length))...), value[length:]
+		found, value = text.Append(found, text.Of(c.between(offset, offset+length))), value[length:]
 		offset += length
 		switch rest := data[min(offset, len(data)):]; {
 		case value == "":

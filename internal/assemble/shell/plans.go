@@ -29,7 +29,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if !isCertain && !mayBeScript(name, file.Data) {
 		return nil
 	}
-	data := string(file.Data)
+	data := text.Content(file)
 	if !mentionsConfig(data) && !holdsCarrier(data) {
 		return nil
 	}
@@ -91,7 +91,7 @@ func sharingWork(plans []build.Plan) []build.Plan {
 
 // machinePlans returns the plan of the top level, and one more for each further machine that it configures.
 func (e entry) machinePlans() []build.Plan {
-	if text.ContainsAny(string(e.file.Data), "ssh ", "scp ", " exec ") {
+	if text.ContainsAny(text.Content(e.file), "ssh ", "scp ", " exec ") {
 		e.planned = e.rehearsed().machines
 	}
 	plans := []build.Plan{{File: e.file, Run: func(node *build.Node) { e.replay(node, "", nil) }}}

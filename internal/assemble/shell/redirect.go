@@ -20,7 +20,7 @@ type streams struct {
 func (s *Shell) print(texts ...text.Text) {
 	for _, each := range texts {
 		if s.budget.Copy(each) {
-			*s.out = append(*s.out, each...)
+			*s.out = text.Append(*s.out, each)
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (s *Shell) joinWith(values []text.Text, separator text.Text) text.Text {
 		if !s.budget.Copy(value) {
 			return nil
 		}
-		joined = append(joined, value...)
+		joined = text.Append(joined, value)
 	}
 	return joined
 }
@@ -224,7 +224,7 @@ func (f *splitter) add(value text.Text) {
 	if !f.open {
 		f.fields, f.open = append(f.fields, nil), true
 	}
-	f.fields[len(f.fields)-1] = append(f.fields[len(f.fields)-1], value...)
+	f.fields[len(f.fields)-1] = text.Append(f.fields[len(f.fields)-1], value)
 }
 
 func (s *Shell) split(word *syntax.Word) []text.Text {

@@ -85,7 +85,7 @@ func (e *Eval) Render(body []Node, scope *Scope) text.Text {
 	if e.stopped {
 		return text.Placeholder("template", e.at)
 	}
-	return out.Text
+	return out.Text()
 }
 
 // Run evaluates nodes into an output, up to a break or a continue.

@@ -135,6 +135,7 @@ func (x Call) Eval(e *Eval, scope *Scope) Value { return e.Apply(x.Func, x.Argum
 // Arguments evaluates the arguments.
 func (x Call) Arguments(e *Eval, scope *Scope) Args {
 	args, unnamed := Args{At: x.At}, len(x.Args)-len(x.Names)
+	args.List = make([]Value, 0, unnamed)
 	if len(x.Names) > 0 {
 		args.Named = NewMap(x.At)
 	}
@@ -155,7 +156,7 @@ func (e *Eval) Apply(f Func, args Args) Value {
 	if f != nil && e.Step() {
 		result = f(e, args)
 	}
-	inputs := slices.Concat(args.List, args.Named.Items())
+	inputs := append(slices.Clip(args.List), args.Named.Items()...)
 	if !e.Spend(result.Text.Len()+len(result.Text)*pieceCost) || !e.SpendItems(len(result.Items())) {
 		return NewUnknown("template", args.At)
 	}

@@ -22,8 +22,9 @@ func FromYAMLWith(node yamldoc.Node, scalar func(yamldoc.Node) Value) Value {
 			value.Append(FromYAMLWith(item, scalar))
 		}
 	case yamldoc.Map:
-		value = NewMap(node.Span())
-		for _, member := range node.MembersInOrder() {
+		members := node.MembersInOrder()
+		value = NewMapFor(len(members), node.Span())
+		for _, member := range members {
 			value.Put(scalar(member.Key()), FromYAMLWith(member, scalar))
 		}
 	default:

@@ -12,14 +12,18 @@ type Node interface {
 
 // Output collects what nodes print.
 type Output struct {
-	Text text.Text
-	jump Jump
+	// parts are joined only at the end, since pieces are large and a list that grows is copied many times.
+	parts []text.Text
+	jump  Jump
 }
+
+// Text returns all that has been written.
+func (o *Output) Text() text.Text { return text.Concat(o.parts...) }
 
 // Write adds to an output, within the limit.
 func (e *Eval) Write(out *Output, t text.Text) {
-	if e.Spend(t.Len() + len(t)*pieceCost) {
-		out.Text = append(out.Text, t...)
+	if e.Spend(t.Len()+len(t)*pieceCost) && len(t) > 0 {
+		out.parts = append(out.parts, t)
 	}
 }
 

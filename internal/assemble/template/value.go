@@ -3,7 +3,6 @@ package template
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -62,8 +61,10 @@ type Value struct {
 // items are the contents of a list or a map.
 type items struct {
 	keys, values []Value
-	index        map[string]int
-	isFrozen     bool
+	// index has the position of each key. A copy borrows it until it gets a key of its own, and
+	// meanwhile ignores the keys that the original gets.
+	index                map[string]int
+	isBorrowed, isFrozen bool
 }
 
 // NewUnknown returns a value that the files do not give. With no name, the Call that returns it names it.
@@ -101,8 +102,12 @@ func NewList(values []Value, at source.Span) Value {
 }
 
 // NewMap returns an empty map, which keeps its keys in the order of Put.
-func NewMap(at source.Span) Value {
-	return Value{Kind: Map, At: at, items: &items{index: map[string]int{}}}
+func NewMap(at source.Span) Value { return NewMapFor(0, at) }
+
+// NewMapFor is NewMap with room for some keys.
+func NewMapFor(count int, at source.Span) Value {
+	made := &items{keys: make([]Value, 0, count), values: make([]Value, 0, count), index: make(map[string]int, count)}
+	return Value{Kind: Map, At: at, items: made}
 }
 
 // NewFunc returns a function, which a dialect can call with Eval.Apply.
@@ -158,9 +163,15 @@ func (v Value) Append(values ...Value) { v.items.values = append(v.items.values,
 // Put sets a key of a map, in place. A key that is there keeps its position.
 func (v Value) Put(key, value Value) {
 	id := key.identity()
-	if i, found := v.items.index[id]; found {
+	if i, found := v.items.position(id); found {
 		v.items.values[i] = value
 		return
+	}
+	if v.items.isBorrowed {
+		v.items.index, v.items.isBorrowed = make(map[string]int, len(v.items.keys)+1), false
+		for i, key := range v.items.keys {
+			v.items.index[key.identity()] = i
+		}
 	}
 	v.items.index[id] = len(v.items.keys)
 	v.items.keys, v.items.values = append(v.items.keys, key), append(v.items.values, value)
@@ -182,11 +193,16 @@ func (v Value) find(id string) (Value, bool) {
 	if v.Kind != Map {
 		return Value{}, false
 	}
-	i, found := v.items.index[id]
+	i, found := v.items.position(id)
 	if !found {
 		return Value{}, false
 	}
 	return v.items.values[i], true
+}
+
+func (m *items) position(id string) (int, bool) {
+	i, found := m.index[id]
+	return i, found && i < len(m.keys)
 }
 
 // identity tells the keys of a map apart.
@@ -227,7 +243,7 @@ func (v Value) Transform(change func(key, value Value) Value) Value {
 		}
 	case Map:
 		keys := old.Keys()
-		v.items = &items{keys: keys, values: make([]Value, len(keys)), index: maps.Clone(old.items.index)}
+		v.items = &items{keys: keys, values: make([]Value, len(keys)), index: old.items.index, isBorrowed: true}
 		for i, key := range keys {
 			v.items.values[i] = change(key, old.items.values[i])
 		}

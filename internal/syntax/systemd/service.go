@@ -73,7 +73,8 @@ func Load(files Reader, unit string) *Service {
 	}
 	own := dropIns(files, dirs, unit+".d")
 	if s.Unit == nil && len(own) == 0 || s.Unit != nil && len(s.Unit.Data) == 0 {
-		return &Service{Name: unit, files: files, variables: s.variables} // Absent, or masked.
+		*s = Service{Name: unit, files: files, variables: s.variables} // Absent, or masked.
+		return s
 	}
 	all := dropIns(files, dirs, "service.d")
 	maps.Copy(all, own)

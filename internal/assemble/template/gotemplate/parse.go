@@ -10,6 +10,7 @@ import (
 	"text/template/parse"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -32,7 +33,7 @@ func Parse(file *source.File) (*Template, error) {
 	}
 	tree, trees := parse.New(file.Name), map[string]*parse.Tree{}
 	tree.Mode = parse.SkipFuncCheck
-	_, err := tree.Parse(string(file.Data), "", "", trees)
+	_, err := tree.Parse(text.Content(file), "", "", trees)
 	if err != nil {
 		return nil, err
 	}

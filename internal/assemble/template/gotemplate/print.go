@@ -76,7 +76,7 @@ func printAll(e *template.Eval, args template.Args) template.Value {
 		}
 		e.Write(&out, sprint(e, value))
 	}
-	return template.NewText(out.Text)
+	return template.NewText(out.Text())
 }
 
 func printLine(e *template.Eval, args template.Args) template.Value {
@@ -117,7 +117,7 @@ func printFormatted(e *template.Eval, args template.Args) template.Value {
 	if len(values) > 0 {
 		return library.Unknown(args)
 	}
-	return template.NewText(out.Text)
+	return template.NewText(out.Text())
 }
 
 func formatted(e *template.Eval, verb string, v template.Value, args template.Args) text.Text {

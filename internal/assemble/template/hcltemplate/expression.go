@@ -189,7 +189,7 @@ func (x Expr) interpolate(e *template.Eval, scope *template.Scope, parts []hclsy
 	if e.Stopped() {
 		return template.NewUnknown("template", x.Span())
 	}
-	return template.Value{Kind: template.String, Text: out.Text, At: x.Span().Origin()}
+	return template.Value{Kind: template.String, Text: out.Text(), At: x.Span().Origin()}
 }
 
 func reference(e *template.Eval, scope *template.Scope, steps hcl.Traversal, at source.Span) template.Value {

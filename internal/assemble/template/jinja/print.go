@@ -28,7 +28,7 @@ func str(e *evaluator, v value) text.Text {
 	}
 	s := speller{e: e}
 	s.value(v, 0)
-	return s.out.Text
+	return s.out.Text()
 }
 
 // JSON returns a value as Python's json.dumps writes it.
@@ -47,7 +47,7 @@ type speller struct {
 
 func (s speller) spell(v value) text.Text {
 	s.value(v, 0)
-	return s.out.Text
+	return s.out.Text()
 }
 
 func (s *speller) write(data string, from value) { s.e.Write(&s.out, text.Derive(data, from.At)) }

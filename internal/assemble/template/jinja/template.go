@@ -215,7 +215,7 @@ func literal(e *evaluator, v value) value {
 func ParseExpression(file *source.File) (template.Expr, error) { return parseExpression(file, false) }
 
 func parseExpression(file *source.File, onlyLiterals bool) (template.Expr, error) {
-	l := lexer{file: file, data: string(file.Data)}
+	l := lexer{file: file, data: text.Content(file)}
 	l.tag("", false)
 	if l.err != nil {
 		return nil, l.err

@@ -23,7 +23,7 @@ func Sorted(v template.Value) template.Value {
 	slices.SortStableFunc(keys, func(a, b template.Value) int {
 		return strings.Compare(a.Text.String(), b.Text.String())
 	})
-	sorted := template.NewMap(v.At).From(v)
+	sorted := template.NewMapFor(len(keys), v.At).From(v)
 	for _, key := range keys {
 		value, _ := v.Find(key)
 		sorted.Put(key, value)
@@ -128,7 +128,7 @@ func FromYAML(e *template.Eval, v template.Value, scalar func(yamldoc.Node) temp
 func TOML(e *template.Eval, table template.Value) text.Text {
 	var out template.Output
 	writeTable(e, &out, nil, table)
-	return out.Text
+	return out.Text()
 }
 
 func writeTable(e *template.Eval, out *template.Output, header text.Text, table template.Value) {

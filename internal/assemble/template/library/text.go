@@ -134,7 +134,7 @@ func Join(e *template.Eval, parts []text.Text, separator text.Text) text.Text {
 		}
 		e.Write(&out, part)
 	}
-	return out.Text
+	return out.Text()
 }
 
 // Each applies a function that prints to each value.
@@ -190,7 +190,7 @@ func Indent(e *template.Eval, t text.Text, spaces int, at source.Span) text.Text
 			e.Write(&out, pad)
 		}
 	}
-	return out.Text
+	return out.Text()
 }
 
 // Escape replaces the characters that a function spells in another way.
@@ -211,7 +211,7 @@ func Escape(e *template.Eval, t text.Text, spell func(character string) string) 
 		}
 		e.Write(&out, whole.Slice(start, len(piece.Data)))
 	}
-	return out.Text
+	return out.Text()
 }
 
 // Quote puts a text in double quotes. A function such as strconv.Quote says how each character is escaped.

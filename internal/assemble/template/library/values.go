@@ -91,7 +91,7 @@ func Dict(e *template.Eval, args template.Args) template.Value {
 	if len(args.List)%2 != 0 {
 		return Unknown(args)
 	}
-	dict := template.NewMap(args.At)
+	dict := template.NewMapFor(len(args.List)/2, args.At)
 	for pair := range slices.Chunk(args.List, 2) {
 		dict.Put(template.NewText(e.Print(pair[0])), pair[1])
 	}
