@@ -29,6 +29,10 @@ func TestOtherEditorsAndPlaces(t *testing.T) {
 		"on the input":      {"containerd --root /r --config /dev/stdin <<E\nversion = 2\n" + runtimeTable + "\nE", "version = 2 " + runtimeTable},
 		"starts itself":     {"if [ -e /run.sh ]; then bash /run.sh; exit; fi\necho a >CFG", "a"},
 		"root's shell":      {"sudo -i <<E\necho a >CFG\nE\nsudo su - <<E\necho b >>CFG\nE", "a b"},
+		"sed with no file": {
+			"echo a >CFG\nsed -i 's/a/b/'CFG",
+			"a\nrun.sh:2: sed -i is given no file, so it fails; a space may be missing before the path",
+		},
 		"a note among the commands": {
 			"echo a >CFG\nkubeadm join <address>\necho b >>CFG",
 			"a b\nrun.sh:2: the script does not parse: `>` must be followed by a word",

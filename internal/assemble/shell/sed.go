@@ -60,6 +60,9 @@ func (s *Shell) parseSed(args []text.Text) sedCall {
 func (s *Shell) sed(args []text.Text) outcome {
 	call := s.parseSed(args)
 	if call.inPlace {
+		if len(call.operands) == 0 && mentionsConfig(call.script.String()) {
+			s.node.Skip(s.at, "sed -i is given no file, so it fails; a space may be missing before the path")
+		}
 		for _, name := range call.operands {
 			s.sedInPlace(call, s.resolve(name))
 		}
