@@ -14,7 +14,8 @@ var crictlEndpoint = &lint.Rule{
 	Severity: lint.Warning,
 	Summary:  "crictl.yaml names a socket on which containerd does not listen",
 	Explanation: "crictl, and every script that calls it, then fails. Pods are not affected. The socket of a " +
-		"containerd that k3s, RKE2 or k0s starts is not judged.",
+		"containerd that k3s, RKE2 or k0s starts is not judged, and neither is Docker's on a node " +
+		"that has /etc/docker/daemon.json.",
 	Avoid:    `runtime-endpoint: unix:///var/run/dockershim.sock`,
 	Prefer:   `runtime-endpoint: unix:///run/containerd/containerd.sock`,
 	Syntax:   "yaml",
@@ -34,7 +35,11 @@ func checkCrictlEndpoint(pass *lint.Pass) {
 	endpoint, served := kube.Setting{Text: field.Text(), Span: field.Span()}, servedSocket(pass)
 	socket, wellFormed := kube.SocketOf(endpoint.Text)
 	isBundled := strings.Contains(socket, "/k3s/") || strings.Contains(socket, "/k0s/")
-	if endpoint.Text == "" || endpoint.IsPlaceholder() || served.Text == "" || served.IsPlaceholder() || isBundled {
+	isDockers := strings.Contains(socket, "docker") && files.Tree.Exists("/etc/docker/daemon.json")
+	if isBundled || isDockers {
+		return
+	}
+	if endpoint.Text == "" || endpoint.IsPlaceholder() || served.Text == "" || served.IsPlaceholder() {
 		return
 	}
 	if !wellFormed || !isSameSocket(pass, socket, served.Text) {
