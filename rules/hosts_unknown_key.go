@@ -69,7 +69,10 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 		finding.Message = "this host's name lacks its quotes, so containerd makes a mirror of its first word"
 		finding.Help = `write it like [host."https://mirror.example.com"]`
 	}
-	if tomldoc.IsZero(key.Value.Data()) && finding.Severity == 0 {
+	if isFromVariable(key.Span, key.Value.Span) {
+		// The fault is in the template, and whoever sets the variable next will find that nothing happens.
+		finding.Span = key.NameSpan
+	} else if tomldoc.IsZero(key.Value.Data()) && finding.Severity == 0 {
 		finding.Severity = lint.Note
 	}
 	return finding

@@ -61,12 +61,16 @@ func lossOf(pass *lint.Pass, write *merge.Write, key merge.Key, data any) loss {
 	case tomldoc.TypeName(wanted) == "a table" || meant[0] == "version":
 	case lost.got == nil:
 		lost.harmful = !tomldoc.IsZero(wanted) && release.Root.At(meant) != nil && !isOfDisabledPlugin(pass, meant)
+	case isDefaultText(write.Span) && len(lost.got.Writes()) > 0 && !isDefaultText(lost.got.Span()):
+		// Nobody asked for a line of the default config, and somebody has asked for what the node has.
 	default:
 		// An empty string, as saved defaults have many, asks for nothing unless another line fills the key.
 		lost.harmful = !isSatisfied(wanted, lost.got) && (wanted != "" || len(lost.got.Writes()) > 0)
 	}
 	return lost
 }
+
+func isDefaultText(span source.Span) bool { return text.Of(span).IsBuiltin() }
 
 func isOfDisabledPlugin(pass *lint.Pass, key merge.Key) bool {
 	if len(key) < 2 || key[0] != "plugins" {
@@ -99,14 +103,16 @@ func (l loss) instead(pass *lint.Pass) string {
 	}
 }
 
-// isVariable reports whether a template's or a script's variable gives the value. A value that was
-// printed together with its key, as by an include, is written where it stands.
-func (l loss) isVariable() bool {
+func (l loss) isVariable() bool { return l.Unknown || isFromVariable(l.Span, l.ValueSpan) }
+
+// isFromVariable reports whether a template's or a script's variable gives the value of a pair. A value that
+// was printed together with its key, as by an include, is written where it stands.
+func isFromVariable(pair, value source.Span) bool {
 	var ofKey source.Span
-	if line := text.Of(l.Span); len(line) > 0 {
+	if line := text.Of(pair); len(line) > 0 {
 		ofKey = line[0].Via
 	}
-	return l.Unknown || slices.ContainsFunc(text.Of(l.ValueSpan), func(piece text.Piece) bool {
+	return slices.ContainsFunc(text.Of(value), func(piece text.Piece) bool {
 		return piece.Kind != text.Builtin && !piece.Via.IsZero() && piece.Via != ofKey
 	})
 }

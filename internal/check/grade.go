@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/show"
@@ -38,14 +39,16 @@ type grader struct {
 	variants []Variant
 	// alive has the lines that are in effect in some variant.
 	alive map[site]bool
+	// onOtherLines judges a variant on the other lines of containerd.
+	onOtherLines func(Variant) []Variant
 }
 
 // grade returns the findings of all variants, each once and at its origin, and the node's outcome.
 //
 // A finding keeps its severity if it holds in the main variant without a guess, or in every variant. One on
 // a line that counts in no variant is at least a warning. Any other is a note that names its condition.
-func grade(variants []Variant) ([]lint.Finding, lint.Outcome) {
-	g := grader{variants: variants, alive: map[site]bool{}}
+func grade(variants []Variant, onOtherLines func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
+	g := grader{variants: variants, alive: map[site]bool{}, onOtherLines: onOtherLines}
 	var sightings []*sighting
 	bySite := map[site]*sighting{}
 	for i, variant := range variants {
@@ -87,7 +90,8 @@ func (g grader) weigh(finding lint.Finding, seen *sighting) lint.Finding {
 		finding.Severity, finding.Outcome = lint.Note, lint.OK
 		finding.Pod, finding.Consequences = lint.PodEffect{}, nil
 	}
-	if finding.Severity == lint.Note && seen.worst > lint.Note && g.isNeverUsed(finding, seen) {
+	if finding.Severity == lint.Note && seen.worst > lint.Note && g.isNeverUsed(finding, seen) &&
+		!g.mayBeUsed(finding, seen) {
 		finding.Severity = lint.Warning
 	}
 	return finding
@@ -122,6 +126,25 @@ func (g grader) isNeverUsed(finding lint.Finding, seen *sighting) bool {
 	}
 	return !slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool {
 		return isAlive(write) || write.Fate == merge.Overridden || g.alive[siteAt("", write.Span)] && !isSharedLine(write)
+	})
+}
+
+// mayBeUsed reports whether a line that counts in no variant may count on a real node all the same.
+func (g grader) mayBeUsed(finding lint.Finding, seen *sighting) bool {
+	if main := g.variants[0]; main.partial && !seen.in[0] && main.Built.Holds(finding.Span) {
+		return true
+	}
+	// A test of a version that the files do not give may well pick the lines that suit the release.
+	if !strings.Contains(strings.ToLower(finding.When), "version") {
+		return false
+	}
+	return slices.ContainsFunc(g.onOtherLines(g.variants[seen.first]), func(other Variant) bool {
+		if len(finding.Writes) > 0 {
+			counts := func(write *merge.Write) bool { return slices.Contains(other.inEffect, siteAt("", write.Span)) }
+			return slices.ContainsFunc(finding.Writes, counts)
+		}
+		isSame := func(found lint.Finding) bool { return siteOf(found) == siteOf(finding) }
+		return !other.partial && other.Built.Holds(finding.Span) && !slices.ContainsFunc(other.atOrigins(), isSame)
 	})
 }
 

@@ -66,7 +66,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	kept := runResult{findings: slices.Clone(main.Findings), partial: main.Result.Partial}
 	r.Outcome, r.Unknowns = main.Outcome, main.Result.UnknownValues()
 	if main.Built != nil {
-		kept.findings, r.Outcome = grade(variants)
+		kept.findings, r.Outcome = grade(variants, func(variant Variant) []Variant { return r.twinsOf(variant, options.Rules) })
 		r.Assumptions = slices.Clip(main.Built.Assumptions)
 		for _, name := range r.Target.UnusedTemplates(nodes) {
 			unused := name + " is not checked, because nothing installs it on containerd " + r.Release.String()
@@ -149,13 +149,32 @@ func notCheckedAt(span source.Span, why string) lint.Finding {
 	}
 }
 
+func (r *Replay) otherLines() []release.Release {
+	return slices.DeleteFunc(r.Target.Lines(), func(rel release.Release) bool { return rel == r.Release })
+}
+
+// twinsOf judges an assembled variant on each other line that can read it.
+func (r *Replay) twinsOf(variant Variant, rules []*lint.Rule) []Variant {
+	var twins []Variant
+	for _, rel := range r.otherLines() {
+		node, exists := r.Target.Twin(r.Target.Main(rel), variant.Variant)
+		if !exists {
+			continue
+		}
+		if twin, err := judge(node, rel, rules); err == nil {
+			twins = append(twins, twin)
+		}
+	}
+	return twins
+}
+
 // onOtherLines sums up in one note the warnings and errors that only other lines of containerd would bring.
 func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Finding {
 	seen := map[site]bool{}
 	for _, finding := range own {
 		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note || finding.When != ""
 	}
-	tried := slices.DeleteFunc(r.Target.Lines(), func(rel release.Release) bool { return rel == r.Release })
+	tried := r.otherLines()
 	more := parallel.Map(tried, func(rel release.Release) []lint.Finding {
 		variant, err := judge(r.Target.Main(rel), rel, rules)
 		if err != nil {
