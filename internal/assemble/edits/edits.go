@@ -9,6 +9,7 @@ package edits
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/show"
@@ -41,7 +42,7 @@ type outcome struct {
 	text   text.Text
 	// data is text as a string, and assignments are its lines that set a key.
 	data        string
-	assignments []assignment
+	assignments func() []assignment
 	// spans are the places of the repository that text comes from, and printers the steps that printed its defaults.
 	spans    map[*source.File][]source.Span
 	printers map[source.Span]bool
@@ -67,7 +68,7 @@ func outcomeOf(node *build.Node, result *merge.Result) *outcome {
 		}
 	}
 	o.data = o.text.String()
-	o.assignments = assignmentsIn(o.data)
+	o.assignments = sync.OnceValue(func() []assignment { return assignmentsIn(o.data) })
 	o.edits = o.byPlace()
 	for _, group := range o.edits {
 		o.setByEdits = append(o.setByEdits, effect(group[0])...)

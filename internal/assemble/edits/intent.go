@@ -132,7 +132,7 @@ func (a assignment) setsSameKey(other assignment) bool { return a.newest == othe
 // inEffect reports whether the node has a value, under its name or the one that replaced it.
 func (o *outcome) inEffect(want assignment) bool {
 	isWanted := func(has assignment) bool { return has.value == want.value && want.setsSameKey(has) }
-	if slices.ContainsFunc(o.assignments, isWanted) {
+	if slices.ContainsFunc(o.assignments(), isWanted) {
 		return true
 	}
 	return slices.ContainsFunc(o.valuesOf(want.name), func(value *merge.Value) bool {

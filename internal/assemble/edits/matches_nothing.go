@@ -160,7 +160,7 @@ func removes(edit build.Edit) bool {
 func (o *outcome) stillHolds(matched build.Edit) bool {
 	return slices.ContainsFunc(matched.Matches, func(match build.Match) bool {
 		removed, isAssignment := assignmentOn(match.Before)
-		return isAssignment && slices.Contains(o.assignments, removed)
+		return isAssignment && slices.Contains(o.assignments(), removed)
 	})
 }
 

@@ -86,10 +86,11 @@ func YAML(e *template.Eval, v template.Value) text.Text {
 		})
 	}
 	for key, value := range Sorted(v).All() {
-		rest := text.Concat(text.Derive(": ", key.At), YAML(e, value))
+		colon := ": "
 		if len(value.Items()) > 0 {
-			rest = text.Concat(text.Derive(":\n", key.At), rest[1:])
+			colon = ":\n"
 		}
+		rest := text.Concat(text.Derive(colon, key.At), YAML(e, value))
 		if value.Kind == template.Map {
 			rest = Indent(e, rest, 2, key.At)
 		}
