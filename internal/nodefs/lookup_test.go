@@ -1,0 +1,55 @@
+package nodefs
+
+import (
+	"errors"
+	"io/fs"
+	"testing"
+	"testing/fstest"
+)
+
+func link(target string) *fstest.MapFile {
+	return &fstest.MapFile{Data: []byte(target), Mode: fs.ModeSymlink}
+}
+
+func TestPathsResolveAsAfterChroot(t *testing.T) {
+	tree := New(fstest.MapFS{
+		"usr/lib/a.toml": {Data: []byte("a")},
+		"etc/relative":   link("../usr/lib"),
+		"etc/absolute":   link("/usr/lib/a.toml"),
+		"etc/escape":     link("../../../usr"),
+		"etc/loop":       link("loop"),
+	})
+	for name, want := range map[string]struct {
+		path string
+		err  error
+	}{
+		"/etc/relative/a.toml":   {path: "/usr/lib/a.toml"},
+		"/etc/relative/..":       {path: "/usr"},
+		"/etc/absolute":          {path: "/usr/lib/a.toml"},
+		"etc//./escape/lib/":     {path: "/usr/lib"},
+		"/..":                    {path: "/"},
+		"/etc/loop":              {err: ErrLinkLoop},
+		"/etc/absolute/below":    {err: ErrNotDir},
+		"/etc/missing/../escape": {err: fs.ErrNotExist},
+	} {
+		if got, _, err := tree.Resolve(name); got != want.path || !errors.Is(err, want.err) {
+			t.Errorf("%s: got %q, %v; want %q, %v", name, got, err, want.path, want.err)
+		}
+	}
+}
+
+func TestTreesShareAStacksLookupsUntilItForgets(t *testing.T) {
+	disk := fstest.MapFS{"a.toml": {Data: []byte("old")}}
+	stack := NewStack(Stored(disk, "/"))
+	want := func(content string) {
+		t.Helper()
+		if _, got, err := New(stack).ReadFile("/a.toml"); string(got) != content {
+			t.Errorf("got %q, %v; want %q", got, err, content)
+		}
+	}
+	want("old")
+	disk["a.toml"] = &fstest.MapFile{Data: []byte("new")}
+	want("old")
+	stack.Forget()
+	want("new")
+}
