@@ -125,6 +125,9 @@ func (l *Layer) read(info fs.FileInfo) ([]byte, error) {
 	if l.kind == madeFile && l.size <= MaxFileSize {
 		return slices.Clip(l.content().Data), nil
 	}
+	if size := info.Size(); size > 0 && size <= maxRemembered { // A buffer's spare room would outweigh most of these.
+		return fs.ReadFile(l.fsys, relative(l.path))
+	}
 	file, err := l.open(info)
 	if err != nil {
 		return nil, cause(err)
