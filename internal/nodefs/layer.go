@@ -125,9 +125,6 @@ func (l *Layer) read(info fs.FileInfo) ([]byte, error) {
 	if l.kind == madeFile && l.size <= MaxFileSize {
 		return slices.Clip(l.content().Data), nil
 	}
-	if size := info.Size(); size > 0 && size <= maxRemembered { // A buffer's spare room would outweigh most of these.
-		return fs.ReadFile(l.fsys, relative(l.path))
-	}
 	file, err := l.open(info)
 	if err != nil {
 		return nil, cause(err)
@@ -139,6 +136,9 @@ func (l *Layer) read(info fs.FileInfo) ([]byte, error) {
 	}
 	if data.Len() > MaxFileSize {
 		return nil, ErrTooLarge
+	}
+	if data.Len() <= maxRemembered { // The buffer's spare room would outweigh most of these.
+		return slices.Clip(bytes.Clone(data.Bytes())), nil
 	}
 	return slices.Clip(data.Bytes()), nil
 }

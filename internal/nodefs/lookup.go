@@ -108,9 +108,11 @@ func (s *Stack) follow(name string) *visible {
 }
 
 func (v *visible) readLink() (target string, err error) {
-	if top := v.parts[0]; top.kind != stored {
+	top := v.parts[0]
+	if top.kind != stored {
 		return "", fs.ErrInvalid
-	} else if v.target == "" {
+	}
+	if v.target == "" {
 		v.target, err = fs.ReadLink(top.fsys, relative(top.path))
 	}
 	return v.target, cause(err)
@@ -126,9 +128,10 @@ func (v *visible) member(name string) *visible {
 	}
 	found := v.members[name]
 	if found == nil {
-		if found = v.overlay(name); v.members == nil {
+		if v.members == nil {
 			v.members = map[string]*visible{}
 		}
+		found = v.overlay(name)
 		v.members[name] = found
 	}
 	return found

@@ -50,6 +50,21 @@ func TestTreesShareAStacksLookupsUntilItForgets(t *testing.T) {
 	want("old")
 	disk["a.toml"] = &fstest.MapFile{Data: []byte("new")}
 	want("old")
+	if got, err := fs.ReadFile(stack, "a.toml"); string(got) != "old" {
+		t.Errorf("Open read the disk again: got %q, %v", got, err)
+	}
 	stack.Forget()
 	want("new")
+}
+
+func TestTheLimitOnSizeHoldsForAFileThatGrows(t *testing.T) {
+	disk := fstest.MapFS{"a.toml": {Data: []byte("small")}}
+	tree := New(disk)
+	if !tree.Exists("/a.toml") {
+		t.Fatal("the file is not found")
+	}
+	disk["a.toml"] = &fstest.MapFile{Data: make([]byte, MaxFileSize+1)}
+	if _, _, err := tree.ReadFile("/a.toml"); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v, want %v", err, ErrTooLarge)
+	}
 }

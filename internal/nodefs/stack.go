@@ -1,6 +1,7 @@
 package nodefs
 
 import (
+	"bytes"
 	"io/fs"
 	"maps"
 	"path"
@@ -84,7 +85,14 @@ func (s *Stack) Open(name string) (fs.File, error) {
 	if err := s.use(found); err != nil {
 		return nil, err
 	}
-	return found.parts[0].open(found.info)
+	if size := found.info.Size(); size == 0 || size > maxRemembered {
+		return found.parts[0].open(found.info)
+	}
+	data, err := s.content(found) // The variants of a node each open their base's files.
+	if err != nil {
+		return nil, err
+	}
+	return memoryFile{bytes.NewReader(data), found.info}, nil
 }
 
 // use records that a file is about to be read, or says why it cannot be.
