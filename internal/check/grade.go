@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/show"
@@ -39,19 +40,20 @@ type grader struct {
 	variants []Variant
 	// alive has the lines that are in effect in some variant.
 	alive map[site]bool
-	// onOtherLines judges a variant on the other lines of containerd.
-	onOtherLines func(Variant) []Variant
+	// onOtherLines gives each variant as it is judged on the other lines of containerd.
+	onOtherLines []func() []Variant
 }
 
 // grade returns the findings of all variants, each once and at its origin, and the node's outcome.
 //
 // A finding keeps its severity if it holds in the main variant without a guess, or in every variant. One on
 // a line that counts in no variant is at least a warning. Any other is a note that names its condition.
-func grade(variants []Variant, onOtherLines func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
-	g := grader{variants: variants, alive: map[site]bool{}, onOtherLines: onOtherLines}
+func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
+	g := grader{variants: variants, alive: map[site]bool{}}
 	var sightings []*sighting
 	bySite := map[site]*sighting{}
 	for i, variant := range variants {
+		g.onOtherLines = append(g.onOtherLines, sync.OnceValue(func() []Variant { return twinsOf(variants[i]) }))
 		for _, line := range variant.inEffect {
 			g.alive[line] = true
 		}
@@ -138,7 +140,7 @@ func (g grader) mayBeUsed(finding lint.Finding, seen *sighting) bool {
 	if !strings.Contains(strings.ToLower(finding.When), "version") {
 		return false
 	}
-	return slices.ContainsFunc(g.onOtherLines(g.variants[seen.first]), func(other Variant) bool {
+	return slices.ContainsFunc(g.onOtherLines[seen.first](), func(other Variant) bool {
 		if len(finding.Writes) > 0 {
 			counts := func(write *merge.Write) bool { return slices.Contains(other.inEffect, siteAt("", write.Span)) }
 			return slices.ContainsFunc(finding.Writes, counts)

@@ -162,6 +162,7 @@ func (r *Replay) twinsOf(variant Variant, rules []*lint.Rule) []Variant {
 			continue
 		}
 		if twin, err := judge(node, rel, rules); err == nil {
+			twin.Result = nil // Grading keeps the twins, and needs only their findings and lines.
 			twins = append(twins, twin)
 		}
 	}
