@@ -3,9 +3,8 @@ package secret
 import (
 	"strings"
 
-	"ctrdlint/internal/text"
-
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
