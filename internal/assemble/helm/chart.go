@@ -97,7 +97,7 @@ func (c *chart) engine(node *build.Node, focus func(source.Span) gotemplate.Bear
 	g := gotemplate.New(node, gotemplate.Options{Helm: true, Defines: c.defines, Focus: focus})
 	var none source.Span
 	g.Data = template.NewMap(none)
-	g.Data.Set("Values", template.Merge(g.Default(".Values", c.values), asFloats(g.Overrides(true))))
+	g.Data.Set("Values", template.Merge(g.SharedDefault(".Values", c.values), asFloats(g.Overrides(true))))
 	g.Data.Set("Files", library.Pairs(none, map[string]template.Value{
 		"Get": template.NewFunc(library.Unary(c.get)), "Glob": template.NewFunc(library.Unary(c.glob)),
 	}))

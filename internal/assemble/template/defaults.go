@@ -14,6 +14,8 @@ type setting struct {
 	name string
 	// inList is set below a list's item. A user replaces a list whole, so its strings are not varied.
 	inList bool
+	// isShared says that the default is the same for all replays, so that it never changes.
+	isShared bool
 }
 
 // question is another value that a default could have.
@@ -34,6 +36,12 @@ const changePrefix, setPrefix, replacePrefix, varyPrefix = "change ", "set ", "r
 // condition the default becomes unknown. Name is the variable as the user would write it.
 func (e *Eval) Default(name string, v Value) Value { return e.mark(setting{name: name}, v) }
 
+// SharedDefault is Default for a value that replays share, such as a chart's. Templates read little
+// of it, so a map is copied only when it is read.
+func (e *Eval) SharedDefault(name string, v Value) Value {
+	return e.mark(setting{name: name, isShared: true}, v)
+}
+
 func (e *Eval) mark(s setting, v Value) Value {
 	if v.Kind == Unknown || v.Kind == Function || v.IsFrozen() || !e.Enter() {
 		return v
@@ -47,9 +55,13 @@ func (e *Eval) mark(s setting, v Value) Value {
 	if isChanged {
 		return other
 	}
-	v = v.Transform(func(key, item Value) Value {
-		return e.mark(setting{name: memberName(s.name, key), inList: s.inList || v.Kind == List}, item)
-	})
+	if s.isShared && v.Kind == Map && !e.mayChangeBelow(s.name) {
+		v = v.transformLater(e.memberMarker(s))
+	} else if v.items != nil {
+		below := s
+		below.inList = s.inList || v.Kind == List
+		v = v.Transform(e.memberMarker(below))
+	}
 	v.setting = &s
 	if v.Kind != Map && !s.inList {
 		v.basis = &s
@@ -58,6 +70,20 @@ func (e *Eval) mark(s setting, v Value) Value {
 		v.open = append(slices.Clip(v.open), toggle(s.name, v))
 	}
 	return v
+}
+
+func (e *Eval) memberMarker(of setting) func(key, member Value) Value {
+	return func(key, member Value) Value {
+		s := of
+		s.name = memberName(of.name, key)
+		return e.mark(s, member)
+	}
+}
+
+// mayChangeBelow reports whether this variant may give another value to a part of a setting.
+func (e *Eval) mayChangeBelow(name string) bool {
+	kept := name[:min(len(name), maxName/2)] // All that a shortened name is sure to start with.
+	return slices.ContainsFunc(e.changed, func(key string) bool { return strings.Contains(key, kept) })
 }
 
 // isFlag reports whether a value is a boolean, or a string that spells one.

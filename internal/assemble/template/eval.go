@@ -27,7 +27,14 @@ type Dialect struct {
 	// Lenient says that what is undefined is false and goes to Print, as in Helm. Otherwise the real
 	// engine would fail on it, so it must be defined somewhere out of sight, and is unknown.
 	Lenient bool
+	// Engine is the dialect's own state in this replay, for nodes that replays share.
+	Engine Engine
 }
+
+// Engine is a dialect's type that embeds its Eval.
+type Engine interface{ evaluator() *Eval }
+
+func (e *Eval) evaluator() *Eval { return e }
 
 // The limits on one evaluation.
 const (

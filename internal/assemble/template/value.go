@@ -65,6 +65,16 @@ type items struct {
 	// meanwhile ignores the keys that the original gets.
 	index                map[string]int
 	isBorrowed, isFrozen bool
+	// pending, if set, makes the values when they are first needed.
+	pending func() []Value
+}
+
+// settled returns the items with their values made.
+func (m *items) settled() *items {
+	if m.pending != nil {
+		m.values, m.pending = m.pending(), nil
+	}
+	return m
 }
 
 // NewUnknown returns a value that the files do not give. With no name, the Call that returns it names it.
@@ -135,7 +145,7 @@ func (v Value) Items() []Value {
 	if v.items == nil {
 		return nil
 	}
-	return slices.Clip(v.items.values)
+	return slices.Clip(v.items.settled().values)
 }
 
 // Keys returns a map's keys, in order. The caller must not change the slice.
@@ -150,7 +160,7 @@ func (v Value) Keys() []Value {
 func (v Value) All() iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
 		for i, key := range v.Keys() {
-			if !yield(key, v.items.values[i]) {
+			if !yield(key, v.items.settled().values[i]) {
 				return
 			}
 		}
@@ -163,7 +173,7 @@ func (v Value) Append(values ...Value) { v.items.values = append(v.items.values,
 // Put sets a key of a map, in place. A key that is there keeps its position.
 func (v Value) Put(key, value Value) {
 	id := key.identity()
-	if i, found := v.items.position(id); found {
+	if i, found := v.items.settled().position(id); found {
 		v.items.values[i] = value
 		return
 	}
@@ -197,7 +207,7 @@ func (v Value) find(id string) (Value, bool) {
 	if !found {
 		return Value{}, false
 	}
-	return v.items.values[i], true
+	return v.items.settled().values[i], true
 }
 
 func (m *items) position(id string) (int, bool) {
@@ -245,9 +255,17 @@ func (v Value) Transform(change func(key, value Value) Value) Value {
 		keys := old.Keys()
 		v.items = &items{keys: keys, values: make([]Value, len(keys)), index: old.items.index, isBorrowed: true}
 		for i, key := range keys {
-			v.items.values[i] = change(key, old.items.values[i])
+			v.items.values[i] = change(key, old.items.settled().values[i])
 		}
 	}
+	return v
+}
+
+// transformLater is Transform for a map that never changes, done when the copy's values are first needed.
+func (v Value) transformLater(change func(key, value Value) Value) Value {
+	old := v
+	pending := func() []Value { return old.Transform(change).items.values }
+	v.items = &items{keys: old.Keys(), index: old.items.index, isBorrowed: true, pending: pending}
 	return v
 }
 
@@ -293,8 +311,10 @@ func IsTruthy(v Value) bool {
 		return v.Number() != 0
 	case String:
 		return v.Text.Len() > 0
-	case List, Map:
+	case List:
 		return len(v.items.values) > 0
+	case Map:
+		return len(v.items.keys) > 0
 	default:
 		return v.Kind == Function
 	}

@@ -12,11 +12,8 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// compiler turns one template's tree into nodes.
-type compiler struct {
-	engine *Engine
-	*Template
-}
+// compiler turns one template's tree into nodes, which replays share.
+type compiler struct{ *Template }
 
 // subject is the variable that holds the value of an "if" or a "with". No template can spell it.
 const subject = "subject"
@@ -39,7 +36,7 @@ func (c compiler) nodes(list *parse.ListNode) []template.Node {
 			nodes[i] = template.Literal{Text: text.Of(whole)}
 			continue
 		}
-		nodes[i] = c.engine.focused(c.node(node), whole)
+		nodes[i] = focused(c.node(node), whole)
 	}
 	return nodes
 }
@@ -60,7 +57,7 @@ func (c compiler) node(node parse.Node) template.Node {
 		return c.loop(node, at)
 	case *parse.TemplateNode:
 		args := []template.Expr{template.Const{Value: template.NewString(node.Name, at)}, c.pipe(node.Pipe)}
-		return printer(template.Call{Func: c.engine.include, Args: args, At: at}, at)
+		return printer(template.Call{Func: include, Args: args, At: at}, at)
 	case *parse.BreakNode:
 		return template.Break
 	case *parse.ContinueNode:
@@ -85,7 +82,7 @@ func (c compiler) branch(node *parse.BranchNode, at source.Span) template.Node {
 	case node.ElseList == nil && len(node.Pipe.Decl) == 0:
 		condition := c.pipe(node.Pipe)
 		choice.Condition = template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
-			if c.engine.bearing == Wanted {
+			if engineOf(e).bearing == Wanted {
 				return template.NewBool(true, at)
 			}
 			return e.Value(condition, scope)
@@ -176,7 +173,7 @@ func (c compiler) operand(node parse.Node, args []template.Expr, at source.Span)
 		if node.Ident == "and" || node.Ident == "or" {
 			return logic(node.Ident == "or", args, at)
 		}
-		return template.Call{Func: c.engine.function(node.Ident), Args: args, At: c.ownSpan(node, args, at)}
+		return template.Call{Func: function(node.Ident), Args: args, At: c.ownSpan(node, args, at)}
 	case *parse.DotNode:
 		return template.Var{Name: ".", At: at}
 	case *parse.FieldNode:
@@ -240,21 +237,25 @@ func (c compiler) fields(of template.Expr, names []string, args []template.Expr,
 	// An unknown called containerd.version may be the version of the config format, so it stays unknown.
 	path := strings.Join(names, ".")
 	mayBeRelease := template.IsReleaseName(path)
+	keys := make([]template.Value, len(names))
+	for i, name := range names {
+		keys[i] = template.NewString(name, at)
+	}
 	return template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
 		value := e.Value(of, scope)
-		var in, key template.Value
-		for _, name := range names {
-			in, key = value, template.NewString(name, at)
-			value = field(e, in, key, at)
+		var in template.Value
+		for _, key := range keys {
+			in, value = value, field(e, value, key, at)
 		}
 		if value.Kind == template.Function || len(args) > 0 {
 			return template.Call{Func: value.Func, Args: args, At: at}.Eval(e, scope)
 		}
-		if c.engine.Nested {
-			value = c.engine.expand(in, key, value)
+		g := engineOf(e)
+		if g.Nested {
+			value = g.expand(in, keys[len(keys)-1], value)
 		}
 		if mayBeRelease && (!value.IsOpaque() || template.IsReleaseName(names[len(names)-1])) {
-			c.engine.ReadRelease = true
+			g.ReadRelease = true
 			value = library.Follow(e, path, value)
 		}
 		return value

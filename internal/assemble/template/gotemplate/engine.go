@@ -54,20 +54,18 @@ type Engine struct {
 	asking, silent *build.Node
 	bearing        Bearing
 	own            map[string]*Template
-	bodies         map[*Template][]template.Node
 }
 
 // New returns an engine for a node.
 func New(node *build.Node, options Options) *Engine {
 	silent := *node
 	silent.Choices, silent.Work = &build.Choices{}, 0
-	g := &Engine{
-		Options: options, asking: node, silent: &silent,
-		own: map[string]*Template{}, bodies: map[*Template][]template.Node{},
-	}
-	g.Eval = template.New(node, template.Dialect{Print: g.print, Lenient: options.Helm})
+	g := &Engine{Options: options, asking: node, silent: &silent, own: map[string]*Template{}}
+	g.Eval = template.New(node, template.Dialect{Print: g.print, Lenient: options.Helm, Engine: g})
 	return g
 }
+
+func engineOf(e *template.Eval) *Engine { return e.Dialect.Engine.(*Engine) }
 
 // Render returns the text of a file that stands alone. The user's variables are laid over options.Data.
 // A file that does not parse is a gap in the node, and its text is unknown.
@@ -81,7 +79,7 @@ func Render(node *build.Node, file *source.File, options Options) text.Text {
 	// The empty default names each missing field by its path.
 	data := g.Default("", template.NewMap(file.Line(1)))
 	if options.Nested {
-		data = g.Default("", options.Data)
+		data = g.SharedDefault("", options.Data)
 	} else {
 		for name, value := range options.Data.Clone().All() {
 			data.Put(name, value)
@@ -100,16 +98,11 @@ const unseenTag = "unseen"
 // Execute returns the text of a template for a dot.
 func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
 	maps.Copy(g.own, t.Defines)
-	body, isCompiled := g.bodies[t]
-	if !isCompiled {
-		body = compiler{g, t}.list(t.root)
-		g.bodies[t] = body
-	}
 	var scope template.Scope
 	scope.Set(".", dot)
 	scope.Set("$", dot)
 	wasStopped := g.Stopped()
-	result := g.Render(body, &scope)
+	result := g.Render(t.body, &scope)
 	g.asking.Work, g.silent.Work = g.asking.Work+g.silent.Work, 0
 	if g.Stopped() && !wasStopped {
 		for _, gap := range g.silent.Gaps {
@@ -120,11 +113,13 @@ func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
 }
 
 // focused runs a node with the bearing of its span.
-func (g *Engine) focused(node template.Node, at source.Span) template.Node {
-	if g.Focus == nil {
-		return node
-	}
+func focused(node template.Node, at source.Span) template.Node {
 	return template.NodeFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
+		g := engineOf(e)
+		if g.Focus == nil {
+			node.Run(e, scope, out)
+			return
+		}
 		outer, outerNode := g.bearing, e.Node
 		if outer != Within {
 			g.bearing = g.Focus(at)
@@ -139,7 +134,8 @@ func (g *Engine) focused(node template.Node, at source.Span) template.Node {
 }
 
 // include is the function of that name, and the template action.
-func (g *Engine) include(_ *template.Eval, args template.Args) template.Value {
+func include(e *template.Eval, args template.Args) template.Value {
+	g := engineOf(e)
 	name, _ := args.List[0].Str()
 	for _, defines := range []map[string]*Template{g.own, g.Defines} {
 		define, found := defines[name]
@@ -155,7 +151,7 @@ func (g *Engine) include(_ *template.Eval, args template.Args) template.Value {
 }
 
 // tpl renders a string as a template.
-func (g *Engine) tpl(e *template.Eval, args template.Args) template.Value {
+func tpl(e *template.Eval, args template.Args) template.Value {
 	const costOfParsing = 16
 	content := args.List[0]
 	if content.Kind != template.String {
@@ -164,11 +160,11 @@ func (g *Engine) tpl(e *template.Eval, args template.Args) template.Value {
 	if !strings.Contains(content.Text.String(), "{{") || !e.Spend(content.Text.Len()*costOfParsing) {
 		return content
 	}
-	parsed, err := Load(e.Node.Repo, content.Text.StoredOr("tpl"))
+	parsed, err := loadString(e.Node.Repo, content.Text)
 	if err != nil {
 		return library.Unknown(args)
 	}
-	return template.NewText(g.Execute(parsed, args.List[1]))
+	return template.NewText(engineOf(e).Execute(parsed, args.List[1]))
 }
 
 // expand renders the templates in a value of the data, and keeps each result in its place.
@@ -192,7 +188,7 @@ func (g *Engine) expand(in, key, v template.Value) template.Value {
 		}
 	}
 	keep(g.Unknown(v.At)) // For a value that needs itself.
-	v = g.Settle(g.Apply(g.tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At}))
+	v = g.Settle(g.Apply(tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At}))
 	if g.IsKnown(v) && json.Valid([]byte(v.Text.String())) {
 		v = library.FromYAML(g.Eval, v, template.Scalar).From(v)
 	}
@@ -200,12 +196,12 @@ func (g *Engine) expand(in, key, v template.Value) template.Value {
 	return v
 }
 
-func (g *Engine) function(name string) template.Func {
+func function(name string) template.Func {
 	switch name {
 	case "include":
-		return library.Arity(2, g.include)
+		return library.Arity(2, include)
 	case "tpl":
-		return library.Arity(2, g.tpl)
+		return library.Arity(2, tpl)
 	}
 	return library.Metered(functions()[name])
 }

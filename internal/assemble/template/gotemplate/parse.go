@@ -1,6 +1,6 @@
 // Package gotemplate reads Go's text/template, with the functions that sprig and Helm add.
 //
-// The standard parser makes the tree, and an Engine turns that into the evaluator's nodes. A
+// The standard parser makes the tree, which is compiled into the evaluator's nodes. A
 // function that is not listed here, such as a program's own, gives an unknown.
 package gotemplate
 
@@ -10,6 +10,7 @@ import (
 	"text/template/parse"
 
 	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -24,6 +25,13 @@ type Template struct {
 	Defines map[string]*Template
 
 	root *parse.ListNode
+	body []template.Node
+}
+
+func newTemplate(file *source.File, root *parse.ListNode) *Template {
+	t := &Template{File: file, root: root}
+	t.body = compiler{t}.list(root)
+	return t
 }
 
 // Parse parses a file.
@@ -37,10 +45,11 @@ func Parse(file *source.File) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed := &Template{File: file, root: tree.Root, Defines: map[string]*Template{}}
+	parsed := newTemplate(file, tree.Root)
+	parsed.Defines = map[string]*Template{}
 	for name, define := range trees {
 		if define != tree {
-			parsed.Defines[name] = &Template{File: file, root: define.Root}
+			parsed.Defines[name] = newTemplate(file, define.Root)
 		}
 	}
 	return parsed, nil
@@ -51,13 +60,26 @@ func Load(repo *build.Repo, file *source.File) (*Template, error) {
 	if file.Assembly != nil {
 		return Parse(file)
 	}
-	type key struct{ file *source.File }
+	return parseOnce(repo, text.Piece{Span: source.Span{File: file}}, func() *source.File { return file })
+}
+
+// loadString is Load for a template in a string, which is parsed once if it stands in one place of a stored file.
+func loadString(repo *build.Repo, content text.Text) (*Template, error) {
+	file := func() *source.File { return content.StoredOr("tpl") }
+	if len(content) > 1 || content[0].Kind != text.Literal {
+		return Parse(file())
+	}
+	return parseOnce(repo, content[0], file)
+}
+
+func parseOnce(repo *build.Repo, id text.Piece, file func() *source.File) (*Template, error) {
+	type key text.Piece
 	type loaded struct {
 		parsed *Template
 		err    error
 	}
-	result := build.Memo(repo, key{file}, func() loaded {
-		parsed, err := Parse(file)
+	result := build.Memo(repo, key(id), func() loaded {
+		parsed, err := Parse(file())
 		return loaded{parsed, err}
 	})
 	return result.parsed, result.err
