@@ -23,3 +23,25 @@ func TestACopyOfAMapHasKeysOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestALateCopyIsMadeOnceAndLeavesTheOriginal(t *testing.T) {
+	var nowhere source.Span
+	original := NewMap(nowhere)
+	original.Set("count", NewInt(1, nowhere))
+	calls := 0
+	copied := original.transformLater(func(_, value Value) Value {
+		calls++
+		return NewInt(value.Int+1, nowhere)
+	})
+
+	if !IsTruthy(copied) || len(copied.Keys()) != 1 || calls != 0 {
+		t.Errorf("a look at the keys made %d values", calls)
+	}
+	copied.Set("added", NewInt(5, nowhere))
+	if got := copied.Get("count").Int; got != 2 || calls != 1 {
+		t.Errorf("the copy has %d after %d calls, want 2 after 1", got, calls)
+	}
+	if original.Get("count").Int != 1 || original.Get("added").Kind != Undefined {
+		t.Error("the original has changed")
+	}
+}
