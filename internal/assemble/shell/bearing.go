@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -58,6 +57,8 @@ func mentionsConfig(data string) bool {
 // pathWeight says what writing to a path would mean, from a part of that path.
 func pathWeight(part string) weight {
 	switch {
+	case !strings.Contains(part, ".") && !strings.Contains(part, "/"): // This spares most words the rest.
+		return 0
 	case text.ContainsAny(part, "certs.d", "hosts.toml", "containerd.service", "kubelet/config"),
 		text.ContainsAny(part, "registries.yaml", "nodeadm.d"):
 		return supports
@@ -67,115 +68,11 @@ func pathWeight(part string) weight {
 	return 0
 }
 
-// names is what a script's text says about its variables.
-type names struct {
-	// paths may hold the path of one of containerd's files, and inputs may go into one.
-	paths  map[string]weight
-	inputs map[string]bool
-}
-
-// scale weighs statements, given what writing to the value of each variable would mean.
-type scale struct {
-	variable func(name string) weight
-	// visited counts the nodes that were looked at.
-	visited int
-}
-
-func (c *scale) word(word *syntax.Word) weight {
-	var heaviest weight
-	if word == nil {
-		return 0
-	}
-	syntax.Walk(word, func(node syntax.Node) bool {
-		c.visited++
-		switch node := node.(type) {
-		case *syntax.Lit:
-			heaviest = max(heaviest, pathWeight(node.Value))
-			c.visited += len(node.Value) / 32
-		case *syntax.SglQuoted:
-			heaviest = max(heaviest, pathWeight(node.Value))
-			c.visited += len(node.Value) / 32
-		case *syntax.ParamExp:
-			if node.Param != nil {
-				heaviest = max(heaviest, c.variable(node.Param.Value))
-			}
-		case *syntax.CmdSubst:
-			return false
-		}
-		return true
-	})
-	return heaviest
-}
-
-// statement weighs a statement's own words and redirections, without the statements inside it.
-func (c *scale) statement(statement *syntax.Stmt) weight {
-	var target, inputs weight
-	toFile := false
-	for _, redirect := range statement.Redirs {
-		if !isOutput(redirect) {
-			inputs = max(inputs, c.word(redirect.Word))
-			continue
-		}
-		toFile = toFile || !strings.HasPrefix(redirect.Word.Lit(), "/dev/")
-		target = max(target, c.word(redirect.Word))
-	}
-	call, simple := statement.Cmd.(*syntax.CallExpr)
-	if !simple || len(call.Args) == 0 {
-		return target
-	}
-	words := make([]string, len(call.Args))
-	var arguments weight
-	for i, word := range call.Args {
-		words[i], arguments = word.Lit(), max(arguments, c.word(word))
-	}
-	program, line := programOf(words), strings.Join(words, " ")
-	switch {
-	case strings.Contains(line, "config default") && (program == "containerd" || program == ""):
-		return creates
-	case strings.Contains(line, "runtime configure"),
-		strings.HasSuffix(line, ".sh") && strings.Contains(line, "containerd"):
-		return edits
-	case toFile && (program == "cat" || program == "sed" || program == "envsubst"):
-		return max(target, arguments, inputs)
-	case program == "rm" || program == "mv" && isBackup(lastLiteral(call)):
-		return max(target, min(arguments, removes))
-	case onlyReads(program) || program == "cp" && isBackup(lastLiteral(call)):
-		return target
-	case isShell(program) || isAmong(program, "ssh su sshpass") || program == "" && words[0] == "sudo":
-		for _, redirect := range statement.Redirs {
-			arguments = max(arguments, c.word(redirect.Hdoc))
-		}
-	}
-	return max(target, arguments)
-}
-
-// programOf returns the program that some literal words start, past sudo and its options.
-func programOf(words []string) string {
-	for i, word := range words {
-		if word != "sudo" && !strings.HasPrefix(word, "-") && (word != "" || i > 0 || len(words) == 1) {
-			return strings.TrimSuffix(path.Base(word), ".")
-		}
-	}
-	return ""
-}
-
-func lastLiteral(call *syntax.CallExpr) string {
-	var literal strings.Builder
-	for node := range syntax.Preorder(call.Args[len(call.Args)-1]) {
-		part, ok := node.(*syntax.Lit)
-		if ok {
-			literal.WriteString(part.Value)
-		}
-	}
-	return literal.String()
-}
-
 // weigh weighs one statement, with the values that the variables have now.
 func (s *Shell) weigh(statement *syntax.Stmt) weight {
-	c := scale{variable: s.variableWeight}
-	found := c.statement(statement)
-	s.budget.Spend(c.visited * 10)
-	return found
+	found := s.script.loadOf(statement)
+	s.budget.Spend(found.size * 10)
+	return found.weigh(s.variableWeight)
 }
 
 func (s *Shell) variableWeight(name string) weight {
@@ -264,63 +161,4 @@ func (s *Shell) alwaysExits(node syntax.Node) bool {
 		return len(node.Args) > 0 && (node.Args[0].Lit() == "exit" || s.callEffect(node).exits)
 	}
 	return false
-}
-
-// findNames follows assignments forwards to the variables that hold containerd's paths, and
-// backwards from the statements that write there.
-func findNames(tree *syntax.File) names {
-	const maxChain = 4
-	found := names{paths: map[string]weight{}, inputs: map[string]bool{}}
-	c := scale{variable: func(name string) weight { return max(found.paths[name], nameWeight(name)) }}
-	var assigns []*syntax.Assign
-	for node := range syntax.Preorder(tree) {
-		assign, ok := node.(*syntax.Assign)
-		if ok && assign.Name != nil && assign.Value != nil {
-			assigns = append(assigns, assign)
-		}
-	}
-	for range maxChain {
-		for _, assign := range assigns {
-			weight := c.word(assign.Value)
-			if weight > found.paths[assign.Name.Value] {
-				found.paths[assign.Name.Value] = weight
-			}
-		}
-	}
-	syntax.Walk(tree, func(node syntax.Node) bool {
-		statement, ok := node.(*syntax.Stmt)
-		if !ok || !c.writes(statement) {
-			return true
-		}
-		found.addInputs(statement)
-		return false
-	})
-	for range maxChain {
-		for _, assign := range slices.Backward(assigns) {
-			if found.inputs[assign.Name.Value] {
-				found.addInputs(assign.Value)
-			}
-		}
-	}
-	return found
-}
-
-// writes reports whether a statement, or the end of its pipeline, writes one of containerd's files.
-func (c *scale) writes(statement *syntax.Stmt) bool {
-	pipe, ok := statement.Cmd.(*syntax.BinaryCmd)
-	if ok && pipe.Op == syntax.Pipe {
-		return c.writes(pipe.Y)
-	}
-	return c.statement(statement) > removes
-}
-
-func (n names) addInputs(code syntax.Node) {
-	syntax.Walk(code, func(node syntax.Node) bool {
-		exp, ok := node.(*syntax.ParamExp)
-		if ok && exp.Param != nil && !strings.EqualFold(exp.Param.Value, "sudo") {
-			n.inputs[exp.Param.Value] = true
-		}
-		_, isAssignment := node.(*syntax.Assign)
-		return !isAssignment
-	})
 }

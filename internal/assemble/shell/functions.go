@@ -50,7 +50,7 @@ func writingFunctions(repo *build.Repo, c *script) (unnamed, named []string) {
 		}
 	}
 	s := build.Probe(repo, func(node *build.Node) *Shell { return New(node, Options{}) })
-	s.scripts = []*parsed{c.parsed}
+	s.script, s.scripts = c, []*parsed{c.parsed}
 	for _, each := range declared {
 		s.functions[each.Name.Value] = &function{body: each.Body, script: c}
 	}

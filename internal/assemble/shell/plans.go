@@ -175,10 +175,8 @@ func hasTemplateLines(data string) bool {
 }
 
 func writesFiles(c *script) bool {
-	weigher := scale{variable: func(name string) weight { return max(c.paths[name], nameWeight(name)) }}
-	for node := range syntax.Preorder(c.tree) {
-		statement, ok := node.(*syntax.Stmt)
-		if ok && (weigher.statement(statement) > removes || writesConfigText(c, statement)) {
+	for statement, found := range c.loads {
+		if found.weigh(c.pathWeight) > removes || writesConfigText(c, statement) {
 			return true
 		}
 	}

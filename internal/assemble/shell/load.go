@@ -1,0 +1,208 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// load is what the text of some code says about its weight, which then depends only on variables.
+type load struct {
+	least weight
+	// used are the variables whose weight counts in full, and removed those that name a file to remove.
+	used, removed []string
+	// size counts the nodes that were looked at.
+	size int
+}
+
+// weigh returns the weight, given what writing to the value of each variable would mean.
+func (l load) weigh(variable func(name string) weight) weight {
+	heaviest := l.least
+	for _, name := range l.used {
+		heaviest = max(heaviest, variable(name))
+	}
+	for _, name := range l.removed {
+		heaviest = max(heaviest, min(variable(name), removes))
+	}
+	return heaviest
+}
+
+func (l *load) addWord(word *syntax.Word) {
+	if word == nil {
+		return
+	}
+	addLiteral := func(value string) { l.least, l.size = max(l.least, pathWeight(value)), l.size+len(value)/32 }
+	syntax.Walk(word, func(node syntax.Node) bool {
+		l.size++
+		switch node := node.(type) {
+		case *syntax.Lit:
+			addLiteral(node.Value)
+		case *syntax.SglQuoted:
+			addLiteral(node.Value)
+		case *syntax.ParamExp:
+			if node.Param != nil {
+				l.used = append(l.used, node.Param.Value)
+			}
+		case *syntax.CmdSubst:
+			return false
+		}
+		return true
+	})
+}
+
+func (l *load) add(other load) {
+	l.least, l.used = max(l.least, other.least), append(l.used, other.used...)
+}
+
+// statementLoad covers a statement's own words and redirections, without the statements inside it.
+func statementLoad(statement *syntax.Stmt) load {
+	var total, inputs, arguments load
+	toFile := false
+	for _, redirect := range statement.Redirs {
+		if !isOutput(redirect) {
+			inputs.addWord(redirect.Word)
+			continue
+		}
+		toFile = toFile || !strings.HasPrefix(redirect.Word.Lit(), "/dev/")
+		total.addWord(redirect.Word)
+	}
+	total.size += inputs.size
+	call, simple := statement.Cmd.(*syntax.CallExpr)
+	if !simple || len(call.Args) == 0 {
+		return total
+	}
+	words := make([]string, len(call.Args))
+	for i, word := range call.Args {
+		words[i] = word.Lit()
+		arguments.addWord(word)
+	}
+	total.size += arguments.size
+	program, line := programOf(words), strings.Join(words, " ")
+	switch {
+	case strings.Contains(line, "config default") && (program == "containerd" || program == ""):
+		return load{least: creates, size: total.size}
+	case strings.Contains(line, "runtime configure"),
+		strings.HasSuffix(line, ".sh") && strings.Contains(line, "containerd"):
+		return load{least: edits, size: total.size}
+	case toFile && (program == "cat" || program == "sed" || program == "envsubst"):
+		total.add(inputs)
+	case program == "rm" || program == "mv" && isBackup(lastLiteral(call)):
+		total.least, total.removed = max(total.least, min(arguments.least, removes)), arguments.used
+		return total
+	case onlyReads(program) || program == "cp" && isBackup(lastLiteral(call)):
+		return total
+	case isShell(program) || isAmong(program, "ssh su sshpass") || program == "" && words[0] == "sudo":
+		for _, redirect := range statement.Redirs {
+			total.addWord(redirect.Hdoc)
+		}
+	}
+	total.add(arguments)
+	return total
+}
+
+// programOf returns the program that some literal words start, past sudo and its options.
+func programOf(words []string) string {
+	for i, word := range words {
+		if word != "sudo" && !strings.HasPrefix(word, "-") && (word != "" || i > 0 || len(words) == 1) {
+			return strings.TrimSuffix(path.Base(word), ".")
+		}
+	}
+	return ""
+}
+
+func lastLiteral(call *syntax.CallExpr) string {
+	var literal strings.Builder
+	for node := range syntax.Preorder(call.Args[len(call.Args)-1]) {
+		part, ok := node.(*syntax.Lit)
+		if ok {
+			literal.WriteString(part.Value)
+		}
+	}
+	return literal.String()
+}
+
+// names is what a script's text says about its variables and statements.
+type names struct {
+	// paths may hold the path of one of containerd's files, and inputs may go into one.
+	paths  map[string]weight
+	inputs map[string]bool
+	loads  map[*syntax.Stmt]load
+}
+
+// loadOf also takes a statement of another script.
+func (n names) loadOf(statement *syntax.Stmt) load {
+	if found, isOwn := n.loads[statement]; isOwn {
+		return found
+	}
+	return statementLoad(statement)
+}
+
+// pathWeight says what writing to a variable's value would mean, going by the text alone.
+func (n names) pathWeight(name string) weight { return max(n.paths[name], nameWeight(name)) }
+
+// findNames follows assignments forwards to the variables that hold containerd's paths, and
+// backwards from the statements that write there.
+func findNames(tree *syntax.File) names {
+	const maxChain = 4
+	found := names{paths: map[string]weight{}, inputs: map[string]bool{}, loads: map[*syntax.Stmt]load{}}
+	var assigns []*syntax.Assign
+	var values []load
+	for node := range syntax.Preorder(tree) {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			found.loads[node] = statementLoad(node)
+		case *syntax.Assign:
+			if node.Name != nil && node.Value != nil {
+				var value load
+				value.addWord(node.Value)
+				assigns, values = append(assigns, node), append(values, value)
+			}
+		}
+	}
+	for range maxChain {
+		for i, assign := range assigns {
+			weight := values[i].weigh(found.pathWeight)
+			if weight > found.paths[assign.Name.Value] {
+				found.paths[assign.Name.Value] = weight
+			}
+		}
+	}
+	syntax.Walk(tree, func(node syntax.Node) bool {
+		statement, ok := node.(*syntax.Stmt)
+		if !ok || !found.writes(statement) {
+			return true
+		}
+		found.addInputs(statement)
+		return false
+	})
+	for range maxChain {
+		for _, assign := range slices.Backward(assigns) {
+			if found.inputs[assign.Name.Value] {
+				found.addInputs(assign.Value)
+			}
+		}
+	}
+	return found
+}
+
+// writes reports whether a statement, or the end of its pipeline, writes one of containerd's files.
+func (n names) writes(statement *syntax.Stmt) bool {
+	pipe, ok := statement.Cmd.(*syntax.BinaryCmd)
+	if ok && pipe.Op == syntax.Pipe {
+		return n.writes(pipe.Y)
+	}
+	return n.loadOf(statement).weigh(n.pathWeight) > removes
+}
+
+func (n names) addInputs(code syntax.Node) {
+	syntax.Walk(code, func(node syntax.Node) bool {
+		exp, ok := node.(*syntax.ParamExp)
+		if ok && exp.Param != nil && !strings.EqualFold(exp.Param.Value, "sudo") {
+			n.inputs[exp.Param.Value] = true
+		}
+		_, isAssignment := node.(*syntax.Assign)
+		return !isAssignment
+	})
+}
