@@ -23,8 +23,8 @@ const FewVariants = 32
 const maxWork = 256 << 20
 
 // maxWidth bounds the replays that run side by side. They add up in memory, so those that follow one
-// of costlyWork take turns.
-const maxWidth, costlyWork = 4, 8 << 20
+// of costlyWork run in pairs.
+const maxWidth, costlyWork = 8, 4 << 20
 
 // Exhaust records that the replay has reached a limit of its own, so that no variant is tried after it.
 func (n *Node) Exhaust() { n.Work = max(n.Work, 2*maxWork) }
@@ -67,6 +67,8 @@ type explorer struct {
 	limit, width int
 	// work and effort are the sums so far, and mainEffort what one more variant may be expected to add.
 	work, effort, mainEffort int
+	// lastWork is that of the latest replay.
+	lastWork int
 	// cut is set once a limit has turned a replay down.
 	cut bool
 }
@@ -87,20 +89,21 @@ func explore(main *Node, limit, width int) []*Variant {
 	}
 	e := &explorer{main: main, limit: limit, width: width, variants: []*Variant{first}, tried: map[string]bool{}}
 	e.mainEffort = main.effort()
-	e.work, e.effort = main.Work, e.mainEffort
+	e.work, e.lastWork, e.effort = main.Work, main.Work, e.mainEffort
 	e.byHash = map[uint64]*Variant{main.hash(): first}
 
-	level := e.branch(main, nil)
 	var structural []*Node
-	for len(level) > 0 {
+	for level := e.try(forksOf(main, nil)); len(level) > 0; {
 		var next []fork
 		for _, each := range level {
 			if each.node.headers() != each.parent.headers() {
 				structural = append(structural, each.node)
 			}
-			next = append(next, e.branch(each.node, each.parent.places)...)
+			if !e.cut {
+				next = append(next, forksOf(each.node, each.parent.places)...)
+			}
 		}
-		level = next
+		level = e.try(next)
 	}
 	if e.cut {
 		main.Skip(main.asked[0].Span, e.limitReached()+", and the rest were not tried")
@@ -117,36 +120,34 @@ func (e *explorer) limitReached() string {
 	return fmt.Sprintf("the limit on variants was reached after %d", len(e.tried)+1)
 }
 
-// fork is a replay, and the one from which it differs in one answer.
-type fork struct{ node, parent *Node }
+// fork is a replay with some changed answers. Its node is nil until it has been tried.
+type fork struct {
+	changed map[string]int
+	node    *Node
+	// parent is the replay from which it differs in one answer, if there is one.
+	parent *Node
+}
 
-// branch tries the other answers to each question of a node, less those that were asked before at the same places.
-func (e *explorer) branch(node *Node, askedBefore map[string][]source.Span) []fork {
-	if e.cut {
-		return nil
-	}
-	var trials []map[string]int
+// forksOf returns the other answers to each question of a node, less those that were asked before at the same places.
+func forksOf(node *Node, askedBefore map[string][]source.Span) []fork {
+	var forks []fork
 	for _, choice := range node.asked {
 		isNew := func(at source.Span) bool { return !slices.Contains(askedBefore[choice.Key], at) }
 		if !slices.ContainsFunc(node.places[choice.Key], isNew) || node.changed[choice.Key] > 0 {
 			continue
 		}
 		for answer := 1; answer < len(choice.Answers); answer++ {
-			trials = append(trials, joined(map[string]int{choice.Key: answer}, node.changed))
+			forks = append(forks, fork{changed: joined(map[string]int{choice.Key: answer}, node.changed), parent: node})
 		}
-	}
-	var forks []fork
-	for _, child := range e.try(trials) {
-		forks = append(forks, fork{child, node})
 	}
 	return forks
 }
 
 func (e *explorer) pair(nodes []*Node) {
 	for i := 0; i < len(nodes) && !e.cut; i++ {
-		var trials []map[string]int
+		var trials []fork
 		for _, second := range nodes[:i] {
-			trials = append(trials, joined(nodes[i].changed, second.changed))
+			trials = append(trials, fork{changed: joined(nodes[i].changed, second.changed)})
 		}
 		e.try(trials)
 	}
@@ -158,26 +159,41 @@ func joined(answers, more map[string]int) map[string]int {
 	return changed
 }
 
-// try replays the plan with each set of changed answers that has not been tried. The replays count
+// try replays the forks that have not been tried, and returns them. The replays count
 // towards the limits in order, so the result does not depend on which ends first.
-func (e *explorer) try(trials []map[string]int) []*Node {
-	var tried []*Node
-	replay := func(changed map[string]int) *Node { return e.main.replays.node(e.main.release, changed) }
-	trials = slices.DeleteFunc(trials, func(changed map[string]int) bool { return e.tried[answersID(changed)] })
-	for len(trials) > 0 && e.mayGoOn() {
-		batch := trials[:min(len(trials), e.width)]
-		if len(tried) == 0 || tried[len(tried)-1].Work > costlyWork {
-			batch = trials[:1]
+func (e *explorer) try(forks []fork) []fork {
+	var tried []fork
+	isTried := func(each fork) bool { return e.tried[answersID(each.changed)] }
+	replay := func(each fork) fork {
+		each.node = e.main.replays.node(e.main.release, each.changed)
+		return each
+	}
+	for {
+		var batch []fork
+		for ; len(forks) > 0 && len(batch) < e.room(); forks = forks[1:] {
+			if !isTried(forks[0]) {
+				batch = append(batch, forks[0])
+			}
 		}
-		trials = trials[len(batch):]
-		for _, node := range parallel.Map(batch, replay) {
-			if id := answersID(node.changed); !e.tried[id] && e.mayGoOn() {
-				e.tried[id], tried = true, append(tried, node)
-				e.add(node)
+		if len(batch) == 0 || !e.mayGoOn() {
+			return tried
+		}
+		for _, each := range parallel.Map(batch, replay) {
+			if !isTried(each) && e.mayGoOn() {
+				e.tried[answersID(each.changed)], tried = true, append(tried, each)
+				e.add(each.node)
 			}
 		}
 	}
-	return tried
+}
+
+// room returns how many replays may run side by side next.
+func (e *explorer) room() int {
+	width := min(e.width, e.limit-len(e.tried)-1)
+	if e.lastWork > costlyWork {
+		width = min(width, 2)
+	}
+	return max(width, 1)
 }
 
 // mayGoOn reports whether the limits allow one more replay, and records if they do not.
@@ -187,7 +203,7 @@ func (e *explorer) mayGoOn() bool {
 }
 
 func (e *explorer) add(node *Node) {
-	e.work += node.Work
+	e.work, e.lastWork = e.work+node.Work, node.Work
 	e.effort += len(node.asked) / 4
 	hash := node.hash()
 	if e.byHash[hash] == nil {
