@@ -308,6 +308,9 @@ func (d *discovery) leaveUnread(c candidate, why string) bool {
 // cutAtHome splits a path into the root of a node and a folder there that only a distribution reads.
 func cutAtHome(file string) (root, home string, found bool) {
 	for _, home := range distro.Homes {
+		if !strings.Contains(file, home) { // This spares nearly every file the joining of strings.
+			continue
+		}
 		if root, _, found := strings.Cut(file, "/"+home+"/"); found {
 			return root, home, true
 		}

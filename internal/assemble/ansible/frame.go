@@ -95,16 +95,22 @@ func (f frame) playbookDir() string {
 // repositoryRoot stands for where the controller keeps the repository.
 func repositoryRoot() text.Text { return text.Placeholder("repository_dir", source.Span{}) }
 
+var (
+	standInOfRoot     = repositoryRoot().String()
+	standInOfPlaybook = text.Placeholder("playbook_dir", source.Span{}).String()
+	standInOfRole     = text.Placeholder("role_path", source.Span{}).String()
+)
+
 // places returns where Ansible looks for a file of a kind, such as "templates". The variables that
 // name directories of the controller are unknown, and are recognised here by their stand-ins.
 func (f frame) places(kind, name string) []string {
-	if rest, found := strings.CutPrefix(name, repositoryRoot().String()); found {
+	if rest, found := strings.CutPrefix(name, standInOfRoot); found {
 		return []string{path.Join(".", rest)}
 	}
-	if rest, found := strings.CutPrefix(name, text.Placeholder("playbook_dir", source.Span{}).String()); found {
+	if rest, found := strings.CutPrefix(name, standInOfPlaybook); found {
 		return []string{path.Join(f.playbookDir(), rest)}
 	}
-	rest, found := strings.CutPrefix(name, text.Placeholder("role_path", source.Span{}).String())
+	rest, found := strings.CutPrefix(name, standInOfRole)
 	if found && f.role() != nil {
 		return []string{f.role().path(rest)}
 	}

@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -213,11 +214,14 @@ func (v *variables) fromElsewhere(name string) (value, bool) {
 // fromPacker returns a variable that Packer passes on the command line, where every value is a string.
 func (v *variables) fromPacker(name string) (value, bool) {
 	repo := v.node.Repo
-	for _, file := range slices.Backward(packerFiles(repo, v.setup.project)) {
+	type key struct{ project, name string }
+	files := build.Memo(repo, key{v.setup.project, name}, func() []string {
+		return slices.DeleteFunc(slices.Clone(packerFiles(repo, v.setup.project)), func(file string) bool {
+			return repo.Read(file) == nil || !sniff.HoldsAny(repo.Read(file).Data, `"`+name+`"`)
+		})
+	})
+	for _, file := range slices.Backward(files) {
 		content := repo.Read(file)
-		if content == nil || !bytes.Contains(content.Data, []byte(`"`+name+`"`)) {
-			continue
-		}
 		written, found := lastOf([]value{load(repo, content).Get("variables"), load(repo, content)}, name)
 		switch {
 		case !found:

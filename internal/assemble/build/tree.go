@@ -46,9 +46,14 @@ func Of(fsys fs.FS) *Node {
 
 // ConfigFiles returns the node paths of the root files, drop-ins and hosts files that the plan has left, sorted.
 func (n *Node) ConfigFiles() []string {
-	return slices.DeleteFunc(n.Written(), func(nodePath string) bool {
-		return n.written[nodePath].Removed || !n.isConfig(nodePath)
-	})
+	var paths []string
+	for nodePath, file := range n.written {
+		if !file.Removed && n.isConfig(nodePath) {
+			paths = append(paths, nodePath)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 func (n *Node) isConfig(nodePath string) bool {

@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -184,16 +185,20 @@ func (h *history) find(repo *build.Repo, near source.Span) source.Span {
 		of  *history
 		dir string
 	}
+	type statement struct {
+		of   *history
+		file string
+	}
 	start := path.Dir(repoPath)
 	return build.Memo(repo, search{h, start}, func() source.Span {
 		searched := map[string]bool{}
 		for dir := start; ; dir = path.Dir(dir) {
-			for _, candidate := range shallowFirst(repo.Below(dir)) {
-				if searched[candidate] || !mayStateVersion(candidate) || len(searched) >= maxSearched {
-					continue
-				}
+			isPassed := func(name string) bool { return searched[name] || !mayStateVersion(name) }
+			candidates := shallowFirst(slices.DeleteFunc(slices.Clone(repo.Below(dir)), isPassed))
+			for _, candidate := range candidates[:min(len(candidates), maxSearched-len(searched))] {
 				searched[candidate] = true
-				if stated := h.in(repo.Read(candidate)); !stated.IsZero() {
+				stated := build.Memo(repo, statement{h, candidate}, func() source.Span { return h.in(repo.Read(candidate)) })
+				if !stated.IsZero() {
 					return stated
 				}
 			}
@@ -225,7 +230,7 @@ const maxDeclaration = 250
 
 // in returns the first version that a file states outside a comment.
 func (h *history) in(file *source.File) source.Span {
-	if file == nil {
+	if file == nil || !sniff.HoldsAny(bytes.ToLower(file.Data), h.words...) {
 		return source.Span{}
 	}
 	end := 0

@@ -19,6 +19,7 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/staging"
 	"ctrdlint/internal/assemble/templated"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -59,16 +60,16 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 			return nil
 		}
 	}
-	isTelling := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
-	if bytes.HasPrefix(file.Data, []byte("#!")) || !slices.ContainsFunc(tellingWords, isTelling) {
+	has := func(words ...string) bool { return sniff.HoldsAny(file.Data, words...) }
+	if bytes.HasPrefix(file.Data, []byte("#!")) || !has(tellingWords...) {
 		return nil
 	}
-	if file.Assembly == nil && (!slices.ContainsFunc(configWords, isTelling) || isAnsible(file.Data)) {
+	if file.Assembly == nil && (!has(configWords...) || isAnsible(file.Data)) {
 		return nil
 	}
 	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
 	limit := 1
-	if isTelling("#cloud-config") && isTelling("/etc/containerd") {
+	if has("#cloud-config") && has("/etc/containerd") {
 		limit = build.FewVariants
 	}
 	// The recipes are listed as the main variant has them, or else the first that has any.

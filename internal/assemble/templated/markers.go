@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template/marker"
@@ -15,9 +16,9 @@ import (
 	"ctrdlint/merge/source"
 )
 
-var scripts = sync.OnceValue(func() (p struct{ replaced, assigned *regexp.Regexp }) {
+var scripts = sync.OnceValue(func() (p struct{ replaced, declared *regexp.Regexp }) {
 	p.replaced = regexp.MustCompile(`\bs[/|,#@~:;!+]([A-Z][A-Z0-9_]+)[/|,#@~:;!+]`)
-	p.assigned = regexp.MustCompile(`\b(\w+)\+?=|\bfor\s+(\w+)\s+in\b|\b(?:read|local|declare)\s+([\w -]+)`)
+	p.declared = regexp.MustCompile(`\bfor\s+(\w+)\s+in\b|\b(?:read|local|declare)\s+([\w -]+)`)
 	return p
 })
 
@@ -56,21 +57,28 @@ func documentMarkers(file *source.File) []marker.Marker {
 	if isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) || !bytes.Contains(file.Data, []byte("${")) {
 		return nil
 	}
-	assigned := assignedNames(file.Data)
-	return slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
-		isEscaped := m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0
-		return !strings.HasPrefix(m.At.Text(), "${") || isEscaped || assigned[m.Name]
+	markers := slices.DeleteFunc(marker.FindBraced(file), func(m marker.Marker) bool {
+		return m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0 // It is escaped.
 	})
+	if len(markers) == 0 {
+		return nil
+	}
+	assigned := assignedNames(file.Data)
+	return slices.DeleteFunc(markers, func(m marker.Marker) bool { return assigned[m.Name] })
 }
 
 // assignedNames returns the shell variables that a text sets.
 func assignedNames(data []byte) map[string]bool {
 	assigned := map[string]bool{}
 	for line := range bytes.Lines(data) {
-		if !sniff.HoldsAny(line, "=", "for", "read", "local", "declare") {
+		for before, rest, found := bytes.Cut(line, []byte("=")); found; before, rest, found = bytes.Cut(rest, []byte("=")) {
+			before = bytes.TrimSuffix(before, []byte("+"))
+			assigned[string(before[len(bytes.TrimRightFunc(before, isWordRune)):])] = true
+		}
+		if !sniff.HoldsAny(line, "for", "read", "local", "declare") {
 			continue
 		}
-		for _, match := range scripts().assigned.FindAllSubmatch(line, -1) {
+		for _, match := range scripts().declared.FindAllSubmatch(line, -1) {
 			for name := range strings.FieldsSeq(string(bytes.Join(match[1:], []byte(" ")))) {
 				assigned[name] = true
 			}
@@ -78,3 +86,5 @@ func assignedNames(data []byte) map[string]bool {
 	}
 	return assigned
 }
+
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -70,11 +69,11 @@ func isLoadedUnasked(name string) bool {
 	return path.Base(name) == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
 }
 
-// definition returns what a reference such as local.name stands for. It parses only the files that have the name.
+// definition returns what a reference such as local.name stands for.
 func (m *module) definition(reference string) (hcltemplate.Expr, bool) {
-	_, name, _ := strings.Cut(strings.TrimPrefix(strings.TrimSuffix(reference, ".rendered"), "data."), ".")
+	kind, name, _ := strings.Cut(strings.TrimPrefix(strings.TrimSuffix(reference, ".rendered"), "data."), ".")
 	for _, file := range m.files {
-		if name == "" || !bytes.Contains(file.Data, []byte(name)) {
+		if name == "" || !mayDefine(file, kind, name) {
 			continue
 		}
 		if syntax, found := definitions(m.repo, file)[reference]; found {
@@ -82,6 +81,16 @@ func (m *module) definition(reference string) (hcltemplate.Expr, bool) {
 		}
 	}
 	return hcltemplate.Expr{}, false
+}
+
+// mayDefine spares the parsing of the files that only use a name, or lack it.
+func mayDefine(file *source.File, kind, name string) bool {
+	data := text.Content(file)
+	if kind == "local" && !strings.Contains(data, "locals") {
+		return false
+	}
+	return strings.Count(data, name) > strings.Count(data, kind+"."+name) &&
+		(kind != "var" || isLoadedUnasked(file.Name) || strings.Contains(data, "variable"))
 }
 
 // definitions returns a file's variables, locals and template_file blocks, by the references to them.

@@ -35,13 +35,21 @@ type Marker struct {
 }
 
 // Find returns the markers of a TOML file, except those on comment lines.
-func Find(file *source.File) []Marker {
+func Find(file *source.File) []Marker { return find(file, mayHoldMarker) }
+
+// FindBraced is Find for the markers that start with "${".
+func FindBraced(file *source.File) []Marker {
+	markers := find(file, func(line []byte) bool { return bytes.Contains(line, []byte("${")) })
+	return slices.DeleteFunc(markers, func(m Marker) bool { return !strings.HasPrefix(m.At.Text(), "${") })
+}
+
+func find(file *source.File, isWorthSearching func(line []byte) bool) []Marker {
 	var markers []Marker
 	offset := 0
 	for line := range bytes.Lines(file.Data) {
 		start := offset
 		offset += len(line)
-		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) || !mayHoldMarker(line) {
+		if !isWorthSearching(line) || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
 			continue
 		}
 		for _, match := range pattern().FindAllSubmatchIndex(line, template.MaxTurns-len(markers)) {
