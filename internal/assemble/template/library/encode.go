@@ -72,31 +72,42 @@ func JSON(e *template.Eval, v template.Value) text.Text {
 // YAML spells a value in block style, without a last line feed. The text has the meaning that Helm's
 // and Terraform's encoders give, and may differ from theirs in how a string is quoted.
 func YAML(e *template.Eval, v template.Value) text.Text {
+	var out template.Output
+	writeYAML(e, &out, v, "\n")
+	return out.Text()
+}
+
+// writeYAML starts each line after the first with a line break and its indentation.
+func writeYAML(e *template.Eval, out *template.Output, v template.Value, newLine string) {
 	if v.Kind == template.String && isPlain(v.Text.String()) {
-		return v.Text
+		e.Write(out, v.Text)
+		return
 	}
 	if len(v.Items()) == 0 || !e.Enter() {
-		return JSON(e, v)
+		e.Write(out, JSON(e, v))
+		return
 	}
 	defer e.Leave()
-	var lines []text.Text
-	if v.Kind == template.List {
-		lines = Each(v.Items(), func(item template.Value) text.Text {
-			return text.Concat(text.Derive("- ", item.At), Indent(e, YAML(e, item), 2, item.At))
-		})
-	}
-	for key, value := range Sorted(v).All() {
-		colon := ": "
-		if len(value.Items()) > 0 {
-			colon = ":\n"
+	v = Sorted(v)
+	deeper := newLine + "  "
+	for i, item := range v.Items() {
+		if i > 0 {
+			e.Write(out, text.Derive(newLine, v.At))
 		}
-		rest := text.Concat(text.Derive(colon, key.At), YAML(e, value))
-		if value.Kind == template.Map {
-			rest = Indent(e, rest, 2, key.At)
+		mark, below, at := "- ", deeper, item.At
+		if v.Kind == template.Map {
+			key := v.Keys()[i]
+			writeYAML(e, out, key, newLine)
+			if item.Kind != template.Map {
+				below = newLine
+			}
+			if mark, at = ": ", key.At; len(item.Items()) > 0 {
+				mark = ":" + below
+			}
 		}
-		lines = append(lines, text.Concat(YAML(e, key), rest))
+		e.Write(out, text.Derive(mark, at))
+		writeYAML(e, out, item, below)
 	}
-	return Join(e, lines, text.Derive("\n", v.At))
 }
 
 // isPlain reports whether YAML reads a word as that string when it has no quotes.
