@@ -20,20 +20,27 @@ type assignment struct {
 	value string
 }
 
-var assignmentLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:[^\s=#]*\.)?["']?([A-Za-z_][\w-]*)["']?\s*=\s*(\S.*?)\s*(?:\s#.*)?$`)
-})
-
+// assignmentOn reads a line by hand, since the rules ask about every line of a default config, on each release.
 func assignmentOn(line string) (assignment, bool) {
 	const longest = 1000
-	if len(line) > longest || !strings.Contains(line, "=") {
+	key, value, _ := strings.Cut(line, "=")
+	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	if len(line) > longest || value == "" || strings.ContainsAny(key, " \t\n#") || strings.Contains(value, "\n") {
 		return assignment{}, false
 	}
-	match := assignmentLine().FindStringSubmatch(line)
-	if match == nil {
+	name := strings.Trim(key[strings.LastIndexByte(key, '.')+1:], `"'`)
+	if !isName(name) {
 		return assignment{}, false
 	}
-	return assign(match[1], match[2]), true
+	for _, comment := range []string{" #", "\t#"} {
+		value, _, _ = strings.Cut(value, comment)
+	}
+	return assign(name, strings.TrimSpace(value)), true
+}
+
+func isName(word string) bool {
+	const first = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return word != "" && strings.Contains(first, word[:1]) && strings.TrimLeft(word, first+"0123456789-") == ""
 }
 
 func assignmentsIn(data string) []assignment {
