@@ -85,12 +85,9 @@ func (s *Source) Variants(rel release.Release, limit int) []*build.Variant {
 	return configured
 }
 
-// First returns the first of Variants, and explores the others only if it must.
+// First returns the first variant that has a config, or else the main one.
 func (s *Source) First(rel release.Release) *build.Node {
-	if main := s.Main(rel); HasConfig(main) {
-		return main
-	}
-	return s.Variants(rel, build.MaxVariants)[0].Node
+	return build.First(s.Main(rel), build.MaxVariants, HasConfig)
 }
 
 // HasConfig reports whether a plan has done anything to containerd's config, understood or not.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
@@ -71,6 +72,9 @@ type explorer struct {
 	lastWork int
 	// cut is set once a limit has turned a replay down.
 	cut bool
+	// isWanted, if set, ends the replays at the first node that it accepts, which is then found.
+	isWanted func(*Node) bool
+	found    *Node
 }
 
 // Explore returns the main variant of a node, and then the other nodes that its plan can make in a number of replays.
@@ -78,16 +82,29 @@ type explorer struct {
 // It changes one answer at a time, then goes on to the questions that a changed answer brings to
 // light. Last it pairs the changes that add or remove a table header, since two features that open
 // one table are fatal only together, while values do not affect each other.
-func Explore(main *Node, limit int) []*Variant { return explore(main, limit, maxWidth) }
+func Explore(main *Node, limit int) []*Variant {
+	return (&explorer{limit: limit, width: maxWidth}).explore(main)
+}
 
-func explore(main *Node, limit, width int) []*Variant {
+// First returns the first node of Explore that a function accepts, and tries none after it.
+// With no such node it returns the main one, in which a limit that was reached is recorded.
+func First(main *Node, limit int, isWanted func(*Node) bool) *Node {
+	if isWanted(main) {
+		return main
+	}
+	e := &explorer{limit: limit, width: maxWidth, isWanted: isWanted}
+	variants := e.explore(main)
+	return cmp.Or(e.found, variants[0].Node)
+}
+
+func (e *explorer) explore(main *Node) []*Variant {
 	main = new(*main) // A limit is recorded in it.
 	main.Gaps, main.Assumptions = slices.Clip(main.Gaps), slices.Clip(main.Assumptions)
 	first := &Variant{Node: main, Conditions: []string{""}}
 	if len(main.asked) == 0 {
 		return []*Variant{first}
 	}
-	e := &explorer{main: main, limit: limit, width: width, variants: []*Variant{first}, tried: map[string]bool{}}
+	e.main, e.variants, e.tried = main, []*Variant{first}, map[string]bool{}
 	e.mainEffort = main.effort()
 	e.work, e.lastWork, e.effort = main.Work, main.Work, e.mainEffort
 	e.byHash = map[uint64]*Variant{main.hash(): first}
@@ -144,7 +161,7 @@ func forksOf(node *Node, askedBefore map[string][]source.Span) []fork {
 }
 
 func (e *explorer) pair(nodes []*Node) {
-	for i := 0; i < len(nodes) && !e.cut; i++ {
+	for i := 0; i < len(nodes) && !e.cut && e.found == nil; i++ {
 		var trials []fork
 		for _, second := range nodes[:i] {
 			trials = append(trials, fork{changed: joined(nodes[i].changed, second.changed)})
@@ -196,8 +213,11 @@ func (e *explorer) room() int {
 	return max(width, 1)
 }
 
-// mayGoOn reports whether the limits allow one more replay, and records if they do not.
+// mayGoOn reports whether one more replay is wanted and within the limits, and records if it is not within them.
 func (e *explorer) mayGoOn() bool {
+	if e.found != nil {
+		return false
+	}
 	e.cut = e.cut || len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort
 	return !e.cut
 }
@@ -205,6 +225,9 @@ func (e *explorer) mayGoOn() bool {
 func (e *explorer) add(node *Node) {
 	e.work, e.lastWork = e.work+node.Work, node.Work
 	e.effort += len(node.asked) / 4
+	if e.isWanted != nil && e.isWanted(node) {
+		e.found = node
+	}
 	hash := node.hash()
 	if e.byHash[hash] == nil {
 		e.effort += node.effort()

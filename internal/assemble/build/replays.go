@@ -78,10 +78,10 @@ func Probe[T any](repo *Repo, run func(*Node) T) T {
 // until it reports true.
 func Search(repo *Repo, limit int, run func(*Node) bool) {
 	isFound := false
-	plan := Plan{Run: func(node *Node) { isFound = isFound || run(node) }}
-	main := Replay(repo, plan, Inputs{Release: release.Newest()})
+	main := Replay(repo, Plan{Run: func(node *Node) { isFound = run(node) }}, Inputs{Release: release.Newest()})
 	if !isFound && limit > 1 {
-		explore(main, limit, 1)
+		inTurn := &explorer{limit: limit, width: 1, isWanted: func(*Node) bool { return isFound }}
+		inTurn.explore(main)
 	}
 }
 

@@ -3,6 +3,7 @@ package build
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"ctrdlint/internal/text"
@@ -46,8 +47,9 @@ func TestVariantsAreTheSameSideBySide(t *testing.T) {
 			}
 		}
 	}}
+	main := Replay(nil, plan, Inputs{Release: release.Newest()})
 	conditions := func(limit, width int) (all []string) {
-		for _, variant := range explore(Replay(nil, plan, Inputs{Release: release.Newest()}), limit, width) {
+		for _, variant := range (&explorer{limit: limit, width: width}).explore(main) {
 			all = append(all, variant.Conditions...)
 		}
 		return all
@@ -57,5 +59,30 @@ func TestVariantsAreTheSameSideBySide(t *testing.T) {
 		if got := conditions(limit, 4); !slices.Equal(got, want) || len(want) != min(limit, 1+9+9*8/2) {
 			t.Errorf("with a limit of %d the variants are\n%q, and one at a time\n%q", limit, got, want)
 		}
+	}
+}
+
+func TestFirstTriesNoVariantsFarPastTheWantedOne(t *testing.T) {
+	const features, wanted = 100, 20
+	var runs atomic.Int64
+	plan := Plan{Run: func(node *Node) {
+		runs.Add(1)
+		for i := range features {
+			if node.Suppose(fmt.Sprint("feature ", i), false, source.Span{}) && i >= wanted {
+				node.Write(DefaultConfig, text.Default(fmt.Sprint("# ", i), source.Span{}), source.Span{})
+			}
+		}
+	}}
+	main := Replay(nil, plan, Inputs{Release: release.Newest()})
+
+	found := First(main, MaxVariants, func(node *Node) bool { return len(node.ConfigFiles()) > 0 })
+	if file, _ := found.File(DefaultConfig); file.Text.String() != fmt.Sprint("# ", wanted) {
+		t.Errorf("the first config is %q", file.Text)
+	}
+	if runs.Load() > wanted+2*maxWidth {
+		t.Errorf("the plan ran %d times", runs.Load())
+	}
+	if none := First(main, 5, func(*Node) bool { return false }); none.When() != "" || len(none.Gaps) != 1 {
+		t.Errorf("with none wanted, got the variant %q with the gaps %v", none.When(), none.Gaps)
 	}
 }
