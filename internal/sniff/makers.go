@@ -34,8 +34,11 @@ func IsOpaque(name string) bool {
 }
 
 // makerPatterns tell the lines that make or edit a config from those that only mention it.
-var makerPatterns = sync.OnceValue(func() (patterns struct{ content, file, writes *regexp.Regexp }) {
-	patterns.content = regexp.MustCompile(`containerd"?,? +"?config"?,? +"?default|\[plugins\.\\*["']io\.containerd\.`)
+var makerPatterns = sync.OnceValue(func() (patterns struct{ command, table, file, writes *regexp.Regexp }) {
+	patterns.command = regexp.MustCompile(`containerd"?,? +"?config"?,? +"?default`)
+	// A table is named by a header, or in a program by a struct field's tag or a map's key.
+	patterns.table = regexp.MustCompile(`\[plugins\.(\\*["']io\.containerd\.|cri[.\]])|\[host\.\\*["']|` +
+		`toml:"io\.containerd\.|["']io\.containerd\.(grpc\.v1\.cri|cri\.v1\.\w+)["'] *(: *\S|\] *[=\[])`)
 	patterns.file = regexp.MustCompile(`etc/containerd/(config\.toml|(conf|config|certs)\.d/\S)`)
 	patterns.writes = regexp.MustCompile(`>>? *["']?\S*etc/containerd/|\b(tee|sed +-\S*i\S*|cp|mv|install|COPY|ADD) |` +
 		`\bdest(ination)? *[:=]|[wW]rite|\bopen\(.*["'][wa]b?["']|\b(file|template) *[{"']`)
@@ -47,16 +50,19 @@ func Maker(file *source.File) source.Span {
 	if bytes.IndexByte(file.Data, 0) >= 0 {
 		return source.Span{}
 	}
+	// The descriptions in a Kubernetes schema, such as Calico's, quote headers.
+	isSchema := sync.OnceValue(func() bool { return HoldsAny(file.Data, "openAPIV3Schema") })
 	number := 0
 	for line := range bytes.Lines(WithoutTests(file.Data)) {
 		number++
 		line = bytes.TrimSpace(line)
-		if !bytes.Contains(line, []byte("containerd")) || line[0] == '#' || line[0] == '*' ||
+		if !HoldsAny(line, "containerd", "[host.", "[plugins.cri") || line[0] == '#' || line[0] == '*' ||
 			bytes.HasPrefix(line, []byte("//")) {
 			continue
 		}
 		patterns := makerPatterns()
-		if patterns.content.Match(line) || patterns.file.Match(line) && patterns.writes.Match(line) {
+		if patterns.command.Match(line) || patterns.table.Match(line) && !isSchema() ||
+			patterns.file.Match(line) && patterns.writes.Match(line) {
 			return file.Line(number)
 		}
 	}
