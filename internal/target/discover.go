@@ -142,6 +142,12 @@ func (c candidate) isDropIn() bool {
 	return path.Ext(c.path) == ".toml" && (nodefs.IsDropInDir(path.Dir(c.path)) || c.isNumbered())
 }
 
+// isOtherRoot reports whether the file stands in for config.toml on some nodes, as config-cgroupfs.toml may.
+func (c candidate) isOtherRoot() bool {
+	return c.Version > 0 && strings.HasPrefix(path.Base(c.path), "config") && path.Ext(c.path) == ".toml" &&
+		!c.IsSnippet(c.inside)
+}
+
 func (c candidate) isContainerds() bool { return c.IsContainerds(c.inside) }
 
 // takeAsFragments makes one target of a directory whose own TOML files are all that there is.
@@ -193,11 +199,11 @@ func (d *discovery) takeWithTop(c candidate) bool {
 }
 
 // takeNeighbour leaves the other files in a root file's folder to that node, whose check reports
-// those that nothing imports.
+// those that nothing imports. A search of more than one node goes on to check a second root file.
 func (d *discovery) takeNeighbour(c candidate) bool {
 	for dir := path.Dir(c.path); len(dir) > len(d.dir); dir = path.Dir(dir) {
 		if d.rootDirs[dir] {
-			return dir != path.Dir(c.path) || d.skipNeighbour(c)
+			return dir != path.Dir(c.path) || (d.top != nil || !c.isOtherRoot()) && d.skipNeighbour(c)
 		}
 	}
 	return false

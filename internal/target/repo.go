@@ -120,6 +120,23 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	return build.Memo(r.Repo, mentionsIn(dir), search)
 }
 
+// makersAside returns the files that plainly make a config, and that a search leaves out for where they lie.
+func (r *repository) makersAside(dir string) []Skipped {
+	paths := r.Below(r.inside(dir))
+	aside := parallel.Map(paths, func(inside string) Skipped {
+		file := path.Join(r.top, inside)
+		reason := asideReason(nodefs.Relative(dir, file))
+		if reason == "" || sniff.IsOpaque(path.Base(file)) || mayBeConfig(path.Base(file)) || !r.ws.MayConfigure(file) {
+			return Skipped{}
+		}
+		if read := r.Read(inside); read == nil || sniff.Maker(read).IsZero() {
+			return Skipped{}
+		}
+		return Skipped{r.Name(inside), reason}
+	})
+	return slices.DeleteFunc(aside, func(each Skipped) bool { return each == Skipped{} })
+}
+
 // asideReason says why a path holds a fixture or others' code, and no node of the repository's own. It is "" otherwise.
 func asideReason(inside string) string {
 	dirs, name := path.Split(inside)
