@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"bytes"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/profile"
@@ -34,6 +36,9 @@ imports = ["/etc/containerd/conf.d/*.toml"]`,
 		}
 		var strays []stray
 		for _, file := range pass.Result.Strays {
+			if isCopiedIn(pass, file) {
+				continue
+			}
 			why := whyStray(pass, file)
 			why.Follows, why.Lacks, why.AnyValue = follows, merge.Key{"imports"}, true
 			strays = append(strays, stray{file, why})
@@ -43,6 +48,13 @@ imports = ["/etc/containerd/conf.d/*.toml"]`,
 			reportStrays(pass, group)
 		}
 	},
+}
+
+// isCopiedIn reports whether a recipe has put all of a file's text into one that containerd reads.
+func isCopiedIn(pass *lint.Pass, part *merge.File) bool {
+	return slices.ContainsFunc(pass.Result.Files, func(file *merge.File) bool {
+		return file.Source.Assembly != nil && bytes.Contains(file.Source.Data, part.Source.Data)
+	})
 }
 
 type stray struct {

@@ -124,7 +124,7 @@ func (g grader) isNeverUsed(finding lint.Finding, seen *sighting) bool {
 		// A misspelt key of a hosts file, or a line that is not TOML, is wrong wherever it stands.
 		isWrongAlone := finding.AnyValue && len(finding.Related) == 0 &&
 			slices.Contains([]string{"invalid-toml", "hosts-invalid", "hosts-unknown-key"}, finding.Rule)
-		return (isEdit || isWrongAlone) && !g.standsWithout(finding, seen)
+		return (isEdit || isWrongAlone) && !g.standsWithout(finding, seen, isEdit)
 	}
 	return !slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool {
 		return isAlive(write) || write.Fate == merge.Overridden || g.alive[siteAt("", write.Span)] && !isSharedLine(write)
@@ -150,10 +150,11 @@ func (g grader) mayBeUsed(finding lint.Finding, seen *sighting) bool {
 	})
 }
 
-// standsWithout reports whether some variant has a finding's line, but not the finding.
-func (g grader) standsWithout(finding lint.Finding, seen *sighting) bool {
+// standsWithout reports whether some variant has a finding's line, but not the finding. In one whose
+// config does not load, only the edits have been judged.
+func (g grader) standsWithout(finding lint.Finding, seen *sighting, isEdit bool) bool {
 	for i, variant := range g.variants {
-		if !seen.in[i] && variant.Built.Holds(finding.Span) {
+		if !seen.in[i] && (isEdit || !variant.partial) && variant.Built.Holds(finding.Span) {
 			return true
 		}
 	}

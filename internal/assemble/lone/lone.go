@@ -114,7 +114,9 @@ func isHosts(name string, data []byte) bool {
 		return false
 	}
 	isNamed := strings.Contains(path.Base(name), "hosts")
-	return patterns().host.Match(data) && (isNamed || bytes.Contains(data, []byte("capabilities"))) ||
+	// A key alone must not decide, since it may be the one that is misspelt.
+	isTelling := sniff.HoldsAny(data, "capabilities", `[host."`, "[host.'")
+	return patterns().host.Match(data) && (isNamed || isTelling) ||
 		patterns().server.Match(data) && isNamed
 }
 

@@ -69,7 +69,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
 	limit := 1
-	if has("#cloud-config") && has("/etc/containerd") {
+	if has("/etc/containerd") && (has("#cloud-config") || !sniff.Maker(file).IsZero()) {
 		limit = build.FewVariants
 	}
 	// The recipes are listed as the main variant has them, or else the first that has any.

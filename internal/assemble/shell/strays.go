@@ -35,8 +35,7 @@ func (s *Shell) adoptStray() {
 	}
 	strays := slices.DeleteFunc(written, func(nodePath string) bool {
 		file, _ := s.node.File(nodePath)
-		isOwn := slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return s.origins[piece.Span.File] != "" })
-		return isOwn || !isConfigText(file.Text.String())
+		return slices.ContainsFunc(file.Text, s.isCopied) || !isConfigText(file.Text.String())
 	})
 	if len(strays) != 1 {
 		for _, stray := range strays {
@@ -56,6 +55,12 @@ func (s *Shell) adoptStray() {
 	}
 	s.node.Assume(name + " is checked as if it were written to " + build.DefaultConfig)
 	s.node.Append(build.DefaultConfig, file.Text, file.By)
+}
+
+// isCopied reports whether a piece is of a stored file, which is checked on its own. A value that
+// a sourced script has set is not.
+func (s *Shell) isCopied(piece text.Piece) bool {
+	return s.origins[piece.Span.File] != "" && (piece.Via.IsZero() || strings.Contains(piece.Data, "\n"))
 }
 
 // isNamedInUnit reports whether the script has written a file of containerd's unit that names a path.
