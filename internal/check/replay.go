@@ -67,11 +67,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	r.Outcome, r.Unknowns = main.Outcome, main.Result.UnknownValues()
 	if main.Built != nil {
 		kept.findings, r.Outcome = grade(variants, func(variant Variant) []Variant { return r.twinsOf(variant, options.Rules) })
-		r.Assumptions = slices.Clip(main.Built.Assumptions)
-		for _, name := range r.Target.UnusedTemplates(nodes) {
-			unused := name + " is not checked, because nothing installs it on containerd " + r.Release.String()
-			r.Assumptions = append(r.Assumptions, unused)
-		}
+		r.Assumptions = slices.Concat(main.Built.Assumptions, r.Target.UnusedNotices(nodes, r.Release))
 		kept.secrets = secretsOf(variants)
 	}
 	if options.OtherLines && !r.Target.Pinned && len(r.Target.Releases) == 1 {

@@ -10,7 +10,6 @@ import (
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
-	"ctrdlint/internal/assemble/lone"
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/nodefs"
@@ -179,23 +178,6 @@ func (v Variant) Sources() []*source.File {
 		add(edit.At.File)
 	}
 	return files
-}
-
-// UnusedTemplates returns the names of the configs that the target's recipe can install, and that none of
-// its variants does, such as the template for another release.
-func (t *Target) UnusedTemplates(variants []Variant) []string {
-	if t.found == nil {
-		return nil
-	}
-	var names []string
-	for _, inside := range t.found.Plan.Covers {
-		file := t.found.Repo.Read(inside)
-		isUsed := slices.ContainsFunc(variants, func(variant Variant) bool { return variant.Built.Used[inside] })
-		if !isUsed && file != nil && lone.IsConfig(inside, file.Data) {
-			names = append(names, file.Name)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // Patched returns the target as it is assembled when some files, named as reports name them, have other contents.

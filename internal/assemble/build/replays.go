@@ -90,5 +90,8 @@ func (n *Node) Beside(plan Plan, choices *Choices) *Node {
 	return (&Replays{Repo: n.Repo, Plan: plan, Vars: n.Vars}).run(n.release, choices, n.readsRelease)
 }
 
+// DependsOnRelease reports whether the node's plan has asked for the release, and so may make another node on another.
+func (n *Node) DependsOnRelease() bool { return n.readsRelease.Load() }
+
 // On returns the node's variant on another release.
 func (n *Node) On(rel release.Release) *Node { return n.replays.node(rel, n.changed) }
