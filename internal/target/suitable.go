@@ -1,12 +1,15 @@
 package target
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/edits"
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/parallel"
@@ -87,7 +90,7 @@ func (t *Target) namesInBranches(rel release.Release) map[string]merge.Key {
 
 func (v Variant) ignoredNames(result *merge.Result) map[string]merge.Key {
 	names := map[string]merge.Key{}
-	for _, name := range v.ignoredHostKeys(result.Release) {
+	for _, name := range v.ignoredHostKeys(result) {
 		key := merge.Key{hostsFile, name}
 		names[key.String()] = key
 	}
@@ -100,15 +103,16 @@ func (v Variant) ignoredNames(result *merge.Result) map[string]merge.Key {
 }
 
 // ignoredHostKeys returns the keys of the node's hosts files that only later releases know.
-func (v Variant) ignoredHostKeys(rel release.Release) []string {
+func (v Variant) ignoredHostKeys(result *merge.Result) []string {
 	var names []string
 	files := nodefiles.New(v.Node)
-	for _, nodePath := range files.Glob(certsDir + "/*/" + hostsFile) {
+	root, _, _ := strings.Cut(cri.Of(result).Registry().Get("config_path").Text(), ":")
+	for _, nodePath := range files.Glob(cmp.Or(root, certsDir) + "/*/" + hostsFile) {
 		file := files.Read(nodePath)
 		if file == nil {
 			continue
 		}
-		hosts, err := registry.ParseHosts(file, rel)
+		hosts, err := registry.ParseHosts(file, result.Release)
 		if err != nil { // The check reports a file that is past a limit.
 			continue
 		}
