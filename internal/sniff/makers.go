@@ -61,7 +61,7 @@ func Maker(file *source.File) source.Span {
 			continue
 		}
 		patterns := makerPatterns()
-		if patterns.command.Match(line) || patterns.table.Match(line) && !isSchema() ||
+		if patterns.command.Match(line) || !isSchema() && patterns.table.Match(line) ||
 			patterns.file.Match(line) && patterns.writes.Match(line) {
 			return file.Line(number)
 		}

@@ -15,6 +15,7 @@ import (
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/gotemplate"
 	"ctrdlint/internal/assemble/template/library"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -69,7 +70,7 @@ func load(repo *build.Repo, dir string) *chart {
 		}
 		c.findLeading()
 		for _, manifest := range c.manifests {
-			if patterns().store.Match(manifest.File.Data) && c.leads(manifest.File.Data) {
+			if patterns().store.MatchString("\n"+text.Content(manifest.File)) && c.leads(manifest.File.Data) {
 				c.stores = append(c.stores, manifest)
 			}
 		}
@@ -143,20 +144,20 @@ func (c *chart) glob(e *template.Eval, pattern template.Value) template.Value {
 	return files
 }
 
-var patterns = sync.OnceValue(func() (p struct{ statement, call, resource, store *regexp.Regexp }) {
+// A pattern that searches whole files starts with a fixed word, which makes it many times faster.
+var patterns = sync.OnceValue(func() (p struct{ statement, include, template, resource, store *regexp.Regexp }) {
 	p.statement = regexp.MustCompile(`^\s*(\[[a-z_]+[.\]]|[\w"-]+ = )`)
-	p.call = regexp.MustCompile(`(?:include|template)\s+"([^"]+)"`)
+	p.include = regexp.MustCompile(`include\s+"([^"]+)"`)
+	p.template = regexp.MustCompile(`template\s+"([^"]+)"`)
 	p.resource = regexp.MustCompile(`(?m)^(apiVersion|kind):`)
-	p.store = regexp.MustCompile(`(?m)^kind: "?(Secret|ConfigMap)\b`)
+	p.store = regexp.MustCompile(`\nkind: "?(Secret|ConfigMap)\b`)
 	return p
 })
 
 // namesConfig reports whether a text has a word of containerd's files.
 func namesConfig(data []byte) bool {
-	return slices.ContainsFunc([]string{
-		"etc/containerd", "[plugins", "[host.", "cri/conf.d", ".toml", "node.eks.aws", "containerd config",
-		"containerdConfig", "CRICustomizationConfig",
-	}, func(word string) bool { return bytes.Contains(data, []byte(word)) })
+	return sniff.HoldsAny(data, "etc/containerd", "[plugins", "[host.", "cri/conf.d", ".toml", "node.eks.aws",
+		"containerd config", "containerdConfig", "CRICustomizationConfig")
 }
 
 // hasStatement reports whether some line starts as one of TOML does.
@@ -171,15 +172,19 @@ func hasStatement(data []byte) bool {
 
 // leads reports whether a part of a template holds or calls a part of containerd's files.
 func (c *chart) leads(data []byte) bool {
-	if namesConfig(data) || hasStatement(data) || namesContainerd(data) {
-		return true
-	}
-	for _, call := range patterns().call.FindAllSubmatch(data, -1) {
-		if c.leading[string(call[1])] {
-			return true
+	return namesConfig(data) || hasStatement(data) || namesContainerd(data) ||
+		slices.ContainsFunc(callsIn(data), func(name string) bool { return c.leading[name] })
+}
+
+// callsIn returns the names of the defines that a part of a template calls.
+func callsIn(data []byte) []string {
+	var names []string
+	for _, pattern := range []*regexp.Regexp{patterns().include, patterns().template} {
+		for _, call := range pattern.FindAllSubmatch(data, -1) {
+			names = append(names, string(call[1]))
 		}
 	}
-	return false
+	return names
 }
 
 func (c *chart) findLeading() {
@@ -188,8 +193,8 @@ func (c *chart) findLeading() {
 	var queue []string
 	for name, define := range c.defines {
 		body := []byte(define.Span().Text())
-		for _, call := range patterns().call.FindAllSubmatch(body, -1) {
-			callers[string(call[1])] = append(callers[string(call[1])], name)
+		for _, called := range callsIn(body) {
+			callers[called] = append(callers[called], name)
 		}
 		if c.leads(body) {
 			queue = append(queue, name)
