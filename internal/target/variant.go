@@ -14,6 +14,7 @@ import (
 	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -106,8 +107,8 @@ func completed(node *build.Node, files *nodefs.Stack, config string) (*nodefs.St
 	}
 	var dirs []string
 	for _, nodePath := range written {
-		if dir := path.Dir(nodePath); nodefs.IsDropInDir(path.Base(dir)) && path.Base(nodePath) != hostsFile {
-			dirs = append(dirs, dir)
+		if isDropIn(node, nodePath) {
+			dirs = append(dirs, path.Dir(nodePath))
 		}
 	}
 	assumed := hostsRoot()
@@ -115,6 +116,17 @@ func completed(node *build.Node, files *nodefs.Stack, config string) (*nodefs.St
 		assumed, _ = dropInRoot(nodefs.New(files), slices.Compact(dirs), []release.Release{node.Release()})
 	}
 	return files.With(map[string]*nodefs.Layer{root: assumed}), config
+}
+
+// isDropIn reports whether the root file that a plan has not written is taken to import one that it has.
+func isDropIn(node *build.Node, nodePath string) bool {
+	dir := path.Dir(nodePath)
+	if path.Base(nodePath) == hostsFile || dir == path.Dir(merge.DefaultConfig) {
+		return false
+	}
+	file, _ := node.File(nodePath)
+	isInOwnFolder := path.Dir(dir) == path.Dir(merge.DefaultConfig)
+	return nodefs.IsDropInDir(dir) || isInOwnFolder && sniff.Scan([]byte(file.Text.String())).PluginVersion > 0
 }
 
 // storedMaker returns what stands between a stored tree and containerd, or nil if containerd reads the tree as it is.
