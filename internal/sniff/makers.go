@@ -51,7 +51,9 @@ func Maker(file *source.File) source.Span {
 		return source.Span{}
 	}
 	// The descriptions in a Kubernetes schema, such as Calico's, quote headers.
-	isSchema := sync.OnceValue(func() bool { return HoldsAny(file.Data, "openAPIV3Schema") })
+	isSchema := sync.OnceValue(func() bool {
+		return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file.Name)) && HoldsAny(file.Data, "openAPIV3Schema")
+	})
 	number := 0
 	for line := range bytes.Lines(WithoutTests(file.Data)) {
 		number++

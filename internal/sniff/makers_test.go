@@ -32,22 +32,30 @@ func TestPins(t *testing.T) {
 
 func TestMaker(t *testing.T) {
 	for text, line := range map[string]int{
-		"import os\nopen('/etc/containerd/config.toml', 'w').write(x)":                    2,
-		`run(["containerd", "config", "default"])`:                                        1,
-		"$text = @'\n[host.\"https://$Mirror\"]\n'@":                                      2,
-		`print("[plugins.cri.registry]")`:                                                 1,
-		"Images *images `toml:\"io.containerd.cri.v1.images\"`":                           1,
-		"openAPIV3Schema:\n  description: |\n    [plugins.\"io.containerd.grpc.v1.cri\"]": 0,
-		"url = urls[host.name]":                                                           0,
-		`config["plugins"]["io.containerd.grpc.v1.cri"]["sandbox_image"] = image`:         1,
-		`plugins := map[string]any{"io.containerd.cri.v1.images": images}`:                1,
-		`if plugin.ID == "io.containerd.grpc.v1.cri" {`:                                   0,
-		"// tee /etc/containerd/config.toml":                                              0,
-		"ExecStart=containerd --config /etc/containerd/config.toml":                       0,
-		"grep -q SystemdCgroup /etc/containerd/config.toml":                               0,
+		"import os\nopen('/etc/containerd/config.toml', 'w').write(x)":            2,
+		`run(["containerd", "config", "default"])`:                                1,
+		"$text = @'\n[host.\"https://$Mirror\"]\n'@":                              2,
+		`print("[plugins.cri.registry]")`:                                         1,
+		"Images *images `toml:\"io.containerd.cri.v1.images\"`":                   1,
+		"url = urls[host.name]":                                                   0,
+		`config["plugins"]["io.containerd.grpc.v1.cri"]["sandbox_image"] = image`: 1,
+		`plugins := map[string]any{"io.containerd.cri.v1.images": images}`:        1,
+		`if plugin.ID == "io.containerd.grpc.v1.cri" {`:                           0,
+		"// tee /etc/containerd/config.toml":                                      0,
+		"ExecStart=containerd --config /etc/containerd/config.toml":               0,
+		"grep -q SystemdCgroup /etc/containerd/config.toml":                       0,
 	} {
 		if got := Maker(&source.File{Data: []byte(text)}).Line(); got != line {
 			t.Errorf("%q makes a config on line %d, want %d", text, got, line)
+		}
+	}
+}
+
+func TestASchemaThatQuotesAHeaderMakesNoConfig(t *testing.T) {
+	data := []byte("openAPIV3Schema:\n  description: |\n    [plugins.\"io.containerd.grpc.v1.cri\"]\n")
+	for name, line := range map[string]int{"crds.yaml": 0, "bundled.go": 3} {
+		if got := Maker(&source.File{Name: name, Data: data}).Line(); got != line {
+			t.Errorf("%s makes a config on line %d, want %d", name, got, line)
 		}
 	}
 }
