@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -14,6 +15,8 @@ type places struct {
 	// lines holds each line's first character, and marks the offset of every 64th character,
 	// so that a lookup does not cost more on a long line.
 	lines, marks []int
+	// indexed guards those, since replays that run side by side share a parsed file.
+	indexed sync.Once
 }
 
 const markEvery = 64
@@ -39,9 +42,7 @@ func (p *places) offset(node *yaml.Node) int {
 	if node.Line == 0 {
 		return node.Column
 	}
-	if p.lines == nil {
-		p.index()
-	}
+	p.indexed.Do(p.index)
 	character := p.lines[min(node.Line, len(p.lines))-1] + node.Column - 1
 	offset := p.marks[min(character/markEvery, len(p.marks)-1)]
 	for range character % markEvery {
