@@ -222,3 +222,6 @@ func (t Text) Origin() source.Span {
 func ContainsAny(data string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(data, word) })
 }
+
+// IsNameRune reports whether a character may be part of a variable's name.
+func IsNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

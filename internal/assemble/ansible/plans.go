@@ -7,7 +7,6 @@
 package ansible
 
 import (
-	"bytes"
 	"path"
 	"regexp"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -99,9 +99,7 @@ func bearsOnConfig(repo *build.Repo, name string) bool {
 		if file == nil {
 			return false
 		}
-		has := func(words ...string) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(file.Data, []byte(word)) })
-		}
+		has := func(words ...string) bool { return sniff.HoldsAny(file.Data, words...) }
 		isNamed := mentionsContainerd(name)
 		switch {
 		case !has("name:", "hosts:", "dest", "path", "shell:", "role:") || has("\napiVersion:"):

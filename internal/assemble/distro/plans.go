@@ -8,7 +8,6 @@ import (
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/sniff"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -45,7 +44,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nixPlans(file)
 	case name == "registries.yaml" && strings.Contains("\n"+data, "\nmirrors:"):
 		return install(registriesFile(rancherOf(repoPath)))
-	case sniff.HoldsAny(file.Data, tellingWords...) && mayBeYAML(suffix, file):
+	case text.ContainsAny(data, tellingWords...) && mayBeYAML(suffix, file):
 		return documentPlans(repo, file)
 	default:
 		return nil

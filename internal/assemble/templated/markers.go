@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/template/marker"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -73,7 +73,7 @@ func assignedNames(data []byte) map[string]bool {
 	for line := range bytes.Lines(data) {
 		for before, rest, found := bytes.Cut(line, []byte("=")); found; before, rest, found = bytes.Cut(rest, []byte("=")) {
 			before = bytes.TrimSuffix(before, []byte("+"))
-			assigned[string(before[len(bytes.TrimRightFunc(before, isWordRune)):])] = true
+			assigned[string(before[len(bytes.TrimRightFunc(before, text.IsNameRune)):])] = true
 		}
 		if !sniff.HoldsAny(line, "for", "read", "local", "declare") {
 			continue
@@ -86,5 +86,3 @@ func assignedNames(data []byte) map[string]bool {
 	}
 	return assigned
 }
-
-func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -211,7 +211,9 @@ func comment(e *evaluator, input value, args arguments) value {
 }
 
 func shellQuote(s string) string {
-	isSafe := func(r rune) bool { return r < utf8.RuneSelf && isNameRune(r) || strings.ContainsRune("@%+=:,./-", r) }
+	isSafe := func(r rune) bool {
+		return r < utf8.RuneSelf && text.IsNameRune(r) || strings.ContainsRune("@%+=:,./-", r)
+	}
 	if s != "" && strings.TrimFunc(s, isSafe) == "" {
 		return s
 	}

@@ -251,8 +251,8 @@ func (l *lexer) word() tokenKind {
 		}
 		l.at += len(number)
 		return numberToken
-	case isNameRune(first):
-		l.at = len(l.data) - len(strings.TrimLeftFunc(rest, isNameRune))
+	case text.IsNameRune(first):
+		l.at = len(l.data) - len(strings.TrimLeftFunc(rest, text.IsNameRune))
 		return nameToken
 	case first == '"' || first == '\'':
 		for i := 1; i < len(rest); i++ {
@@ -276,8 +276,6 @@ func (l *lexer) word() tokenKind {
 	l.at++
 	return operatorToken
 }
-
-func isNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // text returns a string token's value.
 func (t token) text() text.Text {

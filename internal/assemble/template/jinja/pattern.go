@@ -217,7 +217,7 @@ func (p *Pattern) Expand(replacement, subject text.Text, match Match) (text.Text
 		case strings.ContainsRune(`abfnrtv\0`, rune(escape[0])) || len(escape) == 3 && escape[0] != 'g':
 			character, _ := unescapeOne(`\` + escape)
 			expanded = append(expanded, text.Derive(character, written.Origin())...)
-		case !isNameRune(rune(escape[0])) || escape == "_":
+		case !text.IsNameRune(rune(escape[0])) || escape == "_":
 			expanded = append(expanded, written...)
 		default:
 			group := p.Group(strings.TrimSuffix(strings.TrimPrefix(escape, "g<"), ">"))
