@@ -120,10 +120,10 @@ func completed(node *build.Node, files *nodefs.Stack, config string) (*nodefs.St
 
 // isDropIn reports whether the root file that a plan has not written is taken to import one that it has.
 func isDropIn(node *build.Node, nodePath string) bool {
-	dir := path.Dir(nodePath)
-	if path.Base(nodePath) == hostsFile || dir == path.Dir(merge.DefaultConfig) {
+	if path.Base(nodePath) == hostsFile {
 		return false
 	}
+	dir := path.Dir(nodePath)
 	file, _ := node.File(nodePath)
 	isInOwnFolder := path.Dir(dir) == path.Dir(merge.DefaultConfig)
 	return nodefs.IsDropInDir(dir) || isInOwnFolder && sniff.Scan([]byte(file.Text.String())).PluginVersion > 0

@@ -116,7 +116,7 @@ func (e *explorer) explore(main *Node) []*Variant {
 			if each.node.headers() != each.parent.headers() {
 				structural = append(structural, each.node)
 			}
-			if !e.cut {
+			if !e.isOver() {
 				next = append(next, forksOf(each.node, each.parent.places)...)
 			}
 		}
@@ -161,7 +161,7 @@ func forksOf(node *Node, askedBefore map[string][]source.Span) []fork {
 }
 
 func (e *explorer) pair(nodes []*Node) {
-	for i := 0; i < len(nodes) && !e.cut && e.found == nil; i++ {
+	for i := 0; i < len(nodes) && !e.isOver(); i++ {
 		var trials []fork
 		for _, second := range nodes[:i] {
 			trials = append(trials, fork{changed: joined(nodes[i].changed, second.changed)})
@@ -213,12 +213,14 @@ func (e *explorer) room() int {
 	return max(width, 1)
 }
 
+func (e *explorer) isOver() bool { return e.cut || e.found != nil }
+
 // mayGoOn reports whether one more replay is wanted and within the limits, and records if it is not within them.
 func (e *explorer) mayGoOn() bool {
-	if e.found != nil {
+	if e.isOver() {
 		return false
 	}
-	e.cut = e.cut || len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort
+	e.cut = len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort
 	return !e.cut
 }
 

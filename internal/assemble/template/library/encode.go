@@ -94,18 +94,21 @@ func writeYAML(e *template.Eval, out *template.Output, v template.Value, newLine
 		if i > 0 {
 			e.Write(out, text.Derive(newLine, v.At))
 		}
-		mark, below, at := "- ", deeper, item.At
-		if v.Kind == template.Map {
-			key := v.Keys()[i]
-			writeYAML(e, out, key, newLine)
-			if item.Kind != template.Map {
-				below = newLine
-			}
-			if mark, at = ": ", key.At; len(item.Items()) > 0 {
-				mark = ":" + below
-			}
+		if v.Kind == template.List {
+			e.Write(out, text.Derive("- ", item.At))
+			writeYAML(e, out, item, deeper)
+			continue
 		}
-		e.Write(out, text.Derive(mark, at))
+		key, below := v.Keys()[i], newLine // A list is not indented below its key.
+		if item.Kind == template.Map {
+			below = deeper
+		}
+		colon := ": "
+		if len(item.Items()) > 0 {
+			colon = ":" + below
+		}
+		writeYAML(e, out, key, newLine)
+		e.Write(out, text.Derive(colon, key.At))
 		writeYAML(e, out, item, below)
 	}
 }
