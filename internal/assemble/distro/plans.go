@@ -36,7 +36,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return install(Place(talos, name))
 	case strings.HasSuffix(name, path.Base(talosRoot)) && strings.Contains(data, `"`+talosJoined+`"`):
 		return install(talosRoot)
-	case (suffix == ".toml" || suffix == ".tmpl") && strings.Contains(data, "{{") && rancherMarker().MatchString(data):
+	case (suffix == ".toml" || suffix == ".tmpl") && rancherMarker().MatchString(data):
 		return install(path.Join(rancherDir(rancherOf(repoPath)), generationOf(name, file).template))
 	case suffix == ".toml" && isK0sDropIn(repo, repoPath):
 		return install(Place(k0s, name))
