@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strconv"
 
-	"ctrdlint/internal/join"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // joined returns what a distribution lays over the file at a path, or nil.
-func (n Node) joined(nodePath string) *join.Parts {
-	if joining, ok := n.FS.(join.FS); ok {
+func (n Node) joined(nodePath string) *nodefs.Parts {
+	if joining, ok := n.FS.(nodefs.JoinedFS); ok {
 		return joining.Joined(nodePath)
 	}
 	return nil
@@ -21,7 +21,7 @@ func (n Node) joined(nodePath string) *join.Parts {
 // joiner lays parts over a file, as a distribution does before containerd sees any of them.
 type joiner struct {
 	*simulation
-	join.Method
+	nodefs.JoinMethod
 }
 
 // join returns the cells of a file with its parts laid over them, or nil if a part does not parse.

@@ -14,7 +14,7 @@ import (
 func (s *simulation) load(next queued) (*cell, error) {
 	written, err := s.read(next.File, s.profile.Dialect)
 	if written != nil && next.joined != nil {
-		written, err = joiner{s, next.joined.Method}.join(written, next.parts)
+		written, err = joiner{s, next.joined.JoinMethod}.join(written, next.parts)
 	}
 	if written == nil {
 		return nil, err

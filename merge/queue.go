@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"iter"
 
-	"ctrdlint/internal/join"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
@@ -27,7 +26,7 @@ type queued struct {
 
 	err error
 	// joined says how a distribution lays the parts over the file; it is nil if none does.
-	joined *join.Parts
+	joined *nodefs.Parts
 	parts  []*File
 }
 

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 
-	"ctrdlint/internal/daemon"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/nodefiles"
@@ -20,10 +19,10 @@ func filesOf(pass *lint.Pass) *nodefiles.Reader {
 }
 
 // daemonOf returns containerd's unit and command line.
-func daemonOf(pass *lint.Pass) *daemon.Command {
-	return lint.Shared(pass, func(pass *lint.Pass) *daemon.Command {
+func daemonOf(pass *lint.Pass) *nodefiles.Command {
+	return lint.Shared(pass, func(pass *lint.Pass) *nodefiles.Command {
 		files := filesOf(pass)
-		command := daemon.Read(files)
+		command := nodefiles.ReadCommand(files)
 		pass.Fail(files.Err)
 		return command
 	})

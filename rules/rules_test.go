@@ -11,7 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
 
-	"ctrdlint/internal/daemon"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
@@ -112,7 +112,7 @@ func targetOf(t *testing.T, c fixture.Case, tree fstest.MapFS) *lint.Target {
 		Complete: c.Field("complete") == "true", Kubernetes: c.Field("kubernetes"), Kernel: c.Field("kernel"),
 	}
 	var err error
-	target.Node, err = daemon.Apply(target.Node)
+	target.Node, err = nodefiles.WithUnitFlags(target.Node)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,6 @@
 // Package assemble turns templates, recipes and distributions into a node's files.
 //
-// Each folder below it reads one kind of source into build.Plans. This package offers a repository's
+// Each folder below it reads one kind of source into plan.Plans. This package offers a repository's
 // files to all the readers, and keeps the plans that make a containerd config and are no mere part of another.
 package assemble
 
@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"ctrdlint/internal/assemble/ansible"
-	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/dockerfile"
 	"ctrdlint/internal/assemble/edits"
 	"ctrdlint/internal/assemble/helm"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/provision"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/templated"
@@ -25,8 +25,8 @@ import (
 )
 
 // Readers returns the reader of each kind of source.
-func Readers() []build.Reader {
-	return []build.Reader{
+func Readers() []plan.Reader {
+	return []plan.Reader{
 		ansible.Plans,
 		helm.Plans,
 		terraform.Plans,
@@ -38,31 +38,36 @@ func Readers() []build.Reader {
 	}
 }
 
+// NewRepo returns a repository whose files are offered to every reader.
+func NewRepo(files fs.FS) *plan.Repo {
+	return &plan.Repo{FS: files, Readers: Readers(), Fill: templated.Fill}
+}
+
 // Source is a plan in its repository. It may be used from several goroutines.
 type Source struct {
-	Repo *build.Repo
-	Plan build.Plan
+	Repo *plan.Repo
+	Plan plan.Plan
 	Vars []*source.File
 	// Entry is the path of the file in which a reader found the plan. That is nearly always the plan's own.
 	Entry string
 
-	replays *build.Replays
+	replays *plan.Replays
 }
 
 // NewSource returns the source of a plan.
-func NewSource(repo *build.Repo, plan build.Plan, vars []*source.File, entry string) *Source {
-	started := plan
-	started.Run = func(node *build.Node) {
-		plan.Run(node)
+func NewSource(repo *plan.Repo, recipe plan.Plan, vars []*source.File, entry string) *Source {
+	started := recipe
+	started.Run = func(node *plan.Machine) {
+		recipe.Run(node)
 		distro.Start(node)
 	}
-	replays := &build.Replays{Repo: repo, Plan: started, Vars: vars}
-	return &Source{Repo: repo, Plan: plan, Vars: vars, Entry: entry, replays: replays}
+	replays := &plan.Replays{Repo: repo, Plan: started, Vars: vars}
+	return &Source{Repo: repo, Plan: recipe, Vars: vars, Entry: entry, replays: replays}
 }
 
 // Main returns the main variant on a release, as its distribution hands it to containerd.
 // The caller must not change it.
-func (s *Source) Main(rel release.Release) *build.Node { return s.replays.Main(rel) }
+func (s *Source) Main(rel release.Release) *plan.Machine { return s.replays.Main(rel) }
 
 // With returns the source under other variables.
 func (s *Source) With(vars []*source.File) *Source {
@@ -73,11 +78,11 @@ func (s *Source) With(vars []*source.File) *Source {
 }
 
 // Variants returns those that have a config, the main one first. If none has, it returns the main one.
-func (s *Source) Variants(rel release.Release, limit int) []*build.Variant {
-	all := build.Explore(s.Main(rel), limit)
+func (s *Source) Variants(rel release.Release, limit int) []*plan.Variant {
+	all := plan.Explore(s.Main(rel), limit)
 	configured := slices.DeleteFunc(
 		slices.Clone(all),
-		func(variant *build.Variant) bool { return !HasConfig(variant.Node) },
+		func(variant *plan.Variant) bool { return !HasConfig(variant.Machine) },
 	)
 	if len(configured) == 0 {
 		return all[:1]
@@ -86,17 +91,17 @@ func (s *Source) Variants(rel release.Release, limit int) []*build.Variant {
 }
 
 // First returns the first variant that has a config, or else the main one.
-func (s *Source) First(rel release.Release) *build.Node {
-	return build.First(s.Main(rel), build.MaxVariants, HasConfig)
+func (s *Source) First(rel release.Release) *plan.Machine {
+	return plan.First(s.Main(rel), plan.MaxVariants, HasConfig)
 }
 
 // HasConfig reports whether a plan has done anything to containerd's config, understood or not.
-func HasConfig(node *build.Node) bool {
-	return node.Base != nil || node.Distribution != "" || len(node.Gaps) > 0 || len(node.ConfigFiles()) > 0
+func HasConfig(node *plan.Machine) bool {
+	return node.Base != nil || node.Distribution != "" || len(node.NotChecked) > 0 || len(node.ConfigFiles()) > 0
 }
 
 // In returns the source as another repository has it, such as a patched copy. It reports false if that lacks it.
-func (s *Source) In(repo *build.Repo) (*Source, bool) {
+func (s *Source) In(repo *plan.Repo) (*Source, bool) {
 	file := repo.Read(s.Entry)
 	if file == nil {
 		return nil, false
@@ -111,15 +116,15 @@ func (s *Source) In(repo *build.Repo) (*Source, bool) {
 
 // Stored returns the source of a tree that is stored, but is not what containerd reads: some of its
 // files, given by node path, are templates, or a distribution joins them. The distribution may be "".
-func Stored(repo *build.Repo, base fs.FS, templates map[string]*source.File, distribution string) *Source {
-	run := func(node *build.Node) {
+func Stored(repo *plan.Repo, base fs.FS, templates map[string]*source.File, distribution string) *Source {
+	run := func(node *plan.Machine) {
 		node.Base, node.Distribution = base, distribution
 		for _, nodePath := range slices.Sorted(maps.Keys(templates)) {
 			file := templates[nodePath]
 			node.Write(nodePath, templated.Render(node, file), file.Line(1))
 		}
 	}
-	return NewSource(repo, build.Plan{Run: run}, nil, "")
+	return NewSource(repo, plan.Plan{Run: run}, nil, "")
 }
 
 // Rules returns those that judge how a node was assembled.

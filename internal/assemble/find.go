@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
@@ -17,12 +17,12 @@ type Found struct {
 	// Path is that of the plan's file.
 	Path string
 	// Sample is its first variant on the newest release.
-	Sample *build.Node
+	Sample *plan.Machine
 }
 
 // Find returns the sources among some files of a repository, in their order. A source that another
 // one takes in, as a task does its template, is left out.
-func Find(repo *build.Repo, files []*source.File, vars []*source.File) []Found {
+func Find(repo *plan.Repo, files []*source.File, vars []*source.File) []Found {
 	byFile := parallel.Map(files, func(file *source.File) (found []Found) {
 		for _, plan := range repo.Plans(file) {
 			made := NewSource(repo, plan, vars, repo.PathOf(file))
@@ -84,12 +84,12 @@ func (f Found) Supplies() map[string]bool {
 // Copy returns the path of the one file that the source installs as the root file, if that is all it does to the config.
 func (f Found) Copy() (string, bool) {
 	configs := f.Sample.ConfigFiles()
-	if len(configs) != 1 || configs[0] != build.DefaultConfig || len(f.Sample.Gaps)+len(f.Sample.Edits) > 0 {
+	if len(configs) != 1 || configs[0] != plan.DefaultConfig || len(f.Sample.NotChecked)+len(f.Sample.Edits) > 0 {
 		return "", false
 	}
 	file, _ := f.Sample.File(configs[0])
 	if len(file.Text) != 1 || file.Text[0].Kind != text.Literal ||
-		len(f.Variants(release.Newest(), build.FewVariants)) > 1 {
+		len(f.Variants(release.Newest(), plan.FewVariants)) > 1 {
 		return "", false
 	}
 	origin := file.Text[0].Span.File

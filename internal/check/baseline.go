@@ -10,20 +10,21 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/snapshot"
 	"ctrdlint/lint"
 )
 
 // baseline is a list of findings that were there first, and do not fail a check.
 type baseline struct {
 	settings.Baseline
-	ws    *host.Workspace
+	ws    *snapshot.Snapshot
 	path  string
-	scope *target.Scope
+	scope *discover.Scope
 	// declared has the names of the targets in the settings.
 	declared map[string]bool
 	entries  map[lint.Identity]settings.Accepted
@@ -31,9 +32,9 @@ type baseline struct {
 
 // baselinesOf reads those that the flag or the settings name, or that have the usual name.
 // One that is about to be written need not exist.
-func baselinesOf(set *target.Set, typed string, forWriting bool) ([]*baseline, error) {
+func baselinesOf(set *discover.Set, typed string, forWriting bool) ([]*baseline, error) {
 	var found []*baseline
-	ws := set.Workspace()
+	ws := set.Snapshot()
 	for _, s := range set.Scopes {
 		file, top := s.Abs(cmp.Or(s.Baseline, settings.BaselineName)), s.Top
 		if typed != "" {
@@ -44,7 +45,7 @@ func baselinesOf(set *target.Set, typed string, forWriting bool) ([]*baseline, e
 			file, top = path.Join(dir, path.Base(typed)), "/"
 		}
 		b := &baseline{ws: ws, path: file, scope: s, declared: map[string]bool{}}
-		mustExist := cmp.Or(typed, s.Baseline) != "" && !forWriting && !ws.IsSnapshot()
+		mustExist := cmp.Or(typed, s.Baseline) != "" && !forWriting && !ws.IsCommit()
 		err := b.read(top)
 		if err != nil && (mustExist || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, fmt.Errorf("baseline: %w", err)
@@ -184,7 +185,7 @@ func (r *Result) HasEntry(entry settings.Accepted) bool {
 
 // WriteBaseline records the findings of at least a severity as accepted, and returns the files' names.
 // A folder with its own settings has its own baseline.
-func WriteBaseline(set *target.Set, options Options, least lint.Severity) (names string, accepted int, err error) {
+func WriteBaseline(set *discover.Set, options Options, least lint.Severity) (names string, accepted int, err error) {
 	baselines, err := baselinesOf(set, options.Baseline, true)
 	if err != nil {
 		return "", 0, err
@@ -201,7 +202,7 @@ func WriteBaseline(set *target.Set, options Options, least lint.Severity) (names
 	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least })
 	shares := map[*baseline][]lint.Finding{}
 	for _, finding := range findings {
-		nearest := nearestTo(set.Workspace().Abs(finding.Identity().File), baselines)
+		nearest := nearestTo(set.Snapshot().Abs(finding.Identity().File), baselines)
 		shares[nearest] = append(shares[nearest], finding)
 	}
 	// Where the release is only ctrdlint's choice, what is accepted on other lines stays so.
@@ -224,7 +225,7 @@ func WriteBaseline(set *target.Set, options Options, least lint.Severity) (names
 		if err := b.write(); err != nil {
 			return "", 0, err
 		}
-		written = append(written, set.Workspace().NameOf(b.path))
+		written = append(written, set.Snapshot().NameOf(b.path))
 	}
 	return show.List(written), len(lint.Fold(findings)), nil
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/parallel"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -21,8 +21,8 @@ type Options struct {
 	Baseline string
 	// KeepResults fills in the Result and Findings of each Replay, at a cost in memory.
 	KeepResults bool
-	// OtherLines adds a note on what other lines would find, to each target whose release is only a guess.
-	OtherLines bool
+	// OtherSeries adds a note on what other lines would find, to each target whose release is only a guess.
+	OtherSeries bool
 	// Watch is shown each main variant, with its index in Replays and its findings before any is silenced.
 	// It is called from several goroutines.
 	Watch func(index int, node *lint.Target, result *merge.Result, verdict lint.Verdict) error
@@ -30,7 +30,7 @@ type Options struct {
 
 // Replay is one target on one release.
 type Replay struct {
-	Target  *target.Target
+	Target  *discover.Target
 	Release release.Release
 	Outcome lint.Outcome
 	// Unknowns counts the values that the files do not give, and Assumptions say what was taken for granted.
@@ -63,7 +63,7 @@ type Result struct {
 }
 
 // Run checks every target on its releases, on all cores, and applies the severities, suppressions and baselines.
-func Run(set *target.Set, options Options) (*Result, error) {
+func Run(set *discover.Set, options Options) (*Result, error) {
 	baselines, err := baselinesOf(set, options.Baseline, false)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func Run(set *target.Set, options Options) (*Result, error) {
 func isLoose(finding lint.Finding) bool { return len(finding.Releases) == 0 }
 
 // Admit returns findings that were made after the run, as the comments and the settings would have them.
-func (r *Result) Admit(scope *target.Scope, findings []lint.Finding) []lint.Finding {
+func (r *Result) Admit(scope *discover.Scope, findings []lint.Finding) []lint.Finding {
 	var late Result
 	for _, finding := range findings {
 		r.silencer.take(&late, scope, finding)
@@ -96,7 +96,7 @@ func (r *Result) Admit(scope *target.Scope, findings []lint.Finding) []lint.Find
 }
 
 // run returns the findings unfolded, before any baseline.
-func run(set *target.Set, options Options) (*Result, error) {
+func run(set *discover.Set, options Options) (*Result, error) {
 	silencer, err := newSilencer(set, options.Rules)
 	if err != nil {
 		return nil, err

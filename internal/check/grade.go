@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -26,8 +26,8 @@ func siteAt(rule string, span source.Span) site {
 	return site{rule, place.File, place.Line}
 }
 
-// sighting gathers what the variants report at one site.
-type sighting struct {
+// occurrence gathers what the variants report at one site.
+type occurrence struct {
 	// findings are those of the first variant that has any.
 	findings []lint.Finding
 	first    int
@@ -50,8 +50,8 @@ type grader struct {
 // a line that counts in no variant is at least a warning. Any other is a note that names its condition.
 func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
 	g := grader{variants: variants, alive: map[site]bool{}}
-	var sightings []*sighting
-	bySite := map[site]*sighting{}
+	var sightings []*occurrence
+	bySite := map[site]*occurrence{}
 	for i, variant := range variants {
 		g.onOtherLines = append(g.onOtherLines, sync.OnceValue(func() []Variant { return twinsOf(variants[i]) }))
 		for _, line := range variant.inEffect {
@@ -60,7 +60,7 @@ func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding,
 		for _, finding := range variant.atOrigins() {
 			seen := bySite[siteOf(finding)]
 			if seen == nil {
-				seen = &sighting{first: i, in: map[int]bool{}}
+				seen = &occurrence{first: i, in: map[int]bool{}}
 				bySite[siteOf(finding)], sightings = seen, append(sightings, seen)
 			}
 			if seen.first == i {
@@ -84,7 +84,7 @@ func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding,
 	return findings, outcome
 }
 
-func (g grader) weigh(finding lint.Finding, seen *sighting) lint.Finding {
+func (g grader) weigh(finding lint.Finding, seen *occurrence) lint.Finding {
 	if len(seen.in) < len(g.variants) {
 		finding.When = g.conditionOf(finding, seen)
 	}
@@ -100,7 +100,7 @@ func (g grader) weigh(finding lint.Finding, seen *sighting) lint.Finding {
 }
 
 // conditionOf says what must hold for a finding that some variants lack, or "" if the files' own defaults bring it.
-func (g grader) conditionOf(finding lint.Finding, seen *sighting) string {
+func (g grader) conditionOf(finding lint.Finding, seen *occurrence) string {
 	if seen.first > 0 {
 		return g.variants[seen.first].When()
 	}
@@ -116,9 +116,9 @@ func (g grader) conditionOf(finding lint.Finding, seen *sighting) string {
 }
 
 // isNeverUsed reports whether a finding is about lines that count in none of the variants that have them.
-func (g grader) isNeverUsed(finding lint.Finding, seen *sighting) bool {
+func (g grader) isNeverUsed(finding lint.Finding, seen *occurrence) bool {
 	if len(finding.Writes) == 0 {
-		isEdit := slices.ContainsFunc(g.variants[seen.first].Built.Edits, func(edit build.Edit) bool {
+		isEdit := slices.ContainsFunc(g.variants[seen.first].Built.Edits, func(edit plan.Edit) bool {
 			return siteAt(finding.Rule, edit.At) == siteOf(finding)
 		})
 		// A misspelt key of a hosts file, or a line that is not TOML, is wrong wherever it stands.
@@ -132,7 +132,7 @@ func (g grader) isNeverUsed(finding lint.Finding, seen *sighting) bool {
 }
 
 // mayBeUsed reports whether a line that counts in no variant may count on a real node all the same.
-func (g grader) mayBeUsed(finding lint.Finding, seen *sighting) bool {
+func (g grader) mayBeUsed(finding lint.Finding, seen *occurrence) bool {
 	if main := g.variants[0]; main.partial && !seen.in[0] && main.Built.Holds(finding.Span) {
 		return true
 	}
@@ -152,7 +152,7 @@ func (g grader) mayBeUsed(finding lint.Finding, seen *sighting) bool {
 
 // standsWithout reports whether some variant has a finding's line, but not the finding. In one whose
 // config does not load, only the edits have been judged.
-func (g grader) standsWithout(finding lint.Finding, seen *sighting, isEdit bool) bool {
+func (g grader) standsWithout(finding lint.Finding, seen *occurrence, isEdit bool) bool {
 	for i, variant := range g.variants {
 		if !seen.in[i] && (isEdit || !variant.partial) && variant.Built.Holds(finding.Span) {
 			return true

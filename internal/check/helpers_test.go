@@ -4,8 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/snapshot"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 )
@@ -15,9 +16,9 @@ const (
 	importAll = "version = 2\nimports = [\"/etc/containerd/conf.d/*.toml\"]\n"
 )
 
-func load(tb testing.TB, ws *host.Workspace, options target.Options, paths ...string) *target.Set {
+func load(tb testing.TB, ws *snapshot.Snapshot, options discover.Options, paths ...string) *discover.Set {
 	tb.Helper()
-	found, err := target.Load(ws, paths, options)
+	found, err := discover.Load(ws, paths, options)
 	fixture.Must(tb, err)
 	return found
 }
@@ -41,14 +42,14 @@ func fileNames(findings []lint.Finding) []string {
 }
 
 // loadedFiles returns the sorted names of the files that containerd would load.
-func loadedFiles(tb testing.TB, found *target.Set) []string {
+func loadedFiles(tb testing.TB, found *discover.Set) []string {
 	tb.Helper()
 	checked, err := Run(found, Options{Rules: everyFile})
 	fixture.Must(tb, err)
 	return fileNames(checked.Findings)
 }
 
-func workspace(tb testing.TB, files fixture.Files) *host.Workspace {
+func workspace(tb testing.TB, files fixture.Files) *snapshot.Snapshot {
 	tb.Helper()
 	return host.At(files.Write(tb), strings.NewReader(criConfig))
 }

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
-	"ctrdlint/internal/target"
 	"ctrdlint/internal/testing/fixture"
 )
 
@@ -18,7 +18,7 @@ func TestLayersAndLinks(t *testing.T) {
 	outside := fixture.Files{"conf.d/host.toml": criConfig}.Write(t)
 	for name, c := range map[string]struct {
 		repo    fixture.Files
-		options target.Options
+		options discover.Options
 		want    []string
 	}{
 		"a later file wins, and directories merge": {
@@ -38,7 +38,7 @@ func TestLayersAndLinks(t *testing.T) {
 		},
 		"--with and --without go through a linked directory": {
 			repo:    fixture.Files{"lower/etc/containerd/conf.d": "-> /opt", "upper/opt/a.toml": "", "upper/opt/b.toml": "", "new.toml": ""},
-			options: target.Options{With: []string{"new.toml=/etc/containerd/conf.d"}, Without: []string{"/etc/containerd/conf.d/a.toml"}},
+			options: discover.Options{With: []string{"new.toml=/etc/containerd/conf.d"}, Without: []string{"/etc/containerd/conf.d/a.toml"}},
 			want:    []string{"new.toml", "upper/opt/b.toml"},
 		},
 	} {
@@ -52,7 +52,7 @@ func TestLayersAndLinks(t *testing.T) {
 
 func TestRootFileSystemWithoutAReadableRootFile(t *testing.T) {
 	for _, repo := range []fixture.Files{{"etc/containerd/config.toml": "-> /nowhere"}, {"etc/containerd/conf.d/a.toml": criConfig}} {
-		found := load(t, workspace(t, repo), target.Options{})
+		found := load(t, workspace(t, repo), discover.Options{})
 		fixture.Equal(t, len(found.Targets), 1)
 		file, _ := found.Targets[0].DiskPath("/etc/containerd/config.toml")
 		fixture.Equal(t, file, "etc/containerd/config.toml")
@@ -61,11 +61,11 @@ func TestRootFileSystemWithoutAReadableRootFile(t *testing.T) {
 
 func TestOverlayKeepsNamesAndLeavesTheOriginal(t *testing.T) {
 	const first, second, added = "/etc/containerd/conf.d/1.toml", "/etc/containerd/conf.d/2.toml", "/etc/containerd/conf.d/3.toml"
-	found := load(t, workspace(t, fixture.Files{"d/1.toml": criConfig, "d/2.toml": criConfig}), target.Options{}, "d")
+	found := load(t, workspace(t, fixture.Files{"d/1.toml": criConfig, "d/2.toml": criConfig}), discover.Options{}, "d")
 	original := found.Targets[0]
 	found.Targets[0] = original.Overlay(map[string][]byte{first: []byte("# patched"), second: nil, added: {}})
 	fixture.Equal(t, loadedFiles(t, found), []string{"<assumed config.toml>", "d/1.toml", "d/3.toml"})
-	for target, want := range map[*target.Target]string{original: criConfig, found.Targets[0]: "# patched"} {
+	for target, want := range map[*discover.Target]string{original: criConfig, found.Targets[0]: "# patched"} {
 		_, data, err := nodefs.New(target.FS).ReadFile(first)
 		fixture.Must(t, err)
 		fixture.Equal(t, string(data), want)
@@ -76,13 +76,13 @@ func TestOverlayKeepsNamesAndLeavesTheOriginal(t *testing.T) {
 
 func TestSnapshotHasItsOwnTargets(t *testing.T) {
 	ws := workspace(t, fixture.Files{"new/config.toml": criConfig, "untracked": criConfig})
-	old := ws.Snapshot(ws.Dir(), fstest.MapFS{
+	old := ws.AtCommit(ws.Dir(), fstest.MapFS{
 		"node/etc/containerd/config.toml": {Data: []byte("real.toml"), Mode: fs.ModeSymlink},
 		"node/etc/containerd/real.toml":   {Data: []byte(importAll)},
 	})
-	found := load(t, old, target.Options{With: []string{"untracked=/etc/containerd/conf.d/a.toml"}})
+	found := load(t, old, discover.Options{With: []string{"untracked=/etc/containerd/conf.d/a.toml"}})
 	fixture.Equal(t, loadedFiles(t, found), []string{"node/etc/containerd/real.toml", "untracked"})
-	if _, err := target.Load(old, []string{"new"}, target.Options{}); !errors.Is(err, target.ErrNothingToCheck) {
+	if _, err := discover.Load(old, []string{"new"}, discover.Options{}); !errors.Is(err, discover.ErrNothingToCheck) {
 		t.Errorf("got %v for a path that the snapshot lacks", err)
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 	"ctrdlint/lint"
 )
 
 // nameOwners says in a finding whose files take part.
-func nameOwners(t *target.Target, finding *lint.Finding) {
+func nameOwners(t *discover.Target, finding *lint.Finding) {
 	if t.Owners == nil {
 		return
 	}

@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble"
-	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -22,7 +22,7 @@ import (
 
 // Variant is one of the nodes that a target may be on a release.
 type Variant struct {
-	target.Variant
+	discover.Variant
 	Outcome lint.Outcome
 	Result  *merge.Result
 	// Findings are as the rules made them: in the node's own files, and neither graded nor silenced.
@@ -70,7 +70,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 		r.Assumptions = slices.Concat(main.Built.Assumptions, r.Target.UnusedNotices(nodes, r.Release))
 		kept.secrets = secretsOf(variants)
 	}
-	if options.OtherLines && !r.Target.Pinned && len(r.Target.Releases) == 1 {
+	if options.OtherSeries && !r.Target.Pinned && len(r.Target.Releases) == 1 {
 		kept.findings = append(kept.findings, r.onOtherLines(kept.findings, options.Rules)...)
 	}
 	for i := range kept.findings {
@@ -83,7 +83,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	return kept
 }
 
-func judgeAll(nodes []target.Variant, rel release.Release, options Options) ([]Variant, error) {
+func judgeAll(nodes []discover.Variant, rel release.Release, options Options) ([]Variant, error) {
 	variants, failures := make([]Variant, len(nodes)), make([]error, len(nodes))
 	parallel.For(len(nodes), func(i int) bool {
 		variants[i], failures[i] = judge(nodes[i], rel, options.Rules)
@@ -97,7 +97,7 @@ func judgeAll(nodes []target.Variant, rel release.Release, options Options) ([]V
 }
 
 // judge simulates one node, and runs the rules on it.
-func judge(node target.Variant, rel release.Release, rules []*lint.Rule) (Variant, error) {
+func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Variant, error) {
 	result, err := merge.Simulate(node.Node, rel)
 	if err != nil {
 		return Variant{}, err
@@ -109,7 +109,7 @@ func judge(node target.Variant, rel release.Release, rules []*lint.Rule) (Varian
 	judged := Variant{Variant: node, Outcome: verdict.Outcome, Result: result, Findings: verdict.Findings}
 	if node.Built != nil {
 		for i := range judged.Findings {
-			distro.Advise(node.Built.Node, &judged.Findings[i])
+			distro.Advise(node.Built.Machine, &judged.Findings[i])
 		}
 		judged.addGaps()
 		judged.inEffect, judged.partial = sitesInEffect(result), result.Partial
@@ -119,10 +119,10 @@ func judge(node target.Variant, rel release.Release, rules []*lint.Rule) (Varian
 
 // addGaps reports what the readers did not understand. With such a gap, a start that seems fine is unknown.
 func (v *Variant) addGaps() {
-	gaps, bearsOnStart := v.Built.Gaps, len(v.Built.Gaps) > 0
+	gaps, bearsOnStart := v.Built.NotChecked, len(v.Built.NotChecked) > 0
 	for _, nodePath := range v.Built.ConfigFiles() {
 		if file, _ := v.Built.File(nodePath); file.Unknown != "" {
-			gaps = append(slices.Clip(gaps), build.Gap{Span: file.By, Why: file.Unknown})
+			gaps = append(slices.Clip(gaps), plan.NotChecked{Span: file.By, Why: file.Unknown})
 			bearsOnStart = bearsOnStart || path.Base(nodePath) != "hosts.toml"
 		}
 	}
@@ -146,14 +146,14 @@ func notCheckedAt(span source.Span, why string) lint.Finding {
 }
 
 func (r *Replay) otherLines() []release.Release {
-	return slices.DeleteFunc(r.Target.Lines(), func(rel release.Release) bool { return rel == r.Release })
+	return slices.DeleteFunc(r.Target.Series(), func(rel release.Release) bool { return rel == r.Release })
 }
 
 // twinsOf judges an assembled variant on each other line that can read it.
 func (r *Replay) twinsOf(variant Variant, rules []*lint.Rule) []Variant {
 	var twins []Variant
 	for _, rel := range r.otherLines() {
-		node, exists := r.Target.Twin(r.Target.Main(rel), variant.Variant)
+		node, exists := r.Target.Counterpart(r.Target.Main(rel), variant.Variant)
 		if !exists {
 			continue
 		}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/settings"
-	"ctrdlint/internal/target"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
@@ -21,7 +21,7 @@ func TestVersion1FilesOpenWhole(t *testing.T) {
 	for _, file := range archive.Files {
 		repo[file.Name] = string(file.Data)
 	}
-	found := load(t, workspace(t, repo), target.Options{})
+	found := load(t, workspace(t, repo), discover.Options{})
 	var described []string
 	for _, target := range found.Targets {
 		var text strings.Builder
@@ -42,7 +42,7 @@ func TestVersion1FilesOpenWhole(t *testing.T) {
 			`runc; runtimes."*".options.SystemdCgroup=true; `,
 	})
 	fixture.Equal(t, found.Targets[0].Manifests[0] == found.Targets[1].Manifests[0], true)
-	fixture.Equal(t, found.Scopes[0].Excludes(found.Workspace().Abs("docs/example/config.toml")), true)
+	fixture.Equal(t, found.Scopes[0].Excludes(found.Snapshot().Abs("docs/example/config.toml")), true)
 
 	checked, err := Run(found, Options{Rules: everyFile})
 	fixture.Must(t, err)
@@ -85,7 +85,7 @@ func TestBadSettingsNameTheirLine(t *testing.T) {
 		{"[[ignore]]\nrule = \"every-fil\"\nreason = \"x\"", `:1: unknown rule "every-fil"; did you mean "every-file"?`},
 		{"[severity]\nevery-file = \"warnign\"", `:2: unknown severity "warnign"; did you mean "warning"?`},
 	} {
-		found, err := target.Load(workspace(t, fixture.Files{settings.FileName: c.settings, "config.toml": criConfig}), nil, target.Options{})
+		found, err := discover.Load(workspace(t, fixture.Files{settings.FileName: c.settings, "config.toml": criConfig}), nil, discover.Options{})
 		if err == nil {
 			_, err = Run(found, Options{Rules: everyFile})
 		}
@@ -101,13 +101,13 @@ func TestSettingsHoldTenThousandTargets(t *testing.T) {
 		fmt.Fprintf(&text, "[[target]]\nname = \"t%d\"\nlayers = [\"a\", \"b\"]\n", i)
 	}
 	ws := workspace(t, fixture.Files{settings.FileName: text.String(), "a/etc/containerd/config.toml": criConfig, "b/x": ""})
-	fixture.Equal(t, load(t, ws, target.Options{Targets: []string{"t9999"}}).Targets[0].Name, "t9999")
+	fixture.Equal(t, load(t, ws, discover.Options{Targets: []string{"t9999"}}).Targets[0].Name, "t9999")
 }
 
 func TestSettingsAsEditorsSaveThem(t *testing.T) {
 	const text = "containerd = \"2.1.4\"\r\n"
 	for _, saved := range []string{"\ufeff" + text, "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"} {
-		found := load(t, workspace(t, fixture.Files{settings.FileName: saved, "config.toml": criConfig}), target.Options{})
+		found := load(t, workspace(t, fixture.Files{settings.FileName: saved, "config.toml": criConfig}), discover.Options{})
 		fixture.Equal(t, fmt.Sprint(found.Targets[0].Releases), "[2.1.4]")
 	}
 }
@@ -118,7 +118,7 @@ func TestBaselineAcceptsNoMoreAndNoWorse(t *testing.T) {
 		return lint.Finding{Rule: "r", Subject: "s", Severity: severity, Span: file.Line(line), Targets: []string{"gpu"}}
 	}
 	ws := workspace(t, fixture.Files{})
-	b := &baseline{ws: ws, path: ws.Abs(settings.BaselineName), scope: &target.Scope{Settings: &settings.Settings{}, Whole: true}}
+	b := &baseline{ws: ws, path: ws.Abs(settings.BaselineName), scope: &discover.Scope{Settings: &settings.Settings{}, Whole: true}}
 	b.declared = map[string]bool{"gpu": true, "cpu": true}
 	elsewhere := at(1, lint.Warning)
 	elsewhere.Targets = []string{"cpu", "gpu"}

@@ -4,9 +4,9 @@ import (
 	"path"
 	"slices"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -16,7 +16,7 @@ const severityOff = "off"
 
 // silencer applies comments, ignores and severities, and notes which were of use.
 type silencer struct {
-	set     *target.Set
+	set     *discover.Set
 	ruleIDs []string
 	// comments are by file name, then by offset: each run reads a file anew.
 	comments map[string]*commentedFile
@@ -36,7 +36,7 @@ type commentedFile struct {
 	// byLine has the indexes of the comments that cover a line; those for the whole file are under 0.
 	byLine map[int][]int
 	used   map[commentUse]bool
-	scope  *target.Scope
+	scope  *discover.Scope
 }
 
 type commentUse struct {
@@ -44,7 +44,7 @@ type commentUse struct {
 	rule  string
 }
 
-func newSilencer(set *target.Set, rules []*lint.Rule) (*silencer, error) {
+func newSilencer(set *discover.Set, rules []*lint.Rule) (*silencer, error) {
 	s := &silencer{
 		set: set, comments: map[string]*commentedFile{}, scanned: map[*source.File]bool{},
 		used: map[*settings.Ignore]bool{}, lines: map[string]bool{},
@@ -54,14 +54,14 @@ func newSilencer(set *target.Set, rules []*lint.Rule) (*silencer, error) {
 	}
 	for _, scope := range set.Scopes {
 		err := s.validate(scope)
-		if err != nil && !set.Workspace().IsSnapshot() {
+		if err != nil && !set.Snapshot().IsCommit() {
 			return nil, err
 		}
 	}
 	return s, nil
 }
 
-func (s *silencer) validate(scope *target.Scope) error {
+func (s *silencer) validate(scope *discover.Scope) error {
 	levels := []string{"error", "warning", "note", severityOff}
 	for _, each := range settings.EntriesOf(scope.Keys.Get("severity")) {
 		if !slices.Contains(s.ruleIDs, each.Name) {
@@ -97,7 +97,7 @@ func (s *silencer) sort(checked *Result, run Replay, result runResult) {
 }
 
 // take records a finding as the comments and the settings would have it.
-func (s *silencer) take(checked *Result, scope *target.Scope, finding lint.Finding) {
+func (s *silencer) take(checked *Result, scope *discover.Scope, finding lint.Finding) {
 	s.scan(finding.Span.File, scope)
 	before := len(checked.Findings)
 	if s.byComment(finding) {
@@ -113,7 +113,7 @@ func (s *silencer) take(checked *Result, scope *target.Scope, finding lint.Findi
 }
 
 // add records a finding as the settings would have it.
-func (s *silencer) add(checked *Result, scope *target.Scope, finding lint.Finding) {
+func (s *silencer) add(checked *Result, scope *discover.Scope, finding lint.Finding) {
 	level := scope.Severity[finding.Rule]
 	severity, isSet := lint.ParseSeverity(level)
 	if isSet {
@@ -126,7 +126,7 @@ func (s *silencer) add(checked *Result, scope *target.Scope, finding lint.Findin
 	}
 }
 
-func (s *silencer) scan(file *source.File, scope *target.Scope) {
+func (s *silencer) scan(file *source.File, scope *discover.Scope) {
 	if !s.scanned[file] {
 		s.scanned[file] = true
 		s.register(lint.Suppressions(file), scope)
@@ -134,7 +134,7 @@ func (s *silencer) scan(file *source.File, scope *target.Scope) {
 }
 
 // register takes note of comments, which are in file order, unless their file is known.
-func (s *silencer) register(comments []lint.Suppression, scope *target.Scope) {
+func (s *silencer) register(comments []lint.Suppression, scope *discover.Scope) {
 	for _, comment := range comments {
 		file := s.comments[comment.Span.File.Name]
 		if file == nil {
@@ -186,11 +186,11 @@ func (s *silencer) byComment(finding lint.Finding) bool {
 	return silenced
 }
 
-func (s *silencer) bySettings(scope *target.Scope, finding lint.Finding) bool {
+func (s *silencer) bySettings(scope *discover.Scope, finding lint.Finding) bool {
 	silenced := false
 	inFile := func(pattern string) bool {
 		file := finding.Span.File
-		return scope.Matches(pattern, path.Join(s.set.Workspace().Dir(), file.Name), file.Path)
+		return scope.Matches(pattern, path.Join(s.set.Snapshot().Dir(), file.Name), file.Path)
 	}
 	inTarget := func(name string) bool { return slices.Contains(finding.Targets, name) }
 	for i := range scope.Ignores {
@@ -206,7 +206,7 @@ func (s *silencer) bySettings(scope *target.Scope, finding lint.Finding) bool {
 }
 
 // commentsIn returns the suppressions in the files that a node is made of.
-func commentsIn(t *target.Target, main Variant) []lint.Suppression {
+func commentsIn(t *discover.Target, main Variant) []lint.Suppression {
 	files, scanned := main.Sources(), map[string]bool{}
 	for _, file := range slices.Concat(main.Result.Files, main.Result.Strays) {
 		scanned[file.Source.Path] = true

@@ -33,7 +33,7 @@ func (s *silencer) onOtherLines(rules []*lint.Rule) []lint.Finding {
 		if t.Why == "" {
 			continue
 		}
-		for _, rel := range t.Lines() {
+		for _, rel := range t.Series() {
 			if rel == t.Releases[0] {
 				continue
 			}

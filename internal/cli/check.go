@@ -9,10 +9,10 @@ import (
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/diff"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/pod"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/rules"
@@ -85,7 +85,7 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 		return c.accept(found, failOn)
 	}
 	options, fleet := c.checkOptions(), &pod.Fleet{}
-	options.OtherLines = true
+	options.OtherSeries = true
 	options.KeepResults = c.base != ""
 	options.Watch = func(index int, node *lint.Target, result *merge.Result, verdict lint.Verdict) error {
 		c.progress.count(1, 0)
@@ -120,7 +120,7 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	return nil
 }
 
-func (c *checkCommand) accept(found *target.Set, least lint.Severity) error {
+func (c *checkCommand) accept(found *discover.Set, least lint.Severity) error {
 	name, accepted, err := check.WriteBaseline(found, c.checkOptions(), least)
 	if err == nil {
 		_, err = fmt.Fprintf(c.stdout, "wrote %s, which accepts %s\n", show.Terminal(name), show.Count(accepted, "finding"))
@@ -128,7 +128,7 @@ func (c *checkCommand) accept(found *target.Set, least lint.Severity) error {
 	return err
 }
 
-func (c *checkCommand) summarize(found *target.Set, checked *check.Result) *report.Report {
+func (c *checkCommand) summarize(found *discover.Set, checked *check.Result) *report.Report {
 	summary := &report.Report{
 		Version:  c.version,
 		Findings: withOffers(found, checked.Findings, c.format.value),

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 	"ctrdlint/merge/release"
 )
 
@@ -41,7 +41,7 @@ func flagValues(a *app, flag *pflag.Flag) []string {
 		}
 	case "target":
 		if ws, err := a.workspace(); err == nil {
-			if found, err := target.Load(ws, nil, target.Options{}); err == nil {
+			if found, err := discover.Load(ws, nil, discover.Options{}); err == nil {
 				values = found.Names()
 			}
 		}

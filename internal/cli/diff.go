@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/diff"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 	"ctrdlint/merge/release"
 	"ctrdlint/rules"
 )
@@ -59,8 +59,8 @@ func (c *diffCommand) run(ctx context.Context, paths []string) error {
 		defer c.closeBase(base)
 		sides.Before = base.Set
 		sides.After, err = c.load(paths...)
-		if errors.Is(err, target.ErrNothingToCheck) && len(base.Targets)+len(base.Unchecked) > 0 {
-			sides.After, err = target.Empty(c.ws), nil
+		if errors.Is(err, discover.ErrNothingToCheck) && len(base.Targets)+len(base.Unchecked) > 0 {
+			sides.After, err = discover.Empty(c.ws), nil
 		}
 	case len(paths) == 2:
 		sides.Roots = paths
@@ -103,7 +103,7 @@ func (c *diffCommand) compare(sides diff.Sides) error {
 }
 
 // loadOneTree returns the sides of a change that the flags alone describe.
-func (c *diffCommand) loadOneTree(paths []string) (before, after *target.Set, err error) {
+func (c *diffCommand) loadOneTree(paths []string) (before, after *discover.Set, err error) {
 	if c.to == "" && len(c.options.With)+len(c.options.Without) == 0 {
 		return nil, nil, errors.New("nothing to compare: give OLD and NEW, --base REF, --to RELEASE, --with or --without")
 	}

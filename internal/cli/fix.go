@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/fix"
 	"ctrdlint/internal/report"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
@@ -58,7 +58,7 @@ func (c *fixCommand) run(paths []string) error {
 }
 
 // withOffers adds to the findings of a check the fixes that are proved for them, as far as the format is worth it.
-func withOffers(found *target.Set, findings []lint.Finding, format string) []report.Finding {
+func withOffers(found *discover.Set, findings []lint.Finding, format string) []report.Finding {
 	effort := fix.Hinting
 	if format == "json" || format == "sarif" {
 		effort = fix.Exporting

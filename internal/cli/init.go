@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 )
 
 func newInitCommand(a *app) *cobra.Command {
@@ -39,7 +39,7 @@ func runInit(a *app, dir string) error {
 	if err != nil {
 		return err
 	}
-	started, err := target.Init(ws, dir, options)
+	started, err := discover.Init(ws, dir, options)
 	if err != nil {
 		return err
 	}

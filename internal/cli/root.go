@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"ctrdlint/internal/host"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
+	"ctrdlint/internal/snapshot"
 )
 
 // The exit codes.
@@ -30,14 +30,14 @@ var errFindings = errors.New("there are findings")
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	options        target.Options
+	options        discover.Options
 	colorMode      *choice
 	version        string
 	// toTerminal says that standard output is one.
 	toTerminal bool
 	progress   *progress
 
-	ws *host.Workspace
+	ws *snapshot.Snapshot
 	// said has the notes that were printed, so that none is repeated.
 	said map[string]bool
 }

@@ -5,16 +5,17 @@ import (
 	"errors"
 
 	"ctrdlint/internal/diff"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/settings"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/snapshot"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
 )
 
 const howToPin = "pin it with --containerd, or `containerd` in " + settings.FileName
 
-func (a *app) workspace() (*host.Workspace, error) {
+func (a *app) workspace() (*snapshot.Snapshot, error) {
 	var err error
 	if a.ws == nil {
 		a.ws, err = host.New(a.stdin)
@@ -23,12 +24,12 @@ func (a *app) workspace() (*host.Workspace, error) {
 }
 
 // load returns all the targets at some paths, or in the working directory.
-func (a *app) load(paths ...string) (*target.Set, error) {
+func (a *app) load(paths ...string) (*discover.Set, error) {
 	ws, err := a.workspace()
 	if err != nil {
 		return nil, err
 	}
-	found, err := target.Load(ws, paths, a.options)
+	found, err := discover.Load(ws, paths, a.options)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func (a *app) load(paths ...string) (*target.Set, error) {
 }
 
 // one returns the only target at some paths, and the newest of its releases.
-func (a *app) one(paths ...string) (*target.Target, release.Release, error) {
+func (a *app) one(paths ...string) (*discover.Target, release.Release, error) {
 	found, err := a.load(paths...)
 	if err != nil {
 		return nil, release.Release{}, err
@@ -58,7 +59,7 @@ func (a *app) one(paths ...string) (*target.Target, release.Release, error) {
 }
 
 // simulate replays the target and release that one returns.
-func (a *app) simulate(paths ...string) (*target.Target, *merge.Result, error) {
+func (a *app) simulate(paths ...string) (*discover.Target, *merge.Result, error) {
 	target, rel, err := a.one(paths...)
 	if err != nil {
 		return nil, nil, err
@@ -69,7 +70,7 @@ func (a *app) simulate(paths ...string) (*target.Target, *merge.Result, error) {
 }
 
 // newest returns the newest of a target's releases, and says so if there was a choice.
-func (a *app) newest(t *target.Target) release.Release {
+func (a *app) newest(t *discover.Target) release.Release {
 	rel := t.Releases[len(t.Releases)-1]
 	if t.Why != "" {
 		a.notef("this is containerd %s, %s", rel, t.Why)

@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
-	"ctrdlint/internal/host"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host/gitfs"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/snapshot"
 )
 
 // Base is the merge base of a ref and HEAD, with the targets that it has by its own settings.
 type Base struct {
-	*target.Set
+	*discover.Set
 	// Problem says why the base cannot be read, so that everything counts as new. It is nil otherwise.
 	Problem error
 
@@ -23,30 +23,30 @@ type Base struct {
 
 // OpenBase loads the targets at some paths from the merge base of a ref and HEAD. The caller must close it.
 func OpenBase(
-	ctx context.Context, ws *host.Workspace, ref string, paths []string, options target.Options,
+	ctx context.Context, ws *snapshot.Snapshot, ref string, paths []string, options discover.Options,
 ) (*Base, error) {
-	if slices.ContainsFunc(paths, host.IsStream) {
+	if slices.ContainsFunc(paths, snapshot.IsStream) {
 		return nil, errors.New("--base needs a PATH in a git checkout, not standard input")
 	}
 	commit, err := gitfs.OpenBase(ctx, folderOf(ws, paths), ref)
 	if err != nil {
 		return nil, err
 	}
-	base := loadBase(ws.Snapshot(commit.Top, commit), paths, options)
+	base := loadBase(ws.AtCommit(commit.Top, commit), paths, options)
 	base.commit = commit
 	return base, nil
 }
 
 // loadBase never fails, since that would block the very change that fixes the base.
-func loadBase(snapshot *host.Workspace, paths []string, options target.Options) *Base {
-	set, err := target.Load(snapshot, paths, options)
+func loadBase(snapshot *snapshot.Snapshot, paths []string, options discover.Options) *Base {
+	set, err := discover.Load(snapshot, paths, options)
 	switch {
 	case err == nil:
 		return &Base{Set: set}
-	case errors.Is(err, target.ErrNothingToCheck):
-		return &Base{Set: target.Empty(snapshot)}
+	case errors.Is(err, discover.ErrNothingToCheck):
+		return &Base{Set: discover.Empty(snapshot)}
 	default:
-		return &Base{Set: target.Empty(snapshot), Problem: err}
+		return &Base{Set: discover.Empty(snapshot), Problem: err}
 	}
 }
 
@@ -54,7 +54,7 @@ func loadBase(snapshot *host.Workspace, paths []string, options target.Options) 
 func (b *Base) Close() { b.commit.Close() }
 
 // folderOf returns the nearest existing folder of the first path, which decides the repository.
-func folderOf(ws *host.Workspace, paths []string) string {
+func folderOf(ws *snapshot.Snapshot, paths []string) string {
 	if len(paths) == 0 {
 		return ws.Dir()
 	}
@@ -67,7 +67,7 @@ func folderOf(ws *host.Workspace, paths []string) string {
 }
 
 func (b *Base) content(name string) []byte {
-	file, err := b.Workspace().ReadInput(name)
+	file, err := b.Snapshot().ReadInput(name)
 	if err != nil {
 		return nil
 	}

@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -120,7 +120,7 @@ func (c *comparison) stillEdits(were []*merge.Write) bool {
 		return false
 	}
 	step := were[len(were)-1].Span.String()
-	return slices.ContainsFunc(c.After.Variants[0].Built.Edits, func(edit build.Edit) bool {
+	return slices.ContainsFunc(c.After.Variants[0].Built.Edits, func(edit plan.Edit) bool {
 		return len(edit.Matches) == 0 && edit.At.String() == step
 	})
 }

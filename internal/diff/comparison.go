@@ -6,9 +6,9 @@ import (
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -21,7 +21,7 @@ type Side struct {
 	Findings []lint.Finding
 	// Variants start with the main one, which Node and Result describe.
 	Variants []check.Variant
-	target   *target.Target
+	target   *discover.Target
 
 	// What the report needs once the simulation is let go.
 	rel      string

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
 
 // KeepNew drops from a check the findings that the base has too, and anchors the others on changed
 // lines. It returns the number dropped. The check must have kept its results.
-func (b *Base) KeepNew(after *target.Set, checked *check.Result, options check.Options) int {
+func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check.Options) int {
 	matches := matchTargets(b.Targets, after.Targets, nil)
 	before := b.check(matches, options)
 	earlier := replaysByNewName(matches, before.Replays)
@@ -69,10 +69,10 @@ func replaysByNewName(matches []targetMatch, replays []check.Replay) map[string]
 // harmOnEarlierGuess returns the harm that a change does on the base's line, where no release is named and the
 // change makes another line suit the files better. The node may well have stayed where it was.
 func (b *Base) harmOnEarlierGuess(
-	matches []targetMatch, after *target.Set, options check.Options, edits *Edits,
+	matches []targetMatch, after *discover.Set, options check.Options, edits *Edits,
 ) []lint.Finding {
 	var moved []targetMatch
-	var targets []*target.Target
+	var targets []*discover.Target
 	for _, match := range matches {
 		if match.movesGuess() {
 			match.after = match.after.On(match.before.Releases...)
@@ -82,7 +82,7 @@ func (b *Base) harmOnEarlierGuess(
 	if len(moved) == 0 {
 		return nil
 	}
-	options.Watch, options.OtherLines = nil, false
+	options.Watch, options.OtherSeries = nil, false
 	checked, err := check.Run(after.Of(targets), options)
 	if err != nil { // That line imports a file that cannot be read, which `--containerd all` reports.
 		return nil
@@ -103,18 +103,18 @@ func (b *Base) harmOnEarlierGuess(
 }
 
 // unrecognised reports the root files that were targets on the base, and are so changed that discovery ignores them.
-func (b *Base) unrecognised(matches []targetMatch, after *target.Set, checked *check.Result) []lint.Finding {
+func (b *Base) unrecognised(matches []targetMatch, after *discover.Set, checked *check.Result) []lint.Finding {
 	var findings []lint.Finding
 	for _, match := range matches {
 		if match.after != nil {
 			continue
 		}
 		name, isStored := match.before.DiskPath(match.before.RootFile())
-		isSkipped := slices.ContainsFunc(after.Skipped, func(each target.Skipped) bool { return each.File == name })
-		if !isStored || !isSkipped || len(after.Scopes) == 0 || after.Scopes[0].Excludes(after.Workspace().Abs(name)) {
+		isSkipped := slices.ContainsFunc(after.Skipped, func(each discover.Skipped) bool { return each.File == name })
+		if !isStored || !isSkipped || len(after.Scopes) == 0 || after.Scopes[0].Excludes(after.Snapshot().Abs(name)) {
 			continue
 		}
-		file, err := after.Workspace().ReadInput(name)
+		file, err := after.Snapshot().ReadInput(name)
 		if err != nil || bytes.Equal(file.Data, b.content(name)) {
 			continue
 		}

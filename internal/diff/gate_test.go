@@ -15,9 +15,9 @@ import (
 	"pgregory.net/rapid"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/target"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -225,7 +225,7 @@ func harm(r *rapid.T, before, after tree, rel release.Release) string {
 type repository struct {
 	t       *testing.T
 	folder  string
-	options target.Options
+	options discover.Options
 	// baseline is the same text on both sides, or "".
 	baseline string
 }
@@ -257,7 +257,7 @@ func (repo repository) files(node tree, heading string) fixture.Files {
 
 func (repo repository) baselineOf(r *rapid.T, node tree) string {
 	ws := host.At(repo.files(node, "").Write(repo.t), nil)
-	set, err := target.Load(ws, nil, repo.options)
+	set, err := discover.Load(ws, nil, repo.options)
 	if err != nil {
 		return ""
 	}
@@ -277,9 +277,9 @@ func (repo repository) baselineOf(r *rapid.T, node tree) string {
 // With nothing to check, the command exits with 2, and there are no releases.
 func (repo repository) gate(r *rapid.T, before, after fixture.Files) ([]lint.Finding, []release.Release) {
 	ws := host.At(after.Write(repo.t), nil)
-	base := loadBase(ws.Snapshot(ws.Dir(), inMemory(before)), nil, repo.options)
+	base := loadBase(ws.AtCommit(ws.Dir(), inMemory(before)), nil, repo.options)
 	repo.options.Base = base.Set
-	set, err := target.Load(ws, nil, repo.options)
+	set, err := discover.Load(ws, nil, repo.options)
 	if err != nil || len(set.Targets) == 0 {
 		return nil, nil
 	}
@@ -291,7 +291,7 @@ func (repo repository) gate(r *rapid.T, before, after fixture.Files) ([]lint.Fin
 	base.KeepNew(set, checked, options)
 	failing := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return !matters(f) })
 	releases := set.Targets[0].Releases
-	if len(base.Targets) > 0 && slices.Contains(set.Targets[0].Lines(), base.Targets[0].Releases[0]) {
+	if len(base.Targets) > 0 && slices.Contains(set.Targets[0].Series(), base.Targets[0].Releases[0]) {
 		releases = slices.Concat(releases, base.Targets[0].Releases)
 	}
 	return failing, slices.Compact(releases)

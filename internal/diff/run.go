@@ -4,16 +4,16 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
 )
 
 // Sides are the targets before and after a change. They may be the same.
 type Sides struct {
-	Before, After *target.Set
+	Before, After *discover.Set
 	// Roots are the two paths from which the targets' names count, if each side has its own.
 	Roots []string
 	// To is the release on which the new side runs; zero leaves it its own.
@@ -28,8 +28,8 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 	r := &Report{printer: printer}
 	options := check.Options{Rules: rules, KeepResults: true}
 	var unchecked [2][]lint.Finding
-	sets := [2]*target.Set{sides.Before, sides.After}
-	run := func(side int, set *target.Set) ([]check.Replay, error) {
+	sets := [2]*discover.Set{sides.Before, sides.After}
+	run := func(side int, set *discover.Set) ([]check.Replay, error) {
 		checked, err := check.Run(set, options)
 		if err != nil {
 			return nil, err
@@ -47,7 +47,7 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 	for batch := range slices.Chunk(sides.plan(), batchSize) {
 		pairs := make([]Pair, len(batch))
 		for side, set := range sets {
-			var targets []*target.Target
+			var targets []*discover.Target
 			for _, planned := range batch {
 				if planned.targets[side] != nil {
 					targets = append(targets, planned.targets[side])
@@ -90,7 +90,7 @@ func sideOfReplay(replay check.Replay) *Side {
 // plannedPair is a target before and after, each on one release, or nil on the side that lacks it.
 type plannedPair struct {
 	name    string
-	targets [2]*target.Target
+	targets [2]*discover.Target
 }
 
 func (s Sides) plan() []plannedPair {
@@ -108,7 +108,7 @@ func (s Sides) plan() []plannedPair {
 		}
 		for _, releases := range PairReleases(from, onto) {
 			planned := plannedPair{name: match.name}
-			for side, t := range [2]*target.Target{match.before, match.after} {
+			for side, t := range [2]*discover.Target{match.before, match.after} {
 				if t != nil {
 					planned.targets[side] = t.On(releases[side])
 				}
@@ -123,7 +123,7 @@ func (s Sides) plan() []plannedPair {
 func (s Sides) roots() []string {
 	var roots []string
 	for _, typed := range s.Roots {
-		ws := s.After.Workspace()
+		ws := s.After.Snapshot()
 		roots = append(roots, ws.NameOf(ws.Abs(typed)))
 	}
 	return roots
@@ -132,7 +132,7 @@ func (s Sides) roots() []string {
 // targetMatch is a target on both sides, or nil on the side that lacks it.
 type targetMatch struct {
 	name          string
-	before, after *target.Target
+	before, after *discover.Target
 }
 
 // releases returns those of each side. A side that names none takes the other's, since a change
@@ -163,15 +163,15 @@ func (m targetMatch) movesGuess() bool {
 	if len(m.before.Releases) != 1 || slices.Contains(m.after.Releases, m.before.Releases[0]) {
 		return false
 	}
-	return slices.Contains(m.after.Lines(), m.before.Releases[0])
+	return slices.Contains(m.after.Series(), m.before.Releases[0])
 }
 
 // matchTargets pairs targets by name. If there are two roots, a name counts from its side's.
-func matchTargets(before, after []*target.Target, roots []string) []targetMatch {
+func matchTargets(before, after []*discover.Target, roots []string) []targetMatch {
 	if len(before) == 1 && len(after) == 1 {
 		return []targetMatch{{after[0].Name, before[0], after[0]}}
 	}
-	nameOf := func(t *target.Target, side int) string {
+	nameOf := func(t *discover.Target, side int) string {
 		if len(roots) == 2 {
 			name, ok := nodefs.Below(roots[side], t.Name)
 			if ok {

@@ -79,7 +79,7 @@ func (s *Side) twinOf(other check.Variant, known map[string]int) (check.Variant,
 	if isKnown {
 		return s.Variants[at], true
 	}
-	twin, ok := s.target.Twin(s.Variants[0].Variant, other.Variant)
+	twin, ok := s.target.Counterpart(s.Variants[0].Variant, other.Variant)
 	if !ok {
 		return check.Variant{}, false
 	}

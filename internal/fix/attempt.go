@@ -29,7 +29,7 @@ type Change struct {
 	site site
 }
 
-func (c candidate) changeBy(planned *plan) Change {
+func (c candidate) changeBy(planned *draft) Change {
 	c.reported.Writes = nil // They would keep the simulation in memory.
 	return Change{c.reported, planned.summary, siteOf(c.finding)}
 }
@@ -45,7 +45,7 @@ type prover struct {
 
 // draft plans the fix of a candidate by the strategy of some rank among those that apply.
 // The patch that it is for may have rewritten the whole tree already.
-func (p *prover) draft(c candidate, rank int, treeIsRewritten bool) (*plan, error) {
+func (p *prover) draft(c candidate, rank int, treeIsRewritten bool) (*draft, error) {
 	refused := errNoOneAnswer
 	for _, way := range strategiesFor(c.finding.Rule) {
 		planned, err := p.draftBy(way, c, treeIsRewritten)
@@ -61,35 +61,35 @@ func (p *prover) draft(c candidate, rank int, treeIsRewritten bool) (*plan, erro
 	return nil, refused
 }
 
-func (p *prover) draftBy(way strategy, c candidate, treeIsRewritten bool) (*plan, error) {
-	f := &fixer{run: c.run, plan: newPlan(), finding: c.finding, treeIsRewritten: treeIsRewritten}
+func (p *prover) draftBy(way strategy, c candidate, treeIsRewritten bool) (*draft, error) {
+	f := &fixer{run: c.run, draft: newDraft(), finding: c.finding, treeIsRewritten: treeIsRewritten}
 	if !way(f) {
 		if f.choices != "" {
 			return nil, refusal(f.choices)
 		}
 		return nil, errNoOneAnswer
 	}
-	f.plan.run = c.run
+	f.draft.run = c.run
 	for _, each := range c.repeats {
-		again := &fixer{run: each.run, plan: newPlan(), finding: each.finding, treeIsRewritten: treeIsRewritten}
+		again := &fixer{run: each.run, draft: newDraft(), finding: each.finding, treeIsRewritten: treeIsRewritten}
 		switch {
 		case !way(again):
 		case each.run != c.run: // The edits of one variant reach the others through the template.
 			f.elsewhere.add(each.when(), again.intent)
 		case !f.rewritesTree:
-			f.add(again.plan)
+			f.add(again.draft)
 		}
 	}
 	for _, file := range f.touched() {
 		if why := p.whyNotEditable(c.run, file); why != "" {
-			return nil, byHand(f.plan, refusal(why))
+			return nil, byHand(f.draft, refusal(why))
 		}
 	}
-	return f.plan, nil
+	return f.draft, nil
 }
 
 // byHand adds to the reason why a template or recipe gets no patch what a person has to change.
-func byHand(planned *plan, err error) error {
+func byHand(planned *draft, err error) error {
 	if _, isRefusal := errors.AsType[refusal](err); !isRefusal || planned.run.built == nil || planned.summary == "" {
 		return err
 	}
@@ -114,8 +114,8 @@ func (p *prover) fixAlone(from *state, c candidate) (*state, []Change, error) {
 
 // draftAll plans one patch for all the candidates that have a fix, each by its first strategy.
 // In an assembled node it takes only those of one run, whose files are what it edits.
-func (p *prover) draftAll(candidates []candidate) (*plan, []Change) {
-	whole := newPlan()
+func (p *prover) draftAll(candidates []candidate) (*draft, []Change) {
+	whole := newDraft()
 	var fixes []Change
 	for _, c := range candidates {
 		if c.built != nil && whole.run != nil && whole.run != c.run {
@@ -130,7 +130,7 @@ func (p *prover) draftAll(candidates []candidate) (*plan, []Change) {
 }
 
 // prove applies a plan, simulates the result, and returns it if it does just what it is meant to.
-func (p *prover) prove(from *state, planned *plan, fixes []Change) (*state, []Change, error) {
+func (p *prover) prove(from *state, planned *draft, fixes []Change) (*state, []Change, error) {
 	if len(fixes) == 0 {
 		return nil, nil, errNoOneAnswer
 	}
@@ -161,7 +161,7 @@ func (p *prover) prove(from *state, planned *plan, fixes []Change) (*state, []Ch
 }
 
 // try returns the files that a plan changes, and the state that they lead to.
-func (p *prover) try(from *state, planned *plan) (map[string]edited, *state, error) {
+func (p *prover) try(from *state, planned *draft) (map[string]edited, *state, error) {
 	p.trials--
 	if p.trials < 0 {
 		return nil, nil, errTooMany
@@ -182,7 +182,7 @@ func (p *prover) try(from *state, planned *plan) (map[string]edited, *state, err
 
 // leavesOthersTheirLines fails if a plan moves lines out of another target's sight. If they are
 // lost there already, no simulation would tell, and that target could never be fixed.
-func (p *prover) leavesOthersTheirLines(index int, planned *plan) error {
+func (p *prover) leavesOthersTheirLines(index int, planned *draft) error {
 	seen := map[transfer]bool{}
 	for _, each := range planned.steps {
 		if each.file == each.into || seen[transfer{each.file, each.into}] {

@@ -40,13 +40,13 @@ type inlineRegistries struct {
 
 // toCertsD plans the hosts.toml files that do what the inline mirrors and TLS keys do, and
 // returns the writes that they replace. version is that of a migration, or else 0.
-func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error) {
+func toCertsD(r *run, planned *draft, version int) (map[*merge.Write]bool, error) {
 	inline := &inlineRegistries{
 		endpoints: map[string][]string{}, tls: map[string]map[string]any{}, comments: map[string][]string{},
 		moved: map[*merge.Write]bool{}, settled: map[string]bool{}, takesLost: version != 0,
 	}
 	var home *source.File
-	removals := newPlan()
+	removals := newDraft()
 	for _, file := range r.result().Files {
 		if inline.take(file, removals) {
 			home = file.Source
@@ -87,7 +87,7 @@ func toCertsD(r *run, planned *plan, version int) (map[*merge.Write]bool, error)
 }
 
 // take plans the removal of a file's inline keys, notes those that were meant to count, and reports whether it had any.
-func (in *inlineRegistries) take(file *merge.File, planned *plan) bool {
+func (in *inlineRegistries) take(file *merge.File, planned *draft) bool {
 	var tables []merge.Key
 	var registries []string
 	for _, write := range file.Writes {
@@ -251,7 +251,7 @@ func (in *inlineRegistries) settingsOf(address *url.URL, indent string) string {
 }
 
 // addFile plans a new file. It never replaces one.
-func addFile(r *run, planned *plan, nodePath string, text []byte) error {
+func addFile(r *run, planned *draft, nodePath string, text []byte) error {
 	tree := nodefs.New(r.node.FS)
 	if _, present, err := tree.ReadFile(nodePath); err == nil && bytes.Equal(present, text) {
 		return nil

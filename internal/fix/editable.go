@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/assemble/distro"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 	"ctrdlint/merge/source"
 )
 
@@ -29,8 +29,8 @@ func (g *fleet) whyNotEditable(r *run, file *source.File) string {
 		return whyGenerated
 	case file.Assumed || r.hasAssumedRoot() && !isHostsFile(file.Path):
 		return whyAssumedRoot
-	case r.built != nil && len(r.built.Gaps) > 0:
-		return r.built.Gaps[0].Span.String() + " was not checked, so no patch can be proved"
+	case r.built != nil && len(r.built.NotChecked) > 0:
+		return r.built.NotChecked[0].Span.String() + " was not checked, so no patch can be proved"
 	case file.Assembly != nil:
 		return "" // Its origins are judged once it is known which of them change.
 	}
@@ -38,7 +38,7 @@ func (g *fleet) whyNotEditable(r *run, file *source.File) string {
 }
 
 // whyNotWritable says why a file of the repository must be left as it is, or returns "".
-func (g *fleet) whyNotWritable(t *target.Target, file *source.File) string {
+func (g *fleet) whyNotWritable(t *discover.Target, file *source.File) string {
 	_, onDisk := t.DiskPath(file.Path)
 	switch owner := t.Owner(file); {
 	case !onDisk && file.Data == nil:

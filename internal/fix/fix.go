@@ -16,9 +16,9 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/patch"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -79,7 +79,7 @@ type Left struct {
 }
 
 // Fix fixes the findings that have one right answer. It writes nothing.
-func Fix(set *target.Set, options Options) (*Result, error) {
+func Fix(set *discover.Set, options Options) (*Result, error) {
 	checked, err := check.Run(set, check.Options{Rules: options.Rules})
 	if err != nil {
 		return nil, err

@@ -7,16 +7,16 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
-	"ctrdlint/internal/target"
 )
 
 // fleet is the targets that a patch may reach, and the files that each is made of. It keeps no
 // simulation, so that memory does not grow with the number of targets.
 type fleet struct {
-	set     *target.Set
+	set     *discover.Set
 	options Options
-	targets []*target.Target
+	targets []*discover.Target
 	// own counts the first targets, whose findings are fixed. The others must only come to no harm.
 	own int
 	// inputs has, for each target, the names of its files and where the node has them.
@@ -42,7 +42,7 @@ func mountOf(name, nodePath string) mount {
 }
 
 // newFleet gathers a set's targets, which must have been checked, and their neighbours.
-func newFleet(set *target.Set, options Options) (*fleet, error) {
+func newFleet(set *discover.Set, options Options) (*fleet, error) {
 	neighbours, err := set.Neighbours()
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func newFleet(set *target.Set, options Options) (*fleet, error) {
 }
 
 // sourcesOf returns the names of the templates and scripts that make a target, in any variant.
-func sourcesOf(t *target.Target) []string {
+func sourcesOf(t *discover.Target) []string {
 	if !t.IsAssembled() {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (g *fleet) addInput(index int, name, nodePath string) {
 }
 
 // apply carries out a target's plan in memory, and finds the targets that get the files which it has not read.
-func (g *fleet) apply(index int, planned *plan) (map[string]edited, error) {
+func (g *fleet) apply(index int, planned *draft) (map[string]edited, error) {
 	made, err := planned.apply()
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (g *fleet) otherReaders(index int, files map[string]edited) []int {
 }
 
 // patched returns a target with the edits that reach it. Of several sets of edits, the first to have a file counts.
-func (g *fleet) patched(index int, edits ...map[string]edited) (*target.Target, error) {
+func (g *fleet) patched(index int, edits ...map[string]edited) (*discover.Target, error) {
 	byName, byNodePath := map[string][]byte{}, map[string][]byte{}
 	for name, nodePaths := range g.inputs[index] {
 		at := slices.IndexFunc(edits, func(files map[string]edited) bool { return files[name].File != nil })
@@ -178,7 +178,7 @@ func (g *fleet) evaluate(index int, files map[string]edited) (*state, error) {
 }
 
 // check runs the rules on a copy of a target.
-func (g *fleet) check(index int, t *target.Target) (*state, error) {
+func (g *fleet) check(index int, t *discover.Target) (*state, error) {
 	checked, err := check.Run(g.set.Only(t), check.Options{Rules: g.options.Rules, KeepResults: true})
 	if err != nil {
 		return nil, err
@@ -197,7 +197,7 @@ func (g *fleet) check(index int, t *target.Target) (*state, error) {
 const bytesPerRun, bytesPerFile = 4096, 256
 
 // sizeOfRun is about what it costs to check a target on one release and in one variant, in bytes of input.
-func sizeOfRun(t *target.Target) int {
+func sizeOfRun(t *discover.Target) int {
 	size := bytesPerRun
 	for _, nodePath := range t.Opened() {
 		if info, err := fs.Stat(t.FS, nodePath[1:]); err == nil {

@@ -10,9 +10,9 @@ import (
 	"testing/fstest"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
@@ -67,9 +67,9 @@ func filesOf(texts map[string]string) fstest.MapFS {
 
 func (n tree) on(releases ...string) tree { return tree{n.t, n.dir, releases} }
 
-func (n tree) load() *target.Set {
+func (n tree) load() *discover.Set {
 	n.t.Helper()
-	return must(target.Load(must(host.New(nil))(n.t), []string{n.dir}, target.Options{Releases: n.releases}))(n.t)
+	return must(discover.Load(must(host.New(nil))(n.t), []string{n.dir}, discover.Options{Releases: n.releases}))(n.t)
 }
 
 func (n tree) check() *check.Result {

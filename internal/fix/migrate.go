@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/patch"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -37,7 +37,7 @@ type Migration struct {
 
 // Node says what a migration means for one target.
 type Node struct {
-	Target  *target.Target
+	Target  *discover.Target
 	From    release.Release
 	Version int
 	// Lost are values in effect that have no equivalent.
@@ -69,7 +69,7 @@ type Loss struct {
 }
 
 // Migrate rewrites every file that a set's targets load for another release. It writes nothing.
-func Migrate(set *target.Set, goal Goal, options Options) (*Migration, error) {
+func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) {
 	checked, err := check.Run(set, check.Options{Rules: options.Rules})
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func Migrate(set *target.Set, goal Goal, options Options) (*Migration, error) {
 		return nil, err
 	}
 	migration, whole := &Migration{Goal: goal}, map[string]edited{}
-	drafts := make([]draft, g.own)
+	drafts := make([]migrationDraft, g.own)
 	for index := range drafts {
 		drafts[index] = g.draftMigration(index, goal, nil)
 		if why := drafts[index].skipped; why != nil {
@@ -115,8 +115,8 @@ func Migrate(set *target.Set, goal Goal, options Options) (*Migration, error) {
 	return migration, g.checkUnmigrated(migrated, whole)
 }
 
-// draft is the migration of one target, without its simulations.
-type draft struct {
+// migrationDraft is the migration of one target, without its simulations.
+type migrationDraft struct {
 	files   map[string]edited
 	node    Node
 	secrets []source.Span
@@ -125,7 +125,7 @@ type draft struct {
 }
 
 // draftMigration plans a target's migration, and proves its own files or else those that all targets agree on.
-func (g *fleet) draftMigration(index int, goal Goal, agreed map[string]edited) draft {
+func (g *fleet) draftMigration(index int, goal Goal, agreed map[string]edited) migrationDraft {
 	m := &move{fleet: g, Goal: goal, index: index}
 	defer g.targets[index].Forget()
 	files, err := m.draft()
@@ -138,9 +138,9 @@ func (g *fleet) draftMigration(index int, goal Goal, agreed map[string]edited) d
 		}
 	}
 	if err != nil && (g.targets[index].IsAssembled() || errors.Is(err, refusal(whyAssumedRoot))) {
-		return draft{skipped: err}
+		return migrationDraft{skipped: err}
 	}
-	return draft{files: files, node: m.node, secrets: m.secrets, failed: err}
+	return migrationDraft{files: files, node: m.node, secrets: m.secrets, failed: err}
 }
 
 // differsFor reports whether a target would get other files than it has drafted.
@@ -168,7 +168,7 @@ func (g *fleet) checkUnmigrated(migrated map[string]bool, files map[string]edite
 
 // startingRelease returns the release whose values a migration keeps: the newest that is named and
 // comes before the goal, or else the newest for which the files' config version is the newest.
-func startingRelease(target *target.Target, to release.Release) (release.Release, error) {
+func startingRelease(target *discover.Target, to release.Release) (release.Release, error) {
 	newest, err := merge.Simulate(target.Main(target.Releases[0]).Node, release.Newest())
 	if err != nil {
 		return release.Release{}, err

@@ -53,11 +53,11 @@ func (m *move) draft() (map[string]edited, error) {
 	to := profile.Of(m.To)
 	m.node = Node{Target: m.targets[m.index], From: from, Version: to.ConfigVersion}
 	m.handled, m.pinned = map[*merge.Write]bool{}, map[string]bool{}
-	m.translator = newTranslator(m.before, newPlan(), to, to.ConfigVersion)
+	m.translator = newTranslator(m.before, newDraft(), to, to.ConfigVersion)
 	if err := m.translate(); err != nil {
 		return nil, err
 	}
-	files, err := m.apply(m.index, m.translator.plan)
+	files, err := m.apply(m.index, m.translator.draft)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (m *move) draft() (map[string]edited, error) {
 		return nil, err
 	}
 	m.pinValues(after)
-	return m.apply(m.index, m.translator.plan)
+	return m.apply(m.index, m.translator.draft)
 }
 
 // mayMigrate refuses a node of which too little is known to keep its values.
@@ -78,7 +78,7 @@ func (m *move) mayMigrate() error {
 			"`ctrdlint diff --to " + m.To.String() + "` shows what changes")
 	case m.before.hasAssumedRoot() && (len(files) > 1 || m.before.built != nil):
 		return refusal(whyAssumedRoot)
-	case t.IsImage, m.before.built != nil && len(m.before.built.Gaps) > 0:
+	case t.IsImage, m.before.built != nil && len(m.before.built.NotChecked) > 0:
 		return refusal(m.whyNotEditable(m.before, m.before.root()))
 	}
 	return nil
@@ -104,7 +104,7 @@ func (m *move) runOn(files map[string]edited, rel release.Release) (*run, error)
 
 func (m *move) translate() error {
 	t := m.translator
-	converted := newPlan()
+	converted := newDraft()
 	if m.CertsD {
 		moved, err := toCertsD(m.before, converted, t.version)
 		if err != nil {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -34,7 +34,7 @@ type Edit struct {
 // Offers returns, for each finding of a set that has been checked, the edits of a patch that fixes it
 // and is proved on its own; nil if there is none. The work is bounded, so that of very many findings only
 // the first get an offer.
-func Offers(set *target.Set, findings []lint.Finding, options Options, effort Effort) [][]Edit {
+func Offers(set *discover.Set, findings []lint.Finding, options Options, effort Effort) [][]Edit {
 	offers := make([][]Edit, len(findings))
 	wanted, named := map[place][]int{}, map[string]bool{}
 	for i, finding := range findings {
@@ -46,7 +46,7 @@ func Offers(set *target.Set, findings []lint.Finding, options Options, effort Ef
 		}
 	}
 	// Finding out which targets a template reaches costs as much as the check itself.
-	isCostly := effort == Hinting && slices.ContainsFunc(set.Targets, (*target.Target).IsAssembled)
+	isCostly := effort == Hinting && slices.ContainsFunc(set.Targets, (*discover.Target).IsAssembled)
 	if len(wanted) == 0 || isCostly {
 		return offers
 	}

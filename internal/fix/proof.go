@@ -125,8 +125,8 @@ func harm(was, is *run, meant intent) error {
 	if isWorse(is.Outcome, was.Outcome) || is.result().Partial && !was.result().Partial {
 		return fmt.Errorf("the patch would stop %s from starting as it does", was)
 	}
-	if was.built != nil && is.built != nil && len(is.built.Gaps) > len(was.built.Gaps) {
-		return fmt.Errorf("with the patch, %s could not be checked", is.built.Gaps[len(is.built.Gaps)-1].Span)
+	if was.built != nil && is.built != nil && len(is.built.NotChecked) > len(was.built.NotChecked) {
+		return fmt.Errorf("with the patch, %s could not be checked", is.built.NotChecked[len(is.built.NotChecked)-1].Span)
 	}
 	if was.result().Partial { // With a file unread, there were no values to keep.
 		return nil

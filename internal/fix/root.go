@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 )
 
 // whyAssumedRoot is the refusal to edit a drop-in on a guess. A root file that names the same plugin can lose
@@ -16,11 +16,11 @@ const whyAssumedRoot = "the root file is not among the files, so no patch can be
 // withRealRoots replaces each target that is only drop-ins by the targets around it that import them.
 // It also returns the names of the files that this brings in, which are not to be edited.
 // The set must have been checked.
-func withRealRoots(set *target.Set, options Options) (*target.Set, map[string]bool, error) {
-	if !slices.ContainsFunc(set.Targets, (*target.Target).HasAssumedRoot) {
+func withRealRoots(set *discover.Set, options Options) (*discover.Set, map[string]bool, error) {
+	if !slices.ContainsFunc(set.Targets, (*discover.Target).HasAssumedRoot) {
 		return set, nil, nil
 	}
-	var targets []*target.Target
+	var targets []*discover.Target
 	named := map[string]bool{}
 	for _, t := range set.Targets {
 		own := filesRead(t)
@@ -36,14 +36,14 @@ func withRealRoots(set *target.Set, options Options) (*target.Set, map[string]bo
 		if _, err := check.Run(set.Of(around), check.Options{Rules: options.Rules}); err != nil {
 			return nil, nil, err
 		}
-		around = slices.DeleteFunc(around, func(other *target.Target) bool {
+		around = slices.DeleteFunc(around, func(other *discover.Target) bool {
 			return !slices.Contains(filesRead(other), dropIns[0])
 		})
 		if len(around) == 0 {
 			around = append(around, t)
 		}
 		for _, other := range around {
-			if !slices.ContainsFunc(targets, func(known *target.Target) bool { return known.Name == other.Name }) {
+			if !slices.ContainsFunc(targets, func(known *discover.Target) bool { return known.Name == other.Name }) {
 				targets = append(targets, other)
 			}
 		}
@@ -58,7 +58,7 @@ func withRealRoots(set *target.Set, options Options) (*target.Set, map[string]bo
 }
 
 // filesRead returns the names of the files that checks of a target have read.
-func filesRead(t *target.Target) []string {
+func filesRead(t *discover.Target) []string {
 	names := t.Opened()
 	for i, nodePath := range names {
 		names[i] = t.Origin(nodePath)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
@@ -26,7 +26,7 @@ type run struct {
 	Release  release.Release
 	node     *lint.Target
 	// built is nil for a tree that is stored as it stands.
-	built   *build.Variant
+	built   *plan.Variant
 	Outcome lint.Outcome
 	// Findings lie in the node's own files. Those of an assembled node are neither graded nor silenced.
 	Findings []lint.Finding

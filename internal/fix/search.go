@@ -85,7 +85,7 @@ func (s *search) drafted(candidates []candidate) ([]candidate, int) {
 }
 
 // kind is the same for plans that set keys of the same names, in whichever table.
-func (p *plan) kind() string {
+func (p *draft) kind() string {
 	var names []string
 	for key := range p.intent.gains {
 		names = append(names, key[strings.LastIndexByte(key, '.')+1:])

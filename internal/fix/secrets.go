@@ -14,7 +14,7 @@ import (
 type transfer struct{ from, into *source.File }
 
 // keepsSecrets fails if a plan would put a secret where more people can read it.
-func (g *fleet) keepsSecrets(planned *plan, files []edited) error {
+func (g *fleet) keepsSecrets(planned *draft, files []edited) error {
 	gains, checked := map[fileID]bool{}, map[transfer]bool{}
 	for _, file := range files {
 		gains[idOf(file.File)] = len(planned.transfers) > 0 && gainsSecret(file)
@@ -53,7 +53,7 @@ func gainsSecret(file edited) bool {
 func (g *fleet) exposureOf(name string) host.Exposure {
 	exposure, known := g.exposures[name]
 	if !known {
-		exposure = g.set.Workspace().ExposureOf(name)
+		exposure = host.ExposureOf(g.set.Snapshot(), name)
 		g.exposures[name] = exposure
 	}
 	return exposure

@@ -11,7 +11,7 @@ import (
 // fixer plans the fix of one finding.
 type fixer struct {
 	*run
-	*plan
+	*draft
 
 	finding lint.Finding
 	// treeIsRewritten says that the patch has the edits of a plan that rewrites the tree already.

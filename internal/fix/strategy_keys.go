@@ -16,7 +16,7 @@ import (
 // respell gives the finding's writes the names of a config version, or of their file's if that is 0.
 func (f *fixer) respell(version int) {
 	for _, write := range f.writes() {
-		t := newTranslator(f.run, f.plan, f.Profile, version)
+		t := newTranslator(f.run, f.draft, f.Profile, version)
 		if version == 0 {
 			t.version = f.versions[write.Span.File]
 		}

@@ -25,7 +25,7 @@ func useCertsD(f *fixer) bool {
 	if f.treeIsRewritten {
 		return true
 	}
-	moved, err := toCertsD(f.run, f.plan, 0)
+	moved, err := toCertsD(f.run, f.draft, 0)
 	if err != nil {
 		return f.decline(err.Error())
 	}

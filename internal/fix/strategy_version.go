@@ -23,7 +23,7 @@ func (f *fixer) rewrite(version int, needs func(*merge.File) bool) bool {
 	if f.treeIsRewritten {
 		return true
 	}
-	newTranslator(f.run, f.plan, f.Profile, version).rewrite(needs)
+	newTranslator(f.run, f.draft, f.Profile, version).rewrite(needs)
 	return len(f.steps) > 0
 }
 
@@ -71,7 +71,7 @@ func stateVersion(f *fixer) bool {
 		return false
 	}
 	f.intent.revives = true
-	newTranslator(f.run, f.plan, f.Profile, min(version, f.Profile.ConfigVersion)).file(file, 0)
+	newTranslator(f.run, f.draft, f.Profile, min(version, f.Profile.ConfigVersion)).file(file, 0)
 	return f.did(fmt.Sprintf("state version %d", min(version, f.Profile.ConfigVersion)))
 }
 

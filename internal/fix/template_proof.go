@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/target"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -43,7 +43,7 @@ func (g *fleet) checkOtherLines(from, to *state, meant intents) error {
 }
 
 // ownText returns the literal text that the repository puts into a target's config on a release.
-func ownText(t *target.Target, rel release.Release) string {
+func ownText(t *discover.Target, rel release.Release) string {
 	var all strings.Builder
 	built := t.Main(rel).Built
 	for _, nodePath := range built.ConfigFiles() {
@@ -91,7 +91,7 @@ func placeholderOf(write *merge.Write) string {
 }
 
 // reassembles fails unless the sources, as they were patched, make the text that the plan meant, but for white space.
-func (p *plan) reassembles(after *state) error {
+func (p *draft) reassembles(after *state) error {
 	if p.run.built == nil {
 		return nil
 	}

@@ -17,7 +17,7 @@ import (
 // translator plans the rewriting of a run's files for a config version.
 type translator struct {
 	*run
-	*plan
+	*draft
 
 	to      *profile.Profile
 	version int
@@ -40,8 +40,8 @@ type claim struct {
 	file int
 }
 
-func newTranslator(from *run, planned *plan, to *profile.Profile, version int) *translator {
-	return &translator{run: from, plan: planned, to: to, version: version, converted: map[string]bool{}}
+func newTranslator(from *run, planned *draft, to *profile.Profile, version int) *translator {
+	return &translator{run: from, draft: planned, to: to, version: version, converted: map[string]bool{}}
 }
 
 // rewrite plans the rewriting of the files that need it.

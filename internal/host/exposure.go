@@ -3,8 +3,9 @@ package host
 import (
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
+
+	"ctrdlint/internal/snapshot"
 )
 
 // Exposure says who can come to read a file.
@@ -18,7 +19,7 @@ type Exposure struct {
 }
 
 // ExposureOf returns that of a file named from the working directory, as it is or as Write would create it.
-func (w *Workspace) ExposureOf(name string) Exposure {
+func ExposureOf(w *snapshot.Snapshot, name string) Exposure {
 	const readBits, othersSearch = 0o044, 0o001
 	file := w.Abs(name)
 	exposure := Exposure{Readers: newFileMode & readBits}
@@ -37,8 +38,4 @@ func (w *Workspace) ExposureOf(name string) Exposure {
 	return exposure
 }
 
-func gitAgrees(dir string, args ...string) bool {
-	git := exec.Command("git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	git.Dir = dir
-	return git.Run() == nil
-}
+func gitAgrees(dir string, args ...string) bool { return git(dir, args...).Run() == nil }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge"
@@ -81,11 +81,11 @@ func (v View) Caveats() []string {
 		caveats = append(caveats,
 			"the files leave "+show.Count(count, "value")+" unknown, each shown by its placeholder")
 	}
-	node := build.Of(v.Node.FS)
+	node := plan.Of(v.Node.FS)
 	if node == nil {
 		return caveats
 	}
-	for _, gap := range node.Gaps {
+	for _, gap := range node.NotChecked {
 		caveats = append(caveats, cmp.Or(gap.Span.String(), "a step")+" was not checked, because "+gap.Why)
 	}
 	return caveats

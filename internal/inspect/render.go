@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/show"
-	"ctrdlint/internal/target"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -15,7 +15,7 @@ import (
 )
 
 // Render returns the files of a target's main variant, what was assumed or not understood, and the other variants.
-func Render(variants []target.Variant, rel release.Release, printer show.Printer, annotate bool) (string, error) {
+func Render(variants []discover.Variant, rel release.Release, printer show.Printer, annotate bool) (string, error) {
 	main := variants[0]
 	files, err := filesOf(main, rel)
 	if err != nil {
@@ -31,7 +31,7 @@ func Render(variants []target.Variant, rel release.Release, printer show.Printer
 		for _, assumption := range main.Built.Assumptions {
 			lines = append(lines, "# assumed: "+assumption)
 		}
-		for _, gap := range main.Built.Gaps {
+		for _, gap := range main.Built.NotChecked {
 			lines = append(lines, "# not checked: "+gap.Span.String()+": "+gap.Why)
 		}
 	}
@@ -48,7 +48,7 @@ func Render(variants []target.Variant, rel release.Release, printer show.Printer
 }
 
 // filesOf returns the files that containerd loads, in order, and then the other configs that a plan has written.
-func filesOf(node target.Variant, rel release.Release) ([]*source.File, error) {
+func filesOf(node discover.Variant, rel release.Release) ([]*source.File, error) {
 	result, err := merge.Simulate(node.Node, rel)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"ctrdlint/internal/daemon"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/pod"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/lint"
@@ -40,7 +40,7 @@ func TestRecorded(t *testing.T) {
 			for _, file := range tree {
 				file.Data = []byte(certificates.Replace(string(file.Data)))
 			}
-			node, err := daemon.Apply(merge.Node{FS: tree})
+			node, err := nodefiles.WithUnitFlags(merge.Node{FS: tree})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/kube"
-	"ctrdlint/internal/target"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -29,7 +29,7 @@ func Read(file *source.File) (*kube.Manifests, error) {
 }
 
 // Try checks one target of a set, on its one release, with a manifest added, and plans that manifest's workloads.
-func (r *Report) Try(set *target.Set, on *target.Target, manifest *kube.Manifests, rules []*lint.Rule) error {
+func (r *Report) Try(set *discover.Set, on *discover.Target, manifest *kube.Manifests, rules []*lint.Rule) error {
 	watch := func(_ int, checked *lint.Target, result *merge.Result, verdict lint.Verdict) error {
 		node, err := Of(checked, result, verdict)
 		if err != nil {

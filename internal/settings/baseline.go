@@ -8,7 +8,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"ctrdlint/internal/host"
+	"ctrdlint/internal/snapshot"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -46,7 +46,7 @@ type Accepted struct {
 }
 
 // ReadBaseline reads the baseline at an absolute path.
-func ReadBaseline(ws *host.Workspace, name string) (Baseline, error) {
+func ReadBaseline(ws *snapshot.Snapshot, name string) (Baseline, error) {
 	var baseline Baseline
 	file, err := ws.Read(name, maxBaselineSize)
 	if err != nil {

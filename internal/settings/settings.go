@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/snapshot"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge/source"
 )
@@ -96,7 +96,7 @@ func (n *Node) At(names ...string) source.Span {
 }
 
 // Read returns the settings that lie in a directory.
-func Read(w *host.Workspace, dir string) (*Settings, error) {
+func Read(w *snapshot.Snapshot, dir string) (*Settings, error) {
 	s := &Settings{Dir: dir, Top: dir}
 	if top, ok := w.RepositoryOf(dir); ok {
 		s.Top = top
@@ -121,7 +121,7 @@ func Read(w *host.Workspace, dir string) (*Settings, error) {
 func (s *Settings) Abs(written string) string { return nodefs.Absolute(s.Dir, written) }
 
 // Read returns a file that the settings name.
-func (s *Settings) Read(w *host.Workspace, written string, limit int) (*source.File, error) {
+func (s *Settings) Read(w *snapshot.Snapshot, written string, limit int) (*source.File, error) {
 	file, _, err := w.LocateIn(s.Top, s.Abs(written))
 	if err != nil {
 		return nil, err
@@ -194,7 +194,7 @@ func (s *Settings) Excludes(file string) bool {
 }
 
 // OwnerOf returns the owner with the longest glob that takes in a file.
-func (s *Settings) OwnerOf(w *host.Workspace, file *source.File) string {
+func (s *Settings) OwnerOf(w *snapshot.Snapshot, file *source.File) string {
 	found, longest := "", 0
 	for _, owner := range EntriesOf(s.Keys.Get("owners")) {
 		for _, pattern := range s.Owners[owner.Name] {

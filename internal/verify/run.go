@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
-	"ctrdlint/internal/target"
+	"ctrdlint/internal/discover"
 	"ctrdlint/lint"
 )
 
 // Run compares a State with the main variant of a target, on that of its releases whose keys the State has.
 // If nobody names the release, every line that can read the files is tried.
-func Run(state *State, set *target.Set, t *target.Target, rules []*lint.Rule) (*Report, error) {
+func Run(state *State, set *discover.Set, t *discover.Target, rules []*lint.Rule) (*Report, error) {
 	if !t.Pinned {
-		t = t.On(t.Lines()...)
+		t = t.On(t.Series()...)
 	}
 	checked, err := check.Run(set.Only(t), check.Options{Rules: rules, KeepResults: true})
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
@@ -137,8 +137,8 @@ func (s step) install() value {
 // pinFrom asks the shell which release a command would install, on a node of its own.
 func (s step) pinFrom(program, option string, operand text.Text) {
 	words := []text.Text{text.Derive(program, s.task.at), text.Derive(option, s.task.at), operand}
-	plan := build.Plan{Run: func(node *build.Node) { shell.New(node, shell.Options{}).Exec(words) }}
-	for _, pin := range s.node.Beside(plan, &build.Choices{}).Pins {
+	recipe := plan.Plan{Run: func(node *plan.Machine) { shell.New(node, shell.Options{}).Exec(words) }}
+	for _, pin := range s.node.Beside(recipe, &plan.Choices{}).Pins {
 		s.node.Pin(pin)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -21,7 +21,7 @@ const (
 	onConfig
 )
 
-var configDir = path.Dir(build.DefaultConfig)
+var configDir = path.Dir(plan.DefaultConfig)
 
 func isTemporary(nodePath string) bool {
 	return strings.Contains(nodePath, "/tmp/") || strings.Contains(nodePath, "/temp/")
@@ -51,7 +51,7 @@ func (r *replay) bearingOf(nodePath string) bearing {
 
 // isImported reports whether the root config names a file's directory, as its imports would.
 func (r *replay) isImported(nodePath string) bool {
-	root, _ := r.node.File(build.DefaultConfig)
+	root, _ := r.node.File(plan.DefaultConfig)
 	return strings.Contains(root.Text.String(), path.Dir(nodePath)+"/")
 }
 

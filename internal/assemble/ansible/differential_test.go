@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 )
 
 var seed = flag.Uint64("seed", 1, "the seed of the generated templates and tasks")
@@ -92,7 +92,7 @@ func TestTemplatesAgreeWithAnsible(t *testing.T) {
 	write(t, dir+"/site.yml", renderAll)
 	runPlaybook(t, dir)
 
-	repo, valid, same := &build.Repo{FS: os.DirFS(dir)}, 0, 0
+	repo, valid, same := &plan.Repo{FS: os.DirFS(dir)}, 0, 0
 	for i, line := range strings.Split(strings.TrimSpace(read(t, dir+"/out")), "\n") {
 		var want *string
 		if err := json.Unmarshal([]byte(line), &want); err != nil || want == nil {
@@ -100,8 +100,8 @@ func TestTemplatesAgreeWithAnsible(t *testing.T) {
 		}
 		valid++
 		file := repo.Read(fmt.Sprintf("templates/%d.j2", i))
-		plan := build.Plan{Run: func(node *build.Node) { node.Write("/out", Render(node, file), file.Line(1)) }}
-		node := build.Replay(repo, plan, build.Inputs{})
+		recipe := plan.Plan{Run: func(node *plan.Machine) { node.Write("/out", Render(node, file), file.Line(1)) }}
+		node := plan.Replay(repo, recipe, plan.Inputs{})
 		got, _ := node.File("/out")
 		switch {
 		case got.Text.String() == *want:
@@ -117,8 +117,8 @@ func TestTemplatesAgreeWithAnsible(t *testing.T) {
 }
 
 // hasGuessed reports whether a replay has supposed the answer to a condition.
-func hasGuessed(node *build.Node) bool {
-	for _, variant := range build.Explore(node, build.MaxVariants) {
+func hasGuessed(node *plan.Machine) bool {
+	for _, variant := range plan.Explore(node, plan.MaxVariants) {
 		for _, condition := range variant.Conditions {
 			if strings.HasPrefix(condition, "`") {
 				return true
@@ -155,8 +155,8 @@ func TestEditsAgreeWithAnsible(t *testing.T) {
 	for i := range count {
 		before := g.file()
 		module, args := g.edit()
-		args["path"] = build.DefaultConfig
-		start := map[string]any{"copy": map[string]any{"dest": build.DefaultConfig, "content": before}}
+		args["path"] = plan.DefaultConfig
+		start := map[string]any{"copy": map[string]any{"dest": plan.DefaultConfig, "content": before}}
 		written, _ := json.Marshal([]any{start, map[string]any{module: args}})
 		args["path"] = fmt.Sprintf("%s/%d", dir, i)
 		write(t, args["path"].(string), before)
@@ -177,7 +177,7 @@ func TestEditsAgreeWithAnsible(t *testing.T) {
 		}
 		valid++
 		node := replayOf(t, repoOf("-- containerd.yml --\n"+written), "containerd.yml", "2.2")
-		got, want := contentOf(node, build.DefaultConfig), read(t, fmt.Sprintf("%s/%d", dir, i))
+		got, want := contentOf(node, plan.DefaultConfig), read(t, fmt.Sprintf("%s/%d", dir, i))
 		if got == want {
 			same++
 		} else if !strings.HasPrefix(got, "unknown: ") {
@@ -198,7 +198,7 @@ func TestPlaybookAgreesWithAnsible(t *testing.T) {
 		write(t, filepath.Join(dir, name), string(repo.Read(name).Data))
 	}
 	runPlaybook(t, dir)
-	config := dir + build.DefaultConfig
+	config := dir + plan.DefaultConfig
 	if got, want := contentOf(replayOf(t, repo, "site.yml", "2.2"), config), read(t, config); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/text"
@@ -134,20 +134,20 @@ func (ed *editor) terminated(t text.Text) text.Text {
 }
 
 // described returns the record of a match in a line, which becomes after.
-func (ed *editor) described(index int, match jinja.Match, after text.Text) []build.Match {
+func (ed *editor) described(index int, match jinja.Match, after text.Text) []plan.Match {
 	if index < 0 {
 		return nil
 	}
 	before := withoutEnding(ed.lines[index]).String()
-	return []build.Match{{
+	return []plan.Match{{
 		Line: index + 1, Before: before, After: withoutEnding(after).String(),
 		Start: min(match[0], len(before)), End: min(match[1], len(before)),
 	}}
 }
 
-func (ed *editor) record(pattern, writes text.Text, matches []build.Match, isFallback bool) {
+func (ed *editor) record(pattern, writes text.Text, matches []plan.Match, isFallback bool) {
 	if ed.why == "" {
-		ed.node.Record(build.Edit{
+		ed.node.Record(plan.Edit{
 			At: cmp.Or(pattern.Origin(), ed.task.at), Pattern: pattern.String(), Path: ed.path, Saw: ed.saw,
 			Matches: matches, Writes: writes, Fallback: isFallback,
 		})
@@ -177,7 +177,7 @@ func (ed *editor) removeLines() text.Text {
 		}}
 	}
 	var kept text.Text
-	var matches []build.Match
+	var matches []plan.Match
 	for i, line := range ed.lines {
 		if match := selector.find(line.String()); match != nil {
 			matches = append(matches, ed.described(i, match, nil)...)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -184,7 +184,7 @@ func (r *replay) chooseFile(files []string, at source.Span) string {
 	if len(files) == 1 || r.e.IsQuiet() {
 		return files[0]
 	}
-	choice := build.Choice{Key: "which of " + strings.Join(files, ", "), Guess: true, Span: at}
+	choice := plan.Choice{Key: "which of " + strings.Join(files, ", "), Guess: true, Span: at}
 	for _, file := range files {
 		choice.Answers = append(choice.Answers, "the host takes "+file)
 	}

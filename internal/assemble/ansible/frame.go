@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -135,7 +135,7 @@ func (f frame) places(kind, name string) []string {
 }
 
 // find returns the path of a file or a directory of a kind, or "".
-func (f frame) find(repo *build.Repo, kind, name string) string {
+func (f frame) find(repo *plan.Repo, kind, name string) string {
 	for _, place := range f.places(kind, name) {
 		if exists(repo, place) || place != "." && len(repo.Below(place)) > 0 {
 			return place
@@ -145,7 +145,7 @@ func (f frame) find(repo *build.Repo, kind, name string) string {
 }
 
 // glob is find for a name whose last part may have stars. It returns the files in the first place that has any.
-func (f frame) glob(repo *build.Repo, kind, pattern string) []string {
+func (f frame) glob(repo *plan.Repo, kind, pattern string) []string {
 	for _, place := range f.places(kind, pattern) {
 		fixed, _, hasStar := strings.Cut(place, "*")
 		if !hasStar && exists(repo, place) {

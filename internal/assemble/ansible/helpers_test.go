@@ -6,21 +6,21 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-func repoOf(archive string) *build.Repo {
+func repoOf(archive string) *plan.Repo {
 	files := fstest.MapFS{}
 	for _, file := range txtar.Parse([]byte(archive)).Files {
 		files[file.Name] = &fstest.MapFile{Data: file.Data}
 	}
-	return &build.Repo{FS: files}
+	return &plan.Repo{FS: files}
 }
 
 // replayOf returns the main variant of the first plan that a file gives, on a release.
-func replayOf(tb testing.TB, repo *build.Repo, name, number string, vars ...*source.File) *build.Node {
+func replayOf(tb testing.TB, repo *plan.Repo, name, number string, vars ...*source.File) *plan.Machine {
 	tb.Helper()
 	plans := Plans(repo, repo.Read(name))
 	if len(plans) == 0 {
@@ -30,10 +30,10 @@ func replayOf(tb testing.TB, repo *build.Repo, name, number string, vars ...*sou
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return build.Replay(repo, plans[0], build.Inputs{Release: under, Vars: vars})
+	return plan.Replay(repo, plans[0], plan.Inputs{Release: under, Vars: vars})
 }
 
-func contentOf(node *build.Node, nodePath string) string {
+func contentOf(node *plan.Machine, nodePath string) string {
 	file, _ := node.File(nodePath)
 	if file.Unknown != "" {
 		return "unknown: " + file.Unknown

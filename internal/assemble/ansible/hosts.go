@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -17,16 +17,16 @@ import (
 const allVars = "[all:vars]"
 
 // inventoryFiles returns the files of a project that list hosts and give variables to all of them.
-func inventoryFiles(repo *build.Repo, project string) []string {
+func inventoryFiles(repo *plan.Repo, project string) []string {
 	type key string
-	return build.Memo(repo, key(project), func() []string {
+	return plan.Memo(repo, key(project), func() []string {
 		return slices.DeleteFunc(slices.Clone(repo.Below(project)), func(name string) bool {
 			return !isInventory(repo, name) || isAside(strings.TrimPrefix(name, project))
 		})
 	})
 }
 
-func isInventory(repo *build.Repo, name string) bool {
+func isInventory(repo *plan.Repo, name string) bool {
 	isNamed := strings.HasPrefix(path.Base(name), "hosts") || strings.Contains(name, "inventor")
 	isData := isYAML(name) || path.Ext(name) == ".ini" || path.Ext(name) == ""
 	if !isNamed || !isData || strings.Contains(name, "_vars/") || strings.Contains("/"+name, "/roles/") {
@@ -43,7 +43,7 @@ func isInventory(repo *build.Repo, name string) bool {
 }
 
 // inventoryFor returns the one file of hosts in an inventory's directory, or else the project's only one.
-func inventoryFor(repo *build.Repo, project, dir string) []string {
+func inventoryFor(repo *plan.Repo, project, dir string) []string {
 	all := inventoryFiles(repo, project)
 	inDir := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return path.Dir(name) != dir })
 	switch {
@@ -56,7 +56,7 @@ func inventoryFor(repo *build.Repo, project, dir string) []string {
 }
 
 // inventoryVariables returns the map of variables that an inventory gives to all hosts.
-func inventoryVariables(repo *build.Repo, name string) value {
+func inventoryVariables(repo *plan.Repo, name string) value {
 	file := repo.Read(name)
 	if bytes.Contains(file.Data, []byte(allVars)) {
 		return iniVariables(file)

@@ -3,7 +3,7 @@ package ansible
 import (
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 )
 
 func TestInventoryVariables(t *testing.T) {
@@ -13,7 +13,7 @@ func TestInventoryVariables(t *testing.T) {
 		"INI":  "-- hosts --\n[all:vars]\nroot = \"/data\"\n#score=9\nscore=1\nstate=hosts\n[web:vars]\nroot=web\n",
 		"YAML": "-- inventory.yml --\nall:\n  vars:\n    root: /data\n    score: 1\n    state: hosts\n",
 	} {
-		got := contentOf(replayOf(t, repoOf(role+inventory), entry, "2.1"), build.DefaultConfig)
+		got := contentOf(replayOf(t, repoOf(role+inventory), entry, "2.1"), plan.DefaultConfig)
 		if want := "/data 2 group\n"; got != want {
 			t.Errorf("%s gives %q, want %q", name, got, want)
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 )
 
 // setup is one choice among a project's inventories and groups.
@@ -26,9 +26,9 @@ type group struct {
 }
 
 // groupsOf returns the groups of a project, or if it has none those of the repository.
-func groupsOf(repo *build.Repo, project string) []*group {
+func groupsOf(repo *plan.Repo, project string) []*group {
 	type key string
-	return build.Memo(repo, key(project), func() []*group {
+	return plan.Memo(repo, key(project), func() []*group {
 		var groups []*group
 		for _, name := range repo.Below(project) {
 			before, after, found := strings.Cut("/"+name, "/group_vars/")
@@ -62,7 +62,7 @@ func isSample(name string) bool {
 
 // setupsFor returns the first inventory with the groups that a play names, and then a setup for each
 // other group that sets a variable of containerd's or of the role's.
-func setupsFor(repo *build.Repo, project string, owner *role, p *play) []setup {
+func setupsFor(repo *plan.Repo, project string, owner *role, p *play) []setup {
 	const maxSetups = 16
 	groups := groupsOf(repo, project)
 	isShared := func(g *group) bool { return g.inventory == project || p != nil && g.inventory == p.dir() }
@@ -110,7 +110,7 @@ func setupsFor(repo *build.Repo, project string, owner *role, p *play) []setup {
 	return setups
 }
 
-func (g *group) bearsOn(repo *build.Repo, owner *role) bool {
+func (g *group) bearsOn(repo *plan.Repo, owner *role) bool {
 	var defaults []string
 	if owner != nil {
 		for _, name := range owner.files(repo, "defaults", "main") {
@@ -126,9 +126,9 @@ func (g *group) bearsOn(repo *build.Repo, owner *role) bool {
 
 // namesIn returns the variables that a file defines. Most files are never parsed, so for YAML as it is
 // usually written it goes by the starts of the lines.
-func namesIn(repo *build.Repo, name string) []string {
+func namesIn(repo *plan.Repo, name string) []string {
 	type key string
-	return build.Memo(repo, key(name), func() []string {
+	return plan.Memo(repo, key(name), func() []string {
 		file := repo.Read(name)
 		if file == nil {
 			return nil
@@ -162,9 +162,9 @@ func keysOf(variables value) []string {
 
 // definersOf returns the files of a project that define each variable: the defaults and vars of its
 // roles, and its groups.
-func definersOf(repo *build.Repo, project string) map[string][]string {
+func definersOf(repo *plan.Repo, project string) map[string][]string {
 	type key string
-	return build.Memo(repo, key(project), func() map[string][]string {
+	return plan.Memo(repo, key(project), func() map[string][]string {
 		var files []string
 		for _, name := range repo.Below(project) {
 			isMain := strings.Contains(name, "/defaults/main") || strings.Contains(name, "/vars/main")
@@ -202,9 +202,9 @@ func rank(name string) int {
 }
 
 // packerFiles returns the JSON files of variables in a directory "packer" at or above a project, sorted by strength.
-func packerFiles(repo *build.Repo, project string) []string {
+func packerFiles(repo *plan.Repo, project string) []string {
 	type key string
-	return build.Memo(repo, key(project), func() []string {
+	return plan.Memo(repo, key(project), func() []string {
 		for dir := project; ; dir = path.Dir(dir) {
 			packer := path.Join(dir, "packer")
 			files := slices.DeleteFunc(slices.Clone(repo.Below(packer)), func(name string) bool {

@@ -13,15 +13,15 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/jinja"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader. A file of tasks and a template both give the plan of their role.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+// Plans is the package's plan.Reader. A file of tasks and a template both give the plan of their role.
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	name := repo.PathOf(file)
 	if name == "" || file.Assembly != nil {
 		return nil
@@ -44,7 +44,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 }
 
 // Render returns the text of a Jinja file that no task installs, with the variables that are found around it.
-func Render(node *build.Node, file *source.File) text.Text {
+func Render(node *plan.Machine, file *source.File) text.Text {
 	name := node.Repo.PathOf(file)
 	owner := roleOf(node.Repo, name)
 	project := projectOf(node.Repo, owner, name)
@@ -63,7 +63,7 @@ func Render(node *build.Node, file *source.File) text.Text {
 	}
 	rendered, err := r.variablesAt(f).renderIn(file, syntax)
 	if err != nil {
-		node.Skip(err.At, err.Why)
+		node.MarkNotChecked(err.At, err.Why)
 		return text.Placeholder("template", err.At)
 	}
 	return rendered
@@ -92,14 +92,14 @@ func suggestsConfig(s string) bool {
 }
 
 // bearsOnConfig tells from its words alone whether a YAML file may have a task that writes the config.
-func bearsOnConfig(repo *build.Repo, name string) bool {
+func bearsOnConfig(repo *plan.Repo, name string) bool {
 	type key string
-	return build.Memo(repo, key(name), func() bool {
+	return plan.Memo(repo, key(name), func() bool {
 		file := repo.Read(name)
 		if file == nil {
 			return false
 		}
-		has := func(words ...string) bool { return sniff.HoldsAny(file.Data, words...) }
+		has := func(words ...string) bool { return recognize.HoldsAny(file.Data, words...) }
 		isNamed := mentionsContainerd(name)
 		switch {
 		case !has("name:", "hosts:", "dest", "path", "shell:", "role:") || has("\napiVersion:"):
@@ -114,7 +114,7 @@ func bearsOnConfig(repo *build.Repo, name string) bool {
 }
 
 // hasWriter is bearsOnConfig, told from the file's tasks.
-func hasWriter(repo *build.Repo, name string) bool {
+func hasWriter(repo *plan.Repo, name string) bool {
 	found := false
 	if bearsOnConfig(repo, name) {
 		walk(tasksOf(repo, name), func(t *task) { found = found || t.mayWrite(mentionsContainerd(name)) })
@@ -125,7 +125,7 @@ func hasWriter(repo *build.Repo, name string) bool {
 func mentionsContainerd(s string) bool { return strings.Contains(strings.ToLower(s), "containerd") }
 
 // templatePlans returns the plans of the tasks that may install a template.
-func templatePlans(repo *build.Repo, owner *role, name string) []build.Plan {
+func templatePlans(repo *plan.Repo, owner *role, name string) []plan.Plan {
 	for _, tasks := range owner.taskFiles(repo) {
 		if bearsOnConfig(repo, tasks) && slices.Contains(sourcesOf(repo, owner, tasks), name) {
 			return taskPlans(repo, owner, entryOf(repo, owner, tasks))
@@ -135,9 +135,9 @@ func templatePlans(repo *build.Repo, owner *role, name string) []build.Plan {
 }
 
 // taskPlans returns the plans that start at a file of tasks, with the variables of a play that lists its role.
-func taskPlans(repo *build.Repo, owner *role, entry string) []build.Plan {
+func taskPlans(repo *plan.Repo, owner *role, entry string) []plan.Plan {
 	type key string
-	return build.Memo(repo, key(entry), func() []build.Plan {
+	return plan.Memo(repo, key(entry), func() []plan.Plan {
 		project := projectOf(repo, owner, entry)
 		uses := usesOf(repo, project, owner)
 		covers := sourcesOf(repo, owner, entry)
@@ -146,16 +146,16 @@ func taskPlans(repo *build.Repo, owner *role, entry string) []build.Plan {
 				covers = slices.Concat(covers, sourcesOf(repo, owner, tasks), []string{tasks})
 			}
 		}
-		var plans []build.Plan
+		var plans []plan.Plan
 		for _, use := range uses {
 			for _, s := range setupsFor(repo, project, owner, use.play) {
-				run := func(node *build.Node) {
+				run := func(node *plan.Machine) {
 					r, f := newReplay(node, s), frame{play: use.play}.withParameters(use.parameters)
 					r.runRole(owner, entry, f)
 					r.finish(f.inRole(owner))
 				}
 				part := strings.TrimSpace(use.name + " " + s.name)
-				plans = append(plans, build.Plan{File: repo.Read(entry), Part: part, Covers: covers, Run: run})
+				plans = append(plans, plan.Plan{File: repo.Read(entry), Part: part, Covers: covers, Run: run})
 			}
 		}
 		return plans
@@ -163,8 +163,8 @@ func taskPlans(repo *build.Repo, owner *role, entry string) []build.Plan {
 }
 
 // playbookPlans returns a plan for each set of hosts on which more happens to the config than one role does.
-func playbookPlans(repo *build.Repo, name string, plays []*play) []build.Plan {
-	var plans []build.Plan
+func playbookPlans(repo *plan.Repo, name string, plays []*play) []plan.Plan {
+	var plans []plan.Plan
 	project, seen := projectOf(repo, nil, name), map[string]bool{}
 	for _, first := range plays {
 		if seen[first.hosts] || len(first.writers(repo, project)) == 0 {
@@ -182,7 +182,7 @@ func playbookPlans(repo *build.Repo, name string, plays []*play) []build.Plan {
 			continue
 		}
 		for _, s := range setupsFor(repo, project, nil, first) {
-			run := func(node *build.Node) {
+			run := func(node *plan.Machine) {
 				r := newReplay(node, s)
 				for _, p := range together {
 					r.runPlay(p)
@@ -191,7 +191,7 @@ func playbookPlans(repo *build.Repo, name string, plays []*play) []build.Plan {
 			}
 			part := strings.TrimSpace(first.hosts + " " + s.name)
 			covers := sourcesOf(repo, nil, name)
-			plans = append(plans, build.Plan{File: repo.Read(name), Part: part, Covers: covers, Run: run})
+			plans = append(plans, plan.Plan{File: repo.Read(name), Part: part, Covers: covers, Run: run})
 		}
 	}
 	return plans

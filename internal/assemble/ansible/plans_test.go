@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -21,10 +21,10 @@ const (
 )
 
 // variantsOf returns the root config of each variant, by its condition.
-func variantsOf(node *build.Node) map[string]string {
+func variantsOf(node *plan.Machine) map[string]string {
 	configs := map[string]string{}
-	for _, variant := range build.Explore(node, build.MaxVariants) {
-		configs[variant.Conditions[0]] = contentOf(variant.Node, build.DefaultConfig)
+	for _, variant := range plan.Explore(node, plan.MaxVariants) {
+		configs[variant.Conditions[0]] = contentOf(variant.Machine, plan.DefaultConfig)
 	}
 	return configs
 }
@@ -43,7 +43,7 @@ func TestRecordedPlaybook(t *testing.T) {
 		},
 	}
 	for name, change := range saved {
-		got := contentOf(replayOf(t, repoOf(change(string(archive))), "site.yml", "2.2"), build.DefaultConfig)
+		got := contentOf(replayOf(t, repoOf(change(string(archive))), "site.yml", "2.2"), plan.DefaultConfig)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
@@ -130,7 +130,7 @@ func TestValueIsBlamedWhereItIsDefined(t *testing.T) {
 	repo := repoOf(installTask + itsTemplate + "\nkey = {{ a | lower }}\n" +
 		itsDefaults + "a: '{{ b }}'\nb: yes\ncontainerd_version: 1.7.27\n")
 	node := replayOf(t, repo, "roles/containerd/templates/config.toml.j2", "2.2")
-	file, _ := node.File(build.DefaultConfig)
+	file, _ := node.File(plan.DefaultConfig)
 	piece := file.Text[slices.IndexFunc(file.Text, func(piece text.Piece) bool { return piece.Data == "true" })]
 	got := []string{piece.Span.String(), piece.Via.String(), node.Pins[0].Release, node.Pins[0].Span.String()}
 	want := []string{
@@ -142,7 +142,7 @@ func TestValueIsBlamedWhereItIsDefined(t *testing.T) {
 	}
 	node = replayOf(t, repo, "roles/containerd/templates/config.toml.j2", "2.2",
 		&source.File{Name: "mine.yml", Data: []byte("b: Mine")})
-	if got := contentOf(node, build.DefaultConfig); got != "\nkey = mine\n" {
+	if got := contentOf(node, plan.DefaultConfig); got != "\nkey = mine\n" {
 		t.Errorf("with the user's variables the config is %q", got)
 	}
 }
@@ -152,8 +152,8 @@ func TestEachGroupThatSetsAVariableHasAPlan(t *testing.T) {
 		"-- inventory/prod/group_vars/gpu.yml --\ncontainerd_a: gpu\n-- inventory/prod/group_vars/web.yml " +
 		"--\nother: 1\n")
 	got := map[string]string{}
-	for _, plan := range Plans(repo, repo.Read(entry)) {
-		got[plan.Part] = contentOf(build.Replay(repo, plan, build.Inputs{}), build.DefaultConfig)
+	for _, recipe := range Plans(repo, repo.Read(entry)) {
+		got[recipe.Part] = contentOf(plan.Replay(repo, recipe, plan.Inputs{}), plan.DefaultConfig)
 	}
 	if diff := cmp.Diff(map[string]string{"": "default\n", "inventory/prod/group_vars/gpu": "gpu\n"}, got); diff != "" {
 		t.Error(diff)
@@ -203,8 +203,8 @@ func FuzzTasks(f *testing.F) {
 		"when: a\n")
 	f.Fuzz(func(t *testing.T, tasks string) {
 		repo := repoOf(installTask + tasks + "\n" + itsTemplate + "a = 1\n")
-		for _, plan := range Plans(repo, repo.Read(entry)) {
-			file, _ := build.Replay(repo, plan, build.Inputs{}).File(build.DefaultConfig)
+		for _, recipe := range Plans(repo, repo.Read(entry)) {
+			file, _ := plan.Replay(repo, recipe, plan.Inputs{}).File(plan.DefaultConfig)
 			for _, piece := range file.Text {
 				if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
 					t.Errorf("%q is said to stand where %q does", piece.Data, piece.Span.Text())

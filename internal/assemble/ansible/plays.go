@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 )
 
@@ -21,9 +21,9 @@ type play struct {
 	handlers      []*task
 }
 
-func playsOf(repo *build.Repo, name string) []*play {
+func playsOf(repo *plan.Repo, name string) []*play {
 	type key string
-	return build.Memo(repo, key(name), func() []*play {
+	return plan.Memo(repo, key(name), func() []*play {
 		file := repo.Read(name)
 		if file == nil || !bytes.Contains(file.Data, []byte("hosts:")) || isGoTemplated(file) {
 			return nil
@@ -88,7 +88,7 @@ func (p *play) entries() []value {
 }
 
 // writers returns what may write the config in a play: the directories of roles, and the playbook if its own tasks may.
-func (p *play) writers(repo *build.Repo, project string) []string {
+func (p *play) writers(repo *plan.Repo, project string) []string {
 	var writers []string
 	for _, entry := range p.entries() {
 		if r := findRole(repo, roleName(entry), p.dir(), project); r.writes(repo) {
@@ -117,7 +117,7 @@ type use struct {
 
 // usesOf returns the first play that lists a role, and each other that sets a variable of containerd's.
 // If there is none it returns one use with no play.
-func usesOf(repo *build.Repo, project string, r *role) []use {
+func usesOf(repo *plan.Repo, project string, r *role) []use {
 	const maxUses = 8
 	var uses []use
 	for _, name := range playbooksOf(repo, project) {
@@ -149,9 +149,9 @@ func setsContainerd(variables value) bool {
 }
 
 // playbooksOf returns the YAML files where a project keeps its playbooks, with site.yml first.
-func playbooksOf(repo *build.Repo, project string) []string {
+func playbooksOf(repo *plan.Repo, project string) []string {
 	type key string
-	return build.Memo(repo, key(project), func() []string {
+	return plan.Memo(repo, key(project), func() []string {
 		var names []string
 		for _, name := range repo.Below(project) {
 			relative := strings.TrimPrefix(name, project+"/")
@@ -168,7 +168,7 @@ func playbooksOf(repo *build.Repo, project string) []string {
 	})
 }
 
-func hasPlays(repo *build.Repo, project string) bool {
+func hasPlays(repo *plan.Repo, project string) bool {
 	return slices.ContainsFunc(playbooksOf(repo, project), func(name string) bool { return len(playsOf(repo, name)) > 0 })
 }
 

@@ -3,7 +3,7 @@ package ansible
 import (
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 )
 
 func TestTemplatesOfARole(t *testing.T) {
@@ -19,7 +19,7 @@ func TestTemplatesOfARole(t *testing.T) {
 		`{{ config | community.general.to_toml }}`:                                 "version = 2\n[debug]\nlevel = \"info\"\n",
 	} {
 		repo := repoOf(installTask + around + itsTemplate + written + "\n")
-		if got := contentOf(replayOf(t, repo, entry, "2.1"), build.DefaultConfig); got != want {
+		if got := contentOf(replayOf(t, repo, entry, "2.1"), plan.DefaultConfig); got != want {
 			t.Errorf("%s gives %q, want %q", written, got, want)
 		}
 	}
@@ -29,8 +29,8 @@ func TestOnlyAnsibleTrimsBlocks(t *testing.T) {
 	const file = "-- config.toml.j2 --\na\n{%- if true %}\nb{% endif %}\n"
 	for beside, want := range map[string]string{"": "a\nb\n", "-- site.yml --\n- hosts: all\n": "ab\n"} {
 		repo, got := repoOf(file+beside), ""
-		run := func(node *build.Node) { got = Render(node, repo.Read("config.toml.j2")).String() }
-		build.Replay(repo, build.Plan{Run: run}, build.Inputs{})
+		run := func(node *plan.Machine) { got = Render(node, repo.Read("config.toml.j2")).String() }
+		plan.Replay(repo, plan.Plan{Run: run}, plan.Inputs{})
 		if got != want {
 			t.Errorf("beside %q it gives %q, want %q", beside, got, want)
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -16,7 +16,7 @@ import (
 
 // replay is one run of a plan on a node.
 type replay struct {
-	node  *build.Node
+	node  *plan.Machine
 	e     *template.Eval
 	setup setup
 	// overrides are the user's variables, the weakest first.
@@ -31,7 +31,7 @@ type replay struct {
 	writer *frame
 }
 
-func newReplay(node *build.Node, s setup) *replay {
+func newReplay(node *plan.Machine, s setup) *replay {
 	r := &replay{
 		node: node, e: jinja.New(node), setup: s,
 		ran: map[*role]bool{}, notified: map[string]bool{}, releases: map[string]value{},
@@ -39,7 +39,7 @@ func newReplay(node *build.Node, s setup) *replay {
 	for _, file := range node.Vars {
 		parsed := parseYAML(node.Repo, file)
 		if parsed.err != nil {
-			node.Skip(file.Line(1), "the variables cannot be read: "+parsed.err.Error())
+			node.MarkNotChecked(file.Line(1), "the variables cannot be read: "+parsed.err.Error())
 		}
 		r.overrides = append(r.overrides, parsed.value)
 	}
@@ -48,10 +48,10 @@ func newReplay(node *build.Node, s setup) *replay {
 
 func (r *replay) skipInvalid(name string, err error) {
 	if invalid, found := errors.AsType[*yamldoc.SyntaxError](err); found {
-		r.node.Skip(invalid.Span, "the file is not valid YAML: "+invalid.Message)
+		r.node.MarkNotChecked(invalid.Span, "the file is not valid YAML: "+invalid.Message)
 		return
 	}
-	r.node.Skip(r.node.Repo.Read(name).Line(1), err.Error())
+	r.node.MarkNotChecked(r.node.Repo.Read(name).Line(1), err.Error())
 }
 
 func (r *replay) runPlay(p *play) {
@@ -193,7 +193,7 @@ func (r *replay) includeTasks(t *task, f frame) {
 func (r *replay) leadsToConfig(name string, f frame) bool {
 	type key string
 	repo := r.node.Repo
-	return roleOf(repo, name) == f.role() && build.Memo(repo, key(name), func() bool {
+	return roleOf(repo, name) == f.role() && plan.Memo(repo, key(name), func() bool {
 		leads := false
 		walk(tasksOf(repo, name), func(t *task) {
 			for _, included := range t.mayInclude(repo, f.role(), name) {
@@ -339,7 +339,7 @@ func (r *replay) finish(f frame) {
 		return
 	}
 	// A download whose version follows the release under test pins nothing.
-	fromCommands := slices.DeleteFunc(r.node.Pins, func(pin build.Pin) bool {
+	fromCommands := slices.DeleteFunc(r.node.Pins, func(pin plan.Pin) bool {
 		return len(r.releases) > 0 && strings.TrimPrefix(pin.Release, "v") == r.node.Release().String()
 	})
 	r.node.Pins = nil
@@ -351,7 +351,7 @@ func (r *replay) finish(f frame) {
 	for _, pin := range fromCommands {
 		r.node.Pin(pin)
 	}
-	if _, found := r.node.File(build.DefaultConfig); found || r.node.Config != "" {
+	if _, found := r.node.File(plan.DefaultConfig); found || r.node.Config != "" {
 		return
 	}
 	for _, name := range r.node.Written() {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -15,19 +15,19 @@ import (
 type value = template.Value
 
 // load returns a YAML file's value, which replays share. It is Undefined if the file is absent or invalid.
-func load(repo *build.Repo, file *source.File) value { return parseYAML(repo, file).value }
+func load(repo *plan.Repo, file *source.File) value { return parseYAML(repo, file).value }
 
 type parsedYAML struct {
 	value value
 	err   error
 }
 
-func parseYAML(repo *build.Repo, file *source.File) parsedYAML {
+func parseYAML(repo *plan.Repo, file *source.File) parsedYAML {
 	type key struct{ file *source.File }
 	if file == nil {
 		return parsedYAML{}
 	}
-	return build.Memo(repo, key{file}, func() parsedYAML {
+	return plan.Memo(repo, key{file}, func() parsedYAML {
 		document, err := documentOf(repo, file)
 		if err != nil {
 			return parsedYAML{err: err}
@@ -36,13 +36,13 @@ func parseYAML(repo *build.Repo, file *source.File) parsedYAML {
 	})
 }
 
-func documentOf(repo *build.Repo, file *source.File) (yamldoc.Node, error) {
+func documentOf(repo *plan.Repo, file *source.File) (yamldoc.Node, error) {
 	type key struct{ file *source.File }
 	type parsed struct {
 		document yamldoc.Node
 		err      error
 	}
-	result := build.Memo(repo, key{file}, func() parsed {
+	result := plan.Memo(repo, key{file}, func() parsed {
 		document, err := yamldoc.One(file)
 		return parsed{document, err}
 	})
@@ -51,9 +51,9 @@ func documentOf(repo *build.Repo, file *source.File) (yamldoc.Node, error) {
 
 // variableIn returns one variable of a file that namesIn has read. The others, such as tables of
 // checksums, are not turned into values.
-func variableIn(repo *build.Repo, file, name string) parsedYAML {
+func variableIn(repo *plan.Repo, file, name string) parsedYAML {
 	type key struct{ file, name string }
-	return build.Memo(repo, key{file, name}, func() parsedYAML {
+	return plan.Memo(repo, key{file, name}, func() parsedYAML {
 		if isInventory(repo, file) {
 			return parsedYAML{value: inventoryVariables(repo, file).Get(name)}
 		}
@@ -66,9 +66,9 @@ func variableIn(repo *build.Repo, file, name string) parsedYAML {
 	})
 }
 
-func membersOf(repo *build.Repo, file string) map[string]yamldoc.Node {
+func membersOf(repo *plan.Repo, file string) map[string]yamldoc.Node {
 	type key string
-	return build.Memo(repo, key(file), func() map[string]yamldoc.Node {
+	return plan.Memo(repo, key(file), func() map[string]yamldoc.Node {
 		document, _ := documentOf(repo, repo.Read(file))
 		members := map[string]yamldoc.Node{}
 		for _, member := range document.MembersInOrder() {
@@ -84,9 +84,9 @@ type role struct{ dir string }
 func (r *role) path(parts ...string) string { return path.Join(r.dir, path.Join(parts...)) }
 
 // roleAt returns the role in a directory, or nil if that is not laid out as one.
-func roleAt(repo *build.Repo, dir string) *role {
+func roleAt(repo *plan.Repo, dir string) *role {
 	type key string
-	return build.Memo(repo, key(dir), func() *role {
+	return plan.Memo(repo, key(dir), func() *role {
 		r := &role{dir: dir}
 		for _, kind := range []string{"tasks", "defaults", "vars", "meta"} {
 			if len(r.files(repo, kind, "main")) > 0 {
@@ -101,7 +101,7 @@ func roleAt(repo *build.Repo, dir string) *role {
 }
 
 // roleOf returns the role that a file is part of, or nil.
-func roleOf(repo *build.Repo, name string) *role {
+func roleOf(repo *plan.Repo, name string) *role {
 	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
 		if !slices.Contains([]string{"tasks", "handlers", "templates", "files"}, path.Base(dir)) {
 			continue
@@ -114,18 +114,18 @@ func roleOf(repo *build.Repo, name string) *role {
 }
 
 // files returns the files that a name such as "main" stands for in one of the role's directories.
-func (r *role) files(repo *build.Repo, kind, name string) []string {
+func (r *role) files(repo *plan.Repo, kind, name string) []string {
 	type key struct {
 		role       *role
 		kind, name string
 	}
-	return build.Memo(repo, key{r, kind, name}, func() []string {
+	return plan.Memo(repo, key{r, kind, name}, func() []string {
 		return slices.Clip(filesNamed(repo, r.path(kind, name)))
 	})
 }
 
 // filesNamed returns the YAML file with a name, whatever its suffix, or else those in the directory with that name.
-func filesNamed(repo *build.Repo, name string) []string {
+func filesNamed(repo *plan.Repo, name string) []string {
 	for _, suffix := range []string{".yml", ".yaml", ".json", ""} {
 		if exists(repo, name+suffix) {
 			return []string{name + suffix}
@@ -136,12 +136,12 @@ func filesNamed(repo *build.Repo, name string) []string {
 	})
 }
 
-func exists(repo *build.Repo, name string) bool {
+func exists(repo *plan.Repo, name string) bool {
 	_, found := slices.BinarySearch(repo.Paths(), name)
 	return found
 }
 
-func (r *role) taskFiles(repo *build.Repo) []string {
+func (r *role) taskFiles(repo *plan.Repo) []string {
 	if r == nil {
 		return nil
 	}
@@ -149,19 +149,19 @@ func (r *role) taskFiles(repo *build.Repo) []string {
 }
 
 // bearsOnConfig reports whether some task of the role may write the config.
-func (r *role) bearsOnConfig(repo *build.Repo) bool {
-	return r != nil && build.Memo(repo, r, func() bool {
+func (r *role) bearsOnConfig(repo *plan.Repo) bool {
+	return r != nil && plan.Memo(repo, r, func() bool {
 		return slices.ContainsFunc(r.taskFiles(repo), func(name string) bool { return bearsOnConfig(repo, name) })
 	})
 }
 
 // writes is bearsOnConfig less the roles that only include others.
-func (r *role) writes(repo *build.Repo) bool {
+func (r *role) writes(repo *plan.Repo) bool {
 	return slices.ContainsFunc(r.taskFiles(repo), func(name string) bool { return hasWriter(repo, name) })
 }
 
 // dependencies returns the entries of the role's meta file.
-func (r *role) dependencies(repo *build.Repo) []value {
+func (r *role) dependencies(repo *plan.Repo) []value {
 	for _, name := range r.files(repo, "meta", "main") {
 		return load(repo, repo.Read(name)).Get("dependencies").Items()
 	}
@@ -169,7 +169,7 @@ func (r *role) dependencies(repo *build.Repo) []value {
 }
 
 // projectOf returns the directory that holds the roles and the playbooks around a file.
-func projectOf(repo *build.Repo, owner *role, name string) string {
+func projectOf(repo *plan.Repo, owner *role, name string) string {
 	if before, _, found := strings.Cut("/"+name, "/roles/"); found {
 		return path.Join(".", before)
 	}
@@ -196,7 +196,7 @@ func roleName(entry value) string {
 
 // findRole returns the role with a name, or nil if the repository does not hold it. It looks in some
 // directories, and in the roles of each. A collection's role is known by the last part of its name.
-func findRole(repo *build.Repo, name string, dirs ...string) *role {
+func findRole(repo *plan.Repo, name string, dirs ...string) *role {
 	for _, spelling := range []string{name, strings.TrimPrefix(path.Ext(name), ".")} {
 		for _, dir := range dirs {
 			for _, candidate := range []string{path.Join(dir, "roles", spelling), path.Join(dir, spelling)} {
@@ -210,7 +210,7 @@ func findRole(repo *build.Repo, name string, dirs ...string) *role {
 }
 
 // entryOf returns the file of a role's tasks from which includes lead to another.
-func entryOf(repo *build.Repo, owner *role, name string) string {
+func entryOf(repo *plan.Repo, owner *role, name string) string {
 	if owner == nil {
 		return name
 	}
@@ -219,7 +219,7 @@ func entryOf(repo *build.Repo, owner *role, name string) string {
 		return mains[0]
 	}
 	type key struct{ owner *role }
-	includers := build.Memo(repo, key{owner}, func() map[string]string {
+	includers := plan.Memo(repo, key{owner}, func() map[string]string {
 		found := map[string]string{}
 		for _, includer := range slices.Concat(owner.taskFiles(repo), mains) {
 			walk(tasksOf(repo, includer), func(t *task) {
@@ -242,9 +242,9 @@ func entryOf(repo *build.Repo, owner *role, name string) string {
 }
 
 // sourcesOf returns the templates and files that a file's tasks may install as containerd's config.
-func sourcesOf(repo *build.Repo, owner *role, name string) []string {
+func sourcesOf(repo *plan.Repo, owner *role, name string) []string {
 	type key string
-	return build.Memo(repo, key(name), func() []string {
+	return plan.Memo(repo, key(name), func() []string {
 		tasks := tasksOf(repo, name)
 		for _, p := range playsOf(repo, name) {
 			tasks = slices.Concat(tasks, p.before, p.after)
@@ -268,7 +268,7 @@ func sourcesOf(repo *build.Repo, owner *role, name string) []string {
 
 // literalsIn returns the strings that a templated file name may stand for: those in its quotes, in
 // the task's loop, and in the role's defaults of the variables that it names.
-func literalsIn(repo *build.Repo, owner *role, t *task, written string) []string {
+func literalsIn(repo *plan.Repo, owner *role, t *task, written string) []string {
 	if !jinja.HasMarkers(written) {
 		return nil
 	}

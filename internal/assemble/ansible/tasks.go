@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/text"
@@ -56,9 +56,9 @@ func isGoTemplated(file *source.File) bool {
 }
 
 // tasksOf returns the tasks of a file, and none if it holds something else.
-func tasksOf(repo *build.Repo, name string) []*task {
+func tasksOf(repo *plan.Repo, name string) []*task {
 	type key string
-	return build.Memo(repo, key(name), func() []*task {
+	return plan.Memo(repo, key(name), func() []*task {
 		file := repo.Read(name)
 		if file == nil || isGoTemplated(file) || len(playsOf(repo, name)) > 0 {
 			return nil
@@ -153,7 +153,7 @@ func (t *task) argument(names ...string) value {
 var markers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{.*?\}\}|\{%.*%\}`) })
 
 // mayInclude returns the files that an include may name, whatever the values of its variables.
-func (t *task) mayInclude(repo *build.Repo, owner *role, includer string) []string {
+func (t *task) mayInclude(repo *plan.Repo, owner *role, includer string) []string {
 	if !t.isTaskInclude() {
 		return nil
 	}

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -125,7 +125,7 @@ func (v *variables) fromProject(name string) (value, bool) {
 func (v *variables) varsFiles(p *play) []string {
 	type key struct{ play *play }
 	repo := v.node.Repo
-	return build.Memo(repo, key{p}, func() []string {
+	return plan.Memo(repo, key{p}, func() []string {
 		var files []string
 		for _, written := range p.varsFiles {
 			name := strings.TrimPrefix(written.Text.String(), "{{ playbook_dir }}/")
@@ -168,7 +168,7 @@ func (v *variables) fromFiles(files []string, name string) (value, bool) {
 func (v *variables) table(file, name string, written value) value {
 	const large = 100
 	type key struct{ file, name string }
-	return build.Memo(v.node.Repo, key{file, name}, func() value {
+	return plan.Memo(v.node.Repo, key{file, name}, func() value {
 		size, isPlain := 0, true
 		var measure func(value)
 		measure = func(each value) {
@@ -215,9 +215,9 @@ func (v *variables) fromElsewhere(name string) (value, bool) {
 func (v *variables) fromPacker(name string) (value, bool) {
 	repo := v.node.Repo
 	type key struct{ project, name string }
-	files := build.Memo(repo, key{v.setup.project, name}, func() []string {
+	files := plan.Memo(repo, key{v.setup.project, name}, func() []string {
 		return slices.DeleteFunc(slices.Clone(packerFiles(repo, v.setup.project)), func(file string) bool {
-			return repo.Read(file) == nil || !sniff.HoldsAny(repo.Read(file).Data, `"`+name+`"`)
+			return repo.Read(file) == nil || !recognize.HoldsAny(repo.Read(file).Data, `"`+name+`"`)
 		})
 	})
 	for _, file := range slices.Backward(files) {
@@ -299,7 +299,7 @@ func (v *variables) expand(written value) value {
 		return written
 	}
 	type key struct{ first *text.Piece }
-	parsed := build.Memo(v.node.Repo, key{&written.Text[0]}, func() *jinja.Template {
+	parsed := plan.Memo(v.node.Repo, key{&written.Text[0]}, func() *jinja.Template {
 		parsed, _ := jinja.ParseWith(written.Text.File("value"), jinja.Syntax{Inline: true})
 		return parsed
 	})
@@ -339,7 +339,7 @@ func (v *variables) condition(written value) value {
 		return v.e.Value(expr, v.scope)
 	}
 	type key struct{ first *text.Piece }
-	expr := build.Memo(v.node.Repo, key{&written.Text[0]}, func() template.Expr {
+	expr := plan.Memo(v.node.Repo, key{&written.Text[0]}, func() template.Expr {
 		expr, _ := jinja.ParseExpression(written.Text.File("condition"))
 		return expr
 	})
@@ -354,12 +354,12 @@ type parsedTemplate struct {
 	err      *jinja.Error
 }
 
-func parseTemplate(repo *build.Repo, file *source.File, syntax jinja.Syntax) parsedTemplate {
+func parseTemplate(repo *plan.Repo, file *source.File, syntax jinja.Syntax) parsedTemplate {
 	type key struct {
 		file   *source.File
 		syntax jinja.Syntax
 	}
-	return build.Memo(repo, key{file, syntax}, func() parsedTemplate {
+	return plan.Memo(repo, key{file, syntax}, func() parsedTemplate {
 		parsed, err := jinja.ParseWith(file, syntax)
 		invalid, _ := errors.AsType[*jinja.Error](err)
 		return parsedTemplate{parsed, invalid}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -14,7 +14,7 @@ import (
 
 // Advise words a finding for the node's distribution, whose users cannot follow help that speaks of a root
 // file. It must come before the finding moves to its origin, and leaves those of any other node as they are.
-func Advise(node *build.Node, finding *lint.Finding) {
+func Advise(node *plan.Machine, finding *lint.Finding) {
 	isOwn := func(rule *lint.Rule) bool { return rule.ID == finding.Rule }
 	if node.Distribution == "" || slices.ContainsFunc(Rules(), isOwn) {
 		return
@@ -69,7 +69,7 @@ func lacksFoundHandler(finding *lint.Finding) bool {
 }
 
 // addsFoundHandlers reports whether each template of a node has a place for the runtimes that k3s finds.
-func addsFoundHandlers(node *build.Node) bool {
+func addsFoundHandlers(node *plan.Machine) bool {
 	return !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
 		return !text.ContainsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
 	})
@@ -82,7 +82,7 @@ func repeatsBase(finding *lint.Finding) bool {
 }
 
 // blameVersion moves a finding on the base's old names to the `version` line that has made them old.
-func blameVersion(node *build.Node, finding *lint.Finding) {
+func blameVersion(node *plan.Machine, finding *lint.Finding) {
 	version := finding.Writes[0].Cause
 	finding.Span, finding.Label, finding.Help = version, "", "delete this line"
 	finding.Message = title(node) + " puts this version on its base of version 2, so containerd ignores the base's " +
@@ -95,7 +95,7 @@ func blameVersion(node *build.Node, finding *lint.Finding) {
 	}
 }
 
-func oldNameHelp(node *build.Node, write *merge.Write) string {
+func oldNameHelp(node *plan.Machine, write *merge.Write) string {
 	name := keys.In(3, write.Key)
 	rename := "write it as " + name.Last() + " under [" + name[:len(name)-1].String() + "]"
 	switch node.Distribution {

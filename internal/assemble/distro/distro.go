@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/merge"
 )
 
-// The values of build.Node.Distribution.
+// The values of plan.Node.Distribution.
 const (
 	talos   = "talos"
 	k3s     = "k3s"
@@ -84,7 +84,7 @@ func IsGenerated(nodePath string) bool {
 
 // Start does what the node's distribution does before it starts containerd, and sets the node's
 // Config and Distribution. It is called after every plan, and leaves any other node as it is.
-func Start(node *build.Node) {
+func Start(node *plan.Machine) {
 	if node.Distribution == "" {
 		node.Distribution = writtenFor(node)
 	}
@@ -103,7 +103,7 @@ func Start(node *build.Node) {
 }
 
 // writtenFor returns the distribution whose input a plan has written, or "".
-func writtenFor(node *build.Node) string {
+func writtenFor(node *plan.Machine) string {
 	for _, written := range node.Written() {
 		for _, name := range Names {
 			isBelow := func(input string) bool { return strings.HasPrefix(written+"/", input+"/") }

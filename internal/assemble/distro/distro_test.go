@@ -9,8 +9,8 @@ import (
 	"testing/fstest"
 
 	"ctrdlint/internal/assemble"
-	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
@@ -37,7 +37,7 @@ func (f files) fs() fstest.MapFS {
 
 // sources returns the sources of a repository, or that of a stored tree if a distribution is at home in it.
 func (f files) sources() []*assemble.Source {
-	repo := &build.Repo{FS: f.fs(), Readers: []build.Reader{distro.Plans}}
+	repo := &plan.Repo{FS: f.fs(), Readers: []plan.Reader{distro.Plans}}
 	if name := distro.Detect(nodefs.New(repo.FS)); name != "" {
 		return []*assemble.Source{assemble.Stored(repo, repo.FS, nil, name)}
 	}
@@ -60,9 +60,9 @@ func on(t *testing.T, line string) release.Release {
 }
 
 // judge returns a node's simulation, and its warnings and errors as "rule file:line".
-func judge(t *testing.T, node *build.Node) (*merge.Result, []string) {
+func judge(t *testing.T, node *plan.Machine) (*merge.Result, []string) {
 	t.Helper()
-	tree := build.Tree{Stack: node.Stack(), Node: node}
+	tree := plan.Tree{Stack: node.Stack(), Node: node}
 	target := &lint.Target{Node: merge.Node{FS: tree, Config: node.Config, Flags: node.Flags, Origin: tree.NameOf}}
 	result, err := merge.Simulate(target.Node, node.Release())
 	if err != nil {
@@ -79,7 +79,7 @@ func judge(t *testing.T, node *build.Node) (*merge.Result, []string) {
 			found = append(found, finding.Rule+" "+finding.Span.Origin().String())
 		}
 	}
-	for _, gap := range node.Gaps {
+	for _, gap := range node.NotChecked {
 		found = append(found, "not-checked "+gap.Span.String())
 	}
 	return result, found
@@ -304,7 +304,7 @@ func valueAt(result *merge.Result, tail string) string {
 func TestBasesAreClean(t *testing.T) {
 	for _, name := range distro.Names {
 		for _, rel := range release.Lines()[1:] {
-			node := assemble.Stored(&build.Repo{FS: fstest.MapFS{}}, fstest.MapFS{}, nil, name).Main(rel)
+			node := assemble.Stored(&plan.Repo{FS: fstest.MapFS{}}, fstest.MapFS{}, nil, name).Main(rel)
 			result, findings := judge(t, node)
 			if len(findings) > 0 || len(result.Writes) == 0 {
 				t.Errorf("%s on %s has %d writes and the findings %v", name, rel, len(result.Writes), findings)
@@ -364,7 +364,7 @@ func TestAdvise(t *testing.T) {
 			"delete it; never edit this file",
 		},
 	} {
-		distro.Advise(&build.Node{Distribution: c.distribution}, &c.finding)
+		distro.Advise(&plan.Machine{Distribution: c.distribution}, &c.finding)
 		if !strings.Contains(c.finding.Help, c.help) {
 			t.Errorf("%s: the help %q lacks %q", c.distribution, c.finding.Help, c.help)
 		}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
@@ -27,7 +27,7 @@ type found struct {
 	name string
 	// distribution is empty if the written files are to show it.
 	distribution string
-	steps        []func(*build.Node)
+	steps        []func(*plan.Machine)
 }
 
 // finder searches YAML for the inputs of distributions, at any depth and also inside its strings,
@@ -43,13 +43,13 @@ type finder struct {
 	values          int
 }
 
-func find(node *build.Node, file *source.File) *finder {
+func find(node *plan.Machine, file *source.File) *finder {
 	f := &finder{counts: map[string]int{}}
 	f.text(templated.Render(node, file), 0)
 	return f
 }
 
-func (f *finder) add(name, distribution string, step func(*build.Node)) {
+func (f *finder) add(name, distribution string, step func(*plan.Machine)) {
 	at := slices.IndexFunc(f.found, func(each *found) bool { return each.name == name })
 	if at < 0 {
 		at, f.found = len(f.found), append(f.found, &found{name: name, distribution: distribution})

@@ -4,9 +4,9 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/join"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -37,11 +37,11 @@ func (f *finder) k0sctlHost(host yamldoc.Node) {
 		return
 	}
 	for _, upload := range uploads {
-		f.add(name, "", func(node *build.Node) { k0sctlUpload(node, upload) })
+		f.add(name, "", func(node *plan.Machine) { k0sctlUpload(node, upload) })
 	}
 }
 
-func k0sctlUpload(node *build.Node, upload yamldoc.Node) {
+func k0sctlUpload(node *plan.Machine, upload yamldoc.Node) {
 	dir, name, from := upload.Get("dstDir").Text(), upload.Get("dst").Text(), upload.Get("src")
 	if data := upload.Get("data"); data.Exists() {
 		node.Write(path.Join(dir, name), data.Content(), data.Span())
@@ -61,11 +61,11 @@ func k0sctlUpload(node *build.Node, upload yamldoc.Node) {
 		isFound = node.Install(repoPath, target, from.Span()) || isFound
 	}
 	if !isFound && dir != path.Dir(k0sRoot) {
-		node.Skip(from.Span(), "the repository does not hold the file that k0sctl uploads")
+		node.MarkNotChecked(from.Span(), "the repository does not hold the file that k0sctl uploads")
 	}
 }
 
-func startK0s(node *build.Node) {
+func startK0s(node *plan.Machine) {
 	node.Config = k0sRoot
 	node.Flags = []merge.Flag{
 		{Name: "root", Value: "/var/lib/k0s/containerd"},
@@ -76,7 +76,7 @@ func startK0s(node *build.Node) {
 	place := placeOf(node, append(dropIns, k0sRoot)...)
 	if k0sHistory.pin(node, k0s, place).IsZero() && hasNewNames(contentOf(node, dropIns...)) {
 		release := k0sHistory.containerdOf(versionOf("1.36"))
-		node.Pin(build.Pin{Release: release, Span: place, Why: "k0s 1.36, the first to know these names, ships it"})
+		node.Pin(plan.Pin{Release: release, Span: place, Why: "k0s 1.36, the first to know these names, ships it"})
 	}
 	noteBypassed(node, "put these keys in a drop-in in "+k0sDropIns)
 	switch {
@@ -93,7 +93,7 @@ func startK0s(node *build.Node) {
 }
 
 // mergeDropIns is k0s up to 1.35, which merges the drop-ins that have a CRI table and imports the others.
-func mergeDropIns(node *build.Node, dropIns []string) {
+func mergeDropIns(node *plan.Machine, dropIns []string) {
 	var merged []string
 	var imports []any
 	for _, dropIn := range dropIns {
@@ -106,14 +106,14 @@ func mergeDropIns(node *build.Node, dropIns []string) {
 	generate(node, k0sRoot, builtin(k0sManaged, "version = 2", "imports = "+tomldoc.Format(append(imports, k0sJoined))))
 	regenerate(node, k0sJoined, builtin("version = 2", "[CRI]", `sandbox_image = "quay.io/k0sproject/pause:3.10.1"`,
 		"[CRI.containerd.runtimes.runc]", `runtime_type = "`+profile.RuncType+`"`), "use a drop-in in "+k0sDropIns)
-	layOver(node, k0sJoined, join.Method{Tool: k0s, Dialect: tomldoc.V1, ViaJSON: true}, merged)
+	layOver(node, k0sJoined, nodefs.JoinMethod{Tool: k0s, Dialect: tomldoc.V1, ViaJSON: true}, merged)
 }
 
 // probeDropIn is the check that k0s makes from 1.36, before it starts containerd.
-func probeDropIn(node *build.Node, root *tomldoc.Node) {
+func probeDropIn(node *plan.Machine, root *tomldoc.Node) {
 	refuse := func(at source.Span, subject, what string) {
-		object(node, build.Objection{
-			Kind: build.Refused, Span: at.Origin(), Subject: subject,
+		object(node, plan.InputError{
+			Kind: plan.Refused, Span: at.Origin(), Subject: subject,
 			Message: "from 1.36 k0s refuses to start with a drop-in that has " + what,
 			Help:    "rewrite the drop-in for config version 3: `ctrdlint migrate` shows the new names",
 		})

@@ -3,8 +3,8 @@ package distro
 import (
 	"fmt"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/join"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -24,7 +24,7 @@ func (f *finder) kindCluster(cluster yamldoc.Node) {
 	if patches.Text() == "" && len(patches.Items())+len(jsonPatches.Items()) == 0 {
 		return
 	}
-	f.add(f.unique(kind+" "+cluster.Get("name").Text()), kind, func(node *build.Node) {
+	f.add(f.unique(kind+" "+cluster.Get("name").Text()), kind, func(node *plan.Machine) {
 		for _, earlier := range filesIn(node, kindPatches) { // A script may make several clusters.
 			node.Remove(earlier, patches.Span())
 		}
@@ -32,22 +32,22 @@ func (f *finder) kindCluster(cluster yamldoc.Node) {
 			node.Write(fmt.Sprintf("%s/%03d.toml", kindPatches, i), patch.Content(), patch.Span())
 		}
 		if patches.Text() != "" {
-			node.Skip(patches.Span(), "containerdConfigPatches is not a list here")
+			node.MarkNotChecked(patches.Span(), "containerdConfigPatches is not a list here")
 		}
 		if len(jsonPatches.Items()) > 0 {
-			node.Skip(jsonPatches.Span(), "kind's JSON patches are not simulated")
+			node.MarkNotChecked(jsonPatches.Span(), "kind's JSON patches are not simulated")
 		}
 	})
 }
 
-func startKind(node *build.Node) {
+func startKind(node *plan.Machine) {
 	patches := filesIn(node, kindPatches)
 	place := placeOf(node, patches...)
 	if !kindImageHistory.pin(node, "kind's node image", place).IsZero() {
 		node.Assume("the node image is the first one that kind built under its tag; a later one has a newer containerd")
 	}
 	stated := kindHistory.pin(node, "the default node image of kind", place)
-	method := join.Method{Tool: kind, Dialect: tomldoc.V1, ViaJSON: true}
+	method := nodefs.JoinMethod{Tool: kind, Dialect: tomldoc.V1, ViaJSON: true}
 	method.SkipsOtherVersions = stated.IsZero() || versionOf(stated.Text()).Compare(skippingKind) >= 0
 	if !node.Exists(merge.DefaultConfig) {
 		generate(node, merge.DefaultConfig, kindBase())

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/join"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/text"
@@ -16,13 +16,13 @@ import (
 )
 
 // filesIn returns the paths of the files directly in a directory that have one of some suffixes, or all.
-func filesIn(node *build.Node, dir string, suffixes ...string) []string {
+func filesIn(node *plan.Machine, dir string, suffixes ...string) []string {
 	return slices.DeleteFunc(node.Below(dir), func(nodePath string) bool {
 		return path.Dir(nodePath) != dir || len(suffixes) > 0 && !slices.Contains(suffixes, path.Ext(nodePath))
 	})
 }
 
-func contentOf(node *build.Node, nodePaths ...string) text.Text {
+func contentOf(node *plan.Machine, nodePaths ...string) text.Text {
 	var all text.Text
 	for _, nodePath := range nodePaths {
 		file, _ := node.File(nodePath)
@@ -32,7 +32,7 @@ func contentOf(node *build.Node, nodePaths ...string) text.Text {
 }
 
 // placeOf returns the first line of the repository that accounts for some node files.
-func placeOf(node *build.Node, nodePaths ...string) source.Span {
+func placeOf(node *plan.Machine, nodePaths ...string) source.Span {
 	for _, nodePath := range nodePaths {
 		file, _ := node.File(nodePath)
 		for _, place := range []source.Span{file.Text.Origin(), file.By} {
@@ -53,7 +53,7 @@ func firstLine(span source.Span) source.Span {
 }
 
 // parse returns the root table of a node file, or nil. What does not parse is merge's to report.
-func parse(node *build.Node, nodePath string) *tomldoc.Node {
+func parse(node *plan.Machine, nodePath string) *tomldoc.Node {
 	document, err := tomldoc.Parse(tomldoc.Fit(contentOf(node, nodePath)).File(nodePath), tomldoc.V1)
 	if err != nil {
 		return nil
@@ -75,7 +75,7 @@ func hostDecides(key string) text.Text {
 }
 
 // generate writes a file of the distribution's own.
-func generate(node *build.Node, nodePath string, content text.Text) {
+func generate(node *plan.Machine, nodePath string, content text.Text) {
 	if node.Exists(nodePath) {
 		node.Remove(nodePath, source.Span{}) // No step of the plan's overwrites it.
 	}
@@ -83,11 +83,11 @@ func generate(node *build.Node, nodePath string, content text.Text) {
 }
 
 // regenerate is generate for a file that people are tempted to edit. It objects if the plan has done so.
-func regenerate(node *build.Node, nodePath string, content text.Text, instead string) {
+func regenerate(node *plan.Machine, nodePath string, content text.Text, instead string) {
 	if slices.Contains(node.Written(), nodePath) && node.Exists(nodePath) {
 		file, _ := node.File(nodePath)
-		object(node, build.Objection{
-			Kind: build.Ignored, Span: file.By, Subject: nodePath,
+		object(node, plan.InputError{
+			Kind: plan.Ignored, Span: file.By, Subject: nodePath,
 			Message: title(node) + " writes " + nodePath + " anew at each start, so this change does not last",
 			Help:    "never edit a generated file; " + instead,
 		})
@@ -95,21 +95,21 @@ func regenerate(node *build.Node, nodePath string, content text.Text, instead st
 	generate(node, nodePath, content)
 }
 
-func layOver(node *build.Node, nodePath string, method join.Method, parts []string) {
+func layOver(node *plan.Machine, nodePath string, method nodefs.JoinMethod, parts []string) {
 	if node.Joins == nil {
-		node.Joins = map[string]*join.Parts{}
+		node.Joins = map[string]*nodefs.Parts{}
 	}
-	node.Joins[nodePath] = &join.Parts{Method: method, Paths: parts}
+	node.Joins[nodePath] = &nodefs.Parts{JoinMethod: method, Paths: parts}
 }
 
-func object(node *build.Node, objection build.Objection) {
-	if !slices.Contains(node.Objections, objection) {
-		node.Objections = append(node.Objections, objection)
+func object(node *plan.Machine, objection plan.InputError) {
+	if !slices.Contains(node.InputErrors, objection) {
+		node.InputErrors = append(node.InputErrors, objection)
 	}
 }
 
 // title returns a node's distribution as its makers spell it.
-func title(node *build.Node) string {
+func title(node *plan.Machine) string {
 	switch node.Distribution {
 	case talos:
 		return "Talos"
@@ -121,19 +121,19 @@ func title(node *build.Node) string {
 }
 
 // knowsNewNames reports whether the release under test has the plugin names of config version 3.
-func knowsNewNames(node *build.Node) bool { return profile.Of(node.Release()).ConfigVersion >= 3 }
+func knowsNewNames(node *plan.Machine) bool { return profile.Of(node.Release()).ConfigVersion >= 3 }
 
 func hasNewNames(content text.Text) bool {
 	return text.ContainsAny(content.String(), keys.Runtime, keys.Images)
 }
 
 // noteBypassed objects to CRI keys in containerd's usual config, on a node whose pods use another.
-func noteBypassed(node *build.Node, instead string) {
+func noteBypassed(node *plan.Machine, instead string) {
 	plugins := parse(node, merge.DefaultConfig).Get("plugins")
 	for _, plugin := range []string{keys.CRI, keys.Runtime, keys.Images, "cri"} {
 		if table := plugins.Get(plugin); table != nil {
-			object(node, build.Objection{
-				Kind: build.Bypassed, Span: table.Span.Origin(), Subject: merge.DefaultConfig, Help: instead,
+			object(node, plan.InputError{
+				Kind: plan.Bypassed, Span: table.Span.Origin(), Subject: merge.DefaultConfig, Help: instead,
 				Message: "pods run on the containerd inside " + title(node) + ", which never reads " +
 					merge.DefaultConfig,
 			})

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/join"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -45,10 +45,10 @@ func (f *finder) nodeConfig(document yamldoc.Node) {
 	if name == "" {
 		name = f.unique(nodeadm + " " + f.owner)
 	}
-	f.add(name, nodeadm, func(node *build.Node) { addSnippet(node, snippet) })
+	f.add(name, nodeadm, func(node *plan.Machine) { addSnippet(node, snippet) })
 }
 
-func addSnippet(node *build.Node, snippet yamldoc.Node) {
+func addSnippet(node *plan.Machine, snippet yamldoc.Node) {
 	earlier, content := filesIn(node, nodeadmSnippets), snippet.Content()
 	// A script's heredoc is met as a text, and again as the file that it becomes.
 	isSame := func(nodePath string) bool { return contentOf(node, nodePath).Origin() == content.Origin() }
@@ -93,12 +93,12 @@ func decoded(content text.Text) text.Text {
 	return content
 }
 
-func startNodeadm(node *build.Node) {
+func startNodeadm(node *plan.Machine) {
 	for _, nodePath := range filesIn(node, nodeadmConfigs, ".yaml", ".yml", ".json") {
 		file, _ := node.File(nodePath)
 		documents, err := yamldoc.Rendered(file.Text.File(nodePath))
 		if err != nil {
-			node.Skip(placeOf(node, nodePath), "this NodeConfig is not valid YAML")
+			node.MarkNotChecked(placeOf(node, nodePath), "this NodeConfig is not valid YAML")
 		}
 		if len(documents) > 0 && isNodeConfig(documents[0]) {
 			addSnippet(node, documents[0].Get("spec", "containerd", "config"))
@@ -113,24 +113,24 @@ func startNodeadm(node *build.Node) {
 	isNew := len(snippets) == 0 && knowsNewNames(node) || choosesNewBase(node, snippets)
 	pinEKS(node, placeOf(node, snippets...), isNew)
 	if isNew && !knowsNewNames(node) {
-		object(node, build.Objection{
-			Kind: build.Refused, Span: newNameIn(content), Subject: "spec.containerd.config",
+		object(node, plan.InputError{
+			Kind: plan.Refused, Span: newNameIn(content), Subject: "spec.containerd.config",
 			Message: "nodeadm fails, because spec.containerd.config names a plugin of containerd 2 on an AMI with " +
 				"containerd 1",
 			Help: "use the names under " + keys.CRI + ", which nodeadm migrates on containerd 2",
 		})
 	}
 	if own, _ := node.File(merge.DefaultConfig); !own.By.IsZero() {
-		node.Skip(own.By, "nodeadm writes this file too, and the files do not say which comes last")
+		node.MarkNotChecked(own.By, "nodeadm writes this file too, and the files do not say which comes last")
 	}
 	generate(node, merge.DefaultConfig, nodeadmBase(isNew && knowsNewNames(node), content.String()))
 	node.Assume("nodeadm merges spec.containerd.config onto its own base")
-	layOver(node, merge.DefaultConfig, join.Method{Tool: nodeadm, Dialect: tomldoc.V2}, snippets)
+	layOver(node, merge.DefaultConfig, nodefs.JoinMethod{Tool: nodeadm, Dialect: tomldoc.V2}, snippets)
 }
 
 // choosesNewBase is nodeadm's search for a name of config version 3. A comment counts only in a
 // lone snippet, since merging two drops it.
-func choosesNewBase(node *build.Node, snippets []string) bool {
+func choosesNewBase(node *plan.Machine, snippets []string) bool {
 	if len(snippets) == 1 {
 		return hasNewNames(contentOf(node, snippets...))
 	}
@@ -148,15 +148,15 @@ func newNameIn(content text.Text) source.Span {
 	return content.Origin()
 }
 
-func pinEKS(node *build.Node, place source.Span, isNew bool) {
+func pinEKS(node *plan.Machine, place source.Span, isNew bool) {
 	if place.IsZero() {
 		return
 	}
-	pin := build.Pin{Release: "2.2", Span: place, Why: "the newest known EKS AMI ships it"}
+	pin := plan.Pin{Release: "2.2", Span: place, Why: "the newest known EKS AMI ships it"}
 	if match := eksAlias().FindSubmatchIndex(place.File.Data); match != nil && !isNew {
 		day := source.Span{File: place.File, Start: match[2], End: match[3]}
 		if day.Text() < eksOnContainerd2 {
-			pin = build.Pin{Release: "1.7", Span: day, Why: "most EKS AMIs of the date in the alias ship it"}
+			pin = plan.Pin{Release: "1.7", Span: day, Why: "most EKS AMIs of the date in the alias ship it"}
 		}
 	}
 	node.Pin(pin)

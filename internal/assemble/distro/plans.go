@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/text"
@@ -19,14 +19,14 @@ var (
 	numberedPart  = pattern(`^\d\d-`)
 )
 
-// Plans is the package's build.Reader.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+// Plans is the package's plan.Reader.
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	data, repoPath := text.Content(file), repo.PathOf(file)
 	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
 	if file.Assembly != nil { // The name is the outer file's.
 		name = ""
 	}
-	install := func(nodePath string) []build.Plan { return loosePlan(file, repoPath, nodePath) }
+	install := func(nodePath string) []plan.Plan { return loosePlan(file, repoPath, nodePath) }
 	switch suffix := path.Ext(name); {
 	case suffix == ".part" && !text.ContainsAny(data, "[plugins", "[proxy_plugins") && !text.ContainsAny(repoPath, talos, "cri/"):
 		return nil // Many other files are called so.
@@ -52,8 +52,8 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 }
 
 // loosePlan installs a file that only its name or content ties to a distribution.
-func loosePlan(file *source.File, repoPath, nodePath string) []build.Plan {
-	return []build.Plan{{File: file, Run: func(node *build.Node) {
+func loosePlan(file *source.File, repoPath, nodePath string) []plan.Plan {
+	return []plan.Plan{{File: file, Run: func(node *plan.Machine) {
 		content := text.OfFile(file)
 		// k3s renders its own template, but another tool may render that first.
 		if path.Ext(nodePath) != ".tmpl" || path.Ext(repoPath) != ".tmpl" && path.Ext(repoPath) != ".toml" {
@@ -65,7 +65,7 @@ func loosePlan(file *source.File, repoPath, nodePath string) []build.Plan {
 }
 
 // nixPlans reads the option of NixOS that becomes k3s's config.toml.tmpl.
-func nixPlans(file *source.File) []build.Plan {
+func nixPlans(file *source.File) []plan.Plan {
 	match := nixTemplate().FindSubmatchIndex(file.Data)
 	if match == nil {
 		return nil
@@ -80,7 +80,7 @@ func nixPlans(file *source.File) []build.Plan {
 	}
 	content = append(content, text.Of(rest)...)
 	option := firstLine(source.Span{File: file, Start: match[0], End: match[1]})
-	return []build.Plan{{File: file, Run: func(node *build.Node) {
+	return []plan.Plan{{File: file, Run: func(node *plan.Machine) {
 		node.Write(path.Join(rancherDir(k3s), oldTemplate.template), content, option)
 	}}}
 }
@@ -102,13 +102,13 @@ func generationOf(name string, file *source.File) generation {
 
 // isK0sDropIn reports whether a file's path says that it is k0s's, or a recipe beside it names both it and k0s's
 // folder.
-func isK0sDropIn(repo *build.Repo, repoPath string) bool {
+func isK0sDropIn(repo *plan.Repo, repoPath string) bool {
 	dir := path.Dir(repoPath)
 	if path.Base(dir) == path.Base(k0sDropIns) && strings.Contains(dir, k0s) {
 		return true
 	}
 	type recipesIn string
-	recipes := build.Memo(repo, recipesIn(dir), func() (recipes []string) {
+	recipes := plan.Memo(repo, recipesIn(dir), func() (recipes []string) {
 		for _, sibling := range repo.Below(dir) {
 			if path.Dir(sibling) != dir || !slices.Contains([]string{".sh", ".yaml", ".yml"}, path.Ext(sibling)) {
 				continue
@@ -134,17 +134,17 @@ func mayBeYAML(suffix string, file *source.File) bool {
 }
 
 // documentPlans returns a plan for each node of a YAML or MIME file.
-func documentPlans(repo *build.Repo, file *source.File) []build.Plan {
+func documentPlans(repo *plan.Repo, file *source.File) []plan.Plan {
 	var names []string
-	for _, each := range build.Probe(repo, func(node *build.Node) *finder { return find(node, file) }).found {
+	for _, each := range plan.DryRun(repo, func(node *plan.Machine) *finder { return find(node, file) }).found {
 		names = append(names, each.name)
 	}
 	if len(names) == 0 { // Another variant may have one, or the file may be broken.
 		names = []string{""}
 	}
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, name := range names {
-		plan := build.Plan{File: file, Run: func(node *build.Node) { apply(node, find(node, file), name) }}
+		plan := plan.Plan{File: file, Run: func(node *plan.Machine) { apply(node, find(node, file), name) }}
 		if len(names) > 1 {
 			plan.Part = name
 		}
@@ -154,11 +154,11 @@ func documentPlans(repo *build.Repo, file *source.File) []build.Plan {
 }
 
 // apply writes the input of this name to a node; with no name, the first.
-func apply(node *build.Node, f *finder, name string) {
+func apply(node *plan.Machine, f *finder, name string) {
 	at := slices.IndexFunc(f.found, func(each *found) bool { return each.name == name || name == "" })
 	if at < 0 {
 		if !f.broken.IsZero() && strings.Contains(string(f.broken.File.Data), "plugins.") {
-			node.Skip(firstLine(f.broken), "it is not valid YAML, even with its template markers filled in")
+			node.MarkNotChecked(firstLine(f.broken), "it is not valid YAML, even with its template markers filled in")
 		}
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/gotemplate"
 	"ctrdlint/internal/keys"
@@ -34,7 +34,7 @@ var foundHandlers = []string{
 
 // rancher is one start of k3s or RKE2.
 type rancher struct {
-	node *build.Node
+	node *plan.Machine
 	dir  string
 	// isNew says that the base has config version 3.
 	isNew bool
@@ -43,7 +43,7 @@ type rancher struct {
 	dropIns  []string
 }
 
-func startRancher(node *build.Node) {
+func startRancher(node *plan.Machine) {
 	r := &rancher{node: node, dir: rancherDir(node.Distribution), isNew: knowsNewNames(node)}
 	node.Config = rancherRoot(node.Distribution)
 	oldPath, newPath := path.Join(r.dir, oldTemplate.template), path.Join(r.dir, newTemplate.template)
@@ -53,8 +53,8 @@ func startRancher(node *build.Node) {
 		used, r.isNew = oldTemplate, false
 	}
 	if !r.isNew && node.Exists(newPath) && !node.Exists(oldPath) {
-		object(node, build.Objection{
-			Kind: build.Ignored, Span: placeOf(node, newPath), Subject: newTemplate.template,
+		object(node, plan.InputError{
+			Kind: plan.Ignored, Span: placeOf(node, newPath), Subject: newTemplate.template,
 			Message: title(node) + " reads " + newTemplate.template + " only in releases with containerd 2",
 			Help:    "add a " + oldTemplate.template + " with the names of config version 2, or upgrade",
 		})
@@ -86,10 +86,10 @@ func (r *rancher) pin(newPath string) {
 	}
 	if dropIns := filesIn(node, path.Join(r.dir, newTemplate.dropIns)); len(dropIns) > 0 {
 		why := "only a recent " + title(node) + " reads " + newTemplate.dropIns + ", and no version is named"
-		node.Pin(build.Pin{Release: "2.2", Span: placeOf(node, dropIns...), Why: why})
+		node.Pin(plan.Pin{Release: "2.2", Span: placeOf(node, dropIns...), Why: why})
 	} else if node.Exists(newPath) {
 		why := title(node) + " reads " + newTemplate.template + " only with containerd 2, and no version is named"
-		node.Pin(build.Pin{Release: "2.0", Span: placeOf(node, newPath), Why: why})
+		node.Pin(plan.Pin{Release: "2.0", Span: placeOf(node, newPath), Why: why})
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
@@ -14,11 +14,11 @@ import (
 func registriesFile(name string) string { return "/etc/rancher/" + name + "/registries.yaml" }
 
 // writeHosts turns the mirrors of registries.yaml into hosts.toml files, as k3s does.
-func writeHosts(node *build.Node) {
+func writeHosts(node *plan.Machine) {
 	nodePath := registriesFile(node.Distribution)
 	documents, err := yamldoc.Rendered(contentOf(node, nodePath).File(nodePath))
 	if err != nil {
-		node.Skip(placeOf(node, nodePath), "this registries.yaml is not valid YAML")
+		node.MarkNotChecked(placeOf(node, nodePath), "this registries.yaml is not valid YAML")
 	}
 	if len(documents) == 0 {
 		return
@@ -32,10 +32,10 @@ func writeHosts(node *build.Node) {
 	}
 }
 
-func mirrorHosts(node *build.Node, mirror, configs yamldoc.Node) text.Text {
+func mirrorHosts(node *plan.Machine, mirror, configs yamldoc.Node) text.Text {
 	ignore := func(at yamldoc.Node, what, help string) {
-		object(node, build.Objection{
-			Kind: build.Ignored, Span: at.Span().Origin(), Subject: "mirrors." + mirror.Name(),
+		object(node, plan.InputError{
+			Kind: plan.Ignored, Span: at.Span().Origin(), Subject: "mirrors." + mirror.Name(),
 			Message: title(node) + " ignores " + what, Help: help,
 		})
 	}

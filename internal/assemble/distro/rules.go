@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
@@ -30,7 +30,7 @@ var refuses = &lint.Rule{
 	Avoid:  talosExample + "30-debug.part",
 	Prefer: talosExample + "20-customization.part",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { reportObjections(pass, build.Refused, lint.Exits) },
+	Run: func(pass *lint.Pass) { reportObjections(pass, plan.Refused, lint.Exits) },
 }
 
 var drops = &lint.Rule{
@@ -61,7 +61,7 @@ var ignores = &lint.Rule{
 	Avoid:  "mirrors:\n  docker.io:\n    endpoints: [\"https://mirror.example.com\"]",
 	Prefer: "mirrors:\n  docker.io:\n    endpoint: [\"https://mirror.example.com\"]",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { reportObjections(pass, build.Ignored, lint.OK) },
+	Run: func(pass *lint.Pass) { reportObjections(pass, plan.Ignored, lint.OK) },
 }
 
 var bypasses = &lint.Rule{
@@ -74,15 +74,15 @@ var bypasses = &lint.Rule{
 	Avoid:    "# /etc/containerd/config.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Prefer:   "# " + k0sDropIns + "/cdi.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { reportObjections(pass, build.Bypassed, lint.OK) },
+	Run: func(pass *lint.Pass) { reportObjections(pass, plan.Bypassed, lint.OK) },
 }
 
-func reportObjections(pass *lint.Pass, kind build.ObjectionKind, outcome lint.Outcome) {
-	node := build.Of(pass.Target.FS)
+func reportObjections(pass *lint.Pass, kind plan.InputErrorKind, outcome lint.Outcome) {
+	node := plan.Of(pass.Target.FS)
 	if node == nil {
 		return
 	}
-	for _, each := range node.Objections {
+	for _, each := range node.InputErrors {
 		if each.Kind == kind {
 			pass.Report(lint.Finding{
 				Span: each.Span, Subject: each.Subject, Message: each.Message, Help: each.Help, Outcome: outcome,

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/join"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -24,7 +24,7 @@ const (
 	talosCustomization = talosParts + "/20-customization.part"
 )
 
-var talosMethod = join.Method{
+var talosMethod = nodefs.JoinMethod{
 	Tool: "Talos", Dialect: tomldoc.V24, AppendsArrays: true, IgnoresEmpty: true, KeepsTypes: true,
 }
 
@@ -32,10 +32,10 @@ var talosMethod = join.Method{
 func (f *finder) talosFile(item yamldoc.Node) {
 	at := item.Get("path")
 	nodePath := at.Text()
-	f.addTalos(nodePath, func(node *build.Node) {
+	f.addTalos(nodePath, func(node *plan.Machine) {
 		if nodePath != talosCustomization && item.Get("op").Text() == "create" && at.Content().IsKnown() {
-			object(node, build.Objection{
-				Kind: build.Refused, Span: at.Span().Origin(), Subject: nodePath,
+			object(node, plan.InputError{
+				Kind: plan.Refused, Span: at.Span().Origin(), Subject: nodePath,
 				Message: "Talos creates no file outside /var except " + talosCustomization + ", and fails on this one",
 				Help:    "use that path or, from Talos 1.14, a CRICustomizationConfig document",
 			})
@@ -48,10 +48,10 @@ func (f *finder) talosFile(item yamldoc.Node) {
 func (f *finder) talosDocument(document yamldoc.Node) {
 	name := document.Get("name")
 	nodePath := talosParts + "/20-" + strings.ReplaceAll(name.Text(), "/", "_") + ".part"
-	f.addTalos(nodePath, func(node *build.Node) {
+	f.addTalos(nodePath, func(node *plan.Machine) {
 		if nodePath == talosCustomization {
-			object(node, build.Objection{
-				Kind: build.Refused, Span: name.Span().Origin(), Subject: nodePath,
+			object(node, plan.InputError{
+				Kind: plan.Refused, Span: name.Span().Origin(), Subject: nodePath,
 				Message: "Talos reserves the name customization for the part in machine.files",
 				Help:    "give this document another name",
 			})
@@ -59,26 +59,26 @@ func (f *finder) talosDocument(document yamldoc.Node) {
 		at := document.Get("kind").Span()
 		if talosHistory.pin(node, "Talos", at.Origin()).IsZero() {
 			release := talosHistory.containerdOf(versionOf("1.14"))
-			node.Pin(build.Pin{Release: release, Span: at, Why: "Talos 1.14, the first with this document, ships it"})
+			node.Pin(plan.Pin{Release: release, Span: at, Why: "Talos 1.14, the first with this document, ships it"})
 		}
 		node.Write(nodePath, document.Get("content").Content(), name.Span())
 	})
 }
 
 // addTalos puts the parts of one file on one node. A part whose name is taken is for another node.
-func (f *finder) addTalos(nodePath string, apply func(*build.Node)) {
+func (f *finder) addTalos(nodePath string, apply func(*plan.Machine)) {
 	f.add(talos+" "+strconv.Itoa(f.count(nodePath)), talos, apply)
 }
 
-func startTalos(node *build.Node) {
+func startTalos(node *plan.Machine) {
 	node.Config = talosRoot
 	own := filesIn(node, talosParts, ".part")
 	stated := talosHistory.pin(node, "Talos", placeOf(node, append(own, talosRoot)...))
 	minor := talosMinor(versionOf(stated.Text()), profile.VersionOf(node.Release()))
 	for _, nodePath := range filesIn(node, talosParts, ".toml") {
 		if nodePath != talosJoined {
-			object(node, build.Objection{
-				Kind: build.Ignored, Span: placeOf(node, nodePath), Subject: nodePath,
+			object(node, plan.InputError{
+				Kind: plan.Ignored, Span: placeOf(node, nodePath), Subject: nodePath,
 				Message: "Talos merges only the files in " + talosParts + " that end in .part, and not " +
 					path.Base(nodePath),
 				Help: "put its content in " + talosCustomization,
@@ -163,7 +163,7 @@ func talosBaseText(minor int) text.Text {
 
 // allowExtensions leaves room for the runtimes and snapshotters that system extensions add in parts of their
 // own, if the repository's parts choose one.
-func allowExtensions(node *build.Node, minor int, own string) {
+func allowExtensions(node *plan.Machine, minor int, own string) {
 	named := func(table, key string) text.Text {
 		name := text.Placeholder("from an extension", source.Span{})
 		opening := builtin(table)

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -157,10 +157,10 @@ func (h *history) containerdOf(version profile.Version) string {
 
 // pin pins the containerd of the version that the repository states nearest to a place. It returns
 // that version's span, which is zero if there is none.
-func (h *history) pin(node *build.Node, name string, near source.Span) source.Span {
+func (h *history) pin(node *plan.Machine, name string, near source.Span) source.Span {
 	stated := h.find(node.Repo, near)
 	if release := h.containerdOf(versionOf(stated.Text())); release != "" {
-		node.Pin(build.Pin{Release: release, Span: stated, Why: name + " " + stated.Text() + " ships it"})
+		node.Pin(plan.Pin{Release: release, Span: stated, Why: name + " " + stated.Text() + " ships it"})
 	}
 	return stated
 }
@@ -169,7 +169,7 @@ func (h *history) pin(node *build.Node, name string, near source.Span) source.Sp
 const maxSearched = 3000
 
 // find returns the version that stands nearest to a place: in its file, or else in the closest folder.
-func (h *history) find(repo *build.Repo, near source.Span) source.Span {
+func (h *history) find(repo *plan.Repo, near source.Span) source.Span {
 	if repo == nil || near.IsZero() {
 		return source.Span{}
 	}
@@ -190,14 +190,14 @@ func (h *history) find(repo *build.Repo, near source.Span) source.Span {
 		file string
 	}
 	start := path.Dir(repoPath)
-	return build.Memo(repo, search{h, start}, func() source.Span {
+	return plan.Memo(repo, search{h, start}, func() source.Span {
 		searched := map[string]bool{}
 		for dir := start; ; dir = path.Dir(dir) {
 			isPassed := func(name string) bool { return searched[name] || !mayStateVersion(name) }
 			candidates := shallowFirst(slices.DeleteFunc(slices.Clone(repo.Below(dir)), isPassed))
 			for _, candidate := range candidates[:min(len(candidates), maxSearched-len(searched))] {
 				searched[candidate] = true
-				stated := build.Memo(repo, statement{h, candidate}, func() source.Span { return h.in(repo.Read(candidate)) })
+				stated := plan.Memo(repo, statement{h, candidate}, func() source.Span { return h.in(repo.Read(candidate)) })
 				if !stated.IsZero() {
 					return stated
 				}
@@ -230,7 +230,7 @@ const maxDeclaration = 250
 
 // in returns the first version that a file states outside a comment.
 func (h *history) in(file *source.File) source.Span {
-	if file == nil || !sniff.HoldsAny(bytes.ToLower(file.Data), h.words...) {
+	if file == nil || !recognize.HoldsAny(bytes.ToLower(file.Data), h.words...) {
 		return source.Span{}
 	}
 	end := 0

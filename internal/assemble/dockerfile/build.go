@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/syntax/yamldoc"
@@ -19,15 +19,15 @@ import (
 type builder struct {
 	*dockerfile
 	// target is the node of the stage that is asked for.
-	target *build.Node
+	target *plan.Machine
 	// defaults are the values of the global arguments, and given those that the user has set.
 	defaults, given map[string]text.Text
 	// others are the stages that have been replayed for a COPY --from.
-	others map[int]*build.Node
+	others map[int]*plan.Machine
 }
 
-func newBuilder(parsed *dockerfile, target *build.Node) *builder {
-	b := &builder{dockerfile: parsed, target: target, given: shell.Given(target), others: map[int]*build.Node{}}
+func newBuilder(parsed *dockerfile, target *plan.Machine) *builder {
+	b := &builder{dockerfile: parsed, target: target, given: shell.Given(target), others: map[int]*plan.Machine{}}
 	globals := b.newImage(target, 0)
 	for _, step := range parsed.globals {
 		globals.arg(step)
@@ -39,7 +39,7 @@ func newBuilder(parsed *dockerfile, target *build.Node) *builder {
 // image is a stage as far as it has been replayed.
 type image struct {
 	*builder
-	node  *build.Node
+	node  *plan.Machine
 	index int
 	// dir is the working directory.
 	dir string
@@ -51,14 +51,14 @@ type image struct {
 	isForeignShell bool
 }
 
-func (b *builder) newImage(node *build.Node, index int) *image {
+func (b *builder) newImage(node *plan.Machine, index int) *image {
 	return &image{
 		builder: b, node: node, index: index, dir: "/", env: map[string]text.Text{}, vars: map[string]text.Text{},
 	}
 }
 
 // build replays a stage, and those that it starts from, on a node.
-func (b *builder) build(node *build.Node, index int) *image {
+func (b *builder) build(node *plan.Machine, index int) *image {
 	built, steps := b.newImage(node, index), b.stages[index].instructions
 	base := expander{vars: b.defaults, escape: b.escape}.expand(b.stages[index].base).String()
 	if parent := b.find(base, index); parent >= 0 {
@@ -75,9 +75,9 @@ func (b *builder) build(node *build.Node, index int) *image {
 }
 
 // other returns the node of a stage that is only copied from.
-func (b *builder) other(index int) *build.Node {
+func (b *builder) other(index int) *plan.Machine {
 	if b.others[index] == nil {
-		plan := build.Plan{Run: func(node *build.Node) { b.build(node, index) }}
+		plan := plan.Plan{Run: func(node *plan.Machine) { b.build(node, index) }}
 		b.others[index] = b.target.Beside(plan, b.target.Choices)
 		for _, pin := range b.others[index].Pins {
 			b.target.Pin(pin)
@@ -165,14 +165,14 @@ func (i *image) set(name string, value text.Text) {
 	version, _, _ := strings.Cut(strings.TrimPrefix(value.String(), "v"), "@") // A commit may follow.
 	_, err := release.Parse(version)
 	if template.IsReleaseName(name) && err == nil && strings.Contains(version, ".") {
-		i.node.Pin(build.Pin{Release: version, Span: value.Origin()})
+		i.node.Pin(plan.Pin{Release: version, Span: value.Origin()})
 	}
 }
 
 func (i *image) run(step instruction) {
 	if i.isForeignShell {
 		if strings.Contains(step.rest.String(), "config.toml") {
-			i.node.Skip(step.at, "the command is not for a POSIX shell")
+			i.node.MarkNotChecked(step.at, "the command is not for a POSIX shell")
 		}
 		return
 	}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -105,10 +104,10 @@ func (i *image) copyUnknown(step instruction, pattern, target string) {
 	}
 	mayHoldConfig := slices.Contains([]string{"", ".d", ".toml", ".tar", ".gz", ".tgz"}, path.Ext(pattern))
 	switch {
-	case path.Ext(target) == ".toml" && !strings.Contains(target, "*"), !staging.IsConfig(target):
+	case path.Ext(target) == ".toml" && !strings.Contains(target, "*"), !plan.IsConfigPath(target):
 		i.node.WriteUnknown(target, step.at, why)
 	case mayHoldConfig && strings.HasPrefix(target, "/etc/containerd"):
-		i.node.Skip(step.at, why)
+		i.node.MarkNotChecked(step.at, why)
 	}
 }
 
@@ -128,7 +127,7 @@ func (i *image) originOf(from string, by source.Span) origin {
 	case from == "":
 		found := contextOrigin(i.node.Repo, i.context)
 		found.copy = func(name, nodePath string) {
-			staging.Copy(i.node, path.Join(i.context, relative(name)), nodePath, by)
+			plan.Stage(i.node, path.Join(i.context, relative(name)), nodePath, by)
 		}
 		return found
 	case index < 0:
@@ -153,7 +152,7 @@ func (i *image) originOf(from string, by source.Span) origin {
 }
 
 // adopt copies a file from another stage, with the record of how it was made.
-func (i *image) adopt(other *build.Node, from, to string, by source.Span) {
+func (i *image) adopt(other *plan.Machine, from, to string, by source.Span) {
 	file, _ := other.File(from)
 	if file.Unknown == "" {
 		file.By = by
@@ -165,9 +164,9 @@ func (i *image) adopt(other *build.Node, from, to string, by source.Span) {
 			i.node.Record(edit)
 		}
 	}
-	if staging.IsConfig(to) {
-		for _, gap := range other.Gaps {
-			i.node.Skip(gap.Span, gap.Why)
+	if plan.IsConfigPath(to) {
+		for _, gap := range other.NotChecked {
+			i.node.MarkNotChecked(gap.Span, gap.Why)
 		}
 		for _, sentence := range other.Assumptions {
 			i.node.Assume(sentence)
@@ -175,7 +174,7 @@ func (i *image) adopt(other *build.Node, from, to string, by source.Span) {
 	}
 }
 
-func contextOrigin(repo *build.Repo, context string) origin {
+func contextOrigin(repo *plan.Repo, context string) origin {
 	return origin{list: func(name string) []string {
 		if _, found := slices.BinarySearch(repo.Paths(), path.Join(context, name)); found {
 			return []string{name}
@@ -210,7 +209,7 @@ func (o origin) match(pattern string) map[string]bool {
 }
 
 // guessContext returns the directory, from the file's own upwards, that has most of what is copied.
-func guessContext(repo *build.Repo, dir string, instructions []instruction, escape byte) string {
+func guessContext(repo *plan.Repo, dir string, instructions []instruction, escape byte) string {
 	var patterns []string
 	for _, step := range instructions {
 		isFromStage := slices.ContainsFunc(step.flags, func(flag text.Text) bool {

@@ -11,8 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -37,9 +36,9 @@ type stage struct {
 	instructions []instruction
 }
 
-// Plans is the package's build.Reader. It gives a plan for the last stage, and for each named one
+// Plans is the package's plan.Reader. It gives a plan for the last stage, and for each named one
 // that no other uses, since that is there to be built with --target.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	if !isDockerfile(file) {
 		return nil
 	}
@@ -50,18 +49,18 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		invalid = &syntaxError{file.Line(1), "the file has more than the limit of 200 stages"}
 	}
 	if invalid != nil && strings.Contains(text.Content(file), "/etc/containerd") {
-		return []build.Plan{{File: file, Run: func(node *build.Node) { node.Skip(invalid.at, invalid.why) }}}
+		return []plan.Plan{{File: file, Run: func(node *plan.Machine) { node.MarkNotChecked(invalid.at, invalid.why) }}}
 	}
 	if invalid != nil {
 		return nil
 	}
 	parsed.context = guessContext(repo, path.Dir(repo.PathOf(file)), instructions, parser.escape)
-	var plans []build.Plan
+	var plans []plan.Plan
 	used := parsed.usedStages()
 	for i, target := range parsed.stages {
-		plan := build.Plan{File: file, Part: target.name, Run: func(node *build.Node) {
+		plan := plan.Plan{File: file, Part: target.name, Run: func(node *plan.Machine) {
 			newBuilder(parsed, node).build(node, i)
-			staging.Finish(node)
+			plan.UseStaged(node)
 		}}
 		if i == len(parsed.stages)-1 {
 			plan.Part = ""

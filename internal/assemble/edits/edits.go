@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -24,7 +24,7 @@ func Rules() []*lint.Rule { return []*lint.Rule{matchesNothing, matchesTooMuch, 
 
 // Misses counts the edits of a node that match nothing and leave their job undone. It is 0 on a
 // release that the recipe was written for.
-func Misses(node *build.Node) int {
+func Misses(node *plan.Machine) int {
 	if len(node.Edits) == 0 {
 		return 0
 	}
@@ -33,7 +33,7 @@ func Misses(node *build.Node) int {
 
 // outcome is what a node's config files hold in the end.
 type outcome struct {
-	node *build.Node
+	node *plan.Machine
 	// result is nil if the node has not been simulated.
 	result *merge.Result
 	// values has the result's values by their last name, once a rule has asked for one.
@@ -47,11 +47,11 @@ type outcome struct {
 	spans    map[*source.File][]source.Span
 	printers map[source.Span]bool
 	// edits are those that reach the config files, grouped by place, and setByEdits the values that they set.
-	edits      [][]build.Edit
+	edits      [][]plan.Edit
 	setByEdits []assignment
 }
 
-func outcomeOf(node *build.Node, result *merge.Result) *outcome {
+func outcomeOf(node *plan.Machine, result *merge.Result) *outcome {
 	o := &outcome{
 		node: node, result: result, paths: node.ConfigFiles(),
 		spans: map[*source.File][]source.Span{}, printers: map[source.Span]bool{},
@@ -79,7 +79,7 @@ func outcomeOf(node *build.Node, result *merge.Result) *outcome {
 // judging returns a rule's Run, which does nothing on a node that no recipe has edited.
 func judging(judge func(*lint.Pass, *outcome)) func(*lint.Pass) {
 	return func(pass *lint.Pass) {
-		node := build.Of(pass.Target.FS)
+		node := plan.Of(pass.Target.FS)
 		if node != nil && len(node.Edits)+len(node.Overwrites) > 0 {
 			judge(pass, lint.Shared(pass, func(*lint.Pass) *outcome { return outcomeOf(node, pass.Result) }))
 		}
@@ -104,7 +104,7 @@ func (o *outcome) holds(piece text.Piece) bool {
 func overlap(a, b source.Span) bool { return a.File == b.File && a.Start < b.End && b.Start < a.End }
 
 // reaches reports whether an edit worked on a text that containerd gets, by whatever way.
-func (o *outcome) reaches(edit build.Edit) bool {
+func (o *outcome) reaches(edit plan.Edit) bool {
 	const mostPieces = 50
 	file, _ := o.node.File(edit.Path)
 	if file.Unknown != "" {
@@ -114,15 +114,15 @@ func (o *outcome) reaches(edit build.Edit) bool {
 }
 
 // byPlace groups the edits that reach containerd by their place, which a loop or a function may pass twice.
-func (o *outcome) byPlace() [][]build.Edit {
+func (o *outcome) byPlace() [][]plan.Edit {
 	const mostPlaces = 100
-	var groups [][]build.Edit
+	var groups [][]plan.Edit
 	for _, edit := range o.node.Edits {
-		at := slices.IndexFunc(groups, func(group []build.Edit) bool { return isSame(group[0], edit) })
+		at := slices.IndexFunc(groups, func(group []plan.Edit) bool { return isSame(group[0], edit) })
 		switch {
 		case edit.At.IsZero() || at < 0 && len(groups) == mostPlaces || !o.reaches(edit):
 		case at < 0:
-			groups = append(groups, []build.Edit{edit})
+			groups = append(groups, []plan.Edit{edit})
 		default:
 			groups[at] = append(groups[at], edit)
 		}
@@ -130,9 +130,9 @@ func (o *outcome) byPlace() [][]build.Edit {
 	return groups
 }
 
-func isSame(a, b build.Edit) bool { return a.At == b.At && a.Pattern == b.Pattern }
+func isSame(a, b plan.Edit) bool { return a.At == b.At && a.Pattern == b.Pattern }
 
-func hasMatched(edit build.Edit) bool { return len(edit.Matches) > 0 }
+func hasMatched(edit plan.Edit) bool { return len(edit.Matches) > 0 }
 
 // quote shows a recipe's text, or a line of a config, in a message.
 func quote(pass *lint.Pass, code string) string {

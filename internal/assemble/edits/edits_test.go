@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -21,17 +21,17 @@ const (
 	systemd  = "sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml\n"
 )
 
-func replay(script, version string) *build.Node {
+func replay(script, version string) *plan.Machine {
 	rel, _ := release.Parse(version)
 	recipe := text.OfFile(&source.File{Name: "run.sh", Data: []byte(script)})
-	run := func(node *build.Node) { shell.New(node, shell.Options{Dir: "/etc/containerd"}).Run(recipe) }
-	return build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel})
+	run := func(node *plan.Machine) { shell.New(node, shell.Options{Dir: "/etc/containerd"}).Run(recipe) }
+	return plan.Replay(&plan.Repo{}, plan.Plan{Run: run}, plan.Inputs{Release: rel})
 }
 
 func check(t *testing.T, script, version string) string {
 	t.Helper()
 	node := replay(script, version)
-	target := &lint.Target{Node: merge.Node{FS: build.Tree{Stack: node.Stack(), Node: node}}}
+	target := &lint.Target{Node: merge.Node{FS: plan.Tree{Stack: node.Stack(), Node: node}}}
 	result, err := merge.Simulate(target.Node, node.Release())
 	if err != nil {
 		t.Fatal(err)
@@ -153,7 +153,7 @@ func TestABareStartHasNoSayOnAnEditOfOneValue(t *testing.T) {
 		systemd: 0, oldPause: 1, strings.Replace(oldPause, "|sandbox_image = \"r", "|sandbox_img = \"r", 1): 0,
 		"sed -i '/runc.options/a SystemdCgroup = true' config.toml": 1,
 	} {
-		if got := len(build.Explore(replay(script, "1.7"), 10)[1].Edits); got != want {
+		if got := len(plan.Explore(replay(script, "1.7"), 10)[1].Edits); got != want {
 			t.Errorf("%s: the bare variant has %d edits, want %d", script, got, want)
 		}
 	}

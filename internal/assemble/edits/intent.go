@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/merge"
@@ -67,7 +67,7 @@ func plain(value string) string {
 var replacementEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\g<\w+>|\\.|&`) })
 
 // written returns an edit's text without the escapes of a replacement, and without the groups that it copies.
-func written(edit build.Edit) string {
+func written(edit plan.Edit) string {
 	const longest = 10000
 	return replacementEscape().ReplaceAllStringFunc(edit.Writes.Slice(0, longest).String(), func(escape string) string {
 		switch {
@@ -94,7 +94,7 @@ func namesIn(pattern string) []string {
 }
 
 // intent returns the values that an edit is meant to set, as far as its own text shows them.
-func intent(edit build.Edit) []assignment {
+func intent(edit plan.Edit) []assignment {
 	const most = 20
 	data := written(edit)
 	found := assignmentsIn(data)
@@ -107,13 +107,13 @@ func intent(edit build.Edit) []assignment {
 	return found[:min(len(found), most)]
 }
 
-func containsGroup(edit build.Edit) bool {
+func containsGroup(edit plan.Edit) bool {
 	spelled := edit.Writes.String()
 	return strings.HasPrefix(spelled, `\1`) || strings.HasPrefix(spelled, `\g<`)
 }
 
 // effect returns the values that an edit has set.
-func effect(edit build.Edit) []assignment {
+func effect(edit plan.Edit) []assignment {
 	const most = 20
 	var found []assignment
 	for _, match := range edit.Matches[:min(len(edit.Matches), most)] {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/show"
@@ -34,8 +34,8 @@ sed -i "s|sandbox = '.*'|sandbox = 'registry.example.com/pause:3.10'|" config.to
 }
 
 // misses returns the edits that matched nothing, less those whose job the text shows to be done.
-func (o *outcome) misses() []build.Edit {
-	var missed []build.Edit
+func (o *outcome) misses() []plan.Edit {
+	var missed []plan.Edit
 	for _, group := range o.edits {
 		edit := group[0]
 		if !slices.ContainsFunc(group, hasMatched) && !o.isDone(edit, intent(edit)) && !mayMatchUnknown(edit) {
@@ -46,7 +46,7 @@ func (o *outcome) misses() []build.Edit {
 }
 
 // isDone reports whether the node has what an edit wants, or twins have set the same keys.
-func (o *outcome) isDone(edit build.Edit, wanted []assignment) bool {
+func (o *outcome) isDone(edit plan.Edit, wanted []assignment) bool {
 	if wanted == nil {
 		const shortest = 6 // Shorter texts, such as "true", stand in any config.
 		added := strings.TrimSpace(written(edit))
@@ -58,7 +58,7 @@ func (o *outcome) isDone(edit build.Edit, wanted []assignment) bool {
 }
 
 // mayMatchUnknown reports whether the pattern may match text that the files do not give.
-func mayMatchUnknown(edit build.Edit) bool {
+func mayMatchUnknown(edit plan.Edit) bool {
 	if edit.Saw.IsKnown() {
 		return false
 	}
@@ -74,12 +74,12 @@ func mayMatchUnknown(edit build.Edit) bool {
 
 // elsewhere is what the edits of a node do on the newest release of each line.
 type elsewhere struct {
-	node   *build.Node
-	others []*build.Node
+	node   *plan.Machine
+	others []*plan.Machine
 }
 
 // matches returns the releases on which an edit matches, and the edit as it is on one of them.
-func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.Edit) {
+func (e *elsewhere) matches(edit plan.Edit) (releases []string, matched plan.Edit) {
 	// A costly recipe is replayed on other releases in its main variant alone, and a very costly one not at all.
 	const costly, veryCostly = 2 << 20, 24 << 20
 	isTooCostly := e.node.Work > veryCostly || e.node.Work > costly && e.node.When() != ""
@@ -90,7 +90,7 @@ func (e *elsewhere) matches(edit build.Edit) (releases []string, matched build.E
 		e.others = parallel.Map(release.Lines(), e.node.On)
 	}
 	matched = edit
-	isMatched := func(each build.Edit) bool { return isSame(each, edit) && hasMatched(each) }
+	isMatched := func(each plan.Edit) bool { return isSame(each, edit) && hasMatched(each) }
 	for _, other := range e.others {
 		at := slices.IndexFunc(other.Edits, isMatched)
 		if at >= 0 {
@@ -130,7 +130,7 @@ func reportMisses(pass *lint.Pass, o *outcome) {
 
 // misspelled returns the key that an edit of an assumed file meant, if it seeks one that no release prints.
 // Such an edit misses whatever the file really holds.
-func misspelled(edit build.Edit) string {
+func misspelled(edit plan.Edit) string {
 	key, _, isAssignment := strings.Cut(edit.Pattern, "=")
 	sought := namesIn(key)
 	if !edit.Assumed || !isAssignment || len(sought) != 1 {
@@ -151,21 +151,21 @@ func misspelled(edit build.Edit) string {
 }
 
 // removes reports whether an edit deletes text or comments it out.
-func removes(edit build.Edit) bool {
+func removes(edit plan.Edit) bool {
 	added := strings.TrimSpace(written(edit))
 	return added == "" || added[0] == '#'
 }
 
 // stillHolds reports whether a line that an edit removes on another release is in this one's config.
-func (o *outcome) stillHolds(matched build.Edit) bool {
-	return slices.ContainsFunc(matched.Matches, func(match build.Match) bool {
+func (o *outcome) stillHolds(matched plan.Edit) bool {
+	return slices.ContainsFunc(matched.Matches, func(match plan.Match) bool {
 		removed, isAssignment := assignmentOn(match.Before)
 		return isAssignment && slices.Contains(o.assignments(), removed)
 	})
 }
 
 // nearestLine returns the line that an edit was most probably meant for, or "".
-func nearestLine(edit build.Edit, wanted []assignment, matched build.Edit) string {
+func nearestLine(edit plan.Edit, wanted []assignment, matched plan.Edit) string {
 	byName := map[string]string{}
 	var names, headers []string
 	for line := range strings.Lines(edit.Saw.String()) {
@@ -212,7 +212,7 @@ func nearestHeader(headers, sought []string) string {
 	return ""
 }
 
-func describeMiss(pass *lint.Pass, edit build.Edit, nearest string, releases []string) lint.Finding {
+func describeMiss(pass *lint.Pass, edit plan.Edit, nearest string, releases []string) lint.Finding {
 	isDefault := slices.ContainsFunc(edit.Saw, isBuiltin)
 	finding := lint.Finding{
 		Span: edit.At, Subject: show.Printer{}.Text(edit.Pattern),

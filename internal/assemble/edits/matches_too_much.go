@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
@@ -26,7 +26,7 @@ var matchesTooMuch = &lint.Rule{
 
 // change is a line whose value an edit has changed.
 type change struct {
-	build.Match
+	plan.Match
 	name string
 }
 
@@ -60,7 +60,7 @@ func reportExcess(pass *lint.Pass, o *outcome) {
 }
 
 // unmeantChanges returns the changes of keys that an edit does not mean, with advice.
-func unmeantChanges(edit build.Edit) ([]change, string) {
+func unmeantChanges(edit plan.Edit) ([]change, string) {
 	var changes []change
 	for _, match := range edit.Matches {
 		before, isAssignment := assignmentOn(match.Before)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -29,7 +29,7 @@ sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
 
 func reportOverwrites(pass *lint.Pass, o *outcome) {
 	const mostJudged, mostShown = 20, 5
-	overwrites := slices.DeleteFunc(slices.Clone(o.node.Overwrites), func(each build.Overwrite) bool {
+	overwrites := slices.DeleteFunc(slices.Clone(o.node.Overwrites), func(each plan.Overwrite) bool {
 		return !slices.Contains(o.paths, each.Path) || each.By.IsZero() || o.keepsSome(each)
 	})
 	for _, each := range overwrites[:min(len(overwrites), mostJudged)] {
@@ -51,7 +51,7 @@ func reportOverwrites(pass *lint.Pass, o *outcome) {
 }
 
 // keepsSome reports whether the new file is made from the old one, or the old one's text is put back later.
-func (o *outcome) keepsSome(overwrite build.Overwrite) bool {
+func (o *outcome) keepsSome(overwrite plan.Overwrite) bool {
 	const mostPieces = 50
 	old := overwrite.Old.Text[:min(len(overwrite.Old.Text), mostPieces)]
 	return slices.ContainsFunc(old, func(piece text.Piece) bool {
@@ -69,7 +69,7 @@ func isOwnLine(piece text.Piece) bool {
 }
 
 // lostIn returns the keys that only the replaced file set, with their places.
-func (o *outcome) lostIn(overwrite build.Overwrite) (names []string, related []lint.Related) {
+func (o *outcome) lostIn(overwrite plan.Overwrite) (names []string, related []lint.Related) {
 	const most = 50
 	var setAgain []assignment
 	for _, line := range text.Concat(overwrite.New, o.text).Lines() {

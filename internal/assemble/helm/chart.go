@@ -11,11 +11,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/gotemplate"
-	"ctrdlint/internal/assemble/template/library"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -23,7 +22,7 @@ import (
 
 // chart is what all replays share of a chart.
 type chart struct {
-	repo *build.Repo
+	repo *plan.Repo
 	dir  string
 	// manifests are the templates whose output Helm installs.
 	manifests []*gotemplate.Template
@@ -38,7 +37,7 @@ type chart struct {
 }
 
 // dirOf returns the folder of the chart that holds a file, and reports whether there is one.
-func dirOf(repo *build.Repo, repoPath string) (string, bool) {
+func dirOf(repo *plan.Repo, repoPath string) (string, bool) {
 	for dir := repoPath; dir != "." && dir != "" && dir != "/"; {
 		dir = path.Dir(dir)
 		if repo.Read(path.Join(dir, "Chart.yaml")) != nil {
@@ -48,9 +47,9 @@ func dirOf(repo *build.Repo, repoPath string) (string, bool) {
 	return "", false
 }
 
-func load(repo *build.Repo, dir string) *chart {
+func load(repo *plan.Repo, dir string) *chart {
 	type key string
-	return build.Memo(repo, key(dir), func() *chart {
+	return plan.Memo(repo, key(dir), func() *chart {
 		c := &chart{repo: repo, dir: dir, defines: map[string]*gotemplate.Template{}}
 		c.values = template.NewMap(source.Span{})
 		for _, name := range repo.Below(path.Join(dir, "charts")) {
@@ -94,13 +93,13 @@ func (c *chart) add(name string) {
 }
 
 // engine returns an engine whose Data is the chart's top-level dot.
-func (c *chart) engine(node *build.Node, focus func(source.Span) gotemplate.Bearing) *gotemplate.Engine {
+func (c *chart) engine(node *plan.Machine, focus func(source.Span) gotemplate.Bearing) *gotemplate.Engine {
 	g := gotemplate.New(node, gotemplate.Options{Helm: true, Defines: c.defines, Focus: focus})
 	var none source.Span
 	g.Data = template.NewMap(none)
 	g.Data.Set("Values", template.Merge(g.SharedDefault(".Values", c.values), asFloats(g.Overrides(true))))
-	g.Data.Set("Files", library.Pairs(none, map[string]template.Value{
-		"Get": template.NewFunc(library.Unary(c.get)), "Glob": template.NewFunc(library.Unary(c.glob)),
+	g.Data.Set("Files", template.Pairs(none, map[string]template.Value{
+		"Get": template.NewFunc(template.Unary(c.get)), "Glob": template.NewFunc(template.Unary(c.glob)),
 	}))
 	for _, name := range []string{"Release", "Chart", "Capabilities", "Template", "Subcharts"} {
 		g.Data.Set(name, template.NewUnknown("."+name, none))
@@ -156,7 +155,7 @@ var patterns = sync.OnceValue(func() (p struct{ statement, include, template, re
 
 // namesConfig reports whether a text has a word of containerd's files.
 func namesConfig(data []byte) bool {
-	return sniff.HoldsAny(data, "etc/containerd", "[plugins", "[host.", "cri/conf.d", ".toml", "node.eks.aws",
+	return recognize.HoldsAny(data, "etc/containerd", "[plugins", "[host.", "cri/conf.d", ".toml", "node.eks.aws",
 		"containerd config", "containerdConfig", "CRICustomizationConfig")
 }
 

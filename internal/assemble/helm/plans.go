@@ -11,17 +11,15 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
-	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/gotemplate"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader. A helper or a values file gets the plans of the manifests that print it.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+// Plans is the package's plan.Reader. A helper or a values file gets the plans of the manifests that print it.
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	if file.Assembly != nil {
 		return nil
 	}
@@ -35,7 +33,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	c := load(repo, dir)
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, manifest := range c.manifests {
 		found := c.read(manifest)
 		if manifest.File == file || found.supplied[file] {
@@ -47,7 +45,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 
 // Render returns the text of a file that a chart may pass to tpl. It reports false for a file that is
 // in no chart or does not parse. A manifest has no text here, since Plans offers that to the readers.
-func Render(node *build.Node, file *source.File) (text.Text, bool) {
+func Render(node *plan.Machine, file *source.File) (text.Text, bool) {
 	dir, isInChart := dirOf(node.Repo, node.Repo.PathOf(file))
 	if !isInChart {
 		return nil, false
@@ -58,7 +56,7 @@ func Render(node *build.Node, file *source.File) (text.Text, bool) {
 	}
 	c := load(node.Repo, dir)
 	type key struct{ file *source.File }
-	isTOML := build.Memo(node.Repo, key{file}, func() bool { return lone.ShapeOf(file.Data) == lone.TOML })
+	isTOML := plan.Memo(node.Repo, key{file}, func() bool { return recognize.ShapeOf(file.Data) == recognize.TOMLShape })
 	g := c.engine(node, c.bearing)
 	switch {
 	case isTOML:
@@ -71,27 +69,27 @@ func Render(node *build.Node, file *source.File) (text.Text, bool) {
 
 // reading is what a manifest makes.
 type reading struct {
-	plans []build.Plan
+	plans []plan.Plan
 	// supplied has the files whose text is in the main variant's config.
 	supplied map[*source.File]bool
 }
 
 func (c *chart) read(manifest *gotemplate.Template) reading {
 	type key struct{ manifest *gotemplate.Template }
-	return build.Memo(c.repo, key{manifest}, func() reading {
+	return plan.Memo(c.repo, key{manifest}, func() reading {
 		found := reading{supplied: map[*source.File]bool{}}
-		if !c.leads(manifest.File.Data) && !sniff.Mentions(manifest.File.Data) {
+		if !c.leads(manifest.File.Data) && !recognize.Mentions(manifest.File.Data) {
 			return found
 		}
 		found.plans = c.manifestPlans(manifest)
-		for i, plan := range found.plans {
-			found.plans[i].Run = func(node *build.Node) {
-				plan.Run(node)
-				nested.UseSuppliers(node)
+		for i, recipe := range found.plans {
+			found.plans[i].Run = func(node *plan.Machine) {
+				recipe.Run(node)
+				plan.UseSuppliers(node)
 			}
-			maps.Copy(found.supplied, build.Probe(c.repo, func(node *build.Node) map[*source.File]bool {
-				plan.Run(node)
-				return nested.Suppliers(node)
+			maps.Copy(found.supplied, plan.DryRun(c.repo, func(node *plan.Machine) map[*source.File]bool {
+				recipe.Run(node)
+				return plan.Suppliers(node)
 			}))
 		}
 		covers := c.storesOf(manifest, found.supplied)
@@ -118,25 +116,25 @@ func (c *chart) storesOf(manifest *gotemplate.Template, supplied map[*source.Fil
 	return paths
 }
 
-func (c *chart) manifestPlans(manifest *gotemplate.Template) []build.Plan {
+func (c *chart) manifestPlans(manifest *gotemplate.Template) []plan.Plan {
 	rendered := &renderings{chart: c, manifest: manifest, known: map[string]rendering{}}
-	plans := nested.Plans(c.repo, manifest.File, rendered.on)
+	plans := plan.Nested(c.repo, manifest.File, rendered.on)
 	// A resource's name is seldom known, so its kind names the plan.
-	var kept []build.Plan
+	var kept []plan.Plan
 	for _, plan := range plans {
 		plan.Part, _, _ = strings.Cut(plan.Part, "/")
 		if slices.Contains(c.stores, manifest) || plan.Part != "Secret" && plan.Part != "ConfigMap" {
 			kept = append(kept, plan)
 		}
 	}
-	return nested.Numbered(kept)
+	return plan.Numbered(kept)
 }
 
 // namesContainerd finds a value such as .Values.containerdConfig, and not a socket's path.
 func namesContainerd(data []byte) bool { return bytes.Contains(data, []byte(".containerd")) }
 
 // definePlans returns a plan for each define of a file that is containerd's TOML and no part of another.
-func (c *chart) definePlans(file *source.File) []build.Plan {
+func (c *chart) definePlans(file *source.File) []plan.Plan {
 	parsed, err := gotemplate.Load(c.repo, file)
 	if err != nil {
 		return nil
@@ -145,23 +143,23 @@ func (c *chart) definePlans(file *source.File) []build.Plan {
 	var bodies strings.Builder
 	for name, define := range parsed.Defines {
 		body := define.Span().Text()
-		if lone.IsConfig("", []byte(body)) {
+		if recognize.IsConfig("", []byte(body)) {
 			names = append(names, name)
 			bodies.WriteString(body)
 		}
 	}
 	slices.Sort(names)
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, name := range names {
 		if strings.Contains(bodies.String(), `"`+name+`"`) {
 			continue
 		}
 		define := parsed.Defines[name]
-		plans = append(plans, build.Plan{File: file, Part: name, Weak: true, Run: func(node *build.Node) {
+		plans = append(plans, plan.Plan{File: file, Part: name, Weak: true, Run: func(node *plan.Machine) {
 			g := c.engine(node, nil)
 			// A caller may pass a dict of its own.
 			g.Data.Tag = gotemplate.Partial
-			lone.WriteFragment(node, g.Execute(define, g.Data), define.Span())
+			plan.PlaceFragment(node, g.Execute(define, g.Data), define.Span())
 		}})
 	}
 	return plans

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/gotemplate"
 	"ctrdlint/internal/text"
 )
@@ -26,12 +26,12 @@ const maxRenderings = 200
 // rendering is a text, and the questions that were asked on the way to it.
 type rendering struct {
 	text  text.Text
-	asked []build.Choice
+	asked []plan.Choice
 	// work is charged again, so that the number of variants does not depend on what is kept.
 	work int
 }
 
-func (r *renderings) on(node *build.Node) text.Text {
+func (r *renderings) on(node *plan.Machine) text.Text {
 	key := fmt.Sprintf("%q %v", node.Changed(), node.Vars)
 	r.lock.Lock()
 	known, found := r.known[key]
@@ -47,7 +47,7 @@ func (r *renderings) on(node *build.Node) text.Text {
 	rendered := r.render(g)
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if !g.ReadRelease && len(node.Gaps) == 0 && len(r.known) < maxRenderings {
+	if !g.ReadRelease && len(node.NotChecked) == 0 && len(r.known) < maxRenderings {
 		r.known[key] = rendering{text: slices.Clip(rendered), asked: node.Asked(), work: node.Work}
 	}
 	return rendered

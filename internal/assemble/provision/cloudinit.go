@@ -56,7 +56,7 @@ func (m *machine) install(packages []yamldoc.Node) {
 		}
 		if strings.Contains(name.String(), "containerd") {
 			words := []text.Text{text.Derive("apt-get", item.Span()), text.Derive("install", item.Span()), name}
-			shell.New(m.Node, shell.Options{}).Exec(words)
+			shell.New(m.Machine, shell.Options{}).Exec(words)
 		}
 	}
 }

@@ -90,7 +90,7 @@ func referenceOf(file yamldoc.Node) (string, yamldoc.Node) {
 }
 
 func (m *machine) render(template text.Text) text.Text {
-	return templated.Render(m.Node, template.File("inline.gotmpl"))
+	return templated.Render(m.Machine, template.File("inline.gotmpl"))
 }
 
 // isJSONPatch reports whether a value is a list of operations that may add to containerd's config.

@@ -5,8 +5,8 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 )
 
@@ -25,7 +25,7 @@ func storeRecipes(document yamldoc.Node) []recipe {
 		case isScript:
 		case (isCloudConfig(one.value) || isMultipart(one.value)) && strings.Contains(content, "containerd"):
 			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.userData(one.value) }})
-		case one.nodePath() == build.DefaultConfig:
+		case one.nodePath() == plan.DefaultConfig:
 			roots = append(roots, one)
 		case one.nodePath() != "":
 			others = append(others, one)
@@ -60,10 +60,10 @@ func (e entry) nodePath() string {
 		return ""
 	case strings.Contains("\n"+content, "\n[host.") || key == "hosts.toml":
 		return "/etc/containerd/certs.d/" + registryOf(content) + "/hosts.toml"
-	case !sniff.Scan([]byte(content)).IsContainerds(key):
+	case !recognize.Scan([]byte(content)).IsContainerds(key):
 		return ""
 	case strings.Contains(key, "config") || strings.Contains(key, "containerd") || extension != ".toml":
-		return build.DefaultConfig
+		return plan.DefaultConfig
 	}
 	return "/etc/containerd/conf.d/" + key
 }

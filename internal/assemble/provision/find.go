@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 )
@@ -17,7 +17,7 @@ type finder struct {
 	quoted int
 }
 
-func find(repo *build.Repo, repoPath string, documents []yamldoc.Node) []recipe {
+func find(repo *plan.Repo, repoPath string, documents []yamldoc.Node) []recipe {
 	f := &finder{stores: &stores{repo: repo, repoPath: repoPath, documents: documents, claimed: map[string]bool{}}}
 	for _, document := range documents {
 		// Any other list at the top is Ansible's, whose reader knows its variables.
@@ -110,7 +110,7 @@ func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 	case value.Name() == "containerd" && value.Get("configOverride").Text() != "":
 		// kOps writes this in place of the config that it would generate.
 		override := value.Get("configOverride")
-		return func(m *machine) { m.Write(build.DefaultConfig, override.Content(), override.Span()) }
+		return func(m *machine) { m.Write(plan.DefaultConfig, override.Content(), override.Span()) }
 	}
 	return nil
 }

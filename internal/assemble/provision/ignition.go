@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 )
@@ -20,13 +19,13 @@ func (m *machine) ignition(config yamldoc.Node) {
 	units := m.ignitionFiles(config)
 	named := m.flatcarConfig()
 	_, hasNamed := m.File(named)
-	_, hasConfig := m.File(build.DefaultConfig)
+	_, hasConfig := m.File(plan.DefaultConfig)
 	switch {
-	case hasNamed && named != build.DefaultConfig:
+	case hasNamed && named != plan.DefaultConfig:
 		m.Config = named
 	case named != "":
 	case hasConfig && config.Get("variant").Text() == "flatcar" && !mentions(config.Get("systemd"), "--config"):
-		m.Assume("containerd is assumed to read " + build.DefaultConfig +
+		m.Assume("containerd is assumed to read " + plan.DefaultConfig +
 			", although Flatcar's unit reads /usr/share/containerd/config.toml unless CONTAINERD_CONFIG is set")
 	}
 	for _, unit := range units {
@@ -55,7 +54,7 @@ func (m *machine) flatcarConfig() string {
 func (m *machine) ignitionFiles(config yamldoc.Node) []yamldoc.Node {
 	for _, tree := range config.Get("storage", "trees").Items() {
 		if dir := m.locate(tree.Get("local").Text()); dir != "" {
-			staging.Copy(m.Node, dir, path.Join("/", tree.Get("path").Text()), tree.Span())
+			plan.Stage(m.Machine, dir, path.Join("/", tree.Get("path").Text()), tree.Span())
 		}
 	}
 	for _, file := range config.Get("storage", "files").Items() {

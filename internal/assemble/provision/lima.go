@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -55,10 +55,10 @@ func (m *machine) lima(config yamldoc.Node) {
 // limaContainerd writes the root file that Lima gives its own containerd, if the template adds a drop-in.
 func (m *machine) limaContainerd(config yamldoc.Node) {
 	system := config.Get("containerd", "system")
-	_, hasRoot := m.File(build.DefaultConfig)
+	_, hasRoot := m.File(plan.DefaultConfig)
 	if system.Bool() && !hasRoot && mentions(config.Get("provision"), "/etc/containerd/conf.d") {
-		m.Assume("Lima's own " + build.DefaultConfig + " is assumed to be version 2 and to import conf.d/*.toml")
-		m.Write(build.DefaultConfig, text.Default(limaRoot, system.Span()), system.Span())
+		m.Assume("Lima's own " + plan.DefaultConfig + " is assumed to be version 2 and to import conf.d/*.toml")
+		m.Write(plan.DefaultConfig, text.Default(limaRoot, system.Span()), system.Span())
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
@@ -15,7 +15,7 @@ import (
 
 // machine is the node that a recipe sets up.
 type machine struct {
-	*build.Node
+	*plan.Machine
 	// repoPath is the path of the recipe's file.
 	repoPath string
 	// nested counts the recipes that this one has included, which may include each other.
@@ -27,7 +27,7 @@ func (m *machine) nest(inner text.Text) []yamldoc.Node {
 	const maxNested = 64
 	m.nested++
 	if m.nested > maxNested {
-		m.Skip(inner.Origin(), "the recipe includes more than the limit of 64 others")
+		m.MarkNotChecked(inner.Origin(), "the recipe includes more than the limit of 64 others")
 		return nil
 	}
 	documents, err := yamldoc.Rendered(inner.File(m.repoPath))
@@ -54,7 +54,7 @@ func (m *machine) put(nodePath yamldoc.Node, isAppend bool, content text.Text, w
 // run replays a script in a new shell, as root at the first boot.
 func (m *machine) run(script text.Text) {
 	if len(script) > 0 {
-		shell.New(m.Node, shell.Options{Dir: "/"}).Run(script)
+		shell.New(m.Machine, shell.Options{Dir: "/"}).Run(script)
 	}
 }
 
@@ -63,7 +63,7 @@ func (m *machine) runProgram(program text.Text) {
 	if isShell(program.String()) {
 		m.run(program)
 	} else if strings.Contains(program.String(), "/etc/containerd") {
-		m.Skip(program.Origin(), "the program is not a shell script")
+		m.MarkNotChecked(program.Origin(), "the program is not a shell script")
 	}
 }
 
@@ -82,7 +82,7 @@ func (m *machine) runIdleScripts() {
 		if !isScript || !strings.Contains(content, "/etc/containerd") || m.hasRun(nodePath, script.Text) {
 			continue
 		}
-		_, hasRoot := m.File(build.DefaultConfig)
+		_, hasRoot := m.File(plan.DefaultConfig)
 		if m.Suppose(nodePath+" is run", !hasRoot, script.By) {
 			m.Assume(nodePath + " is assumed to be run after the other steps")
 			m.runProgram(script.Text)
@@ -104,10 +104,10 @@ func (m *machine) hasRun(scriptPath string, script text.Text) bool {
 	for _, edit := range m.Edits {
 		traces = append(traces, edit.At)
 	}
-	for _, gap := range m.Gaps {
+	for _, gap := range m.NotChecked {
 		traces = append(traces, gap.Span)
 	}
-	root, _ := m.File(build.DefaultConfig)
+	root, _ := m.File(plan.DefaultConfig)
 	for _, piece := range root.Text {
 		traces = append(traces, cmp.Or(piece.Via, piece.Span))
 	}

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
-	"ctrdlint/internal/assemble/staging"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -40,7 +39,7 @@ func mkosiTop(dir string) string {
 
 // mkosiPlans returns a plan for each set of profiles, if the file is the first of containerd's in an
 // image that has them in more than one place. A lone tree needs no plan, since it is found as a node.
-func mkosiPlans(repo *build.Repo, file *source.File) []build.Plan {
+func mkosiPlans(repo *plan.Repo, file *source.File) []plan.Plan {
 	repoPath := repo.PathOf(file)
 	if mkosiDir(repoPath) == "" {
 		return nil
@@ -55,18 +54,18 @@ func mkosiPlans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	config := cmp.Or(repo.Read(path.Join(top, "mkosi.conf")), file)
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, profiles := range profileSets(config, top, dirs) {
-		run := func(node *build.Node) { stackMkosi(node, top, profiles, config.Line(1)) }
-		plans = append(plans, build.Plan{File: config, Part: strings.Join(profiles, ","), Run: run})
+		run := func(node *plan.Machine) { stackMkosi(node, top, profiles, config.Line(1)) }
+		plans = append(plans, plan.Plan{File: config, Part: strings.Join(profiles, ","), Run: run})
 	}
 	return plans
 }
 
 // mkosiDirs returns the directories of an image whose trees hold files of containerd's, and the first such file.
-func mkosiDirs(repo *build.Repo, top string) (dirs []string, first string) {
+func mkosiDirs(repo *plan.Repo, top string) (dirs []string, first string) {
 	type image string
-	paths := build.Memo(repo, image(top), func() []string {
+	paths := plan.Memo(repo, image(top), func() []string {
 		return slices.DeleteFunc(slices.Clone(repo.Below(top)), func(repoPath string) bool {
 			return mkosiDir(repoPath) == "" || mkosiTop(mkosiDir(repoPath)) != top
 		})
@@ -97,14 +96,14 @@ func profileSets(config *source.File, top string, dirs []string) [][]string {
 	return slices.CompactFunc(sets, slices.Equal)
 }
 
-func stackMkosi(node *build.Node, top string, profiles []string, by source.Span) {
+func stackMkosi(node *plan.Machine, top string, profiles []string, by source.Span) {
 	dirs := withDropIns(node, top)
 	for _, profile := range profiles {
 		dirs = append(dirs, withDropIns(node, path.Join(top, "mkosi.profiles", profile))...)
 	}
 	for _, tree := range mkosiTrees {
 		for _, dir := range dirs {
-			staging.Copy(node, path.Join(dir, tree), "/", by)
+			plan.Stage(node, path.Join(dir, tree), "/", by)
 		}
 	}
 	// Replacing a lower tree's file is what a profile is for.
@@ -116,11 +115,11 @@ func stackMkosi(node *build.Node, top string, profiles []string, by source.Span)
 			}
 		}
 	}
-	staging.Finish(node)
+	plan.UseStaged(node)
 }
 
 // withDropIns returns a directory and those in its mkosi.conf.d. One with a [Match] section is a variant.
-func withDropIns(node *build.Node, dir string) []string {
+func withDropIns(node *plan.Machine, dir string) []string {
 	dirs, parent, last := []string{dir}, path.Join(dir, "mkosi.conf.d"), ""
 	for _, repoPath := range node.Repo.Below(parent) {
 		name, _, isDir := strings.Cut(strings.TrimPrefix(repoPath, parent+"/"), "/")

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 )
 
@@ -20,6 +20,6 @@ func (m *machine) packer(provisioners yamldoc.Node) {
 		if strings.HasSuffix(nodePath, "/") && !strings.HasSuffix(from, "/") {
 			nodePath += path.Base(from)
 		}
-		staging.Copy(m.Node, m.locate(from), nodePath, to.Span())
+		plan.Stage(m.Machine, m.locate(from), nodePath, to.Span())
 	}
 }

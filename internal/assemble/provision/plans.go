@@ -16,10 +16,9 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/staging"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/templated"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -50,8 +49,8 @@ var configWords = []string{
 // otherLanguages are the extensions of files that may quote YAML, which their own readers then offer.
 var otherLanguages = []string{".go", ".py", ".sh", ".bash", ".tf", ".hcl", ".toml", ".rs", ".js", ".ts", ".rb", ".nix"}
 
-// Plans is the package's build.Reader.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+// Plans is the package's plan.Reader.
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	if file.Assembly == nil {
 		if plans := mkosiPlans(repo, file); plans != nil {
 			return plans
@@ -60,7 +59,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 			return nil
 		}
 	}
-	has := func(words ...string) bool { return sniff.HoldsAny(file.Data, words...) }
+	has := func(words ...string) bool { return recognize.HoldsAny(file.Data, words...) }
 	if bytes.HasPrefix(file.Data, []byte("#!")) || !has(tellingWords...) {
 		return nil
 	}
@@ -69,18 +68,18 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	}
 	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
 	limit := 1
-	if has("/etc/containerd") && (has("#cloud-config") || !sniff.Maker(file).IsZero()) {
-		limit = build.FewVariants
+	if has("/etc/containerd") && (has("#cloud-config") || !recognize.Generator(file).IsZero()) {
+		limit = plan.FewVariants
 	}
 	// The recipes are listed as the main variant has them, or else the first that has any.
-	build.Search(repo, limit, func(node *build.Node) bool {
+	plan.Search(repo, limit, func(node *plan.Machine) bool {
 		rendered := carrier.render(node)
 		carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
 		return len(carrier.recipes) > 0
 	})
-	plans := make([]build.Plan, len(carrier.recipes))
+	plans := make([]plan.Plan, len(carrier.recipes))
 	for i, found := range carrier.recipes {
-		plans[i] = build.Plan{File: file, Part: found.name, Run: func(node *build.Node) { carrier.run(node, i) }}
+		plans[i] = plan.Plan{File: file, Part: found.name, Run: func(node *plan.Machine) { carrier.run(node, i) }}
 	}
 	return plans
 }
@@ -97,7 +96,7 @@ func isAnsible(data []byte) bool {
 
 // carrier is a file that may hold recipes.
 type carrier struct {
-	repo *build.Repo
+	repo *plan.Repo
 	file *source.File
 	// params are the template variables that the file itself defines.
 	params []*source.File
@@ -106,7 +105,7 @@ type carrier struct {
 	recipes []recipe
 }
 
-func (c *carrier) render(node *build.Node) text.Text {
+func (c *carrier) render(node *plan.Machine) text.Text {
 	data := c.file.Data
 	// Another reader has rendered an assembled file, and k3s renders a template that a plain one holds.
 	isFinal := c.file.Assembly != nil && !bytes.HasPrefix(data, []byte("## template:"))
@@ -169,7 +168,7 @@ func (c *carrier) withUnrendered(rendered []yamldoc.Node, cause error) ([]yamldo
 }
 
 // run replays the recipe that has an index in the main variant.
-func (c *carrier) run(node *build.Node, index int) {
+func (c *carrier) run(node *plan.Machine, index int) {
 	recipes := c.recipes
 	if rendered := c.render(node); rendered.String() != c.main {
 		recipes = c.read(rendered)
@@ -179,10 +178,10 @@ func (c *carrier) run(node *build.Node, index int) {
 		index = slices.IndexFunc(recipes, func(other recipe) bool { return other.name == name })
 	}
 	if index >= 0 {
-		booted := &machine{Node: node, repoPath: c.repo.PathOf(c.file)}
+		booted := &machine{Machine: node, repoPath: c.repo.PathOf(c.file)}
 		recipes[index].run(booted)
 		booted.runIdleScripts()
-		staging.Finish(node)
+		plan.UseStaged(node)
 	}
 }
 
@@ -190,12 +189,12 @@ func (c *carrier) run(node *build.Node, index int) {
 func (m *machine) skipInvalid(err error, whole source.Span) {
 	syntax, ok := errors.AsType[*yamldoc.SyntaxError](err)
 	if !ok {
-		m.Skip(whole, err.Error())
+		m.MarkNotChecked(whole, err.Error())
 		return
 	}
 	at := syntax.Span.Origin()
 	if at.IsZero() {
 		at = whole
 	}
-	m.Skip(at, "the YAML does not parse: "+syntax.Message)
+	m.MarkNotChecked(at, "the YAML does not parse: "+syntax.Message)
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
-	"ctrdlint/internal/assemble/staging"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 )
@@ -49,7 +49,7 @@ func (s *stores) editsHost(pod yamldoc.Node) bool {
 	volumes := pod.Get("volumes").Items()
 	reachesConfig := pod.Get("hostPID").Bool() || slices.ContainsFunc(volumes, func(volume yamldoc.Node) bool {
 		host := volume.Get("hostPath", "path").Text()
-		return staging.IsConfig(host) || slices.Contains([]string{"/", "/etc", "/var/lib"}, path.Clean(host))
+		return plan.IsConfigPath(host) || slices.Contains([]string{"/", "/etc", "/var/lib"}, path.Clean(host))
 	})
 	hasCommand := slices.ContainsFunc(containersOf(pod), func(container yamldoc.Node) bool {
 		return commandOf(container) != nil
@@ -80,10 +80,10 @@ func (m *machine) pod(pod yamldoc.Node, stored *stores) {
 			words[i] = view.resolve(word)
 		}
 		if words != nil {
-			shell.New(m.Node, shell.Options{Dir: container.Get("workingDir").Text(), Vars: vars}).Exec(words)
+			shell.New(m.Machine, shell.Options{Dir: container.Get("workingDir").Text(), Vars: vars}).Exec(words)
 		}
 	}
-	if slices.ContainsFunc(m.Written(), staging.IsConfig) {
+	if slices.ContainsFunc(m.Written(), plan.IsConfigPath) {
 		return
 	}
 	// The program that installs them is in the image. A store in another file has its own plans.

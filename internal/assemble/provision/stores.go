@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -14,7 +14,7 @@ import (
 
 // stores finds the ConfigMaps and Secrets that the recipes of a file refer to.
 type stores struct {
-	repo      *build.Repo
+	repo      *plan.Repo
 	repoPath  string
 	documents []yamldoc.Node
 	// claimed has the names of those that a recipe puts in their place, so that they are not recipes themselves.
@@ -75,7 +75,7 @@ func (s *stores) find(kind string, name yamldoc.Node) store {
 	}
 	wanted.dir = path.Dir(s.repoPath)
 	for range maxLevels {
-		found := build.Memo(s.repo, wanted, func() store { return wanted.search(s.repo) })
+		found := plan.Memo(s.repo, wanted, func() store { return wanted.search(s.repo) })
 		if found.repoPath != "" {
 			return found
 		}
@@ -87,7 +87,7 @@ func (s *stores) find(kind string, name yamldoc.Node) store {
 // storeName is a store that is looked for below a directory.
 type storeName struct{ dir, kind, name string }
 
-func (n storeName) search(repo *build.Repo) store {
+func (n storeName) search(repo *plan.Repo) store {
 	paths := slices.DeleteFunc(slices.Clone(repo.Below(n.dir)), func(name string) bool { return !isYAMLName(name) })
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	generator := strings.ToLower(n.kind[:1]) + n.kind[1:] + "Generator"
@@ -113,7 +113,7 @@ func (n storeName) search(repo *build.Repo) store {
 }
 
 // generated returns the entries that an item of Kustomize's configMapGenerator or secretGenerator makes of files.
-func generated(repo *build.Repo, dir string, generator yamldoc.Node) []entry {
+func generated(repo *plan.Repo, dir string, generator yamldoc.Node) []entry {
 	var entries []entry
 	for _, item := range generator.Get("files").Items() {
 		key, name, hasKey := strings.Cut(item.Text(), "=")

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -13,7 +13,7 @@ const maxMatches = 500
 
 func (m *machine) note(s *search, match []int, before, after string) {
 	if len(m.matches[s]) < maxMatches {
-		found := build.Match{Line: m.number, Before: before, After: after, Start: match[0], End: match[1]}
+		found := plan.Match{Line: m.number, Before: before, After: after, Start: match[0], End: match[1]}
 		m.matches[s] = append(m.matches[s], found)
 	}
 }
@@ -31,12 +31,12 @@ func (m *machine) noteResult(c *command, after string) {
 
 // edits returns the searches that were tried in order to change something. A command whose address
 // never matched did not try its own, so that one cause gives one edit without a match.
-func (m *machine) edits(input text.Text) []build.Edit {
-	var edits []build.Edit
+func (m *machine) edits(input text.Text) []plan.Edit {
+	var edits []plan.Edit
 	add := func(s *search, writes text.Text) {
 		matches, tried := m.matches[s]
 		if tried && s.pattern != nil {
-			edits = append(edits, build.Edit{
+			edits = append(edits, plan.Edit{
 				At: s.spelled.Origin(), Pattern: s.spelled.String(), Saw: input, Matches: matches, Writes: writes,
 			})
 		}
@@ -65,7 +65,7 @@ func (m *machine) isAlreadyDone(c command) bool {
 		return false
 	}
 	replacement := strings.ReplaceAll(c.spelled.String(), `\`, "")
-	return slices.ContainsFunc(m.matches[c.from.search], func(match build.Match) bool {
+	return slices.ContainsFunc(m.matches[c.from.search], func(match plan.Match) bool {
 		return strings.Contains(match.Before, replacement)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -38,7 +38,7 @@ type machine struct {
 	quit     bool
 	last     *Pattern
 	ranges   []rangeState
-	matches  map[*search][]build.Match
+	matches  map[*search][]plan.Match
 	err      error
 }
 
@@ -48,13 +48,13 @@ type rangeState struct {
 }
 
 // Run returns the script's output, and an Edit for each pattern that was tried. The edits have no Path.
-func (s *Script) Run(input text.Text, options Options) (text.Text, []build.Edit, error) {
+func (s *Script) Run(input text.Text, options Options) (text.Text, []plan.Edit, error) {
 	if !options.Budget.Spend(input.Len() + pieceCost*strings.Count(input.String(), "\n")) {
 		return nil, nil, ErrBudget
 	}
 	m := &machine{
 		Options: options, commands: s.commands, lines: input.Lines(),
-		ranges: make([]rangeState, len(s.commands)), matches: map[*search][]build.Match{},
+		ranges: make([]rangeState, len(s.commands)), matches: map[*search][]plan.Match{},
 	}
 	for i, each := range s.commands {
 		m.ranges[i].active = each.from != nil && each.from.isZero()

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -15,7 +15,7 @@ func stored(name, data string) text.Text {
 	return text.OfFile(&source.File{Name: name, Data: []byte(data)})
 }
 
-func replayText(script, input text.Text, extended, quiet bool) (text.Text, []build.Edit, error) {
+func replayText(script, input text.Text, extended, quiet bool) (text.Text, []plan.Edit, error) {
 	budget := Budget(1 << 20)
 	parsed, err := Parse(script, extended, &budget)
 	if err != nil {
@@ -25,7 +25,7 @@ func replayText(script, input text.Text, extended, quiet bool) (text.Text, []bui
 	return parsed.Run(input, Options{Quiet: quiet, Read: read, Budget: &budget})
 }
 
-func replay(script, input string, extended, quiet bool) (text.Text, []build.Edit, error) {
+func replay(script, input string, extended, quiet bool) (text.Text, []plan.Edit, error) {
 	return replayText(stored("script", script), stored("input", input), extended, quiet)
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -77,7 +77,7 @@ func (s *Shell) choose(f fork) (arm, bool) {
 	answer := answers[0]
 	if len(answers) > 1 {
 		s.node.Work += questionCost * truth(!asked)
-		answer = answers[s.node.Choose(build.Choice{Key: f.key, Answers: answers, Guess: guess, Span: s.at.Origin()})]
+		answer = answers[s.node.Choose(plan.Choice{Key: f.key, Answers: answers, Guess: guess, Span: s.at.Origin()})]
 	}
 	at := slices.IndexFunc(f.arms, func(each arm) bool { return each.answer == answer })
 	if at >= 0 {

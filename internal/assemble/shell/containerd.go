@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 )
@@ -27,11 +27,11 @@ func (s *Shell) containerd(args []text.Text) outcome {
 	case command == "config dump" || command == "config migrate":
 		name := parsed.value("c", "config")
 		if name == nil {
-			name = s.derive(build.DefaultConfig)
+			name = s.derive(plan.DefaultConfig)
 		}
 		return s.reprint(name)
 	case command == "" && parsed.value("c", "config").String() == "/dev/stdin":
-		s.write(build.DefaultConfig, s.input(), false)
+		s.write(plan.DefaultConfig, s.input(), false)
 	default:
 		return s.unknownOutput("containerd", args)
 	}
@@ -100,7 +100,7 @@ func (s *Shell) pin(number text.Text) bool {
 	if err != nil || number[0].Span.IsZero() || s.followed[number[0].Span] && number[0].Kind == text.Derived {
 		return false
 	}
-	s.node.Pin(build.Pin{Release: number.String(), Span: number.Origin()})
+	s.node.Pin(plan.Pin{Release: number.String(), Span: number.Origin()})
 	return len(s.node.Pins) <= maxIdleRounds || s.budget.Spend(len(s.node.Pins)*wordCost)
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
@@ -114,12 +114,12 @@ func TestAgainstBash(t *testing.T) {
 		bash.Dir, bash.Env = dir, []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "PRINTED=" + profile.Printed(rel)}
 		_ = bash.Run() // A recipe may end in a command that fails.
 
-		run := func(node *build.Node) {
+		run := func(node *plan.Machine) {
 			node.Base = os.DirFS(t.TempDir())
 			New(node, Options{Dir: "/work"}).Run(text.OfFile(&source.File{Name: "recipe", Data: []byte(recipe)}))
 		}
-		node := build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: rel})
-		if len(node.Gaps) > 0 || len(build.Explore(node, 100)) > 1 {
+		node := plan.Replay(&plan.Repo{}, plan.Plan{Run: run}, plan.Inputs{Release: rel})
+		if len(node.NotChecked) > 0 || len(plan.Explore(node, 100)) > 1 {
 			continue
 		}
 		for _, name := range generatedFiles {

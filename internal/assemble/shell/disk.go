@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -19,7 +19,7 @@ type disk struct {
 	pipes     map[string]text.Text
 	truncated []string
 	// pending are the edits of a text that is on its way to a file.
-	pending []build.Edit
+	pending []plan.Edit
 	// hasWritten says that one of containerd's files was written, and writes counts all writes.
 	hasWritten bool
 	writes     int
@@ -30,10 +30,10 @@ func newDisk() disk {
 }
 
 // lookUp returns a file of the node or the repository, and false if nothing is known about it.
-func (s *Shell) lookUp(nodePath string) (build.File, bool) {
+func (s *Shell) lookUp(nodePath string) (plan.File, bool) {
 	content, isPipe := s.pipes[nodePath]
 	if isPipe || nodePath == "/dev/null" || slices.Contains(s.truncated, nodePath) {
-		return build.File{Text: content}, true
+		return plan.File{Text: content}, true
 	}
 	file, isOnNode := s.node.File(nodePath)
 	if isOnNode {
@@ -41,29 +41,29 @@ func (s *Shell) lookUp(nodePath string) (build.File, bool) {
 	}
 	repoPath, found := s.repoPath(nodePath)
 	if !found {
-		return build.File{}, false
+		return plan.File{}, false
 	}
 	stored := s.node.Repo.Read(repoPath)
 	if stored == nil || !s.budget.Spend(len(stored.Data)) {
-		return build.File{}, false
+		return plan.File{}, false
 	}
 	s.origins[stored] = repoPath
-	return build.File{Text: text.OfFile(stored)}, true
+	return plan.File{Text: text.OfFile(stored)}, true
 }
 
 // open returns a file whose content is needed.
-func (s *Shell) open(nodePath string) build.File {
+func (s *Shell) open(nodePath string) plan.File {
 	file, found := s.lookUp(nodePath)
 	if found {
 		return file
 	}
 	switch {
-	case s.doubt == 0 && nodePath == build.DefaultConfig || s.node.Base != nil:
+	case s.doubt == 0 && nodePath == plan.DefaultConfig || s.node.Base != nil:
 		return s.node.Open(nodePath, s.at)
 	case hasStandIn(nodePath):
-		return build.File{Unknown: "it is made from a file that was not found in the repository"}
+		return plan.File{Unknown: "it is made from a file that was not found in the repository"}
 	}
-	return build.File{Unknown: "it is made from " + nodePath + ", which no step that was read writes"}
+	return plan.File{Unknown: "it is made from " + nodePath + ", which no step that was read writes"}
 }
 
 // read returns a file's content, and false if the file is absent.
@@ -102,17 +102,17 @@ func (s *Shell) write(nodePath string, content text.Text, appends bool) {
 			s.node.Write(nodePath, stored.Text, s.at)
 		}
 		if isOpaque(content) && isContainerdFile(nodePath) {
-			s.node.Skip(s.at, s.reason(content))
+			s.node.MarkNotChecked(s.at, s.reason(content))
 		}
 		s.node.Append(nodePath, content, s.at)
 	case !appends:
-		s.put(nodePath, build.File{Text: content})
+		s.put(nodePath, plan.File{Text: content})
 	}
 	s.record(nodePath, s.pending)
 	s.pending = nil
 }
 
-func (s *Shell) record(nodePath string, edits []build.Edit) {
+func (s *Shell) record(nodePath string, edits []plan.Edit) {
 	for _, edit := range edits {
 		if s.doubt == 0 {
 			edit.Path = nodePath
@@ -121,14 +121,14 @@ func (s *Shell) record(nodePath string, edits []build.Edit) {
 	}
 }
 
-func (s *Shell) put(nodePath string, file build.File) {
+func (s *Shell) put(nodePath string, file plan.File) {
 	if s.touch(nodePath, file.Text) {
 		file.By = s.at
 		s.node.Put(nodePath, file)
 	}
 }
 
-func (s *Shell) writeUnknown(nodePath, why string) { s.put(nodePath, build.File{Unknown: why}) }
+func (s *Shell) writeUnknown(nodePath, why string) { s.put(nodePath, plan.File{Unknown: why}) }
 
 // touch notes that a file is about to change, and reports whether it is certain to.
 func (s *Shell) touch(nodePath string, content text.Text) bool {

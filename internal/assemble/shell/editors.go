@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -16,7 +16,7 @@ import (
 func (s *Shell) editUnknown(nodePath, code, why string) {
 	file, _ := s.node.File(nodePath)
 	isPrinted := slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return piece.Kind == text.Builtin })
-	if !isPrinted || file.Assumed || isReprinted(file.Text) || nodePath != build.DefaultConfig {
+	if !isPrinted || file.Assumed || isReprinted(file.Text) || nodePath != plan.DefaultConfig {
 		s.writeUnknown(nodePath, why)
 		return
 	}
@@ -47,7 +47,7 @@ func (s *Shell) blur(nodePath, code, why string) {
 	}
 	blurred := s.joinLines(append(lines, s.fresh("lines")))
 	if s.touch(nodePath, blurred) {
-		s.node.Skip(s.at, why)
+		s.node.MarkNotChecked(s.at, why)
 		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return blurred })
 	}
 }
@@ -91,8 +91,8 @@ func (s *Shell) patched(args []text.Text) []text.Text {
 		return parsed.operands[:1]
 	}
 	content, _ := s.readAll(parsed.values("i", "input"))
-	if strings.Contains(content.String(), build.DefaultConfig[1:]) || s.dir == "/etc/containerd" {
-		return []text.Text{s.derive(build.DefaultConfig)}
+	if strings.Contains(content.String(), plan.DefaultConfig[1:]) || s.dir == "/etc/containerd" {
+		return []text.Text{s.derive(plan.DefaultConfig)}
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
@@ -79,9 +79,9 @@ func TestACopyOfTheGeneratedConfigIsTheBase(t *testing.T) {
 func TestEachMachineHasAPlan(t *testing.T) {
 	repo := repoOf("run.sh", "ssh a 'echo 1 >CFG'\nssh b 'echo 2 >CFG'")
 	var got []string
-	for _, plan := range Plans(repo, repo.Read("run.sh")) {
-		node := build.Replay(repo, plan, build.Inputs{Release: release.Newest()})
-		got = append(got, plan.Part+": "+describe(node))
+	for _, recipe := range Plans(repo, repo.Read("run.sh")) {
+		node := plan.Replay(repo, recipe, plan.Inputs{Release: release.Newest()})
+		got = append(got, recipe.Part+": "+describe(node))
 	}
 	if got := strings.Join(got, ", "); got != ": 1, on b: 2" {
 		t.Errorf("got %q", got)

@@ -6,7 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -35,15 +35,15 @@ func (s *Shell) remember(redirect *syntax.Redirect, body text.Text) {
 
 // embedded returns the plans of the script's here-documents and multi-line strings, with the values
 // that its variables have in the main variant.
-func (e entry) embedded(repo *build.Repo) []build.Plan {
+func (e entry) embedded(repo *plan.Repo) []plan.Plan {
 	if strings.Count(e.file.Name, embeddedSuffix) >= maxEmbeddedDepth {
 		return nil
 	}
-	bodies := build.Probe(repo, func(node *build.Node) (bodies []text.Text) {
+	bodies := plan.DryRun(repo, func(node *plan.Machine) (bodies []text.Text) {
 		e.replay(node, "", func(s *Shell, c *script) { bodies = s.carriers(c) })
 		return bodies
 	})
-	var plans []build.Plan
+	var plans []plan.Plan
 	for i, body := range bodies {
 		part := strconv.Itoa(i + 1)
 		name := e.file.Name + embeddedSuffix + part + ").yaml"

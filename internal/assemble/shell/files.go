@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -141,7 +141,7 @@ func (s *Shell) copyPath(from, to string) {
 	switch {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)
-	case !isKnown && from == vendorConfig && to == build.DefaultConfig && !s.hasWritten:
+	case !isKnown && from == vendorConfig && to == plan.DefaultConfig && !s.hasWritten:
 		// The root config is then what the base image holds, as it is before any step.
 	case !isKnown && startsTemplate(from, to):
 		s.write(to, s.derive(rancherBase), false)
@@ -169,7 +169,7 @@ func isConfigDir(nodePath string) bool {
 
 func (s *Shell) skipUnlessInDoubt(why string) {
 	if s.doubt == 0 {
-		s.node.Skip(s.at, why)
+		s.node.MarkNotChecked(s.at, why)
 	}
 }
 
@@ -218,8 +218,8 @@ func (s *Shell) create(args []text.Text) outcome {
 	for _, name := range parseArguments(args, "d r t", false).operands {
 		nodePath := s.resolve(name)
 		file, found := s.lookUp(nodePath)
-		if file.Removed || !found && (nodePath != build.DefaultConfig || s.node.Base != nil) {
-			s.put(nodePath, build.File{})
+		if file.Removed || !found && (nodePath != plan.DefaultConfig || s.node.Base != nil) {
+			s.put(nodePath, plan.File{})
 		}
 	}
 	return succeeded
@@ -247,8 +247,8 @@ func (s *Shell) printPath(program string, args []text.Text) outcome {
 	switch {
 	case program == "realpath" || program == "readlink":
 		s.printLine(s.pathText(s.resolve(operands[0])))
-	case program == "dirname" && slash < 0 && s.resolve(name) == build.DefaultConfig:
-		s.printLine(s.derive(path.Dir(build.DefaultConfig)))
+	case program == "dirname" && slash < 0 && s.resolve(name) == plan.DefaultConfig:
+		s.printLine(s.derive(path.Dir(plan.DefaultConfig)))
 	case isOpaque(base) || name.Len() == 0:
 		return s.unknownOutput(program, args)
 	case program == "basename":

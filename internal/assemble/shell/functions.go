@@ -6,7 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 )
 
 // This file has the functions that a script's top level does not lead to, as in a library or behind a menu.
@@ -16,7 +16,7 @@ const maxFunctions = 20
 
 // functionPlans returns a plan for each function that writes containerd's files and that the script never names.
 // If the top level writes none of those files, a function that is named counts too, since the way to it was lost.
-func (e entry) functionPlans(unnamed, named []string) []build.Plan {
+func (e entry) functionPlans(unnamed, named []string) []plan.Plan {
 	if len(unnamed)+len(named) == 0 {
 		return nil
 	}
@@ -24,17 +24,17 @@ func (e entry) functionPlans(unnamed, named []string) []build.Plan {
 	if !hasWritten {
 		unnamed = slices.Concat(unnamed, named)
 	}
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, name := range unnamed[:min(len(unnamed), maxFunctions)] {
-		run := func(node *build.Node) { e.replay(node, name, nil) }
-		plans = append(plans, build.Plan{File: e.file, Part: name, Weak: hasWritten, Run: run})
+		run := func(node *plan.Machine) { e.replay(node, name, nil) }
+		plans = append(plans, plan.Plan{File: e.file, Part: name, Weak: hasWritten, Run: run})
 	}
 	return plans
 }
 
 // writingFunctions returns the functions that write containerd's files: those that no command names,
 // and of the others those that write a whole config themselves.
-func writingFunctions(repo *build.Repo, c *script) (unnamed, named []string) {
+func writingFunctions(repo *plan.Repo, c *script) (unnamed, named []string) {
 	var declared []*syntax.FuncDecl
 	isNamed := map[string]bool{}
 	for node := range syntax.Preorder(c.tree) {
@@ -49,7 +49,7 @@ func writingFunctions(repo *build.Repo, c *script) (unnamed, named []string) {
 			}
 		}
 	}
-	s := build.Probe(repo, func(node *build.Node) *Shell { return New(node, Options{}) })
+	s := plan.DryRun(repo, func(node *plan.Machine) *Shell { return New(node, Options{}) })
 	s.script, s.scripts = c, []*parsed{c.parsed}
 	for _, each := range declared {
 		s.functions[each.Name.Value] = &function{body: each.Body, script: c}

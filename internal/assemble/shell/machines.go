@@ -29,7 +29,7 @@ func (s *Shell) on(machine text.Text, run func() outcome) outcome {
 	if s.configured != "" && name != s.configured && machine.IsKnown() && !hasStandIn(s.configured) {
 		if !s.replayed[at] && pathWeight(s.at.Text()) > 0 && !slices.Contains(s.planned, name) {
 			s.others = append(s.others, name)
-			s.node.Skip(at, "the script configures more than one machine, and this one is not read")
+			s.node.MarkNotChecked(at, "the script configures more than one machine, and this one is not read")
 		}
 		return s.presumed()
 	}

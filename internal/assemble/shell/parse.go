@@ -10,7 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -44,10 +44,10 @@ func (s *Shell) parse(content text.Text) *script {
 	return parse(s.node.Repo, content)
 }
 
-func parse(repo *build.Repo, content text.Text) *script {
+func parse(repo *plan.Repo, content text.Text) *script {
 	type scriptBytes string
 	file := withoutCarriageReturns(content).File("script")
-	shared := build.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseAround(file.Data) })
+	shared := plan.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseAround(file.Data) })
 	return &script{file: file, parsed: shared}
 }
 

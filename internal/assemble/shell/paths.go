@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -48,8 +48,8 @@ func (s *Shell) resolve(word text.Text) string {
 	if !namesConfig(name) || !hasStandIn(name) {
 		return name
 	}
-	s.node.Assume("`" + spell(word) + "` is assumed to be " + build.DefaultConfig)
-	return build.DefaultConfig
+	s.node.Assume("`" + spell(word) + "` is assumed to be " + plan.DefaultConfig)
+	return plan.DefaultConfig
 }
 
 // isHostRoot reports whether a path leads to /etc/containerd through a directory where a node's root is mounted.

@@ -10,16 +10,16 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader. A script has a plan for its top level, one for each function
+// Plans is the package's plan.Reader. A script has a plan for its top level, one for each function
 // that writes containerd's files and that it never calls, and those of the carriers in its here-documents.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	name, isTemplate := nameOf(file)
 	hosted, isHost := hostPlans(file, name)
 	if isHost {
@@ -41,13 +41,13 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	if !isCertain && (parsed.problem != "" || !runsUsualProgram(parsed)) {
 		return nil
 	}
-	entry.rehearsed = sync.OnceValue(func() rehearsal { return build.Probe(repo, entry.rehearse) })
+	entry.rehearsed = sync.OnceValue(func() rehearsal { return plan.DryRun(repo, entry.rehearse) })
 	if parsed.tree == nil {
 		return entry.machinePlans()
 	}
 	unnamed, named := writingFunctions(repo, parsed)
 	entry.indirect = calledIndirectly(parsed, unnamed)
-	var plans []build.Plan
+	var plans []plan.Plan
 	if writesFiles(parsed) {
 		plans = entry.machinePlans()
 	}
@@ -59,30 +59,30 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 }
 
 // affordable keeps the plans of a file that fit the limit of one shell together, and refuses the rest.
-func affordable(repo *build.Repo, plans []build.Plan) []build.Plan {
+func affordable(repo *plan.Repo, plans []plan.Plan) []plan.Plan {
 	if len(plans) < 2 {
 		return plans
 	}
 	work := 0
-	for i, plan := range plans {
-		work += build.Probe(repo, func(node *build.Node) int {
-			plan.Run(node)
+	for i, recipe := range plans {
+		work += plan.DryRun(repo, func(node *plan.Machine) int {
+			recipe.Run(node)
 			return node.Work
 		})
 		if work > replayFactor*maxWork {
-			plan.Weak, plan.Run = false, func(node *build.Node) { node.Skip(plan.File.Line(1), exhaustedReason) }
-			return append(plans[:i], plan)
+			recipe.Weak, recipe.Run = false, func(node *plan.Machine) { node.MarkNotChecked(recipe.File.Line(1), exhaustedReason) }
+			return append(plans[:i], recipe)
 		}
 	}
 	return plans
 }
 
 // sharingWork lets the plans of one file share the limit on variants, so that having many does not multiply it.
-func sharingWork(plans []build.Plan) []build.Plan {
-	for i, plan := range plans {
-		plans[i].Run = func(node *build.Node) {
+func sharingWork(plans []plan.Plan) []plan.Plan {
+	for i, recipe := range plans {
+		plans[i].Run = func(node *plan.Machine) {
 			before := node.Work
-			plan.Run(node)
+			recipe.Run(node)
 			node.Work += (node.Work - before) * (len(plans) - 1)
 		}
 	}
@@ -90,16 +90,16 @@ func sharingWork(plans []build.Plan) []build.Plan {
 }
 
 // machinePlans returns the plan of the top level, and one more for each further machine that it configures.
-func (e entry) machinePlans() []build.Plan {
+func (e entry) machinePlans() []plan.Plan {
 	if text.ContainsAny(text.Content(e.file), "ssh ", "scp ", " exec ") {
 		e.planned = e.rehearsed().machines
 	}
-	plans := []build.Plan{{File: e.file, Run: func(node *build.Node) { e.replay(node, "", nil) }}}
+	plans := []plan.Plan{{File: e.file, Run: func(node *plan.Machine) { e.replay(node, "", nil) }}}
 	for _, name := range e.planned[min(1, len(e.planned)):] {
 		other := e
 		other.machine = name
-		run := func(node *build.Node) { other.replay(node, "", nil) }
-		plans = append(plans, build.Plan{File: e.file, Part: "on " + name, Run: run})
+		run := func(node *plan.Machine) { other.replay(node, "", nil) }
+		plans = append(plans, plan.Plan{File: e.file, Part: "on " + name, Run: run})
 	}
 	return plans
 }
@@ -111,7 +111,7 @@ type rehearsal struct {
 	hasWritten bool
 }
 
-func (e entry) rehearse(node *build.Node) rehearsal {
+func (e entry) rehearse(node *plan.Machine) rehearsal {
 	const maxOthers = 5
 	s := e.replay(node, "", nil)
 	others := slices.Compact(slices.Sorted(slices.Values(s.others)))
@@ -205,11 +205,11 @@ type entry struct {
 }
 
 // replay reads the script and then, if one is named, a function of it. It then calls after, if that is set.
-func (e entry) replay(node *build.Node, function string, after func(*Shell, *script)) *Shell {
+func (e entry) replay(node *plan.Machine, function string, after func(*Shell, *script)) *Shell {
 	s := newInRepo(node, e.file)
 	isWhole := function == "" && after == nil && node.Vars == nil
 	if isWhole && e.isExhausted.Load() {
-		node.Skip(e.file.Line(1), exhaustedReason)
+		node.MarkNotChecked(e.file.Line(1), exhaustedReason)
 		return s
 	}
 	s.configured, s.planned = e.machine, e.planned
@@ -246,14 +246,14 @@ func (e entry) replay(node *build.Node, function string, after func(*Shell, *scr
 }
 
 // newInRepo starts a shell that looks for the files that it copies near a file of the repository.
-func newInRepo(node *build.Node, near *source.File) *Shell {
+func newInRepo(node *plan.Machine, near *source.File) *Shell {
 	s := New(node, Options{Vars: Given(node)})
 	s.home = path.Dir(node.Repo.PathOf(near))
 	return s
 }
 
 // Given returns the variables that the user has set, which a script or a build gets as its environment.
-func Given(node *build.Node) map[string]text.Text {
+func Given(node *plan.Machine) map[string]text.Text {
 	given := map[string]text.Text{}
 	for _, file := range node.Vars {
 		vars, _ := yamldoc.One(file) // The command line has refused a file that does not parse.

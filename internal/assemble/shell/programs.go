@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -190,7 +190,7 @@ func (s *Shell) configuredByToolkit(parsed arguments) []text.Text {
 	case parsed.has("config"):
 		return parsed.values("config")
 	}
-	return []text.Text{s.derive(build.DefaultConfig)}
+	return []text.Text{s.derive(plan.DefaultConfig)}
 }
 
 // mentioned returns the files that an unknown program is given, if they are containerd's or the script has
@@ -213,8 +213,8 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 	}
 	code := s.codeOf(args)
 	mayWrite := isInterpreter(program) || text.ContainsAny(code, "sed -i", "tee ", "> /etc/", ">/etc/")
-	if mayWrite && strings.Contains(code, build.DefaultConfig) && !slices.Contains(paths, build.DefaultConfig) {
-		paths = append(paths, build.DefaultConfig)
+	if mayWrite && strings.Contains(code, plan.DefaultConfig) && !slices.Contains(paths, plan.DefaultConfig) {
+		paths = append(paths, plan.DefaultConfig)
 	}
 	return paths
 }

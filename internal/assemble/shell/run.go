@@ -15,7 +15,7 @@ func (s *Shell) source(c *script) outcome {
 		return s.undecided()
 	}
 	if c.problem != "" && mentionsConfig(string(c.file.Data)) {
-		s.node.Skip(c.file.Line(c.between(c.offset, 0).Line()), c.problem)
+		s.node.MarkNotChecked(c.file.Line(c.between(c.offset, 0).Line()), c.problem)
 	}
 	if !slices.Contains(s.scripts, c.parsed) && len(c.inputs)+len(c.paths) > 0 {
 		s.scripts = append(s.scripts, c.parsed)
@@ -88,7 +88,7 @@ func (s *Shell) stopOnError(statement *syntax.Stmt, result outcome) {
 	s.flow = exiting
 	if s.doubt == 0 && s.hasWritten {
 		why := "this command fails on containerd " + s.node.Release().String() + ", and `set -e` then ends the script"
-		s.node.Skip(s.script.firstLine(statement), why)
+		s.node.MarkNotChecked(s.script.firstLine(statement), why)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/sed"
 	"ctrdlint/internal/text"
 )
@@ -61,7 +61,7 @@ func (s *Shell) sed(args []text.Text) outcome {
 	call := s.parseSed(args)
 	if call.inPlace {
 		if len(call.operands) == 0 && mentionsConfig(call.script.String()) {
-			s.node.Skip(s.at, "sed -i is given no file, so it fails; a space may be missing before the path")
+			s.node.MarkNotChecked(s.at, "sed -i is given no file, so it fails; a space may be missing before the path")
 		}
 		for _, name := range call.operands {
 			s.sedInPlace(call, s.resolve(name))
@@ -113,7 +113,7 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 }
 
 // runSed returns an error that completes "this was not checked, because ...".
-func (s *Shell) runSed(call sedCall, input text.Text) (text.Text, []build.Edit, error) {
+func (s *Shell) runSed(call sedCall, input text.Text) (text.Text, []plan.Edit, error) {
 	switch {
 	case isOpaque(input):
 		return nil, nil, errors.New(s.reason(input))

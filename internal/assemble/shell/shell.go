@@ -1,6 +1,6 @@
 // Package shell reads shell scripts, and never runs them.
 //
-// A script is parsed once and then replayed on a build.Node. Values are texts with origins, the
+// A script is parsed once and then replayed on a plan.Node. Values are texts with origins, the
 // programs that write files are modelled, and the output of any other is a placeholder. A condition
 // that the files do not decide forks the replay if one of its arms bears on containerd's files
 // (bearing.go). Otherwise every arm is read in doubt, which makes what it changes unknown (branch.go).
@@ -12,7 +12,7 @@ import (
 	"path"
 	"slices"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/sed"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -63,7 +63,7 @@ type Result struct {
 
 // Shell is a shell on a node. Its variables, functions and working directory carry over from one script to the next.
 type Shell struct {
-	node   *build.Node
+	node   *plan.Machine
 	budget sed.Budget
 	process
 	streams
@@ -102,7 +102,7 @@ const (
 )
 
 // New starts a shell.
-func New(node *build.Node, options Options) *Shell {
+func New(node *plan.Machine, options Options) *Shell {
 	s := &Shell{node: node, budget: maxWork, process: newProcess(), knowledge: newKnowledge(), disk: newDisk()}
 	s.replayed = map[source.Span]bool{}
 	s.dir = path.Join("/", cmp.Or(options.Dir, unknownDir))
@@ -126,7 +126,7 @@ func (s *Shell) Exec(words []text.Text) Result {
 }
 
 // Run replays a script on a node, in a new shell that starts with some variables, and returns its standard output.
-func Run(n *build.Node, script text.Text, vars map[string]text.Text) text.Text {
+func Run(n *plan.Machine, script text.Text, vars map[string]text.Text) text.Text {
 	return New(n, Options{Vars: vars}).Run(script).Stdout
 }
 
@@ -149,7 +149,7 @@ func (s *Shell) start(at source.Span, run func() outcome) Result {
 
 // giveUp reports a script that was not read to its end. Any file of containerd's may have changed since.
 func (s *Shell) giveUp(at source.Span, why string) {
-	s.node.Skip(at, why)
+	s.node.MarkNotChecked(at, why)
 	for _, nodePath := range s.node.Written() {
 		if isContainerdFile(nodePath) {
 			s.node.WriteUnknown(nodePath, at, why)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
@@ -15,30 +15,30 @@ import (
 )
 
 // repoOf returns a repository of names and contents, in which CFG stands for the root config's path.
-func repoOf(files ...string) *build.Repo {
+func repoOf(files ...string) *plan.Repo {
 	fsys := fstest.MapFS{}
 	for i := 0; i < len(files); i += 2 {
-		fsys[files[i]] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(files[i+1], "CFG", build.DefaultConfig))}
+		fsys[files[i]] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(files[i+1], "CFG", plan.DefaultConfig))}
 	}
-	return &build.Repo{FS: fsys, Readers: []build.Reader{Plans}}
+	return &plan.Repo{FS: fsys, Readers: []plan.Reader{Plans}}
 }
 
 // replay returns the main variant of the last plan of a file.
-func replay(tb testing.TB, repo *build.Repo, name string, vars ...*source.File) *build.Node {
+func replay(tb testing.TB, repo *plan.Repo, name string, vars ...*source.File) *plan.Machine {
 	tb.Helper()
 	plans := Plans(repo, repo.Read(name))
 	if plans == nil {
 		tb.Fatalf("%s has no plan", name)
 	}
 	rel, _ := release.Parse("2.2.10")
-	return build.Replay(repo, plans[len(plans)-1], build.Inputs{Release: rel, Vars: vars})
+	return plan.Replay(repo, plans[len(plans)-1], plan.Inputs{Release: rel, Vars: vars})
 }
 
 // describe lists the root config of each variant, and the gaps of the main one.
-func describe(main *build.Node) string {
+func describe(main *plan.Machine) string {
 	var lines []string
-	for _, variant := range build.Explore(main, 100) {
-		file, _ := variant.File(build.DefaultConfig)
+	for _, variant := range plan.Explore(main, 100) {
+		file, _ := variant.File(plan.DefaultConfig)
 		content := strings.ReplaceAll(file.Text.String(), profile.Printed(main.Release()), "DEFAULT ")
 		line := strings.Join(strings.Fields(cmp.Or(file.Unknown, content, "none")), " ")
 		if when := variant.Conditions[0]; when != "" {
@@ -46,7 +46,7 @@ func describe(main *build.Node) string {
 		}
 		lines = append(lines, line)
 	}
-	for _, gap := range main.Gaps {
+	for _, gap := range main.NotChecked {
 		lines = append(lines, fmt.Sprintf("%s: %s", gap.Span, gap.Why))
 	}
 	return strings.Join(lines, "\n")
@@ -127,7 +127,7 @@ func TestFilesOfTheRepository(t *testing.T) {
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	file, _ := node.File(build.DefaultConfig)
+	file, _ := node.File(plan.DefaultConfig)
 	if origin := file.Text.Slice(4, 5).Origin().String(); origin != "bin/env.sh:1" {
 		t.Errorf("the value comes from %s", origin)
 	}
@@ -169,7 +169,7 @@ func TestPins(t *testing.T) {
 
 func TestStateCarriesOver(t *testing.T) {
 	stored := func(data string) text.Text { return text.OfFile(&source.File{Name: "f", Data: []byte(data)}) }
-	run := func(node *build.Node) {
+	run := func(node *plan.Machine) {
 		s := New(node, Options{Dir: "/etc", Vars: map[string]text.Text{"A": stored("1")}})
 		s.Run(stored("cd containerd; B=2; echo $A >config.toml"))
 		if got := s.Run(stored("cat config.toml; echo $B; false")); got.Stdout.String() != "1\n2\n" || got.Status != Failure {
@@ -179,7 +179,7 @@ func TestStateCarriesOver(t *testing.T) {
 			t.Errorf("got %q", got.Stdout)
 		}
 	}
-	build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{Release: release.Newest()})
+	plan.Replay(&plan.Repo{}, plan.Plan{Run: run}, plan.Inputs{Release: release.Newest()})
 }
 
 var hostile = map[string]string{
@@ -201,8 +201,8 @@ var hostile = map[string]string{
 func TestHostileScriptsAreRefused(t *testing.T) {
 	for name, script := range hostile {
 		node := replay(t, repoOf("run.sh", "echo a >CFG\n"+script), "run.sh")
-		if file, _ := node.File(build.DefaultConfig); len(node.Gaps) == 0 || len(file.Text) > 0 {
-			t.Errorf("%s: got gaps %v and the config %.20q", name, node.Gaps, file.Text)
+		if file, _ := node.File(plan.DefaultConfig); len(node.NotChecked) == 0 || len(file.Text) > 0 {
+			t.Errorf("%s: got gaps %v and the config %.20q", name, node.NotChecked, file.Text)
 		}
 	}
 }
@@ -231,7 +231,7 @@ func FuzzScript(f *testing.F) {
 		if hasTemplateLines(script) {
 			t.Skip("the reader of templates takes such a script")
 		}
-		file, _ := replay(t, repoOf("run.sh", "echo a >CFG\n{ "+script+"\n} >>CFG\nexit\n"), "run.sh").File(build.DefaultConfig)
+		file, _ := replay(t, repoOf("run.sh", "echo a >CFG\n{ "+script+"\n} >>CFG\nexit\n"), "run.sh").File(plan.DefaultConfig)
 		for _, piece := range file.Text {
 			if piece.Kind == text.Literal && piece.Span.Text() != piece.Data {
 				t.Errorf("%q claims to stand at %q", piece.Data, piece.Span.Text())

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/merge/source"
 )
 
@@ -196,7 +196,7 @@ func (e *Eval) askAnything(v Value, at source.Span) {
 
 func (e *Eval) choose(q *question, at source.Span) {
 	if !e.facts.isQuiet {
-		e.Node.Choose(build.Choice{Key: q.key, Answers: []string{q.now, q.otherwise}, Span: at.Origin()})
+		e.Node.Choose(plan.Choice{Key: q.key, Answers: []string{q.now, q.otherwise}, Span: at.Origin()})
 	}
 }
 

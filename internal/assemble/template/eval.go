@@ -13,7 +13,7 @@ package template
 import (
 	"fmt"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -52,11 +52,11 @@ const stepCost = 100
 
 // Eval is the state of one replay's templates. Use one for all that a plan renders on a node.
 type Eval struct {
-	Node    *build.Node
+	Node    *plan.Machine
 	Dialect Dialect
 	// Edits are the searches that functions have made in containerd's default text. The step that
 	// writes the result records them on the node.
-	Edits []build.Edit
+	Edits []plan.Edit
 
 	steps, turns, depth, bytes int
 	stopped                    bool
@@ -71,7 +71,7 @@ type Eval struct {
 }
 
 // New returns an evaluator for a node.
-func New(node *build.Node, dialect Dialect) *Eval {
+func New(node *plan.Machine, dialect Dialect) *Eval {
 	if dialect.Truth == nil {
 		dialect.Truth = IsTruthy
 	}
@@ -83,7 +83,7 @@ func New(node *build.Node, dialect Dialect) *Eval {
 }
 
 // Render evaluates a template. Once a limit is reached the result is one placeholder, and the node has a gap.
-func (e *Eval) Render(body []Node, scope *Scope) text.Text {
+func (e *Eval) Render(body []Statement, scope *Scope) text.Text {
 	var out Output
 	if e.Enter() {
 		e.Run(body, scope, &out)
@@ -96,7 +96,7 @@ func (e *Eval) Render(body []Node, scope *Scope) text.Text {
 }
 
 // Run evaluates nodes into an output, up to a break or a continue.
-func (e *Eval) Run(body []Node, scope *Scope, out *Output) {
+func (e *Eval) Run(body []Statement, scope *Scope, out *Output) {
 	for _, node := range body {
 		if out.jump != none || !e.Step() {
 			return
@@ -204,7 +204,7 @@ func (e *Eval) within(count, limit int, unit string) bool {
 	if count > limit && !e.stopped {
 		e.stopped = true
 		e.Node.Exhaust()
-		e.Node.Skip(e.at, fmt.Sprintf("the template exceeds the limit of %d %s", limit, unit))
+		e.Node.MarkNotChecked(e.at, fmt.Sprintf("the template exceeds the limit of %d %s", limit, unit))
 	}
 	return !e.stopped
 }
@@ -213,7 +213,7 @@ func (e *Eval) within(count, limit int, unit string) bool {
 // checked, because ...". It is said of the main variant alone: another that fails is one that no user has.
 func (e *Eval) Fail(at source.Span, why string) {
 	if !e.stopped && len(e.changed) == 0 {
-		e.Node.Skip(at, why)
+		e.Node.MarkNotChecked(at, why)
 	}
 	e.At(at)
 	e.stopped = true

@@ -254,7 +254,7 @@ func (x Conditional) Eval(e *Eval, scope *Scope) Value {
 }
 
 // Capture is the text of a body, as a string.
-type Capture struct{ Body []Node }
+type Capture struct{ Body []Statement }
 
 // Eval implements Expr.
 func (x Capture) Eval(e *Eval, scope *Scope) Value { return NewText(e.Render(x.Body, scope.Child())) }

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
@@ -60,13 +60,13 @@ func Scalar(node yamldoc.Node) Value {
 
 // Load returns the first document of a YAML or JSON file, parsed once for the repository.
 // Replays share the value: pass it through Eval.Default or Clone before a template gets it.
-func Load(repo *build.Repo, file *source.File) (Value, error) {
+func Load(repo *plan.Repo, file *source.File) (Value, error) {
 	type loaded struct {
 		value Value
 		err   error
 	}
 	type key struct{ file *source.File }
-	result := build.Memo(repo, key{file}, func() loaded {
+	result := plan.Memo(repo, key{file}, func() loaded {
 		document, err := yamldoc.One(file)
 		return loaded{FromYAML(document), err}
 	})
@@ -80,7 +80,7 @@ func (e *Eval) Overrides(deep bool) Value {
 	for _, file := range e.Node.Vars {
 		variables, err := Load(e.Node.Repo, file)
 		if err != nil {
-			e.Node.Skip(file.Line(1), "the variables cannot be read: "+err.Error())
+			e.Node.MarkNotChecked(file.Line(1), "the variables cannot be read: "+err.Error())
 		}
 		for name, value := range variables.Clone().All() {
 			if old, found := all.Find(name); found && deep {

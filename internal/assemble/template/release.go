@@ -3,7 +3,7 @@ package template
 import (
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/merge/release"
 )
 
@@ -33,7 +33,7 @@ func (e *Eval) Release(v Value) Value {
 	}
 	pinned, err := release.Parse(written)
 	if isString && err == nil {
-		e.Node.Pin(build.Pin{Release: written, Span: v.At})
+		e.Node.Pin(plan.Pin{Release: written, Span: v.At})
 	}
 	if e.Node.Release() == (release.Release{}) || isString && err == nil && pinned == e.Node.Release() {
 		v.setting, v.basis, v.open = nil, nil, nil

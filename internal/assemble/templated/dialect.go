@@ -8,12 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/handlebars"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/assemble/template/marker"
 	"ctrdlint/internal/assemble/terraform"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/merge/source"
 )
 
@@ -92,13 +92,13 @@ type reading struct {
 	markers []marker.Marker
 }
 
-func dialectOf(repo *build.Repo, file *source.File) dialect { return read(repo, file).dialect }
+func dialectOf(repo *plan.Repo, file *source.File) dialect { return read(repo, file).dialect }
 
-func read(repo *build.Repo, file *source.File) reading {
+func read(repo *plan.Repo, file *source.File) reading {
 	return once(repo, file, func() reading {
 		found := reading{dialect: dialectByContent(file)}
 		body := file.Data[handlebars.BodyStart(file.Data):]
-		found.isTOML = !isOtherLanguage(file.Name) && lone.ShapeOf(body) != lone.Other
+		found.isTOML = !isOtherLanguage(file.Name) && recognize.ShapeOf(body) != recognize.OtherShape
 		switch {
 		case terraform.IsRendered(repo, file):
 			found.dialect = terraformDialect
@@ -116,11 +116,11 @@ func read(repo *build.Repo, file *source.File) reading {
 }
 
 // once computes a value once for a stored file, and each time for an assembled one. Its type keeps callers apart.
-func once[V any](repo *build.Repo, file *source.File, compute func() V) V {
+func once[V any](repo *plan.Repo, file *source.File, compute func() V) V {
 	if file.Assembly != nil {
 		return compute()
 	}
-	return build.Memo(repo, onceKey[V]{file}, compute)
+	return plan.Memo(repo, onceKey[V]{file}, compute)
 }
 
 type onceKey[V any] struct{ file *source.File }

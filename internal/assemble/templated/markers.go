@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/marker"
 	"ctrdlint/internal/nodefs"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -23,15 +23,15 @@ var scripts = sync.OnceValue(func() (p struct{ replaced, declared *regexp.Regexp
 })
 
 // configMarkers returns the markers of a TOML file. A bare word is one if a script has a sed command that replaces it.
-func configMarkers(repo *build.Repo, file *source.File) []marker.Marker {
+func configMarkers(repo *plan.Repo, file *source.File) []marker.Marker {
 	return slices.DeleteFunc(marker.Find(file), func(m marker.Marker) bool {
 		return m.IsBare && !replacedWords(repo)[m.Name]
 	})
 }
 
-func replacedWords(repo *build.Repo) map[string]bool {
+func replacedWords(repo *plan.Repo) map[string]bool {
 	type key struct{}
-	return build.Memo(repo, key{}, func() map[string]bool {
+	return plan.Memo(repo, key{}, func() map[string]bool {
 		words := map[string]bool{}
 		for _, name := range repo.Paths() {
 			isRecipe := slices.Contains([]string{"Makefile", "Dockerfile", "Containerfile"}, path.Base(name))
@@ -75,7 +75,7 @@ func assignedNames(data []byte) map[string]bool {
 			before = bytes.TrimSuffix(before, []byte("+"))
 			assigned[string(before[len(bytes.TrimRightFunc(before, text.IsNameRune)):])] = true
 		}
-		if !sniff.HoldsAny(line, "for", "read", "local", "declare") {
+		if !recognize.HoldsAny(line, "for", "read", "local", "declare") {
 			continue
 		}
 		for _, match := range scripts().declared.FindAllSubmatch(line, -1) {

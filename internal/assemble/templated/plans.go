@@ -10,17 +10,16 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
-	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/handlebars"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+// Plans is the package's plan.Reader.
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	lang, isProgram := languageOf(file.Name)
 	switch {
 	case file.Assembly != nil:
@@ -32,7 +31,7 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 	case isVariablesFile(repo.PathOf(file)):
 		return variablePlans(file)
 	case isScriptTemplate(file):
-		return nested.Plans(repo, file, func(node *build.Node) text.Text { return Render(node, file) })
+		return plan.Nested(repo, file, func(node *plan.Machine) text.Text { return Render(node, file) })
 	case isOtherLanguage(file.Name):
 		return nil
 	}
@@ -43,25 +42,25 @@ func Plans(repo *build.Repo, file *source.File) []build.Plan {
 		return nil
 	}
 	body := file.Data[handlebars.BodyStart(file.Data):]
-	switch lone.ShapeOf(body) {
-	case lone.Other:
+	switch recognize.ShapeOf(body) {
+	case recognize.OtherShape:
 		return nil
-	case lone.TOML:
-		if !lone.IsConfig(name, body) {
+	case recognize.TOMLShape:
+		if !recognize.IsConfig(name, body) {
 			return nil
 		}
-	case lone.Empty:
+	case recognize.EmptyShape:
 		if !strings.Contains(stem, ".toml") || dialectOf(repo, file) == plain || !yieldsConfig(repo, file) {
 			return nil
 		}
 	}
-	return []build.Plan{{File: file, Weak: true, Covers: installers(repo, name), Run: func(node *build.Node) {
-		lone.Write(node, name, Render(node, file), source.Span{File: file, End: len(file.Data)})
+	return []plan.Plan{{File: file, Weak: true, Covers: installers(repo, name), Run: func(node *plan.Machine) {
+		plan.PlaceTemplate(node, name, Render(node, file), source.Span{File: file, End: len(file.Data)})
 	}}}
 }
 
 // installers returns the manifests, recipes and tasks beside a template's folder that name it.
-func installers(repo *build.Repo, name string) []string {
+func installers(repo *plan.Repo, name string) []string {
 	root, _, isInFolder := strings.Cut("/"+name, "/templates/")
 	if !isInFolder {
 		return nil
@@ -83,18 +82,18 @@ func installers(repo *build.Repo, name string) []string {
 func isScriptTemplate(file *source.File) bool {
 	stem, isNamed := nodefs.CutTemplateSuffix(file.Name)
 	isShell := isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) ||
-		isNamed && path.Ext(stem) == "" && lone.ShapeOf(file.Data) == lone.Other && !isYAML().Match(file.Data)
+		isNamed && path.Ext(stem) == "" && recognize.ShapeOf(file.Data) == recognize.OtherShape && !isYAML().Match(file.Data)
 	return isShell && (isNamed || hasBlockTag(file.Data))
 }
 
 var isYAML = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(#cloud-config|[\w-]+:(\s|$))`) })
 
 // yieldsConfig judges a template that is nothing but tags by its output, or else by its path.
-func yieldsConfig(repo *build.Repo, file *source.File) bool {
+func yieldsConfig(repo *plan.Repo, file *source.File) bool {
 	name := repo.PathOf(file)
-	output := build.Probe(repo, func(node *build.Node) []byte { return []byte(Render(node, file).String()) })
-	if lone.ShapeOf(output) == lone.TOML {
-		return lone.IsConfig(name, output)
+	output := plan.DryRun(repo, func(node *plan.Machine) []byte { return []byte(Render(node, file).String()) })
+	if recognize.ShapeOf(output) == recognize.TOMLShape {
+		return recognize.IsConfig(name, output)
 	}
 	return strings.Contains(name, "containerd")
 }

@@ -11,18 +11,18 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"ctrdlint/internal/assemble"
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
 // describe lists each source with its variants, and each word of its files that starts with "mark"
 // with the line that it comes from.
-func describe(repo *build.Repo) string {
+func describe(repo *plan.Repo) string {
 	var files []*source.File
 	for _, name := range repo.Paths() {
-		if file := repo.Read(name); sniff.Mentions(file.Data) || sniff.IsTelling(name) {
+		if file := repo.Read(name); recognize.Mentions(file.Data) || recognize.IsRelevantPath(name) {
 			files = append(files, file)
 		}
 	}
@@ -32,14 +32,14 @@ func describe(repo *build.Repo) string {
 		for _, pin := range found.Sample.Pins {
 			lines = append(lines, "  pins "+pin.Release)
 		}
-		for _, gap := range found.Sample.Gaps {
+		for _, gap := range found.Sample.NotChecked {
 			lines = append(lines, "  gap: "+gap.Why)
 		}
 		for _, nodePath := range found.Sample.Written() {
 			file, _ := found.Sample.File(nodePath)
 			lines = slices.Concat(lines, marks(nodePath, file.Text.File(nodePath)))
 		}
-		for _, variant := range found.Variants(release.Newest(), build.MaxVariants) {
+		for _, variant := range found.Variants(release.Newest(), plan.MaxVariants) {
 			if variant.When() != "" {
 				lines = append(lines, "  when "+variant.When())
 			}
@@ -77,7 +77,7 @@ func TestRepositories(t *testing.T) {
 			for _, file := range archive.Files {
 				files[file.Name] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(string(file.Data), "\n", ending))}
 			}
-			got := describe(&build.Repo{FS: files, Readers: assemble.Readers()})
+			got := describe(&plan.Repo{FS: files, Readers: assemble.Readers()})
 			if want := strings.TrimSpace(string(archive.Comment)); got != want {
 				t.Errorf("%s, with lines that end in %q, gives\n%s", name, ending, got)
 				break

@@ -9,11 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
-	"ctrdlint/internal/assemble/nested"
-	"ctrdlint/internal/assemble/template/library"
-	"ctrdlint/internal/sniff"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -70,13 +68,13 @@ func compile(pattern string) *regexp.Regexp {
 
 // programPlans returns the plans of each string in a program's source that is a whole config, hosts file,
 // script or cloud-config. Any other string that makes a config stays a gap.
-func programPlans(repo *build.Repo, file *source.File, lang language) []build.Plan {
+func programPlans(repo *plan.Repo, file *source.File, lang language) []plan.Plan {
 	has := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
 	if !has("[plugins") && !has("[host.") && !has("containerd config default") {
 		return nil
 	}
-	var plans []build.Plan
-	rest := bytes.Clone(sniff.WithoutTests(file.Data))
+	var plans []plan.Plan
+	rest := bytes.Clone(recognize.WithoutTests(file.Data))
 	for _, literal := range literalsOf(file, lang) {
 		for _, plan := range literal.plans(repo, lang) {
 			plan.File, plan.Part = file, nameBefore(literal.at)
@@ -87,23 +85,23 @@ func programPlans(repo *build.Repo, file *source.File, lang language) []build.Pl
 	fragment := compile(`\[plugins\.\\*["']io\.containerd\.|containerd config default`).FindIndex(rest)
 	if len(plans) > 0 && fragment != nil {
 		at := source.Span{File: file, Start: fragment[0], End: fragment[1]}
-		plans = append(plans, build.Plan{File: file, Part: "fragments", Run: func(node *build.Node) {
-			node.Skip(at, "ctrdlint cannot tell what config the program makes of this text")
+		plans = append(plans, plan.Plan{File: file, Part: "fragments", Run: func(node *plan.Machine) {
+			node.MarkNotChecked(at, "ctrdlint cannot tell what config the program makes of this text")
 		}})
 	}
-	return nested.Numbered(plans)
+	return plan.Numbered(plans)
 }
 
-func (l literal) plans(repo *build.Repo, lang language) []build.Plan {
+func (l literal) plans(repo *plan.Repo, lang language) []plan.Plan {
 	inner := withHoles(l.content, lang).File("config.toml")
 	if isWhole(inner) {
-		return []build.Plan{{Run: func(node *build.Node) { lone.Write(node, inner.Name, Render(node, inner), l.at) }}}
+		return []plan.Plan{{Run: func(node *plan.Machine) { plan.PlaceTemplate(node, inner.Name, Render(node, inner), l.at) }}}
 	}
 	// Other languages fill in a string with marks that a script has too.
-	if path.Ext(l.at.File.Name) != ".go" || sniff.Maker(inner).IsZero() {
+	if path.Ext(l.at.File.Name) != ".go" || recognize.Generator(inner).IsZero() {
 		return nil
 	}
-	content := library.Trim(text.OfFile(inner), func(s string) string { return strings.TrimLeft(s, "\r\n") })
+	content := template.Trim(text.OfFile(inner), func(s string) string { return strings.TrimLeft(s, "\r\n") })
 	switch {
 	case strings.HasPrefix(content.String(), "#!"):
 		inner = content.File("script.sh")
@@ -112,13 +110,13 @@ func (l literal) plans(repo *build.Repo, lang language) []build.Plan {
 	default:
 		return nil
 	}
-	return nested.Plans(repo, inner, func(node *build.Node) text.Text { return Render(node, inner) })
+	return plan.Nested(repo, inner, func(node *plan.Machine) text.Text { return Render(node, inner) })
 }
 
 // isWhole reports whether a string can be judged alone: it states its version, or is a hosts file.
 func isWhole(inner *source.File) bool {
 	hasVersion := compile(`(?m)^\s*version *=`).Match(inner.Data)
-	return (hasVersion || sniff.Scan(inner.Data).IsHosts()) && lone.IsConfig("", inner.Data)
+	return (hasVersion || recognize.Scan(inner.Data).IsHosts()) && recognize.IsConfig("", inner.Data)
 }
 
 // literal is a string in a program, with an unknown for each expression that "+" joins to it.
@@ -129,7 +127,7 @@ type literal struct {
 
 func literalsOf(file *source.File, lang language) []literal {
 	var found []literal
-	for _, match := range compile(lang.token).FindAllSubmatchIndex(sniff.WithoutTests(file.Data), -1) {
+	for _, match := range compile(lang.token).FindAllSubmatchIndex(recognize.WithoutTests(file.Data), -1) {
 		for group := range slices.Chunk(match[2:], 2) {
 			at := source.Span{File: file, Start: group[0], End: group[1]}
 			// An escape would have to be decoded, and a raw string of Go has none.

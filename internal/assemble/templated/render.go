@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/ansible"
-	"ctrdlint/internal/assemble/build"
 	"ctrdlint/internal/assemble/helm"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/erb"
 	"ctrdlint/internal/assemble/template/gotemplate"
@@ -22,12 +22,12 @@ import (
 // Render returns a file's text with its template markers evaluated, in whichever dialect it is written.
 // A file that is not a template comes back as it stands. So does one that does not parse as a template,
 // unless it is TOML: that is a gap, and its text is unknown.
-func Render(node *build.Node, file *source.File) text.Text {
+func Render(node *plan.Machine, file *source.File) text.Text {
 	found := read(node.Repo, file)
 	rendered, err := renderAs(node, file, found)
 	switch {
 	case err != nil && found.isTOML:
-		node.Skip(file.Line(1), "it is not a valid "+string(found.dialect)+" template: "+err.Error())
+		node.MarkNotChecked(file.Line(1), "it is not a valid "+string(found.dialect)+" template: "+err.Error())
 		return text.Placeholder("template", file.Line(1))
 	case err != nil:
 		rendered = text.OfFile(file)
@@ -50,7 +50,7 @@ type parsed[T any] struct {
 	err      error
 }
 
-func parseOnce[T any](repo *build.Repo, file *source.File, parse func(*source.File) (T, error)) (T, error) {
+func parseOnce[T any](repo *plan.Repo, file *source.File, parse func(*source.File) (T, error)) (T, error) {
 	result := once(repo, file, func() parsed[T] {
 		found, err := parse(file)
 		return parsed[T]{found, err}
@@ -58,7 +58,7 @@ func parseOnce[T any](repo *build.Repo, file *source.File, parse func(*source.Fi
 	return result.template, result.err
 }
 
-func renderAs(node *build.Node, file *source.File, found reading) (text.Text, error) {
+func renderAs(node *plan.Machine, file *source.File, found reading) (text.Text, error) {
 	switch found.dialect {
 	case markerDialect:
 		return marker.Render(node, file, found.markers), nil
@@ -88,7 +88,7 @@ func renderAs(node *build.Node, file *source.File, found reading) (text.Text, er
 	return text.OfFile(file), nil
 }
 
-func renderGo(node *build.Node, file *source.File) (text.Text, error) {
+func renderGo(node *plan.Machine, file *source.File) (text.Text, error) {
 	_, err := gotemplate.Load(node.Repo, file)
 	if err != nil {
 		return nil, err
@@ -107,7 +107,7 @@ func renderGo(node *build.Node, file *source.File) (text.Text, error) {
 
 // roleDefaults returns the variables of a Go template in a role, as KubeKey has them: those of the
 // role called defaults, under the role's own. It is undefined for any other template.
-func roleDefaults(repo *build.Repo, repoPath string) template.Value {
+func roleDefaults(repo *plan.Repo, repoPath string) template.Value {
 	var all template.Value
 	role, _, isInRole := strings.Cut(repoPath, "/templates/")
 	if !isInRole {
@@ -127,4 +127,12 @@ func roleDefaults(repo *build.Repo, repoPath string) template.Value {
 		}
 	}
 	return all
+}
+
+// Fill returns a file's text, rendered if it is a template.
+func Fill(node *plan.Machine, file *source.File) text.Text {
+	if IsTemplate(file) {
+		return Render(node, file)
+	}
+	return text.OfFile(file)
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -22,12 +22,12 @@ table: {b: 1, a: 2}
 rows: [{id: x1}, {id: x2}]
 `
 
-func render(name, written string) (text.Text, *build.Node) {
-	repo := &build.Repo{FS: fstest.MapFS{name: {Data: []byte(written)}}}
+func render(name, written string) (text.Text, *plan.Machine) {
+	repo := &plan.Repo{FS: fstest.MapFS{name: {Data: []byte(written)}}}
 	var result text.Text
-	plan := build.Plan{Run: func(node *build.Node) { result = Render(node, repo.Read(name)) }}
-	inputs := build.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(variables)}}}
-	node := build.Replay(repo, plan, inputs)
+	recipe := plan.Plan{Run: func(node *plan.Machine) { result = Render(node, repo.Read(name)) }}
+	inputs := plan.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(variables)}}}
+	node := plan.Replay(repo, recipe, inputs)
 	return result, node
 }
 
@@ -78,8 +78,8 @@ var examples = []example{
 func TestDialects(t *testing.T) {
 	for _, test := range examples {
 		got, node := render(test.name, test.written)
-		if got.String() != test.want || len(node.Gaps) > 0 {
-			t.Errorf("%s\n got %q %v\nwant %q", test.written, got, node.Gaps, test.want)
+		if got.String() != test.want || len(node.NotChecked) > 0 {
+			t.Errorf("%s\n got %q %v\nwant %q", test.written, got, node.NotChecked, test.want)
 		}
 	}
 }
@@ -118,8 +118,8 @@ func TestWhatIsNotAMarkerStays(t *testing.T) {
 		{"node.yaml", "runcmd:\n- for F in a; do X=1; echo ${F} ${X} $Y $${Z}; done\n"},
 		{"node.yaml", "a: '{{ not a template'\n"},
 	} {
-		if got, node := render(test[0], test[1]); got.String() != test[1] || len(node.Gaps) > 0 {
-			t.Errorf("%q gives %q and the gaps %v", test[1], got, node.Gaps)
+		if got, node := render(test[0], test[1]); got.String() != test[1] || len(node.NotChecked) > 0 {
+			t.Errorf("%q gives %q and the gaps %v", test[1], got, node.NotChecked)
 		}
 	}
 }
@@ -134,8 +134,8 @@ func TestBrokenAndHostileTemplatesAreGaps(t *testing.T) {
 		loops("<% @words.each do |w| %>", "<% end %>"), loops("{{#each @root.words}}", "{{/each}}"),
 		loops("%{ for w in words }", "%{ endfor }"),
 	} {
-		if got, node := render("config.toml", "a = 1\n"+written); len(node.Gaps) != 1 || got.IsKnown() {
-			t.Errorf("%.60q gives %.40q and the gaps %v", written, got, node.Gaps)
+		if got, node := render("config.toml", "a = 1\n"+written); len(node.NotChecked) != 1 || got.IsKnown() {
+			t.Errorf("%.60q gives %.40q and the gaps %v", written, got, node.NotChecked)
 		}
 	}
 }

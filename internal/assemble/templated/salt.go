@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -13,18 +13,18 @@ import (
 
 // saltPlans returns the plan of a file of Salt states in which file.managed spells out containerd's TOML.
 // A template that a state names as its source is read on its own.
-func saltPlans(file *source.File) []build.Plan {
+func saltPlans(file *source.File) []plan.Plan {
 	if !bytes.Contains(file.Data, []byte("- contents:")) || !bytes.Contains(file.Data, []byte(".toml")) {
 		return nil
 	}
-	return []build.Plan{{File: file, Run: func(node *build.Node) {
+	return []plan.Plan{{File: file, Run: func(node *plan.Machine) {
 		for _, block := range topLevelBlocks(Render(node, file)) {
 			if !isConfigPath(block.String()) {
 				continue
 			}
 			documents, err := yamldoc.Rendered(block.File(file.Name))
 			if err != nil {
-				node.Skip(block.Origin(), "the state is not valid YAML without what is unknown in it")
+				node.MarkNotChecked(block.Origin(), "the state is not valid YAML without what is unknown in it")
 			}
 			for _, document := range documents {
 				for _, states := range document.MembersInOrder() {
@@ -54,7 +54,7 @@ func isConfigPath(s string) bool {
 }
 
 // applyState replays one function, whose path is its ID unless it has a name.
-func applyState(node *build.Node, id string, state yamldoc.Node) {
+func applyState(node *plan.Machine, id string, state yamldoc.Node) {
 	nodePath := id
 	var contents yamldoc.Node
 	for _, argument := range state.Items() {
@@ -74,6 +74,6 @@ func applyState(node *build.Node, id string, state yamldoc.Node) {
 		node.Write(nodePath, contents.Content(), at)
 	case state.Name() == "file.managed" && !contents.Exists(), state.Name() == "file.absent":
 	default:
-		node.Skip(at, "Salt's `"+state.Name()+"` is not modelled")
+		node.MarkNotChecked(at, "Salt's `"+state.Name()+"` is not modelled")
 	}
 }

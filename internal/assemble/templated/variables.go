@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
@@ -21,20 +20,22 @@ func isVariablesFile(name string) bool {
 
 // variablePlans returns a plan for each Ansible variable that holds a whole config. The role that installs
 // it is often not in the repository.
-func variablePlans(file *source.File) []build.Plan {
+func variablePlans(file *source.File) []plan.Plan {
 	if !bytes.Contains(file.Data, []byte("[plugins")) {
 		return nil
 	}
 	document, _ := yamldoc.One(file) // A file that does not parse is reported as not checked.
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, variable := range document.MembersInOrder() {
 		if variable.Type() != yamldoc.String {
 			continue
 		}
 		inner := variable.Content().File("config.toml")
 		if isWhole(inner) {
-			run := func(node *build.Node) { lone.Write(node, inner.Name, Render(node, inner), variable.Key().Span()) }
-			plans = append(plans, build.Plan{File: file, Part: variable.Name(), Weak: true, Run: run})
+			run := func(node *plan.Machine) {
+				plan.PlaceTemplate(node, inner.Name, Render(node, inner), variable.Key().Span())
+			}
+			plans = append(plans, plan.Plan{File: file, Part: variable.Name(), Weak: true, Run: run})
 		}
 	}
 	return plans

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
 	"ctrdlint/internal/text"
@@ -28,12 +28,12 @@ func hasMarkers(file *source.File) bool {
 }
 
 // callerOf returns the nearest place that renders a file, or nil.
-func callerOf(repo *build.Repo, file *source.File) *caller {
+func callerOf(repo *plan.Repo, file *source.File) *caller {
 	if file.Assembly != nil || !hasMarkers(file) {
 		return nil
 	}
 	type key struct{ file *source.File }
-	return build.Memo(repo, key{file}, func() *caller {
+	return plan.Memo(repo, key{file}, func() *caller {
 		name := []byte(path.Base(repo.PathOf(file)))
 		for _, code := range nearestFirst(repo, renderers(repo), repo.PathOf(file)) {
 			if !bytes.Contains(code.Data, name) {
@@ -42,7 +42,7 @@ func callerOf(repo *build.Repo, file *source.File) *caller {
 			m := load(repo, path.Dir(repo.PathOf(code)))
 			for _, call := range templateCalls(parse(repo, code)) {
 				first := hcltemplate.Expr{File: code, Syntax: call.Args[0]}
-				if build.Probe(repo, func(node *build.Node) bool { return m.on(node).names(first, file) }) {
+				if plan.DryRun(repo, func(node *plan.Machine) bool { return m.on(node).names(first, file) }) {
 					return &caller{module: m, arguments: first.Inner(call.Args[1])}
 				}
 			}
@@ -52,7 +52,7 @@ func callerOf(repo *build.Repo, file *source.File) *caller {
 }
 
 // nearestFirst puts the code in the folders above a template before the rest, which then is seldom parsed.
-func nearestFirst(repo *build.Repo, files []*source.File, name string) []*source.File {
+func nearestFirst(repo *plan.Repo, files []*source.File, name string) []*source.File {
 	var above, others []*source.File
 	for _, file := range files {
 		dir, _ := path.Split(repo.PathOf(file))
@@ -72,9 +72,9 @@ func (v *evaluation) names(expr hcltemplate.Expr, file *source.File) bool {
 }
 
 // renderers returns the files of code that may render a template.
-func renderers(repo *build.Repo) []*source.File {
+func renderers(repo *plan.Repo) []*source.File {
 	type key struct{}
-	return build.Memo(repo, key{}, func() []*source.File {
+	return plan.Memo(repo, key{}, func() []*source.File {
 		var files []*source.File
 		for _, name := range repo.Paths() {
 			if isCode(name) && repo.Read(name) != nil && bytes.Contains(repo.Read(name).Data, []byte("template")) {
@@ -109,11 +109,11 @@ func templateCalls(body *hclsyntax.Body) []*hclsyntax.FunctionCallExpr {
 }
 
 // IsRendered reports whether the repository's Terraform code passes a file to templatefile.
-func IsRendered(repo *build.Repo, file *source.File) bool { return callerOf(repo, file) != nil }
+func IsRendered(repo *plan.Repo, file *source.File) bool { return callerOf(repo, file) != nil }
 
 // Render returns a template's text for the arguments of the first call that renders it. With no
 // such call its variables are unknown.
-func Render(node *build.Node, file *source.File) (text.Text, error) {
+func Render(node *plan.Machine, file *source.File) (text.Text, error) {
 	v, arguments := (&module{dir: "."}).on(node), template.Value{}
 	found := callerOf(node.Repo, file)
 	if found != nil {

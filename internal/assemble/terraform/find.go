@@ -11,12 +11,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
-	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
-	"ctrdlint/internal/assemble/template/library"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -34,10 +32,10 @@ var startsCommand = sync.OnceValue(func() *regexp.Regexp {
 
 // finder searches one file of code.
 type finder struct {
-	repo   *build.Repo
+	repo   *plan.Repo
 	file   *source.File
 	module *module
-	plans  []build.Plan
+	plans  []plan.Plan
 	// files are the writes that no provisioner orders.
 	files []write
 }
@@ -79,7 +77,7 @@ func (f *finder) mayConfigure(node hclsyntax.Node) bool {
 
 // probe returns an expression's value in the main variant.
 func (f *finder) probe(syntax hclsyntax.Expression) template.Value {
-	return build.Probe(f.repo, func(node *build.Node) template.Value {
+	return plan.DryRun(f.repo, func(node *plan.Machine) template.Value {
 		return f.module.on(node).value(f.expr(syntax))
 	})
 }
@@ -147,36 +145,36 @@ func (f *finder) object(node *hclsyntax.ObjectConsExpr, name string) bool {
 		if isPart {
 			document = wrap(wrap(template.NewList([]template.Value{document}, document.At), "files"), "machine")
 		}
-		return library.YAML(v.Eval, document)
+		return template.YAML(v.Eval, document)
 	})
 }
 
 func wrap(value template.Value, name string) template.Value {
-	return library.Pairs(value.At, map[string]template.Value{name: value})
+	return template.Pairs(value.At, map[string]template.Value{name: value})
 }
 
 // offer gives a string to the other readers, or takes it as it is if it is containerd's TOML.
 func (f *finder) offer(name string, syntax hclsyntax.Expression) bool {
 	render := func(v *evaluation) text.Text { return v.Print(v.value(f.expr(syntax))) }
 	main := f.probe(syntax).Text
-	if !lone.IsConfig("", []byte(main.String())) {
+	if !recognize.IsConfig("", []byte(main.String())) {
 		isCommands := startsCommand().MatchString(main.String())
 		// A module may add the first line of a script itself.
 		return f.offerText(name, render) ||
 			isCommands && f.offerText(name, func(v *evaluation) text.Text { return asScript(render(v)) })
 	}
-	f.plans = append(f.plans, build.Plan{File: f.file, Part: name, Weak: true, Run: func(node *build.Node) {
+	f.plans = append(f.plans, plan.Plan{File: f.file, Part: name, Weak: true, Run: func(node *plan.Machine) {
 		if strings.Contains(name, kindPatches) {
 			f.applyKindPatch(node, syntax)
 			return
 		}
-		lone.WriteFragment(node, render(f.module.on(node)), f.expr(syntax).Span())
+		plan.PlaceFragment(node, render(f.module.on(node)), f.expr(syntax).Span())
 	}})
 	return true
 }
 
 func (f *finder) offerText(name string, render func(*evaluation) text.Text) bool {
-	plans := nested.Plans(f.repo, f.file, func(node *build.Node) text.Text { return render(f.module.on(node)) })
+	plans := plan.Nested(f.repo, f.file, func(node *plan.Machine) text.Text { return render(f.module.on(node)) })
 	for _, plan := range plans {
 		plan.Part = name
 		f.plans = append(f.plans, plan)
@@ -199,7 +197,7 @@ func (f *finder) kindCluster(name string, all members) {
 }
 
 // applyKindPatch reads a patch that is passed on to a module or a resource that is out of sight.
-func (f *finder) applyKindPatch(node *build.Node, syntax hclsyntax.Expression) {
+func (f *finder) applyKindPatch(node *plan.Machine, syntax hclsyntax.Expression) {
 	v := f.module.on(node)
 	patch := v.value(f.expr(syntax))
 	config := kindConfig(v, template.NewList([]template.Value{patch}, patch.At), template.Value{})
@@ -209,12 +207,12 @@ func (f *finder) applyKindPatch(node *build.Node, syntax hclsyntax.Expression) {
 }
 
 func kindConfig(v *evaluation, patches, image template.Value) text.Text {
-	cluster := library.Pairs(patches.At, map[string]template.Value{
+	cluster := template.Pairs(patches.At, map[string]template.Value{
 		"apiVersion": template.NewString("kind.x-k8s.io/v1alpha4", patches.At),
 		"kind":       template.NewString("Cluster", patches.At), "containerdConfigPatches": patches,
 	})
 	if image.Kind == template.String {
 		cluster.Set("nodes", template.NewList([]template.Value{wrap(image, "image")}, image.At))
 	}
-	return library.YAML(v.Eval, cluster)
+	return template.YAML(v.Eval, cluster)
 }

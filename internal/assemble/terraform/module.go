@@ -7,10 +7,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -25,9 +24,9 @@ func isCode(name string) bool {
 }
 
 // parse returns a file's body, which is empty if it does not parse.
-func parse(repo *build.Repo, file *source.File) *hclsyntax.Body {
+func parse(repo *plan.Repo, file *source.File) *hclsyntax.Body {
 	type key struct{ file *source.File }
-	return build.Memo(repo, key{file}, func() *hclsyntax.Body {
+	return plan.Memo(repo, key{file}, func() *hclsyntax.Body {
 		body, err := hcltemplate.ParseConfig(file)
 		if err != nil {
 			return &hclsyntax.Body{} // A config in it is reported as not checked.
@@ -38,15 +37,15 @@ func parse(repo *build.Repo, file *source.File) *hclsyntax.Body {
 
 // module is the code of one folder.
 type module struct {
-	repo *build.Repo
+	repo *plan.Repo
 	dir  string
 	// files are in the order in which they are searched: the tfvars files that Terraform loads unasked come first.
 	files []*source.File
 }
 
-func load(repo *build.Repo, dir string) *module {
+func load(repo *plan.Repo, dir string) *module {
 	type key string
-	return build.Memo(repo, key(dir), func() *module {
+	return plan.Memo(repo, key(dir), func() *module {
 		var declaring, given []*source.File
 		for _, name := range repo.Below(dir) {
 			switch {
@@ -94,9 +93,9 @@ func mayDefine(file *source.File, kind, name string) bool {
 }
 
 // definitions returns a file's variables, locals and template_file blocks, by the references to them.
-func definitions(repo *build.Repo, file *source.File) map[string]hclsyntax.Expression {
+func definitions(repo *plan.Repo, file *source.File) map[string]hclsyntax.Expression {
 	type key struct{ file *source.File }
-	return build.Memo(repo, key{file}, func() map[string]hclsyntax.Expression {
+	return plan.Memo(repo, key{file}, func() map[string]hclsyntax.Expression {
 		found, body := map[string]hclsyntax.Expression{}, parse(repo, file)
 		define := func(prefix string, body *hclsyntax.Body) {
 			for name, attribute := range body.Attributes {
@@ -147,7 +146,7 @@ type evaluation struct {
 	given template.Value
 }
 
-func (m *module) on(node *build.Node) *evaluation {
+func (m *module) on(node *plan.Machine) *evaluation {
 	v := &evaluation{Eval: template.New(node, hcltemplate.Dialect()), module: m}
 	v.given, v.scope.Resolve = v.Overrides(false), v.resolve
 	return v
@@ -158,26 +157,26 @@ func (v *evaluation) value(expr template.Expr) template.Value { return v.Value(e
 func (v *evaluation) resolve(name string) (template.Value, bool) {
 	short, isVariable := strings.CutPrefix(name, "var.")
 	if isVariable {
-		return library.Follow(v.Eval, name, v.variable(name, short)), true
+		return template.Follow(v.Eval, name, v.variable(name, short)), true
 	}
 	if strings.HasPrefix(name, "local.") || strings.HasPrefix(name, "data.template_file.") {
 		if defined, found := v.definition(name); found {
-			return library.Follow(v.Eval, name, v.value(defined)), true
+			return template.Follow(v.Eval, name, v.value(defined)), true
 		}
 	}
 	switch name {
 	case "path.module", "path.root", "path.cwd":
 		return template.NewString(".", source.Span{}), true
 	case "file()":
-		return template.NewFunc(library.Unary(v.file)), true
+		return template.NewFunc(template.Unary(v.file)), true
 	case "filebase64()":
-		return template.NewFunc(library.Unary(func(e *template.Eval, name template.Value) template.Value {
+		return template.NewFunc(template.Unary(func(e *template.Eval, name template.Value) template.Value {
 			return template.NewText(e.Print(v.file(e, name)).EncodeBase64())
 		})), true
 	case "templatestring()":
-		return template.NewFunc(library.Operator(v.fill)), true
+		return template.NewFunc(template.Operator(v.fill)), true
 	case "templatefile()":
-		return template.NewFunc(library.Operator(v.fillFile)), true
+		return template.NewFunc(template.Operator(v.fillFile)), true
 	}
 	return template.Value{}, false
 }
@@ -257,7 +256,7 @@ func (v *evaluation) parseTemplate(content text.Text) (hcltemplate.Expr, error) 
 		return hcltemplate.ParseTemplate(file)
 	}
 	type key struct{ file *source.File }
-	return build.Memo(v.Node.Repo, key{file}, func() func() (hcltemplate.Expr, error) {
+	return plan.Memo(v.Node.Repo, key{file}, func() func() (hcltemplate.Expr, error) {
 		parsed, err := hcltemplate.ParseTemplate(file)
 		return func() (hcltemplate.Expr, error) { return parsed, err }
 	})()

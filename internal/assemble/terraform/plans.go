@@ -8,41 +8,40 @@ package terraform
 import (
 	"path"
 
-	"ctrdlint/internal/assemble/build"
-	"ctrdlint/internal/assemble/lone"
-	"ctrdlint/internal/assemble/nested"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's build.Reader.
-func Plans(repo *build.Repo, file *source.File) []build.Plan {
+// Plans is the package's plan.Reader.
+func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	switch {
 	case file.Assembly != nil:
 		return nil
 	case isCode(file.Name):
 		return codePlans(repo, file)
-	case !IsRendered(repo, file) || lone.ShapeOf(file.Data) == lone.TOML:
+	case !IsRendered(repo, file) || recognize.ShapeOf(file.Data) == recognize.TOMLShape:
 		return nil
 	}
-	return nested.Plans(repo, file, func(node *build.Node) text.Text {
+	return plan.Nested(repo, file, func(node *plan.Machine) text.Text {
 		rendered, _ := Render(node, file) // One that does not parse is reported as not checked.
 		return rendered
 	})
 }
 
-func codePlans(repo *build.Repo, file *source.File) []build.Plan {
+func codePlans(repo *plan.Repo, file *source.File) []plan.Plan {
 	if !mayConfigure().Match(file.Data) {
 		return nil
 	}
 	f := &finder{repo: repo, file: file, module: load(repo, path.Dir(repo.PathOf(file)))}
 	f.body(parse(repo, file), "")
-	plans := nested.Numbered(append(f.plans, f.filePlans()...))
-	for i, plan := range plans {
-		plans[i].Run = func(node *build.Node) {
-			plan.Run(node)
+	plans := plan.Numbered(append(f.plans, f.filePlans()...))
+	for i, recipe := range plans {
+		plans[i].Run = func(node *plan.Machine) {
+			recipe.Run(node)
 			// Another file of code may have plans of its own beside the variables that it gives.
-			for supplier := range nested.Suppliers(node) {
+			for supplier := range plan.Suppliers(node) {
 				if !isCode(supplier.Name) {
 					node.Use(repo.PathOf(supplier))
 				}

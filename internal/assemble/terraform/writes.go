@@ -7,10 +7,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 )
 
@@ -72,7 +71,7 @@ func (w write) apply(v *evaluation) {
 }
 
 // filePlans takes the writes of a file of code for those of one node, unless two have the same path.
-func (f *finder) filePlans() []build.Plan {
+func (f *finder) filePlans() []plan.Plan {
 	var nodes [][]write
 	for _, next := range f.files {
 		position := slices.IndexFunc(nodes, func(writes []write) bool {
@@ -83,9 +82,9 @@ func (f *finder) filePlans() []build.Plan {
 		}
 		nodes[position] = append(nodes[position], next)
 	}
-	var plans []build.Plan
+	var plans []plan.Plan
 	for _, writes := range nodes {
-		plans = append(plans, build.Plan{File: f.file, Part: "files", Run: func(node *build.Node) {
+		plans = append(plans, plan.Plan{File: f.file, Part: "files", Run: func(node *plan.Machine) {
 			v := f.module.on(node)
 			for _, each := range writes {
 				each.apply(v)
@@ -116,7 +115,7 @@ func (f *finder) provisioners(name string, body *hclsyntax.Body) {
 	if len(steps) == 0 {
 		return
 	}
-	f.plans = append(f.plans, build.Plan{File: f.file, Part: name, Run: func(node *build.Node) {
+	f.plans = append(f.plans, plan.Plan{File: f.file, Part: name, Run: func(node *plan.Machine) {
 		v := f.module.on(node)
 		for _, step := range steps {
 			step(v)
@@ -138,7 +137,7 @@ func (f *finder) runScripts(v *evaluation, all members) {
 	switch {
 	case all["inline"] != nil:
 		lines := v.value(f.expr(all["inline"]))
-		run(template.NewText(library.Join(v.Eval, library.Each(lines.Items(), v.Print), text.Derive("\n", lines.At))))
+		run(template.NewText(template.Join(v.Eval, template.Each(lines.Items(), v.Print), text.Derive("\n", lines.At))))
 	case all["script"] != nil:
 		run(v.file(v.Eval, v.value(f.expr(all["script"]))))
 	case all["scripts"] != nil:

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/internal/text"
 )
@@ -23,7 +23,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the want file of each archive")
 
 // Run tests each archive in testdata, also with its first file as an editor on Windows would save it.
-func Run(t *testing.T, reader build.Reader) {
+func Run(t *testing.T, reader plan.Reader) {
 	t.Helper()
 	names, _ := filepath.Glob("testdata/*.txtar")
 	if len(names) == 0 {
@@ -52,13 +52,13 @@ func Run(t *testing.T, reader build.Reader) {
 
 // Describe returns the main variant of each plan of a file: the lines of the files under /etc that
 // are named after containerd, with their origins, and what else the node has recorded.
-func Describe(tb testing.TB, reader build.Reader, files fstest.MapFS, name string) string {
+func Describe(tb testing.TB, reader plan.Reader, files fstest.MapFS, name string) string {
 	tb.Helper()
-	repo := &build.Repo{FS: files, Readers: []build.Reader{reader}}
+	repo := &plan.Repo{FS: files, Readers: []plan.Reader{reader}}
 	var out strings.Builder
-	for _, plan := range reader(repo, repo.Read(name)) {
-		node := build.Replay(repo, plan, build.Inputs{Release: fixture.Release(tb, "2.2")})
-		fmt.Fprintf(&out, "plan %q\n", plan.Part)
+	for _, recipe := range reader(repo, repo.Read(name)) {
+		node := plan.Replay(repo, recipe, plan.Inputs{Release: fixture.Release(tb, "2.2")})
+		fmt.Fprintf(&out, "plan %q\n", recipe.Part)
 		for _, nodePath := range node.Written() {
 			file, _ := node.File(nodePath)
 			if strings.Contains(nodePath, "containerd") && strings.HasPrefix(nodePath, "/etc/") && !file.Removed {
@@ -68,7 +68,7 @@ func Describe(tb testing.TB, reader build.Reader, files fstest.MapFS, name strin
 		if node.Config != "" {
 			fmt.Fprintf(&out, "  starts from %s\n", node.Config)
 		}
-		for _, gap := range node.Gaps {
+		for _, gap := range node.NotChecked {
 			fmt.Fprintf(&out, "  gap at %s: %s\n", gap.Span, gap.Why)
 		}
 		for _, pin := range node.Pins {
@@ -83,7 +83,7 @@ func Describe(tb testing.TB, reader build.Reader, files fstest.MapFS, name strin
 	return out.String()
 }
 
-func describeFile(out *strings.Builder, nodePath string, file build.File) {
+func describeFile(out *strings.Builder, nodePath string, file plan.File) {
 	fmt.Fprintf(out, "  %s\n", nodePath)
 	if file.Unknown != "" {
 		fmt.Fprintf(out, "    %s: unknown, because %s\n", file.By, file.Unknown)

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -58,7 +57,7 @@ func (p *parser) binary(level int) template.Expr {
 		}
 		left = template.Logic{Or: level == 0, Left: left, Right: right, At: at}
 		if p.isPuppet {
-			left = template.Call{Func: library.Unary((*template.Eval).Truth), Args: []template.Expr{left}, At: at}
+			left = template.Call{Func: template.Unary((*template.Eval).Truth), Args: []template.Expr{left}, At: at}
 		}
 	}
 	return left
@@ -67,26 +66,26 @@ func (p *parser) binary(level int) template.Expr {
 func (p *parser) operator(operator string) template.Func {
 	switch {
 	case operator == "in":
-		return library.Swapped(library.Operator(library.Contains))
+		return template.Swapped(template.Operator(template.Contains))
 	case p.isPuppet && operator == "==":
-		return library.Operator(equalFold)
+		return template.Operator(equalFold)
 	case p.isPuppet && operator == "!=":
-		return library.Negated(library.Operator(equalFold))
+		return template.Negated(template.Operator(equalFold))
 	case operator == "+", operator == "-", operator == "*":
-		return library.Arithmetic(operator)
+		return template.Arithmetic(operator)
 	}
-	return library.Comparison(operator)
+	return template.Comparison(operator)
 }
 
 func (p *parser) unary() template.Expr {
 	first := p.at
 	if p.accept("!") {
-		return template.Call{Func: library.Not, Args: []template.Expr{p.postfix()}, At: p.since(first)}
+		return template.Call{Func: template.Not, Args: []template.Expr{p.postfix()}, At: p.since(first)}
 	}
 	if p.accept("-") {
 		zero := template.Const{Value: template.NewInt(0, p.since(first))}
 		operands := []template.Expr{zero, p.postfix()}
-		return template.Call{Func: library.Arithmetic("-"), Args: operands, At: p.since(first)}
+		return template.Call{Func: template.Arithmetic("-"), Args: operands, At: p.since(first)}
 	}
 	return p.postfix()
 }
@@ -152,9 +151,9 @@ func (p *parser) primary() template.Expr {
 			return inner[0]
 		}
 	case word == "[":
-		return template.Call{Func: library.List, Args: p.list("]"), At: p.since(first)}
+		return template.Call{Func: template.ListOf, Args: p.list("]"), At: p.since(first)}
 	case word == "{":
-		return template.Call{Func: library.Dict, Args: p.list("}"), At: p.since(first)}
+		return template.Call{Func: template.Dict, Args: p.list("}"), At: p.since(first)}
 	case len(word) < 2 && !unicode.IsLetter(rune(word[0])):
 	case word[0] == '"', word[0] == '\'':
 		return p.quoted(at)
@@ -178,7 +177,7 @@ func (p *parser) quoted(at source.Span) template.Expr {
 	if p.isPuppet {
 		opening = "${"
 	}
-	var parts []template.Node
+	var parts []template.Statement
 	for isDouble && len(parts) < template.MaxDepth {
 		before, after, found := strings.Cut(rest.Text(), opening)
 		inside, _, isClosed := strings.Cut(after, "}")
@@ -207,7 +206,7 @@ func (p *parser) interpolated(in source.Span) template.Expr {
 	return inner.tolerant(func() bool { return inner.restIsBlank(in.End) })
 }
 
-func (p *parser) unescaped(raw source.Span, isDouble bool) template.Node {
+func (p *parser) unescaped(raw source.Span, isDouble bool) template.Statement {
 	escapes := []string{`\\`, `\`, `\'`, `'`}
 	if isDouble {
 		escapes = slices.Concat(escapes, []string{`\"`, `"`, `\n`, "\n", `\t`, "\t"})
@@ -217,5 +216,5 @@ func (p *parser) unescaped(raw source.Span, isDouble bool) template.Node {
 	if isDouble && (isInterpolated || strings.Contains(value, `\`)) {
 		return template.Print{Value: template.Call{At: raw}, At: raw}
 	}
-	return template.Literal{Text: library.Locate(raw, value, isDouble)}
+	return template.Literal{Text: template.Locate(raw, value, isDouble)}
 }

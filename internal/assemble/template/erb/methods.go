@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -19,7 +18,7 @@ type methodCall struct {
 
 // Eval implements template.Expr. BOSH's p is a function that the scope supplies.
 func (c methodCall) Eval(e *template.Eval, scope *template.Scope) template.Value {
-	c.Func = library.Metered(methods()[strings.TrimSuffix(c.name, "?")])
+	c.Func = template.Metered(methods()[strings.TrimSuffix(c.name, "?")])
 	if c.name == "p" {
 		property, _ := scope.Lookup("p()")
 		c.Func = property.Func
@@ -28,15 +27,15 @@ func (c methodCall) Eval(e *template.Eval, scope *template.Scope) template.Value
 }
 
 var methods = sync.OnceValue(func() map[string]template.Func {
-	hasKey, length := library.Operator(library.HasKey), library.Unary(library.Length)
+	hasKey, length := template.Operator(template.HasKey), template.Unary(template.Length)
 	return map[string]template.Func{
-		"empty": library.Unary(isEmpty), "nil": library.Unary(isNil), "size": length, "length": length,
-		"key": hasKey, "has_key": hasKey, "keys": library.Unary(library.Keys), "sort": library.Unary(sorted),
-		"include": library.Operator(library.Contains), "join": library.Operator(library.JoinList),
-		"downcase": library.OnString(strings.ToLower), "upcase": library.OnString(strings.ToUpper),
-		"strip": library.OnString(strings.TrimSpace),
-		"to_s":  library.Encoder((*template.Eval).Print), "inspect": library.Encoder(inspect),
-		"to_json": library.Encoder(library.JSON),
+		"empty": template.Unary(isEmpty), "nil": template.Unary(isNil), "size": length, "length": length,
+		"key": hasKey, "has_key": hasKey, "keys": template.Unary(template.Keys), "sort": template.Unary(sorted),
+		"include": template.Operator(template.Contains), "join": template.Operator(template.JoinList),
+		"downcase": template.OnString(strings.ToLower), "upcase": template.OnString(strings.ToUpper),
+		"strip": template.OnString(strings.TrimSpace),
+		"to_s":  template.Encoder((*template.Eval).Print), "inspect": template.Encoder(inspect),
+		"to_json": template.Encoder(template.JSON),
 	}
 })
 
@@ -56,9 +55,9 @@ func isNil(e *template.Eval, v template.Value) template.Value {
 
 func sorted(e *template.Eval, v template.Value) template.Value {
 	if v.Kind == template.List {
-		return library.Sort(e, v)
+		return template.Sort(e, v)
 	}
-	return library.Sorted(v)
+	return template.Sorted(v)
 }
 
 // equalFold is Puppet's ==, which ignores the case of strings.
@@ -77,7 +76,7 @@ func isTrue(v template.Value) bool {
 // inspect spells a value as Ruby's method of that name does. Versions differ on a hash.
 func inspect(e *template.Eval, v template.Value) text.Text {
 	if v.Kind == template.String {
-		return library.Quote(e, v.Text, strconv.Quote, v.At)
+		return template.Quote(e, v.Text, strconv.Quote, v.At)
 	}
 	return spell(e, v, inspect)
 }
@@ -86,14 +85,14 @@ func inspect(e *template.Eval, v template.Value) text.Text {
 func spell(e *template.Eval, v template.Value, item func(*template.Eval, template.Value) text.Text) text.Text {
 	switch v.Kind {
 	case template.Bool, template.Int, template.Unknown, template.Undefined:
-		return library.JSON(e, v)
+		return template.JSON(e, v)
 	case template.List:
 		if !e.Enter() {
 			return nil
 		}
 		defer e.Leave()
-		items := library.Each(v.Items(), func(v template.Value) text.Text { return item(e, v) })
-		return library.Enclose("[", library.Join(e, items, text.Derive(", ", v.At)), "]", v.At)
+		items := template.Each(v.Items(), func(v template.Value) text.Text { return item(e, v) })
+		return template.Enclose("[", template.Join(e, items, text.Derive(", ", v.At)), "]", v.At)
 	}
 	return e.Print(e.Unknown(v.At, v))
 }

@@ -4,9 +4,8 @@ import (
 	"path"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 )
 
 // class is what a manifest says about a Puppet class. Only its variables are read, not its logic.
@@ -80,7 +79,7 @@ func newModule(e *template.Eval, root string) *module {
 	type key string
 	repo := e.Node.Repo
 	m := &module{eval: e, scopes: map[string]*template.Scope{}}
-	m.classes = build.Memo(repo, key(root), func() []*class {
+	m.classes = plan.Memo(repo, key(root), func() []*class {
 		var classes []*class
 		for _, name := range repo.Below(path.Join(root, "manifests")) {
 			if strings.HasSuffix(name, ".pp") {
@@ -123,14 +122,14 @@ func (m *module) variable(c *class, name string) (template.Value, bool) {
 	default:
 		return m.scopes[c.parent].Lookup(name)
 	}
-	return library.Follow(e, name, e.Default(name, value)), true
+	return template.Follow(e, name, e.Default(name, value)), true
 }
 
 // arguments returns the variables of a template, given by its path below templates/: the hash
 // that its caller passes, and then those of the calling class, or else of the module's first.
 func (m *module) arguments(name string) *template.Scope {
 	var caller *class
-	var hash template.Expr = template.Call{Func: library.Dict}
+	var hash template.Expr = template.Call{Func: template.Dict}
 	for _, c := range m.classes {
 		if caller == nil && !strings.Contains(c.name, "::") {
 			caller = c

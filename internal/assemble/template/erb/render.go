@@ -6,9 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -16,7 +15,7 @@ import (
 // Template is a parsed file.
 type Template struct {
 	file     *source.File
-	body     []template.Node
+	body     []template.Statement
 	isPuppet bool
 	// defaults are those of an EPP template's parameters.
 	defaults map[string]template.Expr
@@ -45,7 +44,7 @@ func Parse(file *source.File) (*Template, error) {
 }
 
 // Render returns the text, with the variables of the Puppet module, Chef cookbook or BOSH job that holds it.
-func (t *Template) Render(node *build.Node) text.Text {
+func (t *Template) Render(node *plan.Machine) text.Text {
 	e := template.New(node, dialect(t.isPuppet))
 	given := e.Overrides(false)
 	// All three keep their templates in a folder of that name.
@@ -57,7 +56,7 @@ func (t *Template) Render(node *build.Node) text.Text {
 		bare := strings.TrimPrefix(name, "@")
 		value := given.Get(bare)
 		if value.Kind != template.Undefined {
-			return library.Follow(e, name, value), true
+			return template.Follow(e, name, value), true
 		}
 		switch name {
 		case "node":
@@ -128,7 +127,7 @@ func properties(e *template.Eval, root string, given template.Value) template.Va
 	}
 	return template.NewFunc(func(e *template.Eval, args template.Args) template.Value {
 		if len(args.List) == 0 || args.List[0].Kind != template.String {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		name := args.List[0].Text.String()
 		value := given.Get(name)
@@ -144,9 +143,9 @@ func properties(e *template.Eval, root string, given template.Value) template.Va
 }
 
 // parserOf returns a parser for a file of Ruby or Puppet code, whose tokens are found once.
-func parserOf(repo *build.Repo, name string, isPuppet bool) *parser {
+func parserOf(repo *plan.Repo, name string, isPuppet bool) *parser {
 	type key string
-	return &parser{isPuppet: isPuppet, tokens: build.Memo(repo, key(name), func() []token {
+	return &parser{isPuppet: isPuppet, tokens: plan.Memo(repo, key(name), func() []token {
 		file := repo.Read(name)
 		if file == nil {
 			return nil

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -75,13 +74,13 @@ func (p *parser) expect(word string) {
 }
 
 // body parses statements up to a word that ends a block.
-func (p *parser) body() []template.Node {
+func (p *parser) body() []template.Statement {
 	p.depth++
 	defer func() { p.depth-- }()
 	if p.depth > template.MaxDepth {
 		p.fail("blocks nest too deeply")
 	}
-	var nodes []template.Node
+	var nodes []template.Statement
 	for p.skipPauses(); p.peek().kind != end && !p.is("end", "else", "elsif", "when", "}"); p.skipPauses() {
 		nodes = append(nodes, p.statementWithModifier())
 	}
@@ -89,7 +88,7 @@ func (p *parser) body() []template.Node {
 }
 
 // statementWithModifier parses a statement, which in Ruby may end in a condition, as `next if done` does.
-func (p *parser) statementWithModifier() template.Node {
+func (p *parser) statementWithModifier() template.Statement {
 	isCode := p.peek().kind == code
 	node := p.statement()
 	if p.isPuppet || !isCode || !p.is("if", "unless") {
@@ -97,14 +96,14 @@ func (p *parser) statementWithModifier() template.Node {
 	}
 	first := p.at
 	isNegated := p.next().word == "unless"
-	guarded := template.If{Condition: p.condition(), At: p.since(first), Then: []template.Node{node}}
+	guarded := template.If{Condition: p.condition(), At: p.since(first), Then: []template.Statement{node}}
 	if isNegated {
 		guarded.Then, guarded.Else = nil, guarded.Then
 	}
 	return guarded
 }
 
-func (p *parser) statement() template.Node {
+func (p *parser) statement() template.Statement {
 	switch first := p.peek(); {
 	case first.kind == literal:
 		return template.Literal{Text: text.Of(p.next().at)}
@@ -172,7 +171,7 @@ func (p *parser) condition() template.Expr {
 }
 
 // conditional parses from "if", "unless" or "elsif" to the end of the last branch.
-func (p *parser) conditional() template.Node {
+func (p *parser) conditional() template.Statement {
 	first := p.at
 	isNegated := p.next().word == "unless"
 	node := template.If{Condition: p.condition(), At: p.since(first)}
@@ -180,7 +179,7 @@ func (p *parser) conditional() template.Node {
 	switch {
 	case p.is("elsif") && p.depth < template.MaxDepth:
 		p.depth++
-		node.Else = []template.Node{p.conditional()}
+		node.Else = []template.Statement{p.conditional()}
 		p.depth--
 	case p.accept("else"):
 		node.Else = p.branch()
@@ -196,7 +195,7 @@ func (p *parser) conditional() template.Node {
 	return node
 }
 
-func (p *parser) branch() []template.Node {
+func (p *parser) branch() []template.Statement {
 	if !p.isPuppet {
 		return p.body()
 	}
@@ -208,7 +207,7 @@ func (p *parser) branch() []template.Node {
 }
 
 // cases parses the branches of Ruby's "case".
-func (p *parser) cases(subject template.Expr) template.Node {
+func (p *parser) cases(subject template.Expr) template.Statement {
 	p.body() // Ruby allows only white space here.
 	var branches []template.If
 	for first := p.at; p.accept("when"); first = p.at {
@@ -216,25 +215,25 @@ func (p *parser) cases(subject template.Expr) template.Node {
 		for isFirst := true; isFirst || p.accept(","); isFirst = false {
 			value := p.tolerant(func() bool { return p.is(",") || p.accept("then") || p.peek().kind == pause })
 			operands := []template.Expr{subject, value}
-			equal := template.Call{Func: library.Comparison("=="), Args: operands, At: p.since(first)}
+			equal := template.Call{Func: template.Comparison("=="), Args: operands, At: p.since(first)}
 			matches = template.Logic{Or: true, Left: matches, Right: equal, At: equal.At}
 		}
 		branches = append(branches, template.If{Condition: matches, At: p.since(first), Then: p.body()})
 	}
-	var rest []template.Node
+	var rest []template.Statement
 	if p.accept("else") {
 		rest = p.body()
 	}
 	p.expect("end")
 	for _, branch := range slices.Backward(branches) {
 		branch.Else = rest
-		rest = []template.Node{branch}
+		rest = []template.Statement{branch}
 	}
 	return template.Block{Body: rest}
 }
 
 // loop parses a call with a block, such as `list.each do |item|` or `$list.each |$item| {`.
-func (p *parser) loop() template.Node {
+func (p *parser) loop() template.Statement {
 	first := p.at
 	p.isLost = false
 	call, isCall := p.expression().(methodCall)
@@ -268,8 +267,8 @@ func (p *parser) loop() template.Node {
 	if call.name == "if_p" {
 		call.name = "p"
 		set := template.Set{Name: append(names, "")[0], Value: call}
-		isSet := template.Call{Func: library.Negated(library.Unary(isNil)), Args: []template.Expr{call}, At: call.At}
-		return template.If{Condition: isSet, Then: append([]template.Node{set}, body...), At: at}
+		isSet := template.Call{Func: template.Negated(template.Unary(isNil)), Args: []template.Expr{call}, At: call.At}
+		return template.If{Condition: isSet, Then: append([]template.Statement{set}, body...), At: at}
 	}
 	return template.For{Over: call.Args[0], Bind: p.binder(call.name, names), Body: body, At: at}
 }

@@ -4,40 +4,39 @@ import (
 	"slices"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/merge/source"
 )
 
 // collectionFunctions are sprig's for lists and maps.
 func collectionFunctions() map[string]template.Func {
 	return map[string]template.Func{
-		"list": library.List, "tuple": library.List, "concat": library.Concat,
+		"list": template.ListOf, "tuple": template.ListOf, "concat": template.Concat,
 		"append": extender(false), "push": extender(false), "prepend": extender(true),
-		"first": item(0), "last": item(-1), "rest": library.Unary(rest),
-		"has": library.Swapped(library.Operator(library.Contains)), "without": template.Pure(without),
-		"uniq": library.Unique, "sortAlpha": library.Unary(library.Sort),
-		"compact": library.Filter(func(_ *template.Eval, _, item template.Value) bool { return !isEmpty(item) }),
+		"first": item(0), "last": item(-1), "rest": template.Unary(rest),
+		"has": template.Swapped(template.Operator(template.Contains)), "without": template.Pure(without),
+		"uniq": template.Unique, "sortAlpha": template.Unary(template.Sort),
+		"compact": template.Filter(func(_ *template.Eval, _, item template.Value) bool { return !isEmpty(item) }),
 
-		"dict": library.Dict, "hasKey": library.Operator(library.HasKey), "get": library.Operator(get),
-		"set": library.Arity(3, set), "dig": dig, "pick": picker(true), "omit": picker(false),
-		"merge": merger(false), "mergeOverwrite": merger(true), "deepCopy": library.Unary(deepCopy),
+		"dict": template.Dict, "hasKey": template.Operator(template.HasKey), "get": template.Operator(get),
+		"set": template.Arity(3, set), "dig": dig, "pick": picker(true), "omit": picker(false),
+		"merge": merger(false), "mergeOverwrite": merger(true), "deepCopy": template.Unary(deepCopy),
 		// The real order is random, so templates sort the keys or do not mind.
-		"keys": library.Unary(library.Keys), "values": library.Unary(values),
+		"keys": template.Unary(template.Keys), "values": template.Unary(values),
 	}
 }
 
 func extender(atStart bool) template.Func {
-	return library.Operator(func(e *template.Eval, list, item template.Value, at source.Span) template.Value {
+	return template.Operator(func(e *template.Eval, list, item template.Value, at source.Span) template.Value {
 		lists := []template.Value{list, template.NewList([]template.Value{item}, at)}
 		if atStart {
 			slices.Reverse(lists)
 		}
-		return library.Concat(e, template.Args{List: lists, At: at})
+		return template.Concat(e, template.Args{List: lists, At: at})
 	})
 }
 
 func item(position int64) template.Func {
-	return library.Unary(func(e *template.Eval, list template.Value) template.Value {
+	return template.Unary(func(e *template.Eval, list template.Value) template.Value {
 		if list.Kind == template.List && len(list.Items()) == 0 {
 			return template.NewNull(list.At)
 		}
@@ -54,11 +53,11 @@ func rest(_ *template.Eval, list template.Value) template.Value {
 
 func without(e *template.Eval, args template.Args) template.Value {
 	if len(args.List) == 0 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	unwanted := template.NewList(args.List[1:], args.At)
-	filter := library.Filter(func(e *template.Eval, _, item template.Value) bool {
-		return !library.Contains(e, unwanted, item, args.At).Bool
+	filter := template.Filter(func(e *template.Eval, _, item template.Value) bool {
+		return !template.Contains(e, unwanted, item, args.At).Bool
 	})
 	return filter(e, template.Args{List: args.List[:1], At: args.At})
 }
@@ -80,7 +79,7 @@ func get(e *template.Eval, of, key template.Value, at source.Span) template.Valu
 
 func set(e *template.Eval, args template.Args) template.Value {
 	if args.List[0].Kind != template.Map {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	args.List[0].Put(template.NewText(sprint(e, args.List[1])), args.List[2])
 	return args.List[0]
@@ -90,7 +89,7 @@ func set(e *template.Eval, args template.Args) template.Value {
 func dig(e *template.Eval, args template.Args) template.Value {
 	count := len(args.List) - 2
 	if count < 1 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	value := args.List[count+1]
 	for _, key := range args.List[:count] {
@@ -106,13 +105,13 @@ func dig(e *template.Eval, args template.Args) template.Value {
 func picker(keepsNamed bool) template.Func {
 	return func(e *template.Eval, args template.Args) template.Value {
 		if len(args.List) == 0 || args.List[0].Kind != template.Map {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		names, picked := template.NewList(args.List[1:], args.At), template.NewMap(args.At)
 		for key, value := range args.List[0].All() {
-			isNamed := library.Contains(e, names, key, args.At)
+			isNamed := template.Contains(e, names, key, args.At)
 			if isNamed.Kind != template.Bool {
-				return library.Unknown(args)
+				return template.UnknownResult(args)
 			}
 			if isNamed.Bool == keepsNamed {
 				picked.Put(key, value)
@@ -125,7 +124,7 @@ func picker(keepsNamed bool) template.Func {
 func merger(overwrites bool) template.Func {
 	return func(e *template.Eval, args template.Args) template.Value {
 		if len(args.List) == 0 || args.List[0].Kind != template.Map {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		into := args.List[0]
 		for _, from := range args.List[1:] {

@@ -7,7 +7,6 @@ import (
 	"text/template/parse"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -19,17 +18,17 @@ type compiler struct{ *Template }
 const subject = "subject"
 
 // list compiles a body when it first runs, since a replay takes few of a chart's branches.
-func (c compiler) list(list *parse.ListNode) []template.Node {
+func (c compiler) list(list *parse.ListNode) []template.Statement {
 	if list == nil {
 		return nil
 	}
-	body := sync.OnceValue(func() []template.Node { return c.nodes(list) })
+	body := sync.OnceValue(func() []template.Statement { return c.nodes(list) })
 	run := func(e *template.Eval, scope *template.Scope, out *template.Output) { e.Run(body(), scope, out) }
-	return []template.Node{template.NodeFunc(run)}
+	return []template.Statement{template.StatementFunc(run)}
 }
 
-func (c compiler) nodes(list *parse.ListNode) []template.Node {
-	nodes := make([]template.Node, len(list.Nodes))
+func (c compiler) nodes(list *parse.ListNode) []template.Statement {
+	nodes := make([]template.Statement, len(list.Nodes))
 	for i, node := range list.Nodes {
 		whole := source.Span{File: c.File, Start: int(node.Position()), End: c.end(node)}
 		if node.Type() == parse.NodeText {
@@ -41,7 +40,7 @@ func (c compiler) nodes(list *parse.ListNode) []template.Node {
 	return nodes
 }
 
-func (c compiler) node(node parse.Node) template.Node {
+func (c compiler) node(node parse.Node) template.Statement {
 	at := c.action(node)
 	switch node := node.(type) {
 	case *parse.ActionNode:
@@ -66,19 +65,19 @@ func (c compiler) node(node parse.Node) template.Node {
 	return template.Block{}
 }
 
-func printer(value template.Expr, at source.Span) template.Node {
-	return template.NodeFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
+func printer(value template.Expr, at source.Span) template.Statement {
+	return template.StatementFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
 		e.At(at)
-		e.Write(out, library.Through(e.Print(e.Value(value, scope)), at))
+		e.Write(out, template.Through(e.Print(e.Value(value, scope)), at))
 	})
 }
 
-func (c compiler) branch(node *parse.BranchNode, at source.Span) template.Node {
+func (c compiler) branch(node *parse.BranchNode, at source.Span) template.Statement {
 	value := template.Var{Name: subject, At: at}
 	choice := template.If{Condition: value, Then: c.list(node.List), Else: c.list(node.ElseList), At: at}
 	switch {
 	case node.NodeType == parse.NodeWith:
-		choice.Then = slices.Insert(choice.Then, 0, template.Node(template.Set{Name: ".", Value: value}))
+		choice.Then = slices.Insert(choice.Then, 0, template.Statement(template.Set{Name: ".", Value: value}))
 	case node.ElseList == nil && len(node.Pipe.Decl) == 0:
 		condition := c.pipe(node.Pipe)
 		choice.Condition = template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
@@ -87,12 +86,12 @@ func (c compiler) branch(node *parse.BranchNode, at source.Span) template.Node {
 			}
 			return e.Value(condition, scope)
 		})
-		return template.Block{Body: []template.Node{choice}}
+		return template.Block{Body: []template.Statement{choice}}
 	}
-	return template.Block{Body: []template.Node{template.Set{Name: subject, Value: c.pipe(node.Pipe)}, choice}}
+	return template.Block{Body: []template.Statement{template.Set{Name: subject, Value: c.pipe(node.Pipe)}, choice}}
 }
 
-func (c compiler) loop(node *parse.RangeNode, at source.Span) template.Node {
+func (c compiler) loop(node *parse.RangeNode, at source.Span) template.Statement {
 	names, collection := node.Pipe.Decl, c.pipe(node.Pipe)
 	over := func(e *template.Eval, scope *template.Scope) template.Value {
 		value := e.Value(collection, scope)
@@ -102,7 +101,7 @@ func (c compiler) loop(node *parse.RangeNode, at source.Span) template.Node {
 		if value.Tag == unseenTag {
 			return template.NewUnknown("the data", at)
 		}
-		return library.Sorted(value)
+		return template.Sorted(value)
 	}
 	bind := func(_ *template.Eval, scope *template.Scope, turn template.Turn) {
 		scope.Set(".", turn.Value)
@@ -117,7 +116,7 @@ func (c compiler) loop(node *parse.RangeNode, at source.Span) template.Node {
 	loop := template.For{
 		Over: template.ExprFunc(over), Bind: bind, Body: c.list(node.List), Else: c.list(node.ElseList), At: at,
 	}
-	return template.Block{Body: []template.Node{loop}}
+	return template.Block{Body: []template.Statement{loop}}
 }
 
 // isIndex reports whether a loop starts by testing its first variable, as {{if $i}}, {{end}} does.
@@ -215,7 +214,7 @@ func (c compiler) constant(node parse.Node) template.Value {
 		return template.NewNull(at)
 	case *parse.StringNode:
 		inner := source.Span{File: c.File, Start: at.Start + 1, End: at.End - 1}
-		located := library.Locate(inner, node.Text, node.Quoted[0] != '`')
+		located := template.Locate(inner, node.Text, node.Quoted[0] != '`')
 		return template.Value{Kind: template.String, Text: located, At: at}
 	case *parse.NumberNode:
 		isDecimal := !strings.ContainsAny(node.Text, "xX'")
@@ -256,7 +255,7 @@ func (c compiler) fields(of template.Expr, names []string, args []template.Expr,
 		}
 		if mayBeRelease && (!value.IsOpaque() || template.IsReleaseName(names[len(names)-1])) {
 			g.ReadRelease = true
-			value = library.Follow(e, path, value)
+			value = template.Follow(e, path, value)
 		}
 		return value
 	})
@@ -276,7 +275,7 @@ func field(e *template.Eval, of, name template.Value, at source.Span) template.V
 	case found:
 		return value
 	case of.Tag == Files && name.Text.String() == "AsConfig":
-		return template.NewText(library.YAML(e, byBaseName(of)))
+		return template.NewText(template.YAML(e, byBaseName(of)))
 	case of.Tag == Partial, of.Tag == Files:
 		return template.NewUnknown("."+sprint(e, name).String(), at)
 	}

@@ -5,9 +5,8 @@ import (
 	"maps"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -51,15 +50,15 @@ type Engine struct {
 	ReadRelease bool
 
 	// asking is the node, and silent a copy whose questions nobody hears.
-	asking, silent *build.Node
+	asking, silent *plan.Machine
 	bearing        Bearing
 	own            map[string]*Template
 }
 
 // New returns an engine for a node.
-func New(node *build.Node, options Options) *Engine {
+func New(node *plan.Machine, options Options) *Engine {
 	silent := *node
-	silent.Choices, silent.Work = &build.Choices{}, 0
+	silent.Choices, silent.Work = &plan.Choices{}, 0
 	g := &Engine{Options: options, asking: node, silent: &silent, own: map[string]*Template{}}
 	g.Eval = template.New(node, template.Dialect{Print: g.print, Lenient: options.Helm, Engine: g})
 	return g
@@ -69,10 +68,10 @@ func engineOf(e *template.Eval) *Engine { return e.Dialect.Engine.(*Engine) }
 
 // Render returns the text of a file that stands alone. The user's variables are laid over options.Data.
 // A file that does not parse is a gap in the node, and its text is unknown.
-func Render(node *build.Node, file *source.File, options Options) text.Text {
+func Render(node *plan.Machine, file *source.File, options Options) text.Text {
 	parsed, err := Load(node.Repo, file)
 	if err != nil {
-		node.Skip(file.Line(1), "it is not a valid Go template: "+err.Error())
+		node.MarkNotChecked(file.Line(1), "it is not a valid Go template: "+err.Error())
 		return text.Placeholder("template", file.Line(1))
 	}
 	g := New(node, options)
@@ -105,16 +104,16 @@ func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
 	result := g.Render(t.body, &scope)
 	g.asking.Work, g.silent.Work = g.asking.Work+g.silent.Work, 0
 	if g.Stopped() && !wasStopped {
-		for _, gap := range g.silent.Gaps {
-			g.asking.Skip(gap.Span, gap.Why)
+		for _, gap := range g.silent.NotChecked {
+			g.asking.MarkNotChecked(gap.Span, gap.Why)
 		}
 	}
 	return result
 }
 
 // focused runs a node with the bearing of its span.
-func focused(node template.Node, at source.Span) template.Node {
-	return template.NodeFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
+func focused(node template.Statement, at source.Span) template.Statement {
+	return template.StatementFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
 		g := engineOf(e)
 		if g.Focus == nil {
 			node.Run(e, scope, out)
@@ -147,7 +146,7 @@ func include(e *template.Eval, args template.Args) template.Value {
 	if found {
 		return template.NewText(supply(args.At))
 	}
-	return library.Unknown(args)
+	return template.UnknownResult(args)
 }
 
 // tpl renders a string as a template.
@@ -155,14 +154,14 @@ func tpl(e *template.Eval, args template.Args) template.Value {
 	const costOfParsing = 16
 	content := args.List[0]
 	if content.Kind != template.String {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	if !strings.Contains(content.Text.String(), "{{") || !e.Spend(content.Text.Len()*costOfParsing) {
 		return content
 	}
 	parsed, err := loadString(e.Node.Repo, content.Text)
 	if err != nil {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	return template.NewText(engineOf(e).Execute(parsed, args.List[1]))
 }
@@ -190,7 +189,7 @@ func (g *Engine) expand(in, key, v template.Value) template.Value {
 	keep(g.Unknown(v.At)) // For a value that needs itself.
 	v = g.Settle(g.Apply(tpl, template.Args{List: []template.Value{v, g.Data}, At: v.At}))
 	if g.IsKnown(v) && json.Valid([]byte(v.Text.String())) {
-		v = library.FromYAML(g.Eval, v, template.Scalar).From(v)
+		v = template.ParseYAML(g.Eval, v, template.Scalar).From(v)
 	}
 	keep(v)
 	return v
@@ -199,9 +198,9 @@ func (g *Engine) expand(in, key, v template.Value) template.Value {
 func function(name string) template.Func {
 	switch name {
 	case "include":
-		return library.Arity(2, include)
+		return template.Arity(2, include)
 	case "tpl":
-		return library.Arity(2, tpl)
+		return template.Arity(2, tpl)
 	}
-	return library.Metered(functions()[name])
+	return template.Metered(functions()[name])
 }

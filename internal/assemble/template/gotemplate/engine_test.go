@@ -6,19 +6,19 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-func render(t *testing.T, written, vars string, options Options) (text.Text, *build.Node) {
+func render(t *testing.T, written, vars string, options Options) (text.Text, *plan.Machine) {
 	t.Helper()
 	var result text.Text
-	plan := build.Plan{Run: func(node *build.Node) {
+	recipe := plan.Plan{Run: func(node *plan.Machine) {
 		result = Render(node, &source.File{Name: "config.tmpl", Data: []byte(written)}, options)
 	}}
-	inputs := build.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(vars)}}}
-	node := build.Replay(&build.Repo{FS: fstest.MapFS{}}, plan, inputs)
+	inputs := plan.Inputs{Vars: []*source.File{{Name: "vars.yaml", Data: []byte(vars)}}}
+	node := plan.Replay(&plan.Repo{FS: fstest.MapFS{}}, recipe, inputs)
 	return result, node
 }
 
@@ -118,8 +118,8 @@ func TestHostileTemplatesAreRefused(t *testing.T) {
 		`{{ $t := "{{ tpl . . }}" }}{{ tpl $t $t }}`,
 		strings.Repeat("{{ if 1 }}", maxActions+1),
 	} {
-		if got, node := render(t, written, "", Options{}); len(node.Gaps) != 1 || got.IsKnown() {
-			t.Errorf("%.80s gives %.40q and the gaps %v", written, got, node.Gaps)
+		if got, node := render(t, written, "", Options{}); len(node.NotChecked) != 1 || got.IsKnown() {
+			t.Errorf("%.80s gives %.40q and the gaps %v", written, got, node.NotChecked)
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
@@ -17,27 +16,27 @@ import (
 // functions has every supported function but those that render a template.
 var functions = sync.OnceValue(func() map[string]template.Func {
 	all := map[string]template.Func{
-		"not": library.Not, "len": library.Unary(library.Length), "index": index,
-		"eq": equalsAny, "ne": library.Comparison("!="),
-		"lt": library.Comparison("<"), "le": library.Comparison("<="),
-		"gt": library.Comparison(">"), "ge": library.Comparison(">="),
+		"not": template.Not, "len": template.Unary(template.Length), "index": index,
+		"eq": equalsAny, "ne": template.Comparison("!="),
+		"lt": template.Comparison("<"), "le": template.Comparison("<="),
+		"gt": template.Comparison(">"), "ge": template.Comparison(">="),
 		"print": printAll, "println": printLine, "printf": printFormatted,
 
-		"empty": library.Not, "default": library.Swapped(coalesce), "coalesce": coalesceOrNull,
-		"ternary": library.Arity(3, ternary), "required": library.Operator(required),
+		"empty": template.Not, "default": template.Swapped(coalesce), "coalesce": coalesceOrNull,
+		"ternary": template.Arity(3, ternary), "required": template.Operator(required),
 		"fail":   func(_ *template.Eval, args template.Args) template.Value { return template.NewString("", args.At) },
-		"kindIs": library.Operator(kindIs), "kindOf": library.Unary(kindOf), "deepEqual": library.Comparison("=="),
-		"semverCompare": library.Operator(semverCompare),
+		"kindIs": template.Operator(kindIs), "kindOf": template.Unary(kindOf), "deepEqual": template.Comparison("=="),
+		"semverCompare": template.Operator(semverCompare),
 
-		"int": library.Unary(toInt), "int64": library.Unary(toInt), "atoi": library.Unary(toInt),
-		"toBool": library.Unary(toBool), "until": library.Unary(until),
+		"int": template.Unary(toInt), "int64": template.Unary(toInt), "atoi": template.Unary(toInt),
+		"toBool": template.Unary(toBool), "until": template.Unary(until),
 		"add": onIntegers("+"), "sub": onIntegers("-"), "mul": onIntegers("*"), "add1": addOne,
 
-		"toJson": library.Encoder(library.JSON), "toYaml": library.Encoder(library.YAML),
-		"toToml":   library.Unary(toTOML),
+		"toJson": template.Encoder(template.JSON), "toYaml": template.Encoder(template.YAML),
+		"toToml":   template.Unary(toTOML),
 		"fromYaml": decoder(template.Map), "fromYamlArray": decoder(template.List),
 		"fromJson": decoder(template.Map), "fromJsonArray": decoder(template.List),
-		"b64enc": library.Base64, "b64dec": library.FromBase64,
+		"b64enc": template.Base64, "b64dec": template.FromBase64,
 	}
 	maps.Copy(all, stringFunctions())
 	maps.Copy(all, collectionFunctions())
@@ -51,12 +50,12 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 
 func index(e *template.Eval, args template.Args) template.Value {
 	if len(args.List) == 0 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	value := args.List[0]
 	for _, key := range args.List[1:] {
 		if value.Kind == template.String {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		value = field(e, value, key, args.At)
 	}
@@ -65,7 +64,7 @@ func index(e *template.Eval, args template.Args) template.Value {
 
 func equalsAny(e *template.Eval, args template.Args) template.Value {
 	if len(args.List) < 2 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	last := len(args.List) - 1
 	for _, other := range args.List[1:last] {
@@ -82,7 +81,7 @@ func isEmpty(v template.Value) bool { return v.Kind != template.Unknown && !temp
 // coalesce returns the first argument that is not empty, or else the last. An unknown stays one.
 func coalesce(_ *template.Eval, args template.Args) template.Value {
 	if len(args.List) == 0 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	for _, value := range args.List {
 		if !isEmpty(value) {
@@ -172,10 +171,10 @@ func until(e *template.Eval, count template.Value) template.Value {
 }
 
 func onIntegers(operator string) template.Func {
-	compute := library.Arithmetic(operator)
+	compute := template.Arithmetic(operator)
 	return func(e *template.Eval, args template.Args) template.Value {
 		if len(args.List) == 0 {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		result := toInt(e, args.List[0])
 		for _, value := range args.List[1:] {
@@ -194,12 +193,12 @@ func toTOML(e *template.Eval, v template.Value) template.Value {
 	if v.Kind != template.Map {
 		return template.NewUnknown("", v.At)
 	}
-	return template.NewText(library.TOML(e, v))
+	return template.NewText(template.TOML(e, v))
 }
 
 func decoder(kind template.Kind) template.Func {
-	return library.Unary(func(e *template.Eval, v template.Value) template.Value {
-		decoded := library.FromYAML(e, v, HelmScalar)
+	return template.Unary(func(e *template.Eval, v template.Value) template.Value {
+		decoded := template.ParseYAML(e, v, HelmScalar)
 		switch {
 		case decoded.Kind == kind:
 			return decoded

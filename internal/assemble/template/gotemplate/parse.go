@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"text/template/parse"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -25,7 +25,7 @@ type Template struct {
 	Defines map[string]*Template
 
 	root *parse.ListNode
-	body []template.Node
+	body []template.Statement
 }
 
 func newTemplate(file *source.File, root *parse.ListNode) *Template {
@@ -56,7 +56,7 @@ func Parse(file *source.File) (*Template, error) {
 }
 
 // Load is Parse, done once for a stored file.
-func Load(repo *build.Repo, file *source.File) (*Template, error) {
+func Load(repo *plan.Repo, file *source.File) (*Template, error) {
 	if file.Assembly != nil {
 		return Parse(file)
 	}
@@ -64,7 +64,7 @@ func Load(repo *build.Repo, file *source.File) (*Template, error) {
 }
 
 // loadString is Load for a template in a string, which is parsed once if it stands in one place of a stored file.
-func loadString(repo *build.Repo, content text.Text) (*Template, error) {
+func loadString(repo *plan.Repo, content text.Text) (*Template, error) {
 	file := func() *source.File { return content.StoredOr("tpl") }
 	if len(content) > 1 || content[0].Kind != text.Literal {
 		return Parse(file())
@@ -72,13 +72,13 @@ func loadString(repo *build.Repo, content text.Text) (*Template, error) {
 	return parseOnce(repo, content[0], file)
 }
 
-func parseOnce(repo *build.Repo, id text.Piece, file func() *source.File) (*Template, error) {
+func parseOnce(repo *plan.Repo, id text.Piece, file func() *source.File) (*Template, error) {
 	type key text.Piece
 	type loaded struct {
 		parsed *Template
 		err    error
 	}
-	result := build.Memo(repo, key(id), func() loaded {
+	result := plan.Memo(repo, key(id), func() loaded {
 		parsed, err := Parse(file())
 		return loaded{parsed, err}
 	})

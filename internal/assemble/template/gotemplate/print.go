@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 )
 
@@ -34,19 +33,19 @@ func sprint(e *template.Eval, v template.Value) text.Text {
 	case template.Undefined, template.Function:
 		return text.Placeholder(v.Name, v.At)
 	case template.List:
-		return library.Enclose("[", library.Join(e, sprintEach(e, v.Items()), space), "]", v.At)
+		return template.Enclose("[", template.Join(e, sprintEach(e, v.Items()), space), "]", v.At)
 	case template.Map:
 		var pairs []text.Text
-		for key, value := range library.Sorted(v).All() {
+		for key, value := range template.Sorted(v).All() {
 			pairs = append(pairs, text.Concat(sprint(e, key), text.Derive(":", key.At), sprint(e, value)))
 		}
-		return library.Enclose("map[", library.Join(e, pairs, space), "]", v.At)
+		return template.Enclose("map[", template.Join(e, pairs, space), "]", v.At)
 	}
 	return text.Derive(fmt.Sprint(scalar(v)), v.At)
 }
 
 func sprintEach(e *template.Eval, values []template.Value) []text.Text {
-	return library.Each(values, func(v template.Value) text.Text { return sprint(e, v) })
+	return template.Each(values, func(v template.Value) text.Text { return sprint(e, v) })
 }
 
 // scalar returns a boolean, a number or a string as Go has it, and nil for any other value.
@@ -70,7 +69,7 @@ func printAll(e *template.Eval, args template.Args) template.Value {
 	for i, value := range args.List {
 		if i > 0 && value.Kind != template.String && args.List[i-1].Kind != template.String {
 			if value.IsOpaque() || args.List[i-1].IsOpaque() {
-				return library.Unknown(args)
+				return template.UnknownResult(args)
 			}
 			e.Write(&out, text.Derive(" ", args.At))
 		}
@@ -80,14 +79,14 @@ func printAll(e *template.Eval, args template.Args) template.Value {
 }
 
 func printLine(e *template.Eval, args template.Args) template.Value {
-	line := library.Join(e, sprintEach(e, args.List), text.Derive(" ", args.At))
+	line := template.Join(e, sprintEach(e, args.List), text.Derive(" ", args.At))
 	return template.NewText(text.Concat(line, text.Derive("\n", args.At)))
 }
 
 // printFormatted is printf. It gives an unknown unless each verb has exactly one argument.
 func printFormatted(e *template.Eval, args template.Args) template.Value {
 	if len(args.List) == 0 || args.List[0].Kind != template.String || !args.List[0].Text.IsKnown() {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	format, values := args.List[0].Text, args.List[1:]
 	whole, done := format.String(), 0
@@ -100,7 +99,7 @@ func printFormatted(e *template.Eval, args template.Args) template.Value {
 		}
 		flags := len(rest) - len(strings.TrimLeft(rest, "+-# 0123456789."))
 		if flags == len(rest) || !strings.ContainsRune("%svqdtfgexXob", rune(rest[flags])) {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		verb := "%" + rest[:flags+1]
 		done += len(before) + len(verb)
@@ -108,14 +107,14 @@ func printFormatted(e *template.Eval, args template.Args) template.Value {
 		case verb == "%%":
 			e.Write(&out, format.Slice(done-1, done))
 		case len(values) == 0 || rest[flags] == '%':
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		default:
 			e.Write(&out, formatted(e, verb, values[0], args))
 			values = values[1:]
 		}
 	}
 	if len(values) > 0 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	return template.NewText(out.Text())
 }
@@ -126,7 +125,7 @@ func formatted(e *template.Eval, verb string, v template.Value, args template.Ar
 	case verb == "%v", verb == "%s" && isText, verb == "%d" && v.IsOpaque():
 		return sprint(e, v)
 	case verb == "%q" && isText:
-		return library.Quote(e, sprint(e, v), strconv.Quote, v.At)
+		return template.Quote(e, sprint(e, v), strconv.Quote, v.At)
 	case v.Kind == template.List || v.Kind == template.Map || !e.IsKnown(v):
 		return e.Print(e.Unknown(args.At, v))
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -15,29 +14,29 @@ import (
 // stringFunctions are sprig's, which take the string last.
 func stringFunctions() map[string]template.Func {
 	test := func(f func(whole, part string) bool) template.Func {
-		return library.OnStrings(2, func(s ...string) bool { return f(s[1], s[0]) })
+		return template.OnStrings(2, func(s ...string) bool { return f(s[1], s[0]) })
 	}
 	return map[string]template.Func{
-		"toString": library.Encoder(sprint), "cat": spaced(sprint),
+		"toString": template.Encoder(sprint), "cat": spaced(sprint),
 		"quote": spaced(func(e *template.Eval, v template.Value) text.Text {
-			return library.Quote(e, sprint(e, v), strconv.Quote, v.At)
+			return template.Quote(e, sprint(e, v), strconv.Quote, v.At)
 		}),
 		"squote": spaced(func(e *template.Eval, v template.Value) text.Text {
-			return library.Enclose("'", sprint(e, v), "'", v.At)
+			return template.Enclose("'", sprint(e, v), "'", v.At)
 		}),
-		"lower": library.OnString(strings.ToLower), "upper": library.OnString(strings.ToUpper),
-		"base": library.OnString(path.Base), "dir": library.OnString(path.Dir),
+		"lower": template.OnString(strings.ToLower), "upper": template.OnString(strings.ToUpper),
+		"base": template.OnString(path.Base), "dir": template.OnString(path.Dir),
 		"contains": test(strings.Contains), "hasPrefix": test(strings.HasPrefix), "hasSuffix": test(strings.HasSuffix),
-		"trim": library.Unary(trimSpace), "trimAll": trimmer(strings.Trim),
+		"trim": template.Unary(trimSpace), "trimAll": trimmer(strings.Trim),
 		"trimPrefix": trimmer(strings.TrimPrefix), "trimSuffix": trimmer(strings.TrimSuffix),
-		"indent": indenter(""), "nindent": indenter("\n"), "trunc": library.Operator(truncate),
-		"splitList": library.Swapped(library.Operator(library.SplitString)), "split": library.Operator(splitToMap),
-		"join": library.Operator(join),
-		"replace": library.Arity(3, func(e *template.Eval, args template.Args) template.Value {
-			return library.Replace(e, args.List[2], args.List[0], args.List[1], args.At)
+		"indent": indenter(""), "nindent": indenter("\n"), "trunc": template.Operator(truncate),
+		"splitList": template.Swapped(template.Operator(template.SplitString)), "split": template.Operator(splitToMap),
+		"join": template.Operator(join),
+		"replace": template.Arity(3, func(e *template.Eval, args template.Args) template.Value {
+			return template.Replace(e, args.List[2], args.List[0], args.List[1], args.At)
 		}),
-		"regexMatch":      library.Arity(2, withPattern(regexMatch)),
-		"regexReplaceAll": library.Arity(3, withPattern(regexReplaceAll)),
+		"regexMatch":      template.Arity(2, withPattern(regexMatch)),
+		"regexReplaceAll": template.Arity(3, withPattern(regexReplaceAll)),
 	}
 }
 
@@ -50,7 +49,7 @@ func spaced(spell func(*template.Eval, template.Value) text.Text) template.Func 
 				words = append(words, spell(e, value))
 			}
 		}
-		return template.NewText(library.Join(e, words, text.Derive(" ", args.At)))
+		return template.NewText(template.Join(e, words, text.Derive(" ", args.At)))
 	}
 }
 
@@ -58,25 +57,25 @@ func trimSpace(_ *template.Eval, v template.Value) template.Value {
 	if v.Kind != template.String {
 		return template.NewUnknown("", v.At)
 	}
-	return template.NewText(library.Trim(v.Text, strings.TrimSpace))
+	return template.NewText(template.Trim(v.Text, strings.TrimSpace))
 }
 
 func trimmer(trim func(whole, part string) string) template.Func {
-	return library.Operator(func(_ *template.Eval, part, whole template.Value, at source.Span) template.Value {
+	return template.Operator(func(_ *template.Eval, part, whole template.Value, at source.Span) template.Value {
 		cut, isString := part.Str()
 		if !isString || whole.Kind != template.String || !whole.Text.IsKnown() && strings.Contains(cut, "_") {
 			return template.NewUnknown("", at)
 		}
-		return template.NewText(library.Trim(whole.Text, func(s string) string { return trim(s, cut) }))
+		return template.NewText(template.Trim(whole.Text, func(s string) string { return trim(s, cut) }))
 	})
 }
 
 func indenter(before string) template.Func {
-	return library.Operator(func(e *template.Eval, count, v template.Value, at source.Span) template.Value {
+	return template.Operator(func(e *template.Eval, count, v template.Value, at source.Span) template.Value {
 		if count.Kind != template.Int || count.Int < 0 {
 			return template.NewUnknown("", at)
 		}
-		indented := library.Indent(e, text.Concat(text.Derive("\n", at), sprint(e, v)), int(count.Int), at)
+		indented := template.Indent(e, text.Concat(text.Derive("\n", at), sprint(e, v)), int(count.Int), at)
 		return template.NewText(indented.Slice(1-len(before), indented.Len()))
 	})
 }
@@ -90,7 +89,7 @@ func truncate(_ *template.Eval, count, v template.Value, at source.Span) templat
 }
 
 func splitToMap(e *template.Eval, separator, whole template.Value, at source.Span) template.Value {
-	list := library.SplitString(e, whole, separator, at)
+	list := template.SplitString(e, whole, separator, at)
 	if list.Kind != template.List {
 		return list
 	}
@@ -111,7 +110,7 @@ func join(e *template.Eval, separator, list template.Value, at source.Span) temp
 			words = append(words, sprint(e, item))
 		}
 	}
-	return template.NewText(library.Join(e, words, separator.Text))
+	return template.NewText(template.Join(e, words, separator.Text))
 }
 
 // withPattern makes a function whose arguments are a regular expression and known strings.
@@ -121,17 +120,17 @@ func withPattern(f func(*template.Eval, *regexp.Regexp, []template.Value) templa
 		for _, value := range args.List {
 			_, isString := value.Str()
 			if !isString {
-				return library.Unknown(args)
+				return template.UnknownResult(args)
 			}
 		}
 		written := args.List[0].Text.String()
 		// A counted repeat can make a short pattern cost as much as a very long one.
 		if len(written) > maxPattern || strings.Contains(written, "{") {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		pattern, err := regexp.Compile(written)
 		if err != nil || !e.Spend((len(written)+1)*(args.List[1].Text.Len()+maxPattern)) {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		return f(e, pattern, args.List[1:])
 	}
@@ -146,5 +145,5 @@ func regexReplaceAll(e *template.Eval, pattern *regexp.Regexp, args []template.V
 	if !e.Spend((len(whole) + 1) * len(replacement)) {
 		return template.NewUnknown("", args[0].At)
 	}
-	return template.NewText(library.Part(args[0].Text, pattern.ReplaceAllString(whole, replacement), args[0].At))
+	return template.NewText(template.Part(args[0].Text, pattern.ReplaceAllString(whole, replacement), args[0].At))
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -57,7 +56,7 @@ func (w *words) call() template.Expr {
 		return append(values, template.Call{At: at})[0]
 	case len(values) == 3 && (name == "and" || name == "or"):
 		either := template.Logic{Or: name == "or", Left: values[1], Right: values[2], At: at}
-		return template.Call{Func: library.Unary((*template.Eval).Truth), Args: []template.Expr{either}, At: at}
+		return template.Call{Func: template.Unary((*template.Eval).Truth), Args: []template.Expr{either}, At: at}
 	}
 	return template.Call{Func: helper(name), Args: values[1:], At: at}
 }
@@ -65,13 +64,13 @@ func (w *words) call() template.Expr {
 func helper(name string) template.Func {
 	switch name {
 	case "not":
-		return library.Not
+		return template.Not
 	case "lookup":
-		return library.Operator((*template.Eval).Member)
+		return template.Operator((*template.Eval).Member)
 	case "join_array":
-		return library.Operator(joinArray)
+		return template.Operator(joinArray)
 	case "default":
-		return library.Operator(func(_ *template.Eval, fallback, v template.Value, _ source.Span) template.Value {
+		return template.Operator(func(_ *template.Eval, fallback, v template.Value, _ source.Span) template.Value {
 			if v.Kind == template.Undefined || v.Kind == template.Null {
 				return fallback
 			}
@@ -79,7 +78,7 @@ func helper(name string) template.Func {
 		})
 	}
 	operators := map[string]string{"eq": "==", "ne": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
-	return library.Comparison(operators[name])
+	return template.Comparison(operators[name])
 }
 
 // joinArray is Bottlerocket's, which puts each string in quotes.
@@ -88,9 +87,9 @@ func joinArray(e *template.Eval, separator, list template.Value, at source.Span)
 		list = template.NewList([]template.Value{e.Unknown(at, list)}, at)
 	}
 	quoted := list.Transform(func(_, item template.Value) template.Value {
-		return template.NewText(library.Enclose(`"`, e.Print(item), `"`, at))
+		return template.NewText(template.Enclose(`"`, e.Print(item), `"`, at))
 	})
-	return library.JoinList(e, quoted, separator, at)
+	return template.JoinList(e, quoted, separator, at)
 }
 
 func operand(at source.Span) template.Expr {
@@ -147,7 +146,7 @@ func follow(e *template.Eval, scope *template.Scope, at source.Span) template.Va
 }
 
 // printed returns the node of a value. With two braces it is escaped as HTML; a helper's result may not be.
-func printed(t tag) template.Node {
+func printed(t tag) template.Statement {
 	all := wordsOf(t.inside)
 	isEscaped := t.kind == 0 && len(all) == 1
 	value := all.call()
@@ -159,7 +158,7 @@ func printed(t tag) template.Node {
 	}
 	escaped := func(e *template.Eval, scope *template.Scope) template.Value {
 		raw := e.Print(e.Value(value, scope))
-		return template.NewText(library.Escape(e, raw, func(c string) string { return cmp.Or(entities[c], c) }))
+		return template.NewText(template.Escape(e, raw, func(c string) string { return cmp.Or(entities[c], c) }))
 	}
 	return template.Print{Value: template.ExprFunc(escaped), At: t.at}
 }
@@ -170,12 +169,12 @@ func spell(e *template.Eval, v template.Value) text.Text {
 	case template.Null:
 		return nil
 	case template.Bool, template.Int:
-		return library.JSON(e, v)
+		return template.JSON(e, v)
 	}
 	return e.Print(e.Unknown(v.At, v))
 }
 
-func newBlock(start tag, first, second []template.Node) template.Node {
+func newBlock(start tag, first, second []template.Statement) template.Statement {
 	all := wordsOf(start.inside)
 	var parameters words
 	as := slices.IndexFunc(all, func(word source.Span) bool { return word.Text() == "|" })
@@ -192,10 +191,10 @@ func newBlock(start tag, first, second []template.Node) template.Node {
 	case "unless":
 		first, second = second, first
 	case "with":
-		bind := template.NodeFunc(func(e *template.Eval, scope *template.Scope, _ *template.Output) {
+		bind := template.StatementFunc(func(e *template.Eval, scope *template.Scope, _ *template.Output) {
 			enter(scope, parameters, e.Value(value, scope))
 		})
-		first = []template.Node{template.Block{Body: append([]template.Node{bind}, first...)}}
+		first = []template.Statement{template.Block{Body: append([]template.Statement{bind}, first...)}}
 	case "each":
 		bind := func(_ *template.Eval, scope *template.Scope, turn template.Turn) {
 			enter(scope, parameters, turn.Value, turn.Key)
@@ -206,7 +205,7 @@ func newBlock(start tag, first, second []template.Node) template.Node {
 		}
 		return template.For{Over: value, Bind: bind, Body: first, Else: second, At: start.at}
 	case "if_not_null":
-		value = template.Call{Func: library.Unary(isNotNull), Args: []template.Expr{value}, At: start.inside}
+		value = template.Call{Func: template.Unary(isNotNull), Args: []template.Expr{value}, At: start.inside}
 	}
 	return template.If{Condition: value, Then: first, Else: second, At: start.at}
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -112,7 +112,7 @@ type parser struct {
 }
 
 // Parse returns a file's nodes.
-func Parse(file *source.File) ([]template.Node, error) {
+func Parse(file *source.File) ([]template.Statement, error) {
 	tags, err := scan(file)
 	if err != nil {
 		return nil, err
@@ -133,8 +133,8 @@ func (p *parser) fail(at tag, why string) {
 }
 
 // body parses up to the tag that ends it, and returns that too.
-func (p *parser) body() ([]template.Node, tag) {
-	var nodes []template.Node
+func (p *parser) body() ([]template.Statement, tag) {
+	var nodes []template.Statement
 	for len(p.tags) > 0 {
 		next := p.tags[0]
 		p.tags = p.tags[1:]
@@ -153,18 +153,18 @@ func (p *parser) body() ([]template.Node, tag) {
 	return nodes, tag{}
 }
 
-func (p *parser) block(start tag) template.Node {
+func (p *parser) block(start tag) template.Statement {
 	p.depth++
 	defer func() { p.depth-- }()
 	if p.depth > template.MaxDepth {
 		p.fail(start, "blocks nest too deeply")
 	}
 	first, end := p.body()
-	var second []template.Node
+	var second []template.Statement
 	if end.isElse() {
 		end.inside.Start += strings.Index(end.inside.Text(), "else") + len("else")
 		if strings.TrimSpace(end.inside.Text()) != "" {
-			return newBlock(start, first, []template.Node{p.block(end)})
+			return newBlock(start, first, []template.Statement{p.block(end)})
 		}
 		second, end = p.body()
 	}
@@ -178,7 +178,7 @@ func (p *parser) block(start tag) template.Node {
 }
 
 // Render returns a file's text for the user's variables. Any other variable is unknown.
-func Render(node *build.Node, file *source.File, body []template.Node) text.Text {
+func Render(node *plan.Machine, file *source.File, body []template.Statement) text.Text {
 	e := template.New(node, template.Dialect{Print: spell})
 	var scope template.Scope
 	for name, value := range e.Overrides(true).All() {

@@ -9,7 +9,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -56,7 +55,7 @@ func (x Expr) Eval(e *template.Eval, scope *template.Scope) template.Value {
 	case *hclsyntax.TemplateExpr:
 		return x.interpolate(e, scope, syntax.Parts)
 	case *hclsyntax.TemplateJoinExpr:
-		return library.JoinList(e, e.Value(x.Inner(syntax.Tuple), scope), template.NewString("", at), at)
+		return template.JoinList(e, e.Value(x.Inner(syntax.Tuple), scope), template.NewString("", at), at)
 	case *hclsyntax.ScopeTraversalExpr:
 		return reference(e, scope, syntax.Traversal, at)
 	case *hclsyntax.RelativeTraversalExpr:
@@ -81,19 +80,19 @@ func (x Expr) compound() template.Expr {
 		then, otherwise := x.Inner(syntax.TrueResult), x.Inner(syntax.FalseResult)
 		return template.Conditional{Condition: x.condition(syntax.Condition), Then: then, Else: otherwise, At: x.Span()}
 	case *hclsyntax.TupleConsExpr:
-		return x.call(library.List, syntax.Exprs...)
+		return x.call(template.ListOf, syntax.Exprs...)
 	case *hclsyntax.ObjectConsExpr:
 		var pairs []hclsyntax.Expression
 		for _, item := range syntax.Items {
 			pairs = append(pairs, item.KeyExpr, item.ValueExpr)
 		}
-		return x.call(library.Dict, pairs...)
+		return x.call(template.Dict, pairs...)
 	case *hclsyntax.UnaryOpExpr:
 		if syntax.Op == hclsyntax.OpLogicalNot {
-			return template.Call{Func: library.Not, Args: []template.Expr{x.condition(syntax.Val)}, At: x.Span()}
+			return template.Call{Func: template.Not, Args: []template.Expr{x.condition(syntax.Val)}, At: x.Span()}
 		}
 		zero := &hclsyntax.LiteralValueExpr{Val: cty.Zero, SrcRange: syntax.SrcRange}
-		return x.call(library.Arithmetic("-"), zero, syntax.Val)
+		return x.call(template.Arithmetic("-"), zero, syntax.Val)
 	case *hclsyntax.BinaryOpExpr:
 		if syntax.Op == hclsyntax.OpLogicalAnd || syntax.Op == hclsyntax.OpLogicalOr {
 			isOr := syntax.Op == hclsyntax.OpLogicalOr
@@ -110,7 +109,7 @@ func (x Expr) compound() template.Expr {
 
 // condition converts a value to a boolean as Terraform does, to which the string "false" is false.
 func (x Expr) condition(syntax hclsyntax.Expression) template.Expr {
-	return x.call(library.Unary(toBool), syntax)
+	return x.call(template.Unary(toBool), syntax)
 }
 
 func operator(op *hclsyntax.Operation) template.Func {
@@ -119,10 +118,10 @@ func operator(op *hclsyntax.Operation) template.Func {
 		hclsyntax.OpLessThanOrEqual: "<=", hclsyntax.OpGreaterThanOrEqual: ">=",
 		hclsyntax.OpAdd: "+", hclsyntax.OpSubtract: "-", hclsyntax.OpMultiply: "*",
 	}[op]
-	compare := library.Comparison(sign)
+	compare := template.Comparison(sign)
 	switch {
 	case compare == nil:
-		return library.Arithmetic(sign)
+		return template.Arithmetic(sign)
 	case strings.ContainsAny(sign, "<>"):
 		// Terraform orders numbers only, and converts a string to one.
 		return func(e *template.Eval, args template.Args) template.Value {
@@ -147,7 +146,7 @@ func (x Expr) function(e *template.Eval, scope *template.Scope, syntax *hclsynta
 		}
 		args.List = append(args.List[:last], args.List[last].Items()...)
 	}
-	return e.Apply(library.Metered(f), args)
+	return e.Apply(template.Metered(f), args)
 }
 
 func constant(value cty.Value, at source.Span) template.Value {
@@ -161,7 +160,7 @@ func constant(value cty.Value, at source.Span) template.Value {
 	case value.Type() == cty.String:
 		// A backslash starts an escape between quotes, and not in a heredoc or a template file.
 		escapes := strings.Count(at.Text(), `\`) > strings.Count(value.AsString(), `\`)
-		return template.Value{Kind: template.String, Text: library.Locate(at, value.AsString(), escapes), At: at}
+		return template.Value{Kind: template.String, Text: template.Locate(at, value.AsString(), escapes), At: at}
 	}
 	integer, accuracy := value.AsBigFloat().Int64()
 	if accuracy == big.Exact {
@@ -181,7 +180,7 @@ func (x Expr) interpolate(e *template.Eval, scope *template.Scope, parts []hclsy
 		case *hclsyntax.LiteralValueExpr, *hclsyntax.TemplateJoinExpr:
 		default:
 			if !strings.HasPrefix(part.Span().Text(), "%{") {
-				printed = library.Through(printed, part.Span())
+				printed = template.Through(printed, part.Span())
 			}
 		}
 		e.Write(&out, printed)
@@ -237,7 +236,7 @@ func (x Expr) loop(e *template.Eval, scope *template.Scope, syntax *hclsyntax.Fo
 		result = template.NewMap(at)
 	}
 	over := e.Value(x.Inner(syntax.CollExpr), scope)
-	for _, turn := range e.Turns(library.Sorted(over), at) {
+	for _, turn := range e.Turns(template.Sorted(over), at) {
 		inner := scope.Child()
 		inner.Set(syntax.KeyVar, turn.Key)
 		inner.Set(syntax.ValVar, turn.Value)

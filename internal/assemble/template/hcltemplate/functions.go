@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -16,31 +15,31 @@ import (
 // functions has the supported functions that read no file.
 var functions = sync.OnceValue(func() map[string]template.Func {
 	two := func(f func(whole, part string) string) template.Func {
-		return library.OnStrings(2, func(s ...string) string { return f(s[0], s[1]) })
+		return template.OnStrings(2, func(s ...string) string { return f(s[0], s[1]) })
 	}
 	test := func(f func(whole, part string) bool) template.Func {
-		return library.OnStrings(2, func(s ...string) bool { return f(s[0], s[1]) })
+		return template.OnStrings(2, func(s ...string) bool { return f(s[0], s[1]) })
 	}
-	same := library.Unary(func(_ *template.Eval, v template.Value) template.Value { return v })
-	decode := library.Unary(func(e *template.Eval, v template.Value) template.Value {
-		return library.FromYAML(e, v, template.Scalar)
+	same := template.Unary(func(_ *template.Eval, v template.Value) template.Value { return v })
+	decode := template.Unary(func(e *template.Eval, v template.Value) template.Value {
+		return template.ParseYAML(e, v, template.Scalar)
 	})
 	return map[string]template.Func{
-		"lower": library.OnString(strings.ToLower), "upper": library.OnString(strings.ToUpper),
-		"basename":   library.OnString(path.Base),
+		"lower": template.OnString(strings.ToLower), "upper": template.OnString(strings.ToUpper),
+		"basename":   template.OnString(path.Base),
 		"trimprefix": two(strings.TrimPrefix), "trimsuffix": two(strings.TrimSuffix), "trim": two(strings.Trim),
 		"startswith": test(strings.HasPrefix), "endswith": test(strings.HasSuffix),
 		"strcontains": test(strings.Contains),
 		"trimspace":   trimmer(strings.TrimSpace),
 		"chomp":       trimmer(func(s string) string { return strings.TrimRight(s, "\r\n") }),
-		"join":        library.Swapped(library.Operator(library.JoinList)), "indent": library.Operator(indent),
-		"split": library.Swapped(library.Operator(library.SplitString)), "replace": library.Arity(3, replace),
+		"join":        template.Swapped(template.Operator(template.JoinList)), "indent": template.Operator(indent),
+		"split": template.Swapped(template.Operator(template.SplitString)), "replace": template.Arity(3, replace),
 		"format": format,
 
-		"length": library.Unary(library.Length), "contains": library.Operator(library.Contains), "lookup": lookup,
-		"concat": library.Concat, "merge": merge, "distinct": library.Unique, "sort": library.Unary(library.Sort),
-		"keys": library.Unary(func(e *template.Eval, v template.Value) template.Value {
-			return library.Keys(e, library.Sorted(v))
+		"length": template.Unary(template.Length), "contains": template.Operator(template.Contains), "lookup": lookup,
+		"concat": template.Concat, "merge": merge, "distinct": template.Unique, "sort": template.Unary(template.Sort),
+		"keys": template.Unary(func(e *template.Eval, v template.Value) template.Value {
+			return template.Keys(e, template.Sorted(v))
 		}),
 		"try": first(func(v template.Value) bool { return v.Kind != template.Undefined }),
 		"coalesce": first(func(v template.Value) bool {
@@ -48,65 +47,65 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		}),
 
 		"tolist": same, "tomap": same, "sensitive": same, "nonsensitive": same, "abspath": same,
-		"tostring": library.Encoder((*template.Eval).Print),
-		"tobool":   library.Unary(toBool), "tonumber": library.Unary(toNumber),
-		"jsonencode": library.Encoder(library.JSON), "jsondecode": decode, "yamldecode": decode,
-		"yamlencode": library.Encoder(func(e *template.Eval, v template.Value) text.Text {
-			return text.Concat(library.YAML(e, v), text.Derive("\n", v.At))
+		"tostring": template.Encoder((*template.Eval).Print),
+		"tobool":   template.Unary(toBool), "tonumber": template.Unary(toNumber),
+		"jsonencode": template.Encoder(template.JSON), "jsondecode": decode, "yamldecode": decode,
+		"yamlencode": template.Encoder(func(e *template.Eval, v template.Value) text.Text {
+			return text.Concat(template.YAML(e, v), text.Derive("\n", v.At))
 		}),
-		"base64encode": library.Base64, "base64decode": library.FromBase64,
-		"base64gzip": library.Encoder(func(e *template.Eval, v template.Value) text.Text {
+		"base64encode": template.Base64, "base64decode": template.FromBase64,
+		"base64gzip": template.Encoder(func(e *template.Eval, v template.Value) text.Text {
 			return e.Print(v).Gzip().EncodeBase64()
 		}),
 	}
 })
 
 func trimmer(trim func(string) string) template.Func {
-	return library.Encoder(func(e *template.Eval, v template.Value) text.Text { return library.Trim(e.Print(v), trim) })
+	return template.Encoder(func(e *template.Eval, v template.Value) text.Text { return template.Trim(e.Print(v), trim) })
 }
 
 func indent(e *template.Eval, count, v template.Value, at source.Span) template.Value {
 	if count.Kind != template.Int || count.Int < 0 {
 		return template.NewUnknown("", at)
 	}
-	return template.NewText(library.Indent(e, e.Print(v), int(count.Int), at))
+	return template.NewText(template.Indent(e, e.Print(v), int(count.Int), at))
 }
 
 // replace gives an unknown for a pattern between slashes, which is a regular expression.
 func replace(e *template.Eval, args template.Args) template.Value {
 	old := args.List[1].Text.String()
 	if len(old) > 1 && strings.HasPrefix(old, "/") && strings.HasSuffix(old, "/") {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
-	return library.Replace(e, args.List[0], args.List[1], args.List[2], args.At)
+	return template.Replace(e, args.List[0], args.List[1], args.List[2], args.At)
 }
 
 // format supports the verbs %s, %v, %d and %q without flags.
 func format(e *template.Eval, args template.Args) template.Value {
 	if len(args.List) == 0 || args.List[0].Kind != template.String {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
-	parts := library.Split(e, args.List[0].Text, "%")
+	parts := template.Split(e, args.List[0].Text, "%")
 	if len(parts) != len(args.List) {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	for i := 1; i < len(parts); i++ {
 		printed := e.Print(args.List[i])
 		switch parts[i].Slice(0, 1).String() {
 		case "s", "v", "d":
 		case "q":
-			printed = library.JSON(e, template.NewText(printed))
+			printed = template.JSON(e, template.NewText(printed))
 		default:
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		parts[i] = text.Concat(printed, parts[i].Slice(1, parts[i].Len()))
 	}
-	return template.NewText(library.Join(e, parts, nil))
+	return template.NewText(template.Join(e, parts, nil))
 }
 
 func lookup(e *template.Eval, args template.Args) template.Value {
 	if len(args.List) < 2 {
-		return library.Unknown(args)
+		return template.UnknownResult(args)
 	}
 	value := e.Member(args.List[0], args.List[1], args.At)
 	if value.Kind == template.Undefined && len(args.List) == 3 {
@@ -119,7 +118,7 @@ func merge(e *template.Eval, args template.Args) template.Value {
 	merged := template.NewMap(args.At)
 	for _, other := range args.List {
 		if other.Kind != template.Map && other.Kind != template.Null || !e.SpendItems(len(other.Items())) {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		for key, value := range other.All() {
 			merged.Put(key, value)
@@ -133,7 +132,7 @@ func first(passes func(template.Value) bool) template.Func {
 	return func(_ *template.Eval, args template.Args) template.Value {
 		position := slices.IndexFunc(args.List, passes)
 		if position < 0 {
-			return library.Unknown(args)
+			return template.UnknownResult(args)
 		}
 		return args.List[position]
 	}

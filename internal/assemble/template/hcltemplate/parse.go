@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -90,7 +89,7 @@ func ParseTemplate(file *source.File) (Expr, error) {
 func Dialect() template.Dialect {
 	return template.Dialect{Print: func(e *template.Eval, v template.Value) text.Text {
 		if v.Kind == template.Bool || v.IsNumber() {
-			return library.JSON(e, v)
+			return template.JSON(e, v)
 		}
 		return e.Print(e.Unknown(v.At, v))
 	}}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 )
 
@@ -15,16 +15,16 @@ func noteEdit(e *evaluator, subject text.Text, args arguments, matches []Match, 
 	if !isDefault || e.IsQuiet() || len(args.List) < 3 || len(e.Edits) == maxEdits {
 		return
 	}
-	e.Edits = append(e.Edits, build.Edit{
+	e.Edits = append(e.Edits, plan.Edit{
 		At: args.List[1].At, Pattern: args.List[1].Text.String(), Saw: subject,
 		Matches: Describe(subject.String(), matches, expansions), Writes: args.List[2].Text,
 	})
 }
 
 // Describe says what replacing some matches does to the line on which each starts.
-func Describe(subject string, matches []Match, expansions []text.Text) []build.Match {
+func Describe(subject string, matches []Match, expansions []text.Text) []plan.Match {
 	const maxDescribed = 200
-	var described []build.Match
+	var described []plan.Match
 	for i, match := range matches[:min(len(matches), maxDescribed)] {
 		// A pattern that starts with \s may take in the ends of lines before the one that it means.
 		matched := subject[match[0]:match[1]]
@@ -34,7 +34,7 @@ func Describe(subject string, matches []Match, expansions []text.Text) []build.M
 		line, _, _ := strings.Cut(subject[lineStart:], "\n")
 		end := min(match[1]-lineStart, len(line))
 		after := line[:start-lineStart] + strings.TrimLeft(expansions[i].String(), "\n") + line[end:]
-		described = append(described, build.Match{
+		described = append(described, plan.Match{
 			Line: strings.Count(subject[:lineStart], "\n") + 1, Before: line, After: after,
 			Start: start - lineStart, End: end,
 		})

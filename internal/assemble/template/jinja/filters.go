@@ -11,9 +11,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/syntax/yamldoc"
 )
 
@@ -76,7 +75,7 @@ func toTOML(e *evaluator, args arguments) value {
 	if args.List[0].Kind != template.Map {
 		return unknown()
 	}
-	return template.NewText(library.TOML(e, args.List[0]))
+	return template.NewText(template.TOML(e, args.List[0]))
 }
 
 // global returns one of Jinja's own functions, or nil.
@@ -326,7 +325,7 @@ func dictToItems(e *evaluator, args arguments) value {
 	}
 	if input.IsFrozen() && len(input.Items()) > 0 && len(args.List) == 1 && args.Named.Kind != template.Map {
 		type key struct{ first *value }
-		return build.Memo(e.Node.Repo, key{&input.Items()[0]}, func() value { return keysAndValues(args).Frozen() })
+		return plan.Memo(e.Node.Repo, key{&input.Items()[0]}, func() value { return keysAndValues(args).Frozen() })
 	}
 	return keysAndValues(args)
 }

@@ -27,7 +27,7 @@ func loaded(scope *template.Scope, named value) *Template {
 	return load(path)
 }
 
-func (p *parser) include(keyword token) template.Node {
+func (p *parser) include(keyword token) template.Statement {
 	p.loopUses++
 	name, mayBeMissing := p.expression(), p.accept("ignore")
 	if mayBeMissing {
@@ -37,7 +37,7 @@ func (p *parser) include(keyword token) template.Node {
 		p.expect("context")
 	}
 	at := p.since(keyword)
-	return template.NodeFunc(func(e *evaluator, scope *template.Scope, out *template.Output) {
+	return template.StatementFunc(func(e *evaluator, scope *template.Scope, out *template.Output) {
 		e.At(at)
 		named := e.Value(name, scope)
 		if included := loaded(scope, named); included != nil {
@@ -64,7 +64,7 @@ func exports(e *evaluator, scope *template.Scope, named value, alias string) val
 }
 
 // importStatement reads "import FILE as NAME", and Salt's import_yaml and the like, whose data is unknown.
-func (p *parser) importStatement(keyword token) template.Node {
+func (p *parser) importStatement(keyword token) template.Statement {
 	file := p.expression()
 	p.expect("as")
 	alias := p.expectKind(nameToken).word
@@ -78,7 +78,7 @@ func (p *parser) importStatement(keyword token) template.Node {
 }
 
 // fromStatement reads "from FILE import NAME as ALIAS, ...".
-func (p *parser) fromStatement(keyword token) template.Node {
+func (p *parser) fromStatement(keyword token) template.Statement {
 	file := p.expression()
 	p.expect("import")
 	var names, aliases []string
@@ -91,7 +91,7 @@ func (p *parser) fromStatement(keyword token) template.Node {
 		aliases = append(aliases, name)
 	}
 	p.acceptContext()
-	return template.NodeFunc(func(e *evaluator, scope *template.Scope, _ *template.Output) {
+	return template.StatementFunc(func(e *evaluator, scope *template.Scope, _ *template.Output) {
 		e.At(keyword.at)
 		module := exports(e, scope, e.Value(file, scope), "")
 		for i, name := range names {

@@ -90,9 +90,9 @@ func (p *parser) nest() func() {
 }
 
 // body reads nodes up to a statement with one of some keywords, and returns that keyword.
-func (p *parser) body(ends ...string) ([]template.Node, token) {
+func (p *parser) body(ends ...string) ([]template.Statement, token) {
 	defer p.nest()()
-	var nodes []template.Node
+	var nodes []template.Statement
 	opener := p.tokens[max(p.next-1, 0)]
 	for {
 		first := p.take()
@@ -119,14 +119,14 @@ func (p *parser) body(ends ...string) ([]template.Node, token) {
 }
 
 // block reads the end of a tag and the body after it.
-func (p *parser) block(ends ...string) ([]template.Node, token) {
+func (p *parser) block(ends ...string) ([]template.Statement, token) {
 	p.accept(":")
 	p.expectKind(endOfTag)
 	return p.body(ends...)
 }
 
 // statement reads what follows a keyword, up to the end of its last tag.
-func (p *parser) statement(keyword token) template.Node {
+func (p *parser) statement(keyword token) template.Statement {
 	switch keyword.word {
 	case "if":
 		return p.ifStatement(keyword)
@@ -169,7 +169,7 @@ func (p *parser) statement(keyword token) template.Node {
 	return template.Block{}
 }
 
-func (p *parser) ifStatement(keyword token) template.Node {
+func (p *parser) ifStatement(keyword token) template.Statement {
 	defer p.nest()()
 	node := template.If{Condition: p.tuple(false)}
 	node.At = p.since(keyword)
@@ -177,7 +177,7 @@ func (p *parser) ifStatement(keyword token) template.Node {
 	node.Then, end = p.block("elif", "else", "endif")
 	switch end.word {
 	case "elif":
-		node.Else = []template.Node{p.ifStatement(end)}
+		node.Else = []template.Statement{p.ifStatement(end)}
 	case "else":
 		node.Else, _ = p.block("endif")
 	}
@@ -208,7 +208,7 @@ func bind(e *evaluator, scope *template.Scope, names []string, v value) {
 	}
 }
 
-func (p *parser) forStatement(keyword token) template.Node {
+func (p *parser) forStatement(keyword token) template.Statement {
 	names := p.targets()
 	p.expect("in")
 	over := p.tuple(false)
@@ -259,7 +259,7 @@ func loopVariable(turn template.Turn, at source.Span) value {
 	return loop
 }
 
-func (p *parser) setStatement(keyword token) template.Node {
+func (p *parser) setStatement(keyword token) template.Statement {
 	names, attribute := p.targets(), ""
 	if p.accept(".") {
 		attribute = p.expectKind(nameToken).word
@@ -272,7 +272,7 @@ func (p *parser) setStatement(keyword token) template.Node {
 		expr = p.filters(&body, keyword)
 		body.Body, _ = p.block("endset")
 	}
-	return template.NodeFunc(func(e *evaluator, scope *template.Scope, _ *template.Output) {
+	return template.StatementFunc(func(e *evaluator, scope *template.Scope, _ *template.Output) {
 		e.At(keyword.at)
 		assigned := e.Value(expr, scope)
 		if attribute == "" {
@@ -286,7 +286,7 @@ func (p *parser) setStatement(keyword token) template.Node {
 }
 
 // withStatement reads a block with variables of its own, whose values are computed outside it.
-func (p *parser) withStatement() template.Node {
+func (p *parser) withStatement() template.Statement {
 	var names []string
 	var values []template.Expr
 	for more := p.peek().kind == nameToken; more; more = p.accept(",") {
@@ -295,7 +295,7 @@ func (p *parser) withStatement() template.Node {
 		values = append(values, p.expression())
 	}
 	body, _ := p.block("endwith")
-	return template.NodeFunc(func(e *evaluator, scope *template.Scope, out *template.Output) {
+	return template.StatementFunc(func(e *evaluator, scope *template.Scope, out *template.Output) {
 		inner := scope.Child()
 		for i, name := range names {
 			inner.Set(name, e.Value(values[i], scope))
@@ -304,7 +304,7 @@ func (p *parser) withStatement() template.Node {
 	})
 }
 
-func (p *parser) macro() template.Node {
+func (p *parser) macro() template.Statement {
 	name := p.expectKind(nameToken).word
 	var parameters []string
 	defaults := map[string]template.Expr{}
@@ -317,7 +317,7 @@ func (p *parser) macro() template.Node {
 		}
 	})
 	body, _ := p.block("endmacro")
-	return template.NodeFunc(func(_ *evaluator, scope *template.Scope, _ *template.Output) {
+	return template.StatementFunc(func(_ *evaluator, scope *template.Scope, _ *template.Output) {
 		scope.Set(name, template.NewFunc(func(e *evaluator, args arguments) value {
 			inner := scope.Child()
 			e.SpendItems(len(parameters))

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -66,13 +66,13 @@ func (e *Error) Error() string { return e.At.String() + ": " + e.Why }
 
 // Template is a parsed template. It may be rendered from several goroutines.
 type Template struct {
-	body []template.Node
+	body []template.Statement
 	// tail has the newlines that end the source. Jinja drops one, and Ansible adds what the output lacks.
 	tail text.Text
 }
 
 // New returns an evaluator with Jinja's truth and printing.
-func New(node *build.Node) *template.Eval {
+func New(node *plan.Machine) *template.Eval {
 	return template.New(node, template.Dialect{Print: printValue})
 }
 

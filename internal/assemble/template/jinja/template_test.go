@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
@@ -17,7 +17,7 @@ import (
 const defaults = `{flag: no, name: runc, empty: [], options: {b: 1, a: yes}, mode: 0644, y: y, host: !vault x}`
 
 // replay renders a template to /config.toml, with the defaults above.
-func replay(tb testing.TB, written string) (*build.Node, error) {
+func replay(tb testing.TB, written string) (*plan.Machine, error) {
 	tb.Helper()
 	file := &source.File{Name: "config.toml.j2", Data: []byte(written)}
 	parsed, err := Parse(file)
@@ -28,17 +28,17 @@ func replay(tb testing.TB, written string) (*build.Node, error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	run := func(node *build.Node) {
+	run := func(node *plan.Machine) {
 		e, scope := New(node), &template.Scope{}
 		for name, v := range FromYAML(document).All() {
 			scope.Set(name.Text.String(), e.Default(name.Text.String(), v))
 		}
 		node.Write("/config.toml", parsed.Render(e, scope), file.Line(1))
 	}
-	return build.Replay(&build.Repo{}, build.Plan{Run: run}, build.Inputs{}), nil
+	return plan.Replay(&plan.Repo{}, plan.Plan{Run: run}, plan.Inputs{}), nil
 }
 
-func output(node *build.Node) text.Text {
+func output(node *plan.Machine) text.Text {
 	file, _ := node.File("/config.toml")
 	return file.Text
 }
@@ -92,8 +92,8 @@ func TestForks(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := map[string]string{}
-		for _, variant := range build.Explore(node, build.MaxVariants) {
-			got[variant.Conditions[0]] = output(variant.Node).String()
+		for _, variant := range plan.Explore(node, plan.MaxVariants) {
+			got[variant.Conditions[0]] = output(variant.Machine).String()
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", written, diff)
@@ -149,8 +149,8 @@ func TestHostileTemplatesAreRefused(t *testing.T) {
 		why := ""
 		if err != nil {
 			why = err.Error()
-		} else if len(node.Gaps) > 0 {
-			why = node.Gaps[0].Why
+		} else if len(node.NotChecked) > 0 {
+			why = node.NotChecked[0].Why
 		}
 		if allocated := after.TotalAlloc - before.TotalAlloc; !strings.Contains(why, "limit") || allocated > maxAllocated {
 			t.Errorf("%.60s...%s: %q after allocating %d MiB", written, written[len(written)-20:], why, allocated>>20)

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/assemble/build"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/library"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -87,10 +86,10 @@ func mayHoldMarker(line []byte) bool {
 }
 
 // Render fills in markers from the user's variables. Any other is unknown, unless it has a default.
-func Render(node *build.Node, file *source.File, markers []Marker) text.Text {
-	e := template.New(node, template.Dialect{Print: library.JSON})
+func Render(node *plan.Machine, file *source.File, markers []Marker) text.Text {
+	e := template.New(node, template.Dialect{Print: template.JSON})
 	given := e.Overrides(false)
-	var body []template.Node
+	var body []template.Statement
 	done := 0
 	for _, marker := range markers {
 		value := given.Get(marker.Name)

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"ctrdlint/merge/source"
+)
+
+// Choice is a question that the files leave open.
+type Choice struct {
+	// Key identifies the question, such as a variable's name or a condition's text. One replay gives
+	// one answer to a key. It must not change when lines move, since two commits pair their variants by it.
+	Key string
+	// Answers say, for a report, what each answer assumes, such as "containerd_metrics is true".
+	// The first is the main variant's.
+	Answers []string
+	// Guess says that the first answer is as unknown as the others, and not a default that the files state.
+	Guess bool
+	Span  source.Span
+}
+
+// Choices answers the open questions of one replay. The zero value gives the main variant.
+type Choices struct {
+	// changed has the answers that differ from the main variant's, by key.
+	changed map[string]int
+	// asked is in the order of asking.
+	asked []Choice
+	// places has each place at which a question was asked, by key.
+	places map[string][]source.Span
+}
+
+// Choose returns the index of this replay's answer.
+func (c *Choices) Choose(choice Choice) int {
+	if c.places == nil {
+		c.places = map[string][]source.Span{}
+	}
+	if c.places[choice.Key] == nil {
+		c.asked = append(c.asked, choice)
+	}
+	c.places[choice.Key] = appendNew(c.places[choice.Key], choice.Span.Origin())
+	return min(c.changed[choice.Key], len(choice.Answers)-1)
+}
+
+// Suppose decides a condition on unknown values, which is main in the main variant.
+func (c *Choices) Suppose(condition string, main bool, at source.Span) bool {
+	answers := []string{"`" + condition + "` is false", "`" + condition + "` is true"}
+	if main {
+		slices.Reverse(answers)
+	}
+	isMain := c.Choose(Choice{Key: condition, Answers: answers, Guess: true, Span: at}) == 0
+	return isMain == main
+}
+
+// When says how the variant differs from the main one, and is "" for that.
+func (c *Choices) When() string {
+	var conditions []string
+	for _, choice := range c.asked {
+		if answer := c.changed[choice.Key]; answer > 0 {
+			conditions = append(conditions, choice.Answers[min(answer, len(choice.Answers)-1)])
+		}
+	}
+	return strings.Join(conditions, " and ")
+}
+
+// Changed returns the sorted keys of the questions that this replay answers otherwise than the main
+// variant. It asks nothing, so a variable can have its other value before a condition tests it.
+func (c *Choices) Changed() []string {
+	keys := slices.Sorted(maps.Keys(c.changed))
+	return slices.DeleteFunc(keys, func(key string) bool { return c.changed[key] == 0 })
+}
+
+// Asked returns the questions of this replay so far, in the order of asking, each once for each of its places.
+func (c *Choices) Asked() []Choice {
+	var all []Choice
+	for _, choice := range c.asked {
+		for _, choice.Span = range c.places[choice.Key] {
+			all = append(all, choice)
+		}
+	}
+	return all
+}

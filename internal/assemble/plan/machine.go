@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"io/fs"
+	"slices"
+	"sync/atomic"
+
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Machine is the machine that a plan makes, on one release and in one variant.
+type Machine struct {
+	*Choices
+	Repo *Repo
+	// Vars are as in Inputs.
+	Vars []*source.File
+	// Base is what the node holds before the plan runs, or nil if that is unknown.
+	Base fs.FS
+
+	// Config is the node path of the root file; empty means containerd's default.
+	Config string
+	// Distribution names what starts containerd, such as "talos"; empty means its own unit.
+	Distribution string
+
+	// Pins are the releases that the source names, the most telling first.
+	Pins []Pin
+	// NotChecked are the places that bear on the config and were not understood.
+	NotChecked []NotChecked
+	// Assumptions say what was taken for granted, each once.
+	Assumptions []string
+	// Used has the paths of the repository's files that went into the node.
+	Used map[string]bool
+
+	Startup
+	files
+	replays *Replays
+	release release.Release
+	// readsRelease is set once the plan has asked for the release. Until then the node is the same on all.
+	readsRelease *atomic.Bool
+}
+
+// Release returns the release under test.
+func (n *Machine) Release() release.Release {
+	n.readsRelease.Store(true)
+	return n.release
+}
+
+// Pin is a place where the repository says which containerd it installs.
+type Pin struct {
+	// Release is what release.Parse takes.
+	Release string
+	Span    source.Span
+	// Why completes "containerd 2.1.4, since ...", where the span does not name that release itself.
+	Why string
+}
+
+// NotChecked is a place that was not understood, so that what it does to the node is unknown.
+type NotChecked struct {
+	Span source.Span
+	// Why is a clause that says what stands in the way.
+	Why string
+}
+
+// Use reads a file of the repository that goes into the node, so that it is not checked on its own too.
+// It returns nil if there is none.
+func (n *Machine) Use(path string) *source.File {
+	file := n.Repo.Read(path)
+	if file != nil {
+		n.Used[path] = true
+	}
+	return file
+}
+
+// MarkNotChecked records that a place was not understood. It becomes a not-checked finding.
+func (n *Machine) MarkNotChecked(at source.Span, why string) {
+	n.NotChecked = appendNew(n.NotChecked, NotChecked{Span: at.Origin(), Why: why})
+}
+
+// Assume records a sentence about what was taken for granted.
+func (n *Machine) Assume(sentence string) { n.Assumptions = appendNew(n.Assumptions, sentence) }
+
+// Pin records that the source installs a release.
+func (n *Machine) Pin(pin Pin) {
+	pin.Span = pin.Span.Origin()
+	n.Pins = appendNew(n.Pins, pin)
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// Place returns the top of the plan's own file, for what has no better place. It is zero for a stored tree.
+func (n *Machine) Place() source.Span {
+	if n.replays.Plan.File == nil {
+		return source.Span{}
+	}
+	return n.replays.Plan.File.Line(1).Origin()
+}

@@ -1,0 +1,140 @@
+package plan
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/secret"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// MainConfigs are where distributions put the root file, longest first.
+var MainConfigs = [...]string{
+	"/var/lib/rancher/rke2/agent/etc/containerd/config.toml",
+	"/var/lib/rancher/k3s/agent/etc/containerd/config.toml",
+	"/usr/share/containerd/config.toml",
+	"/usr/etc/containerd/config.toml",
+	DefaultConfig,
+	"/etc/k0s/containerd.toml",
+	"/etc/cri/containerd.toml",
+}
+
+// Tree is a node's file system, as merge and the rules read it.
+type Tree struct {
+	*nodefs.Stack
+	// Node is what a plan has made, and nil for a tree that is stored as it stands.
+	Node *Machine
+	// IsFinal says that no build step will change the text, so that nothing in it is a placeholder.
+	IsFinal bool
+}
+
+// Final tells merge whether markers in the files are plain text.
+func (t Tree) Final() bool { return t.IsFinal }
+
+// Of returns the node whose files a tree holds, or nil if no plan has made them.
+func Of(fsys fs.FS) *Machine {
+	tree, _ := fsys.(Tree)
+	return tree.Node
+}
+
+// ConfigFiles returns the node paths of the root files, drop-ins and hosts files that the plan has left, sorted.
+func (n *Machine) ConfigFiles() []string {
+	var paths []string
+	for nodePath, file := range n.written {
+		if !file.Removed && n.isConfig(nodePath) {
+			paths = append(paths, nodePath)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func (n *Machine) isConfig(nodePath string) bool {
+	for joined, parts := range n.Joins {
+		if nodePath == joined || slices.Contains(parts.Paths, nodePath) {
+			return true
+		}
+	}
+	isBesideRoot := n.Config != "" && strings.HasPrefix(nodePath, path.Dir(n.Config)+"/")
+	if n.Distribution != "" && isBesideRoot && path.Ext(nodePath) == ".toml" {
+		return true
+	}
+	return nodePath == n.Config || slices.Contains(MainConfigs[:], nodePath) ||
+		strings.HasPrefix(nodePath, path.Dir(DefaultConfig)+"/") && path.Ext(nodePath) == ".toml"
+}
+
+// Stack returns the node's files: the base, under all that the plan has written. A file whose
+// content is unknown is one unknown line.
+func (n *Machine) Stack() *nodefs.Stack {
+	stack := nodefs.NewStack()
+	if n.Base != nil {
+		stack = stack.Under(nodefs.Stored(n.Base, "/"))
+	}
+	layers := make(map[string]*nodefs.Layer, len(n.written))
+	for nodePath, file := range n.written {
+		layers[nodePath] = n.layerOf(nodePath, file)
+	}
+	return stack.With(layers)
+}
+
+func (n *Machine) layerOf(nodePath string, file File) *nodefs.Layer {
+	if file.Removed {
+		return nodefs.Removed()
+	}
+	content := file.Text
+	if file.Unknown != "" {
+		content = text.Placeholder(path.Base(nodePath), file.By)
+	}
+	if nodePath == n.Config || path.Ext(nodePath) == ".toml" || path.Ext(nodePath) == ".part" {
+		content = tomldoc.Fit(content)
+	}
+	name := strings.TrimPrefix(nodePath, "/")
+	if origin := cmp.Or(content.Origin(), file.By); !origin.IsZero() {
+		name = origin.File.Name
+	} else if n.Distribution != "" {
+		name = "<" + n.Distribution + ">/" + path.Base(nodePath) // No file of the repository has these lines.
+	}
+	return nodefs.Assembled(name, content)
+}
+
+// Holds reports whether the line of a place in the repository has gone into the node, as text or as an edit.
+func (n *Machine) Holds(place source.Span) bool {
+	line := place.File.Line(place.Line())
+	overlaps := func(span source.Span) bool {
+		return !span.IsZero() && span.File.Name == line.File.Name && span.Start <= line.End && line.Start < span.End
+	}
+	for _, file := range n.written {
+		if slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return overlaps(piece.Span) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(n.Edits, func(edit Edit) bool {
+		isHere := func(piece text.Piece) bool { return overlaps(piece.Span) }
+		return overlaps(edit.At) || slices.ContainsFunc(edit.Writes, isHere)
+	})
+}
+
+// Joined tells merge which parts a distribution joins into the file at a node path, if any.
+func (t Tree) Joined(nodePath string) *nodefs.Parts {
+	if t.Node == nil {
+		return nil
+	}
+	return t.Node.Joins[nodePath]
+}
+
+// Secrets returns the places in the repository from which the node's files get their secrets.
+func (n *Machine) Secrets() []source.Span {
+	var spans []source.Span
+	for _, nodePath := range n.Written() {
+		if n.bearsOnConfig(nodePath) {
+			spans = append(spans, secret.Origins(n.written[nodePath].Text.File(nodePath))...)
+		}
+	}
+	return spans
+}

@@ -1,0 +1,255 @@
+// Package discover turns paths, flags and settings into the nodes to check.
+package discover
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/settings"
+	"ctrdlint/internal/snapshot"
+	"ctrdlint/merge/source"
+)
+
+// ErrNothingToCheck is in the error for a path that is absent or holds no containerd configuration.
+var ErrNothingToCheck = errors.New("nothing to check")
+
+// Options are the flags that all commands share. They go before the settings.
+type Options struct {
+	Releases           []string
+	Kubernetes, Kernel string
+	// Manifests are globs, or "-" for standard input.
+	Manifests []string
+	// Config is the daemon's --config flag.
+	Config string
+	// Targets are the names of those to load; empty means all.
+	Targets []string
+	// With holds FILE=NODE_PATH pairs, Without node paths.
+	With, Without    []string
+	RequiredHandlers []string
+	// VarFiles are YAML or JSON files of variables, and Vars NAME=VALUE pairs.
+	VarFiles, Vars []string
+	// StdinName is what reports call standard input.
+	StdinName string
+	// Base has the targets of an earlier commit. A node that has lost its root file since then stays that node.
+	Base                  *Set
+	Complete, ShowSecrets bool
+}
+
+// loader remembers what it has read, since targets share much.
+type loader struct {
+	*Set
+	scopes    map[string]*Scope
+	globs     map[string][]*source.File
+	manifests map[string]*source.File
+	pins      map[pinID]source.Span
+	// offered are the names of the targets met, loaded or not.
+	offered []string
+	loaded  map[targetID]bool
+	// removed has the --without paths that some target had.
+	removed map[string]bool
+	repos   map[string]*repository
+	// asked is the directory of the path that is being loaded.
+	asked string
+	// vars are those of the flags.
+	vars []*source.File
+}
+
+type targetID struct {
+	Scope *Scope
+	name  string
+}
+
+type pinID struct {
+	Scope *Scope
+	settings.Pin
+}
+
+func newLoader(ws *snapshot.Snapshot, options Options) *loader {
+	return &loader{
+		Set:    &Set{ws: ws, options: options},
+		scopes: map[string]*Scope{}, globs: map[string][]*source.File{}, manifests: map[string]*source.File{},
+		pins: map[pinID]source.Span{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
+		repos: map[string]*repository{},
+	}
+}
+
+// Load finds the targets at some paths, or in the working directory if there are none.
+func Load(ws *snapshot.Snapshot, paths []string, options Options) (*Set, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	if slices.Contains(paths, "-") && slices.Contains(options.Manifests, "-") {
+		return nil, errors.New("standard input cannot be both the config and the manifests")
+	}
+	if slices.Contains(paths, "") {
+		return nil, errors.New("a PATH is empty; the working directory is \".\"")
+	}
+	l := newLoader(ws, options)
+	if _, err := l.parseReleases(options.Releases); err != nil {
+		return nil, err
+	}
+	if err := l.readFlagVariables(); err != nil {
+		return nil, err
+	}
+	for _, typed := range paths {
+		if err := l.loadPath(typed); err != nil {
+			return nil, err
+		}
+	}
+	l.chooseReleases()
+	return l.Set, l.checkFlagsWereUsed()
+}
+
+func (l *loader) checkFlagsWereUsed() error {
+	if l.ws.IsCommit() { // What a flag names may be newer than the snapshot.
+		if len(l.Targets)+len(l.Unchecked) == 0 {
+			return ErrNothingToCheck
+		}
+		return nil
+	}
+	for _, name := range l.options.Targets {
+		if !slices.Contains(l.offered, name) {
+			return settings.UnknownName("target", name, l.offered)
+		}
+	}
+	for _, nodePath := range l.options.Without {
+		if !l.removed[nodePath] {
+			return fmt.Errorf("--without %s: no target has a file at that node path", nodePath)
+		}
+	}
+	return nil
+}
+
+func (l *loader) loadPath(typed string) error {
+	if snapshot.IsStream(typed) {
+		return l.loadStream(typed)
+	}
+	if isImage, err := l.loadImage(typed); isImage {
+		return err
+	}
+	around, isRootFile := rootFSAround(l.ws, typed)
+	isRootFile = isRootFile && l.options.Config == ""
+	file, mode, err := l.ws.Locate(typed)
+	switch {
+	case isRootFile: // A link there leads somewhere in the tree, not on the host.
+		file, mode = path.Join(around.path, path.Dir(around.config)), fs.ModeDir
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w: %w", ErrNothingToCheck, err)
+	case err != nil:
+		return err
+	case !mode.IsDir() && path.Base(file) == settings.FileName:
+		file, mode = path.Dir(file), fs.ModeDir
+	}
+	dir := file
+	if !mode.IsDir() {
+		dir = path.Dir(file)
+	}
+	l.asked = dir
+	s, err := l.scopeOf(dir)
+	if err != nil {
+		return err
+	}
+	s.Whole = s.Whole || file == s.Dir && s.asDeclared
+	switch {
+	case len(s.Targets) > 0 && len(l.options.Targets) > 0:
+		return l.loadDeclared(s, s.Targets)
+	case len(s.Targets) > 0 && file == s.Dir:
+		if err := l.loadDeclared(s, s.Targets); err != nil {
+			return err
+		}
+		return l.loadUndeclaredRest(s)
+	case isRootFile:
+		return l.loadPlace(s, around, l.ws.NameOf(l.ws.Abs(typed)))
+	default:
+		return l.loadUndeclared(s, file, mode)
+	}
+}
+
+func (l *loader) loadUndeclared(s *Scope, file string, mode fs.FileMode) error {
+	at, ok, err := classify(l.ws, file, mode, cmp.Or(l.options.Config, s.Config))
+	switch {
+	case err != nil:
+		return err
+	case at.isFile:
+		return l.loadFile(s, at)
+	case ok && l.mayHoldMore(s, file):
+		return l.loadDiscovered(s, file, &at)
+	case ok:
+		return l.loadPlace(s, at, placeName(l.ws, at))
+	case file == "/": // A machine is one node, and is not searched.
+		if err := requireContainerd(nodefs.NewStack(l.ws.Layer(file)), file); err != nil {
+			return err
+		}
+		return l.loadPlace(s, place{form: rootFS, path: file}, l.ws.NameOf(file))
+	}
+	if declared := s.targetsBelow(file); len(declared) > 0 {
+		return l.loadDeclared(s, declared)
+	}
+	return l.loadDiscovered(s, file, nil)
+}
+
+// mayHoldMore reports whether a directory that is a node itself is searched for others too. A
+// repository is, but not a machine's or an image's whole file system.
+func (l *loader) mayHoldMore(s *Scope, dir string) bool {
+	if l.options.Complete || s.Complete || dir == "/" {
+		return false
+	}
+	_, err := l.ws.Lstat(path.Join(dir, "proc"))
+	return l.ws.IsRepository(dir) || dir == l.ws.Dir() && err != nil
+}
+
+func (l *loader) loadPlace(s *Scope, at place, name string) error {
+	target := &settings.Target{Name: name, Node: settings.Node{Config: at.config}}
+	return l.add(s, target, func(t *Target) (*nodefs.Stack, error) {
+		if at.form == fragments {
+			l.Assumptions = append(l.Assumptions, name+": checked as drop-ins of an assumed, otherwise empty config.toml")
+		}
+		return t.mount(l.ws, at)
+	})
+}
+
+// placeName names a target after its path. One tree may hold the root files of several daemons.
+func placeName(w *snapshot.Snapshot, at place) string { return w.NameOf(path.Join(at.path, at.config)) }
+
+// add loads one target, if the flags select it.
+func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*nodefs.Stack, error)) error {
+	l.offered = append(l.offered, declared.Name)
+	id := targetID{s, declared.Name}
+	if l.loaded[id] || len(l.options.Targets) > 0 && !slices.Contains(l.options.Targets, declared.Name) {
+		return nil
+	}
+	l.loaded[id] = true
+	target, err := l.describe(s, declared)
+	if err != nil {
+		return err
+	}
+	target.asked = l.asked
+	files, err := mount(target)
+	if err != nil {
+		return err
+	}
+	if target.repo == nil {
+		target.repo = l.repositoryOf(s.Top, true)
+	}
+	if target.added, err = l.flagLayers(files); err != nil {
+		return err
+	}
+	if target.found != nil {
+		target.setSource(target.found)
+	}
+	target.setFiles(files.With(target.added))
+	l.Targets = append(l.Targets, target)
+	l.addScope(s)
+	return nil
+}
+
+func (l *loader) addScope(s *Scope) {
+	if !slices.Contains(l.Scopes, s) {
+		l.Scopes = append(l.Scopes, s)
+	}
+}

@@ -1,0 +1,57 @@
+package discover
+
+import (
+	"cmp"
+	"slices"
+
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/merge/release"
+)
+
+// allLines names, in place of a release, every line that accepts the config's version.
+const allLines = "all"
+
+// triedByDefault are the lines among which a release is chosen when none is named.
+const triedByDefault profile.Range = "1.7+"
+
+// defaultReleases returns the newest patch of each line that accepts a config version.
+// If none does, all are tried, so that each says why.
+func defaultReleases(version int) []release.Release {
+	lines := slices.DeleteFunc(release.Lines(), func(rel release.Release) bool { return !triedByDefault.Has(rel) })
+	first := slices.IndexFunc(lines, func(rel release.Release) bool { return profile.Of(rel).ConfigVersion >= version })
+	return lines[max(first, 0):]
+}
+
+// parseReleases returns the named releases, oldest first, and says which stand in for newer ones.
+func (p *Set) parseReleases(names []string) ([]release.Release, error) {
+	var releases []release.Release
+	for _, name := range names {
+		if name == allLines {
+			continue
+		}
+		rel, err := release.Parse(name)
+		if err != nil {
+			return nil, err
+		}
+		if asked := rel.StandsInFor(); asked != "" {
+			p.notice("containerd " + asked + " is newer than this ctrdlint knows, so " + rel.String() + " stands in for it")
+		}
+		releases = append(releases, rel)
+	}
+	slices.SortStableFunc(releases, release.Release.Compare)
+	return slices.CompactFunc(releases, func(a, b release.Release) bool { return a.Compare(b) == 0 }), nil
+}
+
+// assumedVersion returns the version of a root file that suits some drop-ins, and that the releases accept.
+func assumedVersion(fragments []recognize.Outline, releases []release.Release) int {
+	var stated, named int
+	for _, fragment := range fragments {
+		stated, named = max(stated, fragment.Version), max(named, fragment.PluginVersion)
+	}
+	oldest := release.Newest()
+	if len(releases) > 0 {
+		oldest = releases[0]
+	}
+	return min(cmp.Or(stated, named, 2), profile.Of(oldest).ConfigVersion)
+}

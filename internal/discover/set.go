@@ -1,0 +1,91 @@
+package discover
+
+import (
+	"fmt"
+	"slices"
+
+	"ctrdlint/internal/show"
+	"ctrdlint/internal/snapshot"
+)
+
+// Set is the targets that some paths hold.
+type Set struct {
+	Targets   []*Target
+	Skipped   []Skipped
+	Unchecked []Unchecked
+	// Notices say which release stands in for a newer one.
+	Notices []string
+	// Assumptions say which targets were checked with a root file that the repository lacks.
+	Assumptions []string
+
+	// Scopes are the settings of the targets, each once.
+	Scopes []*Scope
+
+	ws      *snapshot.Snapshot
+	options Options
+}
+
+func (p *Set) notice(text string) {
+	if !slices.Contains(p.Notices, text) {
+		p.Notices = append(p.Notices, text)
+	}
+}
+
+// Snapshot returns the files from which the targets were loaded.
+func (p *Set) Snapshot() *snapshot.Snapshot { return p.ws }
+
+// Empty returns a set with no targets.
+func Empty(ws *snapshot.Snapshot) *Set { return &Set{ws: ws} }
+
+// Of returns the set with other targets, such as patched copies of its own.
+func (p *Set) Of(targets []*Target) *Set {
+	copied := *p
+	copied.Targets, copied.Unchecked = targets, nil
+	return &copied
+}
+
+// Only returns the set with one target.
+func (p *Set) Only(t *Target) *Set { return p.Of([]*Target{t}) }
+
+// WithoutTargets returns the set with only the files that were not understood.
+func (p *Set) WithoutTargets() *Set {
+	copied := *p
+	copied.Targets = nil
+	return &copied
+}
+
+// One returns the target for a command that takes only one: the only one, the directory that was
+// searched if that is a node itself, or the only one that is stored.
+func (p *Set) One() (*Target, error) {
+	if len(p.Targets)+len(p.Unchecked) == 0 {
+		return nil, errNoConfig
+	}
+	if len(p.Targets) == 0 {
+		first := p.Unchecked[0]
+		return nil, fmt.Errorf("%w: %s was not read, because %s", ErrNothingToCheck, first.Span, first.Why)
+	}
+	for _, isPreferred := range []func(*Target) bool{
+		func(*Target) bool { return true },
+		func(t *Target) bool { return t.at.isTop },
+		func(t *Target) bool { return t.at.found && t.found == nil },
+	} {
+		preferred := slices.DeleteFunc(slices.Clone(p.Targets), func(t *Target) bool { return !isPreferred(t) })
+		if len(preferred) == 1 {
+			return preferred[0], nil
+		}
+	}
+	return nil, fmt.Errorf(
+		"there are %d targets; choose one with --target: %s",
+		len(p.Targets),
+		show.ListUpTo(p.Names(), 10),
+	)
+}
+
+// Names returns those of the targets.
+func (p *Set) Names() []string {
+	names := make([]string, len(p.Targets))
+	for i, t := range p.Targets {
+		names[i] = t.Name
+	}
+	return names
+}

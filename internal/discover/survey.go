@@ -1,0 +1,178 @@
+package discover
+
+import (
+	"path"
+	"slices"
+
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/settings"
+	"ctrdlint/merge/source"
+)
+
+// Unchecked is a file that plainly makes or edits containerd's config, and that no target accounts for.
+type Unchecked struct {
+	Span source.Span
+	// Why is a clause that says what stands in the way.
+	Why   string
+	Scope *Scope
+}
+
+// survey is all that a search of one directory finds.
+type survey struct {
+	repo *repository
+	// places are stored configs, and sources what makes the others.
+	places  []place
+	sources []assemble.Found
+	// installers are the files of the recipes that only copy a stored config.
+	installers []string
+	// nested are the directories below that have settings of their own.
+	nested    []string
+	skipped   []Skipped
+	unchecked []Unchecked
+	// excludesMaker says that the settings have excused a file that would be not-checked.
+	excludesMaker bool
+}
+
+// search finds the stored configs below a directory, then the templates and recipes, and lists what is left.
+// The directory may itself be a node, which is then given as top.
+func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
+	found := &survey{repo: l.repositoryOf(dir, true)}
+	files, err := found.repo.listing()
+	if err != nil {
+		return nil, err
+	}
+	declared := s.declaredPaths()
+	files = slices.DeleteFunc(found.within(dir, files), declared.cover)
+	stored := findStored(l.ws, dir, files, s.Excludes, top)
+	found.places, found.skipped = stored.places, stored.skipped
+
+	for _, submodule := range l.ws.Submodules(found.repo.top) {
+		if _, inside := nodefs.Below(dir, submodule); inside && !l.ws.IsRepository(submodule) && !s.Excludes(submodule) {
+			found.skipped = append(found.skipped, Skipped{l.ws.NameOf(submodule), "is a submodule that is not checked out"})
+		}
+	}
+
+	mentions := found.repo.mentions(dir, declared)
+	for _, large := range mentions.tooLarge {
+		if !s.Excludes(l.ws.Abs(large.File)) {
+			found.skipped = append(found.skipped, large)
+		}
+	}
+	var candidates []*source.File
+	for _, file := range mentions.files {
+		name := l.ws.Abs(file.Name)
+		_, listed := slices.BinarySearch(files, name)
+		switch {
+		case listed && !s.Excludes(name):
+			candidates = append(candidates, file)
+		case listed && path.Ext(name) != ".toml" && !recognize.Generator(file).IsZero():
+			found.skipped, found.excludesMaker = append(found.skipped, Skipped{file.Name, excludedReason}), true
+		}
+	}
+	vars, err := l.variables(s, &s.Node)
+	if err != nil {
+		return nil, err
+	}
+	found.addSources(assemble.Find(found.repo.Repo, candidates, vars), stored)
+	found.addUnchecked(s, candidates, stored)
+	return found, nil
+}
+
+// within returns the files below a directory, less those that other settings govern.
+func (v *survey) within(dir string, files []string) []string {
+	isIn := func(dir, file string) bool {
+		_, ok := nodefs.Below(dir, file)
+		return ok
+	}
+	for _, file := range files {
+		if path.Base(file) == settings.FileName && path.Dir(file) != dir && isIn(dir, file) &&
+			ignoredReason(nodefs.Relative(dir, file)) == "" {
+			v.nested = append(v.nested, path.Dir(file))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return !isIn(dir, file) || slices.ContainsFunc(v.nested, func(nested string) bool { return isIn(nested, file) })
+	})
+}
+
+// addSources settles which checks a file that is both stored and installed: the recipe if that
+// adds anything, since it knows the node better, and otherwise the stored place, with the recipe's release.
+func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
+	absorbed := map[int]bool{}
+	for _, found := range sources {
+		if found.Plan.Weak && stored.isCovered(path.Join(v.repo.top, found.Path)) {
+			continue
+		}
+		copied, onlyCopies := found.Copy()
+		if at := v.placeOf(copied); onlyCopies && at >= 0 && v.places[at].form != fragments {
+			v.places[at].pins = append(v.places[at].pins, found.Sample.Pins...)
+			v.installers = append(v.installers, found.Accounts()...)
+			continue
+		}
+		supplied := found.Supplies()
+		for i, at := range v.places {
+			absorbed[i] = absorbed[i] || v.suppliesAll(supplied, at)
+		}
+		v.sources = append(v.sources, found)
+	}
+	var kept []place
+	for i, at := range v.places {
+		if !absorbed[i] {
+			kept = append(kept, at)
+		}
+	}
+	v.places = kept
+}
+
+// placeOf returns the index of the place whose root file lies at a path of the repository, or -1.
+func (v *survey) placeOf(inside string) int {
+	return slices.IndexFunc(v.places, func(at place) bool { return v.repo.inside(at.mainPath()) == inside })
+}
+
+// suppliesAll reports whether all the TOML of a place is among some files.
+func (v *survey) suppliesAll(files map[string]bool, at place) bool {
+	inside := v.repo.inside(at.mainPath())
+	if at.isFile || at.form == rootFS || at.form == configFolder {
+		return files[inside]
+	}
+	return !slices.ContainsFunc(
+		v.repo.Below(inside),
+		func(each string) bool { return path.Ext(each) == ".toml" && !files[each] },
+	)
+}
+
+func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *discovery) {
+	accounted := map[string]bool{}
+	for _, found := range v.sources {
+		for _, inside := range found.Accounts() {
+			accounted[inside] = true
+		}
+	}
+	for _, inside := range v.installers {
+		accounted[inside] = true
+	}
+	isAccounted := func(skipped Skipped) bool { return accounted[v.repo.inside(v.repo.ws.Abs(skipped.File))] }
+	v.skipped = slices.DeleteFunc(v.skipped, isAccounted)
+	for _, unread := range slices.DeleteFunc(stored.unread, isAccounted) {
+		inside := v.repo.inside(v.repo.ws.Abs(unread.File))
+		if file := v.repo.Read(inside); file != nil {
+			accounted[inside] = true
+			v.unchecked = append(v.unchecked, Unchecked{file.Line(1), unread.Reason, s})
+		}
+	}
+	for _, file := range candidates {
+		if accounted[v.repo.PathOf(file)] || path.Ext(file.Name) == ".toml" || stored.isCovered(v.repo.ws.Abs(file.Name)) {
+			continue
+		}
+		if line := recognize.Generator(file); !line.IsZero() {
+			v.unchecked = append(v.unchecked, Unchecked{line, "ctrdlint cannot tell what config this file makes", s})
+		}
+	}
+}
+
+// isEmpty reports whether the search has nothing to check or to say.
+func (v *survey) isEmpty() bool {
+	return len(v.places)+len(v.sources)+len(v.nested)+len(v.unchecked) == 0 && !v.excludesMaker
+}

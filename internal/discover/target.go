@@ -1,0 +1,127 @@
+package discover
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"sync"
+
+	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/snapshot"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// Target is a node to check, and the releases to check it on. Main and Variants give its files.
+type Target struct {
+	*lint.Target
+	// Releases are oldest first.
+	Releases []release.Release
+	// Pinned says that the user or the repository names the releases; otherwise the files suggest one.
+	Pinned bool
+	// Pin is the text that names them, in the settings or the repository; zero for a flag.
+	Pin source.Span
+	// Why says how the release was chosen, and is empty if a flag or the settings name it.
+	Why string
+	// Scope is the settings that govern the target.
+	Scope *Scope
+
+	// IsImage says that the files lie in a built image, and so cannot be edited.
+	IsImage bool
+
+	onAllLines bool
+	// pins are those of the recipes that install the stored files.
+	pins []plan.Pin
+	// repo is the files around the target, and home its own path there, or "" if no pin is to be looked for.
+	repo *repository
+	home string
+	// asked is the directory that the user named, or that of the named file.
+	asked string
+	// at is where a target lies that the settings do not declare.
+	at place
+
+	// files are the stored ones. For a target that is found in a template or recipe they are only a sample.
+	files *nodefs.Stack
+	found *assemble.Source
+	// generator returns what assembles the node, or nil.
+	generator    func() *assemble.Source
+	vars         []*source.File
+	distribution string
+	// added is what --with and --without do, by node path.
+	added map[string]*nodefs.Layer
+}
+
+// DiskPath returns the path, from the working directory, of the file that holds a node path or
+// would hold it if it were created. It reports false for what is not on disk, such as standard input.
+func (t *Target) DiskPath(nodePath string) (string, bool) {
+	fsys, file, held := t.files.Holder(nodePath)
+	ws, onDisk := fsys.(*snapshot.Snapshot)
+	if !held || !onDisk {
+		return "", false
+	}
+	return ws.NameOf(file), true
+}
+
+// Overlay returns a copy of the target whose files at some node paths have other contents,
+// and the same names. A nil content removes the file.
+func (t *Target) Overlay(contents map[string][]byte) *Target {
+	copied := t.clone()
+	copied.setFiles(t.files.Patched(contents))
+	return copied
+}
+
+// On returns a copy of the target that is checked on other releases.
+func (t *Target) On(releases ...release.Release) *Target {
+	copied := t.clone()
+	copied.Releases = releases
+	return copied
+}
+
+// WithManifest returns a copy of the target that has one more manifest.
+func (t *Target) WithManifest(manifest *source.File) *Target {
+	copied := t.clone()
+	copied.Manifests = append(slices.Clip(t.Manifests), manifest)
+	return copied
+}
+
+func (t *Target) clone() *Target {
+	copied := *t
+	copied.Target = new(*t.Target)
+	return &copied
+}
+
+// Forget frees what the target remembers of its files' lookups.
+func (t *Target) Forget() { t.files.Forget() }
+
+// mount returns the target's files at a place. Hosts files alone are no node, so nothing is required of them.
+func (t *Target) mount(ws *snapshot.Snapshot, at place) (*nodefs.Stack, error) {
+	if at.form == registryHosts {
+		t.RequiredHandlers, t.Expected, t.Manifests = nil, nil, nil
+	}
+	t.at, t.pins, t.repo = at, at.pins, cmp.Or(at.repo, t.repo)
+	if _, inGit := ws.RepositoryOf(at.path); inGit || at.found || len(t.Scope.Targets) > 0 {
+		t.home = at.path
+	}
+	if t.distribution != "" && at.form != rootFS {
+		return mountParts(ws, at, t.distribution), nil
+	}
+	return mountPlace(ws, at, t.RootFile(), t.Releases)
+}
+
+func (t *Target) setFiles(files *nodefs.Stack) {
+	t.files, t.FS, t.Origin = files, files, files.NameOf
+	if t.found == nil {
+		t.generator = sync.OnceValue(t.storedGenerator)
+	}
+}
+
+func (t *Target) setSource(found *assemble.Source) {
+	t.found, t.generator = found, func() *assemble.Source { return found }
+}
+
+// RootFile returns the node path of the file that the daemon reads first.
+func (t *Target) RootFile() string { return path.Clean(cmp.Or(t.Config, merge.DefaultConfig)) }

@@ -1,0 +1,170 @@
+package recognize
+
+import (
+	"bytes"
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/merge/source"
+)
+
+// Mentions reports whether a text names containerd, in any usual letter case, or a distribution's way to configure it.
+func Mentions(data []byte) bool {
+	return HoldsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", `template "base"`, ".NodeConfig.")
+}
+
+// IsOpaque reports whether a file's name says that it is prose, data or a binary, and makes no config.
+func IsOpaque(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".md", ".mdx", ".rst", ".adoc", ".txt", ".html", ".htm", ".pdf", ".ipynb", ".po", ".1", ".5", ".8",
+		".patch", ".diff", ".log", ".out", ".sum", ".hash", ".sha256", ".mod", ".lock",
+		".csv", ".tsv", ".proto", ".css", ".map", ".drawio",
+		".svg", ".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".woff", ".woff2", ".ttf", ".mp4",
+		".gz", ".tgz", ".xz", ".zst", ".zip", ".tar", ".jar", ".a", ".so", ".exe":
+		return true
+	}
+	startsSo := func(prose string) bool { return strings.HasPrefix(name, prose) }
+	return slices.ContainsFunc([]string{"README", "CHANGELOG", "LICENSE", "NOTICE", "CODEOWNERS"}, startsSo) ||
+		strings.HasSuffix(name, "schema.json")
+}
+
+// generatorPatterns tell the lines that make or edit a config from those that only mention it.
+var generatorPatterns = sync.OnceValue(func() (patterns struct{ command, table, file, writes *regexp.Regexp }) {
+	patterns.command = regexp.MustCompile(`containerd"?,? +"?config"?,? +"?default`)
+	// A table is named by a header, or in a program by a struct field's tag or a map's key.
+	patterns.table = regexp.MustCompile(`\[plugins\.(\\*["']io\.containerd\.|cri[.\]])|\[host\.\\*["']|` +
+		`toml:"io\.containerd\.|["']io\.containerd\.(grpc\.v1\.cri|cri\.v1\.\w+)["'] *(: *\S|\] *[=\[])`)
+	patterns.file = regexp.MustCompile(`etc/containerd/(config\.toml|(conf|config|certs)\.d/\S)`)
+	patterns.writes = regexp.MustCompile(`>>? *["']?\S*etc/containerd/|\b(tee|sed +-\S*i\S*|cp|mv|install|COPY|ADD) |` +
+		`\bdest(ination)? *[:=]|[wW]rite|\bopen\(.*["'][wa]b?["']|\b(file|template) *[{"']`)
+	return patterns
+})
+
+// Generator returns the first line at which a file of any kind plainly makes or edits containerd's config, or no place.
+func Generator(file *source.File) source.Span {
+	if bytes.IndexByte(file.Data, 0) >= 0 {
+		return source.Span{}
+	}
+	// The descriptions in a Kubernetes schema, such as Calico's, quote headers.
+	isSchema := sync.OnceValue(func() bool {
+		return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file.Name)) && HoldsAny(file.Data, "openAPIV3Schema")
+	})
+	number := 0
+	for line := range bytes.Lines(WithoutTests(file.Data)) {
+		number++
+		line = bytes.TrimSpace(line)
+		if !HoldsAny(line, "containerd", "[host.", "[plugins.cri") || line[0] == '#' || line[0] == '*' ||
+			bytes.HasPrefix(line, []byte("//")) {
+			continue
+		}
+		patterns := generatorPatterns()
+		if patterns.command.Match(line) || !isSchema() && patterns.table.Match(line) ||
+			patterns.file.Match(line) && patterns.writes.Match(line) {
+			return file.Line(number)
+		}
+	}
+	return source.Span{}
+}
+
+// WithoutTests returns a source file up to the module in which Rust keeps its tests.
+func WithoutTests(data []byte) []byte {
+	for _, start := range []string{"\n#[cfg(test)]\nmod ", "\n#[cfg(test)]\r\nmod "} {
+		data, _, _ = bytes.Cut(data, []byte(start))
+	}
+	return data
+}
+
+var pinPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(
+		`(?i)^(?:containerd[_-]?(?:(?:bin|pkg|package)[_-]?)?(?:version|ver|release)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
+			`containerd/releases/download/|containerd(?:\.io)?[=-])v?([12]\.\d+\.\d+|[12]\.\d+\b)`,
+	)
+})
+
+// Pins returns the places at which a file names a containerd release: a version variable, a download or a package.
+func Pins(file *source.File) []source.Span {
+	const before, after = 200, 80 // How much of a line is looked at around the word.
+	var pins []source.Span
+	for _, word := range []string{"tainerd", "TAINERD"} {
+		for at := range occurrences(file.Data, word) {
+			start := max(0, at-before)
+			start += bytes.LastIndexByte(file.Data[start:at], '\n') + 1
+			line, _, _ := bytes.Cut(file.Data[at-min(at, len("con")):min(at+after, len(file.Data))], []byte("\n"))
+			match := pinPattern().FindSubmatchIndex(line)
+			// A comment pins nothing, and neither does a bound such as min_containerd_version.
+			if match == nil || notPinPattern().Match(file.Data[start:at]) {
+				continue
+			}
+			offset := at - min(at, len("con"))
+			pins = append(pins, source.Span{File: file, Start: offset + match[2], End: offset + match[3]})
+		}
+	}
+	slices.SortFunc(pins, func(a, b source.Span) int { return a.Start - b.Start })
+	return pins
+}
+
+var notPinPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)#|(?:^|\s)//|(?:^|[^a-z])(?:min|max)(?:imum)?(?:[^a-z]|con$)`)
+})
+
+// occurrences yields the offset of each occurrence of a word.
+func occurrences(data []byte, word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(word) {
+			next := bytes.Index(data[at:], []byte(word))
+			if at += next; next < 0 || !yield(at) {
+				return
+			}
+		}
+	}
+}
+
+// IsOtherKind reports whether a file whose name does not end in .toml is plainly not TOML either.
+func IsOtherKind(file *source.File) bool {
+	made, _ := nodefs.CutTemplateSuffix(file.Name)
+	switch path.Ext(made) {
+	case ".yaml", ".yml", ".json", ".sh", ".md", ".py", ".go", ".tf", ".service":
+		return true
+	}
+	found := Scan(file.Data)
+	return len(bytes.TrimSpace(file.Data)) > 0 && !strings.Contains(file.Name, ".toml") && !found.distinct &&
+		found.ours == 0
+}
+
+// IsRelevantPath reports whether a file's path alone says that it may bear on containerd's config.
+func IsRelevantPath(file string) bool {
+	name := path.Base(file)
+	return Mentions([]byte(file)) && path.Ext(name) != ".json" ||
+		path.Ext(name) == ".part" || name == "registries.yaml" ||
+		strings.HasPrefix(name, "k0sctl.y") || strings.HasPrefix(name, "hosts.toml.")
+}
+
+// MayConfigure reports whether a text is worth offering to the readers. A long one that only
+// names containerd in passing is a generated list, such as an image's bill of materials.
+func MayConfigure(data []byte) bool {
+	const long = 16 << 10
+	isData := len(data) > long && (data[0] == '{' || data[0] == '[') || len(data) > 16*long
+	if !isData {
+		return Mentions(data)
+	}
+	if bytes.IndexByte(data[:long], 0) >= 0 { // A program or an archive.
+		return false
+	}
+	for at := range occurrences(data, "tainerd") {
+		around := data[max(0, at-len("etc/con")):min(len(data), at+len("tainerd_version"))]
+		if HoldsAny(around, "etc/containerd", "io.containerd.", "containerd config", "containerd_version") {
+			return true
+		}
+	}
+	return HoldsAny(data, "CONTAINERD_VERSION")
+}
+
+// HoldsAny reports whether a text has one of some words.
+func HoldsAny(data []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
+}
