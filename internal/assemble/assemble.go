@@ -82,7 +82,7 @@ func (s *Source) Variants(rel release.Release, limit int) []*plan.Variant {
 	all := plan.Explore(s.Main(rel), limit)
 	configured := slices.DeleteFunc(
 		slices.Clone(all),
-		func(variant *plan.Variant) bool { return !HasConfig(variant.Machine) },
+		func(variant *plan.Variant) bool { return !variant.HasConfig() },
 	)
 	if len(configured) == 0 {
 		return all[:1]
@@ -92,12 +92,7 @@ func (s *Source) Variants(rel release.Release, limit int) []*plan.Variant {
 
 // First returns the first variant that has a config, or else the main one.
 func (s *Source) First(rel release.Release) *plan.Machine {
-	return plan.First(s.Main(rel), plan.MaxVariants, HasConfig)
-}
-
-// HasConfig reports whether a plan has done anything to containerd's config, understood or not.
-func HasConfig(node *plan.Machine) bool {
-	return node.Base != nil || node.Distribution != "" || len(node.NotChecked) > 0 || len(node.ConfigFiles()) > 0
+	return plan.First(s.Main(rel), plan.MaxVariants, (*plan.Machine).HasConfig)
 }
 
 // In returns the source as another repository has it, such as a patched copy. It reports false if that lacks it.

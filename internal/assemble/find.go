@@ -26,7 +26,7 @@ func Find(repo *plan.Repo, files []*source.File, vars []*source.File) []Found {
 	byFile := parallel.Map(files, func(file *source.File) (found []Found) {
 		for _, plan := range repo.Plans(file) {
 			made := NewSource(repo, plan, vars, repo.PathOf(file))
-			if sample := made.First(release.Newest()); HasConfig(sample) {
+			if sample := made.First(release.Newest()); sample.HasConfig() {
 				found = append(found, Found{made, repo.PathOf(plan.File), sample})
 			}
 		}

@@ -215,7 +215,7 @@ func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Fin
 func secretsOf(variants []Variant) []source.Span {
 	var spans []source.Span
 	seen := map[source.Span]bool{}
-	for _, own := range parallel.Map(variants, func(variant Variant) []source.Span { return variant.Built.Secrets() }) {
+	for _, own := range parallel.Map(variants, func(variant Variant) []source.Span { return variant.Built.AllSecrets() }) {
 		for _, span := range own {
 			if !seen[span] {
 				seen[span], spans = true, append(spans, span)

@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/plan"
 )
 
@@ -12,7 +11,7 @@ func (t *Target) Counterpart(main, other Variant) (Variant, bool) {
 		return main, true
 	}
 	node := main.Built.Counterpart(other.Built.Machine)
-	if !assemble.HasConfig(node) {
+	if !node.HasConfig() {
 		return Variant{}, false
 	}
 	return t.variantOf(&plan.Variant{Machine: node, Conditions: []string{node.When()}}), true

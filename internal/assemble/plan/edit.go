@@ -57,7 +57,7 @@ type Overwrite struct {
 
 func (n *Machine) noteOverwrite(nodePath string, file File) {
 	old := n.written[nodePath]
-	if len(old.Text) == 0 || file.Unknown != "" || len(n.Overwrites) == maxRecords || !n.bearsOnConfig(nodePath) {
+	if len(old.Text) == 0 || old.Shipped || file.Unknown != "" || len(n.Overwrites) == maxRecords || !n.bearsOnConfig(nodePath) {
 		return
 	}
 	n.Overwrites = append(n.Overwrites, Overwrite{
@@ -96,7 +96,7 @@ func (n *Machine) Change(nodePath string, by source.Span, change func(text.Text)
 		return
 	}
 	if file.Unknown == "" {
-		file.Text, file.By = change(file.Text), by
+		file.Text, file.By, file.Shipped = change(file.Text), by, false
 	}
 	n.put(nodePath, file)
 }

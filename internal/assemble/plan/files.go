@@ -27,6 +27,9 @@ type File struct {
 	// Assumed says that Text starts from a guess at what the base image holds.
 	Assumed bool
 
+	// Shipped says that the file is as a package or the base image has left it.
+	Shipped bool
+
 	// questions is how many had been asked when the file was last replaced, and restarts how many there had been.
 	questions, restarts int
 }
@@ -180,7 +183,7 @@ func (n *Machine) Append(nodePath string, content text.Text, by source.Span) {
 		file = n.assumeBefore(nodePath, content, by)
 	}
 	if file.Unknown == "" {
-		file.Text, file.By, file.Removed = text.Concat(file.Text, content), by, false
+		file.Text, file.By, file.Removed, file.Shipped = text.Concat(file.Text, content), by, false, false
 		n.put(nodePath, file)
 	}
 }

@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"io/fs"
 	"slices"
 	"sync/atomic"
 
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
@@ -32,6 +35,10 @@ type Machine struct {
 	// Used has the paths of the repository's files that went into the node.
 	Used map[string]bool
 
+	// Secrets are the places that hold a value which is secret by where it comes from.
+	Secrets []source.Span
+
+	Software
 	Startup
 	files
 	replays *Replays
@@ -53,6 +60,8 @@ type Pin struct {
 	Span    source.Span
 	// Why completes "containerd 2.1.4, since ...", where the span does not name that release itself.
 	Why string
+	// Unpinned says that the step takes whatever is newest, and that Release is what that gives today.
+	Unpinned bool
 }
 
 // NotChecked is a place that was not understood, so that what it does to the node is unknown.
@@ -60,6 +69,9 @@ type NotChecked struct {
 	Span source.Span
 	// Why is a clause that says what stands in the way.
 	Why string
+	// Input is the path of a file or folder of the repository that the step takes in, if there is one.
+	// A change to it is as unchecked as one to the step.
+	Input string
 }
 
 // Use reads a file of the repository that goes into the node, so that it is not checked on its own too.
@@ -75,6 +87,30 @@ func (n *Machine) Use(path string) *source.File {
 // MarkNotChecked records that a place was not understood. It becomes a not-checked finding.
 func (n *Machine) MarkNotChecked(at source.Span, why string) {
 	n.NotChecked = appendNew(n.NotChecked, NotChecked{Span: at.Origin(), Why: why})
+}
+
+// MarkInputNotChecked is MarkNotChecked for a step that takes in a file or folder of the repository.
+// Call it once for each.
+func (n *Machine) MarkInputNotChecked(at source.Span, why, input string) {
+	n.NotChecked = appendNew(n.NotChecked, NotChecked{Span: at.Origin(), Why: why, Input: input})
+}
+
+// Limit reports whether a count is past a limit, and then records that the rest was not checked. Every
+// limit that drops work goes through it. What is a plural noun, such as "nested includes".
+func (n *Machine) Limit(count, limit int, what string, at source.Span) bool {
+	if count > limit {
+		n.MarkNotChecked(cmp.Or(at, n.Place()), fmt.Sprintf("it is past the limit of %d %s", limit, what))
+	}
+	return count > limit
+}
+
+// MarkSecret records that a text is secret by where it comes from, such as a vault or a variable's name.
+func (n *Machine) MarkSecret(value text.Text) {
+	for _, piece := range value {
+		if piece.Kind != text.Unknown && !piece.Span.IsZero() {
+			n.Secrets = appendNew(n.Secrets, piece.Span)
+		}
+	}
 }
 
 // Assume records a sentence about what was taken for granted.

@@ -17,6 +17,11 @@ type Plan struct {
 	File *source.File
 	// Part tells apart the plans of one file. It must not change when lines move.
 	Part string
+	// Name is a short name such as prod/gpu, which must not change when lines move. If it is empty, or another
+	// target has it too, the target is named after File and Part.
+	Name string
+	// Hosts are the names of the machines that the plan builds, and Groups those of the sets that they belong to.
+	Hosts, Groups []string
 	// Covers are files that the plan accounts for even if its main variant does not Use them, such as
 	// the template for another release. They are not checked on their own.
 	Covers []string

@@ -128,9 +128,9 @@ func (t Tree) Joined(nodePath string) *nodefs.Parts {
 	return t.Node.Joins[nodePath]
 }
 
-// Secrets returns the places in the repository from which the node's files get their secrets.
-func (n *Machine) Secrets() []source.Span {
-	var spans []source.Span
+// AllSecrets returns the places in the repository from which the node's files get their secrets.
+func (n *Machine) AllSecrets() []source.Span {
+	spans := slices.Clone(n.Secrets)
 	for _, nodePath := range n.Written() {
 		if n.bearsOnConfig(nodePath) {
 			spans = append(spans, secret.Origins(n.written[nodePath].Text.File(nodePath))...)
