@@ -49,6 +49,8 @@ type image struct {
 	env, vars map[string]text.Text
 	// isForeignShell says that SHELL has named a program such as PowerShell.
 	isForeignShell bool
+	// isBash says that SHELL has named bash in place of /bin/sh.
+	isBash bool
 }
 
 func (b *builder) newImage(node *plan.Machine, index int) *image {
@@ -67,6 +69,8 @@ func (b *builder) build(node *plan.Machine, index int) *image {
 	} else if len(steps) > 0 && built.squashed(steps[0]) >= 0 {
 		b.build(node, built.squashed(steps[0]))
 		steps = steps[1:]
+	} else {
+		node.StartFrom(base)
 	}
 	for _, step := range steps {
 		built.apply(step)
@@ -99,6 +103,7 @@ func (i *image) apply(step instruction) {
 		program := strings.ToLower(step.rest.String())
 		i.isForeignShell = strings.Contains(program, "powershell") || strings.Contains(program, "pwsh") ||
 			!strings.Contains(program, "sh")
+		i.isBash = strings.Contains(program, "bash")
 	case "COPY", "ADD":
 		i.copy(step)
 	case "RUN":
@@ -179,11 +184,11 @@ func (i *image) run(step instruction) {
 	for _, flag := range step.flags {
 		i.mount(i.expand(flag).String(), step)
 	}
-	started := shell.New(i.node, shell.Options{Dir: i.dir, Vars: maps.Clone(i.vars), Defaults: i.argDefaults})
+	started := shell.New(i.node, shell.Options{Dir: i.dir, Vars: i.vars, Defaults: i.argDefaults, IsSh: !i.isBash})
 	if words := execForm(step.rest); words != nil {
 		started.Exec(words)
 	} else {
-		started.Run(scriptOf(step))
+		started.RunProgram(scriptOf(step), nil)
 	}
 }
 

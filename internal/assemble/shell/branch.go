@@ -59,7 +59,7 @@ func (s *Shell) choose(f fork) (arm, bool) {
 	for i, each := range f.arms {
 		effects[i] = s.effectOf(each.code...)
 	}
-	bears := func(e effect) bool { return e.weight > 0 || e.assigns || e.prints && s.feeding }
+	bears := func(e effect) bool { return e.weight > 0 || e.assigns || e.installs || e.prints && s.feeding }
 	if !slices.ContainsFunc(effects, bears) {
 		return arm{}, false
 	}
@@ -102,7 +102,8 @@ func (s *Shell) mainArm(f fork, effects []effect) (main int, guess bool) {
 		usual := effects[f.lean]
 		// An earlier shell, such as another step of a build, may have written the config.
 		isWritten := s.hasWritten || f.stated && len(s.node.ConfigFiles()) > 0
-		if usual.weight >= edits || isWritten || writers == 0 || usual.rank() == effects[main].rank() {
+		skipsInstall := !f.stated && effects[main].installs && !usual.installs
+		if usual.weight >= edits || (isWritten || writers == 0) && !skipsInstall || usual.weight == effects[main].weight && !skipsInstall {
 			return f.lean, !f.stated
 		}
 	}

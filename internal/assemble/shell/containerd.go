@@ -1,17 +1,14 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
-	"ctrdlint/merge/release"
 )
 
-// This file has containerd's own commands, and the places where a script says which release it installs.
+// This file has containerd's own commands.
 
 func (s *Shell) containerd(args []text.Text) outcome {
 	parsed := parseArguments(args, "c config root state a address l log-level", false)
@@ -82,59 +79,4 @@ func namesRelease(name string) bool {
 		}
 	}
 	return true
-}
-
-var (
-	releaseValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\d:|v)?([12]\.\d+(?:\.\d+)?)(?:$|[-+~.*])`)
-	})
-	releaseInName = sync.OnceValue(func() *regexp.Regexp {
-		const product = `containerd(?:\.io|-cni|-static|/releases/download)?`
-		return regexp.MustCompile(product + `[-=_/](?:\d:|v)?([12]\.\d+(?:\.\d+)?)`)
-	})
-)
-
-// pin records a release that a value names, and reports whether it is one.
-func (s *Shell) pin(number text.Text) bool {
-	_, err := release.Parse(number.String())
-	if err != nil || number[0].Span.IsZero() || s.followed[number[0].Span] && number[0].Kind == text.Derived {
-		return false
-	}
-	s.node.Pin(plan.Pin{Release: number.String(), Span: number.Origin()})
-	return len(s.node.Pins) <= maxIdleRounds || s.budget.Spend(len(s.node.Pins)*wordCost)
-}
-
-// followRelease returns the value that a variable gets: if it pins containerd, the release under test.
-func (s *Shell) followRelease(name string, value text.Text) text.Text {
-	if !namesRelease(name) {
-		return value
-	}
-	match := releaseValue().FindStringSubmatchIndex(value.Slice(0, wordCost).String())
-	if match == nil {
-		return value
-	}
-	number := value.Slice(match[2], match[3])
-	if !s.pin(number) {
-		return value
-	}
-	tested := strings.Split(s.node.Release().String(), ".")[:strings.Count(number.String(), ".")+1]
-	s.followed[number.Origin()] = true
-	number = text.Derive(strings.Join(tested, "."), number.Origin())
-	return s.join(value.Slice(0, match[2]), number, value.Slice(match[3], value.Len()))
-}
-
-// pinFrom finds the release in the name of a download or a package.
-func (s *Shell) pinFrom(program string, args []text.Text) {
-	if !isAmong(program, "curl wget tar apt apt-get aptitude dpkg dnf microdnf tdnf yum rpm rpm-ostree zypper apk") {
-		return
-	}
-	for _, arg := range args {
-		data := arg.String()
-		if len(data) < statementCost && strings.Contains(data, "containerd") {
-			match := releaseInName().FindStringSubmatchIndex(data)
-			if match != nil {
-				s.pin(arg.Slice(match[2], match[3]))
-			}
-		}
-	}
 }

@@ -12,6 +12,8 @@ type load struct {
 	least weight
 	// used are the variables whose weight counts in full, and removed those that name a file to remove.
 	used, removed []string
+	// installs says that it may install containerd.
+	installs bool
 	// size counts the nodes that were looked at.
 	size int
 }
@@ -79,6 +81,7 @@ func statementLoad(statement *syntax.Stmt) load {
 	}
 	total.size += arguments.size
 	program, line := programOf(words), strings.Join(words, " ")
+	total.installs = (isAmong(program, packageManagers) || isAmong(program, fetchers)) && mayInstall(program, spelledWords(call))
 	switch {
 	case strings.Contains(line, "config default") && (program == "containerd" || program == ""):
 		return load{least: creates, size: total.size}
@@ -101,10 +104,30 @@ func statementLoad(statement *syntax.Stmt) load {
 	return total
 }
 
+// spelledWords joins the literal text and the names of variables in a command's words.
+func spelledWords(call *syntax.CallExpr) string {
+	var spelled strings.Builder
+	for _, word := range call.Args {
+		spelled.WriteByte(' ')
+		syntax.Walk(word, func(node syntax.Node) bool {
+			switch node := node.(type) {
+			case *syntax.Lit:
+				spelled.WriteString(node.Value)
+			case *syntax.SglQuoted:
+				spelled.WriteString(node.Value)
+			case *syntax.CmdSubst:
+				return false
+			}
+			return true
+		})
+	}
+	return spelled.String()
+}
+
 // programOf returns the program that some literal words start, past sudo and its options.
 func programOf(words []string) string {
 	for i, word := range words {
-		if word != "sudo" && !strings.HasPrefix(word, "-") && (word != "" || i > 0 || len(words) == 1) {
+		if word != "sudo" && !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && (word != "" || i > 0 || len(words) == 1) {
 			return strings.TrimSuffix(path.Base(word), ".")
 		}
 	}

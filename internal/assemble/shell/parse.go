@@ -32,6 +32,8 @@ type parsed struct {
 	// If there is a tree too, it lacks the lines that do not parse.
 	problem string
 	offset  int
+	// mentionsConfig says that the text may name containerd's files.
+	mentionsConfig bool
 	names
 }
 
@@ -47,7 +49,11 @@ func (s *Shell) parse(content text.Text) *script {
 func parse(repo *plan.Repo, content text.Text) *script {
 	type scriptBytes string
 	file := withoutCarriageReturns(content).File("script")
-	shared := plan.Memo(repo, scriptBytes(file.Data), func() *parsed { return parseAround(file.Data) })
+	shared := plan.Memo(repo, scriptBytes(file.Data), func() *parsed {
+		made := parseAround(file.Data)
+		made.mentionsConfig = mentionsConfig(text.Content(file))
+		return made
+	})
 	return &script{file: file, parsed: shared}
 }
 

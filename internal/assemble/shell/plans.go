@@ -30,7 +30,8 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		return nil
 	}
 	data := text.Content(file)
-	if !mentionsConfig(data) && !holdsCarrier(data) {
+	startsKubernetes := text.ContainsAny(data, "kubeadm init", "kubeadm join")
+	if !mentionsConfig(data) && !holdsCarrier(data) && !startsKubernetes {
 		return nil
 	}
 	// The reader of templates renders such a script, and offers the result.
@@ -48,7 +49,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	unnamed, named := writingFunctions(repo, parsed)
 	entry.indirect = calledIndirectly(parsed, unnamed)
 	var plans []plan.Plan
-	if writesFiles(parsed) {
+	if writesFiles(parsed) || startsKubernetes {
 		plans = entry.machinePlans()
 	}
 	plans = append(plans, entry.functionPlans(unnamed, named)...)
@@ -213,7 +214,7 @@ func (e entry) replay(node *plan.Machine, function string, after func(*Shell, *s
 		return s
 	}
 	s.configured, s.planned = e.machine, e.planned
-	s.isDash = interpreter(e.file.Data) == "sh"
+	s.interpreter = interpreter(e.file.Data)
 	if after != nil {
 		s.heredocs = map[source.Span]text.Text{}
 	}
@@ -247,9 +248,7 @@ func (e entry) replay(node *plan.Machine, function string, after func(*Shell, *s
 
 // newInRepo starts a shell that looks for the files that it copies near a file of the repository.
 func newInRepo(node *plan.Machine, near *source.File) *Shell {
-	s := New(node, Options{Vars: Given(node)})
-	s.home = path.Dir(node.Repo.PathOf(near))
-	return s
+	return New(node, Options{Vars: Given(node), Near: near})
 }
 
 // Given returns the variables that the user has set, which a script or a build gets as its environment.

@@ -9,10 +9,14 @@ import (
 )
 
 func (s *Shell) echo(args []text.Text) outcome {
-	ending, interprets := s.derive("\n"), s.isDash
+	ending, interprets := s.derive("\n"), s.isDash() != Failure
 	for len(args) > 0 {
 		flags, isOption := strings.CutPrefix(args[0].String(), "-")
 		if !isOption || flags == "" || strings.Trim(flags, "neE") != "" {
+			break
+		}
+		// dash knows one -n, and prints any other option.
+		if (flags != "n" || ending == nil) && s.failsInDash() {
 			break
 		}
 		if strings.Contains(flags, "n") {

@@ -87,7 +87,7 @@ func wrappedCommand(program string, args []text.Text) []text.Text {
 
 // unknownProgram makes the files unknown that a program may write.
 func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
-	s.pinFrom(program, args)
+	s.install(program, args)
 	if isAmong(program, "systemctl service") && s.doubt == 0 {
 		line := strings.Join(stringsOf(args), " ")
 		s.node.Restarts += truth(strings.Contains(line, "containerd") && text.ContainsAny(line, "start", "--now"))

@@ -98,6 +98,7 @@ func (s *Shell) redirect(redirect *syntax.Redirect) *sink {
 	case syntax.Hdoc, syntax.DashHdoc:
 		content = s.heredoc(redirect)
 	case syntax.WordHdoc:
+		s.noteBashism("`<<<`")
 		content = s.join(s.word(redirect.Word), s.derive("\n"))
 	case syntax.RdrIn:
 		content, _ = s.read(s.word(redirect.Word))
@@ -124,9 +125,12 @@ func (s *Shell) openSink(redirect *syntax.Redirect, isStdout bool) *sink {
 	if opened.path == "/dev/stdout" {
 		return nil
 	}
-	if isStdout {
+	switch {
+	case isForAllOutput(redirect) && s.failsInDash():
+		// dash starts the command in the background, and then opens the file for no command.
+	case isStdout:
 		s.out = &opened.content
-	} else {
+	default:
 		opened.content = s.output("descriptor", "", "it is written through a descriptor other than standard output")
 	}
 	if strings.HasPrefix(opened.path, "/dev/") {

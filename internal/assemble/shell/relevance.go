@@ -28,6 +28,8 @@ type effect struct {
 	weight weight
 	// assigns says that it sets a variable that goes into containerd's files.
 	assigns, prints bool
+	// installs says that it may install containerd.
+	installs bool
 	// exits says that it always ends the script.
 	exits bool
 }
@@ -39,14 +41,15 @@ func (e effect) rank() int {
 	switch {
 	case e.isDeadEnd():
 		return -2
-	case e.weight == removes:
+	case e.weight == removes && !e.installs:
 		return -1
 	}
-	return int(e.weight)
+	return 2*int(e.weight) + truth(e.installs)
 }
 
 func (e *effect) add(other effect) {
 	e.weight, e.assigns, e.prints = max(e.weight, other.weight), e.assigns || other.assigns, e.prints || other.prints
+	e.installs = e.installs || other.installs
 }
 
 // mentionsConfig reports whether a script's text may name containerd's files.
@@ -117,6 +120,7 @@ func (s *Shell) effectOf(code ...syntax.Node) effect {
 				return false
 			case *syntax.Stmt:
 				total.weight = max(total.weight, s.weigh(node))
+				total.installs = total.installs || s.script.loadOf(node).installs
 			case *syntax.Assign:
 				total.assigns = total.assigns || node.Name != nil && s.isInput(node.Name.Value)
 			case *syntax.CallExpr:

@@ -14,7 +14,7 @@ func (s *Shell) source(c *script) outcome {
 		s.refuse(c)
 		return s.undecided()
 	}
-	if c.problem != "" && mentionsConfig(string(c.file.Data)) {
+	if c.problem != "" && c.mentionsConfig {
 		s.node.MarkNotChecked(c.file.Line(c.between(c.offset, 0).Line()), c.problem)
 	}
 	if !slices.Contains(s.scripts, c.parsed) && len(c.inputs)+len(c.paths) > 0 {
@@ -26,7 +26,7 @@ func (s *Shell) source(c *script) outcome {
 // refuse reports a script that cannot be read, if it may touch containerd's files.
 func (s *Shell) refuse(c *script) {
 	s.print(s.output("script", "", c.problem))
-	if mentionsConfig(string(c.file.Data)) {
+	if c.mentionsConfig {
 		s.giveUp(c.file.Line(c.between(c.offset, 0).Line()), c.problem)
 	}
 }
@@ -172,6 +172,7 @@ func (s *Shell) compound(command syntax.Command) outcome {
 	case *syntax.DeclClause:
 		return s.declare(command)
 	case *syntax.TestClause:
+		s.noteBashism("`[[`")
 		return s.testClause(command.X)
 	case *syntax.ArithmCmd:
 		return s.arithmeticTest(command.X)

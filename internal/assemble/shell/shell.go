@@ -42,6 +42,10 @@ type Options struct {
 	Vars map[string]text.Text
 	// Defaults are values that a user may override, so that a condition on one forks.
 	Defaults []text.Text
+	// IsSh says that the node's /bin/sh runs the scripts, as it does a Dockerfile's RUN. Otherwise bash does.
+	IsSh bool
+	// Near is a file of the repository. If it is set, a file that the node lacks is looked for from there upwards.
+	Near *source.File
 }
 
 // Status is how a command ends.
@@ -106,6 +110,12 @@ func New(node *plan.Machine, options Options) *Shell {
 	s := &Shell{node: node, budget: maxWork, process: newProcess(), knowledge: newKnowledge(), disk: newDisk()}
 	s.replayed = map[source.Span]bool{}
 	s.dir = path.Join("/", cmp.Or(options.Dir, unknownDir))
+	if options.IsSh {
+		s.interpreter = "sh"
+	}
+	if options.Near != nil {
+		s.home = path.Dir(node.Repo.PathOf(options.Near))
+	}
 	for _, name := range slices.Sorted(maps.Keys(options.Vars)) {
 		s.export(name, options.Vars[name])
 	}
@@ -118,6 +128,31 @@ func New(node *plan.Machine, options Options) *Shell {
 // Run replays a script.
 func (s *Shell) Run(script text.Text) Result {
 	return s.start(script.Origin(), func() outcome { return s.source(s.parse(script)) })
+}
+
+// RunProgram replays a script that a caller starts as a program with some arguments. Its first line chooses
+// the shell, if it names one. A script of the repository knows its own path, and is not checked on its own too.
+func (s *Shell) RunProgram(content text.Text, args []text.Text) Result {
+	return s.start(content.Origin(), func() outcome {
+		started := s.parse(content)
+		name := cmp.Or(interpreter(started.file.Data), s.interpreter)
+		if name != "" && !isShell(name) {
+			s.in = &content
+			return s.unknownProgram(name, args)
+		}
+		if stored := content.Origin().File; stored != nil && content.Len() == len(stored.Data) {
+			started.path = s.node.Repo.PathOf(stored)
+		}
+		if started.path != "" {
+			started.location = s.pathText(path.Join(repoDir, started.path))
+			s.home = cmp.Or(s.home, path.Dir(started.path))
+			s.node.Use(started.path)
+		}
+		return s.child(started.location, args, func() outcome {
+			s.interpreter = name
+			return s.source(started)
+		})
+	})
 }
 
 // Exec replays one command whose words are given, so that nothing in them is expanded.

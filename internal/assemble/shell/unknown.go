@@ -16,8 +16,8 @@ type knowledge struct {
 	undefined map[string]bool
 	// defaults has the places of the values that a user may override, such as b in ${a:-b}.
 	defaults map[source.Span]bool
-	// followed has the places of the pins that were replaced by the release under test.
-	followed map[source.Span]bool
+	// followed has the pins that were replaced by the release under test, by their places.
+	followed map[source.Span]text.Text
 	// facts has the values that the answers to earlier questions imply.
 	facts map[subject]text.Text
 	// outputs has the number in the stand-in for each command that is not modelled.
@@ -36,7 +36,7 @@ func newKnowledge() knowledge {
 	return knowledge{
 		undefined: map[string]bool{}, defaults: map[source.Span]bool{}, facts: map[subject]text.Text{},
 		outputs: map[string]int{}, reasons: map[string]string{}, counts: map[string]int{},
-		answers: map[string][]string{}, followed: map[source.Span]bool{}, effects: map[*function]effect{},
+		answers: map[string][]string{}, followed: map[source.Span]text.Text{}, effects: map[*function]effect{},
 	}
 }
 

@@ -25,8 +25,8 @@ type process struct {
 	dirStack  []string
 
 	errexit, allexport, pipefail bool
-	// isDash says that the shell is sh, whose echo replaces escapes on Debian and Ubuntu.
-	isDash bool
+	// interpreter is the name by which the shell was started, such as sh. If it is empty, the shell is bash.
+	interpreter string
 }
 
 func newProcess() process {
@@ -135,6 +135,7 @@ func (s *Shell) assign(assign *syntax.Assign) {
 }
 
 func (s *Shell) assignArray(assign *syntax.Assign) {
+	s.noteBashism("arrays")
 	array := s.current(assign.Name.Value)
 	array.items = slices.Clone(array.items)
 	if !assign.Append {

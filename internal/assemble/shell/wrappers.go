@@ -130,7 +130,7 @@ func (s *Shell) shell(name string, args []text.Text) outcome {
 	s.started = append(s.started, started.path)
 	defer func() { s.started = s.started[:len(s.started)-1] }()
 	return s.child(started.location, operands, func() outcome {
-		s.errexit, s.isDash = parsed.has("e"), name == "sh" || name == "dash"
+		s.errexit, s.interpreter = parsed.has("e"), name
 		return s.source(started)
 	})
 }

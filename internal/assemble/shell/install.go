@@ -1,0 +1,159 @@
+package shell
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/text"
+)
+
+// This file has the commands that install containerd or start Kubernetes, and the variables that name the release.
+
+const (
+	packageManagers = "apt apt-get aptitude nala dnf microdnf tdnf yum rpm-ostree zypper apk"
+	// fetchers take a download or a package file by its name.
+	fetchers = "curl wget aria2c tar dpkg rpm"
+)
+
+var (
+	releaseValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\d:|v)?([12]\.\d+(?:\.\d+)?)(?:$|[-+~.*@])`)
+	})
+	releaseInName = sync.OnceValue(func() *regexp.Regexp {
+		const product = `containerd(?:\.io|-cni|-static|/releases/download)?`
+		return regexp.MustCompile(product + `[-=_/](?:\d:|v)?(?:([12]\.\d+(?:\.\d+)?)|__)`)
+	})
+)
+
+// followRelease returns the value that a variable gets: if it pins containerd, the release under test.
+func (s *Shell) followRelease(name string, value text.Text) text.Text {
+	if !namesRelease(name) {
+		return value
+	}
+	if value.String() == "latest" {
+		s.node.InstallLatest(value.Origin())
+	}
+	match := releaseValue().FindStringSubmatchIndex(value.Slice(0, wordCost).String())
+	if match == nil {
+		return value
+	}
+	number := value.Slice(match[2], match[3])
+	if number[0].Span.IsZero() || s.isFollowed(number[0]) {
+		return value
+	}
+	// A value that is replaced before any step has installed it pins nothing.
+	if old := s.vars[name]; old != nil && len(old.items) > 0 && s.node.Installs.IsZero() && s.doubt == 0 {
+		replaced := old.items[0].value.Origin()
+		s.node.Pins = slices.DeleteFunc(s.node.Pins, func(pin plan.Pin) bool { return pin.Span == replaced })
+	}
+	s.budget.Spend(len(s.node.Pins) * wordCost)
+	s.node.Pin(plan.Pin{Release: number.String(), Span: number.Origin()})
+	s.followed[number.Origin()] = number
+	tested := strings.Split(s.node.Release().String(), ".")[:strings.Count(number.String(), ".")+1]
+	number = text.Derive(strings.Join(tested, "."), number.Origin())
+	return s.join(value.Slice(0, match[2]), number, value.Slice(match[3], value.Len()))
+}
+
+func (k *knowledge) isFollowed(piece text.Piece) bool {
+	return piece.Kind == text.Derived && k.followed[piece.Span] != nil
+}
+
+// asWritten puts the pinned release back into a value that followRelease has changed.
+func (k *knowledge) asWritten(value text.Text) text.Text {
+	var written text.Text
+	for _, piece := range value {
+		if k.isFollowed(piece) {
+			written = append(written, k.followed[piece.Span]...)
+		} else {
+			written = append(written, piece)
+		}
+	}
+	return written
+}
+
+// install records what a program installs or starts.
+func (s *Shell) install(program string, args []text.Text) {
+	switch {
+	case isAmong(program, packageManagers):
+		s.managePackages(program, args)
+	case isAmong(program, fetchers):
+		for _, arg := range args {
+			s.fetch(s.asWritten(arg))
+		}
+	case program == "kubeadm":
+		words := stringsOf(parseArguments(args, "", false).operands)
+		if len(words) > 0 && isAmong(words[0], "init join") {
+			s.node.StartKubernetes(s.at)
+		}
+	}
+}
+
+func (s *Shell) managePackages(program string, args []text.Text) {
+	// The package manager's own folder tells later steps which kind of system this is.
+	if s.doubt == 0 {
+		s.node.MakeDir(packageDir(program))
+	}
+	operands := parseArguments(args, "o t c x option exclude", false).operands
+	if len(operands) == 0 || !isAmong(operands[0].String(), "install reinstall localinstall downgrade in add") {
+		return
+	}
+	for _, request := range operands[1:] {
+		request = s.asWritten(request)
+		s.node.InstallPackage(request, s.at)
+		s.fetch(request)
+	}
+}
+
+const aptDir, otherPackageDir = "/etc/apt", "/etc/pki"
+
+func packageDir(program string) string {
+	if isAmong(program, "apt apt-get aptitude nala") {
+		return aptDir
+	}
+	return otherPackageDir
+}
+
+// fetch records the containerd that an address, an archive or a package file holds.
+func (s *Shell) fetch(name text.Text) {
+	data := name.Slice(0, statementCost).String()
+	if strings.Contains(data, "get.docker.com") {
+		s.node.InstallPackage(s.derive("docker-ce"), s.at)
+	}
+	if !strings.Contains(data, "containerd") {
+		return
+	}
+	if strings.Contains(data, "containerd/releases/latest") {
+		s.node.InstallLatest(s.at)
+		return
+	}
+	match := releaseInName().FindStringSubmatchIndex(data)
+	if match == nil {
+		return
+	}
+	s.node.Installs = s.at.Origin()
+	if match[2] < 0 {
+		return
+	}
+	number := name.Slice(match[2], match[3])
+	if strings.HasPrefix(path.Base(data), "containerd.io") {
+		s.node.InstallPackage(s.join(s.derive("containerd.io="), number), s.at)
+	}
+	// What is installed tells more than a variable that may be meant for something else.
+	pin := plan.Pin{Release: number.String(), Span: number.Origin()}
+	s.budget.Spend(len(s.node.Pins) * wordCost)
+	others := slices.DeleteFunc(s.node.Pins, func(other plan.Pin) bool { return other == pin })
+	s.node.Pins = slices.Insert(others, 0, pin)
+}
+
+// mayInstall reports whether the text of a command says that it installs containerd.
+func mayInstall(program, spelled string) bool {
+	if isAmong(program, packageManagers) {
+		return text.ContainsAny(spelled, " install ", " add ", " in ") &&
+			text.ContainsAny(strings.ToLower(spelled), "containerd", "docker-ce", "docker.io")
+	}
+	return text.ContainsAny(strings.ToLower(spelled), "containerd-", "containerd.io", "containerd_", "get.docker.com")
+}
