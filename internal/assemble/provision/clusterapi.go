@@ -97,7 +97,7 @@ func (m *machine) render(template text.Text) text.Text {
 func isJSONPatch(value yamldoc.Node) bool {
 	items := value.Items()
 	return len(items) > 0 && items[0].Get("op").Exists() &&
-		mentions(value, "containerd") && !mentions(value, "/machine/")
+		value.Mentions("containerd") && !value.Mentions("/machine/")
 }
 
 // jsonPatch replays what a patch of a ClusterClass or of Kustomize adds to the lists of a bootstrap template.

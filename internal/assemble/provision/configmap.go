@@ -16,7 +16,7 @@ func storeRecipes(document yamldoc.Node) []recipe {
 	var recipes []recipe
 	var roots, others []entry
 	for _, one := range entriesOf(document) {
-		name := resourceName(document) + " " + one.key
+		name := document.Resource() + " " + one.key
 		content := one.value.String()
 		isScript := strings.HasPrefix(content, "#!") || path.Ext(one.key) == ".sh"
 		switch {
@@ -32,12 +32,12 @@ func storeRecipes(document yamldoc.Node) []recipe {
 		}
 	}
 	for _, root := range roots {
-		name := resourceName(document) + " " + root.key
+		name := document.Resource() + " " + root.key
 		entries := append([]entry{root}, others...)
 		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(entries) }})
 	}
 	if len(roots) == 0 && len(others) > 0 {
-		recipes = append(recipes, recipe{name: resourceName(document), run: func(m *machine) { m.place(others) }})
+		recipes = append(recipes, recipe{name: document.Resource(), run: func(m *machine) { m.place(others) }})
 	}
 	return recipes
 }

@@ -6,23 +6,22 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
-	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
 )
 
 // finder searches the documents of one file for recipes.
 type finder struct {
 	stores  *stores
 	recipes []recipe
-	// quoted counts the strings that have been parsed as YAML.
-	quoted int
 }
 
 func find(repo *plan.Repo, repoPath string, documents []yamldoc.Node) []recipe {
 	f := &finder{stores: &stores{repo: repo, repoPath: repoPath, documents: documents, claimed: map[string]bool{}}}
+	walker := yamldoc.Walker{Visit: f.visit, Embeds: embedsYAML, Limit: f.limit}
 	for _, document := range documents {
 		// Any other list at the top is Ansible's, whose reader knows its variables.
 		if document.Type() == yamldoc.Map && !isStore(document) || isJSONPatch(document) {
-			f.visit(document, resourceName(document))
+			walker.Walk(document)
 		}
 	}
 	for _, document := range documents {
@@ -33,54 +32,29 @@ func find(repo *plan.Repo, repoPath string, documents []yamldoc.Node) []recipe {
 	return f.recipes
 }
 
-// resourceName returns "Kind/name" for a Kubernetes resource, with placeholders as the file spells them.
-func resourceName(document yamldoc.Node) string {
-	if !document.Get("metadata", "name").Exists() {
-		return document.Get("kind").Text()
+func (f *finder) visit(at yamldoc.Visit) bool {
+	if at.Name() == "machine" { // Talos has rules of its own for machine.files.
+		return false
 	}
-	return document.Get("kind").Text() + "/" + spelling(document.Get("metadata", "name"))
+	run := f.recognize(at.Node)
+	if run != nil {
+		f.recipes = append(f.recipes, recipe{name: at.Label(), run: run})
+	}
+	return run == nil
 }
 
-func spelling(value yamldoc.Node) string {
-	var spelled strings.Builder
-	for _, piece := range value.Content() {
-		if piece.Kind == text.Unknown {
-			piece.Data = piece.Span.Text()
-		}
-		spelled.WriteString(piece.Data)
+// limit makes a recipe of what lies past a limit, since the search itself belongs to no node.
+func (f *finder) limit(count, limit int, what string, at source.Span) bool {
+	if count == limit+1 {
+		f.recipes = append(f.recipes, recipe{name: what, run: func(m *machine) { m.Limit(count, limit, what, at) }})
 	}
-	return spelled.String()
+	return count > limit
 }
 
-func (f *finder) visit(value yamldoc.Node, name string) {
-	if run := f.recognize(value); run != nil {
-		f.recipes = append(f.recipes, recipe{name: name, run: run})
-		return
-	}
-	for _, document := range f.quotedDocuments(value) {
-		f.visit(document, strings.TrimSpace(name+" "+resourceName(document)))
-	}
-	for _, item := range value.Items() {
-		f.visit(item, strings.TrimSpace(name+" "+spelling(item.Get("name"))))
-	}
-	for _, member := range value.MembersInOrder() {
-		if member.Name() != "machine" { // Talos has rules of its own for machine.files.
-			f.visit(member, name)
-		}
-	}
-}
-
-// quotedDocuments returns the YAML in a string, such as a patch of Kustomize or the values of a chart.
-func (f *finder) quotedDocuments(value yamldoc.Node) []yamldoc.Node {
-	const maxQuoted = 256
+// embedsYAML reports whether a string may be YAML with a recipe, such as a patch of Kustomize or the values of a chart.
+func embedsYAML(value yamldoc.Node) bool {
 	isScript := value.Name() == "run" || strings.HasPrefix(value.Text(), "#!")
-	isQuoting := !isScript && strings.Contains(value.Text(), ":\n")
-	if !isQuoting || !strings.Contains(value.Text(), "/containerd/") || f.quoted == maxQuoted {
-		return nil
-	}
-	f.quoted++
-	documents, _ := yamldoc.Rendered(value.Content().File(f.stores.repoPath)) // It may well be another language.
-	return slices.DeleteFunc(documents, func(document yamldoc.Node) bool { return document.Text() != "" })
+	return !isScript && strings.Contains(value.Text(), ":\n") && strings.Contains(value.Text(), "/containerd/")
 }
 
 // recognize returns the replay of a value that is a recipe, or nil.
@@ -98,7 +72,7 @@ func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 		return func(m *machine) { m.autoinstall(value) }
 	case hasList(value.Get("storage"), "files", "trees") || hasList(value.Get("systemd"), "units"):
 		return func(m *machine) { m.ignition(value) }
-	case hasList(value, "provisioners") && mentions(value.Get("provisioners"), "/etc/containerd"):
+	case hasList(value, "provisioners") && value.Get("provisioners").Mentions("/etc/containerd"):
 		return func(m *machine) { m.packer(value.Get("provisioners")) }
 	case isLima(value):
 		return func(m *machine) { m.lima(value) }
@@ -117,12 +91,4 @@ func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 
 func hasList(value yamldoc.Node, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return value.Get(name).Type() == yamldoc.List })
-}
-
-// mentions reports whether a word occurs in any scalar of a value.
-func mentions(value yamldoc.Node, word string) bool {
-	return strings.Contains(value.Text(), word) ||
-		slices.ContainsFunc(append(value.Items(), value.MembersInOrder()...), func(inner yamldoc.Node) bool {
-			return mentions(inner, word)
-		})
 }

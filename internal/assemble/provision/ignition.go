@@ -24,7 +24,7 @@ func (m *machine) ignition(config yamldoc.Node) {
 	case hasNamed && named != plan.DefaultConfig:
 		m.Config = named
 	case named != "":
-	case hasConfig && config.Get("variant").Text() == "flatcar" && !mentions(config.Get("systemd"), "--config"):
+	case hasConfig && config.Get("variant").Text() == "flatcar" && !config.Get("systemd").Mentions("--config"):
 		m.Assume("containerd is assumed to read " + plan.DefaultConfig +
 			", although Flatcar's unit reads /usr/share/containerd/config.toml unless CONTAINERD_CONFIG is set")
 	}

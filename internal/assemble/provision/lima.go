@@ -56,7 +56,7 @@ func (m *machine) lima(config yamldoc.Node) {
 func (m *machine) limaContainerd(config yamldoc.Node) {
 	system := config.Get("containerd", "system")
 	_, hasRoot := m.File(plan.DefaultConfig)
-	if system.Bool() && !hasRoot && mentions(config.Get("provision"), "/etc/containerd/conf.d") {
+	if system.Bool() && !hasRoot && config.Get("provision").Mentions("/etc/containerd/conf.d") {
 		m.Assume("Lima's own " + plan.DefaultConfig + " is assumed to be version 2 and to import conf.d/*.toml")
 		m.Write(plan.DefaultConfig, text.Default(limaRoot, system.Span()), system.Span())
 	}

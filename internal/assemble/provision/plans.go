@@ -157,10 +157,10 @@ func (c *carrier) withUnrendered(rendered []yamldoc.Node, cause error) ([]yamldo
 	}
 	parsed := map[string]yamldoc.Node{}
 	for _, document := range rendered {
-		parsed[resourceName(document)] = document
+		parsed[document.Resource()] = document
 	}
 	for i, document := range written {
-		if name := resourceName(document); strings.Contains(name, "/") {
+		if name := document.Resource(); strings.Contains(name, "/") {
 			written[i] = cmp.Or(parsed[name], document)
 		}
 	}

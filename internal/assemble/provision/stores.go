@@ -64,7 +64,7 @@ func entriesOf(document yamldoc.Node) []entry {
 // find looks in the recipe's own file, and then in the YAML files around it, the nearest first.
 func (s *stores) find(kind string, name yamldoc.Node) store {
 	const maxLevels = 4
-	wanted := storeName{kind: kind, name: spelling(name)}
+	wanted := storeName{kind: kind, name: name.Spelling()}
 	if wanted.name == "" {
 		return store{}
 	}
@@ -99,7 +99,7 @@ func (n storeName) search(repo *plan.Repo) store {
 		}
 		documents, _ := yamldoc.Rendered(file) // The file's own plan reports an error.
 		for _, document := range documents {
-			if resourceName(document) == n.kind+"/"+n.name {
+			if document.Resource() == n.kind+"/"+n.name {
 				return store{document: document, entries: entriesOf(document), repoPath: repoPath}
 			}
 			for _, item := range document.Get(generator).Items() {
