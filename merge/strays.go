@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
@@ -58,7 +59,7 @@ func (s *simulation) strayCandidates() []string {
 		holdsDropIns := nodefs.MayHoldDropIns(path.Base(dir)) && dir != home
 		for _, entry := range entries {
 			switch name := entry.Name(); {
-			case nodefs.IsSetAside(name):
+			case recognize.IsSpareCopy(name):
 			case entry.IsDir() && (nodefs.MayHoldDropIns(name) || holdsDropIns):
 				dirs = append(dirs, path.Join(dir, name))
 			case !entry.IsDir() && (holdsDropIns || strings.EqualFold(path.Ext(name), ".toml")):

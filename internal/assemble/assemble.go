@@ -78,11 +78,11 @@ func (s *Source) With(vars []*source.File) *Source {
 }
 
 // Variants returns those that have a config, the main one first. If none has, it returns the main one.
-func (s *Source) Variants(rel release.Release, limit int) []*plan.Variant {
+func (s *Source) Variants(rel release.Release, limit int) []*plan.Machine {
 	all := plan.Explore(s.Main(rel), limit)
 	configured := slices.DeleteFunc(
 		slices.Clone(all),
-		func(variant *plan.Variant) bool { return !variant.HasConfig() },
+		func(variant *plan.Machine) bool { return !variant.HasConfig() },
 	)
 	if len(configured) == 0 {
 		return all[:1]
@@ -109,8 +109,8 @@ func (s *Source) In(repo *plan.Repo) (*Source, bool) {
 	return nil, false
 }
 
-// Stored returns the source of a tree that is stored, but is not what containerd reads: some of its
-// files, given by node path, are templates, or a distribution joins them. The distribution may be "".
+// Stored returns the source of a tree that the repository holds as files. Some of them, given by node path,
+// may be templates, and a distribution may join them.
 func Stored(repo *plan.Repo, base fs.FS, templates map[string]*source.File, distribution string) *Source {
 	run := func(node *plan.Machine) {
 		node.Base, node.Distribution = base, distribution

@@ -24,15 +24,30 @@ type Found struct {
 // one takes in, as a task does its template, is left out.
 func Find(repo *plan.Repo, files []*source.File, vars []*source.File) []Found {
 	byFile := parallel.Map(files, func(file *source.File) (found []Found) {
-		for _, plan := range repo.Plans(file) {
-			made := NewSource(repo, plan, vars, repo.PathOf(file))
-			if sample := made.First(release.Newest()); sample.HasConfig() {
-				found = append(found, Found{made, repo.PathOf(plan.File), sample})
-			}
+		err := parallel.Guard(func() { found = findIn(repo, file, vars) })
+		if err != nil { // The fault costs this file alone.
+			failed := NewSource(repo, plan.Plan{File: file, Run: func(node *plan.Machine) {
+				node.MarkNotChecked(file.Line(1), err.Error())
+			}}, vars, repo.PathOf(file))
+			return []Found{{failed, repo.PathOf(file), failed.Main(release.Newest())}}
 		}
 		return found
 	})
 	return outermost(slices.Concat(byFile...))
+}
+
+func findIn(repo *plan.Repo, file *source.File, vars []*source.File) []Found {
+	var found []Found
+	for _, each := range repo.Plans(file) {
+		if repo.IsCancelled() {
+			break
+		}
+		made := NewSource(repo, each, vars, repo.PathOf(file))
+		if sample := made.First(release.Newest()); sample.HasConfig() {
+			found = append(found, Found{made, repo.PathOf(each.File), sample})
+		}
+	}
+	return found
 }
 
 // Accounts returns the paths of the files that the source accounts for, its own included.

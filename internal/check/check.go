@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -111,7 +112,10 @@ func run(set *discover.Set, options Options) (*Result, error) {
 	results := make([]runResult, len(checked.Replays))
 	parallel.For(len(results), func(i int) bool {
 		replay := &checked.Replays[i]
-		results[i] = replay.check(i, options, &manifests)
+		if err := parallel.Guard(func() { results[i] = replay.check(i, options, &manifests) }); err != nil {
+			results[i] = replay.crashed(err, options)
+		}
+		results[i].err = cmp.Or(set.Err(), results[i].err)
 		releases := replay.Target.Releases
 		if replay.Release == releases[len(releases)-1] {
 			replay.Target.Forget()

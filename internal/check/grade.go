@@ -108,8 +108,8 @@ func (g grader) conditionOf(finding lint.Finding, seen *occurrence) string {
 		return when
 	}
 	for i, variant := range g.variants {
-		if !seen.in[i] && variant.Built.Guessed && !variant.partial && variant.Built.Holds(finding.Span) {
-			return variant.Built.Unless
+		if !seen.in[i] && variant.Built.IsGuess() && !variant.partial && variant.Built.Holds(finding.Span) {
+			return variant.Built.Unless()
 		}
 	}
 	return ""

@@ -18,7 +18,7 @@ const (
 
 func load(tb testing.TB, ws *snapshot.Snapshot, options discover.Options, paths ...string) *discover.Set {
 	tb.Helper()
-	found, err := discover.Load(ws, paths, options)
+	found, err := discover.Load(tb.Context(), ws, paths, options)
 	fixture.Must(tb, err)
 	return found
 }

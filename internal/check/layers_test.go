@@ -82,7 +82,7 @@ func TestSnapshotHasItsOwnTargets(t *testing.T) {
 	})
 	found := load(t, old, discover.Options{With: []string{"untracked=/etc/containerd/conf.d/a.toml"}})
 	fixture.Equal(t, loadedFiles(t, found), []string{"node/etc/containerd/real.toml", "untracked"})
-	if _, err := discover.Load(old, []string{"new"}, discover.Options{}); !errors.Is(err, discover.ErrNothingToCheck) {
+	if _, err := discover.Load(t.Context(), old, []string{"new"}, discover.Options{}); !errors.Is(err, discover.ErrNothingToCheck) {
 		t.Errorf("got %v for a path that the snapshot lacks", err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // atOrigins returns a variant's findings, each on the lines that a person would edit.
 func (v Variant) atOrigins() []lint.Finding {
-	if v.Built == nil {
+	if v.Built.IsStored() {
 		return slices.Clone(v.Findings)
 	}
 	return v.moved(v.Findings)

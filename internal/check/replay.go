@@ -65,13 +65,13 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 
 	kept := runResult{findings: slices.Clone(main.Findings), partial: main.Result.Partial}
 	r.Outcome, r.Unknowns = main.Outcome, main.Result.UnknownValues()
-	if main.Built != nil {
-		kept.findings, r.Outcome = grade(variants, func(variant Variant) []Variant { return r.twinsOf(variant, options.Rules) })
+	if !main.Built.IsStored() {
+		kept.findings, r.Outcome = grade(variants, func(variant Variant) []Variant { return r.counterpartsOf(variant, options.Rules) })
 		r.Assumptions = slices.Concat(main.Built.Assumptions, r.Target.UnusedNotices(nodes, r.Release))
 		kept.secrets = secretsOf(variants)
 	}
 	if options.OtherSeries && !r.Target.Pinned && len(r.Target.Releases) == 1 {
-		kept.findings = append(kept.findings, r.onOtherLines(kept.findings, options.Rules)...)
+		kept.findings = append(kept.findings, r.onOtherSeries(kept.findings, options.Rules)...)
 	}
 	for i := range kept.findings {
 		nameOwners(r.Target, &kept.findings[i])
@@ -102,28 +102,28 @@ func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Vari
 	if err != nil {
 		return Variant{}, err
 	}
-	if node.Built != nil {
+	if !node.Built.IsStored() {
 		rules = slices.Concat(rules, assemble.Rules())
 	}
 	verdict, err := lint.Check(node.Target, result, rules)
 	judged := Variant{Variant: node, Outcome: verdict.Outcome, Result: result, Findings: verdict.Findings}
-	if node.Built != nil {
+	if !node.Built.IsStored() {
 		for i := range judged.Findings {
-			distro.Advise(node.Built.Machine, &judged.Findings[i])
+			distro.Advise(node.Built, &judged.Findings[i])
 		}
-		judged.addGaps()
+		judged.addNotChecked()
 		judged.inEffect, judged.partial = sitesInEffect(result), result.Partial
 	}
 	return judged, err
 }
 
-// addGaps reports what the readers did not understand. With such a gap, a start that seems fine is unknown.
-func (v *Variant) addGaps() {
-	gaps, bearsOnStart := v.Built.NotChecked, len(v.Built.NotChecked) > 0
+// addNotChecked reports what the readers did not understand. With such a gap, a start that seems fine is unknown.
+func (v *Variant) addNotChecked() {
+	gaps, affectsStart := v.Built.NotChecked, len(v.Built.NotChecked) > 0
 	for _, nodePath := range v.Built.ConfigFiles() {
 		if file, _ := v.Built.File(nodePath); file.Unknown != "" {
 			gaps = append(slices.Clip(gaps), plan.NotChecked{Span: file.By, Why: file.Unknown})
-			bearsOnStart = bearsOnStart || path.Base(nodePath) != "hosts.toml"
+			affectsStart = affectsStart || path.Base(nodePath) != "hosts.toml"
 		}
 	}
 	for _, gap := range gaps {
@@ -131,7 +131,7 @@ func (v *Variant) addGaps() {
 		finding.Releases, finding.Targets = []string{v.Result.Release.String()}, []string{v.Name}
 		v.Findings = append(v.Findings, finding)
 	}
-	if bearsOnStart && v.Outcome == lint.OK {
+	if affectsStart && v.Outcome == lint.OK {
 		v.Outcome = lint.Unknown
 	}
 }
@@ -145,33 +145,33 @@ func notCheckedAt(span source.Span, why string) lint.Finding {
 	}
 }
 
-func (r *Replay) otherLines() []release.Release {
+func (r *Replay) otherSeries() []release.Release {
 	return slices.DeleteFunc(r.Target.Series(), func(rel release.Release) bool { return rel == r.Release })
 }
 
-// twinsOf judges an assembled variant on each other line that can read it.
-func (r *Replay) twinsOf(variant Variant, rules []*lint.Rule) []Variant {
-	var twins []Variant
-	for _, rel := range r.otherLines() {
-		node, exists := r.Target.Counterpart(r.Target.Main(rel), variant.Variant)
+// counterpartsOf judges an assembled variant on each other line that can read it.
+func (r *Replay) counterpartsOf(variant Variant, rules []*lint.Rule) []Variant {
+	var counterparts []Variant
+	for _, rel := range r.otherSeries() {
+		node, _, exists := r.Target.Counterpart([]discover.Variant{r.Target.Main(rel)}, variant.Variant)
 		if !exists {
 			continue
 		}
-		if twin, err := judge(node, rel, rules); err == nil {
-			twin.Result = nil // Grading keeps the twins, and needs only their findings and lines.
-			twins = append(twins, twin)
+		if counterpart, err := judge(node, rel, rules); err == nil {
+			counterpart.Result = nil // Grading keeps the counterparts, and needs only their findings and lines.
+			counterparts = append(counterparts, counterpart)
 		}
 	}
-	return twins
+	return counterparts
 }
 
-// onOtherLines sums up in one note the warnings and errors that only other lines of containerd would bring.
-func (r *Replay) onOtherLines(own []lint.Finding, rules []*lint.Rule) []lint.Finding {
+// onOtherSeries sums up in one note the warnings and errors that only other lines of containerd would bring.
+func (r *Replay) onOtherSeries(own []lint.Finding, rules []*lint.Rule) []lint.Finding {
 	seen := map[site]bool{}
 	for _, finding := range own {
 		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note || finding.When != ""
 	}
-	tried := r.otherLines()
+	tried := r.otherSeries()
 	more := parallel.Map(tried, func(rel release.Release) []lint.Finding {
 		variant, err := judge(r.Target.Main(rel), rel, rules)
 		if err != nil {
@@ -223,4 +223,16 @@ func secretsOf(variants []Variant) []source.Span {
 		}
 	}
 	return spans
+}
+
+// crashed makes a fault in ctrdlint itself the error of one target, so that the others are still checked.
+func (r *Replay) crashed(err error, options Options) runResult {
+	if options.KeepResults {
+		return runResult{err: fmt.Errorf("%s: %w", r.Target.Name, err)}
+	}
+	r.Outcome = lint.Unknown
+	finding := notCheckedAt(r.Target.Place(), err.Error())
+	finding.Severity, finding.Help = lint.Error, "please report this, with the files of the target"
+	finding.Releases, finding.Targets = []string{r.Release.String()}, []string{r.Target.Name}
+	return runResult{findings: []lint.Finding{finding}, partial: true}
 }

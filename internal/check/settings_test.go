@@ -85,7 +85,7 @@ func TestBadSettingsNameTheirLine(t *testing.T) {
 		{"[[ignore]]\nrule = \"every-fil\"\nreason = \"x\"", `:1: unknown rule "every-fil"; did you mean "every-file"?`},
 		{"[severity]\nevery-file = \"warnign\"", `:2: unknown severity "warnign"; did you mean "warning"?`},
 	} {
-		found, err := discover.Load(workspace(t, fixture.Files{settings.FileName: c.settings, "config.toml": criConfig}), nil, discover.Options{})
+		found, err := discover.Load(t.Context(), workspace(t, fixture.Files{settings.FileName: c.settings, "config.toml": criConfig}), nil, discover.Options{})
 		if err == nil {
 			_, err = Run(found, Options{Rules: everyFile})
 		}

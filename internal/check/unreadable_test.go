@@ -36,7 +36,7 @@ func TestUnreadableFolderIsNeverSilent(t *testing.T) {
 	}
 	for _, locked := range []string{"node/etc/containerd/conf.d", "node/etc/containerd/certs.d", "other"} {
 		live := workspace(t, fixture.Files{})
-		set, err := discover.Load(live.AtCommit(live.Dir(), lockedFS{files, locked}), nil, discover.Options{})
+		set, err := discover.Load(t.Context(), live.AtCommit(live.Dir(), lockedFS{files, locked}), nil, discover.Options{})
 		said := ""
 		if err == nil {
 			said = fmt.Sprint(set.Skipped)

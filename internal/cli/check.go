@@ -1,20 +1,17 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/check"
-	"ctrdlint/internal/diff"
 	"ctrdlint/internal/discover"
-	"ctrdlint/internal/pod"
+	"ctrdlint/internal/engine"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
-	"ctrdlint/merge"
 	"ctrdlint/rules"
 )
 
@@ -39,7 +36,7 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
   ctrdlint check --containerd 1.7.27 --containerd 2.3 image/rootfs
   ctrdlint check --with nvidia.toml=/etc/containerd/conf.d/99-nvidia.toml --require-handler nvidia
   ctrdlint check --format sarif > ctrdlint.sarif`,
-		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
+		RunE: func(_ *cobra.Command, paths []string) error { return c.run(paths) },
 	}
 	flags := cmd.Flags()
 	flags.Var(c.format, "format", "how to write the report")
@@ -67,44 +64,23 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 	return cmd
 }
 
-func (c *checkCommand) run(ctx context.Context, paths []string) error {
+func (c *checkCommand) run(paths []string) error {
 	failOn, _ := lint.ParseSeverity(c.failOn.value)
-	var base *diff.Base
-	if c.base != "" {
-		var err error
-		if base, err = c.openBase(ctx, c.base, paths); err != nil {
-			return err
-		}
-		defer c.closeBase(base)
+	options := engine.Options{Paths: paths, Baseline: c.baseline}
+	if !c.writeBaseline {
+		options.Rules = rules.All()
 	}
-	found, err := c.load(paths...)
+	result, done, err := c.checkAgainst(c.base, options)
 	if err != nil {
 		return err
 	}
+	defer done()
 	if c.writeBaseline {
-		return c.accept(found, failOn)
+		return c.accept(result.Set, failOn)
 	}
-	options, fleet := c.checkOptions(), &pod.Fleet{}
-	options.OtherSeries = true
-	options.KeepResults = c.base != ""
-	options.Watch = func(index int, node *lint.Target, result *merge.Result, verdict lint.Verdict) error {
-		c.progress.count(1, 0)
-		return fleet.Watch(index, node, result, verdict)
-	}
-	for _, t := range found.Targets {
-		c.progress.count(0, len(t.Releases))
-	}
-	checked, err := check.Run(found, options)
-	if err != nil {
-		return err
-	}
-	fleet.Annotate(checked.Findings)
-	existing := 0
-	if base != nil {
-		existing = base.KeepNew(found, checked, options)
-	}
-	summary := c.summarize(found, checked)
-	summary.Ignored.Existing = existing
+	summary := result.Report
+	summary.Version, summary.Rules = c.version, everyRule()
+	summary.Findings = withOffers(result.Set, result.Checked.Findings, c.format.value)
 	style := report.Options{
 		Color:       c.color(),
 		ShowNotes:   c.showNotes || failOn == lint.Note,
@@ -121,45 +97,9 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 }
 
 func (c *checkCommand) accept(found *discover.Set, least lint.Severity) error {
-	name, accepted, err := check.WriteBaseline(found, c.checkOptions(), least)
+	name, accepted, err := check.WriteBaseline(found, check.Options{Rules: rules.All(), Baseline: c.baseline}, least)
 	if err == nil {
 		_, err = fmt.Fprintf(c.stdout, "wrote %s, which accepts %s\n", show.Terminal(name), show.Count(accepted, "finding"))
 	}
 	return err
-}
-
-func (c *checkCommand) summarize(found *discover.Set, checked *check.Result) *report.Report {
-	summary := &report.Report{
-		Version:  c.version,
-		Findings: withOffers(found, checked.Findings, c.format.value),
-		Ignored: report.Ignored{
-			Comments: len(checked.ByComment),
-			Settings: len(checked.BySettings),
-			Baseline: len(checked.ByBaseline),
-		},
-		Notices: slices.Clone(found.Assumptions),
-		Secrets: checked.Secrets,
-		Rules:   everyRule(),
-	}
-	for _, run := range checked.Replays {
-		summary.Targets = append(
-			summary.Targets,
-			report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome},
-		)
-		summary.Unknowns += run.Unknowns
-		for _, assumption := range run.Assumptions {
-			if notice := run.Target.Name + ": " + assumption; !slices.Contains(summary.Notices, notice) {
-				summary.Notices = append(summary.Notices, notice)
-			}
-		}
-	}
-	for _, file := range found.Skipped {
-		summary.Skipped = append(summary.Skipped, report.Skipped{Path: file.File, Reason: file.Reason})
-	}
-	summary.Notices = append(summary.Notices, found.ReleaseNotices()...)
-	return summary
-}
-
-func (c *checkCommand) checkOptions() check.Options {
-	return check.Options{Rules: rules.All(), Baseline: c.baseline}
 }

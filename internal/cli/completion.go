@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ctrdlint/internal/discover"
 	"ctrdlint/merge/release"
 )
 
@@ -40,10 +39,8 @@ func flagValues(a *app, flag *pflag.Flag) []string {
 			values = append(values, rel.String())
 		}
 	case "target":
-		if ws, err := a.workspace(); err == nil {
-			if found, err := discover.Load(ws, nil, discover.Options{}); err == nil {
-				values = found.Names()
-			}
+		if found, err := a.load(); err == nil {
+			values = found.Names()
 		}
 	}
 	return values

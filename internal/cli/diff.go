@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/diff"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/engine"
 	"ctrdlint/merge/release"
 	"ctrdlint/rules"
 )
@@ -35,7 +35,7 @@ Exit codes: 0, or with --exit-code 1 if anything is listed; 2 could not run.`,
   ctrdlint diff old/rootfs new/rootfs`,
 		Args:                  cobra.MaximumNArgs(2),
 		DisableFlagsInUseLine: true,
-		RunE:                  func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
+		RunE:                  func(_ *cobra.Command, paths []string) error { return c.run(paths) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.base, "base", "", "compare the working tree with the merge base of HEAD and `REF`")
@@ -45,23 +45,19 @@ Exit codes: 0, or with --exit-code 1 if anything is listed; 2 could not run.`,
 	return cmd
 }
 
-func (c *diffCommand) run(ctx context.Context, paths []string) error {
+func (c *diffCommand) run(paths []string) error {
 	var sides diff.Sides
 	var err error
 	switch {
 	case c.base != "" && len(paths) == 2:
 		return errors.New("--base takes one PATH; leave it out to compare OLD with NEW")
 	case c.base != "":
-		var base *diff.Base
-		if base, err = c.openBase(ctx, c.base, paths); err != nil {
+		result, done, err := c.checkAgainst(c.base, engine.Options{Paths: paths})
+		if err != nil {
 			return err
 		}
-		defer c.closeBase(base)
-		sides.Before = base.Set
-		sides.After, err = c.load(paths...)
-		if errors.Is(err, discover.ErrNothingToCheck) && len(base.Targets)+len(base.Unchecked) > 0 {
-			sides.After, err = discover.Empty(c.ws), nil
-		}
+		defer done()
+		sides.Before, sides.After = result.Base.Set, result.Set
 	case len(paths) == 2:
 		sides.Roots = paths
 		if sides.Before, err = c.load(paths[0]); err == nil {

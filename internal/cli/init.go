@@ -39,7 +39,7 @@ func runInit(a *app, dir string) error {
 	if err != nil {
 		return err
 	}
-	started, err := discover.Init(ws, dir, options)
+	started, err := discover.Init(a.ctx, ws, dir, options)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/snapshot"
 )
@@ -28,6 +30,7 @@ var errFindings = errors.New("there are findings")
 
 // app is what the commands of one run share.
 type app struct {
+	ctx            context.Context
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	options        discover.Options
@@ -45,6 +48,7 @@ type app struct {
 // Main runs the command line, without the program's name, and returns the exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{
+		ctx: context.Background(), options: discover.Options{Cache: &plan.Cache{}},
 		stdin: stdin, stdout: stdout, stderr: stderr, toTerminal: isTerminal(stdout), progress: &progress{terminal: stderr},
 		colorMode: newChoice("auto", "always", "never"), version: buildVersion(), said: map[string]bool{},
 	}

@@ -3,12 +3,9 @@ package diff
 import (
 	"context"
 	"errors"
-	"path"
-	"slices"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
-	"ctrdlint/internal/host/gitfs"
 	"ctrdlint/internal/snapshot"
 )
 
@@ -17,52 +14,19 @@ type Base struct {
 	*discover.Set
 	// Problem says why the base cannot be read, so that everything counts as new. It is nil otherwise.
 	Problem error
-
-	commit *gitfs.Base
 }
 
-// OpenBase loads the targets at some paths from the merge base of a ref and HEAD. The caller must close it.
-func OpenBase(
-	ctx context.Context, ws *snapshot.Snapshot, ref string, paths []string, options discover.Options,
-) (*Base, error) {
-	if slices.ContainsFunc(paths, snapshot.IsStream) {
-		return nil, errors.New("--base needs a PATH in a git checkout, not standard input")
-	}
-	commit, err := gitfs.OpenBase(ctx, folderOf(ws, paths), ref)
-	if err != nil {
-		return nil, err
-	}
-	base := loadBase(ws.AtCommit(commit.Top, commit), paths, options)
-	base.commit = commit
-	return base, nil
-}
-
-// loadBase never fails, since that would block the very change that fixes the base.
-func loadBase(snapshot *snapshot.Snapshot, paths []string, options discover.Options) *Base {
-	set, err := discover.Load(snapshot, paths, options)
+// LoadBase finds the targets at some paths of a commit. It never fails, since that would block the very
+// change that fixes the base.
+func LoadBase(ctx context.Context, files *snapshot.Snapshot, paths []string, options discover.Options) *Base {
+	set, err := discover.Load(ctx, files, paths, options)
 	switch {
 	case err == nil:
 		return &Base{Set: set}
 	case errors.Is(err, discover.ErrNothingToCheck):
-		return &Base{Set: discover.Empty(snapshot)}
+		return &Base{Set: discover.Empty(files)}
 	default:
-		return &Base{Set: discover.Empty(snapshot), Problem: err}
-	}
-}
-
-// Close ends the git processes.
-func (b *Base) Close() { b.commit.Close() }
-
-// folderOf returns the nearest existing folder of the first path, which decides the repository.
-func folderOf(ws *snapshot.Snapshot, paths []string) string {
-	if len(paths) == 0 {
-		return ws.Dir()
-	}
-	for folder := ws.Abs(paths[0]); ; folder = path.Dir(folder) {
-		resolved, mode, err := ws.Locate(folder)
-		if err == nil && mode.IsDir() || folder == "/" {
-			return resolved
-		}
+		return &Base{Set: discover.Empty(files), Problem: err}
 	}
 }
 

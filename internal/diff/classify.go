@@ -116,7 +116,7 @@ func hasOwn(writes []*merge.Write) bool {
 
 // stillEdits reports whether the step that made the last of some writes is on the new side too, and matches nothing.
 func (c *comparison) stillEdits(were []*merge.Write) bool {
-	if len(were) == 0 || len(c.After.Variants) == 0 || c.After.Variants[0].Built == nil {
+	if len(were) == 0 || len(c.After.Variants) == 0 {
 		return false
 	}
 	step := were[len(were)-1].Span.String()

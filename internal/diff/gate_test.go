@@ -257,7 +257,7 @@ func (repo repository) files(node tree, heading string) fixture.Files {
 
 func (repo repository) baselineOf(r *rapid.T, node tree) string {
 	ws := host.At(repo.files(node, "").Write(repo.t), nil)
-	set, err := discover.Load(ws, nil, repo.options)
+	set, err := discover.Load(repo.t.Context(), ws, nil, repo.options)
 	if err != nil {
 		return ""
 	}
@@ -277,9 +277,9 @@ func (repo repository) baselineOf(r *rapid.T, node tree) string {
 // With nothing to check, the command exits with 2, and there are no releases.
 func (repo repository) gate(r *rapid.T, before, after fixture.Files) ([]lint.Finding, []release.Release) {
 	ws := host.At(after.Write(repo.t), nil)
-	base := loadBase(ws.AtCommit(ws.Dir(), inMemory(before)), nil, repo.options)
+	base := LoadBase(repo.t.Context(), ws.AtCommit(ws.Dir(), inMemory(before)), nil, repo.options)
 	repo.options.Base = base.Set
-	set, err := discover.Load(ws, nil, repo.options)
+	set, err := discover.Load(repo.t.Context(), ws, nil, repo.options)
 	if err != nil || len(set.Targets) == 0 {
 		return nil, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
 	"ctrdlint/merge"
 )
 
@@ -56,39 +57,40 @@ func (c *comparison) pairVariants() []variantPair {
 			paired[id], pairs = true, append(pairs, variantPair{when, before, after})
 		}
 	}
-	before, after := byCondition(c.Before.Variants), byCondition(c.After.Variants)
+	before, after := c.Before.nodes(), c.After.nodes()
 	for _, variant := range c.After.Variants[1:] {
-		twin, ok := c.Before.twinOf(variant, before)
-		if ok {
-			add(variant.When(), twin, variant)
+		if counterpart, ok := c.Before.counterpartOf(variant, before); ok {
+			add(variant.When(), counterpart, variant)
 		}
 	}
 	for _, variant := range c.Before.Variants[1:] {
-		twin, ok := c.After.twinOf(variant, after)
-		if ok {
-			add(variant.When(), variant, twin)
+		if counterpart, ok := c.After.counterpartOf(variant, after); ok {
+			add(variant.When(), variant, counterpart)
 		}
 	}
 	return pairs
 }
 
-// twinOf returns the side's node under the conditions of the other side's variant. Known has those that
-// the check has simulated. It reports false if the side has no config then, or none that can be read.
-func (s *Side) twinOf(other check.Variant, known map[string]int) (check.Variant, bool) {
-	at, isKnown := known[other.When()]
-	if isKnown {
+func (s *Side) nodes() []discover.Variant {
+	nodes := make([]discover.Variant, len(s.Variants))
+	for i, variant := range s.Variants {
+		nodes[i] = variant.Variant
+	}
+	return nodes
+}
+
+// counterpartOf returns the side's node under the conditions of the other side's variant.
+// It reports false if the side has no config then, or none that can be read.
+func (s *Side) counterpartOf(other check.Variant, own []discover.Variant) (check.Variant, bool) {
+	node, at, exists := s.target.Counterpart(own, other.Variant)
+	if at >= 0 {
 		return s.Variants[at], true
 	}
-	twin, ok := s.target.Counterpart(s.Variants[0].Variant, other.Variant)
-	if !ok {
+	if !exists {
 		return check.Variant{}, false
 	}
-	at, isKnown = known[twin.When()]
-	if isKnown || twin.Built == nil {
-		return s.Variants[at], true
-	}
-	result, err := merge.Simulate(twin.Node, s.Result.Release)
-	return check.Variant{Variant: twin, Result: result}, err == nil
+	result, err := merge.Simulate(node.Node, s.Result.Release)
+	return check.Variant{Variant: node, Result: result}, err == nil
 }
 
 // idleSources names the templates and recipes that were edited with no effect on this release.
@@ -110,23 +112,9 @@ func (c *comparison) idleSources() []string {
 	return names
 }
 
-// byCondition returns the index of the variant that each condition leads to.
-func byCondition(variants []check.Variant) map[string]int {
-	indexes := map[string]int{}
-	for i, variant := range variants {
-		if variant.Built == nil {
-			continue
-		}
-		for _, condition := range variant.Built.Conditions {
-			indexes[condition] = i
-		}
-	}
-	return indexes
-}
-
 // sameFiles reports whether two plans have written the same configs.
 func sameFiles(a, b check.Variant) bool {
-	if a.Built == nil || b.Built == nil || a.Built.Base != nil {
+	if a.Built.Base != nil || b.Built.Base != nil {
 		return false
 	}
 	if !slices.Equal(a.Built.ConfigFiles(), b.Built.ConfigFiles()) {

@@ -22,7 +22,7 @@ func (p *Set) Around(t *Target, dropIn string) []*Target {
 	if !holdsRoot && len(t.Scope.Targets) == 0 {
 		return nil
 	}
-	l := newLoader(p.ws, p.options)
+	l := newLoader(p.ctx, p.ws, p.options)
 	if err := l.loadPath(dir); err != nil {
 		return nil // The caller refuses to go on with the assumed root file.
 	}

@@ -20,10 +20,12 @@ func (l *loader) chooseReleases() {
 		case t.onAllLines:
 			t.Releases = t.Series()
 		case len(t.Releases) == 0:
-			t.chooseRelease()
+			if parallel.Guard(t.chooseRelease) != nil { // The check meets the fault again, and reports it.
+				t.Releases = []release.Release{release.Newest()}
+			}
 			t.Forget()
 		}
-		return true
+		return l.Err() == nil
 	})
 }
 
@@ -40,10 +42,7 @@ func (v Variant) configVersion() int {
 }
 
 func (t *Target) chooseRelease() {
-	pins := t.pins
-	if main := t.Main(release.Newest()); main.Built != nil {
-		pins = slices.Concat(main.Built.Pins, pins)
-	}
+	pins := slices.Concat(t.source().First(release.Newest()).Pins, t.pins)
 	if slices.ContainsFunc(pins, t.follow) || t.follow(t.installedPin()) || t.follow(t.pinNearby()) {
 		return
 	}

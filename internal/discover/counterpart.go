@@ -1,18 +1,20 @@
 package discover
 
-import (
-	"ctrdlint/internal/assemble/plan"
-)
+import "ctrdlint/internal/assemble/plan"
 
-// Counterpart returns what the target's main variant becomes under the conditions of another target's variant.
-// It reports false if the target has no config then.
-func (t *Target) Counterpart(main, other Variant) (Variant, bool) {
-	if main.Built == nil || other.Built == nil {
-		return main, true
+// Counterpart returns the target's node under the conditions of a variant of another commit or release, and its
+// index among some of the target's own variants, or -1. It reports false if the target has no config then.
+func (t *Target) Counterpart(own []Variant, other Variant) (counterpart Variant, at int, exists bool) {
+	machines := make([]*plan.Machine, len(own))
+	for i, variant := range own {
+		machines[i] = variant.Built
 	}
-	node := main.Built.Counterpart(other.Built.Machine)
-	if !node.HasConfig() {
-		return Variant{}, false
+	switch at, node := plan.Pair(machines, other.Built); {
+	case at >= 0:
+		return own[at], at, true
+	case node.HasConfig():
+		return t.VariantOf(node), at, true
+	default:
+		return Variant{}, at, false
 	}
-	return t.variantOf(&plan.Variant{Machine: node, Conditions: []string{node.When()}}), true
 }

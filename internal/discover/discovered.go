@@ -23,7 +23,7 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 		return err
 	}
 	if found.isEmpty() {
-		return nothingIn(l.ws.NameOf(dir), append(found.skipped, found.repo.makersAside(dir)...))
+		return nothingIn(l.ws.NameOf(dir), append(found.skipped, found.repo.ignoredGenerators(dir)...))
 	}
 	for _, at := range found.places {
 		at.repo = found.repo

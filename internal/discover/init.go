@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"path"
@@ -24,7 +25,7 @@ type Started struct {
 
 // Init writes a settings file for the targets that it finds in a directory. It never replaces one.
 // Of the options it keeps those that describe every target.
-func Init(ws *snapshot.Snapshot, typed string, options Options) (*Started, error) {
+func Init(ctx context.Context, ws *snapshot.Snapshot, typed string, options Options) (*Started, error) {
 	dir, mode, err := ws.Locate(typed)
 	if err != nil {
 		return nil, err
@@ -36,11 +37,11 @@ func Init(ws *snapshot.Snapshot, typed string, options Options) (*Started, error
 	if _, err := ws.Lstat(file); err == nil {
 		return nil, fmt.Errorf("%s exists already, and init never overwrites it", ws.NameOf(file))
 	}
-	if _, err := newLoader(ws, options).describe(bareScope(dir), &settings.Target{}); err != nil {
+	if _, err := newLoader(ctx, ws, options).describe(bareScope(dir), &settings.Target{}); err != nil {
 		return nil, err
 	}
 	started := &Started{File: ws.NameOf(file)}
-	found, err := newLoader(ws, options).surveyForInit(dir)
+	found, err := newLoader(ctx, ws, options).surveyForInit(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,14 @@ package discover
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/snapshot"
@@ -36,7 +38,9 @@ type Options struct {
 	// StdinName is what reports call standard input.
 	StdinName string
 	// Base has the targets of an earlier commit. A node that has lost its root file since then stays that node.
-	Base                  *Set
+	Base *Set
+	// Cache lets several loads share what they parse. It may be nil.
+	Cache                 *plan.Cache
 	Complete, ShowSecrets bool
 }
 
@@ -69,9 +73,10 @@ type pinID struct {
 	settings.Pin
 }
 
-func newLoader(ws *snapshot.Snapshot, options Options) *loader {
+func newLoader(ctx context.Context, ws *snapshot.Snapshot, options Options) *loader {
+	options.Cache = cmp.Or(options.Cache, &plan.Cache{})
 	return &loader{
-		Set:    &Set{ws: ws, options: options},
+		Set:    &Set{ctx: ctx, ws: ws, options: options},
 		scopes: map[string]*Scope{}, globs: map[string][]*source.File{}, manifests: map[string]*source.File{},
 		pins: map[pinID]source.Span{}, loaded: map[targetID]bool{}, removed: map[string]bool{},
 		repos: map[string]*repository{},
@@ -79,7 +84,7 @@ func newLoader(ws *snapshot.Snapshot, options Options) *loader {
 }
 
 // Load finds the targets at some paths, or in the working directory if there are none.
-func Load(ws *snapshot.Snapshot, paths []string, options Options) (*Set, error) {
+func Load(ctx context.Context, ws *snapshot.Snapshot, paths []string, options Options) (*Set, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -89,7 +94,7 @@ func Load(ws *snapshot.Snapshot, paths []string, options Options) (*Set, error) 
 	if slices.Contains(paths, "") {
 		return nil, errors.New("a PATH is empty; the working directory is \".\"")
 	}
-	l := newLoader(ws, options)
+	l := newLoader(ctx, ws, options)
 	if _, err := l.parseReleases(options.Releases); err != nil {
 		return nil, err
 	}
@@ -102,6 +107,9 @@ func Load(ws *snapshot.Snapshot, paths []string, options Options) (*Set, error) 
 		}
 	}
 	l.chooseReleases()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return l.Set, l.checkFlagsWereUsed()
 }
 

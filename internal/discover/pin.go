@@ -40,7 +40,7 @@ func (t *Target) pinNearby() plan.Pin {
 	}
 	dir := t.repo.top
 	// A fixture has nothing to do with the repository around it.
-	if t.asked != "" && ignoredReason(t.repo.inside(t.asked)+"/") != "" {
+	if t.asked != "" && recognize.Ignored(t.repo.inside(t.asked)+"/") != "" {
 		dir = t.asked
 	}
 	type pinsIn string
@@ -63,7 +63,7 @@ func (t *Target) pinNearby() plan.Pin {
 		}
 		isNear := down <= 1 || up <= 2 && down <= 2
 		main := t.Main(rel)
-		if !isNear && main.Built != nil && edits.Misses(main.Built.Machine) > 0 {
+		if !isNear && edits.Misses(main.Built) > 0 {
 			continue
 		}
 		if main.configVersion() > profile.Of(rel).ConfigVersion {

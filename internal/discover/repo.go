@@ -3,7 +3,6 @@ package discover
 import (
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"ctrdlint/internal/assemble"
@@ -26,15 +25,17 @@ type repository struct {
 	listing func() ([]string, error)
 }
 
-func newRepository(ws *snapshot.Snapshot, top string) *repository {
+func (l *loader) newRepository(top string) *repository {
+	ws := l.ws
 	repo := &repository{ws: ws, top: top, files: nodefs.NewStack(ws.Layer(top))}
 	repo.listing = sync.OnceValues(func() ([]string, error) { return ws.List(top) })
-	repo.open()
+	repo.open(l.options.Cache, l.ctx.Done())
 	return repo
 }
 
-func (r *repository) open() {
+func (r *repository) open(cache *plan.Cache, done <-chan struct{}) {
 	r.Repo = assemble.NewRepo(r.files)
+	r.Cache, r.Done = cache, done
 	r.Name = func(inside string) string { return r.ws.NameOf(path.Join(r.top, inside)) }
 	r.List = func() []string {
 		files, _ := r.listing() // Discovery reports a folder that cannot be listed.
@@ -59,7 +60,7 @@ func (r *repository) patched(contents map[string][]byte) *repository {
 	}
 	copied := *r
 	copied.files = r.files.Patched(byPath)
-	copied.open()
+	copied.open(r.Cache, r.Done)
 	return &copied
 }
 
@@ -74,7 +75,7 @@ func (l *loader) repositoryOf(dir string, searched bool) *repository {
 		}
 	}
 	if l.repos[top] == nil {
-		l.repos[top] = newRepository(l.ws, top)
+		l.repos[top] = l.newRepository(top)
 	}
 	return l.repos[top]
 }
@@ -94,7 +95,7 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 		parallel.For(len(paths), func(i int) bool {
 			file := path.Join(r.top, paths[i])
 			name := path.Base(file)
-			if recognize.IsOpaque(name) || isOwnFile(name) || ignoredReason(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
+			if recognize.IsOpaque(name) || isOwnFile(name) || recognize.Ignored(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
 				return true
 			}
 			if recognize.IsRelevantPath(paths[i]) || r.ws.MayConfigure(file) {
@@ -102,7 +103,7 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 				// Discovery reports a stored config of that size itself.
 				isTooLarge[i] = files[i] == nil && !mayBeConfig(name) && r.ws.MayConfigure(file)
 			}
-			return true
+			return !r.IsCancelled()
 		})
 		for i, file := range files {
 			if file != nil {
@@ -120,12 +121,12 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	return plan.Memo(r.Repo, mentionsIn(dir), search)
 }
 
-// makersAside returns the files that plainly make a config, and that a search leaves out for where they lie.
-func (r *repository) makersAside(dir string) []Skipped {
+// ignoredGenerators returns the files that plainly make a config, and that a search leaves out for where they lie.
+func (r *repository) ignoredGenerators(dir string) []Skipped {
 	paths := r.Below(r.inside(dir))
-	aside := parallel.Map(paths, func(inside string) Skipped {
+	ignored := parallel.Map(paths, func(inside string) Skipped {
 		file := path.Join(r.top, inside)
-		reason := ignoredReason(nodefs.Relative(dir, file))
+		reason := recognize.Ignored(nodefs.Relative(dir, file))
 		if reason == "" || recognize.IsOpaque(path.Base(file)) || mayBeConfig(path.Base(file)) || !r.ws.MayConfigure(file) {
 			return Skipped{}
 		}
@@ -134,29 +135,7 @@ func (r *repository) makersAside(dir string) []Skipped {
 		}
 		return Skipped{r.Name(inside), reason}
 	})
-	return slices.DeleteFunc(aside, func(each Skipped) bool { return each == Skipped{} })
-}
-
-// ignoredReason says why a path holds a fixture or others' code, and no node of the repository's own. It is "" otherwise.
-func ignoredReason(inside string) string {
-	dirs, name := path.Split(inside)
-	for dir := range strings.SplitSeq(dirs, "/") {
-		switch dir {
-		case "vendor", "node_modules", "fixtures", "molecule", "e2e", "spec", "__tests__", ".github", ".terraform":
-			return "lies in " + dir + "/"
-		}
-		if strings.HasPrefix(dir, "test") {
-			return "lies in " + dir + "/"
-		}
-	}
-	stem := strings.TrimSuffix(name, path.Ext(name))
-	startsSo := func(start string) bool { return strings.HasPrefix(name, start) }
-	endsSo := func(end string) bool { return strings.HasSuffix(strings.ToLower(stem), end) }
-	if slices.ContainsFunc([]string{"expected-", "expected_", "test_"}, startsSo) || strings.Contains(name, ".golden") ||
-		slices.ContainsFunc([]string{"_test", ".test", ".tests", "_spec", ".spec"}, endsSo) {
-		return "is named like a test's file"
-	}
-	return ""
+	return slices.DeleteFunc(ignored, func(each Skipped) bool { return each == Skipped{} })
 }
 
 func isOwnFile(name string) bool { return name == settings.FileName || name == settings.BaselineName }

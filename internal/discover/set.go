@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,8 @@ type Set struct {
 	// Scopes are the settings of the targets, each once.
 	Scopes []*Scope
 
+	// ctx ends all work on the set, which goes on long after it has been loaded.
+	ctx     context.Context
 	ws      *snapshot.Snapshot
 	options Options
 }
@@ -34,8 +37,11 @@ func (p *Set) notice(text string) {
 // Snapshot returns the files from which the targets were loaded.
 func (p *Set) Snapshot() *snapshot.Snapshot { return p.ws }
 
+// Err says why work on the set is to stop, and is nil until then.
+func (p *Set) Err() error { return p.ctx.Err() }
+
 // Empty returns a set with no targets.
-func Empty(ws *snapshot.Snapshot) *Set { return &Set{ws: ws} }
+func Empty(ws *snapshot.Snapshot) *Set { return &Set{ctx: context.Background(), ws: ws} }
 
 // Of returns the set with other targets, such as patched copies of its own.
 func (p *Set) Of(targets []*Target) *Set {
@@ -88,4 +94,12 @@ func (p *Set) Names() []string {
 		names[i] = t.Name
 	}
 	return names
+}
+
+// IsEmpty reports whether the set has nothing to check or to say.
+func (p *Set) IsEmpty() bool { return len(p.Targets)+len(p.Unchecked) == 0 }
+
+// Emptied returns a set with no targets on other files, under the same settings.
+func (p *Set) Emptied(ws *snapshot.Snapshot) *Set {
+	return &Set{ctx: p.ctx, ws: ws, options: p.options, Scopes: p.Scopes}
 }

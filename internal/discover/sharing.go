@@ -20,7 +20,7 @@ func (p *Set) Neighbours() ([]*Target, error) {
 	for _, target := range p.Targets {
 		own[targetID{target.Scope, target.Name}] = target
 	}
-	l := newLoader(p.ws, Options{ShowSecrets: p.options.ShowSecrets})
+	l := newLoader(p.ctx, p.ws, Options{Cache: p.options.Cache, ShowSecrets: p.options.ShowSecrets})
 	for _, scope := range p.Scopes {
 		left := slices.DeleteFunc(slices.Clone(scope.Targets), func(declared settings.Target) bool {
 			return own[targetID{scope, declared.Name}] != nil && len(flagged) == 0

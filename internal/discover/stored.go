@@ -54,7 +54,7 @@ type discovery struct {
 }
 
 func isTemplateName(name string) bool {
-	stem, isTemplate := nodefs.CutTemplateSuffix(name)
+	stem, isTemplate := recognize.CutTemplateSuffix(name)
 	return isTemplate && path.Ext(stem) == ".toml"
 }
 
@@ -111,7 +111,7 @@ func (d *discovery) takeAll(candidates []candidate) {
 		d.claim(*d.top)
 		sift(d.takeWithTop)
 	}
-	sift(d.setAside, d.takeRootFS, d.takeDistribution)
+	sift(d.setIgnored, d.takeRootFS, d.takeDistribution)
 	// Following imports is slow, so it is done only in trees that have files left over.
 	hasMore := map[string]bool{}
 	for _, c := range candidates {
@@ -181,8 +181,8 @@ func (d *discovery) skip(c candidate, reason string) bool {
 	return true
 }
 
-func (d *discovery) setAside(c candidate) bool {
-	reason := ignoredReason(c.inside)
+func (d *discovery) setIgnored(c candidate) bool {
+	reason := recognize.Ignored(c.inside)
 	if d.excluded(c.path) {
 		reason = excludedReason
 	}

@@ -143,7 +143,7 @@ const criConfig = "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\"]\n"
 
 func load(tb testing.TB, ws *snapshot.Snapshot, options Options) *Set {
 	tb.Helper()
-	found, err := Load(ws, nil, options)
+	found, err := Load(tb.Context(), ws, nil, options)
 	fixture.Must(tb, err)
 	return found
 }

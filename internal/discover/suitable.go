@@ -54,9 +54,7 @@ func (t *Target) misfits(rel release.Release, inBranches map[string]merge.Key) (
 	if slices.ContainsFunc(result.Files, func(file *merge.File) bool { return file.Version > known.ConfigVersion }) {
 		sum += newerVersionWeight
 	}
-	if main.Built != nil {
-		sum += misfitWeight * edits.Misses(main.Built.Machine)
-	}
+	sum += misfitWeight * edits.Misses(main.Built)
 	names := main.ignoredNames(result)
 	maps.Copy(names, inBranches)
 	for _, key := range names {

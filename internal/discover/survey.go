@@ -31,8 +31,8 @@ type survey struct {
 	nested    []string
 	skipped   []Skipped
 	unchecked []Unchecked
-	// excludesMaker says that the settings have excused a file that would be not-checked.
-	excludesMaker bool
+	// excludesGenerator says that the settings have excused a file that would be not-checked.
+	excludesGenerator bool
 }
 
 // search finds the stored configs below a directory, then the templates and recipes, and lists what is left.
@@ -68,7 +68,7 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 		case listed && !s.Excludes(name):
 			candidates = append(candidates, file)
 		case listed && path.Ext(name) != ".toml" && !recognize.Generator(file).IsZero():
-			found.skipped, found.excludesMaker = append(found.skipped, Skipped{file.Name, excludedReason}), true
+			found.skipped, found.excludesGenerator = append(found.skipped, Skipped{file.Name, excludedReason}), true
 		}
 	}
 	vars, err := l.variables(s, &s.Node)
@@ -88,7 +88,7 @@ func (v *survey) within(dir string, files []string) []string {
 	}
 	for _, file := range files {
 		if path.Base(file) == settings.FileName && path.Dir(file) != dir && isIn(dir, file) &&
-			ignoredReason(nodefs.Relative(dir, file)) == "" {
+			recognize.Ignored(nodefs.Relative(dir, file)) == "" {
 			v.nested = append(v.nested, path.Dir(file))
 		}
 	}
@@ -174,5 +174,5 @@ func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *disco
 
 // isEmpty reports whether the search has nothing to check or to say.
 func (v *survey) isEmpty() bool {
-	return len(v.places)+len(v.sources)+len(v.nested)+len(v.unchecked) == 0 && !v.excludesMaker
+	return len(v.places)+len(v.sources)+len(v.nested)+len(v.unchecked) == 0 && !v.excludesGenerator
 }

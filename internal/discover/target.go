@@ -47,8 +47,8 @@ type Target struct {
 	// files are the stored ones. For a target that is found in a template or recipe they are only a sample.
 	files *nodefs.Stack
 	found *assemble.Source
-	// generator returns what assembles the node, or nil.
-	generator    func() *assemble.Source
+	// source returns what makes the node: the plan that was found, or that of the stored files.
+	source       func() *assemble.Source
 	vars         []*source.File
 	distribution string
 	// added is what --with and --without do, by node path.
@@ -115,13 +115,22 @@ func (t *Target) mount(ws *snapshot.Snapshot, at place) (*nodefs.Stack, error) {
 func (t *Target) setFiles(files *nodefs.Stack) {
 	t.files, t.FS, t.Origin = files, files, files.NameOf
 	if t.found == nil {
-		t.generator = sync.OnceValue(t.storedGenerator)
+		t.source = sync.OnceValue(t.storedSource)
 	}
 }
 
 func (t *Target) setSource(found *assemble.Source) {
-	t.found, t.generator = found, func() *assemble.Source { return found }
+	t.found, t.source = found, func() *assemble.Source { return found }
 }
 
 // RootFile returns the node path of the file that the daemon reads first.
 func (t *Target) RootFile() string { return path.Clean(cmp.Or(t.Config, merge.DefaultConfig)) }
+
+// Place returns the top of the file that stands for the target.
+func (t *Target) Place() source.Span {
+	if t.found != nil {
+		return t.found.Plan.File.Line(1).Origin()
+	}
+	_, data, _ := nodefs.New(t.files).ReadFile(t.RootFile()) // The place of a file that cannot be read is empty.
+	return t.Source(t.RootFile(), data).Line(1)
+}

@@ -48,7 +48,7 @@ func (t *Target) unusedTemplates(variants []Variant) []string {
 
 // unusedBranch returns the first setting that the node has at the far end of the releases, and that none of its variants has.
 func unusedBranch(variants []Variant, rel release.Release) source.Span {
-	main := variants[0].Built.Machine
+	main := variants[0].Built
 	if !main.DependsOnRelease() {
 		return source.Span{}
 	}

@@ -24,17 +24,12 @@ import (
 // Variant is one node that a target may be on a release. A stored tree has only one.
 type Variant struct {
 	*lint.Target
-	// Built says how a template or a recipe made the node, and is nil for a stored tree.
-	Built *plan.Variant
+	// Built is how the node came about. For a stored tree it holds nothing but that tree.
+	Built *plan.Machine
 }
 
 // When returns the condition that tells the variant from the main one, and "" for that.
-func (v Variant) When() string {
-	if v.Built == nil {
-		return ""
-	}
-	return v.Built.Conditions[0]
-}
+func (v Variant) When() string { return v.Built.When() }
 
 // Forget frees what the variant remembers of its files' lookups.
 func (v Variant) Forget() {
@@ -44,13 +39,7 @@ func (v Variant) Forget() {
 }
 
 // Main returns the target's node on a release, with every default standing.
-func (t *Target) Main(rel release.Release) Variant {
-	if made := t.generator(); made != nil {
-		node := made.First(rel)
-		return t.variantOf(&plan.Variant{Machine: node, Conditions: []string{node.When()}})
-	}
-	return t.variant(t.files, t.Config, nil)
-}
+func (t *Target) Main(rel release.Release) Variant { return t.VariantOf(t.source().First(rel)) }
 
 // Variants returns all the nodes that the target may be on a release, the main one first.
 func (t *Target) Variants(rel release.Release) []Variant {
@@ -58,39 +47,34 @@ func (t *Target) Variants(rel release.Release) []Variant {
 }
 
 func (t *Target) variantsUpTo(rel release.Release, limit int) []Variant {
-	made := t.generator()
-	if made == nil {
-		return []Variant{t.Main(rel)}
-	}
-	return parallel.Map(made.Variants(rel, limit), t.variantOf)
+	return parallel.Map(t.source().Variants(rel, limit), t.VariantOf)
 }
 
-// IsAssembled reports whether a template, a recipe or a distribution makes the node's files.
-func (t *Target) IsAssembled() bool { return t.generator() != nil }
+// IsAssembled reports whether a template, a script or a distribution makes the node's files.
+func (t *Target) IsAssembled() bool {
+	return t.found != nil || !t.source().Main(release.Newest()).IsStored()
+}
 
-func (t *Target) variantOf(built *plan.Variant) Variant {
+// VariantOf returns the node that one replay of the target's plan has made.
+func (t *Target) VariantOf(built *plan.Machine) Variant {
 	files, config := built.Stack(), cmp.Or(built.Config, t.Config)
 	if built.Base == nil {
 		files = files.With(t.added)
-		files, config = completed(built.Machine, files, t.variant(files, config, built).Config)
+		files, config = completed(built, files, t.started(files, config, built).Config)
 	}
-	return t.variant(files, config, built)
+	return Variant{Target: t.started(files, config, built), Built: built}
 }
 
-// variant returns the node that some files make, with the command line of its distribution or its unit.
-func (t *Target) variant(files *nodefs.Stack, config string, built *plan.Variant) Variant {
-	tree := plan.Tree{Stack: files, IsFinal: t.Complete}
-	if built != nil {
-		tree.Node = built.Machine
-	}
+// started returns the node that some files make, with the command line of its distribution or its unit.
+func (t *Target) started(files *nodefs.Stack, config string, built *plan.Machine) *lint.Target {
 	node := *t.Target
-	node.FS, node.Origin, node.Config = tree, files.NameOf, config
-	if built != nil && built.Distribution != "" {
+	node.FS, node.Origin, node.Config = plan.Tree{Stack: files, Node: built, IsFinal: t.Complete}, files.NameOf, config
+	if built.Distribution != "" {
 		node.Flags = built.Flags
 	} else if started, err := nodefiles.WithUnitFlags(node.Node); err == nil { // The rules report a unit that cannot be read.
 		node.Node = started
 	}
-	return Variant{Target: &node, Built: built}
+	return &node
 }
 
 // completed finds the root file of a node whose base is unknown, and assumes one if the plan wrote none that can be read.
@@ -129,13 +113,13 @@ func isDropIn(node *plan.Machine, nodePath string) bool {
 	return nodefs.IsDropInDir(dir) || isInOwnFolder && recognize.Scan([]byte(file.Text.String())).PluginVersion > 0
 }
 
-// storedGenerator returns what stands between a stored tree and containerd, or nil if containerd reads the tree as it is.
-func (t *Target) storedGenerator() *assemble.Source {
+// storedSource returns the plan of a stored tree, which renders its templates and starts its distribution.
+func (t *Target) storedSource() *assemble.Source {
 	tree := nodefs.New(t.files)
 	templates := map[string]*source.File{}
 	if !t.Complete {
 		hosts, _ := tree.Glob(certsDir + "/*/" + hostsFile)
-		root := cmp.Or(t.variant(t.files, t.Config, nil).Config, merge.DefaultConfig)
+		root := cmp.Or(t.started(t.files, t.Config, &plan.Machine{}).Config, merge.DefaultConfig)
 		for _, nodePath := range slices.Concat([]string{root}, reachedFrom(tree, root), hosts) {
 			resolved, data, err := tree.ReadFile(nodePath)
 			if file := t.Source(resolved, data); err == nil && templated.IsTemplate(file) {
@@ -149,9 +133,6 @@ func (t *Target) storedGenerator() *assemble.Source {
 		if t.Config != "" && t.RootFile() != distro.RootFile(distribution) { // The user means another containerd.
 			distribution = ""
 		}
-	}
-	if len(templates) == 0 && distribution == "" {
-		return nil
 	}
 	return assemble.Stored(t.repo.Repo, t.files, templates, distribution).With(t.vars)
 }
@@ -167,11 +148,8 @@ func (t *Target) inRepo(file *source.File) *source.File {
 	return file
 }
 
-// Sources returns the repository's files whose text is in the node's config, or nil if it is stored.
+// Sources returns the repository's files whose text is in the node's config, other than a stored tree's own.
 func (v Variant) Sources() []*source.File {
-	if v.Built == nil {
-		return nil
-	}
 	var files []*source.File
 	add := func(file *source.File) {
 		if file != nil && !slices.Contains(files, file) {

@@ -26,7 +26,7 @@ type run struct {
 	Release  release.Release
 	node     *lint.Target
 	// built is nil for a tree that is stored as it stands.
-	built   *plan.Variant
+	built   *plan.Machine
 	Outcome lint.Outcome
 	// Findings lie in the node's own files. Those of an assembled node are neither graded nor silenced.
 	Findings []lint.Finding
@@ -49,8 +49,8 @@ func newRun(index int, replay check.Replay, variant check.Variant) *run {
 		files: map[*source.File]*merge.File{}, suppliers: map[string]*source.File{}, versions: map[*source.File]int{},
 		outlines: map[*source.File]*tomldoc.Document{},
 	}
-	if r.built == nil {
-		r.Findings = replay.Findings
+	if r.built.IsStored() {
+		r.built, r.Findings = nil, replay.Findings
 	}
 	for _, file := range variant.Result.Files {
 		r.highestVersion = max(r.highestVersion, file.Version)

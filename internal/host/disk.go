@@ -45,8 +45,7 @@ func (disk) ReadLink(name string) (string, error)       { return os.Readlink("/"
 func (disk) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir("/" + name) }
 
 func (disk) Open(name string) (fs.File, error) {
-	// With O_NONBLOCK a file that has become a pipe since it was looked at cannot hold up the run.
-	return os.OpenFile("/"+name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return os.OpenFile("/"+name, os.O_RDONLY|noWait, 0)
 }
 
 func (disk) Tracked(dir string) ([]string, bool) {

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"ctrdlint/internal/patch"
 )
@@ -76,7 +75,7 @@ func Replace(name string, data []byte) error {
 // begin holds back the signals that end a process, until cleanUp.
 func begin() *transaction {
 	t := &transaction{rename: os.Rename, interrupts: make(chan os.Signal, 1)}
-	for _, each := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+	for _, each := range endingSignals {
 		if !signal.Ignored(each) {
 			signal.Notify(t.interrupts, each)
 		}

@@ -27,13 +27,11 @@ func Render(variants []discover.Variant, rel release.Release, printer show.Print
 		lines = append(lines, renderFile(file, printer, annotate)...)
 		lines = append(lines, "")
 	}
-	if main.Built != nil {
-		for _, assumption := range main.Built.Assumptions {
-			lines = append(lines, "# assumed: "+assumption)
-		}
-		for _, gap := range main.Built.NotChecked {
-			lines = append(lines, "# not checked: "+gap.Span.String()+": "+gap.Why)
-		}
+	for _, assumption := range main.Built.Assumptions {
+		lines = append(lines, "# assumed: "+assumption)
+	}
+	for _, step := range main.Built.NotChecked {
+		lines = append(lines, "# not checked: "+step.Span.String()+": "+step.Why)
 	}
 	if len(variants) > 1 {
 		lines = append(lines, "# "+show.Count(len(variants)-1, "other variant")+", when:")
@@ -57,9 +55,7 @@ func filesOf(node discover.Variant, rel release.Release) ([]*source.File, error)
 	for _, file := range result.Files {
 		paths = append(paths, file.Source.Path)
 	}
-	if node.Built != nil {
-		paths = append(paths, node.Built.ConfigFiles()...)
-	}
+	paths = append(paths, node.Built.ConfigFiles()...)
 	var files []*source.File
 	tree := nodefs.New(node.FS)
 	for i, nodePath := range paths {

@@ -232,7 +232,7 @@ func (s *Stack) Top(nodePath string) *Layer {
 
 // Assembly implements text.FS.
 func (s *Stack) Assembly(nodePath string) source.Assembly {
-	if top := s.Top(nodePath); top != nil && top.kind == madeFile {
+	if top := s.origin(nodePath); top != nil && top.kind == madeFile {
 		return top.content().Assembly
 	}
 	return nil
@@ -240,8 +240,19 @@ func (s *Stack) Assembly(nodePath string) source.Assembly {
 
 // IsAssumed reports whether the file at a node path only stands in for one that the repository lacks.
 func (s *Stack) IsAssumed(nodePath string) bool {
-	top := s.Top(nodePath)
+	top := s.origin(nodePath)
 	return top != nil && top.assumed
+}
+
+// origin is Top, followed into the stacks that this one has as layers.
+func (s *Stack) origin(nodePath string) *Layer {
+	top := s.Top(nodePath)
+	if top != nil && top.kind == stored {
+		if inner, ok := top.fsys.(*Stack); ok {
+			return inner.origin(top.path)
+		}
+	}
+	return top
 }
 
 // Under returns the stack with more layers on top.

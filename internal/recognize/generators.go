@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge/source"
 )
 
@@ -126,7 +125,7 @@ func occurrences(data []byte, word string) iter.Seq[int] {
 
 // IsOtherKind reports whether a file whose name does not end in .toml is plainly not TOML either.
 func IsOtherKind(file *source.File) bool {
-	made, _ := nodefs.CutTemplateSuffix(file.Name)
+	made, _ := CutTemplateSuffix(file.Name)
 	switch path.Ext(made) {
 	case ".yaml", ".yml", ".json", ".sh", ".md", ".py", ".go", ".tf", ".service":
 		return true

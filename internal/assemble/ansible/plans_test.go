@@ -24,7 +24,7 @@ const (
 func variantsOf(node *plan.Machine) map[string]string {
 	configs := map[string]string{}
 	for _, variant := range plan.Explore(node, plan.MaxVariants) {
-		configs[variant.Conditions[0]] = contentOf(variant.Machine, plan.DefaultConfig)
+		configs[variant.Conditions[0]] = contentOf(variant, plan.DefaultConfig)
 	}
 	return configs
 }

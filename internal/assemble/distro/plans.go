@@ -7,7 +7,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/templated"
-	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -22,7 +22,7 @@ var (
 // Plans is the package's plan.Reader.
 func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	data, repoPath := text.Content(file), repo.PathOf(file)
-	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
+	name, _ := recognize.CutTemplateSuffix(path.Base(repoPath))
 	if file.Assembly != nil { // The name is the outer file's.
 		name = ""
 	}

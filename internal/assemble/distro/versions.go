@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/plan"
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
@@ -216,7 +215,7 @@ func shallowFirst(paths []string) []string {
 }
 
 func mayStateVersion(repoPath string) bool {
-	name, _ := nodefs.CutTemplateSuffix(path.Base(repoPath))
+	name, _ := recognize.CutTemplateSuffix(path.Base(repoPath))
 	isAside := text.ContainsAny("/"+repoPath, "/vendor/", "/node_modules/", "/testdata/", "/docs/", "CHANGELOG")
 	kinds := []string{
 		"", ".yaml", ".yml", ".sh", ".tf", ".tfvars", ".hcl", ".env", ".mk", ".mod", ".toml", ".cue",

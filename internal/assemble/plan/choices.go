@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,6 +64,36 @@ func (c *Choices) When() string {
 	}
 	return strings.Join(conditions, " and ")
 }
+
+// Unless says what the main variant assumes where this one differs from it.
+func (c *Choices) Unless() string {
+	var assumed []string
+	for _, choice := range c.asked {
+		if c.changed[choice.Key] > 0 {
+			assumed = append(assumed, choice.Answers[0])
+		}
+	}
+	return strings.Join(assumed, " and ")
+}
+
+// IsGuess reports whether the variant differs from the main one only in answers that were guesses there.
+func (c *Choices) IsGuess() bool {
+	return !slices.ContainsFunc(c.asked, func(choice Choice) bool { return c.changed[choice.Key] > 0 && !choice.Guess })
+}
+
+// changedAnswers returns, by question, the answers that are not the main variant's.
+func (c *Choices) changedAnswers() map[string]string {
+	answers := map[string]string{}
+	for _, choice := range c.asked {
+		if answer := min(c.changed[choice.Key], len(choice.Answers)-1); answer > 0 {
+			answers[choice.Key] = choice.Answers[answer]
+		}
+	}
+	return answers
+}
+
+// answerSet identifies the changed answers, in whatever order they were asked. Maps print in the order of their keys.
+func (c *Choices) answerSet() string { return fmt.Sprintf("%q", c.changedAnswers()) }
 
 // Changed returns the sorted keys of the questions that this replay answers otherwise than the main
 // variant. It asks nothing, so a variable can have its other value before a condition tests it.

@@ -57,7 +57,7 @@ type Overwrite struct {
 
 func (n *Machine) noteOverwrite(nodePath string, file File) {
 	old := n.written[nodePath]
-	if len(old.Text) == 0 || old.Shipped || file.Unknown != "" || len(n.Overwrites) == maxRecords || !n.bearsOnConfig(nodePath) {
+	if len(old.Text) == 0 || old.Shipped || file.Unknown != "" || len(n.Overwrites) == maxRecords || !n.affectsConfig(nodePath) {
 		return
 	}
 	n.Overwrites = append(n.Overwrites, Overwrite{

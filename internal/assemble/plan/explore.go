@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/merge/source"
 )
 
@@ -47,22 +48,11 @@ func (n *Machine) effort() int {
 	return perNode + lines + lines*lines/lengthAtDoubleCost
 }
 
-// Variant is a node that some answers to a plan's questions lead to.
-type Variant struct {
-	*Machine
-	// Conditions are the When of each replay that gave this same node. The main variant's first is "".
-	Conditions []string
-	// Unless says what the main variant assumes where this one differs from it.
-	Unless string
-	// Guessed says that it differs from the main variant only in answers that were guesses there.
-	Guessed bool
-}
-
 // explorer replays a plan breadth first, so that the simplest condition names each variant.
 type explorer struct {
 	main     *Machine
-	variants []*Variant
-	byHash   map[uint64]*Variant
+	variants []*Machine
+	byHash   map[uint64]*Machine
 	tried    map[string]bool
 	// limit bounds the replays, and width those that run side by side.
 	limit, width int
@@ -82,7 +72,7 @@ type explorer struct {
 // It changes one answer at a time, then goes on to the questions that a changed answer brings to
 // light. Last it pairs the changes that add or remove a table header, since two features that open
 // one table are fatal only together, while values do not affect each other.
-func Explore(main *Machine, limit int) []*Variant {
+func Explore(main *Machine, limit int) []*Machine {
 	return (&explorer{limit: limit, width: maxWidth}).explore(main)
 }
 
@@ -94,20 +84,20 @@ func First(main *Machine, limit int, isWanted func(*Machine) bool) *Machine {
 	}
 	e := &explorer{limit: limit, width: maxWidth, isWanted: isWanted}
 	variants := e.explore(main)
-	return cmp.Or(e.found, variants[0].Machine)
+	return cmp.Or(e.found, variants[0])
 }
 
-func (e *explorer) explore(main *Machine) []*Variant {
+func (e *explorer) explore(main *Machine) []*Machine {
 	main = new(*main) // A limit is recorded in it.
 	main.NotChecked, main.Assumptions = slices.Clip(main.NotChecked), slices.Clip(main.Assumptions)
-	first := &Variant{Machine: main, Conditions: []string{""}}
+	main.Conditions, main.answerSets = []string{""}, []string{main.answerSet()}
 	if len(main.asked) == 0 {
-		return []*Variant{first}
+		return []*Machine{main}
 	}
-	e.main, e.variants, e.tried = main, []*Variant{first}, map[string]bool{}
+	e.main, e.variants, e.tried = main, []*Machine{main}, map[string]bool{}
 	e.mainEffort = main.effort()
 	e.work, e.lastWork, e.effort = main.Work, main.Work, e.mainEffort
-	e.byHash = map[uint64]*Variant{main.hash(): first}
+	e.byHash = map[uint64]*Machine{main.hash(): main}
 
 	var structural []*Machine
 	for level := e.try(forksOf(main, nil)); len(level) > 0; {
@@ -217,7 +207,7 @@ func (e *explorer) isOver() bool { return e.cut || e.found != nil }
 
 // mayGoOn reports whether one more replay is wanted and within the limits, and records if it is not within them.
 func (e *explorer) mayGoOn() bool {
-	if e.isOver() {
+	if e.isOver() || e.main.Repo.IsCancelled() {
 		return false
 	}
 	e.cut = len(e.tried)+1 >= e.limit || e.work > maxWork || e.effort+e.mainEffort > maxEffort
@@ -233,23 +223,11 @@ func (e *explorer) add(node *Machine) {
 	hash := node.hash()
 	if e.byHash[hash] == nil {
 		e.effort += node.effort()
-		e.byHash[hash] = e.describe(node)
+		e.byHash[hash] = new(*node) // The node may be shared, and the variant gathers answers.
 		e.variants = append(e.variants, e.byHash[hash])
 	}
-	e.byHash[hash].Conditions = append(e.byHash[hash].Conditions, node.When())
-}
-
-func (e *explorer) describe(node *Machine) *Variant {
-	variant := &Variant{Machine: node, Guessed: true}
-	var assumed []string
-	for _, choice := range node.asked {
-		if node.changed[choice.Key] > 0 {
-			assumed = append(assumed, choice.Answers[0])
-			variant.Guessed = variant.Guessed && choice.Guess
-		}
-	}
-	variant.Unless = strings.Join(assumed, " and ")
-	return variant
+	variant := e.byHash[hash]
+	variant.Conditions, variant.answerSets = append(variant.Conditions, node.When()), append(variant.answerSets, node.answerSet())
 }
 
 // hash is the same for two replays that a check cannot tell apart.
@@ -262,7 +240,7 @@ func (n *Machine) hash() uint64 {
 	}
 	for _, nodePath := range n.Written() {
 		file := n.written[nodePath]
-		if !n.bearsOnConfig(nodePath) {
+		if !n.affectsConfig(nodePath) {
 			continue
 		}
 		add(nodePath+file.Unknown, source.Span{})
@@ -279,11 +257,9 @@ func (n *Machine) hash() uint64 {
 	return hash.Sum64()
 }
 
-// bearsOnConfig reports whether a check may read a file: containerd's own, or those of the programs around it.
-func (n *Machine) bearsOnConfig(nodePath string) bool {
-	return nodePath == n.Config || slices.ContainsFunc(
-		[]string{"containerd", "/cri", "kube", "/cni/", "/cdi/", "/k0s", "/rancher/", "certs.d", ".toml"},
-		func(word string) bool { return strings.Contains(nodePath, word) })
+// affectsConfig reports whether a check may read a file: containerd's own, or those of the programs around it.
+func (n *Machine) affectsConfig(nodePath string) bool {
+	return nodePath == n.Config || recognize.AffectsConfig(nodePath)
 }
 
 // headers joins the table headers and version lines of the node's config files.

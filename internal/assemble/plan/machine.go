@@ -38,11 +38,16 @@ type Machine struct {
 	// Secrets are the places that hold a value which is secret by where it comes from.
 	Secrets []source.Span
 
+	// Conditions has the When of each replay that Explore found to give this same node.
+	Conditions []string
+
 	Software
 	Startup
 	files
-	replays *Replays
-	release release.Release
+	// answerSets has the answerSet of each of those replays.
+	answerSets []string
+	replays    *Replays
+	release    release.Release
 	// readsRelease is set once the plan has asked for the release. Until then the node is the same on all.
 	readsRelease *atomic.Bool
 }

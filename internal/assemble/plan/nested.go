@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -18,7 +17,7 @@ const maxSearch = 50
 // Nested returns the plans of a file's rendered text, as its main variant has them, or else the first
 // variant that has any. Each renders the text again for its node, and runs the plan that is then in its place.
 func Nested(repo *Repo, file *source.File, render func(*Machine) text.Text) []Plan {
-	name, _ := nodefs.CutTemplateSuffix(file.Name)
+	name, _ := recognize.CutTemplateSuffix(file.Name)
 	read := (&nestedReader{repo: repo, name: name}).plans
 	var found []Plan
 	limit := 1

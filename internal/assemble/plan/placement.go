@@ -23,7 +23,7 @@ func PlaceTemplate(node *Machine, name string, content text.Text, template sourc
 		return
 	}
 	data := []byte(content.String())
-	stem, _ := nodefs.CutTemplateSuffix(path.Base(name))
+	stem, _ := recognize.CutTemplateSuffix(path.Base(name))
 	stem = strings.TrimSuffix(stem, ".toml")
 	dir, nodePath := path.Base(path.Dir(name)), DefaultConfig
 	switch {

@@ -23,7 +23,7 @@ func TestAPlanRunsAgainOnlyIfItAsksForTheRelease(t *testing.T) {
 		{"in a stage", func(node *Machine) { node.Beside(Plan{Run: func(stage *Machine) { stage.Release() }}, node.Choices) }, len(lines)},
 	} {
 		runs := 0
-		replays := &Replays{Plan: Plan{Run: func(node *Machine) {
+		replays := &Replays{Repo: &Repo{}, Plan: Plan{Run: func(node *Machine) {
 			runs++
 			test.run(node)
 		}}}
@@ -47,7 +47,7 @@ func TestVariantsAreTheSameSideBySide(t *testing.T) {
 			}
 		}
 	}}
-	main := Replay(nil, plan, Inputs{Release: release.Newest()})
+	main := Replay(&Repo{}, plan, Inputs{Release: release.Newest()})
 	conditions := func(limit, width int) (all []string) {
 		for _, variant := range (&explorer{limit: limit, width: width}).explore(main) {
 			all = append(all, variant.Conditions...)
@@ -73,7 +73,7 @@ func TestFirstTriesNoVariantsFarPastTheWantedOne(t *testing.T) {
 			}
 		}
 	}}
-	main := Replay(nil, plan, Inputs{Release: release.Newest()})
+	main := Replay(&Repo{}, plan, Inputs{Release: release.Newest()})
 
 	found := First(main, MaxVariants, func(node *Machine) bool { return len(node.ConfigFiles()) > 0 })
 	if file, _ := found.File(DefaultConfig); file.Text.String() != fmt.Sprint("# ", wanted) {

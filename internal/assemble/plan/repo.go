@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"io/fs"
 	"slices"
 	"strings"
@@ -24,18 +25,29 @@ type Repo struct {
 	// Fill returns a file's text, rendered if it is a template. If nil, a staged file stays as it is.
 	Fill func(*Machine, *source.File) text.Text
 
+	// Cache may be shared with other repositories. If nil, nothing outlives this one.
+	Cache *Cache
+	// Done is closed when nobody waits for the result any more. It may be nil.
+	Done <-chan struct{}
+
 	memos sync.Map
-	// paths maps the files that were read to their paths.
-	paths sync.Map
+	// read has the readFile of each file that Read has returned.
+	read sync.Map
 }
 
-// Memo computes a value once for a repository, such as a parsed file. The key's type keeps callers apart.
-func Memo[K comparable, V any](repo *Repo, key K, compute func() V) V {
-	once, found := repo.memos.Load(key)
-	if !found {
-		once, _ = repo.memos.LoadOrStore(key, sync.OnceValue(compute))
+type readFile struct {
+	*cached
+	path string
+}
+
+// IsCancelled reports whether the check has been given up, so that long work may stop with any result.
+func (r *Repo) IsCancelled() bool {
+	select {
+	case <-r.Done:
+		return true
+	default:
+		return false
 	}
-	return once.(func() V)()
 }
 
 // Paths returns the paths of all files, sorted. The caller must not change them.
@@ -77,12 +89,13 @@ func (r *Repo) Read(path string) *source.File {
 		if err != nil {
 			return nil
 		}
-		file := &source.File{Name: path, Data: data}
+		name := path
 		if r.Name != nil {
-			file.Name = r.Name(path)
+			name = r.Name(path)
 		}
-		r.paths.Store(file, path)
-		return file
+		entry := cmp.Or(r.Cache, &Cache{}).entry(name, data)
+		r.read.Store(entry.file, readFile{entry, path})
+		return entry.file
 	})
 }
 
@@ -90,11 +103,11 @@ func (r *Repo) Read(path string) *source.File {
 // file from which it starts, and otherwise "".
 func (r *Repo) PathOf(file *source.File) string {
 	origin := source.Span{File: file, End: len(file.Data)}.Origin()
-	path, found := r.paths.Load(origin.File)
+	read, found := r.read.Load(origin.File)
 	if !found {
 		return ""
 	}
-	return path.(string)
+	return read.(readFile).path
 }
 
 // Plans offers a file to every reader. A reader calls it for a text that it finds inside its own file.
@@ -104,4 +117,14 @@ func (r *Repo) Plans(file *source.File) []Plan {
 		plans = append(plans, read(r, file)...)
 	}
 	return plans
+}
+
+// Opened returns the paths of the files that have been read so far, sorted.
+func (r *Repo) Opened() []string {
+	var paths []string
+	for _, read := range r.read.Range {
+		paths = append(paths, read.(readFile).path)
+	}
+	slices.Sort(paths)
+	return paths
 }

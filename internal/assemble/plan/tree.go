@@ -28,7 +28,7 @@ var MainConfigs = [...]string{
 // Tree is a node's file system, as merge and the rules read it.
 type Tree struct {
 	*nodefs.Stack
-	// Node is what a plan has made, and nil for a tree that is stored as it stands.
+	// Node is what the plan has made. It is nil only for a tree that the Go API was given.
 	Node *Machine
 	// IsFinal says that no build step will change the text, so that nothing in it is a placeholder.
 	IsFinal bool
@@ -37,10 +37,15 @@ type Tree struct {
 // Final tells merge whether markers in the files are plain text.
 func (t Tree) Final() bool { return t.IsFinal }
 
-// Of returns the node whose files a tree holds, or nil if no plan has made them.
+// Of returns the node whose files a tree holds, or nil if the tree is no target's.
 func Of(fsys fs.FS) *Machine {
 	tree, _ := fsys.(Tree)
 	return tree.Node
+}
+
+// IsStored reports whether containerd reads the node's files just as the repository stores them.
+func (n *Machine) IsStored() bool {
+	return n.Base != nil && n.Distribution == "" && len(n.written) == 0
 }
 
 // ConfigFiles returns the node paths of the root files, drop-ins and hosts files that the plan has left, sorted.
@@ -72,6 +77,9 @@ func (n *Machine) isConfig(nodePath string) bool {
 // Stack returns the node's files: the base, under all that the plan has written. A file whose
 // content is unknown is one unknown line.
 func (n *Machine) Stack() *nodefs.Stack {
+	if stored, ok := n.Base.(*nodefs.Stack); ok && len(n.written) == 0 {
+		return stored
+	}
 	stack := nodefs.NewStack()
 	if n.Base != nil {
 		stack = stack.Under(nodefs.Stored(n.Base, "/"))
@@ -132,7 +140,7 @@ func (t Tree) Joined(nodePath string) *nodefs.Parts {
 func (n *Machine) AllSecrets() []source.Span {
 	spans := slices.Clone(n.Secrets)
 	for _, nodePath := range n.Written() {
-		if n.bearsOnConfig(nodePath) {
+		if n.affectsConfig(nodePath) {
 			spans = append(spans, secret.Origins(n.written[nodePath].Text.File(nodePath))...)
 		}
 	}

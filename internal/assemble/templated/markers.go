@@ -10,7 +10,6 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/marker"
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -53,7 +52,7 @@ func replacedWords(repo *plan.Repo) map[string]bool {
 // documentMarkers returns each ${X} of a YAML file, which clusterctl or envsubst fills in. A script
 // has none, and neither is a variable that a script inside the file sets.
 func documentMarkers(file *source.File) []marker.Marker {
-	stem, _ := nodefs.CutTemplateSuffix(file.Name)
+	stem, _ := recognize.CutTemplateSuffix(file.Name)
 	if isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) || !bytes.Contains(file.Data, []byte("${")) {
 		return nil
 	}

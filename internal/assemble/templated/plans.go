@@ -12,7 +12,6 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/handlebars"
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -36,7 +35,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		return nil
 	}
 	name := repo.PathOf(file)
-	stem, isNamed := nodefs.CutTemplateSuffix(name)
+	stem, isNamed := recognize.CutTemplateSuffix(name)
 	// A plain .toml file is found as a stored config.
 	if !isNamed && path.Ext(name) == ".toml" && dialectOf(repo, file) == plain {
 		return nil
@@ -66,7 +65,7 @@ func installers(repo *plan.Repo, name string) []string {
 		return nil
 	}
 	var found []string
-	stem, _ := nodefs.CutTemplateSuffix(path.Base(name))
+	stem, _ := recognize.CutTemplateSuffix(path.Base(name))
 	for _, dir := range []string{"manifests", "recipes", "tasks"} {
 		for _, other := range repo.Below(path.Join(".", root, dir)) {
 			file := repo.Read(other)
@@ -80,7 +79,7 @@ func installers(repo *plan.Repo, name string) []string {
 
 // isScriptTemplate reports whether a file is a script that has a template's name, or a block's tag on a line.
 func isScriptTemplate(file *source.File) bool {
-	stem, isNamed := nodefs.CutTemplateSuffix(file.Name)
+	stem, isNamed := recognize.CutTemplateSuffix(file.Name)
 	isShell := isScript(stem) || bytes.HasPrefix(file.Data, []byte("#!")) ||
 		isNamed && path.Ext(stem) == "" && recognize.ShapeOf(file.Data) == recognize.OtherShape && !isYAML().Match(file.Data)
 	return isShell && (isNamed || hasBlockTag(file.Data))
@@ -100,7 +99,7 @@ func yieldsConfig(repo *plan.Repo, file *source.File) bool {
 
 // isOtherLanguage reports whether a file's name, less a template's suffix, says that it is not TOML.
 func isOtherLanguage(name string) bool {
-	stem, _ := nodefs.CutTemplateSuffix(name)
+	stem, _ := recognize.CutTemplateSuffix(name)
 	return isScript(stem) || slices.Contains([]string{
 		".yaml", ".yml", ".json", ".bu", ".go", ".py", ".rb", ".pp", ".rs", ".js", ".ts", ".tf", ".hcl", ".nix",
 		".service", ".socket", ".mount", ".spec", ".ini", ".env", ".mk", ".sls", ".md",

@@ -50,34 +50,26 @@ func Run(t *testing.T, reader plan.Reader) {
 	}
 }
 
-// Describe returns the main variant of each plan of a file: the lines of the files under /etc that
+// Describe returns each plan of a file, and how its other variants differ from the main one: the lines of the files under /etc that
 // are named after containerd, with their origins, and what else the node has recorded.
 func Describe(tb testing.TB, reader plan.Reader, files fstest.MapFS, name string) string {
 	tb.Helper()
 	repo := &plan.Repo{FS: files, Readers: []plan.Reader{reader}}
 	var out strings.Builder
 	for _, recipe := range reader(repo, repo.Read(name)) {
-		node := plan.Replay(repo, recipe, plan.Inputs{Release: fixture.Release(tb, "2.2")})
+		main := plan.Replay(repo, recipe, plan.Inputs{Release: fixture.Release(tb, "2.2")})
 		fmt.Fprintf(&out, "plan %q\n", recipe.Part)
-		for _, nodePath := range node.Written() {
-			file, _ := node.File(nodePath)
-			if strings.Contains(nodePath, "containerd") && strings.HasPrefix(nodePath, "/etc/") && !file.Removed {
-				describeFile(&out, nodePath, file)
+		for i, each := range [][]string{{recipe.Name}, recipe.Hosts, recipe.Groups} {
+			if joined := strings.Join(each, " "); joined != "" {
+				fmt.Fprintf(&out, "  %s %s\n", []string{"name", "hosts", "groups"}[i], joined)
 			}
 		}
-		if node.Config != "" {
-			fmt.Fprintf(&out, "  starts from %s\n", node.Config)
-		}
-		for _, gap := range node.NotChecked {
-			fmt.Fprintf(&out, "  gap at %s: %s\n", gap.Span, gap.Why)
-		}
-		for _, pin := range node.Pins {
-			fmt.Fprintf(&out, "  pins %s at %s\n", pin.Release, pin.Span)
-		}
-		for _, used := range slices.Sorted(maps.Keys(node.Used)) {
-			if used != name {
-				fmt.Fprintf(&out, "  uses %s\n", used)
-			}
+		variants := plan.Explore(main, plan.FewVariants)
+		first := describeNode(variants[0], name)
+		out.WriteString(first)
+		for _, variant := range variants[1:] {
+			fmt.Fprintf(&out, "  when %s\n", variant.When())
+			describeChanges(&out, first, describeNode(variant, name))
 		}
 	}
 	return out.String()
@@ -94,4 +86,44 @@ func describeFile(out *strings.Builder, nodePath string, file plan.File) {
 			fmt.Fprintf(out, "    %s: %s\n", line.Origin(), strings.Trim(line.String(), "\uFEFF\r\n "))
 		}
 	}
+}
+
+// describeChanges lists the lines that only the main variant has, and then those that only another has.
+func describeChanges(out *strings.Builder, main, other string) {
+	for i, texts := range [][2]string{{main, other}, {other, main}} {
+		kept := slices.Collect(strings.Lines(texts[1]))
+		for line := range strings.Lines(texts[0]) {
+			if !slices.Contains(kept, line) {
+				fmt.Fprintf(out, "    %c %s", "-+"[i], strings.TrimLeft(line, " "))
+			}
+		}
+	}
+}
+
+func describeNode(node *plan.Machine, name string) string {
+	out := &strings.Builder{}
+	for _, nodePath := range node.Written() {
+		file, _ := node.File(nodePath)
+		if strings.Contains(nodePath, "containerd") && strings.HasPrefix(nodePath, "/etc/") && !file.Removed {
+			describeFile(out, nodePath, file)
+		}
+	}
+	if node.Config != "" {
+		fmt.Fprintf(out, "  starts from %s\n", node.Config)
+	}
+	for _, step := range node.NotChecked {
+		fmt.Fprintf(out, "  not checked at %s: %s\n", step.Span, step.Why)
+	}
+	for _, pin := range node.Pins {
+		fmt.Fprintf(out, "  %s %s at %s\n", map[bool]string{false: "pins", true: "installs"}[pin.Unpinned], pin.Release, pin.Span)
+	}
+	for _, used := range slices.Sorted(maps.Keys(node.Used)) {
+		if used != name {
+			fmt.Fprintf(out, "  uses %s\n", used)
+		}
+	}
+	for _, secret := range node.Secrets {
+		fmt.Fprintf(out, "  secret at %s\n", secret)
+	}
+	return out.String()
 }

@@ -93,7 +93,7 @@ func TestForks(t *testing.T) {
 		}
 		got := map[string]string{}
 		for _, variant := range plan.Explore(node, plan.MaxVariants) {
-			got[variant.Conditions[0]] = output(variant.Machine).String()
+			got[variant.Conditions[0]] = output(variant).String()
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", written, diff)

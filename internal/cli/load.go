@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
-	"ctrdlint/internal/diff"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/engine"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/snapshot"
@@ -23,20 +22,56 @@ func (a *app) workspace() (*snapshot.Snapshot, error) {
 	return a.ws, err
 }
 
-// load returns all the targets at some paths, or in the working directory.
-func (a *app) load(paths ...string) (*discover.Set, error) {
+// check runs the engine with the shared flags.
+func (a *app) check(options engine.Options) (*engine.Result, error) {
 	ws, err := a.workspace()
 	if err != nil {
 		return nil, err
 	}
-	found, err := discover.Load(ws, paths, a.options)
+	options.Options, options.Progress = a.options, a.progress.count
+	result, err := engine.Check(a.ctx, ws, options)
 	if err != nil {
 		return nil, err
 	}
-	for _, notice := range found.Notices {
+	for _, notice := range result.Notices {
 		a.notef("%s", notice)
 	}
-	return found, nil
+	return result, nil
+}
+
+// checkAgainst is check beside the merge base of a ref and HEAD, unless the ref is empty. The caller must call done.
+func (a *app) checkAgainst(ref string, options engine.Options) (result *engine.Result, done func(), err error) {
+	if ref == "" {
+		result, err = a.check(options)
+		return result, func() {}, err
+	}
+	ws, err := a.workspace()
+	if err != nil {
+		return nil, nil, err
+	}
+	var closeGit func()
+	if options.Before, closeGit, err = host.MergeBase(a.ctx, ws, ref, options.Paths); err != nil {
+		return nil, nil, err
+	}
+	if result, err = a.check(options); err != nil {
+		closeGit()
+		return nil, nil, err
+	}
+	return result, func() {
+		closeGit()
+		if problem := result.Base.Problem; problem != nil {
+			a.notef("everything counts as new, since the base cannot be read: %v", problem)
+		}
+	}, nil
+}
+
+// load returns all the targets at some paths, or in the working directory.
+func (a *app) load(paths ...string) (*discover.Set, error) {
+	result, err := a.check(engine.Options{Paths: paths})
+	if err != nil {
+		return nil, err
+	}
+	return result.Set, nil
 }
 
 // one returns the only target at some paths, and the newest of its releases.
@@ -78,24 +113,4 @@ func (a *app) newest(t *discover.Target) release.Release {
 		a.notef("this is containerd %s, the newest that target %s names; choose another with --containerd", rel, t.Name)
 	}
 	return rel
-}
-
-// openBase loads the merge base of a ref and HEAD, which later loads then take into account.
-func (a *app) openBase(ctx context.Context, ref string, paths []string) (*diff.Base, error) {
-	ws, err := a.workspace()
-	if err != nil {
-		return nil, err
-	}
-	base, err := diff.OpenBase(ctx, ws, ref, paths, a.options)
-	if err == nil {
-		a.options.Base = base.Set
-	}
-	return base, err
-}
-
-func (a *app) closeBase(base *diff.Base) {
-	base.Close()
-	if base.Problem != nil {
-		a.notef("everything counts as new, since the base cannot be read: %v", base.Problem)
-	}
 }

@@ -8,3 +8,7 @@ import (
 )
 
 func copyOwner(*os.File, fs.FileInfo) {}
+
+const noWait = 0
+
+var endingSignals = []os.Signal{os.Interrupt}
