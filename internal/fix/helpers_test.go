@@ -69,7 +69,7 @@ func (n tree) on(releases ...string) tree { return tree{n.t, n.dir, releases} }
 
 func (n tree) load() *discover.Set {
 	n.t.Helper()
-	return must(discover.Load(tb.Context(), must(host.New(nil))(n.t), []string{n.dir}, discover.Options{Releases: n.releases}))(n.t)
+	return must(discover.Load(n.t.Context(), must(host.New(nil))(n.t), []string{n.dir}, discover.Options{Releases: n.releases}))(n.t)
 }
 
 func (n tree) check() *check.Result {
