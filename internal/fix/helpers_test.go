@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"context"
 	"flag"
 	"io/fs"
 	"os"
@@ -69,7 +70,7 @@ func (n tree) on(releases ...string) tree { return tree{n.t, n.dir, releases} }
 
 func (n tree) load() *discover.Set {
 	n.t.Helper()
-	return must(discover.Load(n.t.Context(), must(host.New(nil))(n.t), []string{n.dir}, discover.Options{Releases: n.releases}))(n.t)
+	return must(discover.Load(context.Background(), must(host.New(nil))(n.t), []string{n.dir}, discover.Options{Releases: n.releases}))(n.t)
 }
 
 func (n tree) check() *check.Result {
