@@ -35,6 +35,9 @@ func Check(target *Target, result *merge.Result, rules []*Rule) (Verdict, error)
 			return Verdict{}, pass.err
 		}
 	}
+	for i := range pass.findings {
+		pass.findings[i] = Grade(pass.findings[i])
+	}
 	verdict := Verdict{Outcome: Outcome(start.Outcome), Cause: start.Cause, Findings: underCauses(pass.findings)}
 	// A rule may know of a failure that lies outside containerd, such as a unit that systemd refuses.
 	for _, finding := range verdict.Findings {

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -91,12 +92,22 @@ type Finding struct {
 	Pod PodEffect
 	// Writes are the assignments that the finding concerns. They hold secrets as written, and so stay out of JSON.
 	Writes []*merge.Write `json:"-"`
+	// Fixes are the ways to remove the finding, in the order in which to try them. They are the rule's own unless
+	// the rule sets others.
+	Fixes []remedy.Fix `json:"-"`
 
+	// Unproven says that the finding rests on something that the files do not show, such as a file that the node
+	// may get later. Grade makes it a note.
+	Unproven bool
+	// NeverUsed says that its line is dead in every variant that has it. Grade makes it at least a warning.
+	NeverUsed bool
+	// WrongAnywhere says that the text is wrong whatever else the node holds, as a syntax error is.
+	WrongAnywhere bool
 	// AnyValue says that the finding holds whatever values stand at its places, as that of a misspelt key does.
 	// Any other finding is dropped if one of its places holds a value that the files do not give.
 	AnyValue bool
 	// Lacks is the key whose absence the finding rests on, if there is one. The finding is dropped if unknown text
-	// may set the key, and becomes a note if the root file is assumed and the real one may.
+	// may set the key, and is Unproven if the main config file is assumed and the real one may.
 	Lacks merge.Key
 	// Follows are lost assignments, without whose loss there would be no finding. If a warning or an error has
 	// one of them among its Writes, that finding stands for this one too.

@@ -3,14 +3,18 @@
 // Run is the short way in. Below it, Check replays the start of the daemon and then runs each rule. Rules only
 // read: none depends on another, on their order or on which are switched off, and the outcome of the start
 // depends on none of them. Report is where a finding that rests on an unknown value is dropped, so that no rule
-// has to test for that. Fold joins the findings of several releases and targets.
+// has to test for that. Rules state evidence, and Grade turns it into a severity.
+// Fold joins the findings of several releases and targets.
 package lint
 
 import (
+	"cmp"
 	"reflect"
+	"strings"
 
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -26,6 +30,10 @@ type Rule struct {
 	Avoid, Prefer, Syntax string
 	// Releases says where the rule applies, such as "1.x".
 	Releases string
+	// Symptoms are the error messages that its findings cause.
+	Symptoms []Symptom
+	// Fixes are those of a finding for which Run sets none.
+	Fixes []remedy.Fix
 	// RunsOnPartial lets the rule run when a file could not be read, and values may be missing.
 	RunsOnPartial bool
 	Run           func(*Pass)
@@ -45,24 +53,29 @@ type Pass struct {
 }
 
 // Report records a finding, unless it rests on something that the files do not say.
-// One with no span is placed at the top of the root file.
+// One with no span is placed at the top of the main config file.
 func (p *Pass) Report(finding Finding) {
 	switch p.Start.Config.DoubtOf(finding.evidence(), finding.Lacks) {
 	case cri.RestsOnUnknown:
 		return
 	case cri.RestsOnAssumedRoot:
-		finding.Severity, finding.Outcome = Note, OK
+		finding.Unproven = true
 		finding.Message = "unless the node's own config.toml makes up for it, " + finding.Message
 	case cri.NoDoubt:
 	}
 	finding.Rule = p.rule.ID
 	finding.Releases = []string{p.Result.Release.String()}
 	finding.Targets = []string{p.Target.Name}
-	if finding.Severity == 0 {
-		finding.Severity = p.rule.Severity
+	finding.Severity = cmp.Or(finding.Severity, p.rule.Severity)
+	if finding.Fixes == nil {
+		finding.Fixes = p.rule.Fixes
 	}
 	if finding.Span.IsZero() {
 		finding.Span = p.top()
+	}
+	if distribution := &p.Target.Distribution; distribution.regenerates(finding.Span.File) {
+		finding.Help = strings.TrimPrefix(finding.Help+"; ", "; ") + "never edit this file, which " + distribution.Name +
+			" writes anew at each start: change its template or a drop-in"
 	}
 	p.findings = append(p.findings, finding)
 }

@@ -18,6 +18,8 @@ type Target struct {
 	ShowSecrets bool
 	// Kubernetes is the node's minor version, such as "1.34", and Kernel its Linux version. Both may be empty.
 	Kubernetes, Kernel string
+	// Distribution is the program that generates the node's config, if one does.
+	Distribution Distribution
 	// Manifests hold the Kubernetes objects that are meant to run on the node.
 	Manifests []*source.File
 

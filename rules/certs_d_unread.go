@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -22,6 +23,7 @@ var certsDUnread = &lint.Rule{
 [plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.NameCertsDir),
 	Run: func(pass *lint.Pass) {
 		configPath, transferPath := pullerOf(pass).ConfigPath, settingsOf(pass).Get(keys.Transfer, "config_path")
 		if !usesCRI(pass) || configPath == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -26,6 +27,7 @@ SystemdCgroup = true
 runtime_type = "io.containerd.runc.v2"
 options = { BinaryName = "nvidia-container-runtime", SystemdCgroup = true }`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.FollowSystemdCgroup),
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		main, found := settings.Runtime("")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -21,6 +22,7 @@ var configPathList = &lint.Rule{
 config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
 	Prefer:   "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
 	Releases: "2.1+",
+	Fixes:    remedy.By(remedy.NameCertsDir),
 	Run: func(pass *lint.Pass) {
 		puller := pullerOf(pass)
 		configPath := puller.ConfigPath

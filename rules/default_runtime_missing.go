@@ -2,6 +2,8 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -23,6 +25,9 @@ runtime_type = "io.containerd.runc.v2"`,
 		for _, failure := range pass.Start.FailuresOf(boot.DefaultRuntime) {
 			finding := findingOf(pass, failure)
 			finding.Follows = lostToHandler(pass, settingsOf(pass).DefaultName)
+			if name := settingsOf(pass).DefaultName; name == "runc" {
+				finding.Fixes = remedy.Set(handlerKey(name).Child("runtime_type"), profile.RuncType)
+			}
 			pass.Report(finding)
 		}
 	},

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -22,6 +23,7 @@ type = "snapshot"`,
 type = "snapshot"
 address = "/run/stargz/grpc.sock"`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.CopyToLaterTable),
 	Run: func(pass *lint.Pass) {
 		for _, losses := range byCause(lossesByFate(pass, merge.EntryReplaced)) {
 			entry := losses[0].Scope.String()

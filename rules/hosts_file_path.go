@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -17,6 +18,7 @@ var hostsFilePath = &lint.Rule{
 client = ["client.cert", "client.key"]`,
 	Prefer:   "ca = \"ca.crt\"\nclient = [[\"client.cert\", \"client.key\"]]",
 	Releases: "all",
+	Fixes:    remedy.By(remedy.AnchorFilePath),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range foldersOf(pass) {
 			reportPullFaults(pass, pullerOf(pass).FaultsOf(folder), registry.BadCertificate)

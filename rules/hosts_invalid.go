@@ -1,6 +1,9 @@
 package rules
 
-import "ctrdlint/lint"
+import (
+	"ctrdlint/internal/remedy"
+	"ctrdlint/lint"
+)
 
 var hostsInvalid = &lint.Rule{
 	ID:       "hosts-invalid",
@@ -12,6 +15,7 @@ var hostsInvalid = &lint.Rule{
 	Avoid:    "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"fetch\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"resolve\"]",
 	Releases: "all",
+	Fixes:    remedy.By(remedy.RepairSyntax),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			invalid := folder.Hosts.Invalid
@@ -23,6 +27,7 @@ var hostsInvalid = &lint.Rule{
 				Message: "containerd drops this whole file, and pulls straight from the registry: " + invalid.Message,
 				Span:    invalid.Span, Related: see(invalid.Other, "first defined here"), Help: "fix this line", AnyValue: true,
 			}
+			finding.WrongAnywhere = invalid.Other.IsZero()
 			switch {
 			case invalid.Template:
 				finding.Severity, finding.Message, finding.Help = lint.Warning, invalid.Message,
@@ -31,6 +36,7 @@ var hostsInvalid = &lint.Rule{
 				continue
 			case folder.Hosts.NoHostTable:
 				finding.Subject, finding.Help = "host", "end the file with an empty [host] table"
+				finding.Fixes = remedy.By(remedy.AddHostTable)
 			}
 			pass.Report(finding)
 		}

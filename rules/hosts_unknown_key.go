@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/registry"
@@ -24,7 +25,9 @@ var hostsUnknownKey = &lint.Rule{
 		for _, folder := range hostsFiles(pass) {
 			for _, entry := range folder.Hosts.Entries() {
 				for _, key := range entry.Unknown {
-					pass.Report(unknownHostKey(pass, entry, key, entry == folder.Hosts.Server))
+					if !slices.Contains(pass.Target.Distribution.HostKeys, key.Name) {
+						pass.Report(unknownHostKey(pass, entry, key, entry == folder.Hosts.Server))
+					}
 				}
 			}
 			for _, mirror := range folder.Hosts.Unread {
@@ -41,7 +44,7 @@ func unknownHostKey(pass *lint.Pass, entry *registry.Entry, key *tomldoc.Entry, 
 	known := registry.HostKeys(pass.Result.Release)
 	finding := lint.Finding{
 		Message: fmt.Sprintf("containerd ignores the unknown key %s", tomldoc.QuoteName(key.Name)),
-		Span:    key.Span, Subject: entry.URL.Host + " " + key.Name, AnyValue: true,
+		Span:    key.Span, Subject: entry.URL.Host + " " + key.Name, AnyValue: true, WrongAnywhere: true,
 		Help: "the keys of a host are " + show.List(known),
 	}
 	if isTop {

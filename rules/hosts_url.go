@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -18,6 +19,7 @@ var hostsURL = &lint.Rule{
 	Avoid:    "[host.\"https://mirror.example.com/v2/cache\"]",
 	Prefer:   "[host.\"https://mirror.example.com/v2/cache\"]\noverride_path = true",
 	Releases: "all",
+	Fixes:    remedy.By(remedy.UseDockerHubServer, remedy.OverridePath),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			hosts := folder.Hosts

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -27,6 +28,7 @@ format = "json"`,
 level = "info"
 format = "json"`,
 	Releases:      "all",
+	Fixes:         remedy.By(remedy.RepairSyntax),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		refused := map[*source.File]bool{}
@@ -35,15 +37,14 @@ format = "json"`,
 			pass.Report(lint.Finding{
 				Message: "containerd exits, because this file is not valid TOML: " + fault.Message,
 				Span:    fault.Span, Related: see(fault.Other, "first defined here"),
-				Outcome: lint.Exits, AnyValue: true,
-				Help: syntaxHelp(fault) + "; " + acceptedBy(fault.Span.File),
+				Outcome: lint.Exits, AnyValue: true, WrongAnywhere: fault.Other.IsZero(), Help: syntaxHelp(pass, fault),
 			})
 		}
 		for _, file := range pass.Result.Files {
 			if !refused[file.Source] && file.Forgiven.Message != "" && !reportUnendedComment(pass, file.Source) {
 				pass.Report(lint.Finding{
 					Message:  "this release reads the file although it is not valid TOML: " + file.Forgiven.Message,
-					Severity: lint.Note, AnyValue: true,
+					Severity: lint.Note, AnyValue: true, WrongAnywhere: file.Forgiven.Other.IsZero(),
 					Span: file.Forgiven.Span, Related: see(file.Forgiven.Other, "first defined here"),
 					Help: "fix it before an upgrade; " + acceptedBy(file.Source),
 				})
@@ -59,17 +60,20 @@ func reportUnendedComment(pass *lint.Pass, file *source.File) bool {
 		pass.Report(lint.Finding{
 			Message: "a carriage return without a line feed does not end this comment, " +
 				"so containerd ignores the lines after it",
-			Span: span, Help: "save the file with LF or CRLF line endings", AnyValue: true,
+			Span: span, Help: "save the file with LF or CRLF line endings", AnyValue: true, WrongAnywhere: true,
 		})
 	}
 	return !span.IsZero()
 }
 
-func syntaxHelp(fault merge.Fault) string {
+func syntaxHelp(pass *lint.Pass, fault merge.Fault) string {
 	if fault.Other.IsZero() {
-		return "fix this line"
+		return "fix this line; " + acceptedBy(fault.Span.File)
 	}
-	return "join the two definitions"
+	if baseHelp := pass.Target.Distribution.BaseHelp; baseHelp != nil && baseHelp(fault.Other) != "" {
+		return baseHelp(fault.Other)
+	}
+	return "join the two definitions; " + acceptedBy(fault.Span.File)
 }
 
 func acceptedBy(file *source.File) string {

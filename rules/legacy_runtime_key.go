@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -18,5 +19,6 @@ systemd_cgroup = true`,
 runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = true }`,
 	Releases: "1.x",
+	Fixes:    remedy.By(remedy.UseRuntimeOptions),
 	Run:      reportsFailures(boot.LegacyRuntimeKey),
 }

@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -27,6 +28,8 @@ discard_unpacked_layers = true`,
 [plugins."io.containerd.cri.v1.images"]
 discard_unpacked_layers = true`,
 	Releases: "2.x",
+	Fixes: remedy.By(remedy.AddRuntimesTable, remedy.MoveToAddress, remedy.UseFileNames, remedy.UseNewestNames,
+		remedy.RewriteForRelease),
 	Run: func(pass *lint.Pass) {
 		all := lossesWhere(pass, func(write *merge.Write) bool {
 			return write.Fate == merge.LostInMigration && write.Code != merge.ReasonNotMigrated ||

@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -22,6 +23,7 @@ endpoint = ["https://mirror.example.com/"]`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
 endpoint = ["https://mirror.example.com"]`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.TrimEndpointSlash),
 	Run: func(pass *lint.Pass) {
 		for _, mirror := range settingsOf(pass).Registry().Get("mirrors").Members() {
 			checkMirrorName(pass, mirror)

@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -28,6 +29,7 @@ oom_score = -999`,
 [debug]
 level = "info"`,
 	Releases:      "all",
+	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for _, group := range unknownsOfKind(pass, misplaced, nil) {

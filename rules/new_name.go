@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -22,6 +23,7 @@ sandbox = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases:      "all but the newest",
+	Fixes:         remedy.By(remedy.UseFileNames),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		if refusesVersion(pass) {

@@ -2,12 +2,14 @@ package rules
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -26,6 +28,7 @@ version = 3`,
 	Prefer: `version = 3
 imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.AnchorImports, remedy.AddImports),
 	Run: func(pass *lint.Pass) {
 		// A misspelt or misplaced `imports` is the cause, and has a finding of its own.
 		var follows []*merge.Write
@@ -40,6 +43,7 @@ imports = ["/etc/containerd/conf.d/*.toml"]`,
 				continue
 			}
 			why := whyStray(pass, file)
+			why.Help = cmp.Or(pass.Target.Distribution.ImportsHelp, why.Help)
 			why.Follows, why.Lacks, why.AnyValue = follows, merge.Key{"imports"}, true
 			strays = append(strays, stray{file, why})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -24,6 +25,7 @@ address = "127.0.0.1:1338"`,
 [plugins."io.containerd.server.v1.metrics"]
 address = "127.0.0.1:1338"`,
 	Releases: "2.x",
+	Fixes:    remedy.By(remedy.UseFileNames),
 	Run: func(pass *lint.Pass) {
 		tableOf := func(lost loss) string { return lost.Key[:min(len(lost.Key)-1, 2)].String() }
 		placeOf := func(lost loss) [2]string { return [2]string{lost.Span.File.Name, tableOf(lost)} }
@@ -32,7 +34,7 @@ address = "127.0.0.1:1338"`,
 			file := fileOf(pass, first.Span.File)
 			const message = "[%s] is from an older config version, so this version %d file loses %s"
 			name := keys.In(file.Version, first.meant).Last()
-			reportLosses(pass, lint.Finding{
+			reportOldNames(pass, lint.Finding{
 				Message: fmt.Sprintf(message, tableOf(first), file.Version, valuesLost(losses)),
 				Span:    cmp.Or(first.Header, first.Span), Subject: tableOf(first),
 				Related: see(file.VersionSpan, "the file's version"),

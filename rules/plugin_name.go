@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -25,6 +26,7 @@ disabled_plugins = ["cri"]`,
 	Prefer: `version = 2
 disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.SpellOutPlugin, remedy.UseFileNames, remedy.UseMeantKeys),
 	Run: func(pass *lint.Pass) {
 		refused := map[string]bool{}
 		for fault := range faults(pass, merge.FaultPluginName) {

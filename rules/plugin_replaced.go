@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -25,6 +26,7 @@ config_path = "/etc/containerd/certs.d"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "1.x",
+	Fixes:    remedy.By(remedy.MoveToLaterTable, remedy.CopyToLaterTable),
 	Run: func(pass *lint.Pass) {
 		for _, losses := range byCause(lossesByFate(pass, merge.PluginReplaced)) {
 			plugin := losses[0].Scope.Last()

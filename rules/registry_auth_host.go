@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,6 +21,7 @@ var registryAuthHost = &lint.Rule{
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry-1.docker.io".auth]
 username = "ci"`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.UseContactedHost),
 	Run: func(pass *lint.Pass) {
 		filed := map[string]bool{}
 		var hosts []string

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -19,5 +20,14 @@ mirrors."docker.io".endpoint = ["https://mirror.example.com"]`,
 [plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
-	Run:      reportsFailures(boot.RegistryConflict),
+	Fixes:    remedy.By(remedy.UseCertsDir),
+	Run: func(pass *lint.Pass) {
+		for _, failure := range pass.Start.FailuresOf(boot.RegistryConflict) {
+			finding := findingOf(pass, failure)
+			if distribution := pass.Target.Distribution; distribution.Mirrors != "" {
+				finding.Help = distribution.Name + " always sets config_path; put mirrors and TLS keys in " + distribution.Mirrors
+			}
+			pass.Report(finding)
+		}
+	},
 }

@@ -3,8 +3,10 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -19,6 +21,7 @@ systemd_cgroup = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases:      "2.x",
+	Fixes:         remedy.By(remedy.UseRuntimeOptions, remedy.UseFileNames),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for _, group := range unknownsOfKind(pass, removed, nil) {
@@ -31,10 +34,14 @@ SystemdCgroup = true`,
 			if len(harmfulOf(losses)) == 0 {
 				help = "delete it, unless an older release reads this file too"
 			}
-			reportLosses(pass, lint.Finding{
+			finding := lint.Finding{
 				Message: fmt.Sprintf(message, first.deprecation.Removed, keys.Short(first.retired)),
 				Span:    span, Subject: first.retired.String(), Help: help,
-			}, losses)
+			}
+			if slices.Contains(first.Moved, "tls") {
+				finding.Fixes = remedy.By(remedy.UseCertsDir)
+			}
+			reportLosses(pass, finding, losses)
 		}
 	},
 }

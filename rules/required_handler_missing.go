@@ -58,6 +58,7 @@ runtime_type = "io.containerd.runc.v2"`,
 			if !disabled {
 				runtimes := settings.Get(keys.Runtime, "containerd", "runtimes")
 				allowForUnseen(pass, &finding, runtimes.Key().Child(required.Name))
+				finding = allowForFoundHandler(pass, required.Name, finding)
 			}
 			if finding.Span != required.Span {
 				finding.Related = append(finding.Related, see(required.Span, "required here")...)

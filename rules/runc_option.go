@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -26,6 +27,7 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.UseMeantKeys, remedy.ConvertValue),
 	Run: func(pass *lint.Pass) {
 		options := settingsOf(pass).Profile.RuncOptions
 		isOption := func(key unknown) bool { return key.Code == merge.ReasonRuncOption }

@@ -42,12 +42,12 @@ func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
 	for _, w := range users[nil] {
 		if name := w.RuntimeClass; name.Text != "" && lacksHandler(pass, name.Text) {
 			if lost := lostHandlerPlaces(pass, name.Text); lost != nil {
-				pass.Report(lint.Finding{
+				pass.Report(allowForFoundHandler(pass, name.Text, lint.Finding{
 					Message: fmt.Sprintf("%s cannot start if the class has the handler %q: it was written, but is lost", w.Pods(),
 						name.Text),
 					Help: lostHandlerHelp, Span: name.Span, Subject: podSubject(w, name.Text), Related: lost, Pod: stopsSandbox,
 					Lacks: handlerKey(name.Text),
-				})
+				}))
 			}
 		}
 	}
@@ -73,7 +73,7 @@ func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users 
 	if meantHere {
 		finding.Message += ", which was written but is lost"
 		finding.Help, finding.Related = lostHandlerHelp, append(lostHandlerPlaces(pass, handler), finding.Related...)
-		pass.Report(finding)
+		pass.Report(allowForFoundHandler(pass, handler, finding))
 		return
 	}
 	if meant, _ := suggest.Closest(handler, settingsOf(pass).Handlers()); meant != "" {
@@ -85,10 +85,10 @@ func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users 
 		}
 	}
 	if importsProvidedFile(pass) {
-		finding.Severity = lint.Note
+		finding.Unproven = true
 		finding.Message += ", unless a provided drop-in adds it"
 	}
-	reportOnNode(pass, fit, finding)
+	reportOnNode(pass, fit, allowForFoundHandler(pass, handler, finding))
 }
 
 // importsProvidedFile reports whether the running node has a drop-in that the tree does not show.

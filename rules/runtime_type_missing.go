@@ -2,9 +2,13 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 )
 
 var runtimeTypeMissing = &lint.Rule{
@@ -38,6 +42,9 @@ SystemdCgroup = true`,
 			if runtime.Name == "runc" && kind.Span().IsZero() {
 				finding.Label = "this table replaces the built-in runc entry whole"
 			}
+			if isMeantForRunc(pass, runtime) {
+				finding.Fixes = remedy.Set(handlerKey(runtime.Name).Child("runtime_type"), profile.RuncType)
+			}
 			reportPods(pass, atHandler, finding)
 		}
 	},
@@ -50,4 +57,13 @@ func firstKeyOf(runtime cri.Runtime) []lint.Related {
 		}
 	}
 	return nil
+}
+
+// isMeantForRunc reports whether a runtime's name or options leave no doubt that it uses the runc shim.
+func isMeantForRunc(pass *lint.Pass, runtime cri.Runtime) bool {
+	options := runtime.Table.Get("options").Members()
+	isForeign := func(option *merge.Value) bool {
+		return settingsOf(pass).Profile.RuncOptions.Member(option.Name()) == nil
+	}
+	return runtime.Name == "runc" || len(options) > 0 && !slices.ContainsFunc(options, isForeign)
 }

@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 )
 
@@ -42,16 +43,21 @@ var sandboxImage = &lint.Rule{
 		if image.Tag != "" && image.Digest != "" {
 			help = fmt.Sprintf("write the tag only, %q, or the digest only, %q", image.Name+":"+image.Tag, image.Normal())
 		}
+		finding := about(pass, value, "is not in its normal form, so ", help)
+		finding.Fixes = remedy.Set(value.Key(), image.Normal())
 		switch defect := profile.SandboxImageLookup; {
 		case image.Written == image.Normal():
+			return
 		case has(pass, defect.Affected):
-			reportPods(pass, atEverySandbox, about(pass, value, "is not in its normal form, so no pod starts on this release",
-				help+"; or upgrade to "+defect.Fixed))
+			finding.Message += "no pod starts on this release"
+			finding.Help += "; or upgrade to " + defect.Fixed
 		case has(pass, profile.PinsAsWritten):
-			finding := about(pass, value, "is not in its normal form, so it is not pinned, and the kubelet may collect it", help)
+			finding.Message += "it is not pinned, and the kubelet may collect it"
 			finding.Severity = lint.Note
-			reportPods(pass, atEverySandbox, finding)
+		default:
+			return
 		}
+		reportPods(pass, atEverySandbox, finding)
 	},
 }
 

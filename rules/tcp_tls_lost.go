@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -26,6 +27,7 @@ tcp_address = "0.0.0.0:10010"
 tcp_tls_cert = "/etc/containerd/tls.crt"
 tcp_tls_key = "/etc/containerd/tls.key"`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.JoinTCPSettings),
 	Run: func(pass *lint.Pass) {
 		tcp := func(name string) *merge.Value { return settingsOf(pass).Get(keys.GRPCTCP, name) }
 		address, cert := tcp("address"), tcp("tls_cert")

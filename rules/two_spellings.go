@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -19,6 +20,7 @@ SystemdCGroup = true`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
+	Fixes:    remedy.By(remedy.KeepOneSpelling),
 	Run: func(pass *lint.Pass) {
 		placeOf := func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }
 		for _, losses := range groupBy(lossesByFate(pass, merge.Shadowed), placeOf) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -23,6 +24,7 @@ sandbox_imgae = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases:      "all",
+	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		isKey := func(key unknown) bool { return key.Fate == merge.UnknownKey && key.Code != merge.ReasonRuncOption }

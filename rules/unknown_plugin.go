@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,6 +21,7 @@ enable_selinux = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases:      "all",
+	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		isPlugin := func(key unknown) bool { return key.Fate == merge.UnknownPlugin }

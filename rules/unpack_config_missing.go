@@ -7,6 +7,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -27,6 +28,7 @@ snapshotter = "native"
 platform = "linux/amd64"
 snapshotter = "native"`,
 	Releases: "2.1+",
+	Fixes:    remedy.By(remedy.AddUnpackEntries),
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		list := settings.Get(keys.Transfer, "unpack_config")

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -19,6 +20,7 @@ version = 3`,
 	Prefer: `# The same in every file
 version = 2`,
 	Releases:      "all",
+	Fixes:         remedy.By(remedy.RaiseVersions, remedy.LowerVersions),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultVersion) {
@@ -57,5 +59,5 @@ func reportOtherVersion(pass *lint.Pass, losses []loss) {
 	} else if first.Code == merge.ReasonFullNameInVersion1 {
 		finding.Label, finding.Help = "version 1 knows plugins by their short names only", "write `version = 2`"
 	}
-	reportLosses(pass, finding, losses)
+	reportOldNames(pass, finding, losses)
 }

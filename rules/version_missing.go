@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -21,6 +22,7 @@ enable_selinux = true`,
 [plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases: "1.6 to 2.2",
+	Fixes:    remedy.By(remedy.MoveVersion, remedy.StateVersion, remedy.RaiseVersions),
 	Run: func(pass *lint.Pass) {
 		fileOf := func(lost loss) *source.File { return lost.Span.File }
 		for _, losses := range groupBy(lostToVersion(pass)[blameNoVersion], fileOf) {
@@ -51,5 +53,5 @@ func reportNoVersion(pass *lint.Pass, losses []loss) {
 			finding.Related = append(finding.Related, see(write.Span, "this one falls under a table header")...)
 		}
 	}
-	reportLosses(pass, finding, losses)
+	reportOldNames(pass, finding, losses)
 }

@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -22,6 +23,7 @@ enable_selinux = "true"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases:      "all",
+	Fixes:         remedy.By(remedy.ConvertValue),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		rejected := map[source.Span][]*merge.Write{}

@@ -36,9 +36,9 @@ type Edit struct {
 // the first get an offer.
 func Offers(set *discover.Set, findings []lint.Finding, options Options, effort Effort) [][]Edit {
 	offers := make([][]Edit, len(findings))
-	wanted, named := map[place][]int{}, map[string]bool{}
+	wanted, named := map[lint.Identity][]int{}, map[string]bool{}
 	for i, finding := range findings {
-		if finding.Severity >= options.least() && strategiesFor(finding.Rule) != nil {
+		if finding.Severity >= options.least() && len(finding.Fixes) > 0 {
 			wanted[placeOf(finding)] = append(wanted[placeOf(finding)], i)
 			for _, name := range finding.Targets {
 				named[name] = true
@@ -66,17 +66,15 @@ func Offers(set *discover.Set, findings []lint.Finding, options Options, effort 
 	return offers
 }
 
-// place tells apart the findings that share an identity.
-type place struct {
-	lint.Identity
-
-	offset int
+// placeOf tells apart the findings that share an identity, by their lines.
+func placeOf(finding lint.Finding) lint.Identity {
+	identity := finding.Identity()
+	identity.Line = finding.Span.Line()
+	return identity
 }
 
-func placeOf(finding lint.Finding) place { return place{finding.Identity(), finding.Span.Start} }
-
 // offer proves what patches for one target fit in a budget, and returns what that has cost.
-func (g *fleet) offer(index, budget int, wanted map[place][]int, offers [][]Edit) int {
+func (g *fleet) offer(index, budget int, wanted map[lint.Identity][]int, offers [][]Edit) int {
 	t := g.targets[index]
 	size := sizeOfRun(t) * len(t.Releases)
 	if 2*size > budget {
@@ -91,8 +89,8 @@ func (g *fleet) offer(index, budget int, wanted map[place][]int, offers [][]Edit
 	left := witnesses
 	p := &prover{g, trials, &left}
 	byRule := from.candidates(g.options)
-	for _, rule := range strategies() {
-		for _, c := range byRule[rule.id] {
+	for _, rule := range causesFirst(byRule) {
+		for _, c := range byRule[rule] {
 			indexes := wanted[placeOf(c.reported)]
 			if p.trials <= 0 || len(indexes) == 0 || offers[indexes[0]] != nil {
 				continue

@@ -2,10 +2,17 @@ package fix
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
+	"strings"
 
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
 // fixer plans the fix of one finding.
@@ -24,58 +31,85 @@ type fixer struct {
 // It need not look for side effects: the proof does.
 type strategy func(*fixer) bool
 
-type ruleStrategies struct {
-	id string
-	// ways have the same effect, and are tried in order.
-	ways []strategy
+// strategyOf returns the strategy that drafts a fix.
+func strategyOf(fix remedy.Fix) strategy {
+	return map[remedy.Kind]strategy{
+		remedy.RepairSyntax:        fixSyntax,
+		remedy.ReplaceText:         func(f *fixer) bool { return f.replaceText(fix.Span, fix.Text) },
+		remedy.RaiseVersions:       raiseVersions,
+		remedy.LowerVersions:       lowerDropIns,
+		remedy.MoveVersion:         moveVersion,
+		remedy.StateVersion:        stateVersion,
+		remedy.SpellOutPlugin:      renameListedPlugin,
+		remedy.ConvertValue:        convertValue,
+		remedy.AnchorImports:       anchorImports,
+		remedy.AddImports:          addImports,
+		remedy.MoveToLaterTable:    moveToWinner,
+		remedy.CopyToLaterTable:    copyToWinner,
+		remedy.UseFileNames:        useFileNames,
+		remedy.UseMeantKeys:        useGuessedKeys,
+		remedy.KeepOneSpelling:     keepOneSpelling,
+		remedy.AddRuntimesTable:    addRuntimesTable,
+		remedy.MoveToAddress:       moveToResetter,
+		remedy.UseNewestNames:      useNewestNames,
+		remedy.RewriteForRelease:   rewriteForRelease,
+		remedy.JoinTCPSettings:     joinTCPSettings,
+		remedy.UseRuntimeOptions:   useRuntimeOptions,
+		remedy.SetValue:            func(f *fixer) bool { return f.setValue(fix.Key, fix.Value) },
+		remedy.FollowSystemdCgroup: followSystemdCgroup,
+		remedy.AddUnpackEntries:    addUnpackEntries,
+		remedy.UseCertsDir:         useCertsD,
+		remedy.TrimEndpointSlash:   trimEndpointSlash,
+		remedy.UseContactedHost:    useContactedHost,
+		remedy.NameCertsDir:        nameCertsDir,
+		remedy.AddHostTable:        addHostTable,
+		remedy.UseDockerHubServer:  useDockerHubServer,
+		remedy.OverridePath:        overridePath,
+		remedy.AnchorFilePath:      anchorFilePath,
+	}[fix.Kind]
 }
 
-// strategies lists the rules that have fixes, causes before their consequences.
-func strategies() []ruleStrategies {
-	rule := func(id string, ways ...strategy) ruleStrategies { return ruleStrategies{id, ways} }
-	return []ruleStrategies{
-		rule("invalid-toml", fixSyntax),
-		rule("version-conflict", raiseVersions, lowerDropIns),
-		rule("version-missing", moveVersion, stateVersion, raiseVersions),
-		rule("plugin-name", renameListedPlugin, useFileNames, useGuessedKeys),
-		rule("wrong-type", convertValue),
-		rule("not-imported", anchorImports, addImports),
-		rule("plugin-replaced", moveToWinner, copyToWinner),
-		rule("entry-replaced", copyToWinner),
-		rule("old-name", useFileNames),
-		rule("new-name", useFileNames),
-		rule("misplaced-key", useGuessedKeys),
-		rule("unknown-plugin", useGuessedKeys),
-		rule("unknown-key", useGuessedKeys),
-		rule("runc-option", useGuessedKeys, convertValue),
-		rule("two-spellings", keepOneSpelling),
-		rule("migration-loss", addRuntimesTable, moveToResetter, useFileNames, useNewestNames, rewriteForRelease),
-		rule("tcp-tls-lost", joinTCPSettings),
-		rule("legacy-runtime-key", useRuntimeOptions),
-		rule("removed-key", useRuntimeOptions, useFileNames, useCertsD),
-		rule("default-runtime-missing", restoreRunc),
-		rule("runtime-type-missing", supplyRuntimeType),
-		rule("cgroup-driver-differs", followSystemdCgroup),
-		rule("sandbox-image", normalizeSandboxImage),
-		rule("unpack-config-missing", addUnpackEntries),
-		rule("registry-conflict", useCertsD),
-		rule("mirror-endpoint", trimEndpointSlash),
-		rule("registry-auth-host", useContactedHost),
-		rule("certs-d-unread", nameCertsDir),
-		rule("config-path-list", nameCertsDir),
-		rule("hosts-invalid", fixSyntax, addHostTable),
-		rule("hosts-url", useDockerHubServer, overridePath),
-		rule("hosts-file-path", anchorFilePath),
-	}
-}
-
-func strategiesFor(id string) []strategy {
-	for _, rule := range strategies() {
-		if rule.id == id {
-			return rule.ways
+// waysOf returns a strategy for each of a finding's fixes, in order. A strategy takes the fix from the finding
+// that it is run on, since another variant's may name another key or value.
+func waysOf(finding lint.Finding) []strategy {
+	ways := make([]strategy, len(finding.Fixes))
+	for i, fix := range finding.Fixes {
+		ways[i] = func(f *fixer) bool {
+			at := slices.IndexFunc(f.finding.Fixes, func(own remedy.Fix) bool { return own.Kind == fix.Kind })
+			return at >= 0 && strategyOf(f.finding.Fixes[at])(f)
 		}
 	}
-	return nil
+	return ways
+}
+
+// causesFirst returns the rules of some candidates in the order in which to fix them. Those with no fix come last.
+func causesFirst(byRule map[string][]candidate) []string {
+	rank := func(rule string) remedy.Kind {
+		first := remedy.Kind(math.MaxInt)
+		for _, c := range byRule[rule] {
+			if len(c.finding.Fixes) > 0 {
+				first = min(first, c.finding.Fixes[0].Kind)
+			}
+		}
+		return first
+	}
+	return slices.SortedFunc(maps.Keys(byRule), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+	})
+}
+
+// setValue gives a key a value.
+func (f *fixer) setValue(key merge.Key, data any) bool {
+	f.setEffective(key, data)
+	return f.did("set " + keys.Short(key) + " to " + tomldoc.Format(data))
+}
+
+// replaceText puts other text at a place in a file of the repository.
+func (f *fixer) replaceText(span source.Span, text string) bool {
+	data := span.File.Data
+	f.texts = append(f.texts, edited{span.File, slices.Concat(data[:span.Start], []byte(text), data[span.End:])})
+	f.intent.revives = true
+	return f.did("write " + text)
 }
 
 // did ends a strategy: it reports whether there is any edit, and says what the edits do.
@@ -110,4 +144,27 @@ func (f *fixer) setEffective(key merge.Key, data any) {
 		home := f.homeOf(key)
 		f.set(home, f.spell(home, key), data)
 	}
+}
+
+type ruleStrategies struct{ id string }
+
+// strategies lists the rules that have fixes, causes before their consequences.
+func strategies() []ruleStrategies {
+	var all []ruleStrategies
+	for _, id := range strings.Fields(`invalid-toml version-conflict version-missing plugin-name wrong-type not-imported
+		plugin-replaced entry-replaced old-name new-name misplaced-key unknown-plugin unknown-key runc-option two-spellings
+		migration-loss tcp-tls-lost legacy-runtime-key removed-key default-runtime-missing runtime-type-missing
+		cgroup-driver-differs sandbox-image unpack-config-missing registry-conflict mirror-endpoint registry-auth-host
+		certs-d-unread config-path-list hosts-invalid hosts-url hosts-file-path`) {
+		all = append(all, ruleStrategies{id})
+	}
+	return all
+}
+
+func strategiesFor(string) []strategy {
+	var ways []strategy
+	for i := range 5 {
+		ways = append(ways, func(f *fixer) bool { return i < len(f.finding.Fixes) && waysOf(f.finding)[i](f) })
+	}
+	return ways
 }

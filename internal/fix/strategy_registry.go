@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/syntax/tomldoc"
@@ -17,10 +16,6 @@ import (
 
 // useCertsD turns inline mirrors and TLS keys into hosts.toml files.
 func useCertsD(f *fixer) bool {
-	isTLS := func(write *merge.Write) bool { return slices.Contains(write.Moved, "tls") }
-	if f.finding.Rule == "removed-key" && !slices.ContainsFunc(f.writes(), isTLS) {
-		return false
-	}
 	f.summary, f.rewritesTree = "move the inline mirrors and TLS keys to hosts.toml files", true
 	if f.treeIsRewritten {
 		return true
@@ -84,8 +79,7 @@ func nameCertsDir(f *fixer) bool {
 	if len(dirs) != 1 || dirs[0] == f.Lookup(key).Text() || len(f.Lookup(registryKey("mirrors")).Members()) > 0 {
 		return false
 	}
-	f.setEffective(key, dirs[0])
-	return f.did("set " + keys.Short(key) + " to " + tomldoc.Format(dirs[0]))
+	return f.setValue(key, dirs[0])
 }
 
 // statement returns the line of a hosts.toml that the finding points at.

@@ -6,8 +6,6 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/profile"
-	"ctrdlint/internal/registry"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
@@ -18,29 +16,6 @@ const builtInHandler = "runc"
 
 // linuxRuntimeType is the only runtime type for which the old keys, such as systemd_cgroup, count.
 const linuxRuntimeType = "io.containerd.runtime.v1.linux"
-
-// restoreRunc writes the built-in runtime down, which on 1.x any other runtime pushes out.
-func restoreRunc(f *fixer) bool {
-	if _, exists := f.Runtime(builtInHandler); f.DefaultName == builtInHandler && !exists {
-		f.setEffective(handlerKey(builtInHandler, "runtime_type"), profile.RuncType)
-	}
-	return f.did("declare the runc runtime too")
-}
-
-// supplyRuntimeType gives a runtime runc's type, if its name or options leave no doubt.
-func supplyRuntimeType(f *fixer) bool {
-	runtime, found := f.Runtime(f.finding.Subject)
-	if !found || runtime.Type() != "" {
-		return false
-	}
-	options := runtime.Table.Get("options").Members()
-	isForeign := func(option *merge.Value) bool { return f.Profile.RuncOptions.Member(option.Name()) == nil }
-	if runtime.Name != builtInHandler && (len(options) == 0 || slices.ContainsFunc(options, isForeign)) {
-		return f.decline("nothing in the table says which shim this runtime is for")
-	}
-	f.setEffective(handlerKey(runtime.Name, "runtime_type"), profile.RuncType)
-	return f.did("set runtime_type to " + tomldoc.Format(profile.RuncType))
-}
 
 // followSystemdCgroup sets SystemdCgroup for a runtime that does not say, where another has it on.
 func followSystemdCgroup(f *fixer) bool {
@@ -134,15 +109,4 @@ func addUnpackEntries(f *fixer) bool {
 		f.edit(home, func(file *tomledit.File) { file.Append(list.Key(), entry) })
 	}
 	return f.did("add an unpack_config entry for " + tomldoc.Format(names[0]))
-}
-
-// normalizeSandboxImage writes the pause image under the name that containerd stores it by.
-func normalizeSandboxImage(f *fixer) bool {
-	image := f.SandboxImage()
-	parsed, err := registry.ParseImage(image.Text())
-	if err != nil || parsed.Normal() == image.Text() {
-		return false
-	}
-	f.setEffective(image.Key(), parsed.Normal())
-	return f.did("write " + tomldoc.Format(parsed.Normal()))
 }
