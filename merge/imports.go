@@ -21,17 +21,15 @@ func (s *simulation) loadAll() error {
 		return err
 	}
 	for next := range queue.all() {
+		var imports *cell
+		var err error
 		if next.err != nil {
 			s.missFile(next.File, next.err)
-			continue
-		}
-		imports, err := s.load(next)
-		if err != nil {
+		} else if imports, err = s.load(next); err != nil {
 			return err
 		}
-		for written, span := range imports.listed() {
-			entry, err := s.expand(next.File, written, span)
-			if err != nil {
+		for _, entry := range s.importsOf(next, imports) {
+			if err := s.expand(next.File, &entry); err != nil {
 				return err
 			}
 			if err := queue.add(entry.Matches, entry.Span); err != nil {
@@ -40,6 +38,23 @@ func (s *simulation) loadAll() error {
 		}
 	}
 	return nil
+}
+
+// importsOf returns the entries of a file's `imports`, or else the default ones where those are followed.
+func (s *simulation) importsOf(file queued, written *cell) []Import {
+	var entries []Import
+	for pattern, span := range written.listed() {
+		entries = append(entries, Import{Span: span, Written: pattern})
+	}
+	if written != nil || !file.ImportedBy.IsZero() || s.result.Partial || !s.has(profile.FollowsDefaultImports) {
+		return entries
+	}
+	for _, pattern := range (&Value{data: s.profile.Root.Member("imports").Default}).Strings() {
+		if s.tree.IsDir(path.Dir(pattern)) {
+			entries = append(entries, Import{Span: file.Source.Line(1), Written: pattern, Default: true})
+		}
+	}
+	return entries
 }
 
 // missFile records the fault, if any, of a queued path that leads to no file.
@@ -69,16 +84,23 @@ func (s *simulation) whyUnreadable(nodePath string, err error) string {
 }
 
 // expand resolves one `imports` entry and records it.
-func (s *simulation) expand(file *File, written string, span source.Span) (Import, error) {
-	entry := Import{Span: span, Written: written, Pattern: path.Clean(written)}
-	isPattern := strings.Contains(written, "*")
+func (s *simulation) expand(file *File, entry *Import) error {
+	written, span := entry.Written, entry.Span
+	isUnknown, isPattern := !entry.Default && tomldoc.IsUnknown(span), strings.Contains(written, "*")
+	isWindows := (strings.Contains(written, `\`) || isWindowsPath(written)) && s.isForWindows()
+	if isWindows {
+		var isPlaced bool
+		written, isPlaced = windowsImport(path.Dir(s.result.Files[0].Path), written)
+		// No stored tree shows what another drive or folder holds.
+		isUnknown = isUnknown || !isPlaced || !isPattern && isWindowsPath(entry.Written) && !s.tree.Exists(written)
+	}
+	entry.Pattern = path.Clean(written)
 	if isPattern && s.has(profile.GlobsFromWorkingDir) {
 		entry.Pattern = written
 	} else if !path.IsAbs(written) {
 		entry.Pattern = path.Join(path.Dir(file.Path), written)
 	}
 	var err error
-	isUnknown := tomldoc.IsUnknown(span)
 	if isUnknown {
 		s.open(span, nil)
 	}
@@ -88,13 +110,13 @@ func (s *simulation) expand(file *File, written string, span source.Span) (Impor
 		entry.Matches = []string{entry.Pattern}
 	}
 	if errors.Is(err, path.ErrBadPattern) {
-		s.fault(FaultImport, span, "containerd exits, because the pattern %s is malformed", written)
+		s.fault(FaultImport, span, "containerd exits, because the pattern %s is malformed", entry.Written)
 		s.result.Partial = true
 	} else if err != nil {
-		return Import{}, fmt.Errorf("%s: the pattern %s: %w", span, written, err)
+		return fmt.Errorf("%s: the pattern %s: %w", span, entry.Written, err)
 	}
-	s.result.Imports = append(s.result.Imports, entry)
-	return entry, nil
+	s.result.Imports = append(s.result.Imports, *entry)
+	return nil
 }
 
 // texts returns the strings of a decoded list. It may be called on nil.

@@ -10,14 +10,6 @@ import (
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
-// joined returns what a distribution lays over the file at a path, or nil.
-func (n Node) joined(nodePath string) *nodefs.Parts {
-	if joining, ok := n.FS.(nodefs.JoinedFS); ok {
-		return joining.Joined(nodePath)
-	}
-	return nil
-}
-
 // joiner lays parts over a file, as a distribution does before containerd sees any of them.
 type joiner struct {
 	*simulation

@@ -78,7 +78,9 @@ type File struct {
 
 // Import is one entry of an `imports` list.
 type Import struct {
-	Span source.Span
+	// Default says that no file has the entry. Its Span is then the top of the main config file.
+	Default bool
+	Span    source.Span
 	// Written is the entry's text, Pattern what containerd makes of it. A relative one starts at the root.
 	Written, Pattern string
 	// Matches are the paths that it queued.

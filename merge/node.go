@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/text"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge/source"
 )
 
@@ -28,24 +28,9 @@ func (n Node) Source(nodePath string, data []byte) *source.File {
 	if n.Origin != nil {
 		name = n.Origin(nodePath)
 	}
-	file := &source.File{Name: name, Path: nodePath, Data: data}
-	if assembled, ok := n.FS.(text.FS); ok {
-		file.Assembly = assembled.Assembly(nodePath)
+	facts := nodefs.FactsOf(n.FS)
+	return &source.File{
+		Name: name, Path: nodePath, Data: data,
+		Assembly: facts.Assembly(nodePath), Assumed: facts.IsAssumed(nodePath), Final: facts.Final,
 	}
-	if marked, ok := n.FS.(assumingFS); ok {
-		file.Assumed = marked.IsAssumed(nodePath)
-	}
-	file.Final = n.isFinal()
-	return file
 }
-
-func (n Node) isFinal() bool {
-	marked, ok := n.FS.(finalFS)
-	return ok && marked.Final()
-}
-
-// assumingFS is a node's file system in which some files are stand-ins.
-type assumingFS interface{ IsAssumed(nodePath string) bool }
-
-// finalFS is a node's file system that can say that no build step will change its text.
-type finalFS interface{ Final() bool }

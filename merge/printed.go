@@ -47,6 +47,11 @@ func (s *simulation) printedImports() *Value {
 		return value
 	}
 	builtIn, _ := s.profile.Root.Member("imports").Default.([]any)
+	followsDefault := s.has(profile.FollowsDefaultImports)
+	if followsDefault && len(value.writes) > 0 && value.writes[0].Span.File == s.result.Files[0].Source &&
+		s.result.Files[0].ImportedBy.IsZero() {
+		builtIn = []any{}
+	}
 	printed, seen := slices.Clone(builtIn), map[any]bool{}
 	for _, item := range builtIn {
 		seen[item] = true
@@ -57,6 +62,6 @@ func (s *simulation) printedImports() *Value {
 			printed, seen[entry.Written] = append(printed, entry.Written), true
 		}
 	}
-	value.data, value.unused = printed, len(builtIn) > 0 && len(s.result.Imports) == 0
+	value.data, value.unused = printed, len(builtIn) > 0 && len(s.result.Imports) == 0 && !followsDefault
 	return value
 }

@@ -83,7 +83,7 @@ func (q *queue) enqueue(nodePath string, by source.Span) error {
 	if err != nil {
 		return err
 	}
-	next.joined = q.node.joined(nodePath)
+	next.joined = nodefs.FactsOf(q.node.FS).Joins[nodePath]
 	if next.joined != nil {
 		for _, partPath := range next.joined.Paths {
 			part, err := q.read(partPath, by)

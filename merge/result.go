@@ -29,6 +29,10 @@ type Node struct {
 // Result is what a release makes of a node's files.
 type Result struct {
 	Release release.Release
+	// Windows says that the files are written for Windows, whose defaults and plugins then apply.
+	Windows bool
+	// RancherFork says that the daemon is the fork inside k3s and RKE2, which has a few more keys.
+	RancherFork bool
 	// Files are in load order. The parts that a distribution lays over a file follow it.
 	Files []*File
 	// Strays lie where drop-ins usually do, and nothing imports them.

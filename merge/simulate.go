@@ -31,16 +31,19 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 	if node.FS == nil || rel == (release.Release{}) {
 		return nil, errors.New("a simulation needs a file system and a release")
 	}
+	facts := nodefs.FactsOf(node.FS)
+	result := &Result{Release: rel, RancherFork: facts.RancherFork, final: facts.Final}
 	s := &simulation{
-		node: node, tree: nodefs.New(node.FS), profile: profile.Of(rel),
-		result: &Result{Release: rel, final: node.isFinal()},
-		top:    newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}),
+		node: node, tree: nodefs.New(node.FS), profile: result.profile(), result: result,
+		top: newTable("", source.Span{}), plugins: newTable("plugins", source.Span{}),
 		replaced: newTable("plugins", source.Span{}),
 	}
 	s.seedPlugins()
 	if err := s.loadAll(); err != nil {
 		return nil, err
 	}
+	result.Windows = s.isForWindows()
+	s.profile = result.profile()
 	s.settleVersion()
 	s.checkNames()
 	s.checkProxies()
@@ -56,6 +59,10 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 	s.findStrays()
 	s.result.printed = sync.OnceValue(func() *Value { return s.asPrinted(decoded) })
 	return s.result, nil
+}
+
+func (r *Result) profile() *profile.Profile {
+	return profile.OfBuild(r.Release, profile.Build{Rancher: r.RancherFork, Windows: r.Windows})
 }
 
 func (s *simulation) has(behaviour profile.Range) bool { return behaviour.Contains(s.profile.Version) }

@@ -167,7 +167,7 @@ func (s *simulation) reconsider(write *Write, file *File) {
 
 // mayImportMore reports whether the node may load files that the simulation has not.
 func (s *simulation) mayImportMore() bool {
-	isUnknown := func(entry Import) bool { return tomldoc.IsUnknown(entry.Span) }
+	isUnknown := func(entry Import) bool { return !entry.Default && tomldoc.IsUnknown(entry.Span) }
 	startsUnknown := func(file *File) bool { return !file.topSplice().IsZero() }
 	return slices.ContainsFunc(s.result.Imports, isUnknown) || slices.ContainsFunc(s.result.Files, startsUnknown)
 }

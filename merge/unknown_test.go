@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge"
@@ -22,8 +23,9 @@ type assembledFS struct {
 	final bool
 }
 
-func (a assembledFS) Assembly(string) source.Assembly { return a.root.Assembly() }
-func (a assembledFS) Final() bool                     { return a.final }
+func (a assembledFS) Facts() nodefs.Facts {
+	return nodefs.Facts{Assembly: func(string) source.Assembly { return a.root.Assembly() }, Final: a.final}
+}
 
 func assembled(written string) assembledFS {
 	place := (&source.File{Name: "template", Data: []byte(written)}).Line(1)

@@ -60,7 +60,11 @@ func Start(node merge.Node, simulated *merge.Result, complete bool) (*Result, er
 		failed: map[string]source.Span{},
 	}
 	r.checkDaemon()
-	if !simulated.Partial {
+	switch {
+	case simulated.Partial:
+	case simulated.Windows:
+		r.checkOnWindows()
+	default:
 		r.checkCRIEnabled()
 		r.checkCorePlugins()
 		r.checkCRI()
@@ -71,6 +75,18 @@ func Start(node merge.Node, simulated *merge.Result, complete bool) (*Result, er
 	}
 	r.Outcome, r.Cause = r.outcome()
 	return r, r.files.Err
+}
+
+// checkOnWindows makes the checks that are the same on every system. The others were never compared with a
+// daemon on Windows, so that a start which passes these is unknown.
+func (r *Result) checkOnWindows() {
+	r.undecided = append(r.undecided, r.top())
+	r.checkCRIEnabled()
+	if r.Config.Enabled() {
+		r.checkDefaultRuntime()
+		r.checkDurations()
+		r.checkRegistry()
+	}
 }
 
 func (r *Result) outcome() (Outcome, source.Span) {

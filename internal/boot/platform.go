@@ -22,6 +22,10 @@ func (p platform) runsOnAMD64() bool {
 	return slices.Contains([]string{"", "amd64", "x86_64", "x86-64", "386", "i386"}, p.architecture)
 }
 
+func (p platform) isARM() bool {
+	return strings.HasPrefix(p.architecture, "arm") || p.architecture == "aarch64"
+}
+
 // parsePlatform reads a text such as linux/arm64/v8, and reports whether containerd does.
 func parsePlatform(text string) (platform, bool) {
 	parts := strings.Split(strings.ToLower(text), "/")

@@ -3,7 +3,6 @@ package boot
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -88,11 +87,16 @@ func (r *Result) checkDefaultDiffer(value *merge.Value, wanted platform) (Failur
 	}
 }
 
-// isMachineFor reports whether the tree is that of an arm64 machine, and so suits an ARM platform.
-// Any other tree is taken for amd64.
+// isMachineFor reports whether the node is an arm64 machine, and so suits an ARM platform. A whole tree shows
+// that by its loader, and a config alone by having entries for ARM only. Any other node is taken for amd64.
 func (r *Result) isMachineFor(wanted platform) bool {
-	isARM := strings.HasPrefix(wanted.architecture, "arm") || wanted.architecture == "aarch64"
-	return isARM && slices.ContainsFunc([]string{"/lib", "/usr/lib"}, func(dir string) bool {
+	hasLoader := func(dir string) bool {
 		return r.Tree().Exists(dir+"/ld-linux-aarch64.so.1") || r.Tree().Exists(dir+"/ld-musl-aarch64.so.1")
-	})
+	}
+	isForOther := func(entry *merge.Value) bool {
+		parsed, _ := parsePlatform(entry.Get("platform").Text())
+		return !parsed.isARM()
+	}
+	return wanted.isARM() && (hasLoader("/lib") || hasLoader("/usr/lib") ||
+		!r.complete && !slices.ContainsFunc(r.Config.Get(keys.Transfer, "unpack_config").Members(), isForOther))
 }

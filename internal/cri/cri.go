@@ -34,7 +34,8 @@ const UntrustedHandler = "untrusted"
 
 // Of returns the view of a simulation.
 func Of(result *merge.Result) *Settings {
-	s := &Settings{Result: result, Profile: profile.Of(result.Release)}
+	build := profile.Build{Rancher: result.RancherFork, Windows: result.Windows}
+	s := &Settings{Result: result, Profile: profile.OfBuild(result.Release, build)}
 	containerd := s.Get(keys.Runtime, "containerd")
 	name := containerd.Get("default_runtime_name")
 	s.DefaultName, s.DefaultSpan = name.Text(), name.Span()
@@ -53,6 +54,9 @@ func Of(result *merge.Result) *Settings {
 	}
 	return s
 }
+
+// IsWindows reports whether the config is written for Windows.
+func (s *Settings) IsWindows() bool { return s.Result.Windows }
 
 func (s *Settings) find(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.Runtimes, name, func(runtime Runtime, name string) int {

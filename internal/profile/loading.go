@@ -36,6 +36,8 @@ const (
 const (
 	// GlobsFromWorkingDir: a pattern is not cleaned, and a relative one starts at the daemon's working directory.
 	GlobsFromWorkingDir Range = "1.6.0-1.6.28, 1.7.0-1.7.15"
+	// FollowsDefaultImports: the default `imports` is followed unless the main config file has that key.
+	FollowsDefaultImports Range = "2.3.9-2.3"
 	// ReplacesPlugins: the last file to name a plugin supplies its whole table.
 	ReplacesPlugins Range = "1.6-1.7"
 	// SeedsGRPCTable: merging starts from a table of the gRPC server plugin, as if a file had written it.

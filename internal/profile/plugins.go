@@ -66,7 +66,7 @@ func (p *Profile) listed(groups []pluginGroup, plugin string) bool {
 
 // HasPlugin reports whether the release has a built-in plugin of this full name.
 func (p *Profile) HasPlugin(plugin string) bool {
-	return p.Plugins.Member(plugin) != nil || p.listed(unconfigured, plugin)
+	return p.Plugins.Member(plugin) != nil || p.listed(unconfigured, plugin) || slices.Contains(p.added, plugin)
 }
 
 // CRINeeds reports whether Kubernetes cannot use the node without this plugin.

@@ -21,35 +21,46 @@ type Profile struct {
 	RuncOptions *Field
 
 	pluginNames []string
+	// added are the plugins without keys that only this build has.
+	added []string
+}
+
+type edition struct {
+	version Version
+	build   Build
 }
 
 var profiles struct {
 	sync.Mutex
-	byVersion map[Version]*Profile
+	byEdition map[edition]*Profile
 }
 
-// Of returns a release's profile, making it on first use.
-func Of(release Release) *Profile {
-	version := VersionOf(release)
+// Of returns the profile of upstream's Linux build of a release.
+func Of(release Release) *Profile { return OfBuild(release, Build{}) }
+
+// OfBuild returns the profile of one build of a release, making it on first use.
+func OfBuild(release Release, build Build) *Profile {
+	wanted := edition{VersionOf(release), build}
 	profiles.Lock()
 	defer profiles.Unlock()
-	if profiles.byVersion == nil {
-		profiles.byVersion = map[Version]*Profile{}
+	if profiles.byEdition == nil {
+		profiles.byEdition = map[edition]*Profile{}
 	}
-	if profiles.byVersion[version] == nil {
-		profiles.byVersion[version] = load(version)
+	if profiles.byEdition[wanted] == nil {
+		profiles.byEdition[wanted] = load(wanted.version, build)
 	}
-	return profiles.byVersion[version]
+	return profiles.byEdition[wanted]
 }
 
-func load(version Version) *Profile {
+func load(version Version, build Build) *Profile {
 	root := schemaOf(version)
 	configVersion, _ := root.Member("version").Default.(int64)
 	loaded := &Profile{
 		Version: version, ConfigVersion: int(configVersion), Dialect: dialectOf(version),
-		Root: root, Plugins: root.Member("plugins"), RuncOptions: runcOptionsOf(version),
+		Root: root, RuncOptions: runcOptionsOf(version),
 	}
-	loaded.pluginNames = loaded.listPlugins()
+	loaded.overlay(build)
+	loaded.pluginNames = append(loaded.listPlugins(), loaded.added...)
 	return loaded
 }
 
