@@ -48,6 +48,18 @@ func (f *finder) nodeConfig(document yamldoc.Node) {
 	f.add(name, nodeadm, func(node *plan.Machine) { addSnippet(node, snippet) })
 }
 
+// AddNodeConfig gives nodeadm one part of a node's user data, which is already decoded.
+func AddNodeConfig(node *plan.Machine, part text.Text) {
+	documents, err := yamldoc.Rendered(part.File(""))
+	if err != nil {
+		node.MarkNotChecked(firstLine(part.Origin()), "this NodeConfig is not valid YAML")
+	}
+	if len(documents) > 0 && isNodeConfig(documents[0]) {
+		node.Distribution = nodeadm
+		addSnippet(node, documents[0].Get("spec", "containerd", "config"))
+	}
+}
+
 func addSnippet(node *plan.Machine, snippet yamldoc.Node) {
 	earlier, content := filesIn(node, nodeadmSnippets), snippet.Content()
 	// A script's heredoc is met as a text, and again as the file that it becomes.

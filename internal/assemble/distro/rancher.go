@@ -45,7 +45,7 @@ type rancher struct {
 
 func startRancher(node *plan.Machine) {
 	r := &rancher{node: node, dir: rancherDir(node.Distribution), isNew: knowsNewNames(node)}
-	node.Config = rancherRoot(node.Distribution)
+	node.Config, node.RancherFork = rancherRoot(node.Distribution), true
 	oldPath, newPath := path.Join(r.dir, oldTemplate.template), path.Join(r.dir, newTemplate.template)
 	r.pin(newPath)
 	used := newTemplate
