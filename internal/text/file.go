@@ -1,18 +1,10 @@
 package text
 
 import (
-	"io/fs"
 	"sort"
 
 	"ctrdlint/merge/source"
 )
-
-// FS is a node's file system in which some files are assembled.
-type FS interface {
-	fs.FS
-	// Assembly returns where the bytes of the file at a node path come from, or nil if it is stored as it stands.
-	Assembly(nodePath string) source.Assembly
-}
 
 // assembly is a text with an index, so that a lookup does not cost more in a long one.
 type assembly struct {
