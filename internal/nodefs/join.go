@@ -2,12 +2,6 @@ package nodefs
 
 import "ctrdlint/internal/syntax/tomldoc"
 
-// JoinedFS is a node's file system in which a distribution lays parts over some files.
-type JoinedFS interface {
-	// Joined returns what is laid over the file at a node path, or nil.
-	Joined(nodePath string) *Parts
-}
-
 // Parts are files that are laid over another, in order. Tables are joined key by key, and any other
 // value is replaced, unless the Method says otherwise.
 type Parts struct {

@@ -230,7 +230,7 @@ func (s *Stack) Top(nodePath string) *Layer {
 	return found.parts[0]
 }
 
-// Assembly implements text.FS.
+// Assembly returns where the bytes of the file at a node path come from, or nil if it is stored as it stands.
 func (s *Stack) Assembly(nodePath string) source.Assembly {
 	if top := s.origin(nodePath); top != nil && top.kind == madeFile {
 		return top.content().Assembly

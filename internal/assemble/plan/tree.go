@@ -34,9 +34,6 @@ type Tree struct {
 	IsFinal bool
 }
 
-// Final tells merge whether markers in the files are plain text.
-func (t Tree) Final() bool { return t.IsFinal }
-
 // Of returns the node whose files a tree holds, or nil if the tree is no target's.
 func Of(fsys fs.FS) *Machine {
 	tree, _ := fsys.(Tree)
@@ -126,14 +123,6 @@ func (n *Machine) Holds(place source.Span) bool {
 		isHere := func(piece text.Piece) bool { return overlaps(piece.Span) }
 		return overlaps(edit.At) || slices.ContainsFunc(edit.Writes, isHere)
 	})
-}
-
-// Joined tells merge which parts a distribution joins into the file at a node path, if any.
-func (t Tree) Joined(nodePath string) *nodefs.Parts {
-	if t.Node == nil {
-		return nil
-	}
-	return t.Node.Joins[nodePath]
 }
 
 // AllSecrets returns the places in the repository from which the node's files get their secrets.
