@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"errors"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/inspect"
 )
 
@@ -37,20 +41,35 @@ Exit code 1 means that the daemon could not load the files.`,
 }
 
 func newExplainCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	onlyReference := false
+	cmd := &cobra.Command{
 		Use:   "explain KEY|IMAGE [PATH]",
-		Short: "Say why a key has its value, or which hosts a pull would try",
+		Short: "Say what a key means and why it has its value, or which hosts a pull would try",
 		Long: `Show each write to a key in load order, what displaced it, and the value that the node gets.
+Where there is no config, show the key's meaning, type, default and names by release.
 
 KEY is any tail of a key's path, under its old or its new name, or the name of a table.
 For an image reference, list the hosts that a pull would try, in order.`,
-		Example: "  ctrdlint explain SystemdCgroup image/rootfs\n  ctrdlint explain runtimes.nvidia\n  ctrdlint " +
-			"explain docker.io/library/nginx:1.27",
+		Example: `  ctrdlint explain SystemdCgroup image/rootfs
+  ctrdlint explain runtimes.nvidia
+  ctrdlint explain --reference --containerd 2.2 sandbox_image
+  ctrdlint explain docker.io/library/nginx:1.27`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.inspect(args[1:], func(view inspect.View) (string, error) { return view.Explain(args[0]) })
+			query, paths := args[0], args[1:]
+			if onlyReference {
+				return a.describeKey(query)
+			}
+			err := a.inspect(paths, func(view inspect.View) (string, error) { return view.Explain(query) })
+			if len(paths) == 0 && errors.Is(err, discover.ErrNothingToCheck) && !strings.ContainsAny(query, "/:@") {
+				a.notef("no config was read in this folder, so this is the key's entry in the reference")
+				return a.describeKey(query)
+			}
+			return err
 		},
 	}
+	cmd.Flags().BoolVar(&onlyReference, "reference", false, "read no files, and show the key's entry in the reference")
+	return cmd
 }
 
 func newTraceCommand(a *app) *cobra.Command {

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/inspect"
+	"ctrdlint/internal/reference"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
@@ -61,17 +63,75 @@ func newReleasesCommand(a *app) *cobra.Command {
 			if len(args) == 0 {
 				return a.print(inspect.Releases())
 			}
-			rel, err := release.Parse(args[0])
+			rel, err := a.parseRelease(args[0])
 			if err != nil {
 				return err
-			}
-			if rel.StandsInFor() != "" {
-				a.notef("containerd %s is newer than the known releases; this is the nearest, %s", rel.StandsInFor(),
-					rel)
 			}
 			return a.print(inspect.Release(rel))
 		},
 	}
+}
+
+func newSchemaCommand(a *app) *cobra.Command {
+	hosts := false
+	cmd := &cobra.Command{
+		Use:   "schema",
+		Short: "Print a JSON Schema for a release's config.toml or hosts.toml",
+		Long: `Print a JSON Schema with every key of the release that --containerd names, or else of the newest.
+
+With it, an editor's TOML support completes keys and marks wrong ones in a single file.
+Only ` + "`ctrdlint check` and `ctrdlint lsp`" + ` see what several files do to each other.`,
+		Example: "  ctrdlint schema --containerd 2.2 > containerd.schema.json\n  ctrdlint schema --hosts > hosts.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			rel, err := a.namedRelease()
+			if err != nil {
+				return err
+			}
+			file := reference.Config
+			if hosts {
+				file = reference.Hosts
+			}
+			// The schema holds nothing of the user's, and masking would spoil what it says of `password`.
+			return show.WriteJSON(a.stdout, show.Printer{ShowSecrets: true}, reference.Schema(file, rel))
+		},
+	}
+	cmd.Flags().BoolVar(&hosts, "hosts", false, "describe a registry's hosts.toml, not config.toml")
+	return cmd
+}
+
+// describeKey prints a key's entry in the reference.
+func (a *app) describeKey(query string) error {
+	rel, err := a.namedRelease()
+	if err != nil {
+		return err
+	}
+	entry, err := inspect.Key(query, rel, a.printer())
+	if err != nil {
+		return err
+	}
+	return a.print(entry)
+}
+
+// namedRelease returns the one release that --containerd names, or else the newest.
+func (a *app) namedRelease() (release.Release, error) {
+	switch names := a.options.Releases; {
+	case len(names) == 0:
+		return release.Newest(), nil
+	case len(names) > 1 || names[0] == "all":
+		return release.Release{}, errors.New("this command takes one --containerd release")
+	default:
+		return a.parseRelease(names[0])
+	}
+}
+
+// parseRelease reads a release, and says so if it is newer than those that are known.
+func (a *app) parseRelease(name string) (release.Release, error) {
+	rel, err := release.Parse(name)
+	if rel.StandsInFor() != "" {
+		a.notef("containerd %s is newer than the known releases; this is the nearest, %s", rel.StandsInFor(), rel)
+	}
+	return rel, err
 }
 
 // printer returns how standard output is to be written.

@@ -17,7 +17,7 @@ import (
 	"ctrdlint/merge"
 )
 
-// story is all that bears on one key.
+// story is the value of one key, and the writes to it.
 type story struct {
 	key    merge.Key
 	value  *merge.Value
@@ -38,14 +38,14 @@ func (v View) Explain(query string) (string, error) {
 	if image, err := registry.ParseImage(query); err == nil && strings.ContainsAny(query, "/:@") {
 		return v.explainImage(settings, image)
 	}
+	if entry, err := Key(query, v.Result.Release, v.Printer); err == nil {
+		return entry + unsetNote(query), nil
+	}
 	var names []string
 	for _, each := range stories {
 		names = append(names, each.key.Last())
 	}
-	hint := "`ctrdlint dump` lists the keys; an image needs a / or a tag"
-	if meant, _ := suggest.Closest(query[strings.LastIndexByte(query, '.')+1:], names); meant != "" {
-		hint = "did you mean " + meant + "?"
-	}
+	hint := hintFor(query, names, "`ctrdlint dump` lists the keys; an image needs a / or a tag")
 	return "", fmt.Errorf("no key of containerd %s or of these files ends in %q; %s", v.Result.Release, query, hint)
 }
 
