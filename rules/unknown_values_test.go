@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/internal/text"
@@ -35,11 +36,13 @@ type madeNode struct {
 	final, isAssumed bool
 }
 
-func (n madeNode) Final() bool { return n.final }
-
-func (n madeNode) IsAssumed(nodePath string) bool { return n.isAssumed && nodePath == rootFile }
-
-func (n madeNode) Assembly(nodePath string) source.Assembly { return n.texts[nodePath].Assembly() }
+func (n madeNode) Facts() nodefs.Facts {
+	return nodefs.Facts{
+		Final:     n.final,
+		IsAssumed: func(nodePath string) bool { return n.isAssumed && nodePath == rootFile },
+		Assembly:  func(nodePath string) source.Assembly { return n.texts[nodePath].Assembly() },
+	}
+}
 
 // nodeOf makes a node of files by their paths. In them, <name> is a text that the files do not give.
 func nodeOf(files map[string]string) madeNode {

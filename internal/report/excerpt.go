@@ -36,6 +36,7 @@ func (p *printer) excerpt(span source.Span) (excerpt, bool) {
 	if cut := runeStart(file, marked.Start+maxMarked); cut < marked.End {
 		marked.End, after.Start, after.End = cut, cut, cut
 	}
+	before, after = withinCommand(before, after)
 	shown := file.Data[before.Start:after.End]
 	if len(bytes.TrimSpace(shown)) == 0 || bytes.IndexByte(shown, 0) >= 0 {
 		return excerpt{}, false
@@ -48,9 +49,43 @@ func (p *printer) excerpt(span source.Span) (excerpt, bool) {
 		quote.before = show.Ellipsis + quote.before
 	}
 	if after.End < line.End {
-		quote.after += show.Ellipsis
+		quote.after = spell(after) + show.Ellipsis
 	}
 	return quote, true
+}
+
+// withinCommand cuts the context of a finding at the ends of its own command. The other commands of a line are not
+// what the finding is about, and their arguments may be secrets that nothing marks as such.
+func withinCommand(before, after source.Span) (source.Span, source.Span) {
+	line := before.File.Line(before.Line())
+	var quote byte
+	depth := 0 // Of a template's braces, in which a bar is a filter.
+	for at, data := line.Start, before.File.Data; at < after.End; at++ {
+		switch next := data[at]; {
+		case quote != 0 && next == quote:
+			quote = 0
+		case quote != 0:
+		case next == '"' || next == '\'':
+			quote = next
+		case next == '{':
+			depth++
+		case next == '}':
+			depth--
+		case depth > 0 || !separatesCommands(data[at:line.End]):
+		case at < before.End:
+			before.Start = max(before.Start, at+1)
+		case at >= after.Start:
+			after.End = at
+		}
+	}
+	return before, after
+}
+
+func separatesCommands(rest []byte) bool {
+	// A bar at the end of a line starts a YAML block.
+	isPipe := rest[0] == '|' && len(bytes.Trim(rest, "|+- \t\r")) > 0
+	return isPipe || bytes.HasPrefix(rest, []byte("&& ")) || bytes.HasPrefix(rest, []byte("& ")) ||
+		bytes.HasPrefix(rest, []byte("; "))
 }
 
 // runeStart moves an offset into the file and back to the start of its character.

@@ -123,7 +123,10 @@ func isTemplateTag(line string) bool {
 
 // isPlaceholder reports whether a value only names where a secret comes from, with no literal in it.
 func isPlaceholder(value string) bool {
-	for _, marks := range [][2]string{{"{{", "}}"}, {"${", "}"}, {"<%=", "%>"}, {"__unknown_", "__"}} {
+	if text.HasPlaceholder(value) && strings.HasPrefix(value, "__") && strings.Index(value[2:], "__") == len(value)-4 {
+		return true
+	}
+	for _, marks := range [][2]string{{"{{", "}}"}, {"${", "}"}, {"<%=", "%>"}, {"<unknown:", ">"}} {
 		inside, opens := strings.CutPrefix(value, marks[0])
 		inside, closes := strings.CutSuffix(inside, marks[1])
 		if opens && closes {

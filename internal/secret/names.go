@@ -50,14 +50,15 @@ func (s scope) hides(name string) bool {
 	case credentials:
 		return !slices.Contains([]string{"username", "user", "serveraddress"}, letters(name))
 	default:
-		return isSecretName(name)
+		return IsName(name)
 	}
 }
 
-// isSecretName judges a key, a variable or a flag by its name alone.
-func isSecretName(name string) bool {
+// IsName reports whether a key, a variable or a flag holds a secret, by its name alone.
+func IsName(name string) bool {
 	joined := letters(name)
-	if !text.ContainsAny(joined, "pas", "pwd", "secret", "token", "credential", "auth", "cookie", "key") {
+	if !text.ContainsAny(joined, "pas", "secret", "token", "credential", "auth", "cookie", "key", "pw", "sig",
+		"bearer") {
 		return false
 	}
 	// These name the place of a secret, or how one is used.
@@ -66,10 +67,11 @@ func isSecretName(name string) bool {
 			return false
 		}
 	}
-	return slices.Contains([]string{"auth", "pass", "pwd"}, lastWord(name)) ||
+	return name != "PWD" && slices.Contains([]string{"auth", "pass", "pwd", "pw", "sig", "bearer"}, lastWord(name)) ||
 		strings.HasSuffix(name, "_KEY") ||
 		text.ContainsAny(joined, "passw", "pasw", "passphrase", "secret", "token", "credential", "authorization",
-			"cookie", "apikey", "accesskey", "privatekey", "accountkey", "licensekey", "dockerconfigjson")
+			"cookie", "apikey", "accesskey", "privatekey", "accountkey", "licensekey", "dockerconfigjson",
+			"amzsignature", "googsignature")
 }
 
 func lastWord(name string) string {
@@ -93,5 +95,5 @@ func isSecretFlag(argument string) bool {
 		return false
 	}
 	word := lastWord(argument)
-	return word == "creds" || word != "secrets" && word != "stdin" && word != "webhook" && isSecretName(argument)
+	return word == "creds" || word != "secrets" && word != "stdin" && word != "webhook" && IsName(argument)
 }

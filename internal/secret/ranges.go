@@ -21,15 +21,9 @@ func Find(data []byte) Ranges {
 	return union(text, findByPlace(text), findPEM(text), findInCommands(text), findEncoded(text))
 }
 
-// FindWith is Find for a file from which others are assembled. It adds those of their Origins that lie in it.
+// FindWith is Set.Find with no set.
 func FindWith(file *source.File, origins []source.Span) Ranges {
-	var own Ranges
-	for _, span := range origins {
-		if span.File.Name == file.Name && span.End <= len(file.Data) {
-			own = append(own, byteRange{span.Start, span.End})
-		}
-	}
-	return union(string(file.Data), Find(file.Data), own)
+	return (*Set)(nil).Find(file, origins)
 }
 
 // File returns a file's content with its secrets masked. Every line keeps its number.
@@ -45,7 +39,7 @@ func union(text string, searches ...Ranges) Ranges {
 	var joined, byLine Ranges
 	for _, found := range all {
 		switch last := len(joined) - 1; {
-		case isPlaceholder(text[found.start:found.end]):
+		case found.start >= found.end || isPlaceholder(text[found.start:found.end]):
 		case last >= 0 && found.start <= joined[last].end:
 			joined[last].end = max(joined[last].end, found.end)
 		default:

@@ -209,7 +209,8 @@ func (s *scanner) token(first bool) {
 func (s *scanner) pairOrItem(first bool) {
 	start := s.at
 	within, name := s.key(s.scope())
-	if strings.HasPrefix(s.rest(), "://") {
+	if login := s.line[start:wordEnd(s.line, s.at)]; strings.HasPrefix(s.rest(), "://") ||
+		s.peek() == ':' && strings.Contains(login, "@") && !isQuote(s.line[start]) && !IsName(name) {
 		s.at = wordEnd(s.line, s.at)
 	} else if separator := s.peek(); (separator == '=' || separator == ':') && !s.afterFlag {
 		s.hideInText(start, s.at)
@@ -222,7 +223,7 @@ func (s *scanner) pairOrItem(first bool) {
 	case s.afterFlag, within == hidden && (!s.inComment || isQuote(s.line[start])):
 		s.at = start
 		s.hideScalar()
-	case startsLine && isSecretName(name) && s.rest() != "":
+	case startsLine && IsName(name) && s.rest() != "":
 		// The separator is missing.
 		s.hideScalar()
 	case startsLine && within == credentials:

@@ -13,14 +13,14 @@ func (s *scanner) value(within scope, name string, keyStart int, separator byte)
 	isSecret := within.hides(name) || s.afterName && name == "value"
 	if s.inComment && separator == ':' && within >= headers {
 		// This is prose, or a suppression, more often than it is YAML.
-		isSecret = isSecretName(name)
+		isSecret = IsName(name)
 	}
 	inner := within.enter(name)
 	if s.kubeSecret && (name == "data" || name == "stringData") {
 		inner = credentials
 	}
 	rest := s.rest()
-	s.afterName = name == "name" && isSecretName(leadingName(rest))
+	s.afterName = name == "name" && IsName(leadingName(rest))
 	switch next := s.peek(); {
 	case next == '{' && !strings.HasPrefix(rest, "{{"):
 		s.open = append(s.open, inner)

@@ -63,10 +63,15 @@ func fileCases() map[string]string {
 		"k3s":            "ExecStart=/usr/local/bin/k3s agent -t «x» --node-name a\nExecStartPre=mount -t bpf a b\n",
 		"k3s over lines": "ExecStart=/usr/local/bin/k3s \\\n  server \\\n\t'-t' \\\n\t'«x»' \\\n\t'--debug'\n",
 		"commands":       "curl -u «me:x» -H 'X-Art: «a b»' https://r\ndocker login -p «x» r\nmkdir -p a\nsort -u a\n",
-		"heredoc":        "cat >a <<'EOF'\n" + authTable + "pw = \"«x»\"\nEOF\nsystemctl restart containerd\nA=b\n",
-		"yaml block":     "- content: |\n    " + authTable + "    pw = \"«x»\"\n  path: /etc/a\n",
-		"base64":         "content: «W2F1dGhdCnB3ID0gIngiCiMgcGFkZGluZw==»\nother: dmVyc2lvbiA9IDIKIyBwYWRkaW5nIG1vcmU=\n",
-		"data url":       "source: «data:,%5Bauth%5D%0Apw%20%3D%20%22x%22»\nother: data:,version%20%3D%202\n",
+		"curl":           "curl -fsSLu «me:x» a\ncurl -u«me:x» --user=«me:x» -sU«me:x» --oauth2-bearer «t»\ndocker run -u 1:1 -p 80:80 a\n",
+		"piped": "echo «x» | docker login -u ci --password-stdin && echo done\nprintf '«%s»' «x» | sudo -S true\n" +
+			"echo \"«root:x»\" | chpasswd\necho $PW | sudo -S true\necho a | tee b\nsudo -S true <<< «x»\nsshpass -p«x» ssh a\n",
+		"sed":        "sed -i 's|@DB_PASSWORD@|«x»|' a\nsed -e s/TOKEN/«x»/g -e s/a/b/ -e \"s/TOKEN/$TOKEN/\" a\n",
+		"bare login": "proxy: «me:x»@localhost:3128\nP=«me:a/b»@[::1]:80\nurl: git@example.com:a/b\n",
+		"heredoc":    "cat >a <<'EOF'\n" + authTable + "pw = \"«x»\"\nEOF\nsystemctl restart containerd\nA=b\n",
+		"yaml block": "- content: |\n    " + authTable + "    pw = \"«x»\"\n  path: /etc/a\n",
+		"base64":     "content: «W2F1dGhdCnB3ID0gIngiCiMgcGFkZGluZw==»\nother: dmVyc2lvbiA9IDIKIyBwYWRkaW5nIG1vcmU=\n",
+		"data url":   "source: «data:,%5Bauth%5D%0Apw%20%3D%20%22x%22»\nother: data:,version%20%3D%202\n",
 		"template": authTable + "{% if r['password'] is defined %}\npassword = \"{{ r['password'] }}\"\n" +
 			"auth = \"${AUTH}\"\npw = \"«{{ a | default('x') }}»\"\n{% endif %}\n",
 		"nothing secret": "[plugins.cri.containerd.runtimes.auth]\nruntime_type = \"a\"\nkey_file = \"/k\"\ntoken_path = \"/t\"\nuse_token = true\nclient = [\n[\"a\", \"b\"]]\nimage = \"https://r:5000/p@sha256:ab\"\n",
@@ -87,6 +92,8 @@ func TestText(t *testing.T) {
 		`cannot reach "https://«me:x»@r.example" or http://«token»@[::1]:80/a@b`,
 		`password = "«a b»" is lost`,
 		"https//«me:x»@r.example, but r.example/pause:3.9@sha256:ab and --authorization-mode=Webhook",
+		"«me:x»@localhost, «me:x»@{{ host }} and https://«me:12/3»@registry, but r:5000/a:1@{{ digest }}",
+		"https://store.example/a?se=1&sig=«x»",
 		"AWS_SECRET_ACCESS_KEY=«a b»",
 		"run --password=«x» --debug",
 		"Authorization: «Basic eA==»",
@@ -125,13 +132,13 @@ func TestValue(t *testing.T) {
 	}
 	same := func(text string) string { return text }
 	input := build(same)
-	if diff := cmp.Diff(build(func(string) string { return Mask }), Value(tomldoc.Key{"registry"}, input)); diff != "" {
+	if diff := cmp.Diff(build(func(string) string { return Mask }), new(Set).Value(tomldoc.Key{"registry"}, input)); diff != "" {
 		t.Error(diff)
 	}
 	if !cmp.Equal(input, build(same)) {
 		t.Error("the input was changed")
 	}
-	if got := Value(tomldoc.Key{"configs", "r", "auth", "pin"}, int64(1234)); got != Mask {
+	if got := new(Set).Value(tomldoc.Key{"configs", "r", "auth", "pin"}, int64(1234)); got != Mask {
 		t.Errorf("a number in an auth table gave %v", got)
 	}
 }

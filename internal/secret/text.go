@@ -8,14 +8,16 @@ import (
 // Text masks the secrets that show in free text: the user information of a URL, the value in
 // NAME=value or name = "value" if the name is a secret's, an HTTP credential, a PEM block, and
 // the value of a flag such as --token. Masking a second time changes nothing.
-func Text(text string) string {
+func Text(text string) string { return union(text, inText(text)).mask(text, 0) }
+
+func inText(text string) Ranges {
 	var found Ranges
 	offset := 0
 	for line := range strings.Lines(text) {
 		found = findInText(found, strings.TrimRight(line, "\r\n"), offset)
 		offset += len(line)
 	}
-	return union(text, found, findPEM(text), findInCommands(text)).mask(text, 0)
+	return slices.Concat(found, findPEM(text), findInCommands(text))
 }
 
 // findInText appends the secrets of text, which starts at offset.
@@ -65,8 +67,10 @@ func userInfo(text string, start int) (int, int) {
 	}
 	address := text[start:end]
 	authority, _, _ := strings.Cut(address, "/")
-	_, port, hasColon := strings.Cut(authority[strings.LastIndexByte(authority, ']')+1:], ":")
-	if hasColon && !strings.Contains(authority, "@") && strings.Trim(port, "0123456789") != "" {
+	last := strings.LastIndexByte(address, '@')
+	user, _, _ := strings.Cut(authority, "@")
+	hasColon := strings.Contains(user, ":") && !strings.HasPrefix(user, "[")
+	if hasColon && last >= 0 && !isDigest(address[last+1:]) {
 		authority = address
 	}
 	return start, start + strings.LastIndexByte(authority, '@')
@@ -74,16 +78,24 @@ func userInfo(text string, start int) (int, int) {
 
 // bareUserInfo finds user:password before a host whose scheme is missing or mistyped.
 func bareUserInfo(text string, at int) (start, end int) {
-	start = strings.LastIndexAny(text[:at], " \t\r\n\"'/=@") + 1
-	host := at + 1
-	for host < len(text) && isNameByte(text[host]) {
-		host++
+	const longest = 256
+	window := max(0, at-longest)
+	start = window + strings.LastIndexAny(text[window:at], " \t\r\n\"'`=") + 1
+	if scheme := strings.Index(text[start:at], "//"); scheme >= 0 {
+		start += scheme + len("//")
 	}
-	// An image's tag and digest look alike, but a digest's algorithm has no dot after it.
-	if !strings.Contains(text[start:at], ":") || !strings.HasPrefix(text[host:], ".") {
+	// An image's tag and digest look alike, but only there does a slash come before the colon.
+	user, password, hasColon := strings.Cut(text[start:at], ":")
+	isPort := strings.HasPrefix(strings.TrimLeft(password, "0123456789"), "/")
+	if !hasColon || password == "" || strings.ContainsAny(user, "/[") || isPort || isDigest(text[at+1:]) ||
+		wordEnd(text, at+1) == at+1 {
 		return 0, 0
 	}
 	return start, at
+}
+
+func isDigest(text string) bool {
+	return strings.HasPrefix(text, "sha256:") || strings.HasPrefix(text, "sha512:")
 }
 
 // nameBefore returns the name that ends at a separator, without its quotes.
@@ -102,7 +114,7 @@ func isNameByte(b byte) bool {
 
 func assignedValue(text string, separator int) (start, end int) {
 	name := nameBefore(text, separator)
-	if !isSecretName(name) {
+	if !IsName(name) {
 		return 0, 0
 	}
 	value := strings.TrimLeft(text[separator+1:], " ")

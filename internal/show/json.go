@@ -17,9 +17,7 @@ func WriteJSON[T any](w io.Writer, p Printer, document T) error {
 	if err != nil {
 		return err
 	}
-	if !p.ShowSecrets {
-		encoded = p.maskStrings(encoded)
-	}
+	encoded = p.maskStrings(encoded)
 	_, err = io.WriteString(w, escapeRunnerCommands(escapeInvisible(encoded)))
 	return err
 }
@@ -49,7 +47,7 @@ func (p Printer) maskStrings(encoded string) string {
 		out.WriteString(encoded[:start])
 		encoded = encoded[start+len(quoted):]
 		text, _ := strconv.Unquote(quoted)
-		if masked := p.Text(text); masked != text {
+		if masked := Unknowns(p.Text(text)); masked != text {
 			quoted, _ = encode(masked) // Any string can be encoded.
 		}
 		out.WriteString(strings.TrimSuffix(quoted, "\n"))

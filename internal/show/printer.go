@@ -13,11 +13,14 @@ import (
 
 	"ctrdlint/internal/secret"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/merge/source"
 )
 
 // Printer holds how one run shows text.
 type Printer struct {
 	Color, ShowSecrets bool
+	// Secrets are the values that the run has found to be secret. It may be nil.
+	Secrets *secret.Set
 }
 
 // Text masks the secrets in a sentence or a name.
@@ -25,7 +28,7 @@ func (p Printer) Text(text string) string {
 	if p.ShowSecrets {
 		return text
 	}
-	return secret.Text(text)
+	return p.Secrets.Text(text)
 }
 
 // Line returns text as one line of visible characters, with its secrets masked.
@@ -36,7 +39,7 @@ func (p Printer) Value(key tomldoc.Key, data any) any {
 	if p.ShowSecrets {
 		return data
 	}
-	return secret.Value(key, data)
+	return p.Secrets.Value(key, data)
 }
 
 // TOML spells the value at a key on one line, with its secrets masked.
@@ -72,7 +75,7 @@ func (p Printer) File(data []byte) []byte {
 	if p.ShowSecrets {
 		return data
 	}
-	return secret.File(data)
+	return p.Secrets.Find(&source.File{Data: data}, nil).Apply(data)
 }
 
 // Paint sets text in a style, if colour is on.
@@ -90,6 +93,24 @@ func (p Printer) Write(w io.Writer, text string) error {
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// Guard returns a stream through which no secret value gets, even if a writer forgets to mask it. It asks for the
+// printer at each write, since a program has its streams before it has read its flags.
+func Guard(stream io.Writer, printer func() Printer) io.Writer { return guarded{stream, printer} }
+
+type guarded struct {
+	stream  io.Writer
+	printer func() Printer
+}
+
+func (g guarded) Write(data []byte) (int, error) {
+	printer := g.printer()
+	if printer.ShowSecrets {
+		return g.stream.Write(data)
+	}
+	_, err := io.WriteString(g.stream, printer.Secrets.Known(string(data)))
+	return len(data), err
 }
 
 func (p Printer) writeLine(out *strings.Builder, line string) {

@@ -12,8 +12,9 @@ import (
 
 // Terminal returns text as one line of visible characters. Control characters, marks that reorder
 // or hide text, unusual spaces and invalid bytes are spelt as Go escapes, as are CI runners' commands.
+// Placeholders are spelt as Unknowns does.
 func Terminal(text string) string {
-	text = escapeRunnerCommands(text)
+	text = escapeRunnerCommands(Unknowns(text))
 	if !strings.ContainsFunc(text, needsEscape) {
 		return text
 	}
