@@ -17,6 +17,7 @@ func commands(a *app) []*cobra.Command {
 		newTraceCommand(a),
 		newRulesCommand(a),
 		newReleasesCommand(a),
+		newSchemaCommand(a),
 		newVersionCommand(a),
 	}
 }

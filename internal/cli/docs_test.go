@@ -13,10 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ctrdlint/internal/inspect"
+	"ctrdlint/internal/reference"
 	"ctrdlint/internal/testing/fixture"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/rules.md, and the output that the docs show in full")
+var update = flag.Bool("update", false, "rewrite docs/rules.md, docs/keys.md, and the output that the docs show in full")
 
 // The docs show output in two ways: after a `$ ctrdlint` line of a console block, which a `$ cd` may
 // precede, and, for Markdown that is to be rendered, between two comments.
@@ -48,6 +49,9 @@ func TestDocs(t *testing.T) {
 			want := withRealOutput(t, got)
 			if page == "docs/rules.md" {
 				want = inspect.Reference(everyRule())
+			}
+			if page == "docs/keys.md" {
+				want = reference.Page()
 			}
 			switch {
 			case got == want:
