@@ -13,6 +13,7 @@ import (
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/snapshot"
@@ -27,6 +28,7 @@ type baseline struct {
 	scope *discover.Scope
 	// declared has the names of the targets in the settings.
 	declared map[string]bool
+	secrets  *secret.Set
 	entries  map[lint.Identity]settings.Accepted
 }
 
@@ -44,7 +46,7 @@ func baselinesOf(set *discover.Set, typed string, forWriting bool) ([]*baseline,
 			}
 			file, top = path.Join(dir, path.Base(typed)), "/"
 		}
-		b := &baseline{ws: ws, path: file, scope: s, declared: map[string]bool{}}
+		b := &baseline{ws: ws, path: file, scope: s, declared: map[string]bool{}, secrets: set.Secrets()}
 		mustExist := cmp.Or(typed, s.Baseline) != "" && !forWriting && !ws.IsCommit()
 		err := b.read(top)
 		if err != nil && (mustExist || !errors.Is(err, fs.ErrNotExist)) {
@@ -70,23 +72,29 @@ func (b *baseline) read(top string) error {
 	}
 	b.path = path.Join(dir, path.Base(b.path))
 	b.Baseline, err = settings.ReadBaseline(b.ws, b.path)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// index prepares the entries for look-up. It must follow the replays, which find out what is secret.
+func (b *baseline) index() {
 	b.entries = map[lint.Identity]settings.Accepted{}
 	for _, each := range b.Findings {
-		each.Subject = storable(each.Subject) // Older files hold secrets, and two subjects may differ only there.
+		each.Subject = b.storable(each.Subject) // Older files hold secrets, and two subjects may differ only there.
 		each.Count += b.entries[each.Identity()].Count
+		each.Lost = slices.Clone(each.Lost)
+		for i, name := range each.Lost {
+			each.Lost[i] = b.storable(name)
+		}
+		slices.Sort(each.Lost)
 		b.entries[each.Identity()] = each
 	}
-	return nil
 }
 
 func (b *baseline) identify(finding lint.Finding) lint.Identity {
 	identity := finding.Identity()
 	file := nodefs.Relative(path.Dir(b.path), path.Join(b.ws.Dir(), identity.File))
 	identity.File = strings.ToValidUTF8(file, "?")
-	identity.Subject = storable(identity.Subject)
+	identity.Subject = b.storable(identity.Subject)
 	return identity
 }
 
@@ -142,6 +150,7 @@ func (b *baseline) entryFor(finding lint.Finding) (entry settings.Accepted, offs
 
 // apply takes the accepted findings out of a check, and adds a note for each entry whose finding is gone.
 func (b *baseline) apply(checked *Result) {
+	b.index()
 	checked.baselines = append(checked.baselines, b)
 	fresh, accepted, taken := b.split(checked.Findings)
 	checked.Findings = fresh
@@ -161,7 +170,7 @@ func (b *baseline) apply(checked *Result) {
 		stillThere.add(b.identify(finding), finding.Span.Start)
 	}
 	for _, entry := range b.Findings {
-		entry.Subject = storable(entry.Subject)
+		entry.Subject = b.storable(entry.Subject)
 		id := entry.Identity()
 		if taken[id] == nil && stillThere[id] == nil && checked.silencer.ranOn(entry.Lines) {
 			checked.silencer.add(checked, b.scope, gone(entry))
@@ -198,6 +207,9 @@ func WriteBaseline(set *discover.Set, options Options, least lint.Severity) (nam
 	checked, err := run(set, options)
 	if err != nil {
 		return "", 0, err
+	}
+	for _, b := range baselines {
+		b.index()
 	}
 	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least })
 	shares := map[*baseline][]lint.Finding{}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/secret"
 	"ctrdlint/internal/settings"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
 
@@ -51,7 +51,7 @@ func (b *baseline) describe(finding lint.Finding) settings.Accepted {
 	}
 	for _, related := range finding.Related {
 		if related.Lost != "" {
-			entry.Lost = append(entry.Lost, storable(related.Lost))
+			entry.Lost = append(entry.Lost, b.storable(related.Lost))
 		}
 	}
 	// Other targets are named after the path that was typed, which differs from run to run.
@@ -66,7 +66,9 @@ func (b *baseline) describe(finding lint.Finding) settings.Accepted {
 func lineOf(number string) string { return number[:strings.LastIndexByte(number, '.')] }
 
 // storable returns a name as a file that is committed may hold it.
-func storable(name string) string { return secret.Text(strings.ToValidUTF8(name, "?")) }
+func (b *baseline) storable(name string) string {
+	return show.Unknowns(b.secrets.Text(strings.ToValidUTF8(name, "?")))
+}
 
 // joined returns the entry that accepts what either of two does.
 func joined(a, b settings.Accepted) settings.Accepted {

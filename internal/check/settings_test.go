@@ -125,6 +125,7 @@ func TestBaselineAcceptsNoMoreAndNoWorse(t *testing.T) {
 	b.record([]lint.Finding{at(1, lint.Warning), at(1, lint.Warning)})
 	fixture.Must(t, b.write())
 	fixture.Must(t, b.read(ws.Dir()))
+	b.index()
 	for _, c := range []struct {
 		findings []lint.Finding
 		fresh    int

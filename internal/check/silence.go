@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/settings"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -196,7 +197,7 @@ func (s *silencer) bySettings(scope *discover.Scope, finding lint.Finding) bool 
 	for i := range scope.Ignores {
 		ignore := &scope.Ignores[i]
 		if ignore.Rule == finding.Rule &&
-			(ignore.Subject == "" || ignore.Subject == finding.Subject) &&
+			(ignore.Subject == "" || show.Unknowns(ignore.Subject) == show.Unknowns(finding.Subject)) &&
 			(len(ignore.Targets) == 0 || slices.ContainsFunc(ignore.Targets, inTarget)) &&
 			(len(ignore.Files) == 0 || slices.ContainsFunc(ignore.Files, inFile)) {
 			s.used[ignore], silenced = true, true

@@ -85,6 +85,7 @@ func (c *checkCommand) run(paths []string) error {
 		Color:       c.color(),
 		ShowNotes:   c.showNotes || failOn == lint.Note,
 		ShowSecrets: c.options.ShowSecrets,
+		Values:      result.Secrets(),
 		FailOn:      failOn,
 	}
 	if err := report.Write(c.stdout, c.format.value, summary, style); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/snapshot"
 )
 
@@ -58,6 +59,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.progress.begin(progressAfter)
 		defer a.progress.stop()
 	}
+	a.stdout, a.stderr = show.Guard(a.stdout, a.printer), show.Guard(a.stderr, a.printer)
 	root := newRootCommand(a)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {

@@ -53,7 +53,7 @@ type jsonChange struct {
 }
 
 func (r *Report) json() jsonReport {
-	options := report.Options{ShowSecrets: r.printer.ShowSecrets}
+	options := report.Options{ShowSecrets: r.printer.ShowSecrets, Values: r.printer.Secrets}
 	document := jsonReport{
 		Schema: jsonSchema, Changed: !r.IsEmpty(), Verdict: r.verdict(),
 		Targets: []jsonTarget{}, Changes: []jsonChange{},

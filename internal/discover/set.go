@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/snapshot"
 )
@@ -33,6 +34,9 @@ func (p *Set) notice(text string) {
 		p.Notices = append(p.Notices, text)
 	}
 }
+
+// Secrets returns the secret values among all that has been read so far.
+func (p *Set) Secrets() *secret.Set { return &p.options.Cache.Secrets }
 
 // Snapshot returns the files from which the targets were loaded.
 func (p *Set) Snapshot() *snapshot.Snapshot { return p.ws }

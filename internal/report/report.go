@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"ctrdlint/internal/secret"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -67,6 +68,8 @@ type Ignored struct {
 // Options say how a report is shown.
 type Options struct {
 	Color, ShowNotes, ShowSecrets bool
+	// Values are the secrets to mask wherever they stand. It may be nil.
+	Values *secret.Set
 	// FailOn is the lowest severity that JUnit reports as a failure; zero means lint.Warning.
 	FailOn lint.Severity
 }

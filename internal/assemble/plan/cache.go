@@ -5,12 +5,16 @@ import (
 	"slices"
 	"sync"
 
+	"ctrdlint/internal/secret"
 	"ctrdlint/merge/source"
 )
 
 // Cache keeps what is made of a file's content for as long as that stays the same, so that a commit and the
 // working tree, a patched copy, or one keystroke and the next share the work. It may be used from several goroutines.
 type Cache struct {
+	// Secrets are the secret values among all that has been read.
+	Secrets secret.Set
+
 	lock sync.Mutex
 	// versions has the contents last seen under each name, the newest first.
 	versions map[string][]*cached

@@ -111,6 +111,9 @@ func (n *Machine) Limit(count, limit int, what string, at source.Span) bool {
 
 // MarkSecret records that a text is secret by where it comes from, such as a vault or a variable's name.
 func (n *Machine) MarkSecret(value text.Text) {
+	if n.Repo != nil && n.Repo.Cache != nil {
+		n.Repo.Cache.Secrets.Add(value)
+	}
 	for _, piece := range value {
 		if piece.Kind != text.Unknown && !piece.Span.IsZero() {
 			n.Secrets = appendNew(n.Secrets, piece.Span)
