@@ -29,8 +29,12 @@ func (n Node) Source(nodePath string, data []byte) *source.File {
 		name = n.Origin(nodePath)
 	}
 	facts := nodefs.FactsOf(n.FS)
-	return &source.File{
+	file := &source.File{
 		Name: name, Path: nodePath, Data: data,
 		Assembly: facts.Assembly(nodePath), Assumed: facts.IsAssumed(nodePath), Final: facts.Final,
 	}
+	if n.OnRead != nil {
+		n.OnRead(file)
+	}
+	return file
 }

@@ -24,6 +24,8 @@ type Node struct {
 	Provided []string
 	// Origin gives the name that reports use for a node path. If nil, the leading slash is dropped.
 	Origin func(nodePath string) string
+	// OnRead is shown each file that is read from FS. It may be nil.
+	OnRead func(*source.File)
 }
 
 // Result is what a release makes of a node's files.
