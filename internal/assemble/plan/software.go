@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/packages"
@@ -16,6 +18,10 @@ type Software struct {
 	System packages.System
 	// Installs is the last step that installs containerd, and Kubernetes the first that starts a kubelet.
 	Installs, Kubernetes source.Span
+	// Packages are all that the steps have asked the package manager for, as they spell them.
+	Packages []text.Text
+	// Writers are the programs that have edited containerd's files, in order. Each prints as its name and version.
+	Writers []fmt.Stringer
 }
 
 // StartFrom records the operating system from the name of a base image, a box or a machine image, such as
@@ -26,6 +32,7 @@ func (n *Machine) StartFrom(image string) { n.System = cmp.Or(packages.SystemOf(
 // "containerd.io", "containerd=1.7.24-1" or "containerd.io-1.7.27". Call it for each; those that do not bring
 // containerd are passed over. The package's own config is put in place, unless the node has one.
 func (n *Machine) InstallPackage(request text.Text, by source.Span) {
+	n.Packages = append(slices.Clip(n.Packages), request)
 	offer, version, found := packages.Find(request.String(), n.System)
 	if !found {
 		return
