@@ -68,13 +68,6 @@ func lacksFoundHandler(finding *lint.Finding) bool {
 	return len(finding.Lacks) > 0 && slices.Contains(foundHandlers, finding.Lacks.Last())
 }
 
-// addsFoundHandlers reports whether each template of a node has a place for the runtimes that k3s finds.
-func addsFoundHandlers(node *plan.Machine) bool {
-	return !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
-		return !text.ContainsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
-	})
-}
-
 func repeatsBase(finding *lint.Finding) bool {
 	return slices.ContainsFunc(finding.Related, func(related lint.Related) bool {
 		return strings.Contains(related.Span.Origin().Text(), `"base"`)

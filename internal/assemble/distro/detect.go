@@ -44,7 +44,7 @@ func unitsOf(tree *nodefs.Tree, name string) []string {
 }
 
 func isInstalled(tree *nodefs.Tree, name string) bool {
-	signs := slices.Clone(inputs[name])
+	signs := slices.Clone(inputPaths[name])
 	for _, dir := range []string{"/usr/local/bin", "/usr/bin", "/opt/bin", "/var/lib/rancher", "/var/lib"} {
 		signs = append(signs, dir+"/"+name)
 	}

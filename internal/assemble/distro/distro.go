@@ -3,7 +3,7 @@
 // It works in two steps. Plans finds a distribution's input in a repository and writes it to the node
 // paths where that distribution looks for it; any other reader may write there too. Start then does what
 // the distribution does at boot: it writes the base, and says which parts are joined to it and how.
-// The joining is merge's, so that what a part loses stays in the ledger.
+// The joining is merge's, so that what a part loses stays in the record of writes.
 package distro
 
 import (
@@ -12,10 +12,13 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
-// The values of plan.Node.Distribution.
+// The values of plan.Machine.Distribution.
 const (
 	talos   = "talos"
 	k3s     = "k3s"
@@ -31,8 +34,8 @@ var Names = []string{k0s, k3s, kind, nodeadm, rke2, talos}
 // Homes are the directories, below a node's root, that only a distribution reads.
 var Homes = []string{rancherDir(k3s)[1:], rancherDir(rke2)[1:], k0sDropIns[1:], talosParts[1:], nodeadmConfigs[1:]}
 
-// inputs are the node paths, of files or directories, by which a plan shows its distribution.
-var inputs = map[string][]string{
+// inputPaths are the node paths, of files or directories, by which a plan shows its distribution.
+var inputPaths = map[string][]string{
 	talos:   {talosParts, talosRoot},
 	k3s:     {rancherDir(k3s), registriesFile(k3s)},
 	rke2:    {rancherDir(rke2), registriesFile(rke2)},
@@ -102,14 +105,37 @@ func Start(node *plan.Machine) {
 	}
 }
 
+// Run replays `nodeadm init` or `kind create cluster` in a script, with the config that the command is given.
+func Run(node *plan.Machine, program string, config text.Text, by source.Span) {
+	if program == nodeadm {
+		initNodeadm(node, config, by)
+		return
+	}
+	// What does not parse here is reported where the same text is read on its own.
+	documents, _ := yamldoc.Rendered(config.File(""))
+	f := &finder{counts: map[string]int{}}
+	for _, document := range documents {
+		f.kindCluster(document)
+	}
+	f.apply(node, "")
+}
+
 // writtenFor returns the distribution whose input a plan has written, or "".
 func writtenFor(node *plan.Machine) string {
 	for _, written := range node.Written() {
-		for _, name := range Names {
-			isBelow := func(input string) bool { return strings.HasPrefix(written+"/", input+"/") }
-			if slices.ContainsFunc(inputs[name], isBelow) && node.Exists(written) {
-				return name
-			}
+		if name := distributionOf(written); name != "" && node.Exists(written) {
+			return name
+		}
+	}
+	return ""
+}
+
+// distributionOf returns the distribution that reads a node path, or "".
+func distributionOf(nodePath string) string {
+	isBelow := func(input string) bool { return strings.HasPrefix(nodePath+"/", input+"/") }
+	for _, name := range Names {
+		if slices.ContainsFunc(inputPaths[name], isBelow) {
+			return name
 		}
 	}
 	return ""

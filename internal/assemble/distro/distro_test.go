@@ -1,7 +1,6 @@
 package distro_test
 
 import (
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -37,7 +37,7 @@ func (f files) fs() fstest.MapFS {
 
 // sources returns the sources of a repository, or that of a stored tree if a distribution is at home in it.
 func (f files) sources() []*assemble.Source {
-	repo := &plan.Repo{FS: f.fs(), Readers: []plan.Reader{distro.Plans}}
+	repo := &plan.Repo{FS: f.fs(), Readers: []plan.Reader{distro.Plans, steps}}
 	if name := distro.Detect(nodefs.New(repo.FS)); name != "" {
 		return []*assemble.Source{assemble.Stored(repo, repo.FS, nil, name)}
 	}
@@ -50,6 +50,34 @@ func (f files) sources() []*assemble.Source {
 	return all
 }
 
+// steps reads a file called steps, each of whose lines is a verb and a file: what other readers ask of this package.
+func steps(repo *plan.Repo, file *source.File) []plan.Plan {
+	if file.Name != "steps" {
+		return nil
+	}
+	return []plan.Plan{{File: file, Run: func(node *plan.Machine) {
+		for _, line := range text.OfFile(file).Lines() {
+			verb, name, _ := strings.Cut(strings.TrimSpace(line.String()), " ")
+			var content text.Text
+			if given := repo.Read(name); given != nil {
+				content = text.OfFile(given)
+			}
+			switch by := line.Origin(); verb {
+			case "FROM":
+				distro.StartFrom(node, line, by)
+			case "part":
+				distro.AddNodeConfig(node, content)
+			case "append":
+				node.Append(merge.DefaultConfig, content, by)
+			case "nodeadm", "kind":
+				distro.Run(node, verb, content, by)
+			default:
+				node.Write(verb, content, by)
+			}
+		}
+	}}}
+}
+
 func on(t *testing.T, line string) release.Release {
 	t.Helper()
 	rel, err := release.Parse(line)
@@ -59,11 +87,11 @@ func on(t *testing.T, line string) release.Release {
 	return rel
 }
 
-// judge returns a node's simulation, and its warnings and errors as "rule file:line".
-func judge(t *testing.T, node *plan.Machine) (*merge.Result, []string) {
+func findingsOf(t *testing.T, node *plan.Machine) (*merge.Result, []lint.Finding) {
 	t.Helper()
 	tree := plan.Tree{Stack: node.Stack(), Node: node}
 	target := &lint.Target{Node: merge.Node{FS: tree, Config: node.Config, Flags: node.Flags, Origin: tree.NameOf}}
+	target.Distribution = distro.Describe(node)
 	result, err := merge.Simulate(target.Node, node.Release())
 	if err != nil {
 		t.Fatal(err)
@@ -72,15 +100,21 @@ func judge(t *testing.T, node *plan.Machine) (*merge.Result, []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return result, verdict.Findings
+}
+
+// judge returns a node's simulation, and its warnings and errors as "rule file:line".
+func judge(t *testing.T, node *plan.Machine) (*merge.Result, []string) {
+	t.Helper()
+	result, findings := findingsOf(t, node)
 	var found []string
-	for _, finding := range verdict.Findings {
-		distro.Advise(node, &finding)
+	for _, finding := range findings {
 		if finding.Severity > lint.Note || finding.Rule == "distribution-bypasses" {
 			found = append(found, finding.Rule+" "+finding.Span.Origin().String())
 		}
 	}
-	for _, gap := range node.NotChecked {
-		found = append(found, "not-checked "+gap.Span.String())
+	for _, step := range node.NotChecked {
+		found = append(found, "not-checked "+step.Span.String())
 	}
 	return result, found
 }
@@ -107,14 +141,6 @@ func kindCluster(patches ...string) string {
 func nodeConfig(snippet string) string {
 	return "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  containerd:\n    config: |\n" +
 		indent(6, snippet)
-}
-
-func userData(parts ...string) string {
-	all := []string{"MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"B\"\n\n"}
-	for _, part := range parts {
-		all = append(all, "--B\nContent-Type: application/node.eks.aws\n\n", part, "\n")
-	}
-	return strings.Join(all, "") + "--B\nContent-Type: text/x-shellscript\n\n" + nodeConfig("not read") + "--B--\n"
 }
 
 const (
@@ -178,7 +204,7 @@ var cases = []struct {
 		"distribution-drops k.yaml:5",
 	},
 	{
-		"kind's twin applies", "2.3",
+		"kind's other patch applies", "2.3",
 		files{"k.yaml": kindCluster("version = 3\n"+newVM, "version = 2\n"+oldVM)},
 		vmIsSet,
 		"",
@@ -202,7 +228,10 @@ var cases = []struct {
 	},
 	{
 		"but not among two snippets", "2.2",
-		files{"u": userData(nodeConfig(oldVM+"\n# "+keys.Images), nodeConfig("oom_score = 1"))},
+		files{
+			"etc/eks/nodeadm.d/a.yaml": nodeConfig(oldVM + "\n# " + keys.Images),
+			"etc/eks/nodeadm.d/b.yaml": nodeConfig("oom_score = 1"),
+		},
 		vmIsSet, "",
 	},
 	{"nodeadm on 1.x", "1.7", files{"n.yaml": nodeConfig("# " + keys.Images)}, "", "distribution-refuses n.yaml:6"},
@@ -210,12 +239,6 @@ var cases = []struct {
 		"version 3 on the old base", "2.2",
 		files{"n.yaml": nodeConfig("version = 3")},
 		"runc.options.SystemdCgroup = false", "old-name n.yaml:6",
-	},
-	{
-		"a part in base64", "2.2",
-		files{"u": userData(base64.StdEncoding.EncodeToString([]byte(tables.Replace(nodeConfig(newVM)))))},
-		vmIsSet,
-		"",
 	},
 	{"nodeadm.d", "2.2", files{"etc/eks/nodeadm.d/a.yaml": nodeConfig(newVM)}, vmIsSet, ""},
 
@@ -313,22 +336,6 @@ func TestBasesAreClean(t *testing.T) {
 	}
 }
 
-func TestPins(t *testing.T) {
-	for want, repo := range map[string]files{
-		"2.2.4": {
-			"a/b/p.yaml": talosPatch(newVM), "a/t.yaml": "# talosVersion: v1.9.0\ntalosVersion: v1.12.8",
-			"z.sh": "TALOS_VERSION=1.7.0",
-		},
-		"2.1.4": {"k.yaml": kindCluster(oldVM) + "nodes: [{image: 'kindest/node:v1.34.0'}]"},
-		"1.7":   {"n.yaml": "alias: al2023@v20250501\nuserData: |\n" + indent(2, nodeConfig(oldVM))},
-		"2.1":   {"config.toml.tmpl": base, "v.tf": "version = \"v1.33.5+k3s1\""},
-	} {
-		if pins := repo.sources()[0].Main(release.Newest()).Pins; len(pins) == 0 || pins[0].Release != want {
-			t.Errorf("got %v, want %s", pins, want)
-		}
-	}
-}
-
 func TestEachClusterIsANode(t *testing.T) {
 	repo := files{"k.yaml": kindCluster("oom_score = 1") + "name: a\n---\n" + kindCluster("oom_score = 2") + "name: b"}
 	var got []string
@@ -348,29 +355,6 @@ func TestOtherRuntimeIsNotDetected(t *testing.T) {
 	}
 }
 
-func TestAdvise(t *testing.T) {
-	generated := (&source.File{Path: "/" + k3sDir + "config.toml"}).Line(1)
-	for _, c := range []struct {
-		distribution string
-		finding      lint.Finding
-		help         string
-	}{
-		{"talos", lint.Finding{Rule: "registry-conflict"}, "machine.registries"},
-		{"rke2", lint.Finding{Rule: "registry-conflict"}, "/etc/rancher/rke2/registries.yaml"},
-		{"k3s", lint.Finding{Rule: "unknown-key", Subject: "mirrors.a.rewrite"}, "fork"},
-		{
-			"k3s",
-			lint.Finding{Rule: "unknown-key", Span: generated, Help: "delete it"},
-			"delete it; never edit this file",
-		},
-	} {
-		distro.Advise(&plan.Machine{Distribution: c.distribution}, &c.finding)
-		if !strings.Contains(c.finding.Help, c.help) {
-			t.Errorf("%s: the help %q lacks %q", c.distribution, c.finding.Help, c.help)
-		}
-	}
-}
-
 func TestKindPatchesInsideAnotherResource(t *testing.T) {
 	cluster := "kindV1Alpha4Cluster:\n  containerdConfigPatches:\n  - |\n    [CRI]\n    enable_cid = true\n"
 	_, found := judge(t, files{"c.yaml": cluster}.sources()[0].Main(on(t, "1.7")))
@@ -380,14 +364,10 @@ func TestKindPatchesInsideAnotherResource(t *testing.T) {
 }
 
 func TestK3sMayAddAMissingHandler(t *testing.T) {
-	for _, test := range []struct {
-		template, handler string
-		want              lint.Severity
-	}{{base, "nvidia", lint.Note}, {base, "kata", lint.Error}, {"version = 2\n", "nvidia", lint.Error}} {
-		node := files{k3sDir + "config.toml.tmpl": test.template}.sources()[0].Main(on(t, "1.7"))
-		finding := lint.Finding{Severity: lint.Error, Lacks: merge.Key{"runtimes", test.handler}}
-		if distro.Advise(node, &finding); finding.Severity != test.want {
-			t.Errorf("%+v: got %s", test, finding.Severity)
+	for template, want := range map[string]bool{base: true, "{{ range .ExtraRuntimes }}{{ end }}": true, "version = 2": false} {
+		node := files{k3sDir + "config.toml.tmpl": template}.sources()[0].Main(on(t, "1.7"))
+		if got := slices.Contains(distro.Describe(node).FoundHandlers, "nvidia"); got != want {
+			t.Errorf("%s: got %t", template, got)
 		}
 	}
 }

@@ -12,49 +12,50 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// tellingWords are those without which no YAML holds a distribution's input.
-var tellingWords = []string{talosParts, "CRICustomizationConfig", "containerdConfigPatches", "node.eks.aws", "/etc/k0s"}
+// inputWords are those without which no YAML holds a distribution's input.
+var inputWords = []string{"/etc/cri/", "CRICustomizationConfig", "containerdConfigPatches", "node.eks.aws", "/etc/k0s"}
 
-// Limits on the search of one file, far above real use. Aliases can make a small file hold very many values.
-const (
-	maxNesting = 40
-	maxValues  = 200_000
-)
-
-// found is the input for one node.
-type found struct {
-	// name tells it from the file's others, also when lines move.
-	name string
+// input is what a file gives a distribution on one node.
+type input struct {
+	// part tells it from the file's others, also when lines move, and name is what people call it.
+	part, name string
 	// distribution is empty if the written files are to show it.
 	distribution string
 	steps        []func(*plan.Machine)
 }
 
-// finder searches YAML for the inputs of distributions, at any depth and also inside its strings,
-// since many tools carry them: talhelper, Karpenter, eksctl, Helm values, CI workflows.
-type finder struct {
-	found []*found
-	// broken is the first text that has a telling word and does not parse.
-	broken source.Span
+func (i *input) add(step func(*plan.Machine)) { i.steps = append(i.steps, step) }
 
-	// owner names the document that is being read; userData names the MIME document, if any.
-	owner, userData string
-	counts          map[string]int
-	values          int
+// finder collects the inputs of distributions from YAML. Many tools embed them: talhelper, Karpenter, eksctl,
+// Helm values and CI workflows.
+type finder struct {
+	inputs []*input
+	// broken is the file's text if that does not parse.
+	broken source.Span
+	counts map[string]int
 }
 
 func find(node *plan.Machine, file *source.File) *finder {
 	f := &finder{counts: map[string]int{}}
-	f.text(templated.Render(node, file), 0)
+	content := templated.Render(node, file)
+	documents, err := yamldoc.Rendered(content.File(""))
+	if err != nil {
+		f.broken = content.Origin()
+	}
+	walker := yamldoc.Walker{Visit: f.visit, Limit: node.Limit, Embeds: func(value yamldoc.Node) bool {
+		return text.ContainsAny(value.Text(), inputWords...) && !plan.IsMultipart(value.Content())
+	}}
+	walker.Walk(documents...)
 	return f
 }
 
-func (f *finder) add(name, distribution string, step func(*plan.Machine)) {
-	at := slices.IndexFunc(f.found, func(each *found) bool { return each.name == name })
+// input returns the input with this part, which it adds if need be.
+func (f *finder) input(part, distribution string) *input {
+	at := slices.IndexFunc(f.inputs, func(each *input) bool { return each.part == part })
 	if at < 0 {
-		at, f.found = len(f.found), append(f.found, &found{name: name, distribution: distribution})
+		at, f.inputs = len(f.inputs), append(f.inputs, &input{part: part, distribution: distribution})
 	}
-	f.found[at].steps = append(f.found[at].steps, step)
+	return f.inputs[at]
 }
 
 // count returns how often a name has been met, this time included.
@@ -67,52 +68,31 @@ func (f *finder) unique(name string) string {
 	return strings.TrimSpace(name) + " " + strconv.Itoa(f.count(name))
 }
 
-func (f *finder) text(content text.Text, depth int) {
-	if parts, isMIME := nodeadmParts(content); isMIME && f.userData == "" {
-		f.userData = f.unique(nodeadm + " " + f.owner)
-		for _, part := range parts {
-			f.text(decoded(part), depth+1)
-		}
-		f.userData = ""
-		return
-	}
-	documents, err := yamldoc.Rendered(content.File(""))
-	if err != nil && f.broken.IsZero() && (depth == 0 || f.userData != "") {
-		f.broken = content.Origin()
-	}
-	for _, document := range documents {
-		if depth == 0 {
-			f.owner = document.Get("metadata", "name").Text()
-		}
-		f.value(document, depth+1)
-	}
-}
-
-func (f *finder) value(value yamldoc.Node, depth int) {
-	f.values++
-	if depth > maxNesting || f.values > maxValues {
-		return
-	}
-	switch api := value.Get("apiVersion").Text(); {
-	case isNodeConfig(value):
-		f.nodeConfig(value)
-	case strings.HasPrefix(api, "kind.x-k8s.io/"), value.Get("containerdConfigPatches").Type() == yamldoc.List:
-		f.kindCluster(value)
+// visit reads a value that is an input, and reports whether one may still lie inside it.
+func (f *finder) visit(at yamldoc.Visit) bool {
+	switch api := at.Get("apiVersion").Text(); {
+	case isNodeConfig(at.Node):
+		f.nodeConfig(at.Node, at.Top().Get("metadata", "name").Text())
+	case strings.HasPrefix(api, "kind.x-k8s.io/"), at.Get("containerdConfigPatches").Type() == yamldoc.List:
+		f.kindCluster(at.Node)
 	case strings.HasPrefix(api, "k0sctl.k0sproject.io/"):
-		for _, host := range value.Get("spec", "hosts").Items() {
+		for _, host := range at.Get("spec", "hosts").Items() {
 			f.k0sctlHost(host)
 		}
-	case value.Get("kind").Text() == "CRICustomizationConfig":
-		f.talosDocument(value)
-	case strings.HasPrefix(value.Get("path").Text(), talosParts+"/") && value.Get("content").Exists():
-		f.talosFile(value)
-	case value.Type() == yamldoc.String:
-		if strings.Contains(value.Text(), "\n") && text.ContainsAny(value.Text(), tellingWords...) {
-			f.text(value.Content(), depth)
-		}
+	case at.Get("kind").Text() == "CRICustomizationConfig":
+		f.talosDocument(at.Node)
+	case isTalosFile(at):
+		f.talosFile(at.Node)
 	default:
-		for _, inner := range slices.Concat(value.MembersInOrder(), value.Items()) {
-			f.value(inner, depth+1)
-		}
+		return true
 	}
+	return false
+}
+
+// shortName names a plan after its distribution and a label, if that is known.
+func shortName(distribution, label string) string {
+	if label == "" || text.HasPlaceholder(label) {
+		return distribution
+	}
+	return distribution + "/" + label
 }

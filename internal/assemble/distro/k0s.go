@@ -36,8 +36,10 @@ func (f *finder) k0sctlHost(host yamldoc.Node) {
 	if len(uploads) == 0 || f.count(name) > 1 {
 		return
 	}
+	input := f.input(name, "")
+	input.name = shortName(k0s, host.Get("role").Text())
 	for _, upload := range uploads {
-		f.add(name, "", func(node *plan.Machine) { k0sctlUpload(node, upload) })
+		input.add(func(node *plan.Machine) { k0sctlUpload(node, upload) })
 	}
 }
 
@@ -73,11 +75,7 @@ func startK0s(node *plan.Machine) {
 		{Name: "address", Value: "/run/k0s/containerd.sock"},
 	}
 	dropIns := filesIn(node, k0sDropIns, ".toml")
-	place := placeOf(node, append(dropIns, k0sRoot)...)
-	if k0sHistory.pin(node, k0s, place).IsZero() && hasNewNames(contentOf(node, dropIns...)) {
-		release := k0sHistory.containerdOf(versionOf("1.36"))
-		node.Pin(plan.Pin{Release: release, Span: place, Why: "k0s 1.36, the first to know these names, ships it"})
-	}
+	k0sHistory.pin(node, k0s, placeOf(node, append(dropIns, k0sRoot)...))
 	noteBypassed(node, "put these keys in a drop-in in "+k0sDropIns)
 	switch {
 	case node.Exists(k0sRoot) && !strings.HasPrefix(contentOf(node, k0sRoot).String(), k0sManaged):
@@ -85,7 +83,7 @@ func startK0s(node *plan.Machine) {
 		generate(node, k0sRoot, builtin(k0sManaged, "version = 3", `imports = ["`+k0sDropIns+`/*.toml"]`,
 			"[IMAGES.pinned_images]", `sandbox = "quay.io/k0sproject/pause:3.10.2-0"`))
 		for _, dropIn := range dropIns {
-			probeDropIn(node, parse(node, dropIn))
+			checkDropIn(node, parse(node, dropIn))
 		}
 	default:
 		mergeDropIns(node, dropIns)
@@ -109,10 +107,10 @@ func mergeDropIns(node *plan.Machine, dropIns []string) {
 	layOver(node, k0sJoined, nodefs.JoinMethod{Tool: k0s, Dialect: tomldoc.V1, ViaJSON: true}, merged)
 }
 
-// probeDropIn is the check that k0s makes from 1.36, before it starts containerd.
-func probeDropIn(node *plan.Machine, root *tomldoc.Node) {
+// checkDropIn is the check that k0s makes from 1.36, before it starts containerd.
+func checkDropIn(node *plan.Machine, root *tomldoc.Node) {
 	refuse := func(at source.Span, subject, what string) {
-		object(node, plan.InputError{
+		addError(node, plan.InputError{
 			Kind: plan.Refused, Span: at.Origin(), Subject: subject,
 			Message: "from 1.36 k0s refuses to start with a drop-in that has " + what,
 			Help:    "rewrite the drop-in for config version 3: `ctrdlint migrate` shows the new names",

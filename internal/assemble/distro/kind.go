@@ -2,6 +2,8 @@ package distro
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
@@ -10,6 +12,7 @@ import (
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
 // kindPatches holds a cluster's patches, to which kind itself gives no path.
@@ -18,18 +21,70 @@ const kindPatches = "/kind/containerdConfigPatches"
 // skippingKind is the first kind that skips a patch for another config version.
 var skippingKind = profile.Version{Minor: 32}
 
+// StartFrom gives a node the config and the release of its base image, if that is kind's node image.
+func StartFrom(node *plan.Machine, image text.Text, by source.Span) {
+	if !strings.Contains(image.String(), "kindest/node") {
+		return
+	}
+	node.Ship(merge.DefaultConfig, kindBase().String(), by)
+	if !pinKindImage(node, tagOf(image)) {
+		kindHistory.pinNewest(node, "kind's newest node image", by)
+	}
+}
+
+// tagOf returns the tag of one of kind's node images, or nothing if that is not known.
+func tagOf(image text.Text) text.Text {
+	match := kindImageTags.pattern().FindStringSubmatchIndex(image.String())
+	if match == nil || match[2] < 0 {
+		return nil
+	}
+	return image.Slice(match[2], match[3])
+}
+
+// pinKindImage pins the containerd of a node image's tag, and reports whether that is known.
+func pinKindImage(node *plan.Machine, tag text.Text) bool {
+	wanted := versionOf(tag.String())
+	isEarlierPatch := func(built string) bool {
+		return versionOf(built).Line() == wanted.Line() && versionOf(built).Patch < wanted.Patch
+	}
+	for _, row := range slices.Backward(kindImages) {
+		tags := strings.Fields(row.tags)
+		pin := plan.Pin{Release: kindHistory.containerdOf(versionOf(row.kind)), Span: tag.Origin()}
+		switch {
+		case slices.Contains(tags, tag.String()):
+			pin.Why = "kind's node image " + tag.String() + " ships it"
+		case slices.ContainsFunc(tags, isEarlierPatch) || versionOf(tags[0]).Minor < wanted.Minor:
+			// The image was built between two releases of kind, on a base that may have had a later patch.
+			pin.Release = versionOf(pin.Release).Line()
+			pin.Why = "kind's last known node image before " + tag.String() + " ships that series"
+		default:
+			continue
+		}
+		node.Pin(pin)
+		return true
+	}
+	return false
+}
+
 // kindCluster reads a kind Cluster.
 func (f *finder) kindCluster(cluster yamldoc.Node) {
 	patches, jsonPatches := cluster.Get("containerdConfigPatches"), cluster.Get("containerdConfigPatchesJSON6902")
 	if patches.Text() == "" && len(patches.Items())+len(jsonPatches.Items()) == 0 {
 		return
 	}
-	f.add(f.unique(kind+" "+cluster.Get("name").Text()), kind, func(node *plan.Machine) {
+	input := f.input(f.unique(kind+" "+cluster.Get("name").Text()), kind)
+	input.name = shortName(kind, cluster.Get("name").Text())
+	input.add(func(node *plan.Machine) {
 		for _, earlier := range filesIn(node, kindPatches) { // A script may make several clusters.
 			node.Remove(earlier, patches.Span())
 		}
 		for i, patch := range patches.Items() {
 			node.Write(fmt.Sprintf("%s/%03d.toml", kindPatches, i), patch.Content(), patch.Span())
+		}
+		for _, member := range cluster.Get("nodes").Items() {
+			if member.Get("image").Text() != "" {
+				node.Image = member.Get("image").Content()
+			}
 		}
 		if patches.Text() != "" {
 			node.MarkNotChecked(patches.Span(), "containerdConfigPatches is not a list here")
@@ -43,10 +98,20 @@ func (f *finder) kindCluster(cluster yamldoc.Node) {
 func startKind(node *plan.Machine) {
 	patches := filesIn(node, kindPatches)
 	place := placeOf(node, patches...)
-	if !kindImageHistory.pin(node, "kind's node image", place).IsZero() {
-		node.Assume("the node image is the first one that kind built under its tag; a later one has a newer containerd")
+	stated := kindHistory.find(node.Repo, place)
+	isNamed := len(node.Image) > 0 && !text.HasPlaceholder(node.Image.String()) && !strings.Contains(node.Image.String(), "$")
+	switch {
+	case pinKindImage(node, tagOf(node.Image)):
+	case !isNamed && pinKindImage(node, text.Of(kindImageTags.find(node.Repo, place))):
+	case len(node.Image) > 0:
+		// Only the series is taken, so that a defect of one patch is not blamed on an image that may lack it.
+		node.Pin(plan.Pin{
+			Release: versionOf(kindHistory.newest()).Line(), Span: node.Image.Origin(), Unpinned: true,
+			Why: "the node image is not known, and kind's newest ships that series",
+		})
+	default:
+		kindHistory.pin(node, "the default node image of kind", place)
 	}
-	stated := kindHistory.pin(node, "the default node image of kind", place)
 	method := nodefs.JoinMethod{Tool: kind, Dialect: tomldoc.V1, ViaJSON: true}
 	method.SkipsOtherVersions = stated.IsZero() || versionOf(stated.Text()).Compare(skippingKind) >= 0
 	if !node.Exists(merge.DefaultConfig) {
@@ -56,19 +121,21 @@ func startKind(node *plan.Machine) {
 	layOver(node, merge.DefaultConfig, method, patches)
 }
 
+// kindBase has the headers of the image's file in their order, since a Dockerfile may edit it or append to it.
 func kindBase() text.Text {
 	base := builtin(
-		"version = 2",
-		`proxy_plugins.fuse-overlayfs = { type = "snapshot", address = "/run/containerd-fuse-overlayfs.sock" }`,
-		"[CRI]", "restrict_oom_score_adj = false", `sandbox_image = "registry.k8s.io/pause:3.10"`,
-		"[CRI.containerd]", `default_runtime_name = "runc"`, "discard_unpacked_layers = true",
-		`snapshotter = "overlayfs"`,
+		"version = 2", "[proxy_plugins]",
+		`[proxy_plugins."fuse-overlayfs"]`, `  type = "snapshot"`, `  address = "/run/containerd-fuse-overlayfs.sock"`,
+		"[CRI.containerd]", "  discard_unpacked_layers = true", `  snapshotter = "overlayfs"`,
+		`  default_runtime_name = "runc"`,
 	)
 	for _, handler := range []string{"runc", "test-handler"} {
+		table := "[CRI.containerd.runtimes." + handler
 		base = append(base, builtin(
-			"[CRI.containerd.runtimes."+handler+"]", `base_runtime_spec = "/etc/containerd/cri-base.json"`,
-			`runtime_type = "`+profile.RuncType+`"`, "options.SystemdCgroup = true",
+			table+"]", `  runtime_type = "`+profile.RuncType+`"`, `  base_runtime_spec = "/etc/containerd/cri-base.json"`,
+			"  "+table+".options]", "    SystemdCgroup = true",
 		)...)
 	}
-	return base
+	return append(base, builtin(
+		"[CRI]", `  sandbox_image = "registry.k8s.io/pause:3.10"`, "  restrict_oom_score_adj = false")...)
 }

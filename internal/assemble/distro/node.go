@@ -10,6 +10,7 @@ import (
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -74,19 +75,56 @@ func hostDecides(key string) text.Text {
 	return text.Concat(text.Default(key+" = ", source.Span{}), text.Placeholder(key, source.Span{}), builtin())
 }
 
+// documentAt returns the first YAML document of a node file.
+func documentAt(node *plan.Machine, nodePath string) yamldoc.Node {
+	if file, _ := node.File(nodePath); file.Unknown != "" {
+		node.MarkNotChecked(file.By, file.Unknown)
+	}
+	return documentOf(node, contentOf(node, nodePath), path.Base(nodePath))
+}
+
+func documentOf(node *plan.Machine, content text.Text, name string) yamldoc.Node {
+	documents, err := yamldoc.Rendered(content.File(name))
+	if err != nil {
+		node.MarkNotChecked(firstLine(content.Origin()), "this "+name+" is not valid YAML")
+	}
+	if len(documents) == 0 {
+		return yamldoc.Node{}
+	}
+	return documents[0]
+}
+
+// quoted returns a YAML scalar as a TOML string.
+func quoted(value yamldoc.Node) text.Text {
+	if content := value.Content(); !content.IsKnown() {
+		return text.Concat(text.Derive(`"`, value.Span()), content, text.Derive(`"`, value.Span()))
+	}
+	return text.Derive(tomldoc.Format(value.Text()), value.ValueSpan())
+}
+
+// assignment returns a TOML line that gives a key the text of a YAML scalar.
+func assignment(key string, value yamldoc.Node) text.Text {
+	return text.Concat(text.Derive(key+" = ", value.Span()), quoted(value), text.Derive("\n", value.Span()))
+}
+
+// remove deletes a file as the distribution, which is no step of the plan.
+func remove(node *plan.Machine, nodePath string) {
+	if node.Exists(nodePath) {
+		node.Remove(nodePath, source.Span{})
+	}
+}
+
 // generate writes a file of the distribution's own.
 func generate(node *plan.Machine, nodePath string, content text.Text) {
-	if node.Exists(nodePath) {
-		node.Remove(nodePath, source.Span{}) // No step of the plan's overwrites it.
-	}
+	remove(node, nodePath)
 	node.Write(nodePath, tomldoc.Fit(content), source.Span{})
 }
 
-// regenerate is generate for a file that people are tempted to edit. It objects if the plan has done so.
+// regenerate is generate for a file that people are tempted to edit. It reports a step that has done so.
 func regenerate(node *plan.Machine, nodePath string, content text.Text, instead string) {
 	if slices.Contains(node.Written(), nodePath) && node.Exists(nodePath) {
 		file, _ := node.File(nodePath)
-		object(node, plan.InputError{
+		addError(node, plan.InputError{
 			Kind: plan.Ignored, Span: file.By, Subject: nodePath,
 			Message: title(node) + " writes " + nodePath + " anew at each start, so this change does not last",
 			Help:    "never edit a generated file; " + instead,
@@ -102,13 +140,13 @@ func layOver(node *plan.Machine, nodePath string, method nodefs.JoinMethod, part
 	node.Joins[nodePath] = &nodefs.Parts{JoinMethod: method, Paths: parts}
 }
 
-func object(node *plan.Machine, objection plan.InputError) {
-	if !slices.Contains(node.InputErrors, objection) {
-		node.InputErrors = append(node.InputErrors, objection)
+func addError(node *plan.Machine, mistake plan.InputError) {
+	if !slices.Contains(node.InputErrors, mistake) {
+		node.InputErrors = append(node.InputErrors, mistake)
 	}
 }
 
-// title returns a node's distribution as its makers spell it.
+// title returns a node's distribution as its project spells it.
 func title(node *plan.Machine) string {
 	switch node.Distribution {
 	case talos:
@@ -127,12 +165,12 @@ func hasNewNames(content text.Text) bool {
 	return text.ContainsAny(content.String(), keys.Runtime, keys.Images)
 }
 
-// noteBypassed objects to CRI keys in containerd's usual config, on a node whose pods use another.
+// noteBypassed reports CRI keys in containerd's usual config, on a node whose pods use another.
 func noteBypassed(node *plan.Machine, instead string) {
 	plugins := parse(node, merge.DefaultConfig).Get("plugins")
 	for _, plugin := range []string{keys.CRI, keys.Runtime, keys.Images, "cri"} {
 		if table := plugins.Get(plugin); table != nil {
-			object(node, plan.InputError{
+			addError(node, plan.InputError{
 				Kind: plan.Bypassed, Span: table.Span.Origin(), Subject: merge.DefaultConfig, Help: instead,
 				Message: "pods run on the containerd inside " + title(node) + ", which never reads " +
 					merge.DefaultConfig,

@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,14 +21,6 @@ const (
 	nodeadmConfigs = "/etc/eks/nodeadm.d"
 	// nodeadmSnippets holds the values of spec.containerd.config, to which nodeadm itself gives no path.
 	nodeadmSnippets = "/nodeadm/spec.containerd.config"
-	// Amazon Linux 2023 had moved to containerd 2 on every Kubernetes from 1.30 by this day.
-	eksOnContainerd2 = "20251101"
-)
-
-var (
-	eksAlias = pattern(`al2023@v(\d{8})`)
-	// mimeHeading matches the first headers of a MIME document, up to its boundary.
-	mimeHeading = pattern(`(?i)^\s*(?:mime-version|content-type):(?:.*\n){0,4}?.*boundary="?([^"\s;]+)`)
 )
 
 func isNodeConfig(document yamldoc.Node) bool {
@@ -35,32 +28,43 @@ func isNodeConfig(document yamldoc.Node) bool {
 		strings.HasPrefix(document.Get("apiVersion").Text(), "node.eks.aws/")
 }
 
-// nodeConfig reads a NodeConfig. Those of one MIME document are for one node.
-func (f *finder) nodeConfig(document yamldoc.Node) {
-	snippet := document.Get("spec", "containerd", "config")
-	if snippet.Text() == "" {
+// nodeConfig reads a NodeConfig that is the whole of a node's user data.
+func (f *finder) nodeConfig(document yamldoc.Node, owner string) {
+	if document.Get("spec", "containerd", "config").Text() == "" {
 		return
 	}
-	name := f.userData
-	if name == "" {
-		name = f.unique(nodeadm + " " + f.owner)
-	}
-	f.add(name, nodeadm, func(node *plan.Machine) { addSnippet(node, snippet) })
+	input := f.input(f.unique(nodeadm+" "+owner), nodeadm)
+	input.name = shortName("eks", owner)
+	input.add(func(node *plan.Machine) { addSnippet(node, document) })
 }
 
-// AddNodeConfig gives nodeadm one part of a node's user data, which is already decoded.
+// AddNodeConfig gives nodeadm one decoded part of a node's user data. nodeadm writes containerd's config before
+// any script of the user data runs, so call it first.
 func AddNodeConfig(node *plan.Machine, part text.Text) {
-	documents, err := yamldoc.Rendered(part.File(""))
-	if err != nil {
-		node.MarkNotChecked(firstLine(part.Origin()), "this NodeConfig is not valid YAML")
-	}
-	if len(documents) > 0 && isNodeConfig(documents[0]) {
-		node.Distribution = nodeadm
-		addSnippet(node, documents[0].Get("spec", "containerd", "config"))
+	if document := documentOf(node, part, "NodeConfig"); isNodeConfig(document) {
+		addSnippet(node, document)
+		runNodeadm(node, document.Get("kind").Span().Origin())
 	}
 }
 
-func addSnippet(node *plan.Machine, snippet yamldoc.Node) {
+// initNodeadm replays `nodeadm init`. The config is that of its --config-source, and may be empty.
+func initNodeadm(node *plan.Machine, config text.Text, by source.Span) {
+	if own, _ := node.File(merge.DefaultConfig); isWrittenByStep(own) {
+		addError(node, plan.InputError{
+			Kind: plan.Ignored, Span: own.By.Origin(), Subject: merge.DefaultConfig,
+			Message: "a later `nodeadm init` writes " + merge.DefaultConfig + " anew, so this change does not last",
+			Help:    "put the change in spec.containerd.config of the NodeConfig",
+		})
+		remove(node, merge.DefaultConfig)
+	}
+	addSnippet(node, documentOf(node, config, "NodeConfig"))
+	runNodeadm(node, by.Origin())
+}
+
+func isWrittenByStep(file plan.File) bool { return !file.By.IsZero() && !file.Shipped && !file.Removed }
+
+func addSnippet(node *plan.Machine, document yamldoc.Node) {
+	snippet := document.Get("spec", "containerd", "config")
 	earlier, content := filesIn(node, nodeadmSnippets), snippet.Content()
 	// A script's heredoc is met as a text, and again as the file that it becomes.
 	isSame := func(nodePath string) bool { return contentOf(node, nodePath).Origin() == content.Origin() }
@@ -69,70 +73,61 @@ func addSnippet(node *plan.Machine, snippet yamldoc.Node) {
 	}
 }
 
-// nodeadmParts returns the parts of MIME user data that nodeadm reads, and false for any other text.
-func nodeadmParts(userData text.Text) ([]text.Text, bool) {
-	heading := mimeHeading().FindStringSubmatch(userData.String())
-	if heading == nil {
-		return nil, false
-	}
-	boundary := "--" + heading[1]
-	var parts []text.Text
-	inHeaders, isWanted := false, false
-	for _, line := range userData.Lines() {
-		switch trimmed := strings.TrimSpace(line.String()); {
-		case trimmed == boundary || trimmed == boundary+"--":
-			inHeaders, isWanted = true, false
-		case inHeaders && trimmed == "":
-			inHeaders = false
-			parts = append(parts, nil)
-		case inHeaders:
-			isWanted = isWanted || strings.Contains(trimmed, "application/node.eks.aws")
-		case isWanted:
-			parts[len(parts)-1] = append(parts[len(parts)-1], line...)
-		}
-	}
-	return slices.DeleteFunc(parts, func(part text.Text) bool { return len(part) == 0 }), true
-}
-
-// decoded undoes base64 and then gzip, where a text has them.
-func decoded(content text.Text) text.Text {
-	if plain, err := content.DecodeBase64(); err == nil {
-		content = plain
-	}
-	if plain, err := content.Gunzip(); err == nil {
-		content = plain
-	}
-	return content
-}
-
 func startNodeadm(node *plan.Machine) {
+	known := len(filesIn(node, nodeadmSnippets))
 	for _, nodePath := range filesIn(node, nodeadmConfigs, ".yaml", ".yml", ".json") {
-		file, _ := node.File(nodePath)
-		documents, err := yamldoc.Rendered(file.Text.File(nodePath))
-		if err != nil {
-			node.MarkNotChecked(placeOf(node, nodePath), "this NodeConfig is not valid YAML")
-		}
-		if len(documents) > 0 && isNodeConfig(documents[0]) {
-			addSnippet(node, documents[0].Get("spec", "containerd", "config"))
+		if document := documentAt(node, nodePath); isNodeConfig(document) {
+			addSnippet(node, document)
 		}
 	}
 	snippets := filesIn(node, nodeadmSnippets)
-	if len(snippets) == 0 && node.Base == nil {
+	own, _ := node.File(merge.DefaultConfig)
+	switch {
+	case len(snippets) == 0 && node.Base == nil && !hasOwnConfig(node):
 		node.Distribution = ""
-		return
+		if node.HasRun {
+			remove(node, merge.DefaultConfig)
+		}
+	case !node.HasRun || len(snippets) > known:
+		runNodeadm(node, source.Span{})
+	case len(snippets) == 0 || !isWrittenByStep(own):
+	case slices.ContainsFunc(own.Text, func(piece text.Piece) bool { return piece.Kind == text.Builtin && piece.Via.IsZero() }):
+		node.MarkNotChecked(own.By, "it edits the file that nodeadm has merged, whose exact text is not modelled")
+		generate(node, merge.DefaultConfig, nodeadmBase(choosesNewBase(node, snippets), contentOf(node, snippets...).String()))
+	default:
+		delete(node.Joins, merge.DefaultConfig)
+		addError(node, plan.InputError{
+			Kind: plan.Ignored, Span: own.By.Origin(), Subject: "spec.containerd.config",
+			Message: "this step replaces the file that nodeadm has written, so spec.containerd.config counts for nothing",
+			Help:    "put all the settings in spec.containerd.config, and remove this step",
+		})
 	}
+}
+
+// hasOwnConfig reports whether a step has written any of containerd's files, or may have.
+func hasOwnConfig(node *plan.Machine) bool {
+	return len(node.InputErrors)+len(node.NotChecked) > 0 || slices.ContainsFunc(node.ConfigFiles(), func(nodePath string) bool {
+		file, _ := node.File(nodePath)
+		return isWrittenByStep(file)
+	})
+}
+
+// runNodeadm writes containerd's config from the snippets so far.
+func runNodeadm(node *plan.Machine, by source.Span) {
+	node.Distribution, node.HasRun = nodeadm, true
+	snippets := filesIn(node, nodeadmSnippets)
 	content := contentOf(node, snippets...)
 	isNew := len(snippets) == 0 && knowsNewNames(node) || choosesNewBase(node, snippets)
-	pinEKS(node, placeOf(node, snippets...), isNew)
+	eksHistory.pin(node, "the EKS AMI", cmp.Or(placeOf(node, snippets...), by))
 	if isNew && !knowsNewNames(node) {
-		object(node, plan.InputError{
+		addError(node, plan.InputError{
 			Kind: plan.Refused, Span: newNameIn(content), Subject: "spec.containerd.config",
 			Message: "nodeadm fails, because spec.containerd.config names a plugin of containerd 2 on an AMI with " +
 				"containerd 1",
 			Help: "use the names under " + keys.CRI + ", which nodeadm migrates on containerd 2",
 		})
 	}
-	if own, _ := node.File(merge.DefaultConfig); !own.By.IsZero() {
+	if own, _ := node.File(merge.DefaultConfig); isWrittenByStep(own) {
 		node.MarkNotChecked(own.By, "nodeadm writes this file too, and the files do not say which comes last")
 	}
 	generate(node, merge.DefaultConfig, nodeadmBase(isNew && knowsNewNames(node), content.String()))
@@ -160,46 +155,37 @@ func newNameIn(content text.Text) source.Span {
 	return content.Origin()
 }
 
-func pinEKS(node *plan.Machine, place source.Span, isNew bool) {
-	if place.IsZero() {
-		return
-	}
-	pin := plan.Pin{Release: "2.2", Span: place, Why: "the newest known EKS AMI ships it"}
-	if match := eksAlias().FindSubmatchIndex(place.File.Data); match != nil && !isNew {
-		day := source.Span{File: place.File, Start: match[2], End: match[3]}
-		if day.Text() < eksOnContainerd2 {
-			pin = plan.Pin{Release: "1.7", Span: day, Why: "most EKS AMIs of the date in the alias ship it"}
-		}
-	}
-	node.Pin(pin)
-}
-
-// nodeadmBase returns nodeadm's own config. What the host decides is taken to suit the snippets.
+// nodeadmBase returns nodeadm's own config, with its headers, since a script may edit it. What the host decides
+// is taken to suit the snippets.
 func nodeadmBase(isNew bool, snippets string) text.Text {
 	handler, binary := "runc", "/usr/sbin/runc"
 	if strings.Contains(snippets, "nvidia") && !strings.Contains(snippets, "runtimes.runc") {
 		handler, binary = "nvidia", "/usr/bin/nvidia-container-runtime"
 	}
 	const pause, discard = `"localhost/kubernetes/pause:latest"`, "discard_unpacked_layers = true"
-	const registry = `registry.config_path = "` + profile.DefaultCertsPath + `"`
+	const registry = `config_path = "` + profile.DefaultCertsPath + `"`
 	version, runtime := "version = 2", "[CRI"
-	images := builtin("[CRI]", "sandbox_image = "+pause, registry, "containerd."+discard)
+	defaultHandler := `default_runtime_name = "` + handler + `"`
+	own := builtin("[CRI.containerd]", defaultHandler, discard, "[CRI]", "sandbox_image = "+pause, "enable_cdi = true",
+		"[CRI.registry]", registry)
 	if isNew {
 		version, runtime = "version = 3", "[RUNTIME"
-		images = builtin("[IMAGES]", "pinned_images.sandbox = "+pause, registry, discard, "[RUNTIME]")
+		own = builtin("[IMAGES]", discard, "[IMAGES.pinned_images]", "sandbox = "+pause, "[IMAGES.registry]", registry,
+			"[RUNTIME]", "enable_cdi = true", "[RUNTIME.containerd]", defaultHandler)
 	}
-	base := text.Concat(
-		builtin(version, `root = "/var/lib/containerd"`, `state = "/run/containerd"`,
-			`grpc.address = "/run/containerd/containerd.sock"`),
-		images,
-		builtin(
-			"enable_cdi = true", `cni = { bin_dir = "/opt/cni/bin", conf_dir = "/etc/cni/net.d" }`,
-			`containerd.default_runtime_name = "`+handler+`"`,
-			runtime+".containerd.runtimes."+handler+"]", `runtime_type = "`+profile.RuncType+`"`,
-			`base_runtime_spec = "/etc/containerd/base-runtime-spec.json"`,
-			`options = { BinaryName = "`+binary+`", SystemdCgroup = true }`,
-		),
-	)
+	table := runtime + ".containerd.runtimes." + handler
+	own = append(own, builtin(
+		table+"]", `runtime_type = "`+profile.RuncType+`"`, `base_runtime_spec = "/etc/containerd/base-runtime-spec.json"`,
+		table+".options]", `BinaryName = "`+binary+`"`, "SystemdCgroup = true",
+		runtime+".cni]", `bin_dir = "/opt/cni/bin"`, `conf_dir = "/etc/cni/net.d"`,
+	)...)
+	if isNew { // That template has single quotes in all these headers but the registry's.
+		own = text.Default(strings.NewReplacer(
+			`"`+keys.Images+`".registry`, `"`+keys.Images+`".registry`, `"`+keys.Images+`"`, "'"+keys.Images+"'",
+			`"`+keys.Runtime+`"`, "'"+keys.Runtime+"'").Replace(own.String()), source.Span{})
+	}
+	base := text.Concat(builtin(version, `root = "/var/lib/containerd"`, `state = "/run/containerd"`,
+		"[grpc]", `address = "/run/containerd/containerd.sock"`), own)
 	if strings.Contains(snippets, "soci") {
 		base = append(base, builtin("[proxy_plugins.soci]", `type = "snapshot"`,
 			`address = "/run/soci-snapshotter-grpc/soci-snapshotter-grpc.sock"`,

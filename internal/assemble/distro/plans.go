@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -13,10 +14,11 @@ import (
 )
 
 var (
-	rancherMarker = pattern(`\{\{-?\s*template\s+"base"|\.NodeConfig\.(?:Containerd|AgentConfig)\.`)
-	nixTemplate   = pattern(`(?s)\bcontainerdConfigTemplate\s*=\s*''(.*?)''\s*;`)
-	nixExpression = pattern(`\$\{[^}]*\}`)
-	numberedPart  = pattern(`^\d\d-`)
+	rancherMarker    = pattern(`\{\{-?\s*template\s+"base"|\.NodeConfig\.(?:Containerd|AgentConfig)\.`)
+	registriesMarker = pattern(`(?m)^\x{FEFF}?(?:mirrors:|configs:(?s:.*)^ +(?:auth|tls):)`)
+	nixTemplate      = pattern(`(?s)\bcontainerdConfigTemplate\s*=\s*''(.*?)''\s*;`)
+	nixExpression    = pattern(`\$\{[^}]*\}`)
+	numberedPart     = pattern(`^\d\d-`)
 )
 
 // Plans is the package's plan.Reader.
@@ -36,15 +38,16 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		return install(Place(talos, name))
 	case strings.HasSuffix(name, path.Base(talosRoot)) && strings.Contains(data, `"`+talosJoined+`"`):
 		return install(talosRoot)
-	case (suffix == ".toml" || suffix == ".tmpl") && rancherMarker().MatchString(data):
-		return install(path.Join(rancherDir(rancherOf(repoPath)), generationOf(name, file).template))
+	case (suffix == ".toml" || suffix == ".tmpl") && rancherMarker().MatchString(data),
+		isTemplateName(path.Base(repoPath)) && name != "" && namesRancher(repoPath, data):
+		return install(path.Join(rancherDir(rancherOf(repoPath, data)), generationOf(name, file).template))
 	case suffix == ".toml" && isK0sDropIn(repo, repoPath):
 		return install(Place(k0s, name))
 	case suffix == ".nix":
 		return nixPlans(file)
-	case name == "registries.yaml" && strings.Contains("\n"+data, "\nmirrors:"):
-		return install(registriesFile(rancherOf(repoPath)))
-	case text.ContainsAny(data, tellingWords...) && mayBeYAML(suffix, file):
+	case name == "registries.yaml" && registriesMarker().MatchString(data):
+		return install(registriesFile(rancherOf(repoPath, data)))
+	case text.ContainsAny(data, inputWords...) && mayBeYAML(suffix, file):
 		return documentPlans(repo, file)
 	default:
 		return nil
@@ -53,10 +56,13 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 
 // loosePlan installs a file that only its name or content ties to a distribution.
 func loosePlan(file *source.File, repoPath, nodePath string) []plan.Plan {
-	return []plan.Plan{{File: file, Run: func(node *plan.Machine) {
+	label, _, _ := strings.Cut(path.Base(nodePath), ".")
+	name := shortName(distributionOf(nodePath), label)
+	return []plan.Plan{{File: file, Name: name, Run: func(node *plan.Machine) {
 		content := text.OfFile(file)
 		// k3s renders its own template, but another tool may render that first.
-		if path.Ext(nodePath) != ".tmpl" || path.Ext(repoPath) != ".tmpl" && path.Ext(repoPath) != ".toml" {
+		isJinja := text.ContainsAny(text.Content(file), "{%", "{{ '{{", `{{ "{{`)
+		if path.Ext(nodePath) != ".tmpl" || path.Ext(repoPath) != ".tmpl" && path.Ext(repoPath) != ".toml" || isJinja {
 			content = templated.Render(node, file)
 		}
 		node.Use(repoPath)
@@ -80,13 +86,22 @@ func nixPlans(file *source.File) []plan.Plan {
 	}
 	content = append(content, text.Of(rest)...)
 	option := firstLine(source.Span{File: file, Start: match[0], End: match[1]})
-	return []plan.Plan{{File: file, Run: func(node *plan.Machine) {
+	return []plan.Plan{{File: file, Name: k3s, Run: func(node *plan.Machine) {
 		node.Write(path.Join(rancherDir(k3s), oldTemplate.template), content, option)
 	}}}
 }
 
-func rancherOf(repoPath string) string {
-	if strings.Contains(strings.ToLower(repoPath), rke2) {
+func isTemplateName(name string) bool {
+	return name == oldTemplate.template || name == newTemplate.template
+}
+
+// namesRancher reports whether a file's path or its folders and sockets are those of k3s or RKE2.
+func namesRancher(repoPath, data string) bool {
+	return text.ContainsAny(data, "/var/lib/rancher/", "/run/k3s/") || text.ContainsAny(repoPath, k3s, "k3d", rke2)
+}
+
+func rancherOf(repoPath, data string) string {
+	if strings.Contains(strings.ToLower(repoPath), rke2) || strings.Contains(data, "/rancher/"+rke2) {
 		return rke2
 	}
 	return k3s
@@ -100,72 +115,68 @@ func generationOf(name string, file *source.File) generation {
 	return oldTemplate
 }
 
-// isK0sDropIn reports whether a file's path says that it is k0s's, or a recipe beside it names both it and k0s's
+// isK0sDropIn reports whether a file's path says that it is k0s's, or a script beside it names both it and k0s's
 // folder.
 func isK0sDropIn(repo *plan.Repo, repoPath string) bool {
 	dir := path.Dir(repoPath)
 	if path.Base(dir) == path.Base(k0sDropIns) && strings.Contains(dir, k0s) {
 		return true
 	}
-	type recipesIn string
-	recipes := plan.Memo(repo, recipesIn(dir), func() (recipes []string) {
+	type scriptsIn string
+	scripts := plan.Memo(repo, scriptsIn(dir), func() (scripts []string) {
 		for _, sibling := range repo.Below(dir) {
 			if path.Dir(sibling) != dir || !slices.Contains([]string{".sh", ".yaml", ".yml"}, path.Ext(sibling)) {
 				continue
 			}
 			if file := repo.Read(sibling); file != nil && strings.Contains(text.Content(file), k0sDropIns) {
-				recipes = append(recipes, text.Content(file))
+				scripts = append(scripts, text.Content(file))
 			}
 		}
-		return recipes
+		return scripts
 	})
-	return slices.ContainsFunc(recipes, func(recipe string) bool {
-		return strings.Contains(recipe, "/"+path.Base(repoPath)) && !strings.Contains(recipe, "k0sctl.k0sproject.io")
+	return slices.ContainsFunc(scripts, func(script string) bool {
+		return strings.Contains(script, "/"+path.Base(repoPath)) && !strings.Contains(script, "k0sctl.k0sproject.io")
 	})
 }
 
-// mayBeYAML leaves programs to their own readers, which offer the texts inside them.
+// mayBeYAML leaves programs and MIME user data to their own readers, which offer the texts inside them.
 func mayBeYAML(suffix string, file *source.File) bool {
-	if mimeHeading().Match(file.Data) {
-		return true
-	}
-	isScript := strings.HasPrefix(text.Content(file), "#!")
+	isScript := strings.HasPrefix(text.Content(file), "#!") || plan.IsMultipart(text.OfFile(file))
 	return !isScript && slices.Contains([]string{"", ".yaml", ".yml", ".json", ".conf", ".config", ".patch"}, suffix)
 }
 
-// documentPlans returns a plan for each node of a YAML or MIME file.
+// documentPlans returns a plan for each node of a YAML file.
 func documentPlans(repo *plan.Repo, file *source.File) []plan.Plan {
-	var names []string
-	for _, each := range plan.DryRun(repo, func(node *plan.Machine) *finder { return find(node, file) }).found {
-		names = append(names, each.name)
+	inputs := plan.DryRun(repo, func(node *plan.Machine) *finder { return find(node, file) }).inputs
+	if len(inputs) == 0 { // Another variant may have one, or the file may be broken.
+		inputs = []*input{{}}
 	}
-	if len(names) == 0 { // Another variant may have one, or the file may be broken.
-		names = []string{""}
-	}
-	var plans []plan.Plan
-	for _, name := range names {
-		plan := plan.Plan{File: file, Run: func(node *plan.Machine) { apply(node, find(node, file), name) }}
-		if len(names) > 1 {
-			plan.Part = name
+	plans := make([]plan.Plan, len(inputs))
+	for i, each := range inputs {
+		run := func(node *plan.Machine) { find(node, file).apply(node, each.part) }
+		plans[i] = plan.Plan{File: file, Name: each.name, Run: run}
+		if each.distribution == talos {
+			label, _, _ := strings.Cut(path.Base(file.Name), ".")
+			plans[i].Name = shortName(talos, label)
 		}
-		plans = append(plans, plan)
+		if len(inputs) > 1 {
+			plans[i].Part = each.part
+		}
 	}
 	return plans
 }
 
-// apply writes the input of this name to a node; with no name, the first.
-func apply(node *plan.Machine, f *finder, name string) {
-	at := slices.IndexFunc(f.found, func(each *found) bool { return each.name == name || name == "" })
+// apply writes the input with this part to a node; with no part, the first.
+func (f *finder) apply(node *plan.Machine, part string) {
+	at := slices.IndexFunc(f.inputs, func(each *input) bool { return each.part == part || part == "" })
 	if at < 0 {
 		if !f.broken.IsZero() && strings.Contains(string(f.broken.File.Data), "plugins.") {
 			node.MarkNotChecked(firstLine(f.broken), "it is not valid YAML, even with its template markers filled in")
 		}
 		return
 	}
-	if f.found[at].distribution != "" {
-		node.Distribution = f.found[at].distribution
-	}
-	for _, step := range f.found[at].steps {
+	node.Distribution = cmp.Or(f.inputs[at].distribution, node.Distribution)
+	for _, step := range f.inputs[at].steps {
 		step(node)
 	}
 }

@@ -1,8 +1,10 @@
 package distro
 
 import (
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
@@ -10,13 +12,21 @@ import (
 	"ctrdlint/internal/assemble/template/gotemplate"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
 // RKE2 embeds k3s's agent, so that the two differ only in their folders.
 func rancherDir(name string) string  { return "/var/lib/rancher/" + name + "/agent/etc/containerd" }
 func rancherRoot(name string) string { return rancherDir(name) + "/config.toml" }
+
+const (
+	baseCall = `{{ template "base" . }}`
+	// rancherSocket is where both wait for containerd.
+	rancherSocket = "/run/k3s/containerd/containerd.sock"
+)
 
 // generation is a config version's template and folder of drop-ins.
 type generation struct{ template, dropIns string }
@@ -41,28 +51,34 @@ type rancher struct {
 	// template is the text of the template in use, and dropIns are the files that its base imports.
 	template text.Text
 	dropIns  []string
+	// version is the one that the repository states, or zero.
+	version    profile.Version
+	registries registries
+	// options are the keys of config.yaml and its drop-ins.
+	options map[string]yamldoc.Node
 }
 
 func startRancher(node *plan.Machine) {
 	r := &rancher{node: node, dir: rancherDir(node.Distribution), isNew: knowsNewNames(node)}
 	node.Config, node.RancherFork = rancherRoot(node.Distribution), true
 	oldPath, newPath := path.Join(r.dir, oldTemplate.template), path.Join(r.dir, newTemplate.template)
-	r.pin(newPath)
+	r.pin()
+	r.options, r.registries = rancherOptions(node), readRegistries(node)
 	used := newTemplate
 	if !r.isNew || node.Exists(oldPath) && !node.Exists(newPath) {
 		used, r.isNew = oldTemplate, false
 	}
 	if !r.isNew && node.Exists(newPath) && !node.Exists(oldPath) {
-		object(node, plan.InputError{
+		addError(node, plan.InputError{
 			Kind: plan.Ignored, Span: placeOf(node, newPath), Subject: newTemplate.template,
 			Message: title(node) + " reads " + newTemplate.template + " only in releases with containerd 2",
 			Help:    "add a " + oldTemplate.template + " with the names of config version 2, or upgrade",
 		})
 	}
 	templatePath := path.Join(r.dir, used.template)
-	instead := "put the change in " + templatePath + `, after {{ template "base" . }}`
+	instead := "put the change in " + templatePath + ", after " + baseCall
 	noteBypassed(node, instead)
-	writeHosts(node)
+	r.registries.writeHosts()
 	r.dropIns = filesIn(node, path.Join(r.dir, used.dropIns), ".toml")
 	file, _ := node.File(templatePath)
 	root, _ := node.File(node.Config)
@@ -70,34 +86,79 @@ func startRancher(node *plan.Machine) {
 	case file.Unknown != "":
 		node.WriteUnknown(node.Config, file.By, file.Unknown)
 	case node.Exists(templatePath):
-		r.template = file.Text
-		regenerate(node, node.Config, r.render(templatePath), instead)
+		r.template, node.Template = file.Text, templatePath
+		regenerate(node, node.Config, r.render(), instead)
+		r.replaceBase()
 	case node.Exists(node.Config) && root.By.IsZero(): // A copy from a node, which shows what the host decided.
 	default:
 		regenerate(node, node.Config, r.base(source.Span{}), instead)
 	}
 }
 
-func (r *rancher) pin(newPath string) {
+func (r *rancher) pin() {
 	node := r.node
 	place := placeOf(node, append(node.Below(r.dir), registriesFile(node.Distribution))...)
-	if !rancherHistory.pin(node, title(node), place).IsZero() {
-		return
-	}
-	if dropIns := filesIn(node, path.Join(r.dir, newTemplate.dropIns)); len(dropIns) > 0 {
-		why := "only a recent " + title(node) + " reads " + newTemplate.dropIns + ", and no version is named"
-		node.Pin(plan.Pin{Release: "2.2", Span: placeOf(node, dropIns...), Why: why})
-	} else if node.Exists(newPath) {
-		why := title(node) + " reads " + newTemplate.template + " only with containerd 2, and no version is named"
-		node.Pin(plan.Pin{Release: "2.0", Span: placeOf(node, newPath), Why: why})
+	// A config of version 2 that was copied from a node with no template is not today's.
+	isOld := len(filesIn(node, r.dir, ".tmpl")) == 0 && parse(node, node.Config).Get("version").Data() == int64(2)
+	if !isOld || !rancherHistory.find(node.Repo, place).IsZero() {
+		r.version = rancherHistory.pin(node, title(node), place)
 	}
 }
 
-func (r *rancher) render(templatePath string) text.Text {
-	return gotemplate.Render(r.node, r.template.StoredOr(templatePath), gotemplate.Options{
+func rancherOptions(node *plan.Machine) map[string]yamldoc.Node {
+	config := "/etc/rancher/" + node.Distribution + "/config.yaml"
+	options := map[string]yamldoc.Node{}
+	for _, nodePath := range append([]string{config}, filesIn(node, config+".d", ".yaml", ".yml")...) {
+		// The file has much else, so one that cannot be read leaves the defaults.
+		documents, _ := yamldoc.Rendered(contentOf(node, nodePath).File(nodePath))
+		for _, document := range documents {
+			for _, option := range document.Members() {
+				options[option.Name()] = option
+			}
+		}
+	}
+	return options
+}
+
+// option returns the line of a key that an option decides, which is usual if the option is not set.
+func (r *rancher) option(name, key string, usual text.Text) text.Text {
+	if r.options[name].Text() == "" {
+		return usual
+	}
+	return assignment(key, r.options[name])
+}
+
+// importsDropIns reports whether the base has an imports line. The stated version decides if it ships the series
+// under test, and otherwise the newest that does.
+func (r *rancher) importsDropIns() bool {
+	series := profile.VersionOf(r.node.Release()).Line()
+	version := r.version
+	if rancherHistory.containerdOf(version) != series {
+		return series != "2.0" && knowsNewNames(r.node)
+	}
+	first, isListed := firstWithDropIns[version.Minor]
+	return isListed && version.Patch >= first || version.Minor > 35
+}
+
+func (r *rancher) render() text.Text {
+	file := r.template.StoredOr(r.node.Template)
+	if !checkTemplate(r.node, r.template, file) {
+		return text.Placeholder("template", file.Line(1))
+	}
+	return gotemplate.Render(r.node, file, gotemplate.Options{
 		Data:     r.data(),
 		Supplied: map[string]func(source.Span) text.Text{"base": r.base},
 	})
+}
+
+// replaceBase passes the folders and the socket as flags, as k3s does for a template of version 2 that may lack them.
+func (r *rancher) replaceBase() {
+	if r.isNew || strings.Contains(r.template.String(), `"base"`) {
+		return
+	}
+	for _, name := range []string{"Root", "State", "Address"} {
+		r.node.Flags = append(r.node.Flags, merge.Flag{Name: strings.ToLower(name), Value: r.paths()[name]})
+	}
 }
 
 // paths returns the folders that k3s gives containerd, by their names in a template.
@@ -105,7 +166,7 @@ func (r *rancher) paths() map[string]string {
 	agent := "/var/lib/rancher/" + r.node.Distribution + "/agent"
 	return map[string]string{
 		"Root": agent + "/containerd", "Opt": agent + "/containerd", "Registry": r.dir + "/certs.d",
-		"State": "/run/k3s/containerd", "Address": "/run/k3s/containerd/containerd.sock",
+		"State": "/run/k3s/containerd", "Address": rancherSocket, "Template": r.dir,
 	}
 }
 
@@ -114,10 +175,16 @@ func (r *rancher) data() template.Value {
 	var nowhere source.Span
 	data, nodeConfig := template.NewMap(nowhere), template.NewMap(nowhere)
 	containerd, agent := template.NewMap(nowhere), template.NewMap(nowhere)
-	for _, name := range []string{"Address", "Opt", "Registry", "Root", "State"} {
+	for _, name := range slices.Sorted(maps.Keys(r.paths())) {
 		containerd.Set(name, template.NewText(text.Default(r.paths()[name], nowhere)))
 	}
 	agent.Set("Snapshotter", template.NewText(text.Default("overlayfs", nowhere)))
+	if chosen := r.options["snapshotter"]; chosen.Text() != "" {
+		agent.Set("Snapshotter", template.NewText(chosen.Content()))
+	}
+	if chosen := r.options["default-runtime"]; chosen.Text() != "" {
+		nodeConfig.Set("DefaultRuntime", template.NewText(chosen.Content()))
+	}
 	for _, name := range []string{"PauseImage", "CNIBinDir", "CNIConfDir"} {
 		agent.Set(name, template.NewText(text.Placeholder(name, nowhere)))
 	}
@@ -147,31 +214,37 @@ func (r *rancher) extraRuntimes() template.Value {
 // one is invalid; and so does its last table, in which a template's first keys land.
 func (r *rancher) base(via source.Span) text.Text {
 	paths := r.paths()
-	quoted := func(key, name string) string { return key + ` = "` + paths[name] + `"` }
+	folder := func(key, name string) string { return key + ` = "` + paths[name] + `"` }
 	version, used, runtime, images := "version = 2", oldTemplate, "[CRI", "[CRI"
 	if r.isNew {
 		version, used, runtime, images = "version = 3", newTemplate, "[RUNTIME", "[IMAGES"
 	}
 	base := builtin(version)
 	add := func(more ...text.Text) { base = append(base, text.Concat(more...)...) }
-	if knowsNewNames(r.node) {
-		if len(r.dropIns) > 0 {
-			add(builtin(`imports = ["` + path.Join(r.dir, used.dropIns) + `/*.toml"]`))
-		}
-		add(builtin(quoted("root", "Root"), quoted("state", "State"), "[grpc]", quoted("address", "Address")))
+	if r.importsDropIns() {
+		add(builtin(`imports = ["` + path.Join(r.dir, used.dropIns) + `/*.toml"]`))
 	}
-	add(builtin(`[plugins."io.containerd.internal.v1.opt"]`, quoted("path", "Opt")))
+	if knowsNewNames(r.node) {
+		add(builtin(folder("root", "Root"), folder("state", "State"), "[grpc]", folder("address", "Address")))
+	}
+	add(builtin(`[plugins."io.containerd.internal.v1.opt"]`, folder("path", "Opt")))
 	add(builtin("[CRI]", `stream_server_address = "127.0.0.1"`, `stream_server_port = "10010"`))
 	unprivileged := builtin("enable_unprivileged_icmp = true", "enable_unprivileged_ports = true")
-	snapshots := builtin("disable_snapshot_annotations = true", `snapshotter = "overlayfs"`)
+	snapshots := text.Concat(builtin("disable_snapshot_annotations = true"),
+		r.option("snapshotter", "snapshotter", builtin(`snapshotter = "overlayfs"`)))
+	defaultHandler := r.option("default-runtime", "default_runtime_name", nil)
 	if r.isNew {
 		add(builtin("[RUNTIME]"), unprivileged, builtin("[IMAGES]"), snapshots)
 		if profile.Of(r.node.Release()).Plugins.Member(keys.Images).Member("use_local_image_pull") != nil {
 			add(builtin("use_local_image_pull = true"))
 		}
-		add(builtin("[IMAGES.pinned_images]"), hostDecides("sandbox"))
+		add(builtin("[IMAGES.pinned_images]"), r.option("pause-image", "sandbox", hostDecides("sandbox")))
+		if len(defaultHandler) > 0 {
+			add(builtin("[RUNTIME.containerd]"), defaultHandler)
+		}
 	} else {
-		add(unprivileged, hostDecides("sandbox_image"), builtin("[CRI.containerd]"), snapshots)
+		add(unprivileged, r.option("pause-image", "sandbox_image", hostDecides("sandbox_image")))
+		add(builtin("[CRI.containerd]"), snapshots, defaultHandler)
 	}
 	if r.hasCNI(via) {
 		add(builtin(runtime+".cni]"), hostDecides("conf_dir"))
@@ -184,28 +257,36 @@ func (r *rancher) base(via source.Span) text.Text {
 	if knowsNewNames(r.node) {
 		add(builtin(runtime+".containerd.runtimes.runhcs-wcow-process]", `runtime_type = "io.containerd.runhcs.v1"`))
 	}
-	add(builtin(images+".registry]", quoted("config_path", "Registry")))
+	add(builtin(images+".registry]", folder("config_path", "Registry")), r.registries.loginTables(images))
 	if via.IsZero() {
 		return base
 	}
 	return base.Through(via)
 }
 
+func runsFlannel(node *plan.Machine, options map[string]yamldoc.Node) bool {
+	return node.Distribution == k3s && options["flannel-backend"].Text() != "none"
+}
+
 // hasCNI reports whether the base has a cni table, as it does with the flannel that k3s runs by default.
 // Where the template has such a table, its author has most likely switched flannel off.
 func (r *rancher) hasCNI(via source.Span) bool {
-	if r.node.Distribution != k3s {
+	if !runsFlannel(r.node, r.options) {
 		return false
 	}
 	return !strings.Contains(r.template.String(), ".cni]") || r.node.Suppose("k3s runs flannel", false, via)
 }
 
-// handlersOfHost returns those of foundHandlers that bear on the repository's files. One that they
+// handlersOfHost returns those of foundHandlers that affect the repository's files. One that they
 // only refer to is taken to be there; one that the template declares, not to be.
 func (r *rancher) handlersOfHost(via source.Span) []string {
 	own := text.Concat(r.template, contentOf(r.node, r.dropIns...)).String()
 	var handlers []string
 	for _, handler := range foundHandlers {
+		if handler == r.options["default-runtime"].Text() {
+			handlers = append(handlers, handler)
+			continue
+		}
 		if !strings.Contains(own, handler) {
 			continue
 		}

@@ -1,11 +1,15 @@
 package distro
 
 import (
+	"cmp"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/registry"
+	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
@@ -13,38 +17,144 @@ import (
 
 func registriesFile(name string) string { return "/etc/rancher/" + name + "/registries.yaml" }
 
-// writeHosts turns the mirrors of registries.yaml into hosts.toml files, as k3s does.
-func writeHosts(node *plan.Machine) {
-	nodePath := registriesFile(node.Distribution)
-	documents, err := yamldoc.Rendered(contentOf(node, nodePath).File(nodePath))
-	if err != nil {
-		node.MarkNotChecked(placeOf(node, nodePath), "this registries.yaml is not valid YAML")
+// registries is a node's registries.yaml. The zero value is that of a node with none.
+type registries struct {
+	node             *plan.Machine
+	mirrors, configs yamldoc.Node
+}
+
+var loginKeys = []string{"username", "password", "auth", "identity_token"}
+
+// readRegistries parses registries.yaml, and records the mistakes in its form. The keys are those of
+// pkg/registries/types.go in rancher/wharfie.
+func readRegistries(node *plan.Machine) registries {
+	document := documentAt(node, registriesFile(node.Distribution))
+	r := registries{node: node, mirrors: document.Get("mirrors"), configs: document.Get("configs")}
+	r.checkKeys(document, "", "mirrors", "configs", "auths")
+	for _, mirror := range r.mirrors.Members() {
+		subject := "mirrors." + mirror.Name()
+		r.checkKeys(mirror, subject, "endpoint", "rewrite")
+		for _, list := range []yamldoc.Node{mirror, mirror.Get("endpoint")} {
+			if list.Type() == yamldoc.String && list.Text() != "" && !tomldoc.HasPlaceholder(list.Text()) {
+				addError(node, plan.InputError{
+					Kind: plan.Refused, Span: list.Span().Origin(), Subject: subject,
+					Message: title(node) + " cannot decode registries.yaml, because a mirror's addresses must be a list",
+					Help:    `write endpoint: ["https://mirror.example.com"] below the mirror's name`,
+				})
+			}
+		}
 	}
-	if len(documents) == 0 {
-		return
+	for _, config := range r.configs.Members() {
+		subject := "configs." + config.Name()
+		r.checkKeys(config, subject, "auth", "tls")
+		r.checkKeys(config.Get("auth"), subject+".auth", loginKeys...)
+		r.checkKeys(config.Get("tls"), subject+".tls", "ca_file", "cert_file", "key_file", "insecure_skip_verify")
+		// A login is copied into containerd's config, where a rule finds the same mistake.
+		if address, isValid := endpointURL(config.Name()); isValid && strings.Contains(config.Name(), "/") &&
+			!config.Get("auth").Exists() {
+			r.ignore(config.Key(), subject, "this entry, because it looks up configs by host, with no scheme or path",
+				"name it "+address.Host)
+		}
 	}
-	for _, mirror := range documents[0].Get("mirrors").Members() {
-		hosts := mirrorHosts(node, mirror, documents[0].Get("configs"))
-		host := strings.NewReplacer("*", "_default", "/", "_").Replace(mirror.Name())
-		if len(hosts) > 0 && strings.Trim(host, ".") != "" {
-			generate(node, path.Join(rancherDir(node.Distribution), "certs.d", host, "hosts.toml"), hosts)
+	return r
+}
+
+func (r registries) ignore(at yamldoc.Node, subject, what, help string) {
+	addError(r.node, plan.InputError{
+		Kind: plan.Ignored, Span: at.Span().Origin(), Subject: subject,
+		Message: title(r.node) + " ignores " + what, Help: help,
+	})
+}
+
+func (r registries) checkKeys(table yamldoc.Node, subject string, known ...string) {
+	for _, member := range table.Members() {
+		name := member.Name()
+		// An unknown key at the top is a usual home for YAML anchors.
+		if meant, _ := suggest.Closest(name, known); subject == "" && meant == "" {
+			continue
+		}
+		if !slices.Contains(known, name) && !tomldoc.HasPlaceholder(name) {
+			r.ignore(member.Key(), cmp.Or(subject, name), "the key "+name+" here", suggest.Choices(name, known))
 		}
 	}
 }
 
-func mirrorHosts(node *plan.Machine, mirror, configs yamldoc.Node) text.Text {
-	ignore := func(at yamldoc.Node, what, help string) {
-		object(node, plan.InputError{
-			Kind: plan.Ignored, Span: at.Span().Origin(), Subject: "mirrors." + mirror.Name(),
-			Message: title(node) + " ignores " + what, Help: help,
-		})
-	}
-	for _, member := range mirror.Members() {
-		if name := member.Name(); name != "endpoint" && name != "rewrite" && !tomldoc.HasPlaceholder(name) {
-			ignore(member, "the key "+name+" of a mirror", "list the mirror's addresses under endpoint")
+// logins returns the entries of configs that have credentials.
+func (r registries) logins() []yamldoc.Node {
+	return slices.DeleteFunc(slices.Clone(r.configs.Members()), func(config yamldoc.Node) bool {
+		return len(config.Get("auth").Members()) == 0
+	})
+}
+
+// loginTables returns the tables that the base has for the logins, below a plugin's header.
+func (r registries) loginTables(plugin string) text.Text {
+	var tables text.Text
+	for _, config := range r.logins() {
+		name, start := config.Key(), builtin(plugin+".registry.configs.")
+		tables = text.Concat(tables, text.Derive(strings.TrimSpace(start.String()), name.Span()), quoted(name),
+			text.Derive(".auth]\n", name.Span()))
+		for _, key := range loginKeys {
+			if value := config.Get("auth", key); value.Text() != "" {
+				if key != "username" {
+					r.node.MarkSecret(value.Content())
+				}
+				tables = append(tables, assignment(strings.ReplaceAll(key, "_", ""), value)...)
+			}
 		}
 	}
-	var hosts text.Text
+	return tables
+}
+
+// writeHosts writes a hosts.toml for each registry that has mirrors or settings, as k3s does.
+func (r registries) writeHosts() {
+	written := map[string]bool{}
+	for _, entry := range slices.Concat(r.mirrors.Members(), r.configs.Members()) {
+		host, config := entry.Name(), r.configOf(entry.Name())
+		if written[host] || strings.Contains(host, "/") || strings.Trim(host, ".") == "" {
+			continue
+		}
+		written[host] = true
+		server, mirrors := tlsKeys(config.Get("tls")), r.mirrorTables(r.mirrors.Get(host))
+		dir := path.Join(rancherDir(r.node.Distribution), "certs.d", strings.ReplaceAll(host, "*", "_default"))
+		if len(server)+len(mirrors) > 0 || config.Get("auth").Exists() {
+			r.clear(dir, host)
+		}
+		if len(server) > 0 && len(mirrors) == 0 {
+			mirrors = builtin("[host]")
+		}
+		if len(mirrors) > 0 {
+			generate(r.node, path.Join(dir, "hosts.toml"), text.Concat(server, mirrors))
+		}
+	}
+}
+
+// clear empties the folder of a host, and reports each file there that k3s has not written itself.
+func (r registries) clear(dir, host string) {
+	for _, nodePath := range r.node.Below(dir) {
+		if !strings.HasPrefix(contentOf(r.node, nodePath).String(), "# File generated by") {
+			addError(r.node, plan.InputError{
+				Kind: plan.Ignored, Span: placeOf(r.node, nodePath), Subject: nodePath,
+				Message: title(r.node) + " deletes this file's folder at each start, because registries.yaml names " + host,
+				Help:    "put the mirrors and TLS keys in registries.yaml, and keep certificates in another folder",
+			})
+		}
+		remove(r.node, nodePath)
+	}
+}
+
+// configOf looks up a host as k3s does, which knows both names of Docker Hub.
+func (r registries) configOf(host string) yamldoc.Node {
+	if host != registry.DockerHub && host != registry.DockerHubAPI {
+		return r.configs.Get(host)
+	}
+	if config := r.configs.Get(registry.DockerHubAPI); config.Exists() {
+		return config
+	}
+	return r.configs.Get(registry.DockerHub)
+}
+
+func (r registries) mirrorTables(mirror yamldoc.Node) text.Text {
+	var tables text.Text
 	seen := map[string]bool{}
 	for _, endpoint := range mirror.Get("endpoint").Items() {
 		if tomldoc.HasPlaceholder(endpoint.Text()) {
@@ -52,13 +162,21 @@ func mirrorHosts(node *plan.Machine, mirror, configs yamldoc.Node) text.Text {
 		}
 		address, isValid := endpointURL(endpoint.Text())
 		if !isValid {
-			ignore(endpoint, "this endpoint, which is not a valid URL", "write it like https://mirror.example.com:5000")
-		} else if !seen[address.String()] {
-			seen[address.String()] = true
-			hosts = append(hosts, hostTable(address, endpoint, configs.Get(address.Host, "tls"))...)
+			r.ignore(endpoint, "mirrors."+mirror.Name(), "this endpoint, which is not a valid URL",
+				"write it like https://mirror.example.com:5000")
+			continue
 		}
+		if seen[address.String()] {
+			continue
+		}
+		seen[address.String()] = true
+		table := "[host." + tomldoc.Format(address.String()) + "]\ncapabilities = [\"pull\", \"resolve\"]\n"
+		if address.Path != "" && address.Path != "/v2" {
+			table += "override_path = true\n"
+		}
+		tables = text.Concat(tables, text.Derive(table, endpoint.Span()), tlsKeys(r.configOf(address.Host).Get("tls")))
 	}
-	return hosts
+	return tables
 }
 
 // endpointURL gives an endpoint with no scheme the one that k3s picks.
@@ -82,20 +200,18 @@ func endpointURL(endpoint string) (*url.URL, bool) {
 	return address, true
 }
 
-func hostTable(address *url.URL, endpoint, tls yamldoc.Node) text.Text {
-	table := text.Derive("[host."+tomldoc.Format(address.String())+"]\n", endpoint.Span())
-	set := func(key string, value any, from yamldoc.Node) {
-		table = append(table, text.Derive(key+" = "+tomldoc.Format(value)+"\n", from.Span())...)
-	}
-	set("capabilities", []any{"pull", "resolve"}, endpoint)
-	if address.Path != "" && address.Path != "/v2" {
-		set("override_path", true, endpoint)
-	}
+// tlsKeys returns the lines of a hosts.toml for a tls entry.
+func tlsKeys(tls yamldoc.Node) text.Text {
+	var lines text.Text
 	if authority := tls.Get("ca_file"); authority.Text() != "" {
-		set("ca", authority.Text(), authority)
+		lines = assignment("ca", authority)
+	}
+	if cert, key := tls.Get("cert_file"), tls.Get("key_file"); cert.Text() != "" && key.Text() != "" {
+		lines = text.Concat(lines, text.Derive("client = [[", cert.Span()), quoted(cert),
+			text.Derive(", ", key.Span()), quoted(key), text.Derive("]]\n", key.Span()))
 	}
 	if skip := tls.Get("insecure_skip_verify"); skip.Bool() {
-		set("skip_verify", true, skip)
+		lines = append(lines, text.Derive("skip_verify = true\n", skip.Span())...)
 	}
-	return table
+	return lines
 }

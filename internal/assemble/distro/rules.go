@@ -12,7 +12,7 @@ import (
 )
 
 // Rules returns those whose findings only a distribution has.
-func Rules() []*lint.Rule { return []*lint.Rule{bypasses, drops, ignores, refuses} }
+func Rules() []*lint.Rule { return []*lint.Rule{bypasses, drops, ignores, refuses, lacksBase} }
 
 const (
 	talosExample = "machine:\n  files:\n    - op: create\n      content: debug.level = \"debug\"\n      path: " +
@@ -26,11 +26,13 @@ var refuses = &lint.Rule{
 	Summary:  "The distribution stops before it starts containerd",
 	Explanation: "Some distributions check their input first. From 1.36 k0s refuses a drop-in in the form of config " +
 		"version 2, which containerd itself would migrate. nodeadm refuses the plugin names of containerd 2 on an " +
-		"AMI with containerd 1. Talos creates only one file in /etc/cri/conf.d from `machine.files`.",
+		"AMI with containerd 1. Talos creates only one file in /etc/cri/conf.d from `machine.files`, and needs " +
+		"an `op` for each. k3s and RKE2 stop on a template with a function or a field that they lack, and on an " +
+		"`endpoint` that is no list.",
 	Avoid:  talosExample + "30-debug.part",
 	Prefer: talosExample + "20-customization.part",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { reportObjections(pass, plan.Refused, lint.Exits) },
+	Run: func(pass *lint.Pass) { ReportInputErrors(pass, plan.Refused, lint.Exits) },
 }
 
 var drops = &lint.Rule{
@@ -39,7 +41,7 @@ var drops = &lint.Rule{
 	Summary:  "A value is lost as the distribution joins its parts",
 	Explanation: "Talos, kind, nodeadm and k0s make one file of several before containerd reads it, and none of them " +
 		"warns of a loss. Talos keeps an earlier value against \"\", 0 and []. From 0.32 kind skips a patch that " +
-		"states another `version` than the node's file, which is a mistake unless a twin applies.",
+		"states another `version` than the node's file, which is a mistake unless a counterpart applies.",
 	Avoid:  kindExample + "    version = 3\n    oom_score = -999",
 	Prefer: kindExample + "    oom_score = -999",
 	Syntax: "yaml", Releases: "all",
@@ -57,11 +59,12 @@ var ignores = &lint.Rule{
 	Summary:  "The distribution ignores a file or an edit",
 	Explanation: "k3s, RKE2, k0s and Talos write containerd's files anew at each start, so an edit of one does not " +
 		"last. Talos merges only files that end in .part. k3s reads config-v3.toml.tmpl only with containerd 2, and " +
-		"skips what it does not understand in registries.yaml.",
+		"skips what it does not understand in registries.yaml. It deletes the folder in certs.d of each host that " +
+		"file names. `nodeadm init` replaces config.toml, with any earlier edit.",
 	Avoid:  "mirrors:\n  docker.io:\n    endpoints: [\"https://mirror.example.com\"]",
 	Prefer: "mirrors:\n  docker.io:\n    endpoint: [\"https://mirror.example.com\"]",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { reportObjections(pass, plan.Ignored, lint.OK) },
+	Run: func(pass *lint.Pass) { ReportInputErrors(pass, plan.Ignored, lint.OK) },
 }
 
 var bypasses = &lint.Rule{
@@ -74,20 +77,26 @@ var bypasses = &lint.Rule{
 	Avoid:    "# /etc/containerd/config.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Prefer:   "# " + k0sDropIns + "/cdi.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { reportObjections(pass, plan.Bypassed, lint.OK) },
+	Run: func(pass *lint.Pass) { ReportInputErrors(pass, plan.Bypassed, lint.OK) },
 }
 
-func reportObjections(pass *lint.Pass, kind plan.InputErrorKind, outcome lint.Outcome) {
+// ReportInputErrors reports those of one kind that a node's plan has recorded.
+func ReportInputErrors(pass *lint.Pass, kind plan.InputErrorKind, outcome lint.Outcome) {
 	node := plan.Of(pass.Target.FS)
 	if node == nil {
 		return
 	}
 	for _, each := range node.InputErrors {
-		if each.Kind == kind {
-			pass.Report(lint.Finding{
-				Span: each.Span, Subject: each.Subject, Message: each.Message, Help: each.Help, Outcome: outcome,
-			})
+		if each.Kind != kind {
+			continue
 		}
+		finding := lint.Finding{
+			Span: each.Span, Subject: each.Subject, Message: each.Message, Help: each.Help, Outcome: outcome,
+		}
+		if each.IsConditional {
+			finding.Severity, finding.Outcome = lint.Warning, lint.OK
+		}
+		pass.Report(finding)
 	}
 }
 
@@ -134,7 +143,7 @@ func reportSkippedPatch(pass *lint.Pass, file *merge.File) {
 		Span: lost[0].Cause, Subject: keys.Newest(lost[0].Key).String(), Writes: lost,
 		Message: fmt.Sprintf("kind skips this patch without a word, because the node's config has version %d",
 			file.Version),
-		Help: fmt.Sprintf("write the patch with the names of version %d, or add a twin that has them", file.Version),
+		Help: fmt.Sprintf("write the patch with the names of version %d, or add a second one that has them", file.Version),
 	}
 	for _, write := range lost {
 		related := lint.Related{Span: write.Span, Lost: keys.Short(write.Key), Message: "not applied"}

@@ -28,19 +28,45 @@ var talosMethod = nodefs.JoinMethod{
 	Tool: "Talos", Dialect: tomldoc.V24, AppendsArrays: true, IgnoresEmpty: true, KeepsTypes: true,
 }
 
-// talosFile reads an item of machine.files.
+// isTalosFile reports whether a value is an item of machine.files that concerns containerd.
+func isTalosFile(at yamldoc.Visit) bool {
+	nodePath := at.Get("path").Text()
+	return (nodePath == talosRoot || strings.HasPrefix(nodePath, talosParts+"/")) && at.Get("content").Exists() &&
+		(at.Outer == nil || at.Outer.Name() != "write_files")
+}
+
+// talosFile reads an item of machine.files, as WriteUserFiles of siderolabs/talos does.
 func (f *finder) talosFile(item yamldoc.Node) {
-	at := item.Get("path")
+	at, op := item.Get("path"), item.Get("op").Text()
 	nodePath := at.Text()
-	f.addTalos(nodePath, func(node *plan.Machine) {
-		if nodePath != talosCustomization && item.Get("op").Text() == "create" && at.Content().IsKnown() {
-			object(node, plan.InputError{
-				Kind: plan.Refused, Span: at.Span().Origin(), Subject: nodePath,
-				Message: "Talos creates no file outside /var except " + talosCustomization + ", and fails on this one",
-				Help:    "use that path or, from Talos 1.14, a CRICustomizationConfig document",
+	f.addTalos(nodePath, op == "append", func(node *plan.Machine) {
+		refuse := func(message, help string) {
+			addError(node, plan.InputError{
+				Kind: plan.Refused, Span: at.Span().Origin(), Subject: nodePath, Message: message, Help: help,
 			})
 		}
-		node.Write(nodePath, item.Get("content").Content(), at.Span())
+		const useCustomization = "use " + talosCustomization + " or, from Talos 1.14, a CRICustomizationConfig document"
+		isOwn := slices.Contains([]string{talosRoot, talosBase, talosRegistries, talosJoined}, nodePath)
+		switch {
+		case text.HasPlaceholder(op + nodePath):
+		case !slices.Contains([]string{"create", "append", "overwrite"}, op):
+			refuse("Talos fails on this item of machine.files, because it has no known op",
+				"give it op: create, or append or overwrite for a file that exists")
+		case nodePath == talosCustomization:
+		case op == "create":
+			refuse("Talos creates no file outside /var except "+talosCustomization+", and fails on this one", useCustomization)
+		case !isOwn && path.Dir(nodePath) == talosParts && !strings.HasPrefix(path.Base(nodePath), "1") &&
+			path.Ext(nodePath) != ".json": // The parts of system extensions have numbers from 10.
+			refuse("Talos fails on op: "+op+", because this file does not exist", useCustomization)
+		}
+		if op == "append" && isOwn {
+			writeTalosFiles(node, talosMinor(node, at.Span().Origin()))
+		}
+		if op == "append" && node.Exists(nodePath) {
+			node.Append(nodePath, text.Concat(builtin(), item.Get("content").Content()), at.Span())
+		} else {
+			node.Write(nodePath, item.Get("content").Content(), at.Span())
+		}
 	})
 }
 
@@ -48,36 +74,33 @@ func (f *finder) talosFile(item yamldoc.Node) {
 func (f *finder) talosDocument(document yamldoc.Node) {
 	name := document.Get("name")
 	nodePath := talosParts + "/20-" + strings.ReplaceAll(name.Text(), "/", "_") + ".part"
-	f.addTalos(nodePath, func(node *plan.Machine) {
+	f.addTalos(nodePath, false, func(node *plan.Machine) {
 		if nodePath == talosCustomization {
-			object(node, plan.InputError{
+			addError(node, plan.InputError{
 				Kind: plan.Refused, Span: name.Span().Origin(), Subject: nodePath,
 				Message: "Talos reserves the name customization for the part in machine.files",
 				Help:    "give this document another name",
 			})
 		}
-		at := document.Get("kind").Span()
-		if talosHistory.pin(node, "Talos", at.Origin()).IsZero() {
-			release := talosHistory.containerdOf(versionOf("1.14"))
-			node.Pin(plan.Pin{Release: release, Span: at, Why: "Talos 1.14, the first with this document, ships it"})
-		}
 		node.Write(nodePath, document.Get("content").Content(), name.Span())
 	})
 }
 
-// addTalos puts the parts of one file on one node. A part whose name is taken is for another node.
-func (f *finder) addTalos(nodePath string, apply func(*plan.Machine)) {
-	f.add(talos+" "+strconv.Itoa(f.count(nodePath)), talos, apply)
+// addTalos puts the parts of one file on one node. A part that would replace another is for another node.
+func (f *finder) addTalos(nodePath string, appends bool, step func(*plan.Machine)) {
+	if !appends || f.counts[nodePath] == 0 {
+		f.count(nodePath)
+	}
+	f.input(talos+" "+strconv.Itoa(f.counts[nodePath]), talos).add(step)
 }
 
 func startTalos(node *plan.Machine) {
 	node.Config = talosRoot
 	own := filesIn(node, talosParts, ".part")
-	stated := talosHistory.pin(node, "Talos", placeOf(node, append(own, talosRoot)...))
-	minor := talosMinor(versionOf(stated.Text()), profile.VersionOf(node.Release()))
+	minor := talosMinor(node, placeOf(node, append(own, talosRoot)...))
 	for _, nodePath := range filesIn(node, talosParts, ".toml") {
 		if nodePath != talosJoined {
-			object(node, plan.InputError{
+			addError(node, plan.InputError{
 				Kind: plan.Ignored, Span: placeOf(node, nodePath), Subject: nodePath,
 				Message: "Talos merges only the files in " + talosParts + " that end in .part, and not " +
 					path.Base(nodePath),
@@ -85,11 +108,22 @@ func startTalos(node *plan.Machine) {
 			})
 		}
 	}
+	if len(own) == 0 && node.Base != nil && node.Exists(talosJoined) { // A copy from a node, already joined.
+		if !node.Exists(talosRoot) {
+			generate(node, talosRoot, talosRootText(minor))
+		}
+		return
+	}
+	writeTalosFiles(node, minor)
+	allowExtensions(node, minor, contentOf(node, own...).String())
+	regenerate(node, talosJoined, builtin("# Talos merges the *.part files into this one."), "use "+talosCustomization)
+	layOver(node, talosJoined, talosMethod, filesIn(node, talosParts, ".part"))
+}
+
+// writeTalosFiles writes those of Talos's own files that the node lacks.
+func writeTalosFiles(node *plan.Machine, minor int) {
 	if !node.Exists(talosRoot) {
 		generate(node, talosRoot, talosRootText(minor))
-	}
-	if len(own) == 0 && node.Base != nil && node.Exists(talosJoined) {
-		return
 	}
 	if !node.Exists(talosBase) {
 		generate(node, talosBase, talosBaseText(minor))
@@ -99,13 +133,12 @@ func startTalos(node *plan.Machine) {
 		table := map[bool]string{true: "[IMAGES.registry]", false: "[CRI.registry]"}[minor >= 8]
 		generate(node, talosRegistries, builtin(table, `config_path = "`+talosParts+`/hosts"`))
 	}
-	allowExtensions(node, minor, contentOf(node, own...).String())
-	regenerate(node, talosJoined, builtin("# Talos merges the *.part files into this one."), "use "+talosCustomization)
-	layOver(node, talosJoined, talosMethod, filesIn(node, talosParts, ".part"))
 }
 
-// talosMinor returns the stated minor version of Talos if that ships the release's line, or else the newest that does.
-func talosMinor(stated, release profile.Version) int {
+// talosMinor pins the Talos that is stated near a place. It returns that minor version if it ships the series
+// under test, and otherwise the newest that does.
+func talosMinor(node *plan.Machine, near source.Span) int {
+	stated, release := talosHistory.pin(node, "Talos", near), profile.VersionOf(node.Release())
 	if versionOf(talosHistory.containerdOf(stated)).Line() == release.Line() {
 		return stated.Minor
 	}
@@ -134,7 +167,7 @@ func talosRootText(minor int) text.Text {
 	}
 	return builtin("version = "+version, `imports = ["`+talosJoined+`"]`,
 		"disabled_plugins = "+tomldoc.Format(disabled),
-		`debug = { format = "json", level = "info" }`)
+		"[debug]", `format = "json"`, `level = "info"`)
 }
 
 func talosBaseText(minor int) text.Text {
@@ -150,6 +183,7 @@ func talosBaseText(minor int) text.Text {
 		{11, "use_local_image_pull = true"},
 		{9, "[RUNTIME.containerd.runtimes.runc]\nbase_runtime_spec = \"" + talosParts + `/base-spec.json"`},
 		{13, "[RUNTIME]\nenable_cdi = true\ncdi_spec_dirs = [\"/run/cdi\"]"},
+		{14, "[RUNTIME.containerd.runtimes.runc.options]\nShimCgroup = \"/podruntime/shim\""},
 	} {
 		if minor >= each.from {
 			lines = append(lines, each.text)

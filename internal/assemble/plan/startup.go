@@ -2,12 +2,19 @@ package plan
 
 import (
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
 // Startup is what a node's distribution does before it starts containerd.
 type Startup struct {
+	// Image is the node image that its input names, if it names one.
+	Image text.Text
+	// Template is the node path of the template from which it has made the config, if there is one.
+	Template string
+	// HasRun says that a step has had it write the config already, so that later steps change that file.
+	HasRun bool
 	// Joins has the parts that it lays over a file, by that file's node path.
 	Joins map[string]*nodefs.Parts
 	// RancherFork says that it runs the fork of containerd that k3s keeps.
@@ -24,6 +31,8 @@ type InputError struct {
 	Span          source.Span
 	Subject       string
 	Message, Help string
+	// IsConditional says that the distribution meets the mistake only on some hosts.
+	IsConditional bool
 }
 
 // InputErrorKind says what the distribution does about a mistake.
@@ -37,6 +46,8 @@ const (
 	Ignored
 	// Bypassed input is containerd's usual config, on a node whose containerd reads another.
 	Bypassed
+	// Dropped input is a step of user data that cloud-init never takes.
+	Dropped
 )
 
 // Facts adds what the plan knows to the facts of the files.

@@ -1,0 +1,151 @@
+package distro
+
+// This file says which containerd each distribution ships. The last row of a table is what an install with no
+// version gives as of packages.AsOf.
+
+const (
+	number = `v?(1\.\d+(?:\.\d+)?)`
+	// assigned is what stands between a variable's name and its value, in any common syntax.
+	assigned = `["']?[ \t]*(?:[:?]?=|:-?|"\s*\{[^}]{0,200}?default\s*=)[ \t]*["']?`
+)
+
+// talosHistory has DefaultContainerdVersion of pkg/machinery/constants in siderolabs/talos, by tag. The last row
+// is from v1.14.0-rc.1, of August 2026.
+var talosHistory = history{
+	words: []string{"talos", "siderolabs"},
+	pattern: pattern(`(?i)talos[_-]?version` + assigned + number +
+		`|(?:siderolabs|talos\.dev)/\S*installer[^:\n]*:` + number),
+	bundles: []bundle{
+		{"1.3.0", "1.6.12"},
+		{"1.4.2", "1.6.21"},
+		{"1.5.0", "1.6.23"},
+		{"1.5.6", "1.6.28"},
+		{"1.6.0", "1.7.10"},
+		{"1.6.4", "1.7.13"},
+		{"1.6.8", "1.7.20"},
+		{"1.7.0", "1.7.15"},
+		{"1.7.1", "1.7.16"},
+		{"1.7.5", "1.7.18"},
+		{"1.7.7", "1.7.22"},
+		{"1.8.0", "2.0.0"},
+		{"1.9.0", "2.0.1"},
+		{"1.9.2", "2.0.2"},
+		{"1.9.5", "2.0.3"},
+		{"1.9.6", "2.0.5"},
+		{"1.10.8", "2.0.7"},
+		{"1.11.0", "2.1.4"},
+		{"1.11.5", "2.1.5"},
+		{"1.12.0", "2.1.6"},
+		{"1.12.7", "2.1.7"},
+		{"1.12.8", "2.2.4"},
+		{"1.12.9", "2.2.5"},
+		{"1.13.0", "2.2.3"},
+		{"1.13.3", "2.2.4"},
+		{"1.13.5", "2.2.5"},
+		{"1.13.7", "2.2.6"},
+		{"1.13.9", "2.2.7"},
+		{"1.14.0", "2.3.3"},
+	},
+}
+
+// rancherHistory is from the Dockerfile of rancher/rke2, by tag, up to August 2026. It has series only, since the
+// patch of the fork changes every month.
+var rancherHistory = history{
+	words: []string{"k3s", "rke2"},
+	pattern: pattern(number + `(?:-rc\d+)?(?:\+|-|%2B)(?:k3s|rke2r)\d` +
+		`|(?i:(?:k3s|rke2)[_-]?(?:version|channel))` + assigned + number),
+	hasChannels: true,
+	bundles: []bundle{
+		{"1.24.0", "1.7"},
+		{"1.31.6", "2.0"},
+		{"1.31.13", "2.1"},
+		{"1.32.0", "1.7"},
+		{"1.32.2", "2.0"},
+		{"1.32.9", "2.1"},
+		{"1.33.0", "2.0"},
+		{"1.33.5", "2.1"},
+		{"1.33.10", "2.2"},
+		{"1.34.0", "2.1"},
+		{"1.34.6", "2.2"},
+		{"1.35.0", "2.1"},
+		{"1.35.3", "2.2"},
+		{"1.36.2", "2.3"},
+	},
+}
+
+// firstWithDropIns has, by minor version, the first patch of k3s and RKE2 that may import drop-ins. The earlier
+// ones came out before pull request 13680 of k3s-io/k3s was opened, on 2026-02-25.
+var firstWithDropIns = map[int]int{32: 13, 33: 9, 34: 5, 35: 2}
+
+// k0sHistory is from the tags of k0sproject/k0s, up to v1.36.3+k0s.0.
+var k0sHistory = history{
+	words:       []string{"k0s"},
+	pattern:     pattern(number + `(?:\+|-|%2B)k0s\.\d|(?i:k0s[_-]?version)` + assigned + number),
+	hasChannels: true,
+	bundles:     []bundle{{"1.27.0", "1.7"}, {"1.36.0", "2.3.1"}, {"1.36.3", "2.3.3"}},
+}
+
+// eksHistory goes by the date of an Amazon Linux 2023 AMI, for the newest Kubernetes of that day. It is from the
+// changelog of awslabs/amazon-eks-ami, except for the last row, which is from public listings of nodes.
+var eksHistory = history{
+	words: []string{"al2023", "release_version"},
+	pattern: pattern(`al2023@(?:v(\d{8})|(latest))|amazon-eks-node-al2023-\S*-v(\d{8})` +
+		`|release_version` + assigned + `1\.\d+\.\d+-(20\d{6})`),
+	bundles: []bundle{
+		{"20240101", "1.7"},
+		{"20250403", "1.7.27"},
+		{"20250915", "2.1.4"},
+		{"20251209", "2.1.5"},
+		{"20260318", "2.2.1"},
+		{"20260505", "2.2.3"},
+		{"20260610", "2.2.4"},
+		{"20261001", "2.3.7"},
+	},
+}
+
+// kindHistory has ARG CONTAINERD_VERSION of the base image that pkg/build/nodeimage/defaults.go names, in
+// kubernetes-sigs/kind by tag. The last row is from the main branch of 2026-08-21.
+var kindHistory = history{
+	words: []string{"kind_version", "kindversion", "k8s.io/kind", "kind.sigs", "kind 0."},
+	pattern: pattern(`(?i)(?:kind_?version` + assigned + `|k8s\.io/kind[ @]|kind\.sigs\.k8s\.io/dl/|^kind )` +
+		`v?(0\.\d+\.\d+)`),
+	bundles: []bundle{
+		{"0.20.0", "1.7.1"},
+		{"0.21.0", "1.7.13"},
+		{"0.23.0", "1.7.15"},
+		{"0.24.0", "1.7.18"},
+		{"0.26.0", "1.7.24"},
+		{"0.27.0", "2.0.2"},
+		{"0.28.0", "2.1.0"},
+		{"0.29.0", "2.1.1"},
+		{"0.30.0", "2.1.3"},
+		{"0.31.0", "2.2.0"},
+		{"0.32.0", "2.3.1"},
+		{"0.33.0", "2.3.4"},
+	},
+}
+
+// kindImageTags finds the tag of a node image, which kindImages then looks up.
+var kindImageTags = history{
+	words:   []string{"kindest", "kind_"},
+	pattern: pattern(`kindest/node:v?(1\.\d+\.\d+)|KIND_(?:K8S|NODE|IMAGE)\w*` + assigned + `v?(1\.\d+\.\d+)`),
+}
+
+// kindImages are the node images that each kind release has built, the default one first. That one is from
+// pkg/apis/config/defaults/image.go, and the others are from public repositories that pin them. A tag that was
+// built twice stands with its later build, to which it now leads.
+var kindImages = []struct{ kind, tags string }{
+	{"0.20.0", "1.27.3 1.28.0 1.26.6"},
+	{"0.21.0", "1.29.1 1.28.6 1.27.10 1.26.13"},
+	{"0.22.0", "1.29.2 1.28.7 1.27.11 1.26.14"},
+	{"0.23.0", "1.30.0 1.29.4 1.28.9 1.27.13"},
+	{"0.24.0", "1.31.0 1.30.4 1.29.8 1.28.13"},
+	{"0.25.0", "1.31.2 1.30.6 1.29.10 1.28.15 1.27.16 1.26.15"},
+	{"0.26.0", "1.32.0 1.31.4 1.30.8 1.29.12"},
+	{"0.27.0", "1.32.2 1.31.6 1.30.10 1.29.14"},
+	{"0.29.0", "1.33.1 1.32.5 1.31.9 1.30.13"},
+	{"0.30.0", "1.34.0 1.33.4 1.32.8 1.31.12"},
+	{"0.31.0", "1.35.0 1.34.3 1.33.7 1.32.11 1.31.14"},
+	{"0.32.0", "1.36.1 1.35.5 1.34.8 1.33.12"},
+	{"0.33.0", "1.37.0 1.36.4 1.35.8 1.34.11"},
+}
