@@ -1,0 +1,185 @@
+package writer
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/merge/source"
+)
+
+// This file finds `helm install` in scripts, Makefiles and tasks. It does not replay them: such a script runs on
+// a workstation, and makes no node.
+
+var commandPatterns = sync.OnceValue(func() (patterns struct{ start, word, variable *regexp.Regexp }) {
+	patterns.start = regexp.MustCompile(`helm3?(?: +-\S+(?: +[^-\s]\S*)?)*? +(?:install|upgrade)\s`)
+	patterns.word = regexp.MustCompile(`(?:\{\{.*?\}\}|"[^"\n]*"|'[^'\n]*'|[^\s"'\\;&|])+|[;&|]`)
+	patterns.variable = regexp.MustCompile(`\$[{(]?(\w+)(?::?[-=]([^}]*))?[})]?|\{\{ *(\w+) *\}\}`)
+	return patterns
+})
+
+func (f *finder) helmCommandsIn(file *source.File) []Install {
+	if !bytes.Contains(file.Data, []byte("helm")) {
+		return nil
+	}
+	var installs []Install
+	for _, match := range commandPatterns().start.FindAllIndex(file.Data, -1) {
+		at := source.Span{File: file, Start: match[0], End: match[1] - 1}
+		before := string(file.Data[file.Line(at.Line()).Start:at.Start])
+		if strings.Contains(before, "#") || strings.Contains(before, "echo ") || strings.Contains(before, "name: ") {
+			continue
+		}
+		if install := f.helmCommand(at); install.Name != "" {
+			installs = append(installs, install)
+		}
+	}
+	for i, install := range installs {
+		// Several commands for one chart exclude each other, and the conditions between them are not followed.
+		if slices.ContainsFunc(installs, func(other Install) bool { return other.Name == install.Name && other.At != install.At }) {
+			installs[i].when = "the command at " + install.At.String() + " is the one that runs"
+		}
+	}
+	return installs
+}
+
+// wordsAfter returns the rest of a command, without quotes. It goes on after a backslash, and on a line that
+// starts with a flag, as in a folded string of YAML.
+func (f *finder) wordsAfter(start source.Span) []*value {
+	file, inside := start.File, f.repo.PathOf(start.File)
+	var words []*value
+	rest := source.Span{File: file, Start: start.End, End: max(start.End, file.Line(start.Line()).End)}
+	for number := start.Line() + 1; ; number++ {
+		for _, match := range commandPatterns().word.FindAllStringIndex(rest.Text(), -1) {
+			at := source.Span{File: file, Start: rest.Start + match[0], End: rest.Start + match[1]}
+			if strings.ContainsAny(at.Text()[:1], ";&|#>") {
+				return words
+			}
+			words = append(words, f.resolved(scalar(strings.NewReplacer(`"`, "", "'", "").Replace(at.Text()), at), inside))
+		}
+		next := file.Line(number)
+		first, _, _ := strings.Cut(strings.TrimSpace(next.Text()), " ")
+		isFlag := len(first) > 1 && first[0] == '-' && first != "---"
+		if next.Line() != number || !isFlag && !strings.HasSuffix(rest.Text(), `\`) {
+			return words
+		}
+		rest = next
+	}
+}
+
+func (f *finder) helmCommand(at source.Span) Install {
+	install, dir := Install{At: at}, path.Dir(f.repo.PathOf(at.File))
+	var operands, sets []*value
+	for words := f.wordsAfter(at); len(words) > 0; words = words[1:] {
+		flag, data, hasValue := strings.Cut(words[0].data, "=")
+		if !strings.HasPrefix(flag, "-") {
+			operands = append(operands, words[0])
+			continue
+		}
+		given := &value{data: data, at: words[0].at, isUnknown: words[0].isUnknown}
+		takesValue := strings.HasPrefix(flag, "--set") ||
+			slices.Contains(strings.Fields("-f --values --version -n --namespace --repo --timeout --kubeconfig --kube-context"), flag)
+		if takesValue && !hasValue && len(words) > 1 {
+			words = words[1:]
+			given = words[0]
+		}
+		switch {
+		case flag == "--dry-run":
+			return Install{}
+		case flag == "--version":
+			install.version = given
+		case flag == "-f", flag == "--values":
+			install.values = merged(install.values, f.valuesFile(withoutFolderVariable(given), dir))
+		case flag == "--set", flag == "--set-string":
+			sets = append(sets, given)
+		case strings.HasPrefix(flag, "--set"):
+			key, _, _ := strings.Cut(given.data, "=")
+			sets = append(sets, &value{data: key + "=${}", at: given.at})
+		}
+	}
+	for _, set := range sets {
+		install.values = withFlag(install.values, set)
+	}
+	if len(operands) > 0 {
+		// The first of two names the release.
+		install.Name = chartNamed(operands[min(1, len(operands)-1)].data)
+	}
+	for _, more := range operands[min(2, len(operands)):] {
+		if more.isUnknown {
+			install.values = merged(install.values, unknownAt(more.at))
+		}
+	}
+	return install
+}
+
+// withoutFolderVariable takes a start such as $ROOT/ off a path. The rest is then looked for in the folders above.
+func withoutFolderVariable(named *value) *value {
+	if _, rest, _ := strings.Cut(named.data, "/"); named.isUnknown && rest != "" && !strings.ContainsAny(rest, "${") {
+		return scalar(rest, named.at)
+	}
+	return named
+}
+
+// withFlag applies the argument of --set, which is KEY=VALUE any number of times, with commas between.
+func withFlag(values, flag *value) *value {
+	for rest := flag.text(); rest != ""; {
+		key, data, found := strings.Cut(rest, "=")
+		if !found {
+			return merged(values, unknownAt(flag.at))
+		}
+		from := 0
+		if strings.HasPrefix(data, "{") {
+			from = max(0, strings.Index(data, "}"))
+		}
+		end := from + strings.Index(data[from:]+",", ",")
+		set := scalar(data[:end], flag.at)
+		set.isUnknown = set.isUnknown || strings.Contains(set.data, "$")
+		values, rest = values.with(key, flagValue(set)), strings.TrimPrefix(data[end:], ",")
+	}
+	return values
+}
+
+// resolved returns a word with the variables filled in that its file, or its Ansible role, sets in one way only.
+func (f *finder) resolved(word *value, inside string) *value {
+	if !strings.ContainsAny(word.text(), "${") {
+		return word
+	}
+	files := []*source.File{f.repo.Read(inside)}
+	for _, near := range []string{"../defaults/main.yml", "../vars/main.yml", "group_vars/all.yml"} {
+		if file := f.repo.Read(path.Join(path.Dir(inside), near)); file != nil {
+			files = append(files, file)
+		}
+	}
+	data := word.data
+	for range 2 { // A value may be one such as ${VERSION:-1.2}.
+		data = commandPatterns().variable.ReplaceAllStringFunc(data, func(spelled string) string {
+			parts := commandPatterns().variable.FindStringSubmatch(spelled)
+			return cmp.Or(parts[2], definitionOf(cmp.Or(parts[1], parts[3]), files), spelled)
+		})
+	}
+	filled := scalar(data, word.at)
+	filled.isUnknown = filled.isUnknown || strings.Contains(data, "$")
+	return filled
+}
+
+// definitionOf returns the value that some files give a variable, or "" if they give it none or several.
+func definitionOf(name string, files []*source.File) string {
+	var values []string
+	for _, file := range files {
+		for line := range strings.Lines(source.Span{File: file, End: len(file.Data)}.Text()) {
+			rest, isNamed := strings.CutPrefix(strings.TrimPrefix(strings.TrimSpace(line), "export "), name)
+			data := strings.TrimLeft(rest, " ?:=")
+			if isNamed && strings.ContainsAny(rest[:len(rest)-len(data)], ":=") {
+				data, _, _ = strings.Cut(data, " #")
+				values = append(values, strings.Trim(data, `"' `))
+			}
+		}
+	}
+	if values = slices.Compact(values); len(values) != 1 {
+		return ""
+	}
+	return values[0]
+}
