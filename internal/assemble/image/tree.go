@@ -40,9 +40,9 @@ func (i *Image) apply(layer *archive, number int) error {
 			i.whiteOut(dir, name)
 		}
 	}
-	maker := &maker{budget: layer.budget, layer: number}
+	dirs := &dirCreator{budget: layer.budget, layer: number}
 	for _, entry := range layer.entries {
-		if err := i.add(entry, maker); err != nil {
+		if err := i.add(entry, dirs); err != nil {
 			return err
 		}
 	}
@@ -64,13 +64,13 @@ func (i *Image) whiteOut(dir, marker string) {
 	delete(parent.children, strings.TrimPrefix(marker, whiteoutPrefix))
 }
 
-// maker makes the directories that a layer implies, within the budget.
-type maker struct {
+// dirCreator creates the directories that a layer implies, within the budget.
+type dirCreator struct {
 	*budget
 	layer int
 }
 
-func (i *Image) add(added entry, m *maker) error {
+func (i *Image) add(added entry, m *dirCreator) error {
 	dir, name := path.Split(added.path)
 	if name == "." {
 		return nil
@@ -105,8 +105,8 @@ func (i *Image) add(added entry, m *maker) error {
 	return nil
 }
 
-// find looks a path up as after chroot. With a maker, what is missing becomes a directory.
-func (i *Image) find(nodePath string, followLast bool, m *maker) (*node, error) {
+// find looks a path up as after chroot. With a dirCreator, what is missing becomes a directory.
+func (i *Image) find(nodePath string, followLast bool, m *dirCreator) (*node, error) {
 	trail, links := append(make([]*node, 0, 16), i.root), 0
 	for rest := nodePath; rest != ""; {
 		var name string
@@ -133,7 +133,7 @@ func (i *Image) find(nodePath string, followLast bool, m *maker) (*node, error) 
 }
 
 // child returns nil for the names that are not entries: "", "." and "..".
-func (n *node) child(name string, m *maker) (*node, error) {
+func (n *node) child(name string, m *dirCreator) (*node, error) {
 	if m != nil && m.steps.spend(1) != nil {
 		return nil, m.steps.exceeded
 	}
