@@ -1,6 +1,10 @@
 package plan
 
 import (
+	"bytes"
+	"path"
+	"slices"
+
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge"
@@ -58,4 +62,23 @@ func (t Tree) Facts() nodefs.Facts {
 		facts.Joins, facts.RancherFork = t.Node.Joins, t.Node.RancherFork
 	}
 	return facts
+}
+
+// HasGiven reports whether a step has given the node's distribution a config whose text is now on the node.
+func (n *Machine) HasGiven(config text.Text) bool {
+	return n.Distribution != "" && slices.ContainsFunc(config.Lines(), func(line text.Text) bool {
+		return !line.Origin().IsZero() && n.Holds(line.Origin())
+	})
+}
+
+// DistributionDropIn returns the node path of a drop-in of k0s or Talos, if a file names their folder and not
+// containerd's usual one. Otherwise it returns "".
+func DistributionDropIn(file *source.File) string {
+	names := func(nodePath string) bool { return bytes.Contains(file.Data, []byte(path.Dir(nodePath))) }
+	for _, dropIn := range []string{"/etc/k0s/containerd.d/drop-in.toml", "/etc/cri/conf.d/20-customization.part"} {
+		if names(dropIn) && !names(DefaultConfig) {
+			return dropIn
+		}
+	}
+	return ""
 }
