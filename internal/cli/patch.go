@@ -87,6 +87,7 @@ func (c *patchCommand) unified(files []patch.File, paths []string) string {
 	}
 	var whole strings.Builder
 	for _, file := range files {
+		file.Values = c.printer().Secrets
 		text, exact := file.Unified(base, c.options.ShowSecrets)
 		whole.WriteString(text)
 		if !exact {

@@ -19,6 +19,8 @@ type File struct {
 	Before, After []byte
 	// SecretsBefore and SecretsAfter are the places from which assembled files get their secrets: see secret.Origins.
 	SecretsBefore, SecretsAfter []source.Span
+	// Values are the secrets to mask wherever they stand. It may be nil.
+	Values *secret.Set
 }
 
 // Unified returns the change as `git apply` and `patch -p1` read it in the folder base. Context that holds
@@ -60,7 +62,7 @@ func (f File) Unified(base string, showSecrets bool) (text string, exact bool) {
 }
 
 func (f File) masked(data []byte, origins []source.Span) []string {
-	return lines(secret.FindWith(&source.File{Name: f.Name, Data: data}, origins).Apply(data))
+	return lines(f.Values.Find(&source.File{Name: f.Name, Data: data}, origins).Apply(data))
 }
 
 func lines(data []byte) []string { return slices.Collect(strings.Lines(string(data))) }
