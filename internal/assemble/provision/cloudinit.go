@@ -6,58 +6,92 @@ import (
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 )
 
 var errDownloaded = errors.New("the content is downloaded at boot")
 
-// cloudInit replays the cloud-configs and scripts of one user data in cloud-init's order, which is fixed.
-func (m *machine) cloudInit(configs []yamldoc.Node, scripts []text.Text) {
-	files := m.merged(configs, "write_files")
+// cloudLists are the lists of a cloud-config that can change containerd's files.
+var cloudLists = []string{"bootcmd", "write_files", "packages", "runcmd"}
+
+// firstBoot is what cloud-init has gathered from the parts of one user data.
+type firstBoot struct {
+	// lists has the items of the merged cloud-configs, by the names in cloudLists.
+	lists   map[string][]yamldoc.Node
+	scripts []script
+}
+
+// script is a program that cloud-init saves in one of its folders, whose files it runs in the order of their names.
+type script struct {
+	// folder is an index of scriptTypes.
+	folder int
+	name   string
+	body   text.Text
+}
+
+// cloudConfig replays user data that is one cloud-config.
+func (m *machine) cloudConfig(config yamldoc.Node) {
+	var boot firstBoot
+	m.addConfig(&boot, config, "")
+	m.cloudInit(boot)
+}
+
+// cloudInit replays user data in cloud-init's order, which is fixed.
+func (m *machine) cloudInit(boot firstBoot) {
 	writeFiles := func(isDeferred bool) {
-		for _, file := range files {
+		for _, file := range boot.lists["write_files"] {
 			if file.Get("defer").Bool() == isDeferred {
 				m.writeFile(file)
 			}
 		}
 	}
-	m.run(scriptOf(m.merged(configs, "bootcmd")))
+	m.runProgram(m.commandScript("bootcmd", boot.lists["bootcmd"]))
 	writeFiles(false)
-	m.install(m.merged(configs, "packages"))
+	m.install(boot.lists["packages"])
 	writeFiles(true)
-	// These run in the order of their file names, and "part-001" comes before "runcmd".
-	for _, script := range scripts {
-		m.runProgram(script)
+	scripts := append(boot.scripts, script{len(scriptTypes) - 1, "runcmd", m.commandScript("runcmd", boot.lists["runcmd"])})
+	slices.SortStableFunc(scripts, func(a, b script) int { return cmp.Or(a.folder-b.folder, cmp.Compare(a.name, b.name)) })
+	for _, each := range scripts {
+		m.runProgram(each.body)
 	}
-	m.run(scriptOf(m.merged(configs, "runcmd")))
 }
 
-// merged returns a list of several cloud-configs. By default a later list replaces an earlier one,
-// but the header that changes that may be set outside the file.
-func (m *machine) merged(configs []yamldoc.Node, name string) []yamldoc.Node {
-	var items []yamldoc.Node
-	for _, config := range configs {
-		if len(items) > 0 && hasList(config, name) && name != "packages" {
-			m.Assume("the " + name + " lists of several cloud-configs are assumed to be appended")
+// commandScript returns the script that cloud-init makes of a list. It makes none if an item is no string or list.
+func (m *machine) commandScript(list string, commands []yamldoc.Node) text.Text {
+	for _, command := range commands {
+		isTemplate := strings.HasPrefix(command.ValueSpan().Text(), "{{") // Another program fills it in.
+		if isTemplate || slices.Contains([]yamldoc.Type{yamldoc.String, yamldoc.List, yamldoc.Null}, command.Type()) {
+			continue
 		}
-		items = append(items, config.Get(name).Items()...)
+		if m.affectConfig(commands) {
+			m.reportDropped(command.ValueSpan(), list,
+				"cloud-init runs no command of "+list+", because YAML reads this item as "+string(command.Type()),
+				"put the whole item in quotes, or write it as a block after `- |`")
+		}
+		return nil
 	}
-	return items
+	return scriptOf(commands)
 }
 
-// install hands packages to the shell, which knows which of them pin a release.
+// affectConfig reports whether some items of a cloud-config's list name containerd's files, or a script that does.
+func (m *machine) affectConfig(items []yamldoc.Node) bool {
+	return slices.ContainsFunc(items, func(item yamldoc.Node) bool {
+		return m.namesConfig(item.Text()) || recognize.MentionsConfig(item.Name()) ||
+			m.affectConfig(append(item.Items(), item.MembersInOrder()...))
+	})
+}
+
+// install takes each package by its name, or as a pair of a name and a version.
 func (m *machine) install(packages []yamldoc.Node) {
 	for _, item := range packages {
-		name := item.Content()
+		request := item.Content()
 		if pair := item.Items(); len(pair) == 2 {
-			name = text.Concat(pair[0].Content(), text.Derive("=", item.Span()), pair[1].Content())
+			request = text.Concat(pair[0].Content(), text.Derive("=", item.Span()), pair[1].Content())
 		}
-		if strings.Contains(name.String(), "containerd") {
-			words := []text.Text{text.Derive("apt-get", item.Span()), text.Derive("install", item.Span()), name}
-			shell.New(m.Machine, shell.Options{}).Exec(words)
-		}
+		m.InstallPackage(request, item.Span())
+		m.install(item.Get("apt").Items())
 	}
 }
 
@@ -89,95 +123,10 @@ func decode(content text.Text, encoding string) (text.Text, error) {
 
 // autoinstall replays Ubuntu's installer, which has the new system in /target, and then the first boot.
 func (m *machine) autoinstall(config yamldoc.Node) {
+	m.StartFrom("ubuntu")
 	m.install(config.Get("packages").Items())
 	for _, command := range config.Get("late-commands").Items() {
-		m.run(mount{inner: "/target", host: "/"}.resolve(scriptOf([]yamldoc.Node{command})))
+		m.runProgram(mount{inner: "/target", host: "/"}.resolve(scriptOf([]yamldoc.Node{command})))
 	}
-	m.cloudInit([]yamldoc.Node{config.Get("user-data")}, nil)
-}
-
-func isCloudConfig(data text.Text) bool {
-	head := strings.TrimLeft(data.Slice(0, 64).String(), "\uFEFF \r\n")
-	return strings.HasPrefix(head, "#cloud-config") || strings.HasPrefix(head, "## template:")
-}
-
-func isUserDataKey(key string) bool {
-	key = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "-", ""), "_", "")
-	return strings.Contains(key, "userdata") ||
-		strings.HasSuffix(key, "cloudinit") || strings.HasSuffix(key, "cloudconfig")
-}
-
-// userDataOf returns the user data in a value if that mentions containerd, or nil.
-func userDataOf(value yamldoc.Node) text.Text {
-	// CloudFormation wraps it in functions.
-	for _, function := range []string{"Fn::Base64", "Fn::Sub"} {
-		value = cmp.Or(value.Get(function), value)
-	}
-	if value.Tag() == "!Sub" && len(value.Items()) > 0 {
-		value = value.Items()[0]
-	}
-	data := unwrap(value.Content())
-	isUserData := isCloudConfig(data) || isMultipart(data) || strings.HasPrefix(data.String(), "#!")
-	if !isUserData || !strings.Contains(data.String(), "containerd") {
-		return nil
-	}
-	return data
-}
-
-// unwrap undoes the base64 and then the gzip that user data may come in.
-func unwrap(data text.Text) text.Text {
-	for _, undo := range []func(text.Text) (text.Text, error){text.Text.DecodeBase64, text.Text.Gunzip} {
-		plain, err := undo(data)
-		if err == nil {
-			data = plain
-		}
-	}
-	return data
-}
-
-// userData replays a cloud-config, a script, or a MIME message of those.
-func (m *machine) userData(data text.Text) {
-	parts := []text.Text{data}
-	if isMultipart(data) {
-		parts = mimeParts(data)
-	}
-	var configs []yamldoc.Node
-	var scripts []text.Text
-	for _, part := range parts {
-		part = unwrap(part)
-		if strings.HasPrefix(part.String(), "#!") {
-			scripts = append(scripts, part)
-		} else {
-			configs = append(configs, m.nest(part)...)
-		}
-	}
-	m.cloudInit(configs, scripts)
-}
-
-func isMultipart(data text.Text) bool {
-	head := strings.ToLower(strings.TrimSpace(data.Slice(0, 256).String()))
-	hasHeader := strings.HasPrefix(head, "content-type:") || strings.HasPrefix(head, "mime-version:")
-	return hasHeader && strings.Contains(head, "multipart/")
-}
-
-// mimeParts returns the bodies of a multipart message. mime/multipart would lose their origins, and links net.
-func mimeParts(message text.Text) []text.Text {
-	_, boundary, _ := strings.Cut(message.String(), "boundary=")
-	boundary, _, _ = strings.Cut(boundary, "\n")
-	boundary, _, _ = strings.Cut(boundary, ";")
-	boundary = "--" + strings.Trim(boundary, "\"\r ")
-	var parts []text.Text
-	inBody := false
-	for _, line := range message.Lines() {
-		switch trimmed := strings.TrimSpace(line.String()); {
-		case trimmed == boundary || trimmed == boundary+"--":
-			parts, inBody = append(parts, nil), false
-		case len(parts) == 0:
-		case trimmed == "" && len(parts[len(parts)-1]) == 0:
-			inBody = true
-		case inBody:
-			parts[len(parts)-1] = append(parts[len(parts)-1], line...)
-		}
-	}
-	return slices.DeleteFunc(parts, func(part text.Text) bool { return len(part) == 0 })
+	m.cloudConfig(config.Get("user-data"))
 }

@@ -47,7 +47,7 @@ func (m *machine) bootstrap(spec yamldoc.Node, stored *stores) {
 
 // bootstrapLists replays what a provider makes of its lists: bootcmd, write_files, and one runcmd.
 func (m *machine) bootstrapLists(list func(name string) []yamldoc.Node, stored *stores) {
-	m.run(scriptOf(list(bootCommands)))
+	m.runProgram(scriptOf(list(bootCommands)))
 	for _, name := range fileLists {
 		for _, file := range list(name) {
 			content, err := m.bootstrapContent(file, stored)
@@ -58,7 +58,19 @@ func (m *machine) bootstrapLists(list func(name string) []yamldoc.Node, stored *
 	for _, name := range commandLists {
 		commands = append(commands, list(name)...)
 	}
-	m.run(scriptOf(commands))
+	for _, command := range commands {
+		if command.Type() == yamldoc.Map && m.affectConfig([]yamldoc.Node{command}) {
+			m.MarkNotChecked(command.ValueSpan(), "YAML reads this command as a map, since it has `: ` outside quotes")
+		}
+	}
+	if len(list("preBootstrapCommands")) > 0 { // eksctl hands them to bash.
+		m.run(scriptOf(commands))
+		return
+	}
+	m.runProgram(scriptOf(commands))
+	if kubeadm := list("preKubeadmCommands"); len(kubeadm) > 0 {
+		m.StartKubernetes(kubeadm[len(kubeadm)-1].Span())
+	}
 }
 
 func (m *machine) bootstrapContent(file yamldoc.Node, stored *stores) (text.Text, error) {
@@ -91,31 +103,4 @@ func referenceOf(file yamldoc.Node) (string, yamldoc.Node) {
 
 func (m *machine) render(template text.Text) text.Text {
 	return templated.Render(m.Machine, template.File("inline.gotmpl"))
-}
-
-// isJSONPatch reports whether a value is a list of operations that may add to containerd's config.
-func isJSONPatch(value yamldoc.Node) bool {
-	items := value.Items()
-	return len(items) > 0 && items[0].Get("op").Exists() &&
-		value.Mentions("containerd") && !value.Mentions("/machine/")
-}
-
-// jsonPatch replays what a patch of a ClusterClass or of Kustomize adds to the lists of a bootstrap template.
-func (m *machine) jsonPatch(operations yamldoc.Node, stored *stores) {
-	lists := map[string][]yamldoc.Node{}
-	for _, patch := range operations.Items() {
-		values := []yamldoc.Node{patch.Get("value")}
-		if template := patch.Get("valueFrom", "template").Content(); template != nil {
-			values = m.nest(m.render(template))
-		}
-		// The path ends in the list's name for a whole list, and else in an index or "-".
-		steps := strings.Split("/"+patch.Get("path").Text(), "/")
-		list, last := steps[len(steps)-2], steps[len(steps)-1]
-		lists[list] = append(lists[list], values...)
-		for _, value := range values {
-			lists[last] = append(lists[last], value.Items()...)
-		}
-	}
-	m.Assume("a patch is checked apart from the resource that it is applied to")
-	m.bootstrapLists(func(name string) []yamldoc.Node { return lists[name] }, stored)
 }

@@ -7,23 +7,22 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/recognize"
-	"ctrdlint/internal/syntax/yamldoc"
 )
 
 // storeRecipes returns the recipes of a ConfigMap or Secret that nothing in its file puts on a node.
-// Its scripts and each of its root files are nodes of their own; drop-ins and hosts files join every root file.
-func storeRecipes(document yamldoc.Node) []recipe {
+// Its scripts and each of its main config files are nodes of their own; drop-ins and hosts files join each of the latter.
+func storeRecipes(resource string, entries []entry) []recipe {
 	var recipes []recipe
 	var roots, others []entry
-	for _, one := range entriesOf(document) {
-		name := document.Resource() + " " + one.key
+	for _, one := range entries {
+		name := resource + " " + one.key
 		content := one.value.String()
 		isScript := strings.HasPrefix(content, "#!") || path.Ext(one.key) == ".sh"
 		switch {
 		case isScript && strings.Contains(content, "/etc/containerd"):
 			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.runProgram(one.value) }})
 		case isScript:
-		case (isCloudConfig(one.value) || isMultipart(one.value)) && strings.Contains(content, "containerd"):
+		case (isCloudConfig(one.value) || plan.IsMultipart(one.value)) && strings.Contains(content, "containerd"):
 			recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.userData(one.value) }})
 		case one.nodePath() == plan.DefaultConfig:
 			roots = append(roots, one)
@@ -32,12 +31,12 @@ func storeRecipes(document yamldoc.Node) []recipe {
 		}
 	}
 	for _, root := range roots {
-		name := document.Resource() + " " + root.key
-		entries := append([]entry{root}, others...)
-		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(entries) }})
+		name := resource + " " + root.key
+		files := append([]entry{root}, others...)
+		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(files) }})
 	}
 	if len(roots) == 0 && len(others) > 0 {
-		recipes = append(recipes, recipe{name: document.Resource(), run: func(m *machine) { m.place(others) }})
+		recipes = append(recipes, recipe{name: resource, run: func(m *machine) { m.place(others) }})
 	}
 	return recipes
 }

@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -26,19 +27,37 @@ func find(repo *plan.Repo, repoPath string, documents []yamldoc.Node) []recipe {
 	}
 	for _, document := range documents {
 		if isStore(document) && !f.stores.claimed[storeKey(document)] {
-			f.recipes = append(f.recipes, storeRecipes(document)...)
+			f.add(document, storeRecipes(document.Resource(), entriesOf(document))...)
 		}
 	}
 	return f.recipes
+}
+
+func (f *finder) add(resource yamldoc.Node, recipes ...recipe) {
+	for _, each := range recipes {
+		each.resource = resource
+		f.recipes = append(f.recipes, each)
+	}
 }
 
 func (f *finder) visit(at yamldoc.Visit) bool {
 	if at.Name() == "machine" { // Talos has rules of its own for machine.files.
 		return false
 	}
+	// A patch of a ConfigMap has whole values.
+	var entries []entry
+	if at.IsDocument() && isStore(at.Node) {
+		entries = entriesOf(at.Node)
+	} else if isJSONPatch(at.Node) {
+		entries = patchedEntries(at.Node)
+	}
+	if len(entries) > 0 {
+		f.add(at.Top(), storeRecipes(at.Label(), entries)...)
+		return false
+	}
 	run := f.recognize(at.Node)
 	if run != nil {
-		f.recipes = append(f.recipes, recipe{name: at.Label(), run: run})
+		f.add(at.Top(), recipe{name: at.Label(), run: run})
 	}
 	return run == nil
 }
@@ -54,26 +73,25 @@ func (f *finder) limit(count, limit int, what string, at source.Span) bool {
 // embedsYAML reports whether a string may be YAML with a recipe, such as a patch of Kustomize or the values of a chart.
 func embedsYAML(value yamldoc.Node) bool {
 	isScript := value.Name() == "run" || strings.HasPrefix(value.Text(), "#!")
-	return !isScript && strings.Contains(value.Text(), ":\n") && strings.Contains(value.Text(), "/containerd/")
+	return !isScript && strings.Contains(value.Text(), ":\n") && text.ContainsAny(value.Text(), "/containerd/", "io.containerd.", ".toml", "multipart/")
 }
 
 // recognize returns the replay of a value that is a recipe, or nil.
 func (f *finder) recognize(value yamldoc.Node) func(*machine) {
 	switch {
-	case isUserDataKey(value.Name()) && userDataOf(value) != nil:
+	case userDataOf(value) != nil:
 		return func(m *machine) { m.userData(userDataOf(value)) }
-	case isJSONPatch(value):
+	case isJSONPatch(value) && value.Mentions("containerd") && !value.Mentions("/machine/"):
 		return func(m *machine) { m.jsonPatch(value, f.stores) }
 	case value.Type() != yamldoc.Map:
 		return nil
 	case hasList(value, "write_files", "runcmd", "bootcmd"):
-		return func(m *machine) { m.cloudInit([]yamldoc.Node{value}, nil) }
+		return func(m *machine) { m.cloudConfig(value) }
 	case hasList(value, "late-commands"):
 		return func(m *machine) { m.autoinstall(value) }
-	case hasList(value.Get("storage"), "files", "trees") || hasList(value.Get("systemd"), "units"):
+	case hasList(value.Get("storage"), "files", "trees") || hasList(value.Get("systemd"), "units") ||
+		hasList(value.Get("ignition", "config"), "merge"):
 		return func(m *machine) { m.ignition(value) }
-	case hasList(value, "provisioners") && value.Get("provisioners").Mentions("/etc/containerd"):
-		return func(m *machine) { m.packer(value.Get("provisioners")) }
 	case isLima(value):
 		return func(m *machine) { m.lima(value) }
 	case isBootstrap(value):

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
@@ -16,42 +15,19 @@ const unitDir = "/etc/systemd/system/"
 
 // ignition replays an Ignition config, or the Butane or Container Linux Config that it is made from.
 func (m *machine) ignition(config yamldoc.Node) {
-	units := m.ignitionFiles(config)
-	named := m.flatcarConfig()
-	_, hasNamed := m.File(named)
-	_, hasConfig := m.File(plan.DefaultConfig)
-	switch {
-	case hasNamed && named != plan.DefaultConfig:
-		m.Config = named
-	case named != "":
-	case hasConfig && config.Get("variant").Text() == "flatcar" && !config.Get("systemd").Mentions("--config"):
-		m.Assume("containerd is assumed to read " + plan.DefaultConfig +
-			", although Flatcar's unit reads /usr/share/containerd/config.toml unless CONTAINERD_CONFIG is set")
-	}
+	units, isWhole := m.ignitionFiles(config)
 	for _, unit := range units {
 		if unit.Get("enabled").Bool() || unit.Get("enable").Bool() || unit.Get("name").Text() == "containerd.service" {
 			m.startUnit(unit.Get("name").Text())
 		}
 	}
-}
-
-// flatcarConfig returns the path that a drop-in gives CONTAINERD_CONFIG, which Flatcar's unit passes as --config.
-func (m *machine) flatcarConfig() string {
-	named := ""
-	for _, nodePath := range m.Below(unitDir + "containerd.service.d") {
-		dropIn, _ := m.File(nodePath)
-		for line := range strings.Lines(dropIn.Text.String()) {
-			_, value, found := strings.Cut(line, "CONTAINERD_CONFIG=")
-			if found && strings.HasPrefix(line, "Environment=") {
-				named = strings.Trim(value[:strings.IndexAny(value+" ", " \r\n")], `"'`)
-			}
-		}
-	}
-	return named
+	m.startFlatcar(m.variant, isWhole)
 }
 
 // ignitionFiles writes the files and units of a config and of those merged into it, and returns the units.
-func (m *machine) ignitionFiles(config yamldoc.Node) []yamldoc.Node {
+// The config is not whole if it merges one that the repository lacks.
+func (m *machine) ignitionFiles(config yamldoc.Node) (units []yamldoc.Node, isWhole bool) {
+	m.variant = cmp.Or(m.variant, config.Get("variant"))
 	for _, tree := range config.Get("storage", "trees").Items() {
 		if dir := m.locate(tree.Get("local").Text()); dir != "" {
 			plan.Stage(m.Machine, dir, path.Join("/", tree.Get("path").Text()), tree.Span())
@@ -76,22 +52,24 @@ func (m *machine) ignitionFiles(config yamldoc.Node) []yamldoc.Node {
 			m.Copy(target, from, link.Span())
 		}
 	}
-	units := config.Get("systemd", "units").Items()
+	units = config.Get("systemd", "units").Items()
 	for _, unit := range units {
 		m.writeUnit(unit, unitDir)
 		for _, dropIn := range unit.Get("dropins").Items() {
 			m.writeUnit(dropIn, unitDir+unit.Get("name").Text()+".d/")
 		}
 	}
+	isWhole = true
 	// A merged config wins over its parent.
 	for _, child := range config.Get("ignition", "config", "merge").Items() {
-		if content, err := m.resource(child); err == nil {
-			for _, document := range m.nest(content) {
-				units = append(units, m.ignitionFiles(document)...)
-			}
+		content, err := m.resource(child)
+		isWhole = isWhole && err == nil && content.Slice(0, 1).IsKnown()
+		for _, document := range m.nest(content) {
+			more, isChildWhole := m.ignitionFiles(document)
+			units, isWhole = append(units, more...), isWhole && isChildWhole
 		}
 	}
-	return units
+	return units, isWhole
 }
 
 // resource returns a content that is given inline, as a local file or as a URL.
@@ -130,28 +108,27 @@ func (m *machine) writeUnit(unit yamldoc.Node, dir string) {
 	}
 }
 
+// unitLines returns the lines of a unit and of its drop-ins, with continued lines joined.
+func (m *machine) unitLines(name string) []text.Text {
+	var lines []text.Text
+	for _, nodePath := range append([]string{unitDir + name}, m.Below(unitDir+name+".d")...) {
+		file, _ := m.File(nodePath)
+		lines = append(lines, replace(file.Text, "\\\n", " ", anywhere).Lines()...)
+	}
+	return lines
+}
+
+func anywhere(_, _ string) bool { return true }
+
 // startUnit replays the commands of a unit that may prepare containerd's config. systemd splits a
 // command into words much as a shell does.
 func (m *machine) startUnit(name string) {
-	for _, nodePath := range append([]string{unitDir + name}, m.Below(unitDir+name+".d")...) {
-		file, _ := m.File(nodePath)
-		joined := replace(file.Text, "\\\n", " ", func(string, string) bool { return true })
-		for _, line := range joined.Lines() {
-			key, command, _ := strings.Cut(line.String(), "=")
-			command = strings.TrimLeft(command, " -+!:")
-			isPreparation := key == "ExecStartPre" || key == "ExecStart" && name != "containerd.service"
-			if isPreparation && m.bearsOnConfig(command) {
-				script := line.Slice(line.Len()-len(command), line.Len())
-				m.run(replace(script, "$$", "$", func(string, string) bool { return true }))
-			}
+	for _, line := range m.unitLines(name) {
+		key, command, _ := strings.Cut(line.String(), "=")
+		command = strings.TrimLeft(command, " -+!:")
+		isPreparation := key == "ExecStartPre" || key == "ExecStart" && name != "containerd.service"
+		if isPreparation && m.namesConfig(command) {
+			m.run(replace(line.Slice(line.Len()-len(command), line.Len()), "$$", "$", anywhere))
 		}
 	}
-}
-
-// bearsOnConfig reports whether a command, or a script that it names, mentions containerd's directory.
-func (m *machine) bearsOnConfig(command string) bool {
-	return slices.ContainsFunc(strings.Fields(command), func(word string) bool {
-		script, _ := m.File(strings.Trim(word, `"'`))
-		return strings.Contains(word+script.Text.String(), "/etc/containerd")
-	})
 }

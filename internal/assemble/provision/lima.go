@@ -11,7 +11,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// limaRoot is the part of the root file that Lima writes which bears on a template's own files.
+// limaRoot is the part of Lima's own config that affects a template's own files.
 const limaRoot = "version = 2\nimports = [\"/etc/containerd/conf.d/*.toml\"]\n"
 
 func isLima(config yamldoc.Node) bool {
@@ -40,6 +40,9 @@ func limaParams(file *source.File) []*source.File {
 
 // lima replays the provisioning steps, which run mode by mode.
 func (m *machine) lima(config yamldoc.Node) {
+	for _, image := range append(config.Get("images").Items(), append(config.Get("base").Items(), config.Get("base"))...) {
+		m.StartFrom(cmp.Or(image.Get("location"), image.Get("url"), image).Text())
+	}
 	for _, mode := range []string{"boot", "dependency", "data", "system", "user"} {
 		if mode == "system" {
 			m.limaContainerd(config)
@@ -52,7 +55,7 @@ func (m *machine) lima(config yamldoc.Node) {
 	}
 }
 
-// limaContainerd writes the root file that Lima gives its own containerd, if the template adds a drop-in.
+// limaContainerd writes the main config file that Lima gives its own containerd, if the template adds a drop-in.
 func (m *machine) limaContainerd(config yamldoc.Node) {
 	system := config.Get("containerd", "system")
 	_, hasRoot := m.File(plan.DefaultConfig)

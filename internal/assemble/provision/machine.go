@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -20,19 +21,35 @@ type machine struct {
 	repoPath string
 	// nested counts the recipes that this one has included, which may include each other.
 	nested int
+	// variant is the first that a Butane config has named.
+	variant yamldoc.Node
+}
+
+// mayNest counts a recipe that another includes, and reports whether it is within the limit.
+func (m *machine) mayNest(inner text.Text) bool {
+	const maxNested = 64
+	m.nested++
+	return !m.Limit(m.nested, maxNested, "included documents", firstLineOf(inner))
+}
+
+// firstLineOf returns the line of the repository on which a text starts.
+func firstLineOf(content text.Text) source.Span { return firstLine(content.Origin()) }
+
+func firstLine(at source.Span) source.Span {
+	if at = at.Origin(); !at.IsZero() {
+		at.End = max(at.Start, min(at.End, at.File.Line(at.Line()).End))
+	}
+	return at
 }
 
 // nest parses a recipe that another includes.
 func (m *machine) nest(inner text.Text) []yamldoc.Node {
-	const maxNested = 64
-	m.nested++
-	if m.nested > maxNested {
-		m.MarkNotChecked(inner.Origin(), "the recipe includes more than the limit of 64 others")
+	if !m.mayNest(inner) {
 		return nil
 	}
 	documents, err := yamldoc.Rendered(inner.File(m.repoPath))
 	if err != nil && strings.Contains(inner.String(), "containerd") {
-		m.skipInvalid(err, inner.Origin())
+		m.markInvalid(err, inner.Origin())
 	}
 	return documents
 }
@@ -51,20 +68,30 @@ func (m *machine) put(nodePath yamldoc.Node, isAppend bool, content text.Text, w
 	}
 }
 
-// run replays a script in a new shell, as root at the first boot.
+// run replays commands in a new bash, as root at the first boot.
 func (m *machine) run(script text.Text) {
 	if len(script) > 0 {
 		shell.New(m.Machine, shell.Options{Dir: "/"}).Run(script)
 	}
 }
 
-// runProgram is run for a file that names its interpreter, which need not be a shell.
+// runProgram is run for a text whose first line may name its interpreter, which is otherwise /bin/sh.
 func (m *machine) runProgram(program text.Text) {
-	if isShell(program.String()) {
-		m.run(program)
-	} else if strings.Contains(program.String(), "/etc/containerd") {
-		m.MarkNotChecked(program.Origin(), "the program is not a shell script")
+	switch {
+	case len(program) == 0:
+	case isShell(program.String()):
+		shell.New(m.Machine, shell.Options{Dir: "/", IsSh: true}).RunProgram(program, nil)
+	case recognize.MentionsConfig(program.String()):
+		m.MarkNotChecked(firstLineOf(program), "the program is not a shell script")
 	}
+}
+
+// namesConfig reports whether a command, or a script on the node that it names, mentions containerd's files.
+func (m *machine) namesConfig(command string) bool {
+	return recognize.MentionsConfig(command) || slices.ContainsFunc(strings.Fields(command), func(word string) bool {
+		script, _ := m.File(strings.Trim(word, `"'`))
+		return recognize.MentionsConfig(script.Text.String())
+	})
 }
 
 func isShell(program string) bool {
@@ -73,8 +100,11 @@ func isShell(program string) bool {
 }
 
 // runIdleScripts replays the scripts that the recipe installs for containerd and does not run, since
-// a unit or a provisioner may. That is the main variant only where nothing else writes the root file.
+// a unit or a provisioner may. That is the main variant only where nothing else writes the main config file.
 func (m *machine) runIdleScripts() {
+	if len(m.InputErrors) > 0 { // The step that would run one may be among those that are dropped.
+		return
+	}
 	for _, nodePath := range m.Written() {
 		script, _ := m.File(nodePath)
 		content := script.Text.String()
@@ -104,8 +134,8 @@ func (m *machine) hasRun(scriptPath string, script text.Text) bool {
 	for _, edit := range m.Edits {
 		traces = append(traces, edit.At)
 	}
-	for _, gap := range m.NotChecked {
-		traces = append(traces, gap.Span)
+	for _, step := range m.NotChecked {
+		traces = append(traces, step.Span)
 	}
 	root, _ := m.File(plan.DefaultConfig)
 	for _, piece := range root.Text {
@@ -125,7 +155,7 @@ func scriptOf(commands []yamldoc.Node) text.Text {
 		at := command.Span()
 		script = append(script, command.Content()...)
 		for _, word := range command.Items() {
-			quoted := replace(word.Content(), "'", `'\''`, func(string, string) bool { return true })
+			quoted := replace(word.Content(), "'", `'\''`, anywhere)
 			script = append(script, text.Concat(text.Derive("'", word.Span()), quoted, text.Derive("' ", at))...)
 		}
 		script = append(script, text.Derive("\n", at)...)

@@ -1,5 +1,5 @@
 // Package provision reads the YAML and JSON with which a machine is set up at its first boot:
-// cloud-init, Cluster API, Butane, Ignition, Lima, Packer, and DaemonSets and ConfigMaps. It also
+// cloud-init, Cluster API, Butane, Ignition, Lima, and DaemonSets and ConfigMaps. It also
 // stacks the trees of mkosi.
 //
 // A file is rendered, since it is often a template too, and its documents are searched for the maps
@@ -29,21 +29,23 @@ type recipe struct {
 	// name tells it from the file's other recipes.
 	name string
 	run  func(*machine)
+	// resource is the document of the file that holds it.
+	resource yamldoc.Node
 }
 
-// tellingWords has, for each format, a word that its files hold.
-var tellingWords = []string{
+// formatWords has, for each format, a word that its files hold.
+var formatWords = []string{
 	"write_files", "runcmd", "bootcmd", "late-commands", "Commands", "cluster.x-k8s.io", "iles:", "fileAssets",
 	"storage:", `"storage"`, "systemd:", `"systemd"`, "provision:", "ConfigMap", "Secret",
 	"hostPath", "hostPID", "configOverride",
-	"serData", "serdata", "ser-data", "ser_data", "multipart/mixed", "/files/", `"provisioners"`,
+	"serData", "serdata", "ser-data", "ser_data", "multipart/", "#cloud-boothook", "/files/", "/data", "/stringData", "merge:",
 }
 
 // configWords are those of which a recipe for containerd has one, unless it is encoded or names another file.
 var configWords = []string{
 	"etc/containerd", "io.containerd.", "containerd config", "config default", "containerd.service", ".toml", "certs.d",
 	"nvidia-ctk", "configOverride", "base64", "b64", "gzip", "kind: Secret", "serData", "#cloud-config", "local:",
-	"contentFrom", "registries.yaml", ".sh",
+	"contentFrom", "registries.yaml", ".sh", "node.eks.aws", "kubeadm", "Kubeadm",
 }
 
 // otherLanguages are the extensions of files that may quote YAML, which their own readers then offer.
@@ -60,28 +62,40 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		}
 	}
 	has := func(words ...string) bool { return recognize.HoldsAny(file.Data, words...) }
-	if bytes.HasPrefix(file.Data, []byte("#!")) || !has(tellingWords...) {
+	if bytes.HasPrefix(file.Data, []byte("#!")) || !has(formatWords...) {
 		return nil
 	}
 	if file.Assembly == nil && (!has(configWords...) || isAnsible(file.Data)) {
 		return nil
 	}
-	carrier := &carrier{repo: repo, file: file, params: limaParams(file)}
+	holder := &recipeFile{repo: repo, file: file, params: limaParams(file)}
 	limit := 1
 	if has("/etc/containerd") && (has("#cloud-config") || !recognize.Generator(file).IsZero()) {
 		limit = plan.FewVariants
 	}
 	// The recipes are listed as the main variant has them, or else the first that has any.
 	plan.Search(repo, limit, func(node *plan.Machine) bool {
-		rendered := carrier.render(node)
-		carrier.main, carrier.recipes = rendered.String(), carrier.read(rendered)
-		return len(carrier.recipes) > 0
+		rendered := holder.render(node)
+		holder.main, holder.recipes = rendered.String(), holder.read(rendered)
+		return len(holder.recipes) > 0
 	})
-	plans := make([]plan.Plan, len(carrier.recipes))
-	for i, found := range carrier.recipes {
-		plans[i] = plan.Plan{File: file, Part: found.name, Run: func(node *plan.Machine) { carrier.run(node, i) }}
+	plans := make([]plan.Plan, len(holder.recipes))
+	for i, found := range holder.recipes {
+		plans[i] = plan.Plan{
+			File: file, Part: found.name, Name: shortName(repo.PathOf(file), found.resource),
+			Run: func(node *plan.Machine) { holder.run(node, i) },
+		}
 	}
 	return plans
+}
+
+// shortName names a Kubernetes resource after its folder and itself, and is "" for any other document.
+func shortName(repoPath string, resource yamldoc.Node) string {
+	name := resource.Get("metadata", "name").Content()
+	if name == nil || !name.IsKnown() || strings.Contains(name.String(), "{") {
+		return ""
+	}
+	return path.Join(path.Base(path.Dir(repoPath)), name.String())
 }
 
 // isAnsible reports whether a file starts as a list of tasks or plays, which is not worth rendering here.
@@ -94,8 +108,8 @@ func isAnsible(data []byte) bool {
 	return false
 }
 
-// carrier is a file that may hold recipes.
-type carrier struct {
+// recipeFile is a file that may hold recipes.
+type recipeFile struct {
 	repo *plan.Repo
 	file *source.File
 	// params are the template variables that the file itself defines.
@@ -105,7 +119,7 @@ type carrier struct {
 	recipes []recipe
 }
 
-func (c *carrier) render(node *plan.Machine) text.Text {
+func (c *recipeFile) render(node *plan.Machine) text.Text {
 	data := c.file.Data
 	// Another reader has rendered an assembled file, and k3s renders a template that a plain one holds.
 	isFinal := c.file.Assembly != nil && !bytes.HasPrefix(data, []byte("## template:"))
@@ -122,8 +136,8 @@ func (c *carrier) render(node *plan.Machine) text.Text {
 func isYAMLName(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
 
 // read returns the recipes of a rendered file, each with a name of its own.
-func (c *carrier) read(rendered text.Text) []recipe {
-	if isMultipart(rendered) {
+func (c *recipeFile) read(rendered text.Text) []recipe {
+	if plan.IsMultipart(rendered) || typeByFirstLine(rendered) == boothookType {
 		return []recipe{{run: func(m *machine) { m.userData(rendered) }}}
 	}
 	documents, err := yamldoc.Rendered(rendered.File(c.file.Name))
@@ -136,7 +150,7 @@ func (c *carrier) read(rendered text.Text) []recipe {
 	isOurs := len(recipes) > 0 || isCloudConfig(rendered) || isIgnition
 	if err != nil && isOurs && strings.Contains(lines, "/etc/containerd") {
 		whole := source.Span{File: c.file, End: len(c.file.Data)}
-		recipes = append(recipes, recipe{name: "invalid YAML", run: func(m *machine) { m.skipInvalid(err, whole) }})
+		recipes = append(recipes, recipe{name: "invalid YAML", run: func(m *machine) { m.markInvalid(err, whole) }})
 	}
 	counts := map[string]int{}
 	for i, found := range recipes {
@@ -150,7 +164,7 @@ func (c *carrier) read(rendered text.Text) []recipe {
 
 // withUnrendered adds, as they are written, the documents that parse only so. Their markers are for
 // another program, as in a ClusterClass. It gives back the error if the file does not parse either way.
-func (c *carrier) withUnrendered(rendered []yamldoc.Node, cause error) ([]yamldoc.Node, error) {
+func (c *recipeFile) withUnrendered(rendered []yamldoc.Node, cause error) ([]yamldoc.Node, error) {
 	written, err := yamldoc.Rendered(c.file)
 	if err != nil {
 		return rendered, cause
@@ -168,9 +182,10 @@ func (c *carrier) withUnrendered(rendered []yamldoc.Node, cause error) ([]yamldo
 }
 
 // run replays the recipe that has an index in the main variant.
-func (c *carrier) run(node *plan.Machine, index int) {
+func (c *recipeFile) run(node *plan.Machine, index int) {
 	recipes := c.recipes
-	if rendered := c.render(node); rendered.String() != c.main {
+	rendered := c.render(node)
+	if rendered.String() != c.main {
 		recipes = c.read(rendered)
 	}
 	if len(recipes) != len(c.recipes) {
@@ -181,12 +196,19 @@ func (c *carrier) run(node *plan.Machine, index int) {
 		booted := &machine{Machine: node, repoPath: c.repo.PathOf(c.file)}
 		recipes[index].run(booted)
 		booted.runIdleScripts()
+		if node.HasConfig() {
+			booted.markPatches(recipes[index].resource)
+			// The files of cloud.cfg.d need no first line.
+			if !strings.Contains(path.Base(c.file.Name), ".cfg") {
+				booted.reportLateHeader(rendered)
+			}
+		}
 		plan.UseStaged(node)
 	}
 }
 
-// skipInvalid reports YAML that does not parse, on the line of the fault if that is known.
-func (m *machine) skipInvalid(err error, whole source.Span) {
+// markInvalid reports YAML that does not parse, on the line of the fault if that is known.
+func (m *machine) markInvalid(err error, whole source.Span) {
 	syntax, ok := errors.AsType[*yamldoc.SyntaxError](err)
 	if !ok {
 		m.MarkNotChecked(whole, err.Error())

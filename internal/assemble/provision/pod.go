@@ -2,6 +2,7 @@ package provision
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -80,7 +81,9 @@ func (m *machine) pod(pod yamldoc.Node, stored *stores) {
 			words[i] = view.resolve(word)
 		}
 		if words != nil {
-			shell.New(m.Machine, shell.Options{Dir: container.Get("workingDir").Text(), Vars: vars}).Exec(words)
+			// A manifest is often published with values that its user is to replace.
+			options := shell.Options{Dir: container.Get("workingDir").Text(), Vars: vars, Defaults: slices.Collect(maps.Values(vars))}
+			shell.New(m.Machine, options).Exec(words)
 		}
 	}
 	if slices.ContainsFunc(m.Written(), plan.IsConfigPath) {
@@ -89,7 +92,7 @@ func (m *machine) pod(pod yamldoc.Node, stored *stores) {
 	// The program that installs them is in the image. A store in another file has its own plans.
 	for _, found := range mounted {
 		if found.repoPath == "" {
-			for _, guess := range storeRecipes(found.document) {
+			for _, guess := range storeRecipes("", found.entries) {
 				guess.run(m)
 			}
 		}

@@ -23,8 +23,7 @@ type stores struct {
 
 // store is a ConfigMap or a Secret. The zero store is one that was not found.
 type store struct {
-	document yamldoc.Node
-	entries  []entry
+	entries []entry
 	// repoPath is the file that holds it, if that is another than the recipe's.
 	repoPath string
 }
@@ -39,7 +38,7 @@ func isStore(document yamldoc.Node) bool {
 	return document.Get("kind").Text() == "ConfigMap" || document.Get("kind").Text() == "Secret"
 }
 
-// storeKey identifies a store within one file, where an unknown has one stand-in however it is spelled.
+// storeKey identifies a store within one file, where an unknown has one placeholder however it is spelled.
 func storeKey(document yamldoc.Node) string {
 	return document.Get("kind").Text() + "/" + document.Get("metadata", "name").Text()
 }
@@ -70,7 +69,7 @@ func (s *stores) find(kind string, name yamldoc.Node) store {
 	}
 	for _, document := range s.documents {
 		if storeKey(document) == kind+"/"+name.Text() {
-			return store{document: document, entries: entriesOf(document)}
+			return store{entries: entriesOf(document)}
 		}
 	}
 	wanted.dir = path.Dir(s.repoPath)
@@ -100,7 +99,7 @@ func (n storeName) search(repo *plan.Repo) store {
 		documents, _ := yamldoc.Rendered(file) // The file's own plan reports an error.
 		for _, document := range documents {
 			if document.Resource() == n.kind+"/"+n.name {
-				return store{document: document, entries: entriesOf(document), repoPath: repoPath}
+				return store{entries: entriesOf(document), repoPath: repoPath}
 			}
 			for _, item := range document.Get(generator).Items() {
 				if item.Get("name").Text() == n.name {

@@ -1,0 +1,73 @@
+package provision
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/merge/source"
+)
+
+const (
+	// flatcarDefault is the file that Flatcar's unit passes as --config, unless CONTAINERD_CONFIG names another.
+	flatcarDefault = "/usr/share/containerd/config.toml"
+	// flatcarBase is the part of that file which decides how pods run.
+	flatcarBase = "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc]\n" +
+		"runtime_type = \"io.containerd.runc.v2\"\noptions.SystemdCgroup = true\n"
+	// flatcarRelease is that of Flatcar 4790, by pull request 4150 of flatcar/scripts.
+	flatcarRelease = "2.2.5"
+)
+
+// extensionImage matches the file of a system extension that brings another containerd.
+var extensionImage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/containerd-v?(\d+\.\d+\.\d+)-[\w-]+\.raw\b`)
+})
+
+// startFlatcar says which file the unit makes containerd read, and which release the system has.
+// A recipe of another variant may be for Flatcar too, but only a drop-in shows that.
+func (m *machine) startFlatcar(variant yamldoc.Node, isWhole bool) {
+	named, replacesCommand := m.unitOverrides()
+	if _, isWritten := m.File(named); isWritten && named != plan.DefaultConfig {
+		m.Config = named
+	}
+	if variant.Text() != "flatcar" {
+		return
+	}
+	m.pinFlatcar(variant.Span())
+	config, _ := m.File(plan.DefaultConfig)
+	if named != "" || replacesCommand || !isWhole || !m.Exists(plan.DefaultConfig) {
+		return
+	}
+	m.Config = flatcarDefault
+	m.Ship(flatcarDefault, flatcarBase, variant.Span())
+	m.InputErrors = append(m.InputErrors, plan.InputError{
+		Kind: plan.Ignored, Span: config.By, Subject: plan.DefaultConfig,
+		Message: "containerd never reads " + plan.DefaultConfig + ", because Flatcar's unit passes " + flatcarDefault,
+		Help:    "give containerd.service a drop-in with `Environment=CONTAINERD_CONFIG=" + plan.DefaultConfig + "`",
+	})
+}
+
+func (m *machine) pinFlatcar(variant source.Span) {
+	if match := extensionImage().FindSubmatchIndex(variant.File.Data); match != nil {
+		version := source.Span{File: variant.File, Start: match[2], End: match[3]}
+		m.Pin(plan.Pin{Release: version.Text(), Span: version})
+		return
+	}
+	m.Pin(plan.Pin{Release: flatcarRelease, Span: variant, Why: "Flatcar 4790 ships it", Unpinned: true})
+}
+
+// unitOverrides returns the path that the recipe gives CONTAINERD_CONFIG, and whether it changes the
+// unit's command or environment in another way.
+func (m *machine) unitOverrides() (named string, replacesCommand bool) {
+	for _, line := range m.unitLines("containerd.service") {
+		key, value, _ := strings.Cut(strings.TrimSpace(line.String()), "=")
+		if _, path, found := strings.Cut(value, "CONTAINERD_CONFIG="); found && key == "Environment" {
+			path, _, _ = strings.Cut(path, " ")
+			named = strings.Trim(path, `"'`)
+		}
+		replacesCommand = replacesCommand || key == "ExecStart" || key == "EnvironmentFile" || !line.IsKnown()
+	}
+	return named, replacesCommand
+}
