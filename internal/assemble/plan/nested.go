@@ -84,11 +84,22 @@ func Numbered(plans []Plan) []Plan {
 	counts := map[string]int{}
 	for i, plan := range plans {
 		counts[plan.Part]++
-		if counts[plan.Part] > 1 {
-			plans[i].Part += " " + strconv.Itoa(counts[plan.Part])
-		}
+		plans[i].Part = NumberedPart(plan.Part, counts[plan.Part])
 	}
 	return plans
+}
+
+// NumberedPart tells a later plan from the first that has its Part.
+func NumberedPart(part string, count int) string {
+	if count == 1 {
+		return part
+	}
+	return strings.TrimSpace(part + " " + strconv.Itoa(count))
+}
+
+// AsScript gives commands the first line by which the reader of scripts knows them.
+func AsScript(commands text.Text) text.Text {
+	return text.Concat(text.Derive("#!/bin/bash\n", commands.Origin()), commands)
 }
 
 // Suppliers returns the stored files whose text or steps have made a node's config.

@@ -13,7 +13,7 @@ import (
 )
 
 // PlaceTemplate puts a rendered template where its content and its name suggest. A template that yields no
-// TOML is a gap.
+// TOML is not checked.
 func PlaceTemplate(node *Machine, name string, content text.Text, template source.Span) {
 	written, by := []byte(template.Text()), template.File.Line(template.Line())
 	if !recognize.HasStatement(content) {
@@ -37,7 +37,7 @@ func PlaceTemplate(node *Machine, name string, content text.Text, template sourc
 }
 
 // PlaceFragment is Write for TOML that is a string or a named template inside another file. Without a
-// version of its own it is a drop-in, if that file names their folder, or else a part of some root file.
+// version of its own it is a drop-in, if that file names their folder, or else a part of some main config file.
 func PlaceFragment(node *Machine, content text.Text, by source.Span) {
 	data := []byte(content.String())
 	outline := recognize.Scan(data)

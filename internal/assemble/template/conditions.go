@@ -61,6 +61,9 @@ func (e *Eval) resolve(v Value) Value {
 	if constant, found := e.facts.values[v.Name]; found {
 		return constant
 	}
+	if own, isGiven := e.byPath[v.Name]; isGiven {
+		return own.Clone()
+	}
 	return v
 }
 

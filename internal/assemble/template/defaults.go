@@ -51,6 +51,9 @@ func (e *Eval) mark(s setting, v Value) Value {
 	if v.items == nil && (v.setting != nil || len(v.open) > 0) {
 		return v
 	}
+	if own, isGiven := e.byPath[s.name]; isGiven {
+		return own.Clone()
+	}
 	other, isChanged := e.changedValue(s.name, v)
 	if isChanged {
 		return other

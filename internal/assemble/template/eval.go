@@ -11,9 +11,10 @@
 package template
 
 import (
-	"fmt"
+	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -65,6 +66,8 @@ type Eval struct {
 
 	changed []string
 	facts   facts
+	// byPath has the parts of the user's variables under the names that reports give them, such as var.pool.gpu.
+	byPath map[string]Value
 	// names has the name of each unknown result, by what it was computed from, and uses counts each spelling.
 	names map[string]string
 	uses  map[string]int
@@ -75,14 +78,21 @@ func New(node *plan.Machine, dialect Dialect) *Eval {
 	if dialect.Truth == nil {
 		dialect.Truth = IsTruthy
 	}
-	return &Eval{
+	e := &Eval{
 		Node: node, Dialect: dialect, changed: node.Changed(),
 		facts: facts{answers: map[string]bool{}, mains: map[string]bool{}, values: map[string]Value{}},
 		names: map[string]string{}, uses: map[string]int{},
 	}
+	for _, file := range node.Vars {
+		variables, _ := Load(node.Repo, file) // Overrides reports the error.
+		for name, value := range variables.All() {
+			e.giveByPath(name.Text.String(), value)
+		}
+	}
+	return e
 }
 
-// Render evaluates a template. Once a limit is reached the result is one placeholder, and the node has a gap.
+// Render evaluates a template. Once a limit is reached the result is one placeholder, and the node records that.
 func (e *Eval) Render(body []Statement, scope *Scope) text.Text {
 	var out Output
 	if e.Enter() {
@@ -119,6 +129,9 @@ func (e *Eval) Print(v Value) text.Text {
 	v = e.resolve(v)
 	switch {
 	case v.Kind == String:
+		if v.setting != nil && secret.IsName(v.setting.name[strings.LastIndexByte(v.setting.name, '.')+1:]) {
+			e.MarkSecret(v)
+		}
 		return v.Text
 	case v.Kind == Unknown, v.Kind == Undefined && !e.Dialect.Lenient:
 		return text.Placeholder(v.Name, e.placeOf(v))
@@ -131,6 +144,16 @@ func (e *Eval) Print(v Value) text.Text {
 		return text.Placeholder("template", e.at)
 	}
 	return printed
+}
+
+// MarkSecret records that the strings in a value are secret.
+func (e *Eval) MarkSecret(v Value) {
+	e.Node.MarkSecret(v.Text)
+	for _, item := range v.Items() {
+		if e.Step() {
+			e.MarkSecret(item)
+		}
+	}
 }
 
 func (e *Eval) placeOf(v Value) source.Span {
@@ -202,9 +225,8 @@ func (e *Eval) Leave() { e.depth-- }
 
 func (e *Eval) within(count, limit int, unit string) bool {
 	if count > limit && !e.stopped {
-		e.stopped = true
+		e.stopped = e.Node.Limit(count, limit, unit+" in one template", e.at)
 		e.Node.Exhaust()
-		e.Node.MarkNotChecked(e.at, fmt.Sprintf("the template exceeds the limit of %d %s", limit, unit))
 	}
 	return !e.stopped
 }

@@ -1,10 +1,12 @@
 package template
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -211,10 +213,45 @@ func Sort(_ *Eval, list Value) Value {
 	return sorted
 }
 
+// setTag marks a list that is one of Terraform's sets.
+const setTag = "set"
+
+// ToSet returns a list without repeats and, if its items are strings or numbers, in order.
+func ToSet(e *Eval, list Value) Value {
+	if list.Kind != List || !e.IsKnown(list) {
+		return list
+	}
+	items, seen := slices.Clone(list.Items()), map[string]bool{}
+	items = slices.DeleteFunc(items, func(item Value) bool {
+		id := JSON(e, item).String()
+		isRepeat := seen[id]
+		seen[id] = true
+		return isRepeat
+	})
+	slices.SortStableFunc(items, func(a, b Value) int {
+		return cmp.Or(cmp.Compare(a.Number(), b.Number()), strings.Compare(a.Text.String(), b.Text.String()))
+	})
+	set := NewList(items, list.At).From(list)
+	set.Tag = setTag
+	return set
+}
+
+// Keyed returns a collection as Terraform loops over it: a map in the order of its keys, and a set with each item as its own key.
+func Keyed(v Value) Value {
+	if v.Kind != List || v.Tag != setTag || slices.ContainsFunc(v.Items(), func(item Value) bool { return item.items != nil }) {
+		return Sorted(v)
+	}
+	keyed := NewMap(v.At).From(v)
+	for _, item := range v.Items() {
+		keyed.Put(item, item)
+	}
+	return keyed
+}
+
 // Follow returns the release under test in place of a variable that names containerd's release, and
 // any other variable as it is. A plain number is taken for the version of the config format.
 func Follow(e *Eval, name string, v Value) Value {
-	if v.Kind != String && !v.IsOpaque() || !IsReleaseName(name) {
+	if v.Kind != String && !v.IsOpaque() || !recognize.NamesRelease(name) {
 		return v
 	}
 	written, isString := v.Str()

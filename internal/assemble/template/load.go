@@ -1,6 +1,7 @@
 package template
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -65,31 +66,65 @@ func Load(repo *plan.Repo, file *source.File) (Value, error) {
 		value Value
 		err   error
 	}
-	type key struct{ file *source.File }
-	result := plan.Memo(repo, key{file}, func() loaded {
+	type key struct{}
+	result := plan.Parsed(repo, file, key{}, func() loaded {
 		document, err := yamldoc.One(file)
 		return loaded{FromYAML(document), err}
 	})
 	return result.value, result.err
 }
 
+// Unreadable records that a file of variables does not parse, and returns the unknown value of a name in it.
+func Unreadable(node *plan.Machine, file *source.File, err error, name string) Value {
+	at, why := file.Line(1), err.Error()
+	if syntax, isSyntax := errors.AsType[*yamldoc.SyntaxError](err); isSyntax {
+		at, why = syntax.Span, syntax.Message
+	}
+	node.MarkInputNotChecked(at, "the file does not parse, so its values are unknown: "+why, node.Repo.PathOf(file))
+	return NewUnknown(name, at)
+}
+
 // Overrides returns the user's variables as one map. With deep, maps are merged key by key, as
 // Helm does; otherwise a later file replaces a variable whole. They are final: pass none to Default.
-func (e *Eval) Overrides(deep bool) Value {
+func (e *Eval) Overrides(deep bool) Value { return e.OverridesBelow("", deep) }
+
+// OverridesBelow is Overrides for a dialect whose reports name variables with a prefix, such as "var" or "Values".
+// The user may give a name with it or without, and with or without a leading dot.
+func (e *Eval) OverridesBelow(prefix string, deep bool) Value {
 	all := NewMap(source.Span{})
 	for _, file := range e.Node.Vars {
 		variables, err := Load(e.Node.Repo, file)
 		if err != nil {
-			e.Node.MarkNotChecked(file.Line(1), "the variables cannot be read: "+err.Error())
+			Unreadable(e.Node, file, err, "")
+		}
+		isPath := false
+		for _, step := range []string{"", prefix} {
+			if inner := variables.Get(step); inner.Kind == Map && len(variables.Keys()) == 1 {
+				variables, isPath = inner, true
+			}
 		}
 		for name, value := range variables.Clone().All() {
-			if old, found := all.Find(name); found && deep {
+			if old, found := all.Find(name); found && (deep || isPath) {
 				value = Merge(old, value)
 			}
 			all.Put(name, value)
 		}
 	}
 	return all
+}
+
+// giveByPath records each part of a variable that the user gives under its whole path. Each dialect looks plain
+// names up itself.
+func (e *Eval) giveByPath(name string, value Value) {
+	for key, inner := range value.All() {
+		e.giveByPath(name+"."+key.Text.String(), inner)
+	}
+	if value.Kind != Map && strings.ContainsAny(name, ".@$") {
+		if e.byPath == nil {
+			e.byPath = map[string]Value{}
+		}
+		e.byPath[name] = value
+	}
 }
 
 // Merge returns base with over laid on it: maps are merged key by key, and anything else is replaced.

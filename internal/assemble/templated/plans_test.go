@@ -30,7 +30,9 @@ func describe(repo *plan.Repo) string {
 	for _, found := range assemble.Find(repo, files, nil) {
 		lines = append(lines, strings.TrimSpace(found.Path+" "+found.Plan.Part))
 		for _, pin := range found.Sample.Pins {
-			lines = append(lines, "  pins "+pin.Release)
+			if pin.Why == "" {
+				lines = append(lines, "  pins "+pin.Release)
+			}
 		}
 		for _, gap := range found.Sample.NotChecked {
 			lines = append(lines, "  gap: "+gap.Why)

@@ -3,10 +3,8 @@ package terraform
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -19,25 +17,249 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// mayConfigure matches what code that configures containerd holds, and code that only names it does not.
-var mayConfigure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`etc/containerd|plugins\.|\[host\.|cri/conf\.d|\.toml|node\.eks\.aws|etc/k0s|` +
-		`containerd[ _]config|containerdConfig|CRICustomizationConfig`)
-})
+// site is a part of the code that may make a node's files, at one place.
+type site struct {
+	place
+	// address is the block and the attribute, as in aws_instance.node.user_data.
+	address string
+	span    source.Span
+	// block is the body that may name the machine's image, and blockFile its file if that is another.
+	block     *hclsyntax.Body
+	blockFile *source.File
 
-// startsCommand matches a text with a line that starts as a command that writes a file does.
-var startsCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*(sudo +)?(cat|tee|sed|echo|printf|cp|mv|containerd) `)
-})
+	// Either render gives a text for the other readers, or provision gives steps, or writes has files.
+	render    func(*evaluation) text.Text
+	provision func(*evaluation) []step
+	writes    []write
+	// template is the file that render reads, if it is a call of templatefile or the like.
+	template *source.File
+	// isPlain says that the file is read as it stands.
+	isPlain bool
+}
 
-// finder searches one file of code.
+// finder searches one file for the sites of one instance.
 type finder struct {
-	repo   *plan.Repo
-	file   *source.File
-	module *module
-	plans  []plan.Plan
-	// files are the writes that no provisioner orders.
-	files []write
+	site
+	found *findings
+}
+
+type findings struct {
+	sites []site
+	// writes are those that no provisioner orders.
+	writes []write
+	// documents are the objects that another reader takes whole, with the files in them.
+	documents []source.Span
+	// cut is the first loop with more turns than the limit.
+	cut source.Span
+}
+
+// search adds the sites of one file of an instance.
+func (found *findings) search(of *instance, file *source.File) {
+	if !mayHoldSite(text.Content(file)) {
+		return
+	}
+	body := parse(of.repo, file).body
+	f := finder{site: site{place: place{instance: of, file: file}, block: &hclsyntax.Body{}}, found: found}
+	f.attributes(body)
+	for _, block := range body.Blocks {
+		if !f.mayHoldSite(block) {
+			continue
+		}
+		for _, at := range f.within(f.inBlock(block), block) {
+			at.address, at.block = cmp.Or(strings.Join(block.Labels, "."), block.Type), block.Body
+			at.topBlock(block)
+		}
+	}
+	for _, writes := range byNode(found.writes) {
+		f.address, f.label, f.writes = "files", "files", writes
+		found.sites = append(found.sites, f.site)
+	}
+	found.writes, found.documents = nil, nil
+}
+
+func mayHoldSite(code string) bool {
+	return recognize.MayHoldConfig(code) ||
+		text.ContainsAny(code, "file(", "filebase64(", "template", "provisioner", "cloudinit_", "ct_config")
+}
+
+func (f finder) spanOf(node hclsyntax.Node) source.Span {
+	return hcltemplate.Span(f.file, node.Range())
+}
+
+func (v *evaluation) span(r hcl.Range) source.Span { return hcltemplate.Span(v.file, r) }
+
+func (f finder) mayHoldSite(node hclsyntax.Node) bool { return mayHoldSite(f.spanOf(node).Text()) }
+
+// within returns a finder for each turn of a loop.
+func (f finder) within(places []place, loop hclsyntax.Node) []finder {
+	var finders []finder
+	for _, f.place = range places {
+		if len(finders) == maxCalls || len(f.found.sites) > maxSites {
+			f.found.cut = cmp.Or(f.found.cut, f.spanOf(loop))
+			break
+		}
+		finders = append(finders, f)
+	}
+	return finders
+}
+
+func (f finder) add(node hclsyntax.Node, render func(*evaluation) text.Text) {
+	f.span, f.render = f.spanOf(node), render
+	f.found.sites = append(f.found.sites, f.site)
+}
+
+func (f finder) topBlock(block *hclsyntax.Block) {
+	switch {
+	case templateFileCall(block) != nil:
+		f.call(templateFileCall(block))
+		return
+	case isRenderer(block):
+		f.add(block, func(v *evaluation) text.Text { return v.Print(v.rendered(block)) })
+	case block.Type == "build":
+		f.builds(block)
+	case len(block.Labels) == 2 && membersOf(block.Body)[kindPatches] != nil:
+		all := membersOf(block.Body)
+		f.add(block, func(v *evaluation) text.Text {
+			return v.kindConfig(v.value(all[kindPatches]), v.value(all.first("node_image", "image")))
+		})
+	case len(blocksOf(block.Body, "provisioner")) > 0:
+		steps := f
+		steps.provision = func(v *evaluation) []step { return v.steps(block.Body) }
+		steps.add(block, nil)
+	}
+	f.innerBlock(block)
+}
+
+func (f finder) innerBlock(block *hclsyntax.Block) {
+	if len(block.Body.Attributes) > 0 && block.Type != "provisioner" {
+		f.members(block, membersOf(block.Body))
+	}
+	f.attributes(block.Body)
+	for _, inner := range block.Body.Blocks {
+		if !f.mayHoldSite(inner) {
+			continue
+		}
+		var repeated loop
+		if inner.Type == "dynamic" && len(inner.Labels) == 1 {
+			repeated = loop{over: attributeOf(inner.Body, "for_each"), object: inner.Labels[0]}
+		}
+		for _, each := range f.within(f.in(repeated), inner) {
+			each.innerBlock(inner)
+		}
+	}
+}
+
+func (f finder) attributes(body *hclsyntax.Body) {
+	for _, key := range slices.Sorted(maps.Keys(body.Attributes)) {
+		inner := f
+		inner.address = strings.TrimPrefix(f.address+"."+key, ".")
+		if f.label == "" || f.label == "locals" {
+			inner.label = key
+		}
+		if key != "description" && key != "error_message" {
+			inner.expression(body.Attributes[key].Expr)
+		}
+	}
+}
+
+// expression adds the parts of an expression that may be in a known format, the outer before the inner.
+func (f finder) expression(root hclsyntax.Expression) {
+	if !f.mayHoldSite(root) {
+		return
+	}
+	done := 0
+	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
+		if node.Range().Start.Byte < done {
+			return nil
+		}
+		switch node := node.(type) {
+		case *hclsyntax.ForExpr:
+			f.loop(node)
+			done = node.Range().End.Byte
+		case *hclsyntax.FunctionCallExpr:
+			f.call(node)
+		case *hclsyntax.ObjectConsExpr:
+			f.object(node)
+		case *hclsyntax.TemplateExpr:
+			if spelled := f.spanOf(node).Text(); text.ContainsAny(spelled, "\n", `\n`) && recognize.MayHoldConfig(spelled) {
+				f.add(node, func(v *evaluation) text.Text { return v.Print(v.value(node)) })
+			}
+		}
+		return nil
+	})
+}
+
+func (f finder) loop(node *hclsyntax.ForExpr) {
+	f.expression(node.CollExpr)
+	if !f.mayHoldSite(node.ValExpr) {
+		return
+	}
+	repeated := loop{over: node.CollExpr, filter: node.CondExpr, key: node.KeyVar, value: node.ValVar}
+	for _, each := range f.within(f.in(repeated), node) {
+		each.expression(node.ValExpr)
+	}
+}
+
+// call adds a call that renders a template, or that reads user data as it stands.
+func (f finder) call(node *hclsyntax.FunctionCallExpr) {
+	isUserData := text.ContainsAny(f.address, "user_data", "custom_data", "startup")
+	f.isPlain = (node.Name == "file" || node.Name == "filebase64") && len(node.Args) == 1 && isUserData
+	if !f.isPlain && (node.Name != "templatefile" && node.Name != "templatestring" || len(node.Args) != 2) {
+		return
+	}
+	f.template = dryRun(f.place, func(v *evaluation) *source.File {
+		first := v.value(node.Args[0])
+		if node.Name != "templatestring" {
+			first = v.content(v.Eval, first)
+		}
+		if file := first.Text.StoredOr(""); file.Assembly == nil && len(file.Data) > 0 {
+			return file
+		}
+		return nil
+	})
+	if f.isPlain {
+		f.add(node, func(v *evaluation) text.Text { return v.Print(v.content(v.Eval, v.value(node.Args[0]))) })
+		return
+	}
+	trimmed := *node
+	if object, isObject := node.Args[1].(*hclsyntax.ObjectConsExpr); isObject && f.template != nil {
+		// The members that the template does not name would only fork.
+		named := *object
+		named.Items = slices.DeleteFunc(slices.Clone(object.Items), func(item hclsyntax.ObjectConsItem) bool {
+			return !strings.Contains(text.Content(f.template), hcl.ExprAsKeyword(item.KeyExpr))
+		})
+		trimmed.Args = []hclsyntax.Expression{node.Args[0], &named}
+	}
+	f.add(node, func(v *evaluation) text.Text { return v.Print(v.value(&trimmed)) })
+}
+
+func (f finder) object(node *hclsyntax.ObjectConsExpr) {
+	all := members{}
+	for _, item := range node.Items {
+		all[strings.Trim(f.spanOf(item.KeyExpr).Text(), `"`)] = item.ValueExpr
+	}
+	switch {
+	case all.first("write_files", "runcmd", "bootcmd", "storage", "apiVersion") != nil:
+		f.add(node, func(v *evaluation) text.Text { return template.YAML(v.Eval, v.value(node)) })
+		f.found.documents = append(f.found.documents, f.spanOf(node))
+	case all["path"] != nil && strings.Contains(f.spanOf(all["path"]).Text(), "cri/conf.d"):
+		f.add(node, func(v *evaluation) text.Text {
+			files := template.NewList([]template.Value{v.value(node)}, f.spanOf(node))
+			return template.YAML(v.Eval, wrap(files, "files", "machine"))
+		})
+	default:
+		f.members(node, all)
+	}
+}
+
+// members adds a block or an object that gives the parts of user data, or the path and content of a file.
+func (f finder) members(node hclsyntax.Node, all members) {
+	if all.first(nodeadmLists...) != nil {
+		f.add(node, func(v *evaluation) text.Text { return v.nodeadmUserData(all, f.spanOf(node)) })
+	}
+	if found, isWrite := f.writeOf(node, all); isWrite {
+		f.found.writes = append(f.found.writes, found)
+	}
 }
 
 // members are the attributes of a block or an object.
@@ -52,8 +274,8 @@ func (m members) first(names ...string) hclsyntax.Expression {
 	return nil
 }
 
-// attributes returns a block's own, over those of the blocks inside it, such as ignition_file's content.
-func attributes(body *hclsyntax.Body) members {
+// membersOf returns a block's attributes, over those of the blocks inside it, such as ignition_file's content.
+func membersOf(body *hclsyntax.Body) members {
 	all := members{}
 	for _, inner := range body.Blocks {
 		for name, attribute := range inner.Body.Attributes {
@@ -66,153 +288,28 @@ func attributes(body *hclsyntax.Body) members {
 	return all
 }
 
-func (f *finder) expr(syntax hclsyntax.Expression) hcltemplate.Expr {
-	return hcltemplate.Expr{File: f.file, Syntax: syntax}
+// maxSites bounds the sites of one module, in all its instances.
+const maxSites = 16 * maxCalls
+
+// survey is all that a module's instances may build.
+type survey struct {
+	findings
+	callGraph
 }
 
-func (f *finder) mayConfigure(node hclsyntax.Node) bool {
-	at := hcltemplate.Span(f.file, node.Range())
-	return mayConfigure().Match(f.file.Data[at.Start:at.End])
-}
-
-// probe returns an expression's value in the main variant.
-func (f *finder) probe(syntax hclsyntax.Expression) template.Value {
-	return plan.DryRun(f.repo, func(node *plan.Machine) template.Value {
-		return f.module.on(node).value(f.expr(syntax))
-	})
-}
-
-func (f *finder) body(body *hclsyntax.Body, name string) {
-	for _, key := range slices.Sorted(maps.Keys(body.Attributes)) {
-		f.expression(body.Attributes[key].Expr, strings.TrimPrefix(name+"."+key, "."))
-	}
-	for _, block := range body.Blocks {
-		inner := cmp.Or(name, strings.Join(block.Labels, "."), block.Type)
-		switch all := attributes(block.Body); {
-		case !f.mayConfigure(block), block.Type == "provisioner": // Its resource has read it.
-		case templateFileCall(block) != nil:
-			f.offer(inner, templateFileCall(block))
-		case len(block.Labels) == 2 && all[kindPatches] != nil:
-			f.kindCluster(inner, all)
-		case len(block.Body.Attributes) > 0 && f.addFile(all):
-		default:
-			f.provisioners(inner, block.Body)
-			f.body(block.Body, inner)
+// survey finds the sites of a module. It calls no other reader, so that those may ask for it.
+func (m *module) survey() *survey {
+	type key struct{ *module }
+	return plan.Memo(m.repo, key{m}, func() *survey {
+		found := &survey{callGraph: callGraph{known: map[*module][]*instance{}}}
+		if !slices.ContainsFunc(m.code, func(file *source.File) bool { return mayHoldSite(text.Content(file)) }) {
+			return found
 		}
-	}
-}
-
-// expression finds the outermost parts of an expression that are in a known format.
-func (f *finder) expression(root hclsyntax.Expression, name string) {
-	isProse := strings.HasSuffix(name, ".description") || strings.HasSuffix(name, ".error_message")
-	if isProse || !f.mayConfigure(root) {
-		return
-	}
-	done := 0
-	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
-		if node.Range().Start.Byte >= done && f.take(node, name) {
-			done = node.Range().End.Byte
+		for _, each := range found.instances(m) {
+			for _, file := range m.code {
+				found.search(each, file)
+			}
 		}
-		return nil
+		return found
 	})
-}
-
-// take reports whether it has made plans of a node.
-func (f *finder) take(node hclsyntax.Node, name string) bool {
-	switch node := node.(type) {
-	case *hclsyntax.TemplateExpr:
-		at := f.expr(node).Span()
-		hasLines := strings.Contains(at.Text(), "\n") || strings.Contains(at.Text(), `\n`)
-		return hasLines && f.mayConfigure(node) && f.offer(name, node)
-	case *hclsyntax.ObjectConsExpr:
-		return f.mayConfigure(node) && f.object(node, name)
-	}
-	return false
-}
-
-func (f *finder) object(node *hclsyntax.ObjectConsExpr, name string) bool {
-	all := members{}
-	for _, item := range node.Items {
-		all[strings.Trim(f.expr(item.KeyExpr).Span().Text(), `"`)] = item.ValueExpr
-	}
-	isDocument := all.first("write_files", "runcmd", "bootcmd", "storage", "apiVersion") != nil
-	isPart := all["path"] != nil && strings.Contains(f.expr(all["path"]).Span().Text(), "cri/conf.d")
-	if !isDocument && !isPart {
-		return f.addFile(all)
-	}
-	return f.offerText(name, func(v *evaluation) text.Text {
-		document := v.value(f.expr(node))
-		if isPart {
-			document = wrap(wrap(template.NewList([]template.Value{document}, document.At), "files"), "machine")
-		}
-		return template.YAML(v.Eval, document)
-	})
-}
-
-func wrap(value template.Value, name string) template.Value {
-	return template.Pairs(value.At, map[string]template.Value{name: value})
-}
-
-// offer gives a string to the other readers, or takes it as it is if it is containerd's TOML.
-func (f *finder) offer(name string, syntax hclsyntax.Expression) bool {
-	render := func(v *evaluation) text.Text { return v.Print(v.value(f.expr(syntax))) }
-	main := f.probe(syntax).Text
-	if !recognize.IsConfig("", []byte(main.String())) {
-		isCommands := startsCommand().MatchString(main.String())
-		// A module may add the first line of a script itself.
-		return f.offerText(name, render) ||
-			isCommands && f.offerText(name, func(v *evaluation) text.Text { return asScript(render(v)) })
-	}
-	f.plans = append(f.plans, plan.Plan{File: f.file, Part: name, Weak: true, Run: func(node *plan.Machine) {
-		if strings.Contains(name, kindPatches) {
-			f.applyKindPatch(node, syntax)
-			return
-		}
-		plan.PlaceFragment(node, render(f.module.on(node)), f.expr(syntax).Span())
-	}})
-	return true
-}
-
-func (f *finder) offerText(name string, render func(*evaluation) text.Text) bool {
-	plans := plan.Nested(f.repo, f.file, func(node *plan.Machine) text.Text { return render(f.module.on(node)) })
-	for _, plan := range plans {
-		plan.Part = name
-		f.plans = append(f.plans, plan)
-	}
-	return len(plans) > 0
-}
-
-// kindPatches is the attribute in which kind's provider takes containerdConfigPatches.
-const kindPatches = "containerd_config_patches"
-
-func (f *finder) kindCluster(name string, all members) {
-	f.offerText(name, func(v *evaluation) text.Text {
-		var image template.Value
-		given := all.first("node_image", "image")
-		if given != nil {
-			image = v.value(f.expr(given))
-		}
-		return kindConfig(v, v.value(f.expr(all[kindPatches])), image)
-	})
-}
-
-// applyKindPatch reads a patch that is passed on to a module or a resource that is out of sight.
-func (f *finder) applyKindPatch(node *plan.Machine, syntax hclsyntax.Expression) {
-	v := f.module.on(node)
-	patch := v.value(f.expr(syntax))
-	config := kindConfig(v, template.NewList([]template.Value{patch}, patch.At), template.Value{})
-	for _, plan := range f.repo.Plans(config.File(f.file.Name)) {
-		plan.Run(node)
-	}
-}
-
-func kindConfig(v *evaluation, patches, image template.Value) text.Text {
-	cluster := template.Pairs(patches.At, map[string]template.Value{
-		"apiVersion": template.NewString("kind.x-k8s.io/v1alpha4", patches.At),
-		"kind":       template.NewString("Cluster", patches.At), "containerdConfigPatches": patches,
-	})
-	if image.Kind == template.String {
-		cluster.Set("nodes", template.NewList([]template.Value{wrap(image, "image")}, image.At))
-	}
-	return template.YAML(v.Eval, cluster)
 }

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -8,256 +9,191 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"ctrdlint/internal/assemble/plan"
-	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// isCode reports whether a file is Terraform's, OpenTofu's, Terragrunt's or Packer's.
-func isCode(name string) bool {
-	switch path.Ext(name) {
-	case ".tf", ".tofu", ".tfvars":
-		return true
+// tool is the program that reads a file. One folder may hold the code of several.
+type tool uint8
+
+const (
+	noTool tool = iota
+	terraformTool
+	packerTool
+	terragruntTool
+)
+
+// toolOf returns the tool of a file of code or of variables, and whether it is the latter.
+func toolOf(name string) (found tool, isVariables bool) {
+	stem := strings.TrimSuffix(strings.TrimSuffix(name, ".json"), ".hcl")
+	switch {
+	case path.Ext(name) == ".tf", path.Ext(name) == ".tofu":
+		return terraformTool, false
+	case path.Ext(stem) == ".tfvars":
+		return terraformTool, true
+	case strings.HasSuffix(name, ".pkr.hcl"):
+		return packerTool, false
+	case path.Ext(stem) == ".pkrvars":
+		return packerTool, true
+	case path.Base(name) == "terragrunt.hcl":
+		return terragruntTool, false
 	}
-	return strings.HasSuffix(name, ".pkr.hcl") || path.Base(name) == "terragrunt.hcl"
+	return noTool, false
 }
 
-// parse returns a file's body, which is empty if it does not parse.
-func parse(repo *plan.Repo, file *source.File) *hclsyntax.Body {
-	type key struct{ file *source.File }
-	return plan.Memo(repo, key{file}, func() *hclsyntax.Body {
+// parsed is a file of HCL. Its body is empty if it does not parse.
+type parsed struct {
+	body *hclsyntax.Body
+	err  error
+}
+
+func parse(repo *plan.Repo, file *source.File) parsed {
+	type key struct{}
+	return plan.Parsed(repo, file, key{}, func() parsed {
 		body, err := hcltemplate.ParseConfig(file)
 		if err != nil {
-			return &hclsyntax.Body{} // A config in it is reported as not checked.
+			body = &hclsyntax.Body{}
 		}
-		return body
+		return parsed{body, err}
 	})
 }
 
-// module is the code of one folder.
+// module is one tool's code in one folder.
 type module struct {
 	repo *plan.Repo
 	dir  string
-	// files are in the order in which they are searched: the tfvars files that Terraform loads unasked come first.
-	files []*source.File
+	tool tool
+	code []*source.File
 }
 
-func load(repo *plan.Repo, dir string) *module {
-	type key string
-	return plan.Memo(repo, key(dir), func() *module {
-		var declaring, given []*source.File
-		for _, name := range repo.Below(dir) {
-			switch {
-			case path.Dir(name) != dir || !isCode(name) || repo.Read(name) == nil:
-			case path.Base(name) == "terraform.tfvars":
-				given = append([]*source.File{repo.Read(name)}, given...)
-			case isLoadedUnasked(name):
-				given = append(given, repo.Read(name))
-			default:
-				declaring = append(declaring, repo.Read(name))
+// filesOf returns a repository's files of code, or those of variables.
+func filesOf(repo *plan.Repo, wantsVariables bool) []*source.File {
+	type key bool
+	return plan.Memo(repo, key(wantsVariables), func() (files []*source.File) {
+		for _, name := range repo.Paths() {
+			found, isVariables := toolOf(name)
+			if found != noTool && isVariables == wantsVariables && repo.Read(name) != nil {
+				files = append(files, repo.Read(name))
 			}
 		}
-		files := slices.Concat(declaring, given)
-		slices.Reverse(files)
-		return &module{repo: repo, dir: dir, files: files}
+		return files
 	})
 }
 
-func isLoadedUnasked(name string) bool {
-	return path.Base(name) == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars")
+type moduleKey struct {
+	dir  string
+	tool tool
 }
 
-// definition returns what a reference such as local.name stands for.
-func (m *module) definition(reference string) (hcltemplate.Expr, bool) {
-	kind, name, _ := strings.Cut(strings.TrimPrefix(strings.TrimSuffix(reference, ".rendered"), "data."), ".")
-	for _, file := range m.files {
-		if name == "" || !mayDefine(file, kind, name) {
+// modulesOf returns the modules of a repository that have code.
+func modulesOf(repo *plan.Repo) map[moduleKey]*module {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() map[moduleKey]*module {
+		modules := map[moduleKey]*module{}
+		for _, file := range filesOf(repo, false) {
+			id := keyOf(repo, file)
+			modules[id] = cmp.Or(modules[id], &module{repo: repo, dir: id.dir, tool: id.tool})
+			modules[id].code = append(modules[id].code, file)
+		}
+		return modules
+	})
+}
+
+func keyOf(repo *plan.Repo, file *source.File) moduleKey {
+	found, _ := toolOf(file.Name)
+	return moduleKey{path.Dir(repo.PathOf(file)), found}
+}
+
+// moduleOf returns the module in whose folder a file of code or of variables lies.
+func moduleOf(repo *plan.Repo, file *source.File) *module {
+	id := keyOf(repo, file)
+	return cmp.Or(modulesOf(repo)[id], &module{repo: repo, dir: id.dir, tool: id.tool})
+}
+
+// definition is what a reference such as local.name stands for: a block, an expression, or both.
+type definition struct {
+	file  *source.File
+	block *hclsyntax.Block
+	value hclsyntax.Expression
+}
+
+func (d definition) expr(syntax hclsyntax.Expression) hcltemplate.Expr {
+	return hcltemplate.Expr{File: d.file, Syntax: syntax}
+}
+
+// attribute returns an attribute of the definition's block, or nil.
+func (d definition) attribute(name string) hclsyntax.Expression {
+	if d.block == nil {
+		return nil
+	}
+	return attributeOf(d.block.Body, name)
+}
+
+func attributeOf(body *hclsyntax.Body, name string) hclsyntax.Expression {
+	if found := body.Attributes[name]; found != nil {
+		return found.Expr
+	}
+	return nil
+}
+
+// definition looks in one file first, since a folder may hold several Packer templates that are built
+// one by one. It also returns the files that may hold the definition and do not parse.
+func (m *module) definition(reference string, first *source.File) (found definition, broken []*source.File) {
+	name := reference[strings.LastIndexByte(reference, '.')+1:]
+	files := m.code
+	if slices.Contains(files, first) {
+		files = append([]*source.File{first}, files...)
+	}
+	for _, file := range files {
+		// This spares the parsing of the files that only use a name, or lack it.
+		if data := text.Content(file); strings.Count(data, name) == strings.Count(data, "."+name) {
 			continue
 		}
-		if syntax, found := definitions(m.repo, file)[reference]; found {
-			return hcltemplate.Expr{File: file, Syntax: syntax}, true
+		if parse(m.repo, file).err != nil {
+			broken = append(broken, file)
+		}
+		if found = definitions(m.repo, file)[reference]; found.file != nil {
+			return found, nil
 		}
 	}
-	return hcltemplate.Expr{}, false
+	return definition{}, broken
 }
 
-// mayDefine spares the parsing of the files that only use a name, or lack it.
-func mayDefine(file *source.File, kind, name string) bool {
-	data := text.Content(file)
-	if kind == "local" && !strings.Contains(data, "locals") {
-		return false
-	}
-	return strings.Count(data, name) > strings.Count(data, kind+"."+name) &&
-		(kind != "var" || isLoadedUnasked(file.Name) || strings.Contains(data, "variable"))
-}
-
-// definitions returns a file's variables, locals and template_file blocks, by the references to them.
-func definitions(repo *plan.Repo, file *source.File) map[string]hclsyntax.Expression {
-	type key struct{ file *source.File }
-	return plan.Memo(repo, key{file}, func() map[string]hclsyntax.Expression {
-		found, body := map[string]hclsyntax.Expression{}, parse(repo, file)
-		define := func(prefix string, body *hclsyntax.Body) {
-			for name, attribute := range body.Attributes {
-				found[prefix+name] = attribute.Expr
-			}
-		}
-		if isLoadedUnasked(file.Name) {
-			define("var.", body)
-		}
-		for _, block := range body.Blocks {
-			name, fallback := strings.Join(block.Labels, "."), block.Body.Attributes["default"]
-			switch {
-			case block.Type == "locals":
-				define("local.", block.Body)
-			case block.Type == "variable" && fallback != nil:
-				found["var."+name] = fallback.Expr
-			case templateFileCall(block) != nil:
-				found["data."+name+".rendered"] = templateFileCall(block)
+// definitions returns what a file defines, by the references to it.
+func definitions(repo *plan.Repo, file *source.File) map[string]definition {
+	type key struct{}
+	return plan.Parsed(repo, file, key{}, func() map[string]definition {
+		found := map[string]definition{}
+		for _, block := range parse(repo, file).body.Blocks {
+			name := strings.Join(block.Labels, ".")
+			switch block.Type {
+			case "locals", "variables":
+				for key, attribute := range block.Body.Attributes {
+					prefix := map[string]string{"locals": "local.", "variables": "var."}[block.Type]
+					found[prefix+key] = definition{file: file, value: attribute.Expr}
+				}
+			case "variable":
+				found["var."+name] = definition{file, block, attributeOf(block.Body, "default")}
+			default:
+				value := cmp.Or(attributeOf(block.Body, "value"), attributeOf(block.Body, "expression"))
+				found[block.Type+"."+name] = definition{file, block, value}
 			}
 		}
 		return found
 	})
 }
 
-// templateFileCall returns the call that does the same as a template_file block, or nil for another block.
-func templateFileCall(block *hclsyntax.Block) *hclsyntax.FunctionCallExpr {
-	content := block.Body.Attributes["template"]
-	if len(block.Labels) != 2 || block.Labels[0] != "template_file" || content == nil {
-		return nil
-	}
-	var variables hclsyntax.Expression = &hclsyntax.ObjectConsExpr{SrcRange: content.SrcRange}
-	given := block.Body.Attributes["vars"]
-	if given != nil {
-		variables = given.Expr
-	}
-	return &hclsyntax.FunctionCallExpr{
-		Name: "templatestring", Args: []hclsyntax.Expression{content.Expr, variables},
-		NameRange: content.SrcRange, CloseParenRange: content.SrcRange,
-	}
+// blocksOf returns the blocks of one type directly in a body.
+func blocksOf(body *hclsyntax.Body, kind string) []*hclsyntax.Block {
+	return slices.DeleteFunc(slices.Clone(body.Blocks), func(block *hclsyntax.Block) bool { return block.Type != kind })
 }
 
-// evaluation is a module on one node.
-type evaluation struct {
-	*template.Eval
-	*module
-	scope template.Scope
-	// given has the user's variables.
-	given template.Value
-}
-
-func (m *module) on(node *plan.Machine) *evaluation {
-	v := &evaluation{Eval: template.New(node, hcltemplate.Dialect()), module: m}
-	v.given, v.scope.Resolve = v.Overrides(false), v.resolve
-	return v
-}
-
-func (v *evaluation) value(expr template.Expr) template.Value { return v.Value(expr, &v.scope) }
-
-func (v *evaluation) resolve(name string) (template.Value, bool) {
-	short, isVariable := strings.CutPrefix(name, "var.")
-	if isVariable {
-		return template.Follow(v.Eval, name, v.variable(name, short)), true
+// literal returns the text of a quoted string with nothing to fill in, or "".
+func literal(syntax hclsyntax.Expression) string {
+	quoted, isTemplate := syntax.(*hclsyntax.TemplateExpr)
+	if !isTemplate || !quoted.IsStringLiteral() {
+		return ""
 	}
-	if strings.HasPrefix(name, "local.") || strings.HasPrefix(name, "data.template_file.") {
-		if defined, found := v.definition(name); found {
-			return template.Follow(v.Eval, name, v.value(defined)), true
-		}
-	}
-	switch name {
-	case "path.module", "path.root", "path.cwd":
-		return template.NewString(".", source.Span{}), true
-	case "file()":
-		return template.NewFunc(template.Unary(v.file)), true
-	case "filebase64()":
-		return template.NewFunc(template.Unary(func(e *template.Eval, name template.Value) template.Value {
-			return template.NewText(e.Print(v.file(e, name)).EncodeBase64())
-		})), true
-	case "templatestring()":
-		return template.NewFunc(template.Operator(v.fill)), true
-	case "templatefile()":
-		return template.NewFunc(template.Operator(v.fillFile)), true
-	}
-	return template.Value{}, false
-}
-
-func (v *evaluation) variable(name, short string) template.Value {
-	value := v.given.Get(short)
-	if value.Kind != template.Undefined {
-		return value
-	}
-	fallback, found := v.definition(name)
-	if found {
-		return v.Default(name, v.value(fallback))
-	}
-	return template.NewUnknown(name, source.Span{})
-}
-
-// find returns the file at a path, or nil. A path starts in the folder in which Terraform runs, which
-// for a module that another one calls is a folder above it.
-func (v *evaluation) find(name template.Value) *source.File {
-	relative, isString := name.Str()
-	if !isString || path.IsAbs(relative) {
-		return nil
-	}
-	for dir := v.dir; ; dir = path.Dir(dir) {
-		inside := path.Join(dir, relative)
-		if !strings.HasPrefix(inside, "../") && v.Node.Repo.Read(inside) != nil {
-			return v.Node.Repo.Read(inside)
-		}
-		if dir == "." {
-			return nil
-		}
-	}
-}
-
-func (v *evaluation) file(_ *template.Eval, name template.Value) template.Value {
-	file := v.find(name)
-	if file == nil {
-		return template.NewUnknown(name.Text.String(), name.At)
-	}
-	return template.NewText(text.OfFile(file))
-}
-
-func (v *evaluation) fillFile(e *template.Eval, name, arguments template.Value, at source.Span) template.Value {
-	return v.fill(e, v.file(e, name), arguments, at)
-}
-
-// fill renders a template. The user's variables beat its arguments.
-func (v *evaluation) fill(e *template.Eval, content, arguments template.Value, at source.Span) template.Value {
-	if content.Kind != template.String || len(content.Text) == 0 {
-		return content
-	}
-	parsed, err := v.parseTemplate(content.Text)
-	if err != nil {
-		return template.NewUnknown("", at)
-	}
-	scope := &template.Scope{Resolve: func(name string) (template.Value, bool) {
-		if strings.HasSuffix(name, "()") {
-			return v.resolve(name)
-		}
-		for _, values := range []template.Value{v.given, arguments} {
-			value := values.Get(name)
-			if value.Kind != template.Undefined {
-				return value, true
-			}
-		}
-		return template.Value{}, false
-	}}
-	return template.NewText(e.Print(e.Value(parsed, scope)))
-}
-
-// parseTemplate parses a stored file once, and any other text each time.
-func (v *evaluation) parseTemplate(content text.Text) (hcltemplate.Expr, error) {
-	const costOfParsing = 32
-	file := content.StoredOr("template")
-	if file.Assembly != nil {
-		v.Spend(content.Len() * costOfParsing)
-		return hcltemplate.ParseTemplate(file)
-	}
-	type key struct{ file *source.File }
-	return plan.Memo(v.Node.Repo, key{file}, func() func() (hcltemplate.Expr, error) {
-		parsed, err := hcltemplate.ParseTemplate(file)
-		return func() (hcltemplate.Expr, error) { return parsed, err }
-	})()
+	return quoted.Parts[0].(*hclsyntax.LiteralValueExpr).Val.AsString()
 }

@@ -1,12 +1,14 @@
-// Package terraform reads Terraform modules, and Packer's HCL, which has the same expressions.
+// Package terraform reads Terraform modules and Packer templates, which share HCL and provisioners.
 //
-// No provider is modelled. The code is searched for what can reach a node: blocks and objects that
-// give a path and a content, provisioners, and strings or objects in a format that another reader
-// knows, such as cloud-config. Each is evaluated with the module's defaults.
+// No provider is modelled. A module has an instance for each call of it, or else for each file of variables
+// (instance.go). Each instance's code is searched for sites that can reach a node (find.go): calls of
+// templatefile, provisioners, blocks that give a path and a content, and strings or objects in a format that
+// another reader knows, such as cloud-config. A site's text or steps then become plans (sites.go).
 package terraform
 
 import (
-	"path"
+	"maps"
+	"slices"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/recognize"
@@ -14,39 +16,81 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// Plans is the package's plan.Reader.
+// Plans is the package's plan.Reader. A script, a template or a file of variables gets the plans that take it in.
 func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
-	switch {
-	case file.Assembly != nil:
-		return nil
-	case isCode(file.Name):
-		return codePlans(repo, file)
-	case !IsRendered(repo, file) || recognize.ShapeOf(file.Data) == recognize.TOMLShape:
+	if file.Assembly != nil {
 		return nil
 	}
-	return plan.Nested(repo, file, func(node *plan.Machine) text.Text {
-		rendered, _ := Render(node, file) // One that does not parse is reported as not checked.
-		return rendered
-	})
+	repoPath := repo.PathOf(file)
+	own, isVariables := toolOf(repoPath)
+	var all []built
+	switch {
+	case own == noTool:
+		for _, m := range modulesFor(repo, repoPath) {
+			all = append(all, m.builds()...)
+		}
+		for _, each := range jsonTemplatesFor(repo, repoPath) {
+			all = append(all, jsonBuilds(repo, each)...)
+		}
+	case !recognize.MayHoldConfig(text.Content(file)):
+		return nil
+	case isVariables:
+		all = variableBuilds(repo, file)
+		fallthrough
+	default:
+		for _, m := range modulesReading(repo, file) {
+			all = append(all, m.builds()...)
+		}
+	}
+	var plans []plan.Plan
+	for _, each := range all {
+		// A plan is not offered again by each file of code that it reads, unless its own file is never offered.
+		isOffered := own != noTool && recognize.MayHoldConfig(text.Content(each.File))
+		if each.File == file || !isOffered && each.takes(repoPath) {
+			plans = append(plans, each.Plan)
+		}
+	}
+	return plans
 }
 
-func codePlans(repo *plan.Repo, file *source.File) []plan.Plan {
-	if !mayConfigure().Match(file.Data) {
-		return nil
+// built is a plan, with what it is made of.
+type built struct {
+	plan.Plan
+	// inputs has the paths of the files and folders that it reads in its main variant.
+	inputs map[string]bool
+	// evaluated has the places of the code that it reads, and lines gives those that leave a trace on its node.
+	evaluated []source.Span
+	lines     func() map[source.Span]bool
+	site      *site
+}
+
+func (b built) takes(repoPath string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(b.inputs)), func(input string) bool { return isBelow(repoPath, input) })
+}
+
+// modulesReading returns the modules to which a file of code or of variables may give values.
+func modulesReading(repo *plan.Repo, file *source.File) []*module {
+	own := moduleOf(repo, file)
+	readers := []*module{own}
+	if _, isVariables := toolOf(file.Name); isVariables {
+		readers = nil
+		for _, code := range filesOf(repo, false) {
+			if m := moduleOf(repo, code); m.tool == own.tool && m.code[0] == code && m.owns(file) {
+				readers = append(readers, m)
+			}
+		}
 	}
-	f := &finder{repo: repo, file: file, module: load(repo, path.Dir(repo.PathOf(file)))}
-	f.body(parse(repo, file), "")
-	plans := plan.Numbered(append(f.plans, f.filePlans()...))
-	for i, recipe := range plans {
-		plans[i].Run = func(node *plan.Machine) {
-			recipe.Run(node)
-			// Another file of code may have plans of its own beside the variables that it gives.
-			for supplier := range plan.Suppliers(node) {
-				if !isCode(supplier.Name) {
-					node.Use(repo.PathOf(supplier))
+	for i := 0; i < len(readers); i++ {
+		for _, code := range readers[i].code {
+			if !recognize.HoldsAny(code.Data, "source") {
+				continue
+			}
+			for _, block := range parse(repo, code).body.Blocks {
+				if called := readers[i].calledBy(block); called != nil && !slices.Contains(readers, called) {
+					readers = append(readers, called)
 				}
 			}
 		}
 	}
-	return plans
+	return readers
 }

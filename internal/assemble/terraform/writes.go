@@ -1,148 +1,71 @@
 package terraform
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/hcltemplate"
-	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
 )
 
-// write is a block or an object that puts a file on a node.
+const configDir = "/etc/containerd/"
+
+// write is a block or an object that gives the path and the content of one of containerd's files.
 type write struct {
-	path hcltemplate.Expr
+	place
+	span          source.Span
+	path, content hclsyntax.Expression
 	// nodePath is the path in the main variant.
 	nodePath string
-	// Either content is the file's text, or source is its path in the module.
-	content, source hclsyntax.Expression
 }
 
-// writeOf reports false for members that do not give both a path and a content.
-func (f *finder) writeOf(all members) (write, bool) {
-	target := all.first("destination", "path", "filename", "dest")
-	found := write{content: all.first("content", "contents", "inline"), source: all["source"]}
-	if target == nil || found.content == nil && found.source == nil || all.first("encoding", "append") != nil {
+// writeOf reports false for members that write no file of containerd's. A local file counts if it lies
+// in a tree that has the node's layout.
+func (f finder) writeOf(node hclsyntax.Node, all members) (write, bool) {
+	found := write{
+		place: f.place, span: f.spanOf(node),
+		path: all.first("destination", "path", "filename", "dest"), content: all.first("content", "contents", "inline"),
+	}
+	isInside := slices.ContainsFunc(f.found.writes, func(other write) bool {
+		return other.path == found.path && found.keys() == other.keys()
+	}) || slices.ContainsFunc(f.found.documents, func(document source.Span) bool { return covers(document, found.span) })
+	if found.path == nil || found.content == nil || all.first("encoding", "append") != nil || isInside {
 		return write{}, false
 	}
-	found.path, found.nodePath = f.expr(target), f.probe(target).Text.String()
-	return found, true
-}
-
-// addFile reports whether members write one of containerd's files. A local file counts if it lies
-// in a tree that has the node's layout.
-func (f *finder) addFile(all members) bool {
-	found, isWrite := f.writeOf(all)
-	if !isWrite || found.content == nil || !strings.Contains(found.nodePath, "/etc/containerd/") {
-		return false
-	}
-	f.files = append(f.files, found)
-	return true
+	found.nodePath = dryRun(f.place, func(v *evaluation) string { return v.Print(v.value(found.path)).String() })
+	return found, strings.Contains(found.nodePath, configDir)
 }
 
 func (w write) apply(v *evaluation) {
-	nodePath, at := v.Print(v.value(w.path)).String(), w.path.Span()
-	start := strings.Index(nodePath, "/etc/containerd/")
-	if start > 0 {
-		nodePath = nodePath[start:]
-	}
-	var content template.Value
-	if w.content != nil {
-		content = v.value(w.path.Inner(w.content))
-	} else {
-		name := v.value(w.path.Inner(w.source))
-		content = v.file(v.Eval, name)
-		if strings.HasSuffix(nodePath, "/") || v.Node.IsDir(nodePath) || nodePath == "/tmp" {
-			nodePath = path.Join(nodePath, path.Base(name.Text.String()))
-		}
-	}
+	nodePath, at := v.Print(v.value(w.path)).String(), v.expr(w.path).Span()
+	nodePath = nodePath[max(strings.Index(nodePath, configDir), 0):]
+	content := v.value(w.content)
 	if content.Kind == template.Map {
 		content = content.Get("inline")
 	}
-	if v.Settle(content).Kind != template.String {
-		v.Node.WriteUnknown(nodePath, at, "its content comes from outside the module")
-		return
-	}
-	v.Node.Write(nodePath, content.Text, at)
+	v.write(nodePath, content, at)
 }
 
-// filePlans takes the writes of a file of code for those of one node, unless two have the same path.
-func (f *finder) filePlans() []plan.Plan {
+func (r *replay) write(nodePath string, content template.Value, at source.Span) {
+	if r.Settle(content).Kind != template.String {
+		r.Node.WriteUnknown(nodePath, at, "its content comes from outside the module")
+		return
+	}
+	r.Node.Write(nodePath, content.Text, at)
+}
+
+// byNode takes the writes of a file of code for those of one node, unless two have the same path.
+func byNode(writes []write) [][]write {
 	var nodes [][]write
-	for _, next := range f.files {
-		position := slices.IndexFunc(nodes, func(writes []write) bool {
-			return !slices.ContainsFunc(writes, func(other write) bool { return other.nodePath == next.nodePath })
-		})
-		if position < 0 {
-			position, nodes = len(nodes), append(nodes, nil)
+	counts := map[string]int{}
+	for _, next := range writes {
+		if counts[next.nodePath] == len(nodes) {
+			nodes = append(nodes, nil)
 		}
-		nodes[position] = append(nodes[position], next)
+		nodes[counts[next.nodePath]] = append(nodes[counts[next.nodePath]], next)
+		counts[next.nodePath]++
 	}
-	var plans []plan.Plan
-	for _, writes := range nodes {
-		plans = append(plans, plan.Plan{File: f.file, Part: "files", Run: func(node *plan.Machine) {
-			v := f.module.on(node)
-			for _, each := range writes {
-				each.apply(v)
-			}
-		}})
-	}
-	return plans
-}
-
-// provisioners makes one plan of the uploads and commands of a resource, in their order.
-func (f *finder) provisioners(name string, body *hclsyntax.Body) {
-	var steps []func(*evaluation)
-	for _, block := range body.Blocks {
-		all := attributes(block.Body)
-		if block.Type != "provisioner" || len(block.Labels) != 1 {
-			continue
-		}
-		switch block.Labels[0] {
-		case "file":
-			upload, isWrite := f.writeOf(all)
-			if isWrite {
-				steps = append(steps, upload.apply)
-			}
-		case "remote-exec", "shell":
-			steps = append(steps, func(v *evaluation) { f.runScripts(v, all) })
-		}
-	}
-	if len(steps) == 0 {
-		return
-	}
-	f.plans = append(f.plans, plan.Plan{File: f.file, Part: name, Run: func(node *plan.Machine) {
-		v := f.module.on(node)
-		for _, step := range steps {
-			step(v)
-		}
-	}})
-}
-
-func asScript(commands text.Text) text.Text {
-	return text.Concat(text.Derive("#!/bin/bash\n", commands.Origin()), commands)
-}
-
-func (f *finder) runScripts(v *evaluation, all members) {
-	run := func(script template.Value) {
-		plans := f.repo.Plans(asScript(script.Text).File("provisioner.sh"))
-		if len(plans) > 0 && !plans[0].Weak {
-			plans[0].Run(v.Node)
-		}
-	}
-	switch {
-	case all["inline"] != nil:
-		lines := v.value(f.expr(all["inline"]))
-		run(template.NewText(template.Join(v.Eval, template.Each(lines.Items(), v.Print), text.Derive("\n", lines.At))))
-	case all["script"] != nil:
-		run(v.file(v.Eval, v.value(f.expr(all["script"]))))
-	case all["scripts"] != nil:
-		for _, name := range v.value(f.expr(all["scripts"])).Items() {
-			run(v.file(v.Eval, name))
-		}
-	}
+	return nodes
 }

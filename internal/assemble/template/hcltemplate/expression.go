@@ -69,6 +69,11 @@ func (x Expr) Eval(e *template.Eval, scope *template.Scope) template.Value {
 		return e.Value(x.Inner(syntax.Wrapped), scope)
 	case *hclsyntax.ForExpr:
 		return x.loop(e, scope, syntax)
+	case *hclsyntax.SplatExpr:
+		return x.splat(e, scope, syntax)
+	case *hclsyntax.AnonSymbolExpr:
+		item, _ := scope.Lookup(splatItem)
+		return item
 	}
 	return x.compound().Eval(e, scope)
 }
@@ -226,6 +231,22 @@ func traverse(e *template.Eval, value template.Value, steps hcl.Traversal, at so
 	return value
 }
 
+// splatItem is the variable that holds the item in a turn of a splat expression. No code can name it.
+const splatItem = "[*]"
+
+func (x Expr) splat(e *template.Eval, scope *template.Scope, syntax *hclsyntax.SplatExpr) template.Value {
+	list := e.Value(x.Inner(syntax.Source), scope)
+	if list.Kind != template.List {
+		return e.Unknown(x.Span(), list)
+	}
+	list.Tag = ""
+	return list.Transform(func(_, item template.Value) template.Value {
+		inner := scope.Child()
+		inner.Set(splatItem, item)
+		return e.Value(x.Inner(syntax.Each), inner)
+	})
+}
+
 func (x Expr) loop(e *template.Eval, scope *template.Scope, syntax *hclsyntax.ForExpr) template.Value {
 	at := x.Span()
 	if syntax.Group {
@@ -236,7 +257,7 @@ func (x Expr) loop(e *template.Eval, scope *template.Scope, syntax *hclsyntax.Fo
 		result = template.NewMap(at)
 	}
 	over := e.Value(x.Inner(syntax.CollExpr), scope)
-	for _, turn := range e.Turns(template.Sorted(over), at) {
+	for _, turn := range e.Turns(template.Keyed(over), at) {
 		inner := scope.Child()
 		inner.Set(syntax.KeyVar, turn.Key)
 		inner.Set(syntax.ValVar, turn.Value)

@@ -41,12 +41,21 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		"keys": template.Unary(func(e *template.Eval, v template.Value) template.Value {
 			return template.Keys(e, template.Sorted(v))
 		}),
-		"try": first(func(v template.Value) bool { return v.Kind != template.Undefined }),
-		"coalesce": first(func(v template.Value) bool {
-			return v.Kind != template.Null && (v.Kind != template.String || v.Text.Len() > 0)
-		}),
+		"try":      first(func(v template.Value) bool { return v.Kind != template.Undefined }),
+		"coalesce": first(isGiven),
 
-		"tolist": same, "tomap": same, "sensitive": same, "nonsensitive": same, "abspath": same,
+		"values": template.Unary(values), "flatten": template.Unary(flatten), "element": template.Operator(element),
+		"compact": template.Filter(func(_ *template.Eval, _, item template.Value) bool { return isGiven(item) }),
+
+		"tomap": same, "nonsensitive": same, "abspath": same, "toset": template.Unary(template.ToSet),
+		"tolist": template.Unary(func(_ *template.Eval, v template.Value) template.Value {
+			v.Tag = ""
+			return v
+		}),
+		"sensitive": template.Unary(func(e *template.Eval, v template.Value) template.Value {
+			e.MarkSecret(v)
+			return v
+		}),
 		"tostring": template.Encoder((*template.Eval).Print),
 		"tobool":   template.Unary(toBool), "tonumber": template.Unary(toNumber),
 		"jsonencode": template.Encoder(template.JSON), "jsondecode": decode, "yamldecode": decode,
@@ -59,6 +68,62 @@ var functions = sync.OnceValue(func() map[string]template.Func {
 		}),
 	}
 })
+
+func isGiven(v template.Value) bool {
+	return v.Kind != template.Null && (v.Kind != template.String || v.Text.Len() > 0)
+}
+
+func values(_ *template.Eval, v template.Value) template.Value {
+	if v.Kind != template.Map {
+		return template.NewUnknown("", v.At)
+	}
+	return template.NewList(template.Sorted(v).Items(), v.At)
+}
+
+// flatten gives an unknown if an item is one, since that may be a list.
+func flatten(e *template.Eval, list template.Value) template.Value {
+	if list.Kind != template.List || !e.SpendItems(len(list.Items())) {
+		return template.NewUnknown("", list.At)
+	}
+	flat := template.NewList(nil, list.At)
+	for _, item := range list.Items() {
+		if item.Kind != template.List && !item.IsOpaque() {
+			flat.Append(item)
+			continue
+		}
+		inner := flatten(e, item)
+		if inner.Kind != template.List {
+			return inner
+		}
+		flat.Append(inner.Items()...)
+		flat = flat.From(item, inner)
+	}
+	return flat
+}
+
+func element(_ *template.Eval, list, index template.Value, at source.Span) template.Value {
+	if list.Kind != template.List || len(list.Items()) == 0 || index.Kind != template.Int || index.Int < 0 {
+		return template.NewUnknown("", at)
+	}
+	return list.Items()[index.Int%int64(len(list.Items()))]
+}
+
+// ToPrimitive converts a value to the type string, number or bool. Any other value or type leaves it as it is.
+func ToPrimitive(e *template.Eval, v template.Value, kind string) template.Value {
+	converted := v
+	switch {
+	case kind == "string" && (v.Kind == template.Bool || v.IsNumber()):
+		converted = template.NewText(e.Print(v))
+	case kind == "number" && v.Kind == template.String:
+		converted = toNumber(e, v)
+	case kind == "bool" && v.Kind == template.String:
+		converted = toBool(e, v)
+	}
+	if converted.IsOpaque() || converted.Kind == v.Kind {
+		return v
+	}
+	return converted.From(v)
+}
 
 func trimmer(trim func(string) string) template.Func {
 	return template.Encoder(func(e *template.Eval, v template.Value) text.Text { return template.Trim(e.Print(v), trim) })

@@ -1,0 +1,191 @@
+package terraform
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// step is a provisioner of Terraform or of Packer, in HCL or in JSON.
+type step struct {
+	*replay
+	kind string
+	at   source.Span
+	// dir is the folder from which its paths start.
+	dir string
+	// get returns an argument, which is undefined if the step lacks it.
+	get func(name string) template.Value
+}
+
+// steps returns the provisioners in a body, less those that run when a resource is destroyed.
+func (v *evaluation) steps(body *hclsyntax.Body) []step {
+	var steps []step
+	for _, block := range v.blocks(body, "provisioner") {
+		if len(block.labels) == 1 && !isKeyword(attributeOf(block.body, "when"), "destroy") {
+			steps = append(steps, step{v.replay, block.labels[0], block.at, v.workDir(), block.get})
+		}
+	}
+	return steps
+}
+
+// forBuild keeps the steps that Packer runs for a build, with the arguments that it overrides there.
+func forBuild(steps []step, names ...string) []step {
+	isNamed := func(list template.Value) bool {
+		return slices.ContainsFunc(stringsOf(list), func(name string) bool { return slices.Contains(names, name) })
+	}
+	var kept []step
+	for _, each := range steps {
+		if only := each.get("only"); len(only.Items()) > 0 && !isNamed(only) || isNamed(each.get("except")) {
+			continue
+		}
+		get, overrides := each.get, each.get("override")
+		each.get = func(argument string) template.Value {
+			for _, name := range names {
+				if value := overrides.Get(name).Get(argument); value.Kind != template.Undefined {
+					return value
+				}
+			}
+			return get(argument)
+		}
+		kept = append(kept, each)
+	}
+	return kept
+}
+
+// paths returns the values of an argument for one path and of its plural.
+func (s step) paths(argument string) []template.Value {
+	if one := s.get(argument); one.Kind != template.Undefined {
+		return []template.Value{one}
+	}
+	return s.get(argument + "s").Items()
+}
+
+// mentionsContainerd reports whether the step, or a file that it takes in, does.
+func (s step) mentionsContainerd() bool {
+	words := slices.Concat(leavesOf(s.get("inline")), leavesOf(s.get("destination")), leavesOf(s.get("content")))
+	found := recognize.Mentions([]byte(strings.Join(words, " ")))
+	for _, name := range append(s.paths("script"), s.paths("source")...) {
+		inside := s.locateFrom(s.dir, name)
+		for _, each := range append([]string{inside}, s.Node.Repo.Below(inside)...) {
+			if found || each != inside && path.Ext(each) != ".sh" && !recognize.IsRelevantPath(each) {
+				continue
+			}
+			file := s.Node.Repo.Read(each)
+			found = file != nil && recognize.Mentions([]byte(each+text.Content(file)))
+		}
+	}
+	return found
+}
+
+// isModelled reports whether a step is one that run replays.
+func (s step) isModelled() bool {
+	return s.kind == "file" || s.kind == "shell" || s.kind == "remote-exec"
+}
+
+func (s step) run() {
+	switch {
+	case !s.isModelled():
+	case s.kind != "file":
+		s.runScripts()
+	case s.get("direction").Text.String() != "download":
+		s.upload()
+	}
+}
+
+func (s step) upload() {
+	destination := s.get("destination")
+	to, at := s.Print(destination).String(), destination.At
+	if at.IsZero() {
+		at = s.at
+	}
+	if content := s.get("content"); content.Kind != template.Undefined {
+		s.write(to, content, at)
+	}
+	for _, name := range s.paths("source") {
+		from, inside := s.Print(name).String(), s.locateFrom(s.dir, name)
+		// A folder goes into the destination, unless a slash at its end stands for what it holds.
+		isInto := strings.HasSuffix(to, "/") || to == "/tmp" || s.Node.IsDir(to) || len(s.Node.Repo.Below(inside)) > 0
+		nodePath := to
+		if isInto && !strings.HasSuffix(from, "/") {
+			nodePath = path.Join(to, path.Base(from))
+		}
+		if inside == "" || !plan.Stage(s.Node, inside, nodePath, at) {
+			s.Node.WriteUnknown(nodePath, at, "its source is not in the repository")
+		}
+	}
+}
+
+func (s step) runScripts() {
+	options, arguments := s.shellOptions()
+	if inline := s.get("inline"); inline.Kind == template.List {
+		lines := template.Each(inline.Items(), s.Print)
+		if first := s.get("inline_shebang"); first.Kind == template.String {
+			lines = slices.Insert(lines, 0, text.Concat(text.Derive("#!", first.At), first.Text))
+		}
+		script := template.Join(s.Eval, append(lines, nil), text.Derive("\n", inline.At))
+		shell.New(s.Node, options).RunProgram(script, arguments)
+	}
+	for _, name := range s.paths("script") {
+		file := s.Node.Repo.Read(s.locateFrom(s.dir, name))
+		switch {
+		case file != nil:
+			shell.New(s.Node, options).RunProgram(text.OfFile(file), arguments)
+		case recognize.Mentions([]byte(name.Text.String())):
+			s.Node.MarkNotChecked(name.At, "the script is not in the repository")
+		}
+	}
+}
+
+// commandPatterns find in Packer's execute_command the script, with the words after it, and a sudo that drops
+// the variables that are set before it.
+var commandPatterns = sync.OnceValue(func() (p struct{ script, sudo *regexp.Regexp }) {
+	p.script = regexp.MustCompile(`(\bbash(?: +-\w+)* +)?['"]?\{\{ *\.Path *\}\}['"]?((?: +[\w./:=@-]+)*) *['"]?$`)
+	p.sudo = regexp.MustCompile(`\.(?:Vars|EnvVarFile) *\}\}.*\bsudo((?: +-\S+)*)`)
+	return p
+})
+
+// shellOptions returns how the step's scripts are started, and with which arguments.
+func (s step) shellOptions() (shell.Options, []text.Text) {
+	options := shell.Options{IsSh: true, Vars: map[string]text.Text{}}
+	command := s.get("execute_command").Text
+	spelled := command.String()
+	var arguments []text.Text
+	if match := commandPatterns().script.FindStringSubmatchIndex(spelled); match != nil {
+		options.IsSh = match[2] < 0
+		arguments = template.Split(s.Eval, command.Slice(match[4], match[5]), " ")
+		arguments = slices.DeleteFunc(arguments, func(word text.Text) bool { return word.Len() == 0 })
+	}
+	sudo := commandPatterns().sudo.FindStringSubmatch(spelled)
+	if spelled != "" && !text.ContainsAny(spelled, ".Vars", ".EnvVarFile") || sudo != nil && !text.ContainsAny(sudo[1], "E", "--preserve-env") {
+		return options, arguments
+	}
+	for _, pair := range s.get("environment_vars").Items() {
+		whole := s.Print(pair)
+		if name, _, found := strings.Cut(whole.String(), "="); found {
+			options.Vars[name] = s.exported(name, template.NewText(whole.Slice(len(name)+1, whole.Len())))
+		}
+	}
+	for name, value := range s.get("env").All() {
+		options.Vars[name.Text.String()] = s.exported(name.Text.String(), value)
+	}
+	return options, arguments
+}
+
+// exported returns the value of an environment variable, which the user's variable of that name beats.
+func (s step) exported(name string, value template.Value) text.Text {
+	if own := s.overrides.Get(name); own.Kind != template.Undefined {
+		value = own
+	}
+	return s.Print(value)
+}

@@ -1,0 +1,22 @@
+package recognize
+
+import (
+	"regexp"
+	"sync"
+
+	"ctrdlint/internal/text"
+)
+
+// MayHoldConfig reports whether some code, a template or a file of values may hold or place a part of containerd's
+// config, in its own format or in a distribution's.
+func MayHoldConfig(data string) bool {
+	return MentionsConfig(data) || text.ContainsAny(data, "[plugins", "[host.", ".toml", "node.eks.aws", "etc/k0s",
+		"containerd config", "containerd_config", "containerdConfig", "CRICustomizationConfig")
+}
+
+var commandPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\s*(sudo +)?(cat|tee|sed|echo|printf|cp|mv|containerd) `)
+})
+
+// HasCommand reports whether some line of a string starts as a shell command that writes a file does.
+func HasCommand(data []byte) bool { return commandPattern().Match(data) }
