@@ -60,6 +60,7 @@ func NewSource(repo *plan.Repo, recipe plan.Plan, vars []*source.File, entry str
 	started.Run = func(node *plan.Machine) {
 		recipe.Run(node)
 		distro.Start(node)
+		node.AssumeMainConfig()
 	}
 	replays := &plan.Replays{Repo: repo, Plan: started, Vars: vars}
 	return &Source{Repo: repo, Plan: recipe, Vars: vars, Entry: entry, replays: replays}

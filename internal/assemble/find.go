@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -24,7 +25,14 @@ type Found struct {
 // one takes in, as a task does its template, is left out.
 func Find(repo *plan.Repo, files []*source.File, vars []*source.File) []Found {
 	byFile := parallel.Map(files, func(file *source.File) (found []Found) {
-		err := parallel.Guard(func() { found = findIn(repo, file, vars) })
+		type sourcesIn *source.File
+		err := parallel.Guard(func() {
+			if len(vars) > 0 {
+				found = findIn(repo, file, vars)
+			} else { // The choice of a release asks again.
+				found = plan.Memo(repo, sourcesIn(file), func() []Found { return findIn(repo, file, nil) })
+			}
+		})
 		if err != nil { // The fault costs this file alone.
 			failed := NewSource(repo, plan.Plan{File: file, Run: func(node *plan.Machine) {
 				node.MarkNotChecked(file.Line(1), err.Error())
@@ -69,6 +77,8 @@ func outermost(all []Found) []Found {
 			switch {
 			case other.Plan.Weak != found.Plan.Weak:
 				return found.Plan.Weak
+			case found.Plan.Family != "" && other.Plan.Family == found.Plan.Family && other.Path != found.Path:
+				return false
 			case other.Path == found.Path:
 				return user < i && other.Plan.Part == found.Plan.Part
 			default: // Of two that use each other, the first stays.
@@ -86,6 +96,9 @@ func outermost(all []Found) []Found {
 func (f Found) Supplies() map[string]bool {
 	paths := map[string]bool{}
 	for _, nodePath := range f.Sample.Written() {
+		if recognize.IsTOMLName(nodePath) && !f.Sample.MayLoad(nodePath) {
+			continue
+		}
 		file, _ := f.Sample.File(nodePath)
 		for _, piece := range file.Text {
 			if !piece.Span.IsZero() {

@@ -23,6 +23,7 @@ import (
 // baseline is a list of findings that were there first, and do not fail a check.
 type baseline struct {
 	settings.Baseline
+	set   *discover.Set
 	ws    *snapshot.Snapshot
 	path  string
 	scope *discover.Scope
@@ -46,7 +47,7 @@ func baselinesOf(set *discover.Set, typed string, forWriting bool) ([]*baseline,
 			}
 			file, top = path.Join(dir, path.Base(typed)), "/"
 		}
-		b := &baseline{ws: ws, path: file, scope: s, declared: map[string]bool{}, secrets: set.Secrets()}
+		b := &baseline{set: set, ws: ws, path: file, scope: s, declared: map[string]bool{}, secrets: set.Secrets()}
 		mustExist := cmp.Or(typed, s.Baseline) != "" && !forWriting && !ws.IsCommit()
 		err := b.read(top)
 		if err != nil && (mustExist || !errors.Is(err, fs.ErrNotExist)) {
@@ -220,7 +221,7 @@ func WriteBaseline(set *discover.Set, options Options, least lint.Severity) (nam
 	// Where the release is only ctrdlint's choice, what is accepted on other lines stays so.
 	var elsewhere []lint.Finding
 	if slices.ContainsFunc(baselines, func(b *baseline) bool { return len(b.entries) > 0 }) {
-		elsewhere = checked.silencer.onOtherLines(options.Rules)
+		elsewhere = checked.silencer.onOtherSeries(options.Rules)
 	}
 	var written []string
 	for i, b := range baselines {

@@ -37,6 +37,10 @@ type Replay struct {
 	// Unknowns counts the values that the files do not give, and Assumptions say what was taken for granted.
 	Unknowns    int
 	Assumptions []string
+	// Handlers are the main variant's runtime handlers.
+	Handlers []string
+	// FailsIfSupported says that the guessed release has reached its end of life, and that each supported series finds more.
+	FailsIfSupported bool
 
 	// The rest is set only if results are kept. Result is that of the first variant.
 	Variants []Variant
@@ -61,6 +65,8 @@ type Result struct {
 
 	silencer  *silencer
 	baselines []*baseline
+	// unreadFrom has the places at which files stop loading.
+	unreadFrom []source.Span
 }
 
 // Run checks every target on its releases, on all cores, and applies the severities, suppressions and baselines.
@@ -79,8 +85,24 @@ func Run(set *discover.Set, options Options) (*Result, error) {
 	for _, b := range baselines {
 		b.apply(checked)
 	}
+	checked.Findings = append(checked.Findings, checked.hiddenByAccepted()...)
 	checked.Loose = slices.DeleteFunc(slices.Clone(checked.Findings), func(f lint.Finding) bool { return !isLoose(f) })
 	return checked, nil
+}
+
+// hiddenByAccepted returns a note for each file that does not load, where the finding that says so was silenced.
+// Without it the rest of the node would pass unread.
+func (r *Result) hiddenByAccepted() []lint.Finding {
+	var notes []lint.Finding
+	for _, at := range r.unreadFrom {
+		isThere := func(finding lint.Finding) bool { return finding.Identity().File == at.File.Name }
+		if !slices.ContainsFunc(r.Findings, isThere) && !slices.ContainsFunc(notes, isThere) {
+			note := notCheckedAt(at, "containerd cannot load the config past this line, so most rules did not run on it")
+			note.Help = "mend this line, although its finding is accepted"
+			notes = append(notes, note)
+		}
+	}
+	return notes
 }
 
 func isLoose(finding lint.Finding) bool { return len(finding.Releases) == 0 }
@@ -127,6 +149,7 @@ func run(set *discover.Set, options Options) (*Result, error) {
 			return nil, result.err
 		}
 		checked.Secrets = append(checked.Secrets, result.secrets...)
+		checked.unreadFrom = append(checked.unreadFrom, result.unreadFrom...)
 		before := len(checked.Findings)
 		silencer.sort(checked, checked.Replays[i], result)
 		if options.KeepResults {
@@ -136,7 +159,7 @@ func run(set *discover.Set, options Options) (*Result, error) {
 	for _, each := range set.Unchecked {
 		silencer.take(checked, each.Scope, notCheckedAt(each.Span, each.Why))
 	}
-	silencer.creditOtherLines(options.Rules)
+	silencer.creditOtherSeries(options.Rules)
 	silencer.reportUnused(checked)
 	return checked, nil
 }

@@ -1,12 +1,15 @@
 package check
 
 import (
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
+	"ctrdlint/merge/source"
 )
 
 // takesPart is what a finding says of the other lines that make its text.
@@ -20,13 +23,30 @@ func (b *baseline) accepts(entry settings.Accepted, finding lint.Finding) bool {
 		return false
 	}
 	if len(entry.Lines) == 0 {
-		return len(entry.Targets) == 0 || isSubset(finding.Targets, entry.Targets)
+		return len(entry.Targets) == 0 || isSubset(finding.Targets, b.targetsOf(entry))
 	}
 	seen := b.describe(finding)
 	return settings.WorseOutcome(entry.Outcome, seen.Outcome) == entry.Outcome &&
 		isSubset(seen.Lines, entry.Lines) &&
 		isSubset(seen.Lost, entry.Lost) &&
-		(len(entry.Targets) == 0 || isSubset(seen.Targets, entry.Targets))
+		(len(entry.Targets) == 0 || isSubset(seen.Targets, b.targetsOf(entry))) &&
+		(len(entry.Texts) == 0 || isSubset(seen.Texts, entry.Texts))
+}
+
+// targetsOf returns the sorted names of the targets that an entry means.
+func (b *baseline) targetsOf(entry settings.Accepted) []string {
+	var names []string
+	for _, name := range entry.Targets {
+		names = append(names, b.set.Meant(name)...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// digestOf tells apart the findings that have no subject by the text of their line, without its secrets.
+func (b *baseline) digestOf(span source.Span) string {
+	line := strings.Join(strings.Fields(span.File.Line(span.Line()).Text()), " ")
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(b.storable(line))))
 }
 
 // isSubset reports whether all names are in a sorted list.
@@ -42,6 +62,9 @@ func (b *baseline) describe(finding lint.Finding) settings.Accepted {
 	id := b.identify(finding)
 	entry := settings.Accepted{
 		Rule: id.Rule, File: id.File, Subject: id.Subject, Severity: finding.Severity.String(), Count: 1,
+	}
+	if id.Subject == "" && finding.Outcome != lint.OK {
+		entry.Texts = []string{b.digestOf(finding.Span)}
 	}
 	if finding.Outcome != lint.OK {
 		entry.Outcome = finding.Outcome.String()
@@ -78,5 +101,6 @@ func joined(a, b settings.Accepted) settings.Accepted {
 	b.Severity, b.Count = max(first, second).String(), max(a.Count, b.Count)
 	b.Outcome = settings.WorseOutcome(a.Outcome, b.Outcome)
 	b.Targets, b.Lines, b.Lost = union(a.Targets, b.Targets), union(a.Lines, b.Lines), union(a.Lost, b.Lost)
+	b.Texts = union(a.Texts, b.Texts)
 	return b
 }

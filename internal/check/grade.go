@@ -6,27 +6,12 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/plan"
-	"ctrdlint/internal/show"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
-	"ctrdlint/merge/source"
 )
 
-// site is a rule at a line of the repository, which variants and releases may word in many ways.
-type site struct {
-	rule, file string
-	line       int
-}
-
-func siteOf(finding lint.Finding) site { return siteAt(finding.Rule, finding.Span) }
-
-func siteAt(rule string, span source.Span) site {
-	place := show.PlaceOf(span)
-	return site{rule, place.File, place.Line}
-}
-
-// occurrence gathers what the variants report at one site.
+// occurrence gathers what the variants report for one rule at one line.
 type occurrence struct {
 	// findings are those of the first variant that has any.
 	findings []lint.Finding
@@ -39,29 +24,29 @@ type occurrence struct {
 type grader struct {
 	variants []Variant
 	// alive has the lines that are in effect in some variant.
-	alive map[site]bool
-	// onOtherLines gives each variant as it is judged on the other lines of containerd.
-	onOtherLines []func() []Variant
+	alive map[lint.Identity]bool
+	// onOtherSeries gives each variant as it is judged on the other series of containerd.
+	onOtherSeries []func() []Variant
 }
 
 // grade returns the findings of all variants, each once and at its origin, and the node's outcome.
 //
 // A finding keeps its severity if it holds in the main variant without a guess, or in every variant. One on
 // a line that counts in no variant is at least a warning. Any other is a note that names its condition.
-func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
-	g := grader{variants: variants, alive: map[site]bool{}}
-	var sightings []*occurrence
-	bySite := map[site]*occurrence{}
+func grade(variants []Variant, counterpartsOf func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
+	g := grader{variants: variants, alive: map[lint.Identity]bool{}}
+	var occurrences []*occurrence
+	byOrigin := map[lint.Identity]*occurrence{}
 	for i, variant := range variants {
-		g.onOtherLines = append(g.onOtherLines, sync.OnceValue(func() []Variant { return twinsOf(variants[i]) }))
+		g.onOtherSeries = append(g.onOtherSeries, sync.OnceValue(func() []Variant { return counterpartsOf(variants[i]) }))
 		for _, line := range variant.inEffect {
 			g.alive[line] = true
 		}
 		for _, finding := range variant.atOrigins() {
-			seen := bySite[siteOf(finding)]
+			seen := byOrigin[finding.Origin()]
 			if seen == nil {
 				seen = &occurrence{first: i, in: map[int]bool{}}
-				bySite[siteOf(finding)], sightings = seen, append(sightings, seen)
+				byOrigin[finding.Origin()], occurrences = seen, append(occurrences, seen)
 			}
 			if seen.first == i {
 				seen.findings = append(seen.findings, finding)
@@ -72,11 +57,14 @@ func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding,
 
 	var findings []lint.Finding
 	outcome := variants[0].Outcome
-	for _, seen := range sightings {
+	for _, seen := range occurrences {
 		for _, finding := range seen.findings {
 			graded := g.weigh(finding, seen)
 			if seen.first == 0 && finding.Outcome == outcome && graded.Outcome != outcome {
 				outcome = lint.Unknown
+			}
+			if graded.When == "" && graded.Outcome != lint.Unknown && outcome == lint.OK {
+				outcome = graded.Outcome
 			}
 			findings = append(findings, graded)
 		}
@@ -84,19 +72,32 @@ func grade(variants []Variant, twinsOf func(Variant) []Variant) ([]lint.Finding,
 	return findings, outcome
 }
 
+// weigh states the evidence that the variants give for a finding, and has it graded.
 func (g grader) weigh(finding lint.Finding, seen *occurrence) lint.Finding {
-	if len(seen.in) < len(g.variants) {
+	if len(seen.in) < len(g.variants) && !g.isInEveryArm(finding, seen) {
 		finding.When = g.conditionOf(finding, seen)
 	}
-	if finding.When != "" {
-		finding.Severity, finding.Outcome = lint.Note, lint.OK
-		finding.Pod, finding.Consequences = lint.PodEffect{}, nil
+	finding.NeverUsed = (finding.When != "" || finding.Severity == lint.Note) && seen.worst > lint.Note &&
+		g.isNeverUsed(finding, seen) && !g.mayBeUsed(finding, seen)
+	return lint.Grade(finding)
+}
+
+// isInEveryArm reports whether a finding, on whatever line, comes with each value that the files test an unknown
+// for, such as each family of operating system. A real node has one of them, though the main variant has none.
+func (g grader) isInEveryArm(finding lint.Finding, seen *occurrence) bool {
+	choice := g.variants[seen.first].Built.ArmOf()
+	arms := 0
+	for _, variant := range g.variants {
+		if choice == "" || variant.Built.ArmOf() != choice {
+			continue
+		}
+		arms++
+		isSame := func(other lint.Finding) bool { return other.Rule == finding.Rule && other.Severity == finding.Severity }
+		if !slices.ContainsFunc(variant.Findings, isSame) {
+			return false
+		}
 	}
-	if finding.Severity == lint.Note && seen.worst > lint.Note && g.isNeverUsed(finding, seen) &&
-		!g.mayBeUsed(finding, seen) {
-		finding.Severity = lint.Warning
-	}
-	return finding
+	return arms > 1
 }
 
 // conditionOf says what must hold for a finding that some variants lack, or "" if the files' own defaults bring it.
@@ -119,15 +120,12 @@ func (g grader) conditionOf(finding lint.Finding, seen *occurrence) string {
 func (g grader) isNeverUsed(finding lint.Finding, seen *occurrence) bool {
 	if len(finding.Writes) == 0 {
 		isEdit := slices.ContainsFunc(g.variants[seen.first].Built.Edits, func(edit plan.Edit) bool {
-			return siteAt(finding.Rule, edit.At) == siteOf(finding)
+			return lint.OriginAt(finding.Rule, edit.At) == finding.Origin()
 		})
-		// A misspelt key of a hosts file, or a line that is not TOML, is wrong wherever it stands.
-		isWrongAlone := finding.AnyValue && len(finding.Related) == 0 &&
-			slices.Contains([]string{"invalid-toml", "hosts-invalid", "hosts-unknown-key"}, finding.Rule)
-		return (isEdit || isWrongAlone) && !g.standsWithout(finding, seen, isEdit)
+		return (isEdit || finding.WrongAnywhere) && !g.standsWithout(finding, seen, isEdit)
 	}
 	return !slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool {
-		return isAlive(write) || write.Fate == merge.Overridden || g.alive[siteAt("", write.Span)] && !isSharedLine(write)
+		return isAlive(write) || write.Fate == merge.Overridden || g.alive[lint.OriginAt("", write.Span)] && !isSharedLine(write)
 	})
 }
 
@@ -140,12 +138,12 @@ func (g grader) mayBeUsed(finding lint.Finding, seen *occurrence) bool {
 	if !strings.Contains(strings.ToLower(finding.When), "version") {
 		return false
 	}
-	return slices.ContainsFunc(g.onOtherLines[seen.first](), func(other Variant) bool {
+	return slices.ContainsFunc(g.onOtherSeries[seen.first](), func(other Variant) bool {
 		if len(finding.Writes) > 0 {
-			counts := func(write *merge.Write) bool { return slices.Contains(other.inEffect, siteAt("", write.Span)) }
+			counts := func(write *merge.Write) bool { return slices.Contains(other.inEffect, lint.OriginAt("", write.Span)) }
 			return slices.ContainsFunc(finding.Writes, counts)
 		}
-		isSame := func(found lint.Finding) bool { return siteOf(found) == siteOf(finding) }
+		isSame := func(found lint.Finding) bool { return found.Origin() == finding.Origin() }
 		return !other.partial && other.Built.Holds(finding.Span) && !slices.ContainsFunc(other.atOrigins(), isSame)
 	})
 }
@@ -167,14 +165,14 @@ func isSharedLine(write *merge.Write) bool {
 	return len(pieces) == 1 && pieces[0].Kind == text.Derived
 }
 
-// sitesInEffect returns the lines of the repository whose values count in a simulation.
-func sitesInEffect(result *merge.Result) []site {
-	var sites []site
+// linesInEffect returns the lines of the repository whose values count in a simulation.
+func linesInEffect(result *merge.Result) []lint.Identity {
+	var sites []lint.Identity
 	for _, write := range result.Writes {
 		// A default line has no place of its own, only that of the step that printed it.
 		own, _ := placesOf(write.Span, false)
 		if write.Fate == merge.InEffect && !own.IsZero() {
-			sites = append(sites, siteAt("", own))
+			sites = append(sites, lint.OriginAt("", own))
 		}
 	}
 	return sites

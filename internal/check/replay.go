@@ -10,8 +10,12 @@ import (
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/packages"
 	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/pin"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
@@ -30,7 +34,7 @@ type Variant struct {
 
 	// inEffect are the lines of the repository whose values count, and partial is that of Result.
 	// They are all that grading needs of the simulation.
-	inEffect []site
+	inEffect []lint.Identity
 	partial  bool
 }
 
@@ -42,7 +46,9 @@ type runResult struct {
 	// secrets are the places in the repository from which assembled files get theirs.
 	secrets []source.Span
 	partial bool
-	err     error
+	// unreadFrom has the place at which a file stops loading, so that most rules did not run.
+	unreadFrom []source.Span
+	err        error
 }
 
 // check replays the release on each variant of the target.
@@ -70,11 +76,23 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 		r.Assumptions = slices.Concat(main.Built.Assumptions, r.Target.UnusedNotices(nodes, r.Release))
 		kept.secrets = secretsOf(variants)
 	}
-	if options.OtherSeries && !r.Target.Pinned && len(r.Target.Releases) == 1 {
+	if r.Target.NotInstalled {
+		r.Outcome = lint.Unknown
+		for i, finding := range kept.findings {
+			finding.Unproven, finding.NeverUsed = true, false
+			finding.Message = "no step installs this file, but " + finding.Message
+			kept.findings[i] = lint.Grade(finding)
+		}
+	}
+	if options.OtherSeries && r.Target.Basis == pin.Suited && len(r.Target.Releases) == 1 {
 		kept.findings = append(kept.findings, r.onOtherSeries(kept.findings, options.Rules)...)
 	}
 	for i := range kept.findings {
 		nameOwners(r.Target, &kept.findings[i])
+	}
+	r.Handlers = cri.Of(main.Result).Handlers()
+	if main.Result.Partial && len(main.Result.Faults) > 0 {
+		kept.unreadFrom = Origins([]source.Span{main.Result.Faults[0].Span})
 	}
 	kept.comments = commentsIn(r.Target, main)
 	if options.KeepResults {
@@ -112,22 +130,22 @@ func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Vari
 			distro.Advise(node.Built, &judged.Findings[i])
 		}
 		judged.addNotChecked()
-		judged.inEffect, judged.partial = sitesInEffect(result), result.Partial
+		judged.inEffect, judged.partial = linesInEffect(result), result.Partial
 	}
 	return judged, err
 }
 
-// addNotChecked reports what the readers did not understand. With such a gap, a start that seems fine is unknown.
+// addNotChecked reports what the readers did not understand. With such a step, a start that seems fine is unknown.
 func (v *Variant) addNotChecked() {
-	gaps, affectsStart := v.Built.NotChecked, len(v.Built.NotChecked) > 0
+	steps, affectsStart := v.Built.NotChecked, len(v.Built.NotChecked) > 0
 	for _, nodePath := range v.Built.ConfigFiles() {
 		if file, _ := v.Built.File(nodePath); file.Unknown != "" {
-			gaps = append(slices.Clip(gaps), plan.NotChecked{Span: file.By, Why: file.Unknown})
+			steps = append(slices.Clip(steps), plan.NotChecked{Span: file.By, Why: file.Unknown})
 			affectsStart = affectsStart || path.Base(nodePath) != "hosts.toml"
 		}
 	}
-	for _, gap := range gaps {
-		finding := notCheckedAt(gap.Span, gap.Why)
+	for _, step := range steps {
+		finding := notCheckedAt(step.Span, step.Why)
 		finding.Releases, finding.Targets = []string{v.Result.Release.String()}, []string{v.Name}
 		v.Findings = append(v.Findings, finding)
 	}
@@ -149,7 +167,7 @@ func (r *Replay) otherSeries() []release.Release {
 	return slices.DeleteFunc(r.Target.Series(), func(rel release.Release) bool { return rel == r.Release })
 }
 
-// counterpartsOf judges an assembled variant on each other line that can read it.
+// counterpartsOf judges an assembled variant on each other series that can read it.
 func (r *Replay) counterpartsOf(variant Variant, rules []*lint.Rule) []Variant {
 	var counterparts []Variant
 	for _, rel := range r.otherSeries() {
@@ -165,11 +183,14 @@ func (r *Replay) counterpartsOf(variant Variant, rules []*lint.Rule) []Variant {
 	return counterparts
 }
 
-// onOtherSeries sums up in one note the warnings and errors that only other lines of containerd would bring.
+// isSupported reports whether a release's series had not reached its end of life when the data was last looked up.
+func isSupported(rel release.Release) bool { return profile.SupportOf(rel).End >= packages.AsOfMonth }
+
+// onOtherSeries sums up in one note the warnings and errors that only other series of containerd would bring.
 func (r *Replay) onOtherSeries(own []lint.Finding, rules []*lint.Rule) []lint.Finding {
-	seen := map[site]bool{}
+	seen := map[lint.Identity]bool{}
 	for _, finding := range own {
-		seen[siteOf(finding)] = seen[siteOf(finding)] || finding.Severity > lint.Note || finding.When != ""
+		seen[finding.Origin()] = seen[finding.Origin()] || finding.Severity > lint.Note || finding.When != ""
 	}
 	tried := r.otherSeries()
 	more := parallel.Map(tried, func(rel release.Release) []lint.Finding {
@@ -177,13 +198,16 @@ func (r *Replay) onOtherSeries(own []lint.Finding, rules []*lint.Rule) []lint.Fi
 		if err != nil {
 			return nil // That release imports a file that cannot be read, which `--containerd all` reports.
 		}
-		isOld := func(f lint.Finding) bool { return f.Severity == lint.Note || seen[siteOf(f)] }
+		isOld := func(f lint.Finding) bool { return f.Severity == lint.Note || seen[f.Origin()] }
 		return slices.DeleteFunc(variant.atOrigins(), isOld)
 	})
 	var lines []string
+	r.FailsIfSupported = !isSupported(r.Release) && slices.ContainsFunc(tried, isSupported)
 	for i, rel := range tried {
 		if len(more[i]) > 0 {
 			lines = append(lines, rel.String())
+		} else if isSupported(rel) {
+			r.FailsIfSupported = false
 		}
 	}
 	others := slices.Concat(more...)
@@ -206,7 +230,7 @@ func (r *Replay) onOtherSeries(own []lint.Finding, rules []*lint.Rule) []lint.Fi
 				show.List(lines),
 				show.List(slices.Compact(slices.Sorted(slices.Values(ids)))),
 			),
-			Help: "name the node's release with --containerd, or see every line's findings with `--containerd all`",
+			Help: "name the node's release with --containerd, or see each series' findings with `--containerd all`",
 		},
 	}
 }

@@ -30,10 +30,10 @@ var NotChecked = &lint.Rule{
 var OtherReleases = &lint.Rule{
 	ID:       "other-releases",
 	Severity: lint.Note,
-	Summary:  "No release is named, and other lines of containerd would find more",
+	Summary:  "No release is named, and other series of containerd would find more",
 	Explanation: "With no release in the flags, the settings or the repository, a node is judged " +
-		"on the oldest line that its files suit. " +
-		"Name the release that the node runs, or use `--containerd all` to judge every line.",
+		"on the oldest series that its files suit. " +
+		"Name the release that the node runs, or use `--containerd all` to judge every series.",
 	Avoid:    "ctrdlint check",
 	Prefer:   "ctrdlint check --containerd 2.3",
 	Syntax:   "sh",

@@ -118,7 +118,7 @@ func TestBaselineAcceptsNoMoreAndNoWorse(t *testing.T) {
 		return lint.Finding{Rule: "r", Subject: "s", Severity: severity, Span: file.Line(line), Targets: []string{"gpu"}}
 	}
 	ws := workspace(t, fixture.Files{})
-	b := &baseline{ws: ws, path: ws.Abs(settings.BaselineName), scope: &discover.Scope{Settings: &settings.Settings{}, Whole: true}}
+	b := &baseline{set: discover.Empty(ws), ws: ws, path: ws.Abs(settings.BaselineName), scope: &discover.Scope{Settings: &settings.Settings{}, Whole: true}}
 	b.declared = map[string]bool{"gpu": true, "cpu": true}
 	elsewhere := at(1, lint.Warning)
 	elsewhere.Targets = []string{"cpu", "gpu"}

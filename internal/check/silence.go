@@ -193,7 +193,9 @@ func (s *silencer) bySettings(scope *discover.Scope, finding lint.Finding) bool 
 		file := finding.Span.File
 		return scope.Matches(pattern, path.Join(s.set.Snapshot().Dir(), file.Name), file.Path)
 	}
-	inTarget := func(name string) bool { return slices.Contains(finding.Targets, name) }
+	inTarget := func(name string) bool {
+		return slices.ContainsFunc(s.set.Meant(name), func(meant string) bool { return slices.Contains(finding.Targets, meant) })
+	}
 	for i := range scope.Ignores {
 		ignore := &scope.Ignores[i]
 		if ignore.Rule == finding.Rule &&

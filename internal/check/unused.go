@@ -11,9 +11,9 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// creditOtherLines counts as used the suppressions that silence a finding on a line that the run left out,
+// creditOtherSeries counts as used the suppressions that silence a finding on a line that the run left out,
 // where ctrdlint chose the release. It simulates those lines only if some suppression seems unused.
-func (s *silencer) creditOtherLines(rules []*lint.Rule) {
+func (s *silencer) creditOtherSeries(rules []*lint.Rule) {
 	if !s.choseRelease {
 		return
 	}
@@ -22,11 +22,11 @@ func (s *silencer) creditOtherLines(rules []*lint.Rule) {
 	if !slices.ContainsFunc(trial.Findings, func(f lint.Finding) bool { return f.Rule == unusedSuppression.ID }) {
 		return
 	}
-	s.onOtherLines(rules)
+	s.onOtherSeries(rules)
 }
 
-// onOtherLines returns what is not silenced on the lines that the run left out, where ctrdlint chose the release.
-func (s *silencer) onOtherLines(rules []*lint.Rule) []lint.Finding {
+// onOtherSeries returns what is not silenced on the lines that the run left out, where ctrdlint chose the release.
+func (s *silencer) onOtherSeries(rules []*lint.Rule) []lint.Finding {
 	var trial Result
 	var manifests sync.Map
 	for _, t := range s.set.Targets {

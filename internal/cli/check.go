@@ -30,7 +30,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		Short: "Report what is wrong with a node's containerd configuration",
 		Long: `Report the lines that containerd will not use, and what stops the daemon, pods or pulls.
 
-With no release named, it takes the repository's own pin, or else the oldest line that the files suit.
+With no release named, each node is judged on the one that it installs; ` + "`ctrdlint targets`" + ` says which and why.
 Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 		Example: `  ctrdlint check
   ctrdlint check --containerd 1.7.27 --containerd 2.3 image/rootfs

@@ -5,6 +5,7 @@ import "github.com/spf13/cobra"
 func commands(a *app) []*cobra.Command {
 	return []*cobra.Command{
 		newCheckCommand(a),
+		newTargetsCommand(a),
 		newInitCommand(a),
 		newDiffCommand(a),
 		newPodCommand(a),

@@ -24,7 +24,7 @@ func addSharedFlags(root *cobra.Command, a *app) {
 		"Kubernetes manifests for the node: a `GLOB`, a folder or - (repeatable)",
 	)
 	flags.StringVar(&options.Config, "config", "", "the `NODE_PATH` given to the daemon's own --config")
-	flags.StringArrayVar(&options.Targets, "target", nil, "use only the target with this `NAME` (repeatable)")
+	flags.StringArrayVar(&options.Targets, "target", nil, "use only the target, host or group with this `NAME` (repeatable)")
 	flags.StringArrayVar(&options.With, "with", nil, "add a file to the node, as `FILE=NODE_PATH` (repeatable)")
 	flags.StringArrayVar(&options.Without, "without", nil, "take the file at `NODE_PATH` off the node (repeatable)")
 	flags.StringArrayVar(

@@ -108,7 +108,7 @@ func (a *app) simulate(paths ...string) (*discover.Target, *merge.Result, error)
 func (a *app) newest(t *discover.Target) release.Release {
 	rel := t.Releases[len(t.Releases)-1]
 	if t.Why != "" {
-		a.notef("this is containerd %s, %s", rel, t.Why)
+		a.notef("this is containerd %s, %s", rel, t.WhyWithAdvice())
 	} else if len(t.Releases) > 1 {
 		a.notef("this is containerd %s, the newest that target %s names; choose another with --containerd", rel, t.Name)
 	}

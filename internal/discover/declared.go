@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/nodefs"
@@ -15,6 +16,10 @@ import (
 func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
 	for i := range targets {
 		declared := &targets[i]
+		if !l.maySelect(targets, declared.Name) {
+			l.passedOver = append(l.passedOver, declared.Name)
+			continue
+		}
 		isSource, err := l.loadDeclaredSource(s, declared)
 		if err == nil && !isSource {
 			err = l.add(s, declared, func(t *Target) (*nodefs.Stack, error) { return l.mountDeclared(s, declared, t) })
@@ -24,6 +29,14 @@ func (l *loader) loadDeclared(s *Scope, targets []settings.Target) error {
 		}
 	}
 	return nil
+}
+
+// maySelect reports whether the flags can mean a declared target. One that they cannot is not even read.
+func (l *loader) maySelect(declared []settings.Target, name string) bool {
+	return len(l.options.Targets) == 0 || slices.ContainsFunc(l.options.Targets, func(flag string) bool {
+		flag, _, _ = strings.Cut(flag, "#")
+		return flag == name || !slices.ContainsFunc(declared, func(other settings.Target) bool { return other.Name == flag })
+	})
 }
 
 // loadDeclaredSource reports whether a target's `path` is a template or a recipe, and if so adds each node that it makes.
@@ -44,7 +57,7 @@ func (l *loader) loadDeclaredSource(s *Scope, declared *settings.Target) (bool, 
 	for _, found := range sources {
 		part := *declared
 		if len(sources) > 1 {
-			part.Name += "#" + found.Plan.Part
+			part.Name += "#" + cmp.Or(found.Plan.Name, found.Plan.Part)
 		}
 		if err := l.loadSource(s, &part, at.repo, found); err != nil {
 			return false, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/distro"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
@@ -34,7 +35,7 @@ func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) 
 		Containerd: l.options.Releases, Config: l.options.Config, Kubernetes: l.options.Kubernetes, Kernel: l.options.Kernel,
 		Complete: l.options.Complete, RequireHandlers: l.options.RequiredHandlers,
 	}
-	var pinned *settings.Node
+	var pinned, stored *settings.Node
 	for _, node := range []*settings.Node{&s.Node, &declared.Node, flags} {
 		if err := apply(node, t.Target); err != nil {
 			return nil, err
@@ -42,7 +43,11 @@ func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) 
 		if node.IsPinned() {
 			pinned = node
 		}
+		if node != flags {
+			stored = pinned
+		}
 	}
+	t.settingsPins = l.pinsOf(s, stored)
 	if pinned != nil {
 		if err := l.pin(t, pinned); err != nil {
 			return nil, err
@@ -143,11 +148,31 @@ func (l *loader) pin(t *Target, node *settings.Node) (err error) {
 		t.Pin = l.pins[id]
 		names = append(slices.Clip(names), pinnedName(t.Pin))
 	}
-	t.onAllLines = slices.Contains(names, allLines)
+	t.onAllSeries = slices.Contains(names, allSeries)
 	if t.Releases, err = l.parseReleases(names); err != nil {
 		return settings.ErrorAt(node.At("containerd"), "%w", err)
 	}
 	return nil
+}
+
+// pinsOf returns the places of the releases that a table of the settings names. The table may be nil.
+func (l *loader) pinsOf(s *Scope, node *settings.Node) []plan.Pin {
+	if node == nil {
+		return nil
+	}
+	var pins []plan.Pin
+	if entry := node.Keys.Get("containerd"); entry != nil {
+		for _, name := range node.Containerd {
+			if at := strings.Index(entry.Span.Text(), name); at >= 0 && name != allSeries {
+				start := entry.Span.Start + at
+				pins = append(pins, plan.Pin{Release: name, Span: source.Span{File: entry.Span.File, Start: start, End: start + len(name)}})
+			}
+		}
+	}
+	if at, err := l.readPin(s, node.Pin); err == nil { // A pin that counts has its error reported.
+		pins = append(pins, plan.Pin{Release: pinnedName(at), Span: at})
+	}
+	return pins
 }
 
 // readPin finds the release that a repository's build already names.

@@ -23,8 +23,9 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 		return err
 	}
 	if found.isEmpty() {
-		return nothingIn(l.ws.NameOf(dir), append(found.skipped, found.repo.ignoredGenerators(dir)...))
+		return nothingIn(l.ws.NameOf(dir), found.skipped)
 	}
+	first := len(l.Targets)
 	for _, at := range found.places {
 		at.repo = found.repo
 		name := placeName(l.ws, at)
@@ -39,11 +40,16 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 		}
 	}
 	for _, made := range found.sources {
-		if err := l.loadSource(s, &settings.Target{Name: sourceName(made)}, found.repo, made); err != nil {
+		if err := l.loadSource(s, &settings.Target{Name: sourceID(made)}, found.repo, made); err != nil {
 			return err
 		}
 	}
+	for _, t := range l.Targets[first:] {
+		isAlone := t.found != nil && t.found.Plan.Weak || t.at.isFile && !t.IsInstalled()
+		t.NotInstalled = isAlone && found.isLeftOver(found.repo.inside(t.home))
+	}
 	l.Skipped = append(l.Skipped, found.skipped...)
+	l.surveys = append(l.surveys, found)
 	l.addScope(s)
 	return l.loadRest(s, found)
 }
@@ -74,10 +80,11 @@ func (l *loader) loadUndeclaredRest(s *Scope) error {
 	if err != nil {
 		return err
 	}
+	l.surveys = append(l.surveys, found)
 	const why = "no target in " + settings.FileName + " covers it"
 	for _, at := range found.places {
 		if file := found.firstFile(at); file != nil && !l.Borrows(file.Name) {
-			found.unchecked = append(found.unchecked, Unchecked{file.Line(1), why, s})
+			found.unchecked = append(found.unchecked, Unchecked{file.Line(1), why, s, found.repo.Repo})
 		}
 	}
 	declared := s.declaredPaths()
@@ -85,7 +92,7 @@ func (l *loader) loadUndeclaredRest(s *Scope) error {
 		isDeclared := func(inside string) bool { return declared.cover(path.Join(found.repo.top, inside)) }
 		if !slices.ContainsFunc(made.Accounts(), isDeclared) {
 			line := cmp.Or(recognize.Generator(made.Plan.File), made.Plan.File.Line(1))
-			found.unchecked = append(found.unchecked, Unchecked{line, why, s})
+			found.unchecked = append(found.unchecked, Unchecked{line, why, s, found.repo.Repo})
 		}
 	}
 	return l.loadRest(s, found)
@@ -119,13 +126,10 @@ func (l *loader) loadRest(s *Scope, found *survey) error {
 	return nil
 }
 
-func sourceName(found assemble.Found) string {
-	return strings.TrimSuffix(found.Plan.File.Name+"#"+found.Plan.Part, "#")
-}
-
 // loadSource adds a target that a template or a recipe makes.
 func (l *loader) loadSource(s *Scope, declared *settings.Target, repo *repository, found assemble.Found) error {
-	return l.add(s, declared, func(t *Target) (*nodefs.Stack, error) {
+	return l.addAny(s, declared, func(t *Target) (*nodefs.Stack, error) {
+		t.Hosts, t.uses = found.Plan.Hosts, found.Accounts()
 		t.repo, t.home, t.found = repo, path.Join(repo.top, found.Path), found.With(t.vars)
 		return found.Sample.Stack(), nil
 	})

@@ -24,7 +24,7 @@ func (l *loader) loadFile(s *Scope, at place) error {
 		return l.loadPlace(s, at, placeName(l.ws, at))
 	}
 	for _, found := range sources {
-		if err := l.loadSource(s, &settings.Target{Name: sourceName(found)}, at.repo, found); err != nil {
+		if err := l.loadSource(s, &settings.Target{Name: sourceID(found)}, at.repo, found); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,7 @@ func Init(ctx context.Context, ws *snapshot.Snapshot, typed string, options Opti
 	nameDrafts(drafts)
 	started.Skipped = found.skipped
 	for _, each := range found.unchecked {
-		started.Skipped = append(started.Skipped, Skipped{each.Span.File.Name, each.Why})
+		started.Skipped = append(started.Skipped, Skipped{each.Span.File.Name, each.Why, NotChecked})
 	}
 	for _, each := range drafts {
 		started.Targets = append(started.Targets, each.name)

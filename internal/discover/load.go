@@ -51,9 +51,9 @@ type loader struct {
 	globs     map[string][]*source.File
 	manifests map[string]*source.File
 	pins      map[pinID]source.Span
-	// offered are the names of the targets met, loaded or not.
-	offered []string
-	loaded  map[targetID]bool
+	// passedOver are the names of the targets that the flags have kept from being loaded.
+	passedOver []string
+	loaded     map[targetID]bool
 	// removed has the --without paths that some target had.
 	removed map[string]bool
 	repos   map[string]*repository
@@ -106,6 +106,9 @@ func Load(ctx context.Context, ws *snapshot.Snapshot, paths []string, options Op
 			return nil, err
 		}
 	}
+	if err := l.selectTargets(); err != nil {
+		return nil, err
+	}
 	l.chooseReleases()
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -119,11 +122,6 @@ func (l *loader) checkFlagsWereUsed() error {
 			return ErrNothingToCheck
 		}
 		return nil
-	}
-	for _, name := range l.options.Targets {
-		if !slices.Contains(l.offered, name) {
-			return settings.UnknownName("target", name, l.offered)
-		}
 	}
 	for _, nodePath := range l.options.Without {
 		if !l.removed[nodePath] {
@@ -224,11 +222,19 @@ func (l *loader) loadPlace(s *Scope, at place, name string) error {
 // placeName names a target after its path. One tree may hold the root files of several daemons.
 func placeName(w *snapshot.Snapshot, at place) string { return w.NameOf(path.Join(at.path, at.config)) }
 
-// add loads one target, if the flags select it.
+// add loads one stored target, if the flags select it.
 func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*nodefs.Stack, error)) error {
-	l.offered = append(l.offered, declared.Name)
+	if len(l.options.Targets) > 0 && !slices.Contains(l.options.Targets, declared.Name) {
+		l.passedOver = append(l.passedOver, declared.Name)
+		return nil
+	}
+	return l.addAny(s, declared, mount)
+}
+
+// addAny loads one target, once. The flags select among those of plans when all have their names.
+func (l *loader) addAny(s *Scope, declared *settings.Target, mount func(*Target) (*nodefs.Stack, error)) error {
 	id := targetID{s, declared.Name}
-	if l.loaded[id] || len(l.options.Targets) > 0 && !slices.Contains(l.options.Targets, declared.Name) {
+	if l.loaded[id] {
 		return nil
 	}
 	l.loaded[id] = true
@@ -236,7 +242,7 @@ func (l *loader) add(s *Scope, declared *settings.Target, mount func(*Target) (*
 	if err != nil {
 		return err
 	}
-	target.asked = l.asked
+	target.ID, target.isDeclared, target.asked = declared.Name, declared.Keys != nil, l.asked
 	files, err := mount(target)
 	if err != nil {
 		return err

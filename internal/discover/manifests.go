@@ -3,7 +3,13 @@ package discover
 import (
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/kube"
+	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/snapshot"
 	"ctrdlint/merge/source"
@@ -71,4 +77,27 @@ func (l *loader) globManifests(pattern, dir, top string) ([]*source.File, error)
 		l.globs[id] = append(l.globs[id], l.manifests[file])
 	}
 	return l.globs[id], nil
+}
+
+// RuntimeClasses returns those that the repository around a target holds as plain manifests, outside its tests.
+func (p *Set) RuntimeClasses(t *Target) []*kube.RuntimeClass {
+	type classes struct{}
+	return plan.Memo(t.repo.Repo, classes{}, func() []*kube.RuntimeClass {
+		return slices.Concat(parallel.Map(t.repo.Paths(), func(inside string) []*kube.RuntimeClass {
+			name, _ := recognize.CutTemplateSuffix(inside)
+			if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) || recognize.Ignored(inside) != "" ||
+				t.Scope.Excludes(path.Join(t.repo.top, inside)) {
+				return nil
+			}
+			file, err := p.ws.Read(path.Join(t.repo.top, inside), snapshot.MaxInputSize)
+			if err != nil || !recognize.HoldsAny(file.Data, "RuntimeClass") {
+				return nil
+			}
+			manifests, err := kube.ReadManifests([]*source.File{file}, nil)
+			if err != nil {
+				return nil
+			}
+			return manifests.Classes
+		})...)
+	})
 }

@@ -52,6 +52,8 @@ type place struct {
 	isTop bool
 	// pins are the releases that the recipes name which only copy the place's root file.
 	pins []plan.Pin
+	// installers are the names of those scripts.
+	installers []string
 }
 
 // mainPath returns the place's root file, or else its only file or its folder.
@@ -76,7 +78,7 @@ func classify(w *snapshot.Snapshot, file string, mode fs.FileMode, config string
 		return place{form: formOfFile(file), path: file, isFile: true}, true, nil
 	}
 	tree, rootFile := w.Tree(file), cmp.Or(config, merge.DefaultConfig)
-	if tree.Holds(rootFile) || slices.ContainsFunc(distro.Homes, tree.IsDir) {
+	if tree.Holds(rootFile) || slices.ContainsFunc(distro.Homes, tree.IsDir) || runsKubernetes(tree) {
 		return place{form: rootFS, path: file}, true, nil
 	}
 	if _, data, err := tree.ReadFile(path.Base(rootFile)); err == nil && (config != "" || !recognize.Scan(data).IsForeign()) ||
@@ -90,6 +92,16 @@ func classify(w *snapshot.Snapshot, file string, mode fs.FileMode, config string
 		return place{form: rootFS, path: file}, true, nil
 	}
 	return place{}, false, nil
+}
+
+// runsKubernetes reports whether a tree has the units of both containerd and a kubelet. It is a node even with no config.
+func runsKubernetes(tree *nodefs.Tree) bool {
+	hasUnit := func(name string) bool {
+		return slices.ContainsFunc([]string{"/etc", "/usr/lib", "/lib", "/usr/local/lib"}, func(dir string) bool {
+			return tree.Holds(dir + "/systemd/system/" + name + ".service")
+		})
+	}
+	return hasUnit("containerd") && hasUnit("kubelet")
 }
 
 // rootFSAround finds the root file system of a path that names its root file or that file's folder,

@@ -9,25 +9,14 @@ import (
 	"ctrdlint/merge/release"
 )
 
-// allLines names, in place of a release, every line that accepts the config's version.
-const allLines = "all"
-
-// triedByDefault are the lines among which a release is chosen when none is named.
-const triedByDefault profile.Range = "1.7+"
-
-// defaultReleases returns the newest patch of each line that accepts a config version.
-// If none does, all are tried, so that each says why.
-func defaultReleases(version int) []release.Release {
-	lines := slices.DeleteFunc(release.Lines(), func(rel release.Release) bool { return !triedByDefault.Has(rel) })
-	first := slices.IndexFunc(lines, func(rel release.Release) bool { return profile.Of(rel).ConfigVersion >= version })
-	return lines[max(first, 0):]
-}
+// allSeries names, in place of a release, every series that accepts the config's version.
+const allSeries = "all"
 
 // parseReleases returns the named releases, oldest first, and says which stand in for newer ones.
 func (p *Set) parseReleases(names []string) ([]release.Release, error) {
 	var releases []release.Release
 	for _, name := range names {
-		if name == allLines {
+		if name == allSeries {
 			continue
 		}
 		rel, err := release.Parse(name)

@@ -2,7 +2,6 @@ package discover
 
 import (
 	"path"
-	"slices"
 	"sync"
 
 	"ctrdlint/internal/assemble"
@@ -80,37 +79,26 @@ func (l *loader) repositoryOf(dir string, searched bool) *repository {
 	return l.repos[top]
 }
 
-// mentioning is the files that name containerd in their path or text.
+// mentioning is the files that name containerd in their path or text, and those that may run or install such a file.
 type mentioning struct {
 	files []*source.File
-	// tooLarge are those that cannot be read to their end.
-	tooLarge []Skipped
+	// notes are plain text for people.
+	notes []*source.File
+	// skipped are those that cannot be read to their end, and those that plainly make a config but look like a test's.
+	skipped []Skipped
 }
 
-// mentions searches a directory, less prose, tests, others' code, and the files that declared targets cover.
+// mentions searches a directory, less prose, others' code, and the files that declared targets cover.
 func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	search := func() (found mentioning) {
-		paths := r.Below(r.inside(dir))
-		files, isTooLarge := make([]*source.File, len(paths)), make([]bool, len(paths))
-		parallel.For(len(paths), func(i int) bool {
-			file := path.Join(r.top, paths[i])
-			name := path.Base(file)
-			if recognize.IsOpaque(name) || isOwnFile(name) || recognize.Ignored(nodefs.Relative(dir, file)) != "" || declared.cover(file) {
-				return true
+		for _, each := range parallel.Map(r.Below(r.inside(dir)), func(inside string) mentioning {
+			if file := path.Join(r.top, inside); !r.IsCancelled() && !declared.cover(file) {
+				return r.look(inside, file, recognize.Ignored(nodefs.Relative(dir, file)))
 			}
-			if recognize.IsRelevantPath(paths[i]) || r.ws.MayConfigure(file) {
-				files[i] = r.Read(paths[i])
-				// Discovery reports a stored config of that size itself.
-				isTooLarge[i] = files[i] == nil && !mayBeConfig(name) && r.ws.MayConfigure(file)
-			}
-			return !r.IsCancelled()
-		})
-		for i, file := range files {
-			if file != nil {
-				found.files = append(found.files, file)
-			} else if isTooLarge[i] {
-				found.tooLarge = append(found.tooLarge, Skipped{r.Name(paths[i]), nodefs.ErrTooLarge.Error()})
-			}
+			return mentioning{}
+		}) {
+			found.files, found.notes = append(found.files, each.files...), append(found.notes, each.notes...)
+			found.skipped = append(found.skipped, each.skipped...)
 		}
 		return found
 	}
@@ -121,21 +109,31 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	return plan.Memo(r.Repo, mentionsIn(dir), search)
 }
 
-// ignoredGenerators returns the files that plainly make a config, and that a search leaves out for where they lie.
-func (r *repository) ignoredGenerators(dir string) []Skipped {
-	paths := r.Below(r.inside(dir))
-	ignored := parallel.Map(paths, func(inside string) Skipped {
-		file := path.Join(r.top, inside)
-		reason := recognize.Ignored(nodefs.Relative(dir, file))
-		if reason == "" || recognize.IsOpaque(path.Base(file)) || mayBeConfig(path.Base(file)) || !r.ws.MayConfigure(file) {
-			return Skipped{}
-		}
-		if read := r.Read(inside); read == nil || recognize.Generator(read).IsZero() {
-			return Skipped{}
-		}
-		return Skipped{r.Name(inside), reason}
-	})
-	return slices.DeleteFunc(ignored, func(each Skipped) bool { return each == Skipped{} })
+// look sorts one file. Ignored says why its place excludes it, if it does.
+func (r *repository) look(inside, file, ignored string) mentioning {
+	name := path.Base(file)
+	skip := func(fate Fate, reason string) mentioning {
+		return mentioning{skipped: []Skipped{{r.Name(inside), reason, fate}}}
+	}
+	if recognize.IsOpaque(name) || isOwnFile(name) || ignored != "" && (recognize.IsVendored(inside) || mayBeConfig(name)) {
+		return mentioning{}
+	}
+	isWanted := ignored == "" && (recognize.IsRelevantPath(inside) || recognize.MayCall(name))
+	if !isWanted && !r.ws.MayConfigure(file) {
+		return mentioning{}
+	}
+	switch read := r.Read(inside); {
+	case read == nil && ignored == "" && !mayBeConfig(name) && r.ws.MayConfigure(file): // Discovery reports a stored config itself.
+		return skip(NotChecked, nodefs.ErrTooLarge.Error())
+	case read == nil, ignored != "" && recognize.Generator(read).IsZero():
+		return mentioning{}
+	case ignored != "":
+		return skip(Excluded, ignored)
+	case recognize.IsNotes(name, read.Data):
+		return mentioning{notes: []*source.File{read}}
+	default:
+		return mentioning{files: []*source.File{read}}
+	}
 }
 
 func isOwnFile(name string) bool { return name == settings.FileName || name == settings.BaselineName }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/snapshot"
@@ -27,6 +28,9 @@ type Set struct {
 	ctx     context.Context
 	ws      *snapshot.Snapshot
 	options Options
+	// named has the targets before the flags selected among them, and surveys the searches that found them.
+	named   []*Target
+	surveys []*survey
 }
 
 func (p *Set) notice(text string) {
@@ -45,7 +49,9 @@ func (p *Set) Snapshot() *snapshot.Snapshot { return p.ws }
 func (p *Set) Err() error { return p.ctx.Err() }
 
 // Empty returns a set with no targets.
-func Empty(ws *snapshot.Snapshot) *Set { return &Set{ctx: context.Background(), ws: ws} }
+func Empty(ws *snapshot.Snapshot) *Set {
+	return &Set{ctx: context.Background(), ws: ws, options: Options{Cache: &plan.Cache{}}}
+}
 
 // Of returns the set with other targets, such as patched copies of its own.
 func (p *Set) Of(targets []*Target) *Set {

@@ -18,7 +18,7 @@ func (p *Set) Neighbours() ([]*Target, error) {
 	}
 	own := map[targetID]*Target{}
 	for _, target := range p.Targets {
-		own[targetID{target.Scope, target.Name}] = target
+		own[targetID{target.Scope, target.ID}] = target
 	}
 	l := newLoader(p.ctx, p.ws, Options{Cache: p.options.Cache, ShowSecrets: p.options.ShowSecrets})
 	for _, scope := range p.Scopes {
@@ -34,7 +34,7 @@ func (p *Set) Neighbours() ([]*Target, error) {
 		if target.Why != "" && len(flagged) > 0 {
 			target.Releases = flagged
 		}
-		same := own[targetID{target.Scope, target.Name}]
+		same := own[targetID{target.Scope, target.ID}]
 		return same != nil && slices.Equal(same.Releases, target.Releases)
 	}), nil
 }

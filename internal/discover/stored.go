@@ -21,9 +21,6 @@ import (
 
 const excludedReason = "excluded in " + settings.FileName
 
-// Skipped is a file that discovery looked at and left unchecked.
-type Skipped struct{ File, Reason string }
-
 // candidate is a file that may be containerd's.
 type candidate struct {
 	path string
@@ -63,7 +60,7 @@ func mayBeConfig(name string) bool {
 	case settings.FileName, settings.BaselineName, "Cargo.toml", "pyproject.toml":
 		return false
 	}
-	return strings.HasSuffix(name, ".toml") || isTemplateName(name)
+	return recognize.IsTOMLName(name)
 }
 
 // findStored finds the stored configs among a directory's files. The places are sorted by path.
@@ -176,8 +173,8 @@ func (d *discovery) takeAsFragments(candidates []candidate) bool {
 
 func (d *discovery) isCovered(file string) bool { return d.covered.cover(file) }
 
-func (d *discovery) skip(c candidate, reason string) bool {
-	d.skipped = append(d.skipped, Skipped{File: d.ws.NameOf(c.path), Reason: reason})
+func (d *discovery) skip(c candidate, fate Fate, reason string) bool {
+	d.skipped = append(d.skipped, Skipped{File: d.ws.NameOf(c.path), Reason: reason, Fate: fate})
 	return true
 }
 
@@ -186,7 +183,7 @@ func (d *discovery) setIgnored(c candidate) bool {
 	if d.excluded(c.path) {
 		reason = excludedReason
 	}
-	return reason != "" && (!c.isContainerds() || d.skip(c, reason))
+	return reason != "" && (!c.isContainerds() || d.skip(c, Excluded, reason))
 }
 
 // takeWithTop leaves a file to the node that the directory itself is, if it lies where that node has its own.
@@ -210,8 +207,8 @@ func (d *discovery) takeNeighbour(c candidate) bool {
 }
 
 func (d *discovery) skipNeighbour(c candidate) bool {
-	const reason = "lies beside the root file, which does not import it; name it to check it as a root file"
-	return !c.isContainerds() || d.skip(c, reason)
+	const reason = "lies beside the main config file, which does not import it; name it as PATH to check it"
+	return !c.isContainerds() || d.skip(c, Excluded, reason)
 }
 
 func (d *discovery) takeRootFS(c candidate) bool {
@@ -276,7 +273,7 @@ func (d *discovery) takeRest(c candidate) bool {
 	case errors.Is(c.err, snapshot.ErrIsLink) && !recognize.IsRelevantPath(c.inside):
 		return true
 	case c.err != nil:
-		return d.skip(c, errors.Unwrap(d.ws.Named(c.path, c.err)).Error())
+		return d.skip(c, NotChecked, errors.Unwrap(d.ws.Named(c.path, c.err)).Error())
 	case c.isHosts():
 		at = place{form: registryHosts, path: path.Dir(at.path)}
 	case path.Base(c.path) == hostsFile && c.IsHosts():
@@ -284,7 +281,7 @@ func (d *discovery) takeRest(c candidate) bool {
 	case isTemplateName(c.path) && strings.Contains(c.inside, "containerd") && c.isContainerds():
 		return d.skipTemplate(c)
 	case !c.isContainerds() && (!c.isDropIn() || !strings.Contains(c.inside, "/containerd/")):
-		return path.Base(c.path) != rootName || d.skip(c, "not recognised as containerd's")
+		return path.Base(c.path) != rootName || d.skip(c, Irrelevant, "not recognised as containerd's")
 	case d.skipTemplate(c):
 		return true
 	case d.withForeign[at.path] || !nodefs.IsDropInDir(at.path) && !d.holdsOnlyNumbered(at.path):
@@ -307,7 +304,7 @@ func (d *discovery) skipTemplate(c candidate) bool {
 }
 
 func (d *discovery) leaveUnread(c candidate, why string) bool {
-	d.unread = append(d.unread, Skipped{File: d.ws.NameOf(c.path), Reason: why})
+	d.unread = append(d.unread, Skipped{File: d.ws.NameOf(c.path), Reason: why, Fate: NotChecked})
 	return true
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"ctrdlint/internal/host"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/pin"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/snapshot"
@@ -71,10 +72,10 @@ func TestDiscoveryIsTheSameInAndOutOfGit(t *testing.T) {
 			"sysext/usr/share/containerd/config.toml", "k3s/containerd/config.toml.tmpl", "quoted/config.toml.j2",
 		})
 		fixture.Equal(t, found.Skipped, []Skipped{
-			{"containerd-stargz-grpc/config.toml", "not recognised as containerd's"},
-			{"docs/example.toml", "excluded in .ctrdlint.toml"},
-			{"link/containerd.toml", "is a link, which discovery does not follow"},
-			{"pkg/testdata/golden.toml", "lies in testdata/"},
+			{"containerd-stargz-grpc/config.toml", "not recognised as containerd's", Irrelevant},
+			{"docs/example.toml", "excluded in .ctrdlint.toml", Excluded},
+			{"link/containerd.toml", "is a link, which discovery does not follow", NotChecked},
+			{"pkg/testdata/golden.toml", "lies in testdata/", Excluded},
 		})
 	}
 }
@@ -108,7 +109,7 @@ func FuzzSniff(f *testing.F) {
 	f.Add(criConfig)
 	f.Add("[[\n[\"\n=\n.=\n\xff\xfev\x00")
 	f.Fuzz(func(t *testing.T, text string) {
-		if found := recognize.Scan([]byte(text)); len(defaultReleases(found.Version)) == 0 || found.IsContainerds("") && found.IsForeign() {
+		if found := recognize.Scan([]byte(text)); len(pin.SeriesFor(found.Version)) == 0 || found.IsContainerds("") && found.IsForeign() {
 			t.Errorf("%+v cannot be checked", found)
 		}
 	})
@@ -156,7 +157,7 @@ func TestAScriptThatIsTooLargeIsListed(t *testing.T) {
 		"other.sh":         "systemctl restart containerd\n" + padding,
 	}.Write(t)
 	skipped := load(t, host.At(dir, nil), Options{}).Skipped
-	if len(skipped) != 1 || skipped[0] != (Skipped{"install.sh", nodefs.ErrTooLarge.Error()}) {
+	if len(skipped) != 1 || skipped[0] != (Skipped{"install.sh", nodefs.ErrTooLarge.Error(), NotChecked}) {
 		t.Errorf("got %v", skipped)
 	}
 }

@@ -3,8 +3,10 @@ package discover
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/settings"
@@ -17,11 +19,18 @@ type Unchecked struct {
 	// Why is a clause that says what stands in the way.
 	Why   string
 	Scope *Scope
+	Repo  *plan.Repo
 }
 
 // survey is all that a search of one directory finds.
 type survey struct {
-	repo *repository
+	repo  *repository
+	scope *Scope
+	// listed has the files below dir that no other settings govern, and isStored tells those of the stored configs.
+	dir      string
+	listed   []string
+	isStored func(file string) bool
+	mentions mentioning
 	// places are stored configs, and sources what makes the others.
 	places  []place
 	sources []assemble.Found
@@ -44,20 +53,22 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 		return nil, err
 	}
 	declared := s.declaredPaths()
-	files = slices.DeleteFunc(found.within(dir, files), declared.cover)
+	found.scope, found.dir, found.listed = s, dir, found.within(dir, files)
+	files = slices.DeleteFunc(slices.Clone(found.listed), declared.cover)
 	stored := findStored(l.ws, dir, files, s.Excludes, top)
-	found.places, found.skipped = stored.places, stored.skipped
+	found.places, found.skipped, found.isStored = stored.places, stored.skipped, stored.isCovered
 
 	for _, submodule := range l.ws.Submodules(found.repo.top) {
 		if _, inside := nodefs.Below(dir, submodule); inside && !l.ws.IsRepository(submodule) && !s.Excludes(submodule) {
-			found.skipped = append(found.skipped, Skipped{l.ws.NameOf(submodule), "is a submodule that is not checked out"})
+			found.skipped = append(found.skipped, Skipped{l.ws.NameOf(submodule), "is a submodule that is not checked out", NotChecked})
 		}
 	}
 
 	mentions := found.repo.mentions(dir, declared)
-	for _, large := range mentions.tooLarge {
-		if !s.Excludes(l.ws.Abs(large.File)) {
-			found.skipped = append(found.skipped, large)
+	found.mentions = mentions
+	for _, each := range mentions.skipped {
+		if _, listed := slices.BinarySearch(files, l.ws.Abs(each.File)); listed && !s.Excludes(l.ws.Abs(each.File)) {
+			found.skipped = append(found.skipped, each)
 		}
 	}
 	var candidates []*source.File
@@ -68,7 +79,7 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 		case listed && !s.Excludes(name):
 			candidates = append(candidates, file)
 		case listed && path.Ext(name) != ".toml" && !recognize.Generator(file).IsZero():
-			found.skipped, found.excludesGenerator = append(found.skipped, Skipped{file.Name, excludedReason}), true
+			found.skipped, found.excludesGenerator = append(found.skipped, Skipped{file.Name, excludedReason, Excluded}), true
 		}
 	}
 	vars, err := l.variables(s, &s.Node)
@@ -108,6 +119,7 @@ func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
 		copied, onlyCopies := found.Copy()
 		if at := v.placeOf(copied); onlyCopies && at >= 0 && v.places[at].form != fragments {
 			v.places[at].pins = append(v.places[at].pins, found.Sample.Pins...)
+			v.places[at].installers = append(v.places[at].installers, found.Plan.File.Name)
 			v.installers = append(v.installers, found.Accounts()...)
 			continue
 		}
@@ -143,7 +155,8 @@ func (v *survey) suppliesAll(files map[string]bool, at place) bool {
 	)
 }
 
-func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *discovery) {
+// accounted returns the paths of the files that go into the nodes of the survey's plans.
+func (v *survey) accounted() map[string]bool {
 	accounted := map[string]bool{}
 	for _, found := range v.sources {
 		for _, inside := range found.Accounts() {
@@ -153,13 +166,37 @@ func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *disco
 	for _, inside := range v.installers {
 		accounted[inside] = true
 	}
+	return accounted
+}
+
+// isLeftOver reports whether a config that stands alone lies beside one that a script or playbook installs, all of
+// whose steps were read, and whose files never speak of it.
+func (v *survey) isLeftOver(inside string) bool {
+	stem, _, _ := strings.Cut(path.Base(inside), ".toml")
+	return slices.ContainsFunc(v.sources, func(found assemble.Found) bool {
+		if found.Plan.Weak || len(found.Sample.NotChecked) > 0 {
+			return false
+		}
+		isBeside := false
+		for supplied := range found.Supplies() {
+			isBeside = isBeside || path.Dir(supplied) == path.Dir(inside) && path.Base(path.Dir(inside)) != "." &&
+				recognize.IsTOMLName(supplied)
+		}
+		return isBeside && !slices.ContainsFunc(v.mentions.files, func(file *source.File) bool {
+			return !recognize.IsTOMLName(file.Name) && recognize.HoldsAny(file.Data, stem+".toml", "}}.toml", "}.toml", "*.toml")
+		})
+	})
+}
+
+func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *discovery) {
+	accounted := v.accounted()
 	isAccounted := func(skipped Skipped) bool { return accounted[v.repo.inside(v.repo.ws.Abs(skipped.File))] }
 	v.skipped = slices.DeleteFunc(v.skipped, isAccounted)
 	for _, unread := range slices.DeleteFunc(stored.unread, isAccounted) {
 		inside := v.repo.inside(v.repo.ws.Abs(unread.File))
 		if file := v.repo.Read(inside); file != nil {
 			accounted[inside] = true
-			v.unchecked = append(v.unchecked, Unchecked{file.Line(1), unread.Reason, s})
+			v.unchecked = append(v.unchecked, Unchecked{file.Line(1), unread.Reason, s, v.repo.Repo})
 		}
 	}
 	for _, file := range candidates {
@@ -167,7 +204,7 @@ func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *disco
 			continue
 		}
 		if line := recognize.Generator(file); !line.IsZero() {
-			v.unchecked = append(v.unchecked, Unchecked{line, "ctrdlint cannot tell what config this file makes", s})
+			v.unchecked = append(v.unchecked, Unchecked{line, "ctrdlint cannot tell what config this file makes", s, v.repo.Repo})
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/pin"
 	"ctrdlint/internal/snapshot"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -19,10 +20,16 @@ import (
 // Target is a node to check, and the releases to check it on. Main and Variants give its files.
 type Target struct {
 	*lint.Target
+	// ID stays the same from one commit to the next. The name is the same, or a shorter one.
+	ID string
+	// Hosts are the machines of an inventory that are this node.
+	Hosts []string
 	// Releases are oldest first.
 	Releases []release.Release
 	// Pinned says that the user or the repository names the releases; otherwise the files suggest one.
 	Pinned bool
+	// Basis is the kind of evidence for them.
+	Basis pin.Basis
 	// Pin is the text that names them, in the settings or the repository; zero for a flag.
 	Pin source.Span
 	// Why says how the release was chosen, and is empty if a flag or the settings name it.
@@ -30,12 +37,14 @@ type Target struct {
 	// Scope is the settings that govern the target.
 	Scope *Scope
 
+	// NotInstalled says that the steps around the target's file were read, and none installs it.
+	NotInstalled bool
 	// IsImage says that the files lie in a built image, and so cannot be edited.
 	IsImage bool
 
-	onAllLines bool
-	// pins are those of the recipes that install the stored files.
-	pins []plan.Pin
+	onAllSeries, isDeclared bool
+	// pins are those of the scripts that install the stored files, and settingsPins those of the settings.
+	pins, settingsPins []plan.Pin
 	// repo is the files around the target, and home its own path there, or "" if no pin is to be looked for.
 	repo *repository
 	home string
@@ -47,6 +56,8 @@ type Target struct {
 	// files are the stored ones. For a target that is found in a template or recipe they are only a sample.
 	files *nodefs.Stack
 	found *assemble.Source
+	// uses has the paths of the repository's files from which the found plan makes the node.
+	uses []string
 	// source returns what makes the node: the plan that was found, or that of the stored files.
 	source       func() *assemble.Source
 	vars         []*source.File
@@ -122,6 +133,33 @@ func (t *Target) setFiles(files *nodefs.Stack) {
 func (t *Target) setSource(found *assemble.Source) {
 	t.found, t.source = found, func() *assemble.Source { return found }
 }
+
+// IsInstalled reports whether a step that was read puts the target's config where containerd finds it.
+func (t *Target) IsInstalled() bool {
+	if t.found == nil {
+		return len(t.at.installers) > 0
+	}
+	return !t.found.Plan.Weak && !t.found.First(release.Newest()).ConfigIsAssumed
+}
+
+// Entries returns the names of the files whose steps build the target.
+func (t *Target) Entries() []string {
+	if t.found == nil {
+		return t.at.installers
+	}
+	return []string{t.found.Plan.File.Name}
+}
+
+// Inventory tells apart the targets that have a host of the same name, such as prod and staging.
+func (t *Target) Inventory() string {
+	if t.found == nil {
+		return ""
+	}
+	return path.Dir(t.found.Plan.Name)
+}
+
+// Repo returns the repository around the target.
+func (t *Target) Repo() *plan.Repo { return t.repo.Repo }
 
 // RootFile returns the node path of the file that the daemon reads first.
 func (t *Target) RootFile() string { return path.Clean(cmp.Or(t.Config, merge.DefaultConfig)) }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/pin"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
@@ -52,7 +53,7 @@ func unusedBranch(variants []Variant, rel release.Release) source.Span {
 	if !main.DependsOnRelease() {
 		return source.Span{}
 	}
-	far := defaultReleases(0)[0]
+	far := pin.SeriesFor(0)[0]
 	if profile.Of(rel).ConfigVersion == profile.Of(far).ConfigVersion {
 		far = release.Newest()
 	}

@@ -68,7 +68,7 @@ func (t *Target) VariantOf(built *plan.Machine) Variant {
 // started returns the node that some files make, with the command line of its distribution or its unit.
 func (t *Target) started(files *nodefs.Stack, config string, built *plan.Machine) *lint.Target {
 	node := *t.Target
-	node.FS, node.Origin, node.Config = plan.Tree{Stack: files, Node: built, IsFinal: t.Complete}, files.NameOf, config
+	node.FS, node.Origin, node.Config = plan.Tree{Stack: files, Node: built, IsFinal: t.Complete || built.Verbatim}, files.NameOf, config
 	if built.Distribution != "" {
 		node.Flags = built.Flags
 	} else if started, err := nodefiles.WithUnitFlags(node.Node); err == nil { // The rules report a unit that cannot be read.

@@ -6,6 +6,7 @@ import (
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 )
 
 func summarize(found *discover.Set, checked *check.Result) *report.Report {
@@ -16,24 +17,37 @@ func summarize(found *discover.Set, checked *check.Result) *report.Report {
 			Settings: len(checked.BySettings),
 			Baseline: len(checked.ByBaseline),
 		},
-		Notices: slices.Clone(found.Assumptions),
+		Notices: slices.Concat(found.ReleaseNotices(), found.Assumptions, assumptionsOf(checked.Replays)),
+		Files:   found.Fates(),
 		Secrets: checked.Secrets,
 	}
 	for _, run := range checked.Replays {
-		summary.Targets = append(
-			summary.Targets,
-			report.Target{Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome},
-		)
+		summary.Targets = append(summary.Targets, report.Target{
+			Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome, Why: run.Target.Why,
+			Hosts: run.Target.Hosts, Handlers: run.Handlers, FailsIfSupported: run.FailsIfSupported,
+		})
 		summary.Unknowns += run.Unknowns
-		for _, assumption := range run.Assumptions {
-			if notice := run.Target.Name + ": " + assumption; !slices.Contains(summary.Notices, notice) {
-				summary.Notices = append(summary.Notices, notice)
-			}
-		}
 	}
 	for _, file := range found.Skipped {
 		summary.Skipped = append(summary.Skipped, report.Skipped{Path: file.File, Reason: file.Reason})
 	}
-	summary.Notices = append(summary.Notices, found.ReleaseNotices()...)
 	return summary
+}
+
+// assumptionsOf says each assumption once, after the targets for which it was made.
+func assumptionsOf(replays []check.Replay) []string {
+	var sentences []string
+	targets := map[string][]string{}
+	for _, replay := range replays {
+		for _, sentence := range replay.Assumptions {
+			if targets[sentence] == nil {
+				sentences = append(sentences, sentence)
+			}
+			targets[sentence] = append(targets[sentence], replay.Target.Name)
+		}
+	}
+	for i, sentence := range sentences {
+		sentences[i] = show.ListUpTo(slices.Compact(targets[sentence]), 3) + ": " + sentence
+	}
+	return sentences
 }

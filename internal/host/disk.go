@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"strings"
 	"sync"
 	"syscall"
@@ -54,6 +55,14 @@ func (disk) Tracked(dir string) ([]string, bool) {
 		return nil, false
 	}
 	return strings.Split(strings.TrimSuffix(string(output), "\x00"), "\x00"), true
+}
+
+func (disk) Submodule(dir string) (string, bool) {
+	output, _ := git(path.Dir(dir), "--literal-pathspecs", "ls-files", "--stage", "--", path.Base(dir)).Output()
+	if fields := strings.Fields(string(output)); len(fields) > 1 && fields[0] == "160000" {
+		return fields[1], true
+	}
+	return "", false
 }
 
 func (d disk) Stream(typed string) ([]byte, error) {

@@ -20,7 +20,7 @@ func Mentions(data []byte) bool {
 // IsOpaque reports whether a file's name says that it is prose, data or a binary, and makes no config.
 func IsOpaque(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
-	case ".md", ".mdx", ".rst", ".adoc", ".txt", ".html", ".htm", ".pdf", ".ipynb", ".po", ".1", ".5", ".8",
+	case ".md", ".mdx", ".rst", ".adoc", ".html", ".htm", ".pdf", ".ipynb", ".po", ".1", ".5", ".8",
 		".patch", ".diff", ".log", ".out", ".sum", ".hash", ".sha256", ".mod", ".lock",
 		".csv", ".tsv", ".proto", ".css", ".map", ".drawio",
 		".svg", ".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".woff", ".woff2", ".ttf", ".mp4",
@@ -34,13 +34,14 @@ func IsOpaque(name string) bool {
 
 // generatorPatterns tell the lines that make or edit a config from those that only mention it.
 var generatorPatterns = sync.OnceValue(func() (patterns struct{ command, table, file, writes *regexp.Regexp }) {
-	patterns.command = regexp.MustCompile(`containerd"?,? +"?config"?,? +"?default`)
+	patterns.command = regexp.MustCompile(`containerd(\.exe)?["']?,? +"?config"?,? +"?default|` +
+		`virtualisation\.containerd(\.(settings|configFile|args)\b| *= *\{)|containerdConfigTemplate *=`)
 	// A table is named by a header, or in a program by a struct field's tag or a map's key.
 	patterns.table = regexp.MustCompile(`\[plugins\.(\\*["']io\.containerd\.|cri[.\]])|\[host\.\\*["']|` +
 		`toml:"io\.containerd\.|["']io\.containerd\.(grpc\.v1\.cri|cri\.v1\.\w+)["'] *(: *\S|\] *[=\[])`)
-	patterns.file = regexp.MustCompile(`etc/containerd/(config\.toml|(conf|config|certs)\.d/\S)`)
+	patterns.file = regexp.MustCompile(`etc/containerd/(config\.toml|(conf|config|certs)\.d/\S)|containerd\\+(config\.toml|certs\.d)`)
 	patterns.writes = regexp.MustCompile(`>>? *["']?\S*etc/containerd/|\b(tee|sed +-\S*i\S*|cp|mv|install|COPY|ADD) |` +
-		`\bdest(ination)? *[:=]|[wW]rite|\bopen\(.*["'][wa]b?["']|\b(file|template) *[{"']`)
+		`\bdest(ination)? *[:=]|[wW]rite|Out-File|(Set|Add)-Content|(Copy|Move)-Item|\bopen\(.*["'][wa]b?["']|\b(file|template) *[{"']`)
 	return patterns
 })
 
@@ -80,7 +81,7 @@ func WithoutTests(data []byte) []byte {
 
 var pinPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(
-		`(?i)^(?:containerd[_-]?(?:(?:bin|pkg|package)[_-]?)?(?:version|ver|release)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
+		`(?i)^(?:(containerd[\w-]+)["']?\s*(?::-|[:?]?=|:)\s*["']?|` +
 			`containerd/releases/download/|containerd(?:\.io)?[=-])v?([12]\.\d+\.\d+|[12]\.\d+\b)`,
 	)
 })
@@ -89,6 +90,7 @@ var pinPattern = sync.OnceValue(func() *regexp.Regexp {
 func Pins(file *source.File) []source.Span {
 	const before, after = 200, 80 // How much of a line is looked at around the word.
 	var pins []source.Span
+	isNotes := IsNotes(file.Name, file.Data)
 	for _, word := range []string{"tainerd", "TAINERD"} {
 		for at := range occurrences(file.Data, word) {
 			start := max(0, at-before)
@@ -96,11 +98,16 @@ func Pins(file *source.File) []source.Span {
 			line, _, _ := bytes.Cut(file.Data[at-min(at, len("con")):min(at+after, len(file.Data))], []byte("\n"))
 			match := pinPattern().FindSubmatchIndex(line)
 			// A comment pins nothing, and neither does a bound such as min_containerd_version.
-			if match == nil || notPinPattern().Match(file.Data[start:at]) {
+			if match == nil || notPinPattern().Match(file.Data[start:at]) ||
+				match[2] >= 0 && !NamesRelease(string(line[match[2]:match[3]])) {
+				continue
+			}
+			// In notes only a line of a download list counts, since prose may speak of any release.
+			if isNotes && !bytes.HasPrefix(file.Data[start:], []byte("http")) {
 				continue
 			}
 			offset := at - min(at, len("con"))
-			pins = append(pins, source.Span{File: file, Start: offset + match[2], End: offset + match[3]})
+			pins = append(pins, source.Span{File: file, Start: offset + match[4], End: offset + match[5]})
 		}
 	}
 	slices.SortFunc(pins, func(a, b source.Span) int { return a.Start - b.Start })
@@ -127,7 +134,8 @@ func occurrences(data []byte, word string) iter.Seq[int] {
 func IsOtherKind(file *source.File) bool {
 	made, _ := CutTemplateSuffix(file.Name)
 	switch path.Ext(made) {
-	case ".yaml", ".yml", ".json", ".sh", ".md", ".py", ".go", ".tf", ".service":
+	case ".yaml", ".yml", ".json", ".sh", ".md", ".py", ".go", ".tf", ".service",
+		".nix", ".ps1", ".hcl", ".pp", ".rb", ".js", ".ts":
 		return true
 	}
 	found := Scan(file.Data)

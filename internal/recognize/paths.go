@@ -78,3 +78,34 @@ func MentionsConfig(data string) bool {
 	return text.ContainsAny(data, "etc/containerd", "containerd.d", "cri/conf.d", "certs.d", "hosts.toml",
 		"config default", "io.containerd.", "nvidia-ctk")
 }
+
+// IsTOMLName reports whether a file is named as TOML, or as a template of it.
+func IsTOMLName(name string) bool {
+	stem, _ := CutTemplateSuffix(name)
+	return path.Ext(stem) == ".toml"
+}
+
+// MayCall reports whether a file is of a kind that can run or install others without ever naming containerd.
+func MayCall(name string) bool {
+	isDockerfile := func(word string) bool { return strings.HasPrefix(name, word) || strings.HasSuffix(name, "."+word) }
+	return slices.Contains([]string{".sh", ".bash", ".mk"}, path.Ext(name)) || name == "Makefile" || name == "Vagrantfile" ||
+		isDockerfile("Dockerfile") || isDockerfile("Containerfile")
+}
+
+// IsNotes reports whether a file is plain text for people. User data is often saved as .txt too.
+func IsNotes(name string, data []byte) bool {
+	start := strings.ToLower(strings.TrimLeft(string(data[:min(len(data), 64)]), "\uFEFF \r\n"))
+	startsSo := func(mark string) bool { return strings.HasPrefix(start, mark) }
+	return strings.EqualFold(path.Ext(name), ".txt") && !strings.Contains(name, ".toml") &&
+		!slices.ContainsFunc([]string{"#!", "#cloud-", "mime-version:", "content-type:", "apiversion:", "---\napiversion:"}, startsSo)
+}
+
+// IsVendored reports whether a path lies in a copy of others' code, which is not even searched.
+func IsVendored(inside string) bool {
+	return text.ContainsAny("/"+inside, "/vendor/", "/node_modules/", "/.terraform/")
+}
+
+// IsProse reports whether a file is named as documentation, which no step takes in.
+func IsProse(name string) bool {
+	return slices.Contains([]string{".md", ".mdx", ".rst", ".adoc"}, strings.ToLower(path.Ext(name)))
+}

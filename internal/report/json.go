@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
@@ -11,25 +12,31 @@ import (
 const jsonSchema = 1
 
 type jsonReport struct {
-	Schema   int           `json:"schema"`
-	Targets  []jsonTarget  `json:"targets"`
-	Findings []JSONFinding `json:"findings"`
-	Skipped  []Skipped     `json:"skipped"`
-	Ignored  Ignored       `json:"ignored"`
-	Notices  []string      `json:"notices"`
-	Summary  jsonSummary   `json:"summary"`
+	Schema   int              `json:"schema"`
+	Targets  []jsonTarget     `json:"targets"`
+	Findings []JSONFinding    `json:"findings"`
+	Skipped  []Skipped        `json:"skipped"`
+	Files    []discover.Files `json:"files"`
+	Ignored  Ignored          `json:"ignored"`
+	Notices  []string         `json:"notices"`
+	Summary  jsonSummary      `json:"summary"`
 }
 
 type jsonSummary struct {
-	NotChecked      int `json:"not_checked"`
-	UnknownOutcomes int `json:"unknown_outcomes"`
-	UnknownValues   int `json:"unknown_values"`
+	NotChecked      int                   `json:"not_checked"`
+	UnknownOutcomes int                   `json:"unknown_outcomes"`
+	UnknownValues   int                   `json:"unknown_values"`
+	Files           map[discover.Fate]int `json:"files"`
 }
 
 type jsonTarget struct {
-	Name    string `json:"name"`
-	Release string `json:"containerd"`
-	Outcome string `json:"outcome"`
+	Name     string   `json:"name"`
+	Release  string   `json:"containerd"`
+	Outcome  string   `json:"outcome"`
+	Why      string   `json:"containerd_reason,omitempty"`
+	Hosts    []string `json:"hosts"`
+	Handlers []string `json:"handlers"`
+	Writers  []string `json:"writers"`
 }
 
 // JSONFinding is a finding as every JSON output spells it.
@@ -62,15 +69,22 @@ type jsonEdit struct {
 	Text  string `json:"text"`
 }
 
-func (p *printer) json(w io.Writer) error {
+func (p *printer) jsonTargets() []jsonTarget {
 	targets := make([]jsonTarget, len(p.Targets))
 	for i, target := range p.Targets {
-		targets[i] = jsonTarget{target.Name, target.Release, target.Outcome.String()}
+		targets[i] = jsonTarget{
+			target.Name, target.Release, target.Outcome.String(), target.Why,
+			present(target.Hosts), present(target.Handlers), present(target.Writers),
+		}
 	}
+	return targets
+}
+
+func (p *printer) json(w io.Writer) error {
 	return show.WriteJSON(w, p.show, jsonReport{
-		Schema: jsonSchema, Targets: targets, Findings: p.jsonFindings(),
+		Schema: jsonSchema, Targets: p.jsonTargets(), Files: present(p.Files), Findings: p.jsonFindings(),
 		Skipped: present(p.Skipped), Ignored: p.Ignored, Notices: present(p.Notices),
-		Summary: jsonSummary{len(p.notChecked()), p.unknownOutcomes(), p.Unknowns},
+		Summary: jsonSummary{len(p.notChecked()), p.unknownOutcomes(), p.Unknowns, p.fateCounts()},
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/secret"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
@@ -20,7 +21,9 @@ type Report struct {
 	Targets  []Target
 	Findings []Finding
 	Skipped  []Skipped
-	Ignored  Ignored
+	// Files accounts for every file of the directories that were searched.
+	Files   []discover.Files
+	Ignored Ignored
 	// Notices are sentences about the run itself, such as how to pin a release.
 	Notices []string
 	// Unknowns is the number of values that the files do not give, which no rule has judged.
@@ -35,6 +38,11 @@ type Report struct {
 type Target struct {
 	Name, Release string
 	Outcome       lint.Outcome
+	// Why says how the release was chosen, unless a flag or the settings name it.
+	Why                      string
+	Hosts, Handlers, Writers []string
+	// FailsIfSupported says that the release is a guess past its end of life, and that each supported series finds more.
+	FailsIfSupported bool
 }
 
 // Finding is a folded finding, with the edits that fix it if there are any.

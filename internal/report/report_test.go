@@ -48,7 +48,7 @@ func sample() *Report {
 	typo := spanOf(root, "SystemdCGroup")
 	return &Report{
 		Version: "v1.0.0",
-		Targets: []Target{{"gpu", "1.7.27", lint.NoCRI}, {"gpu", "2.3.7", lint.OK}, {"cpu", "1.7.27", lint.OK}},
+		Targets: []Target{{Name: "gpu", Release: "1.7.27", Outcome: lint.NoCRI}, {Name: "gpu", Release: "2.3.7", Outcome: lint.OK}, {Name: "cpu", Release: "1.7.27", Outcome: lint.OK}},
 		Findings: []Finding{
 			on(lint.Finding{Rule: "old-version", Severity: lint.Note, Message: "version 2 is old", Span: root.Line(1)}),
 			on(lint.Finding{
@@ -76,7 +76,7 @@ func hostile() *Report {
 	const text = "@team <b>&]]> ``` | [a](1) {0} 100%\r\n::error::x ##[error]y \x1b[2J \u202e \u009b \xff"
 	file := newFile("a b,c:"+text+".toml", "password = \"hunter2\" # "+text)
 	return &Report{
-		Targets: []Target{{text, "1.7.27", lint.OK}, {"b" + text, "1.7.27", lint.OK}},
+		Targets: []Target{{Name: text, Release: "1.7.27", Outcome: lint.OK}, {Name: "b" + text, Release: "1.7.27", Outcome: lint.OK}},
 		Findings: []Finding{{lint.Finding{
 			Rule: "rule", Severity: lint.Error, Message: text, Label: text, Help: "https://me:hunter2@r " + text, Span: file.Line(1),
 			Targets: []string{text}, Related: []lint.Related{{Span: file.Line(2), Lost: text, Message: text}, {Message: text}},
@@ -240,7 +240,7 @@ func TestLongListsAreCut(t *testing.T) {
 		r.Skipped = append(r.Skipped, Skipped{strconv.Itoa(i), "other"})
 	}
 	text := render(t, "text", r, Options{})
-	if !strings.Contains(text, "and 88 more") || !strings.Contains(text, "skipped 81 more") {
+	if !strings.Contains(text, "and 88 more") || !strings.Contains(text, "skipped 97 more") {
 		t.Error("the text does not count what it left out")
 	}
 	markdown := render(t, "markdown", r, Options{})

@@ -1,10 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 )
@@ -29,6 +31,8 @@ func (p *printer) tally(hint string) string {
 	}
 	switch {
 	case len(parts) > 0:
+	case p.unknownOutcomes() == len(p.nodes) && len(p.notChecked()) > 0:
+		parts = append(parts, "no findings in what could be checked")
 	case p.Ignored.Existing > 0:
 		parts = append(parts, "no new problems")
 	default:
@@ -55,19 +59,72 @@ func (p *printer) tally(hint string) string {
 }
 
 // runLines say what was checked, if that is more than the summary can name, what was skipped and what was assumed.
+// Unless notes are shown, each list is short.
 func (p *printer) runLines() []string {
-	var lines []string
-	if len(p.nodes) > 1 {
-		lines = listed(p.nodes, "checked", node.String)
+	most := maxRemarks
+	if p.ShowNotes {
+		most = maxListed
 	}
-	skipped := listed(p.Skipped, "skipped", func(file Skipped) string { return file.Path + ": " + file.Reason })
-	return slices.Concat(lines, skipped, p.Notices)
+	skipped := listed(p.Skipped, most, "skipped", func(file Skipped) string { return file.Path + ": " + file.Reason })
+	notices := p.Notices
+	if left := len(notices) - 2*most; left > 1 {
+		notices = append(slices.Clip(notices[:2*most]), show.Count(left, "more remark")+"; --format json lists them all")
+	}
+	return slices.Concat(p.nodeLines(), skipped, notices, p.fileLines())
 }
 
-func listed[T any](items []T, verb string, spell func(T) string) []string {
+// nodeLines list the targets that share their releases and outcomes together, worst first, so that no cut hides a failure.
+func (p *printer) nodeLines() []string {
+	if len(p.nodes) < 2 {
+		return nil
+	}
+	var groups []node
+	names := map[string][]string{}
+	for _, each := range p.nodes {
+		releases := show.List(each.releases)
+		if names[releases] == nil {
+			groups = append(groups, each)
+		}
+		names[releases] = append(names[releases], each.name)
+	}
+	slices.SortStableFunc(groups, func(a, b node) int { return cmp.Compare(b.harm, a.harm) })
+	return listed(groups, maxListed, "checked", func(group node) string {
+		most := maxRemarks
+		if group.harm > 0 {
+			most = maxListed
+		}
+		group.name = show.ListUpTo(names[show.List(group.releases)], most)
+		return group.String()
+	})
+}
+
+func (p *printer) fateCounts() map[discover.Fate]int {
+	counts := map[discover.Fate]int{discover.Read: 0, discover.Irrelevant: 0, discover.Excluded: 0, discover.NotChecked: 0}
+	for _, group := range p.Files {
+		counts[group.Fate] += group.Count
+	}
+	return counts
+}
+
+// fileLines count the fates of the files, unless every one was read.
+func (p *printer) fileLines() []string {
+	var parts []string
+	counts := p.fateCounts()
+	for _, fate := range []discover.Fate{discover.Read, discover.Irrelevant, discover.Excluded, discover.NotChecked} {
+		if counts[fate] > 0 {
+			parts = append(parts, strconv.Itoa(counts[fate])+" "+strings.ReplaceAll(string(fate), "-", " "))
+		}
+	}
+	if counts[discover.Irrelevant]+counts[discover.Excluded]+counts[discover.NotChecked] == 0 {
+		return nil
+	}
+	return []string{"files: " + strings.Join(parts, ", ")}
+}
+
+func listed[T any](items []T, most int, verb string, spell func(T) string) []string {
 	var lines []string
 	for i, item := range items {
-		if i == maxListed {
+		if i == most && len(items) > most+1 {
 			return append(lines, verb+" "+strconv.Itoa(len(items)-i)+" more; --format json lists them all")
 		}
 		lines = append(lines, verb+" "+spell(item))
@@ -80,9 +137,27 @@ func (p *printer) checked() string {
 		return "no node could be checked"
 	}
 	if len(p.nodes) == 1 {
-		return "checked " + p.nodes[0].String()
+		return "checked " + p.nodes[0].String() + p.endOfLife()
 	}
-	return "checked " + show.Count(len(p.nodes), "target")
+	return "checked " + show.Count(len(p.nodes), "target") + p.endOfLife()
+}
+
+// endOfLife says which targets pass only on a guessed release that is no longer supported.
+func (p *printer) endOfLife() string {
+	var names []string
+	for _, target := range p.Targets {
+		if target.FailsIfSupported {
+			names = append(names, target.Name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return ""
+	case len(p.nodes) == 1:
+		return ", which has reached its end of life; every supported series would fail it"
+	default:
+		return "; every supported series of containerd would fail " + show.ListUpTo(names, 3)
+	}
 }
 
 // summary is the last line of a report.
@@ -105,7 +180,7 @@ func (p *printer) notChecked() []*Finding {
 // notCheckedLines name what was not checked, where the notes that say so are hidden.
 func (p *printer) notCheckedLines() []string {
 	notes := slices.DeleteFunc(p.notChecked(), func(finding *Finding) bool { return finding.Severity > lint.Note })
-	return listed(notes, "not checked:", func(finding *Finding) string {
+	return listed(notes, maxListed, "not checked:", func(finding *Finding) string {
 		return finding.Span.String() + ": " + finding.Message
 	})
 }

@@ -12,6 +12,7 @@ import (
 const (
 	maxRelated = 12
 	maxListed  = 20
+	maxRemarks = 4
 )
 
 // node is a target with all the releases on which it was checked.
@@ -20,6 +21,8 @@ type node struct {
 	releases []string
 	// isUnknown is set if the outcome on some release is unknown.
 	isUnknown bool
+	// harm ranks its worst outcome: a start that fails comes before an unknown one.
+	harm int
 }
 
 func gather(targets []Target) []node {
@@ -36,6 +39,7 @@ func gather(targets []Target) []node {
 			release += " (" + target.Outcome.String() + ")"
 		}
 		nodes[at].isUnknown = nodes[at].isUnknown || target.Outcome == lint.Unknown
+		nodes[at].harm = max(nodes[at].harm, slices.Index([]lint.Outcome{lint.OK, lint.Unknown, lint.NoCRI, lint.Exits}, target.Outcome))
 		nodes[at].releases = append(nodes[at].releases, release)
 	}
 	return nodes
@@ -51,8 +55,10 @@ func (p *printer) headline(finding *Finding) string {
 	}
 	switch targets := finding.Targets; {
 	case len(p.nodes) < 2 || len(targets) == 0:
+	case len(targets) == len(p.nodes) && len(targets) > 2:
+		scope = append(scope, "all "+show.Count(len(targets), "target"))
 	case len(targets) > 1:
-		scope = append(scope, "targets "+show.List(targets))
+		scope = append(scope, "targets "+show.ListUpTo(targets, maxRemarks))
 	case !strings.HasPrefix(fileName(finding.Span)+"/", targets[0]+"/"):
 		scope = append(scope, "target "+targets[0])
 	}

@@ -41,6 +41,8 @@ type Accepted struct {
 	// Lost are the values that it may cost, and Outcome the worst that it may do to the start.
 	Lost    list   `toml:"lost,omitempty"`
 	Outcome string `toml:"outcome,omitempty"`
+	// Texts, if any, are digests of the only lines on which a finding with no subject is accepted.
+	Texts list `toml:"texts,omitempty"`
 
 	Span source.Span `toml:"-"`
 }
@@ -64,6 +66,7 @@ func ReadBaseline(ws *snapshot.Snapshot, name string) (Baseline, error) {
 		slices.Sort(entry.Targets)
 		slices.Sort(entry.Lines)
 		slices.Sort(entry.Lost)
+		slices.Sort(entry.Texts)
 		entry.Span = keys.Get("finding").Items[i].Span
 		if !slices.Contains(outcomes(), entry.Outcome) {
 			return baseline, ErrorAt(entry.Span, "%w", UnknownName("outcome", entry.Outcome, outcomes()[1:]))
@@ -107,7 +110,8 @@ func (a Accepted) Identity() lint.Identity {
 // Equal reports whether two entries accept the same, wherever they stand.
 func (a Accepted) Equal(b Accepted) bool {
 	return a.Identity() == b.Identity() && a.Severity == b.Severity && a.Count == b.Count && a.Outcome == b.Outcome &&
-		slices.Equal(a.Targets, b.Targets) && slices.Equal(a.Lines, b.Lines) && slices.Equal(a.Lost, b.Lost)
+		slices.Equal(a.Targets, b.Targets) && slices.Equal(a.Lines, b.Lines) && slices.Equal(a.Lost, b.Lost) &&
+		slices.Equal(a.Texts, b.Texts)
 }
 
 // outcomes are those that an entry may name, mildest first. A good start is left out.

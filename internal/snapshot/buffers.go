@@ -46,6 +46,8 @@ func overlay(machine Machine, buffers map[string][]byte) Machine {
 
 func (b buffered) Stream(typed string) ([]byte, error) { return b.machine.Stream(typed) }
 
+func (b buffered) Submodule(dir string) (string, bool) { return b.machine.Submodule(dir) }
+
 // Tracked adds the buffers that were never saved, of which git knows nothing.
 func (b buffered) Tracked(dir string) ([]string, bool) {
 	names, ok := b.machine.Tracked(dir)
@@ -65,3 +67,4 @@ type noMachine struct{ *nodefs.Stack }
 
 func (noMachine) Tracked(string) ([]string, bool) { return nil, false }
 func (noMachine) Stream(string) ([]byte, error)   { return nil, fs.ErrNotExist }
+func (noMachine) Submodule(string) (string, bool) { return "", false }

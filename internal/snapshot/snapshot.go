@@ -29,6 +29,8 @@ type Machine interface {
 	// Tracked returns the paths, from a directory, of the files below it that git does not ignore.
 	// It reports false where git cannot say.
 	Tracked(dir string) ([]string, bool)
+	// Submodule returns the commit that git's index has for a folder, and reports whether that is a submodule.
+	Submodule(dir string) (string, bool)
 	// Stream returns the content of a path for which IsStream holds, and the same at each call.
 	Stream(typed string) ([]byte, error)
 }
@@ -219,3 +221,18 @@ func (w *Snapshot) Submodules(top string) []string {
 	}
 	return dirs
 }
+
+// Digest returns a hash of the file with a name, or the commit of a submodule. It reports false for anything else.
+func (w *Snapshot) Digest(name string) (string, bool) {
+	file := w.Abs(name)
+	if info, err := w.Lstat(file); err == nil && info.IsDir() {
+		if commit, isSubmodule := info.Sys().(Submodule); isSubmodule {
+			return string(commit), true
+		}
+		return w.machine.Submodule(file)
+	}
+	return nodefs.Digest(w.root, file[1:])
+}
+
+// Submodule is the commit to which a repository's entry points. A commit's file system gives it as a folder's Sys.
+type Submodule string

@@ -81,6 +81,23 @@ func (c *Choices) IsGuess() bool {
 	return !slices.ContainsFunc(c.asked, func(choice Choice) bool { return c.changed[choice.Key] > 0 && !choice.Guess })
 }
 
+// ArmOf returns the unknown of which the variant tries one value, if that is all it changes, and otherwise "".
+func (c *Choices) ArmOf() string {
+	changed := slices.DeleteFunc(slices.Clone(c.asked), func(choice Choice) bool { return c.changed[choice.Key] == 0 })
+	if len(changed) != 1 || !changed[0].Guess {
+		return ""
+	}
+	if len(changed[0].Answers) > 2 {
+		return changed[0].Key
+	}
+	for _, operator := range []string{"==", " = ", " in ", " matches "} {
+		if unknown, _, isTest := strings.Cut(changed[0].Key, operator); isTest {
+			return strings.TrimSpace(unknown)
+		}
+	}
+	return ""
+}
+
 // changedAnswers returns, by question, the answers that are not the main variant's.
 func (c *Choices) changedAnswers() map[string]string {
 	answers := map[string]string{}

@@ -23,6 +23,10 @@ type Machine struct {
 
 	// Config is the node path of the root file; empty means containerd's default.
 	Config string
+	// ConfigIsAssumed says that no step that was read starts containerd with Config.
+	ConfigIsAssumed bool
+	// Verbatim says that no later step fills in the config, so that a template's marks in it are plain text.
+	Verbatim bool
 	// Distribution names what starts containerd, such as "talos"; empty means its own unit.
 	Distribution string
 

@@ -22,6 +22,9 @@ type Plan struct {
 	Name string
 	// Hosts are the names of the machines that the plan builds, and Groups those of the sets that they belong to.
 	Hosts, Groups []string
+	// Family is shared by plans that are separate nodes although they read the same files, such as the kinds of
+	// host of one playbook. None of them takes another in.
+	Family string
 	// Covers are files that the plan accounts for even if its main variant does not Use them, such as
 	// the template for another release. They are not checked on their own.
 	Covers []string

@@ -128,3 +128,6 @@ func (r *Repo) Opened() []string {
 	slices.Sort(paths)
 	return paths
 }
+
+// Digest returns a hash of a file of any size, and reports whether it could be read.
+func (r *Repo) Digest(path string) (string, bool) { return nodefs.Digest(r.FS, path) }

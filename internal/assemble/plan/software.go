@@ -67,7 +67,8 @@ func (n *Machine) StartKubernetes(by source.Span) { n.Kubernetes = cmp.Or(n.Kube
 
 // HasConfig reports whether the plan has done anything to containerd's config, understood or not, or relies on it.
 func (n *Machine) HasConfig() bool {
-	if n.Base != nil || n.Distribution != "" || len(n.NotChecked) > 0 || !n.Installs.IsZero() && !n.Kubernetes.IsZero() {
+	if n.Base != nil || n.Distribution != "" || len(n.NotChecked)+len(n.InputErrors) > 0 ||
+		!n.Installs.IsZero() && !n.Kubernetes.IsZero() {
 		return true
 	}
 	for nodePath, file := range n.written {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/secret"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/text"
@@ -57,6 +58,19 @@ func (n *Machine) ConfigFiles() []string {
 	return paths
 }
 
+// MayLoad reports whether a file lies where containerd or a distribution looks, or in a folder that a config or a unit names.
+func (n *Machine) MayLoad(nodePath string) bool {
+	if n.isConfig(nodePath) || n.Distribution != "" {
+		return true
+	}
+	for other, file := range n.written {
+		if other != nodePath && n.affectsConfig(other) && strings.Contains(file.Text.String(), path.Dir(nodePath)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *Machine) isConfig(nodePath string) bool {
 	for joined, parts := range n.Joins {
 		if nodePath == joined || slices.Contains(parts.Paths, nodePath) {
@@ -69,6 +83,26 @@ func (n *Machine) isConfig(nodePath string) bool {
 	}
 	return nodePath == n.Config || slices.Contains(MainConfigs[:], nodePath) ||
 		strings.HasPrefix(nodePath, path.Dir(DefaultConfig)+"/") && path.Ext(nodePath) == ".toml"
+}
+
+// AssumeMainConfig takes a whole config under another name for the main config file, if the plan has written none
+// and no unit. Something that was not read then most likely starts containerd with it.
+func (n *Machine) AssumeMainConfig() {
+	isGiven := func(nodePath string) bool {
+		return slices.Contains(MainConfigs[:], nodePath) || strings.Contains(nodePath, "containerd.service")
+	}
+	if n.Base != nil || n.Config != "" || n.Distribution != "" || slices.ContainsFunc(n.Written(), isGiven) {
+		return
+	}
+	for _, nodePath := range n.ConfigFiles() {
+		file := n.written[nodePath]
+		outline := recognize.Scan([]byte(file.Text.String()))
+		if path.Dir(nodePath) == path.Dir(DefaultConfig) && outline.Version > 0 && !outline.IsSnippet(nodePath) {
+			n.Config, n.ConfigIsAssumed = nodePath, true
+			n.Assume(file.By.String() + " installs " + nodePath + ", which containerd reads only if it is started with that --config")
+			return
+		}
+	}
 }
 
 // Stack returns the node's files: the base, under all that the plan has written. A file whose

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ctrdlint/internal/snapshot"
 )
 
 const folderMode = fs.ModeDir | 0o755
@@ -44,8 +46,9 @@ func (f *FS) list(ctx context.Context, dir, commit, folder string) error {
 			continue
 		}
 		added := &entry{name: path.Base(name), mode: modeOf(details), id: id, repository: repository}
+		added.isSubmodule = strings.HasPrefix(details, "160000")
 		f.entries[fullName], parent.children = added, append(parent.children, added)
-		if submodule := filepath.Join(dir, name); strings.HasPrefix(details, "160000") && isCheckedOut(submodule) {
+		if submodule := filepath.Join(dir, name); added.isSubmodule && isCheckedOut(submodule) {
 			if err = f.list(ctx, submodule, id, fullName); err != nil {
 				return errors.New("submodule " + fullName + ": " + err.Error() + "; fetch its history")
 			}
@@ -142,11 +145,12 @@ func (f *FS) Open(name string) (fs.File, error) {
 
 // entry is both an fs.DirEntry and an fs.FileInfo.
 type entry struct {
-	name       string
-	mode       fs.FileMode
-	id         string
-	repository *blobs
-	children   []fs.DirEntry
+	name        string
+	mode        fs.FileMode
+	id          string
+	isSubmodule bool
+	repository  *blobs
+	children    []fs.DirEntry
 }
 
 func (e *entry) Name() string               { return e.name }
@@ -155,7 +159,13 @@ func (e *entry) Type() fs.FileMode          { return e.mode.Type() }
 func (e *entry) IsDir() bool                { return e.mode.IsDir() }
 func (e *entry) Info() (fs.FileInfo, error) { return e, nil }
 func (*entry) ModTime() time.Time           { return time.Time{} }
-func (*entry) Sys() any                     { return nil }
+
+func (e *entry) Sys() any {
+	if e.isSubmodule {
+		return snapshot.Submodule(e.id)
+	}
+	return nil
+}
 
 // Size reads the file, since listing every size would make a partial clone fetch every file.
 func (e *entry) Size() int64 {

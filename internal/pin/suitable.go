@@ -1,4 +1,4 @@
-package discover
+package pin
 
 import (
 	"cmp"
@@ -19,13 +19,13 @@ import (
 	"ctrdlint/merge/release"
 )
 
-// oldestSuitable returns the oldest line among those that the target's files suit best.
-func (t *Target) oldestSuitable() release.Release {
-	lines := t.Series()
-	best, least := lines[0], math.MaxInt
-	inBranches := t.namesInBranches(best)
-	for i, rel := range lines {
-		count, loads := t.misfits(rel, inBranches)
+// oldestSuitable returns the oldest series among those that the target's files suit best.
+func oldestSuitable(node Node) release.Release {
+	series := node.Series()
+	best, least := series[0], math.MaxInt
+	inBranches := namesInBranches(node, best)
+	for i, rel := range series {
+		count, loads := mismatches(node.Main(rel), rel, inBranches)
 		if !loads && i == 0 { // The files are broken, and the check will say how.
 			break
 		}
@@ -39,14 +39,16 @@ func (t *Target) oldestSuitable() release.Release {
 	return best
 }
 
-// The weights of the signs that a node was written for another line. An unknown key weighs least, as it may be a typo.
-const newerVersionWeight, newerPluginWeight, newerKeyWeight, misfitWeight = 10_000, 100, 10, 1
+const certsDir, hostsFile = "/etc/containerd/certs.d", "hosts.toml"
 
-// misfits sums the signs that the target was written for another line: a newer config version, names
-// that the line lacks, and edits that match nothing. It reports false if the files do not load.
-func (t *Target) misfits(rel release.Release, inBranches map[string]merge.Key) (int, bool) {
-	main, known := t.Main(rel), profile.Of(rel)
-	result, err := merge.Simulate(main.Node, rel)
+// The weights of the signs that a node was written for another series. An unknown key weighs least, as it may be a typo.
+const newerVersionWeight, newerPluginWeight, newerKeyWeight, mismatchWeight = 10_000, 100, 10, 1
+
+// mismatches sums the signs that the target was written for another series: a newer config version, names
+// that the series lacks, and edits that match nothing. It reports false if the files do not load.
+func mismatches(main merge.Node, rel release.Release, inBranches map[string]merge.Key) (int, bool) {
+	known := profile.Of(rel)
+	result, err := merge.Simulate(main, rel)
 	if err != nil || result.Partial && result.Version <= known.ConfigVersion {
 		return 0, false
 	}
@@ -54,8 +56,8 @@ func (t *Target) misfits(rel release.Release, inBranches map[string]merge.Key) (
 	if slices.ContainsFunc(result.Files, func(file *merge.File) bool { return file.Version > known.ConfigVersion }) {
 		sum += newerVersionWeight
 	}
-	sum += misfitWeight * edits.Misses(main.Built)
-	names := main.ignoredNames(result)
+	sum += mismatchWeight * edits.Misses(plan.Of(main.FS))
+	names := ignoredNames(main, result)
 	maps.Copy(names, inBranches)
 	for _, key := range names {
 		sum += weightOfName(key, rel)
@@ -64,18 +66,18 @@ func (t *Target) misfits(rel release.Release, inBranches map[string]merge.Key) (
 }
 
 // namesInBranches returns the names that a release ignores in the variants beside the main one.
-func (t *Target) namesInBranches(rel release.Release) map[string]merge.Key {
+func namesInBranches(node Node, rel release.Release) map[string]merge.Key {
 	names := map[string]merge.Key{}
-	variants := t.variantsUpTo(rel, plan.FewVariants)
+	variants := node.Variants(rel)
 	if len(variants) == 1 {
 		return names
 	}
-	ignored := parallel.Map(variants, func(variant Variant) map[string]merge.Key {
-		result, err := merge.Simulate(variant.Node, rel)
+	ignored := parallel.Map(variants, func(variant merge.Node) map[string]merge.Key {
+		result, err := merge.Simulate(variant, rel)
 		if err != nil {
 			return nil
 		}
-		return variant.ignoredNames(result)
+		return ignoredNames(variant, result)
 	})
 	for _, each := range ignored[1:] {
 		maps.Copy(names, each)
@@ -86,9 +88,9 @@ func (t *Target) namesInBranches(rel release.Release) map[string]merge.Key {
 	return names
 }
 
-func (v Variant) ignoredNames(result *merge.Result) map[string]merge.Key {
+func ignoredNames(node merge.Node, result *merge.Result) map[string]merge.Key {
 	names := map[string]merge.Key{}
-	for _, name := range v.ignoredHostKeys(result) {
+	for _, name := range ignoredHostKeys(node, result) {
 		key := merge.Key{hostsFile, name}
 		names[key.String()] = key
 	}
@@ -101,9 +103,9 @@ func (v Variant) ignoredNames(result *merge.Result) map[string]merge.Key {
 }
 
 // ignoredHostKeys returns the keys of the node's hosts files that only later releases know.
-func (v Variant) ignoredHostKeys(result *merge.Result) []string {
+func ignoredHostKeys(node merge.Node, result *merge.Result) []string {
 	var names []string
-	files := nodefiles.New(v.Node)
+	files := nodefiles.New(node)
 	root, _, _ := strings.Cut(cri.Of(result).Registry().Get("config_path").Text(), ":")
 	for _, nodePath := range files.Glob(cmp.Or(root, certsDir) + "/*/" + hostsFile) {
 		file := files.Read(nodePath)
@@ -139,6 +141,6 @@ func weightOfName(key merge.Key, rel release.Release) int {
 	case knows(profile.Of(release.Newest())), isOfHosts:
 		return newerKeyWeight
 	default:
-		return misfitWeight
+		return mismatchWeight
 	}
 }
