@@ -3,6 +3,7 @@ package diff
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
@@ -38,25 +39,46 @@ func (b *Base) content(name string) []byte {
 	return file.Data
 }
 
-// check runs the rules on the base. A target runs on the release of its counterpart unless both name
-// theirs, since a change that adds or drops a pin upgrades nothing.
-func (b *Base) check(matches []targetMatch, options check.Options) *check.Result {
-	set := *b.Set
+// check runs the rules on the base, and returns also the replays of each match. A target runs on the release of its
+// counterpart unless both name theirs, since a change that adds or drops a pin upgrades nothing.
+func (b *Base) check(matches []targetMatch, options check.Options) (*check.Result, [][]*check.Replay) {
+	type run struct {
+		target   *discover.Target
+		releases string
+	}
+	set, runs := *b.Set, map[run]*discover.Target{}
 	set.Targets = nil
-	for _, match := range matches {
-		switch {
-		case match.before == nil || match.after == nil:
-		case match.before.Pinned && match.after.Pinned:
-			set.Targets = append(set.Targets, match.before)
-		default:
-			set.Targets = append(set.Targets, match.before.On(match.after.Releases...))
+	ran := make([]*discover.Target, len(matches))
+	for i, match := range matches {
+		t := match.before
+		if t == nil {
+			continue
 		}
+		if match.after != nil && (!t.Pinned || !match.after.Pinned) {
+			t = t.On(match.after.Releases...)
+		}
+		id := run{match.before, fmt.Sprint(t.Releases)}
+		if runs[id] == nil {
+			runs[id], set.Targets = t, append(set.Targets, t)
+		}
+		ran[i] = runs[id]
 	}
 	options.KeepResults, options.Watch = true, nil
 	checked, err := check.Run(&set, options)
 	if err != nil {
-		b.Problem = err
-		return &check.Result{}
+		b.Problem, checked = err, &check.Result{}
 	}
-	return checked
+	byTarget, replays := replaysByTarget(checked), make([][]*check.Replay, len(matches))
+	for i, t := range ran {
+		replays[i] = byTarget[t]
+	}
+	return checked, replays
+}
+
+func replaysByTarget(checked *check.Result) map[*discover.Target][]*check.Replay {
+	byTarget := map[*discover.Target][]*check.Replay{}
+	for i, replay := range checked.Replays {
+		byTarget[replay.Target] = append(byTarget[replay.Target], &checked.Replays[i])
+	}
+	return byTarget
 }

@@ -22,6 +22,7 @@ type Side struct {
 	// Variants start with the main one, which Node and Result describe.
 	Variants []check.Variant
 	target   *discover.Target
+	replay   *check.Replay
 
 	// What the report needs once the simulation is let go.
 	rel      string

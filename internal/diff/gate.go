@@ -7,42 +7,47 @@ import (
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
 	"ctrdlint/lint"
-	"ctrdlint/merge/source"
 )
 
 // KeepNew drops from a check the findings that the base has too, and anchors the others on changed
 // lines. It returns the number dropped. The check must have kept its results.
 func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check.Options) int {
 	matches := matchTargets(b.Targets, after.Targets, nil)
-	before := b.check(matches, options)
-	earlier := replaysByNewName(matches, before.Replays)
-	edits := NewEdits(b.content)
+	before, earlier := b.check(matches, options)
+	later, edits := replaysByTarget(checked), NewEdits(b.content)
 
 	// Of the check's own findings, kept are those that stay. Reported has them at their anchors, and more.
 	kept := Unseen(withoutUnchecked(checked.Loose), before.Loose)
 	reported := slices.Clone(kept)
-	for _, finding := range changedUnchecked(uncheckedIn(checked), uncheckedIn(before)) {
-		kept = append(kept, finding)
-		reported = append(reported, edits.anchorUnchecked(finding))
+	unread := changedUnchecked(uncheckedIn(after, checked), uncheckedIn(b.Set, before))
+	for _, finding := range unread {
+		kept, reported = append(kept, finding), append(reported, edits.anchorUnchecked(finding))
 	}
-	for i := range checked.Replays {
-		replay := &checked.Replays[i]
-		step := stepOf(earlier[replay.Target.Name], replay)
-		fresh := step.newAmong(replay.Findings, step.seen(false))
-		kept = append(kept, fresh...)
-		fresh = append(fresh, step.noLongerAccepted(checked, before)...)
-		fresh = append(fresh, checked.Admit(replay.Target.Scope, step.unimported())...)
-
-		culprit := edits.Culprit(replay)
-		if replay.Result.Partial && !slices.ContainsFunc(fresh, matters) && !culprit.IsZero() {
-			fresh = append(fresh, blindSpot(replay, culprit))
+	for i, match := range matches {
+		if match.after == nil && len(earlier[i]) > 0 {
+			reported = append(reported, checked.Admit(match.before.Scope, uninstalled(earlier[i][0], nil, after))...)
 		}
-		for _, finding := range fresh {
-			reported = append(reported, edits.Anchor(step.weigh(finding), culprit))
+		for _, replay := range later[match.after] {
+			step := stepOf(earlier[i], replay)
+			fresh := step.newAmong(replay.Findings, step.seen(false))
+			kept = append(kept, fresh...)
+			fresh = append(fresh, step.noLongerAccepted(checked, before)...)
+			culprit := edits.Culprit(replay)
+			fresh = append(fresh, checked.Admit(replay.Target.Scope, step.harm(after, fresh))...)
+			isSaid := slices.ContainsFunc(fresh, matters) || slices.ContainsFunc(unread, step.concerns)
+			if !isSaid {
+				fresh = append(fresh, checked.Admit(replay.Target.Scope, step.blindSpots(culprit))...)
+			}
+			for _, finding := range fresh {
+				reported = append(reported, edits.Anchor(step.weigh(finding), culprit))
+			}
 		}
 	}
 	reported = append(reported, b.harmOnEarlierGuess(matches, after, options, edits)...)
 	reported = append(reported, b.unrecognised(matches, after, checked)...)
+	if len(after.Scopes) > 0 {
+		reported = append(reported, checked.Admit(after.Scopes[0], unreadChanges(b.Set, after))...)
+	}
 	existing := max(0, len(checked.Findings)-len(lint.Fold(kept)))
 	checked.Findings = lint.Fold(reported)
 	return existing
@@ -50,24 +55,8 @@ func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check
 
 func matters(finding lint.Finding) bool { return finding.Severity > lint.Note }
 
-// replaysByNewName groups the base's replays under the names that their targets have after the change.
-func replaysByNewName(matches []targetMatch, replays []check.Replay) map[string][]*check.Replay {
-	newNames := map[string]string{}
-	for _, match := range matches {
-		if match.before != nil && match.after != nil {
-			newNames[match.before.Name] = match.after.Name
-		}
-	}
-	grouped := map[string][]*check.Replay{}
-	for i, replay := range replays {
-		name := newNames[replay.Target.Name]
-		grouped[name] = append(grouped[name], &replays[i])
-	}
-	return grouped
-}
-
-// harmOnEarlierGuess returns the harm that a change does on the base's line, where no release is named and the
-// change makes another line suit the files better. The node may well have stayed where it was.
+// harmOnEarlierGuess returns the harm that a change does on the base's release, where none is named and the
+// change makes another series suit the files better. The node may well have stayed where it was.
 func (b *Base) harmOnEarlierGuess(
 	matches []targetMatch, after *discover.Set, options check.Options, edits *Edits,
 ) []lint.Finding {
@@ -84,15 +73,15 @@ func (b *Base) harmOnEarlierGuess(
 	}
 	options.Watch, options.OtherSeries = nil, false
 	checked, err := check.Run(after.Of(targets), options)
-	if err != nil { // That line imports a file that cannot be read, which `--containerd all` reports.
+	if err != nil { // That release imports a file that cannot be read, which `--containerd all` reports.
 		return nil
 	}
-	before := b.check(moved, options)
-	earlier := replaysByNewName(moved, before.Replays)
+	before, earlier := b.check(moved, options)
+	later := replaysByTarget(checked)
 	var findings []lint.Finding
-	for i := range checked.Replays {
-		replay := &checked.Replays[i]
-		step := stepOf(earlier[replay.Target.Name], replay)
+	for i, match := range moved {
+		replay := later[match.after][0]
+		step := stepOf(earlier[i], replay)
 		harmful, _ := step.splitHarmful(slices.Concat(replay.Findings, step.noLongerAccepted(checked, before)))
 		for _, finding := range harmful {
 			finding.Help = joinNonEmpty("; ", finding.Help, "or, if the node is upgraded, name its release")
@@ -125,14 +114,4 @@ func (b *Base) unrecognised(matches []targetMatch, after *discover.Set, checked 
 		}})...)
 	}
 	return findings
-}
-
-// blindSpot is the finding for a change to a node of which a file does not load, so that most rules did not run.
-func blindSpot(replay *check.Replay, change source.Span) lint.Finding {
-	return lint.Finding{
-		Rule: check.NotChecked.ID, Severity: lint.Warning, Span: change,
-		Releases: []string{replay.Release.String()}, Targets: []string{replay.Target.Name},
-		Message: "this change was not checked, because a file of the node does not load, here or on the base",
-		Help:    "run `ctrdlint check` without --base, and fix that file first",
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ctrdlint/internal/discover"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/report"
 	"ctrdlint/internal/show"
@@ -25,6 +26,7 @@ type Report struct {
 	// unchecked names the files on the new side that were not understood.
 	unchecked []string
 	printer   show.Printer
+	after     *discover.Set
 }
 
 // add compares some pairs, on all cores, and keeps only what the report shows of them.
@@ -35,7 +37,7 @@ func (r *Report) add(pairs []Pair) {
 		c := &comparison{Pair: pairs[i], label: pairs[i].Name, printer: r.printer}
 		c.run()
 		c.addVariants()
-		fresh[i], resolved[i] = c.addFindings()
+		fresh[i], resolved[i] = c.addFindings(r.after)
 		c.idle = c.idleSources()
 		c.Before, c.After = c.Before.reduced(), c.After.reduced()
 		comparisons[i] = c
@@ -63,13 +65,16 @@ func (r *Report) finish() {
 
 // addFindings lists the findings that are new or resolved. Notes come and go with any rewording,
 // so they count only beside a real change, on another release, or if a condition is all that makes them notes.
-func (c *comparison) addFindings() (fresh, resolved []lint.Finding) {
+func (c *comparison) addFindings(after *discover.Set) (fresh, resolved []lint.Finding) {
 	switch {
 	case c.After == nil:
 	case c.Before == nil:
 		fresh = slices.Clone(c.After.Findings)
 	default:
 		fresh, resolved = turnover(c.Before.Findings, c.After.Findings)
+		if c.After.replay != nil && !c.After.target.IsInstalled() { // Its values, checked alone, seem the same.
+			fresh = append(fresh, uninstalled(c.Before.replay, c.After.replay, after)...)
+		}
 		if c.After.Result.Partial {
 			resolved = nil // Most rules did not run.
 		}

@@ -5,7 +5,6 @@ import (
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
-	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
@@ -25,16 +24,16 @@ const batchSize = 32
 
 // Run checks both sides, and works out what changes on each target.
 func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error) {
-	r := &Report{printer: printer}
+	r := &Report{printer: printer, after: sides.After}
 	options := check.Options{Rules: rules, KeepResults: true}
-	var unchecked [2][]lint.Finding
+	var unchecked [2][]uncheckedStep
 	sets := [2]*discover.Set{sides.Before, sides.After}
 	run := func(side int, set *discover.Set) ([]check.Replay, error) {
 		checked, err := check.Run(set, options)
 		if err != nil {
 			return nil, err
 		}
-		unchecked[side] = append(unchecked[side], uncheckedIn(checked)...)
+		unchecked[side] = append(unchecked[side], uncheckedIn(set, checked)...)
 		return checked.Replays, nil
 	}
 	for side, set := range sets {
@@ -66,7 +65,7 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 		}
 		r.add(pairs)
 	}
-	r.addUnchecked(unchecked[0], unchecked[1])
+	r.addUnchecked(unchecked[0], unchecked[1], unreadChanges(sides.Before, sides.After))
 	r.finish()
 	return r, nil
 }
@@ -83,7 +82,7 @@ func (p *Pair) set(index int, name string, side *Side) {
 func sideOfReplay(replay check.Replay) *Side {
 	return &Side{
 		Node: replay.Variants[0].Node, Result: replay.Result, Outcome: replay.Outcome,
-		Findings: withoutUnchecked(replay.Findings), Variants: replay.Variants, target: replay.Target,
+		Findings: withoutUnchecked(replay.Findings), Variants: replay.Variants, target: replay.Target, replay: &replay,
 	}
 }
 
@@ -127,72 +126,4 @@ func (s Sides) roots() []string {
 		roots = append(roots, ws.NameOf(ws.Abs(typed)))
 	}
 	return roots
-}
-
-// targetMatch is a target on both sides, or nil on the side that lacks it.
-type targetMatch struct {
-	name          string
-	before, after *discover.Target
-}
-
-// releases returns those of each side. A side that names none takes the other's, since a change
-// that adds or drops a pin upgrades nothing. If neither does, the files decide.
-func (m targetMatch) releases() (before, after []release.Release) {
-	switch {
-	case m.after == nil:
-		return m.before.Releases, m.before.Releases
-	case m.movesGuess():
-		both := slices.Concat(m.before.Releases, m.after.Releases)
-		slices.SortFunc(both, release.Release.Compare)
-		return both, both
-	case m.before == nil || !m.before.Pinned:
-		return m.after.Releases, m.after.Releases
-	case !m.after.Pinned:
-		return m.before.Releases, m.before.Releases
-	default:
-		return m.before.Releases, m.after.Releases
-	}
-}
-
-// movesGuess reports whether no release is named, and the new side suits another line, yet still starts from
-// a config version that the old side's line accepts. A higher version is an upgrade made on purpose.
-func (m targetMatch) movesGuess() bool {
-	if m.before == nil || m.after == nil || m.before.Pinned || m.after.Pinned {
-		return false
-	}
-	if len(m.before.Releases) != 1 || slices.Contains(m.after.Releases, m.before.Releases[0]) {
-		return false
-	}
-	return slices.Contains(m.after.Series(), m.before.Releases[0])
-}
-
-// matchTargets pairs targets by name. If there are two roots, a name counts from its side's.
-func matchTargets(before, after []*discover.Target, roots []string) []targetMatch {
-	if len(before) == 1 && len(after) == 1 {
-		return []targetMatch{{after[0].Name, before[0], after[0]}}
-	}
-	nameOf := func(t *discover.Target, side int) string {
-		if len(roots) == 2 {
-			name, ok := nodefs.Below(roots[side], t.Name)
-			if ok {
-				return name
-			}
-		}
-		return t.Name
-	}
-	var matches []targetMatch
-	index := map[string]int{}
-	for _, t := range after {
-		index[nameOf(t, 1)] = len(matches)
-		matches = append(matches, targetMatch{name: nameOf(t, 1), after: t})
-	}
-	for _, t := range before {
-		at, kept := index[nameOf(t, 0)]
-		if kept {
-			matches[at].before = t
-		} else {
-			matches = append(matches, targetMatch{name: nameOf(t, 0), before: t})
-		}
-	}
-	return matches
 }

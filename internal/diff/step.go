@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/pin"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
-	"ctrdlint/merge/release"
 )
 
 // step is a replay and the base's nearest to it. Before is nil for a new target.
@@ -16,7 +16,7 @@ type step struct {
 	ledgers       func() (before, after *ledger)
 }
 
-// stepOf picks from the base the same release, or else the newest of the same line, or else the newest.
+// stepOf picks from the base the same release, or else the newest of the same series, or else the newest.
 func stepOf(earlier []*check.Replay, after *check.Replay) step {
 	s := step{after: after}
 	for _, before := range earlier {
@@ -24,7 +24,7 @@ func stepOf(earlier []*check.Replay, after *check.Replay) step {
 			s.before = before
 			break
 		}
-		if !s.staysOnLine() || onOneLine(before.Release, after.Release) {
+		if !s.staysInSeries() || pin.InOneSeries(before.Release, after.Release) {
 			s.before = before
 		}
 	}
@@ -34,19 +34,13 @@ func stepOf(earlier []*check.Replay, after *check.Replay) step {
 	return s
 }
 
-func (s step) staysOnLine() bool {
-	return s.before != nil && onOneLine(s.before.Release, s.after.Release)
+func (s step) staysInSeries() bool {
+	return s.before != nil && pin.InOneSeries(s.before.Release, s.after.Release)
 }
 
-func onOneLine(a, b release.Release) bool {
-	major, minor, _ := a.Number()
-	otherMajor, otherMinor, _ := b.Number()
-	return major == otherMajor && minor == otherMinor
-}
-
-// seen returns the base's findings, with or without those in its baseline. It has seen none on another line.
+// seen returns the base's findings, with or without those in its baseline. It has seen none on another series.
 func (s step) seen(withAccepted bool) []lint.Finding {
-	if !s.staysOnLine() {
+	if !s.staysInSeries() {
 		return nil
 	}
 	findings := slices.Clone(s.before.Findings)
@@ -92,11 +86,11 @@ func (s step) stopsValue(finding lint.Finding) bool {
 }
 
 // noLongerAccepted takes back from the baseline the findings that the change brings or makes worse.
-// An entry that the change itself writes stands, and so does one that names the line to which a pin moves.
+// An entry that the change itself writes stands, and so does one that names the series to which a pin moves.
 func (s step) noLongerAccepted(checked, base *check.Result) []lint.Finding {
 	var doubted []lint.Finding
 	for _, each := range s.after.Accepted {
-		foresees := s.before != nil && !s.staysOnLine() && len(each.Entry.Lines) > 0
+		foresees := s.before != nil && !s.staysInSeries() && len(each.Entry.Lines) > 0
 		if base.HasEntry(each.Entry) && !foresees {
 			doubted = append(doubted, each.Finding)
 		}

@@ -1,10 +1,14 @@
 package diff
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
+	"ctrdlint/internal/settings"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -15,11 +19,34 @@ func withoutUnchecked(findings []lint.Finding) []lint.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), isUnchecked)
 }
 
-// uncheckedIn returns a run's not-checked findings. A baseline accepts one only while its file stays the same,
-// so those count too.
-func uncheckedIn(checked *check.Result) []lint.Finding {
-	all := slices.Concat(checked.Findings, checked.ByBaseline)
-	return slices.DeleteFunc(all, func(finding lint.Finding) bool { return !isUnchecked(finding) })
+// uncheckedStep is a not-checked finding, with a digest of all that decides what its step does.
+type uncheckedStep struct {
+	lint.Finding
+	digest [sha256.Size]byte
+}
+
+// uncheckedIn returns a run's not-checked findings. A baseline accepts one only while its step stays the same,
+// so those count too. The run must have kept its results.
+func uncheckedIn(set *discover.Set, checked *check.Result) []uncheckedStep {
+	repos, nodes := map[string]*plan.Repo{}, map[string]*plan.Machine{}
+	for _, each := range set.Unchecked {
+		repos[each.Span.File.Name] = each.Repo
+	}
+	for _, replay := range checked.Replays {
+		nodes[replay.Target.Name] = replay.Variants[0].Built
+	}
+	var steps []uncheckedStep
+	for _, finding := range slices.Concat(checked.Findings, checked.ByBaseline) {
+		if !isUnchecked(finding) {
+			continue
+		}
+		var built []*plan.Machine
+		for _, name := range finding.Targets {
+			built = append(built, nodes[name])
+		}
+		steps = append(steps, uncheckedStep{finding, digestOf(finding, repos[finding.Span.File.Name], built)})
+	}
+	return steps
 }
 
 // anchorUnchecked moves a not-checked finding to the first changed line of its file, unless its own has changed.
@@ -32,22 +59,42 @@ func (e *Edits) anchorUnchecked(finding lint.Finding) lint.Finding {
 	return e.Anchor(finding, first)
 }
 
-// changedUnchecked returns, as warnings, the not-checked findings whose file the other side
+// changedUnchecked returns, as warnings, the not-checked findings whose step the other side
 // does not have as it stands, or does check.
-func changedUnchecked(findings, others []lint.Finding) []lint.Finding {
-	seen := map[string]bool{}
+func changedUnchecked(steps, others []uncheckedStep) []lint.Finding {
+	seen := map[[sha256.Size]byte]bool{}
 	for _, other := range others {
-		seen[statementsOf(other.Span.File)] = true
+		seen[other.digest] = true
 	}
 	var changed []lint.Finding
-	for _, finding := range findings {
-		if !seen[statementsOf(finding.Span.File)] {
-			finding.Severity = max(finding.Severity, lint.Warning)
-			finding.Message = "this change was not checked: " + finding.Message
-			changed = append(changed, finding)
+	for _, step := range steps {
+		if !seen[step.digest] {
+			step.Severity = max(step.Severity, lint.Warning)
+			step.Message = "this change was not checked: " + step.Message
+			changed = append(changed, step.Finding)
 		}
 	}
-	return changed
+	return lint.Fold(changed)
+}
+
+// unreadChanges returns a warning for each changed file that could not be read, and each submodule that has moved
+// to another commit and is not checked out.
+func unreadChanges(before, after *discover.Set) []lint.Finding {
+	var findings []lint.Finding
+	for _, each := range after.Skipped {
+		if each.Fate != discover.NotChecked {
+			continue
+		}
+		was, _ := before.Snapshot().Digest(each.File)
+		if is, isKnown := after.Snapshot().Digest(each.File); isKnown && was != is {
+			findings = append(findings, lint.Finding{
+				Rule: check.NotChecked.ID, Severity: lint.Warning, Span: (&source.File{Name: each.File}).Line(1),
+				Message: "this change was not checked: " + each.File + " " + each.Reason,
+				Help:    "make it readable, or name it in `exclude` in " + settings.FileName + " if it holds no containerd config",
+			})
+		}
+	}
+	return findings
 }
 
 // statementsOf returns a file's text without blank lines and comments.
@@ -67,8 +114,7 @@ func isStatement(line string) bool {
 }
 
 // addUnchecked lists the files that were not understood and have changed, and remembers the others for a remark.
-func (r *Report) addUnchecked(before, after []lint.Finding) {
-	after = lint.Fold(after)
+func (r *Report) addUnchecked(before, after []uncheckedStep, unread []lint.Finding) {
 	remaining := map[string]bool{}
 	for _, finding := range after {
 		name := finding.Span.File.Name
@@ -82,11 +128,11 @@ func (r *Report) addUnchecked(before, after []lint.Finding) {
 			places: spans(finding.Span), targets: append([]string{}, finding.Targets...),
 		})
 	}
-	for _, finding := range changedUnchecked(after, before) {
+	for _, finding := range append(changedUnchecked(after, before), unread...) {
 		list(finding, finding.Message)
 		r.fresh = append(r.fresh, finding)
 	}
-	for _, finding := range changedUnchecked(lint.Fold(before), after) {
+	for _, finding := range changedUnchecked(before, after) {
 		if !remaining[finding.Span.File.Name] {
 			list(finding, "what this file did before the change was not checked")
 		}

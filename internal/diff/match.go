@@ -1,0 +1,126 @@
+package diff
+
+import (
+	"slices"
+
+	"ctrdlint/internal/discover"
+	"ctrdlint/internal/nodefs"
+	"ctrdlint/merge/release"
+)
+
+// targetMatch is a node on both sides, or nil on the side that lacks it. A target whose hosts come from several
+// earlier ones is in a match with each.
+type targetMatch struct {
+	name          string
+	before, after *discover.Target
+}
+
+// releases returns those of each side. A guess gives way to the other side's release, since a change that adds
+// a pin upgrades nothing. Where a change moves a guess, both releases are compared.
+func (m targetMatch) releases() (before, after []release.Release) {
+	switch {
+	case m.after == nil:
+		return m.before.Releases, m.before.Releases
+	case m.movesGuess():
+		both := slices.Concat(m.before.Releases, m.after.Releases)
+		slices.SortFunc(both, release.Release.Compare)
+		return both, both
+	case m.before == nil || !m.before.Pinned:
+		return m.after.Releases, m.after.Releases
+	case !m.after.Pinned:
+		return m.before.Releases, m.before.Releases
+	default:
+		return m.before.Releases, m.after.Releases
+	}
+}
+
+// movesGuess reports whether the new side's release is a guess, and another than the old side's.
+// The node may well have stayed where it was.
+func (m targetMatch) movesGuess() bool {
+	return m.before != nil && m.after != nil && !m.after.Pinned && len(m.before.Releases) == 1 &&
+		!slices.Contains(m.after.Releases, m.before.Releases[0])
+}
+
+// matchTargets pairs each target with those that had its hosts, or else with the one of its ID or name.
+// If there are two roots, an ID counts from its side's.
+func matchTargets(before, after []*discover.Target, roots []string) []targetMatch {
+	if len(before) == 1 && len(after) == 1 {
+		return []targetMatch{{after[0].Name, before[0], after[0]}}
+	}
+	fromRoot := func(name string, side int) string {
+		if len(roots) == 2 {
+			if inside, ok := nodefs.Below(roots[side], name); ok {
+				return inside
+			}
+		}
+		return name
+	}
+	earlier := map[[2]string][]*discover.Target{}
+	for _, t := range before {
+		for _, key := range slices.Concat(hostKeys(t), [][2]string{{"ID", fromRoot(t.ID, 0)}, {"name", t.Name}}) {
+			earlier[key] = append(earlier[key], t)
+		}
+	}
+	var matches []targetMatch
+	paired := map[*discover.Target]bool{}
+	for _, t := range after {
+		name := fromRoot(t.Name, 1)
+		found := formerSelves(t, earlier)
+		for _, key := range [][2]string{{"ID", fromRoot(t.ID, 1)}, {"name", t.Name}} {
+			if len(found) == 0 {
+				found = earlier[key]
+			}
+		}
+		for _, former := range found {
+			label := name
+			if len(found) > 1 && former.Name != t.Name {
+				label += " (hosts of " + former.Name + ")"
+			}
+			paired[former], matches = true, append(matches, targetMatch{label, former, t})
+		}
+		if len(found) == 0 {
+			matches = append(matches, targetMatch{name: name, after: t})
+		}
+	}
+	for _, t := range before {
+		if !paired[t] && !pairRenamed(matches, t) {
+			matches = append(matches, targetMatch{name: fromRoot(t.Name, 0), before: t})
+		}
+	}
+	return matches
+}
+
+func hostKeys(t *discover.Target) [][2]string {
+	keys := make([][2]string, len(t.Hosts))
+	for i, host := range t.Hosts {
+		keys[i] = [2]string{"host of " + t.Inventory(), host}
+	}
+	return keys
+}
+
+// formerSelves returns the earlier targets that had some of a target's hosts. Where two playbooks build one
+// host, the one from the same file counts.
+func formerSelves(t *discover.Target, earlier map[[2]string][]*discover.Target) []*discover.Target {
+	var found []*discover.Target
+	for _, key := range hostKeys(t) {
+		for _, former := range earlier[key] {
+			isMeant := len(earlier[key]) == 1 || slices.Equal(former.Entries(), t.Entries())
+			if isMeant && !slices.Contains(found, former) {
+				found = append(found, former)
+			}
+		}
+	}
+	return found
+}
+
+// pairRenamed gives a target that has gone to the new ones that are built from one of its files, and reports
+// whether there are any. So it is when a role gets its first inventory, or a script its first caller.
+func pairRenamed(matches []targetMatch, gone *discover.Target) bool {
+	isPaired := false
+	for i, match := range matches {
+		if match.before == nil && slices.ContainsFunc(gone.Entries(), match.after.IsMadeFrom) {
+			matches[i].before, isPaired = gone, true
+		}
+	}
+	return isPaired
+}
