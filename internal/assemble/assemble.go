@@ -40,7 +40,7 @@ func Readers() []plan.Reader {
 
 // NewRepo returns a repository whose files are offered to every reader.
 func NewRepo(files fs.FS) *plan.Repo {
-	return &plan.Repo{FS: files, Readers: Readers(), Fill: templated.Fill}
+	return &plan.Repo{FS: files, Readers: Readers(), Fill: templated.Fill, RunDistribution: distro.Run}
 }
 
 // Source is a plan in its repository. It may be used from several goroutines.

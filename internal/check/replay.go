@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble"
-	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/discover"
@@ -126,9 +125,6 @@ func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Vari
 	verdict, err := lint.Check(node.Target, result, rules)
 	judged := Variant{Variant: node, Outcome: verdict.Outcome, Result: result, Findings: verdict.Findings}
 	if !node.Built.IsStored() {
-		for i := range judged.Findings {
-			distro.Advise(node.Built, &judged.Findings[i])
-		}
 		judged.addNotChecked()
 		judged.inEffect, judged.partial = linesInEffect(result), result.Partial
 	}

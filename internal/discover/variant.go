@@ -70,7 +70,7 @@ func (t *Target) started(files *nodefs.Stack, config string, built *plan.Machine
 	node := *t.Target
 	node.FS, node.Origin, node.Config = plan.Tree{Stack: files, Node: built, IsFinal: t.Complete || built.Verbatim}, files.NameOf, config
 	if built.Distribution != "" {
-		node.Flags = built.Flags
+		node.Flags, node.Distribution = built.Flags, distro.Describe(built)
 	} else if started, err := nodefiles.WithUnitFlags(node.Node); err == nil { // The rules report a unit that cannot be read.
 		node.Node = started
 	}

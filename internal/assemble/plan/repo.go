@@ -24,6 +24,8 @@ type Repo struct {
 	Readers []Reader
 	// Fill returns a file's text, rendered if it is a template. If nil, a staged file stays as it is.
 	Fill func(*Machine, *source.File) text.Text
+	// RunDistribution replays `nodeadm init` or `kind create cluster` on the config that it is given. It may be nil.
+	RunDistribution func(node *Machine, program string, config text.Text, by source.Span)
 
 	// Cache may be shared with other repositories. If nil, nothing outlives this one.
 	Cache *Cache
