@@ -124,4 +124,4 @@ func Stored(repo *plan.Repo, base fs.FS, templates map[string]*source.File, dist
 }
 
 // Rules returns those that judge how a node was assembled.
-func Rules() []*lint.Rule { return slices.Concat(distro.Rules(), edits.Rules()) }
+func Rules() []*lint.Rule { return slices.Concat(distro.Rules(), edits.Rules(), provision.Rules()) }

@@ -24,7 +24,7 @@ func (t *Target) shortNames() []string {
 	}
 	var names []string
 	file, part := t.found.Plan.File.Name, strings.TrimPrefix(t.ID, t.found.Plan.File.Name)
-	if own := t.found.Plan.Name; own != "" {
+	if own := t.found.Plan.Name; own != "" && (part != "" || len(t.Hosts) > 0 || len(t.ID) > shortEnough) {
 		names = append(names, own)
 		for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
 			names = append(names, path.Base(dir)+"/"+own)
