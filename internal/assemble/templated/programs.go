@@ -94,6 +94,9 @@ func programPlans(repo *plan.Repo, file *source.File, lang language) []plan.Plan
 
 func (l literal) plans(repo *plan.Repo, lang language) []plan.Plan {
 	inner := withHoles(l.content, lang).File("config.toml")
+	if dropIn := plan.DistributionDropIn(l.at.File); dropIn != "" && isWhole(inner) && !recognize.Scan(inner.Data).IsHosts() {
+		return []plan.Plan{{Run: func(node *plan.Machine) { node.Write(dropIn, Render(node, inner), l.at) }}}
+	}
 	if isWhole(inner) {
 		return []plan.Plan{{Run: func(node *plan.Machine) { plan.PlaceTemplate(node, inner.Name, Render(node, inner), l.at) }}}
 	}
