@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
-	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
-	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
@@ -75,6 +75,8 @@ func (b *builder) build(node *plan.Machine, index int) *image {
 	for _, step := range steps {
 		built.apply(step)
 	}
+	// A variable may name the release or hold a secret, though no RUN sees it.
+	shell.New(node, shell.Options{Vars: built.vars})
 	return built
 }
 
@@ -86,6 +88,7 @@ func (b *builder) other(index int) *plan.Machine {
 		for _, pin := range b.others[index].Pins {
 			b.target.Pin(pin)
 		}
+		b.target.Secrets = append(b.target.Secrets, b.others[index].Secrets...)
 	}
 	return b.others[index]
 }
@@ -108,6 +111,17 @@ func (i *image) apply(step instruction) {
 		i.copy(step)
 	case "RUN":
 		i.run(step)
+	case "CMD", "ENTRYPOINT":
+		i.noteConfigFlag(step)
+	}
+}
+
+// noteConfigFlag takes the main config file from a command that starts containerd with --config.
+func (i *image) noteConfigFlag(step instruction) {
+	words := strings.FieldsFunc(i.expand(step.rest).String(), func(r rune) bool { return strings.ContainsRune(`[], =`, r) })
+	at := slices.IndexFunc(words, func(word string) bool { return word == "--config" || word == "-c" })
+	if at > 0 && at+1 < len(words) && path.Base(words[0]) == "containerd" && i.node.Exists(words[at+1]) {
+		i.node.Config = words[at+1]
 	}
 }
 
@@ -141,7 +155,7 @@ func (i *image) arg(step instruction) {
 			i.argDefaults = append(i.argDefaults, value)
 		}
 		if _, isEnv := i.env[name]; isSet && !isEnv {
-			i.set(name, value)
+			i.vars[name] = value
 		}
 	}
 }
@@ -157,21 +171,7 @@ func (i *image) setEnv(step instruction) {
 		values[name] = value
 	}
 	maps.Copy(i.env, values)
-	for _, word := range words {
-		name, _, _ := strings.Cut(word.Text(), "=")
-		if value, isSet := values[name]; isSet {
-			i.set(name, value)
-		}
-	}
-}
-
-func (i *image) set(name string, value text.Text) {
-	i.vars[name] = value
-	version, _, _ := strings.Cut(strings.TrimPrefix(value.String(), "v"), "@") // A commit may follow.
-	_, err := release.Parse(version)
-	if template.IsReleaseName(name) && err == nil && strings.Contains(version, ".") {
-		i.node.Pin(plan.Pin{Release: version, Span: value.Origin()})
-	}
+	maps.Copy(i.vars, values)
 }
 
 func (i *image) run(step instruction) {
@@ -185,10 +185,14 @@ func (i *image) run(step instruction) {
 		i.mount(i.expand(flag).String(), step)
 	}
 	started := shell.New(i.node, shell.Options{Dir: i.dir, Vars: i.vars, Defaults: i.argDefaults, IsSh: !i.isBash})
+	var ended shell.Result
 	if words := execForm(step.rest); words != nil {
-		started.Exec(words)
+		ended = started.Exec(words)
 	} else {
-		started.RunProgram(scriptOf(step), nil)
+		ended = started.RunProgram(scriptOf(step), nil)
+	}
+	if ended.Status == shell.Failure && recognize.MentionsConfig(scriptOf(step).String()) {
+		i.node.MarkNotChecked(step.at, "this step fails on containerd "+i.node.Release().String()+", so the image is not built")
 	}
 }
 
@@ -196,7 +200,7 @@ func (i *image) run(step instruction) {
 func (i *image) mount(flag string, step instruction) {
 	target := option(flag, "target", "dst", "destination")
 	if strings.HasPrefix(flag, "--mount=") && cmp.Or(option(flag, "type"), "bind") == "bind" && target != "" {
-		from := i.originOf(option(flag, "from"), step.at)
+		from := i.originOf(option(flag, "from"), step.at, nil)
 		from.copy(cmp.Or(option(flag, "source", "src"), "."), i.absolute(target))
 	}
 }

@@ -66,25 +66,48 @@ func (i *image) copy(step instruction) {
 		}
 		i.node.Write(into(doc.delimiter), doc.body, step.at)
 	}
-	from := i.originOf(i.from(step), step.at)
+	var excluded []string
+	keepsParents := false
+	for _, flag := range step.flags {
+		spelled := i.expand(flag).String()
+		keepsParents = keepsParents || spelled == "--parents" || spelled == "--parents=true"
+		if pattern, found := strings.CutPrefix(spelled, "--exclude="); found {
+			excluded = append(excluded, pattern)
+		}
+	}
+	from := i.originOf(i.from(step), step.at, excluded)
 	for _, word := range words[:len(words)-1] {
 		pattern := i.expand(word).String()
 		if strings.HasPrefix(pattern, "<<") {
 			continue
 		}
-		matches := from.match(pattern)
+		matches := from.match(pattern, keepsParents)
 		if len(matches) == 0 || isUnpacked(step, pattern) {
-			i.copyUnknown(step, pattern, into(pattern))
+			i.copyUnknown(step, pattern, into(pattern), len(matches) > 0)
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(matches)) {
-			if matches[name] {
+			switch {
+			case !matches[name] && (isOmitted(excluded, path.Base(name)) || i.from(step) == "" && isOmitted(i.ignored, name)):
+			case keepsParents:
+				from.copy(name, path.Join(destination, fromPivot(pattern, name)))
+			case matches[name]:
 				from.copy(name, destination)
-			} else {
+			default:
 				from.copy(name, into(name))
 			}
 		}
 	}
+}
+
+// fromPivot returns the part of a source's path that --parents keeps: all, or what follows a /./ in its pattern.
+func fromPivot(pattern, name string) string {
+	before, _, found := strings.Cut(pattern, "/./")
+	if !found || relative(before) == "." {
+		return name
+	}
+	steps := strings.Split(name, "/")
+	return path.Join(steps[min(strings.Count(relative(before), "/")+1, len(steps)):]...)
 }
 
 func isUnpacked(step instruction, pattern string) bool {
@@ -92,7 +115,7 @@ func isUnpacked(step instruction, pattern string) bool {
 }
 
 // copyUnknown records a copy of something that the repository does not hold.
-func (i *image) copyUnknown(step instruction, pattern, target string) {
+func (i *image) copyUnknown(step instruction, pattern, target string, isStored bool) {
 	why := "its source is not in the repository, or not where the build context is guessed to be"
 	switch {
 	case i.from(step) != "":
@@ -101,9 +124,13 @@ func (i *image) copyUnknown(step instruction, pattern, target string) {
 		why = "its source is downloaded"
 	case isUnpacked(step, pattern):
 		why = "its source is an archive"
+	case isOmitted(i.ignored, relative(pattern)):
+		why = i.ignoreFile + " keeps its source out of the build"
 	}
 	mayHoldConfig := slices.Contains([]string{"", ".d", ".toml", ".tar", ".gz", ".tgz"}, path.Ext(pattern))
 	switch {
+	case isStored && i.from(step) == "" && (plan.IsConfigPath(target) || path.Dir(target) == "/" || path.Dir(target) == "/etc"):
+		i.node.MarkInputNotChecked(step.at, why, path.Join(i.context, relative(pattern)))
 	case path.Ext(target) == ".toml" && !strings.Contains(target, "*"), !plan.IsConfigPath(target):
 		i.node.WriteUnknown(target, step.at, why)
 	case mayHoldConfig && strings.HasPrefix(target, "/etc/containerd"):
@@ -121,13 +148,18 @@ type origin struct {
 
 func relative(name string) string { return path.Join(".", path.Join("/", name)) }
 
-func (i *image) originOf(from string, by source.Span) origin {
+// originOf returns a stage, or the build context for "". A directory is copied less what some patterns exclude from it.
+func (i *image) originOf(from string, by source.Span, excluded []string) origin {
 	index := i.find(from, i.index)
 	switch {
 	case from == "":
-		found := contextOrigin(i.node.Repo, i.context)
+		found := contextOrigin(i.node.Repo, i.context, i.ignored)
 		found.copy = func(name, nodePath string) {
-			plan.Stage(i.node, path.Join(i.context, relative(name)), nodePath, by)
+			dir := path.Join(i.context, relative(name))
+			plan.StageExcept(i.node, dir, nodePath, by, func(repoPath string) bool {
+				return isOmitted(i.ignored, strings.TrimPrefix(repoPath, i.context+"/")) ||
+					isOmitted(excluded, strings.TrimPrefix(repoPath, dir+"/"))
+			})
 		}
 		return found
 	case index < 0:
@@ -146,7 +178,10 @@ func (i *image) originOf(from string, by source.Span) origin {
 	}
 	return origin{list: list, copy: func(name, nodePath string) {
 		for _, below := range list(relative(name)) {
-			i.adopt(other, "/"+below, path.Join(nodePath, strings.TrimPrefix("/"+below, path.Join("/", name))), by)
+			inside := strings.TrimPrefix("/"+below, path.Join("/", name))
+			if !isOmitted(excluded, relative(inside)) {
+				i.adopt(other, "/"+below, path.Join(nodePath, inside), by)
+			}
 		}
 	}}
 }
@@ -165,8 +200,11 @@ func (i *image) adopt(other *plan.Machine, from, to string, by source.Span) {
 		}
 	}
 	if plan.IsConfigPath(to) {
-		for _, gap := range other.NotChecked {
-			i.node.MarkNotChecked(gap.Span, gap.Why)
+		for _, step := range other.NotChecked {
+			i.node.MarkInputNotChecked(step.Span, step.Why, step.Input)
+		}
+		for _, slip := range other.Slips {
+			i.node.RecordSlip(slip)
 		}
 		for _, sentence := range other.Assumptions {
 			i.node.Assume(sentence)
@@ -174,10 +212,10 @@ func (i *image) adopt(other *plan.Machine, from, to string, by source.Span) {
 	}
 }
 
-func contextOrigin(repo *plan.Repo, context string) origin {
+func contextOrigin(repo *plan.Repo, context string, ignored []string) origin {
 	return origin{list: func(name string) []string {
 		if _, found := slices.BinarySearch(repo.Paths(), path.Join(context, name)); found {
-			return []string{name}
+			return slices.DeleteFunc([]string{name}, func(name string) bool { return isOmitted(ignored, name) })
 		}
 		var names []string
 		for _, below := range repo.Below(path.Join(context, name)) {
@@ -187,8 +225,9 @@ func contextOrigin(repo *plan.Repo, context string) origin {
 	}}
 }
 
-// match returns what a source names, with wildcards, and for each whether it is a directory.
-func (o origin) match(pattern string) map[string]bool {
+// match returns what a source names, with wildcards, and for each whether it is a directory. Only with --parents
+// does ** stand for several directories.
+func (o origin) match(pattern string, keepsParents bool) map[string]bool {
 	pattern = relative(pattern)
 	wildcard := strings.IndexAny(pattern, "*?[")
 	if wildcard < 0 {
@@ -201,7 +240,11 @@ func (o origin) match(pattern string) map[string]bool {
 	for _, name := range o.list(path.Dir(pattern[:wildcard] + "x")) {
 		steps := strings.SplitN(name, "/", depth+1)
 		start := strings.Join(steps[:min(depth, len(steps))], "/")
-		if isMatch, _ := path.Match(pattern, start); isMatch {
+		if keepsParents && strings.Contains(pattern, "**") {
+			if covers(pattern, name) {
+				matches[name] = false
+			}
+		} else if isMatch, _ := path.Match(pattern, start); isMatch {
 			matches[start] = start != name
 		}
 	}
@@ -210,6 +253,25 @@ func (o origin) match(pattern string) map[string]bool {
 
 // guessContext returns the directory, from the file's own upwards, that has most of what is copied.
 func guessContext(repo *plan.Repo, dir string, instructions []instruction, escape byte) string {
+	patterns := copiedPatterns(instructions, escape)
+	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return relative(pattern) == "." })
+	best, most := dir, 0
+	for ; ; dir = path.Dir(dir) {
+		count := 0
+		for _, pattern := range patterns {
+			count += min(len(contextOrigin(repo, dir, nil).match(pattern, false)), 1)
+		}
+		if count > most {
+			best, most = dir, count
+		}
+		if dir == "." || most == len(patterns) {
+			return best
+		}
+	}
+}
+
+// copiedPatterns returns the sources that are taken from the build context, as they are spelled.
+func copiedPatterns(instructions []instruction, escape byte) []string {
 	var patterns []string
 	for _, step := range instructions {
 		isFromStage := slices.ContainsFunc(step.flags, func(flag text.Text) bool {
@@ -222,18 +284,5 @@ func guessContext(repo *plan.Repo, dir string, instructions []instruction, escap
 			}
 		}
 	}
-	patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return relative(pattern) == "." })
-	best, most := dir, 0
-	for ; ; dir = path.Dir(dir) {
-		count := 0
-		for _, pattern := range patterns {
-			count += min(len(contextOrigin(repo, dir).match(pattern)), 1)
-		}
-		if count > most {
-			best, most = dir, count
-		}
-		if dir == "." || most == len(patterns) {
-			return best
-		}
-	}
+	return patterns
 }

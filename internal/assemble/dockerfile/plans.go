@@ -2,7 +2,8 @@
 //
 // A file is split into instructions and those into stages. The last stage is replayed on the node,
 // after the stages that it is built from; a stage that COPY --from names is replayed on a node of
-// its own. RUN goes to package shell. What the base image holds is unknown.
+// its own. RUN goes to package shell. Of the base image, only its system and what it is
+// known to ship are taken into account.
 package dockerfile
 
 import (
@@ -12,6 +13,8 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/shell"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -26,6 +29,9 @@ type dockerfile struct {
 	escape  byte
 	// context is the repository directory that COPY reads from.
 	context string
+	// ignored are the patterns of ignoreFile, such as .dockerignore.
+	ignored    []string
+	ignoreFile string
 }
 
 // stage is a FROM and the instructions up to the next.
@@ -48,18 +54,25 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	if len(parsed.stages) > maxStages {
 		invalid = &syntaxError{file.Line(1), "the file has more than the limit of 200 stages"}
 	}
-	if invalid != nil && strings.Contains(text.Content(file), "/etc/containerd") {
+	if invalid != nil && recognize.MentionsConfig(text.Content(file)) {
 		return []plan.Plan{{File: file, Run: func(node *plan.Machine) { node.MarkNotChecked(invalid.at, invalid.why) }}}
 	}
 	if invalid != nil {
 		return nil
 	}
 	parsed.context = guessContext(repo, path.Dir(repo.PathOf(file)), instructions, parser.escape)
+	if !recognize.Mentions(file.Data) && !recognize.IsRelevantPath(file.Name) && !parsed.mayCopyConfig(repo, file, instructions) {
+		return nil
+	}
+	parsed.ignoreFile, parsed.ignored = readIgnored(repo, repo.PathOf(file), parsed.context)
 	var plans []plan.Plan
 	used := parsed.usedStages()
 	for i, target := range parsed.stages {
 		plan := plan.Plan{File: file, Part: target.name, Run: func(node *plan.Machine) {
-			newBuilder(parsed, node).build(node, i)
+			b := newBuilder(parsed, node)
+			b.build(node, i)
+			shell.New(node, shell.Options{Vars: b.defaults})
+			node.Use(parsed.ignoreFile)
 			plan.UseStaged(node)
 		}}
 		if i == len(parsed.stages)-1 {
@@ -70,6 +83,17 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		}
 	}
 	return plans
+}
+
+// mayCopyConfig reports whether a file that never names containerd copies a tree with its folder, or runs a script that does.
+func (d *dockerfile) mayCopyConfig(repo *plan.Repo, file *source.File, instructions []instruction) bool {
+	for _, pattern := range copiedPatterns(instructions, d.escape) {
+		dir := path.Join(d.context, relative(pattern))
+		if len(repo.Below(path.Join(dir, "etc/containerd")))+len(repo.Below(path.Join(dir, "containerd"))) > 0 {
+			return true
+		}
+	}
+	return shell.RunsConfigScript(repo, file)
 }
 
 // isDockerfile goes by the first instruction. Only a file with the usual name may spell that in lower case.

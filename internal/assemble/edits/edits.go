@@ -1,5 +1,5 @@
-// Package edits holds the rules about the steps of a recipe: patterns that match too little or too
-// much, and files that are written twice.
+// Package edits holds the rules about the steps of a script or a playbook: patterns that match too little or too
+// much, results that are not saved, files that are written twice, and variables that are not expanded.
 //
 // The readers record each edit and overwrite on the node. A rule first asks whether the step reached
 // containerd's files at all, by the origins of their text. It then works out from the step's own
@@ -20,7 +20,9 @@ import (
 )
 
 // Rules returns those that judge a recipe's steps.
-func Rules() []*lint.Rule { return []*lint.Rule{matchesNothing, matchesTooMuch, overwritten} }
+func Rules() []*lint.Rule {
+	return []*lint.Rule{matchesNothing, matchesTooMuch, notSaved, overwritten, notExpanded}
+}
 
 // Misses counts the edits of a node that match nothing and leave their job undone. It is 0 on a
 // release that the recipe was written for.
@@ -80,7 +82,7 @@ func outcomeOf(node *plan.Machine, result *merge.Result) *outcome {
 func judging(judge func(*lint.Pass, *outcome)) func(*lint.Pass) {
 	return func(pass *lint.Pass) {
 		node := plan.Of(pass.Target.FS)
-		if node != nil && len(node.Edits)+len(node.Overwrites) > 0 {
+		if node != nil && len(node.Edits)+len(node.Overwrites)+len(node.Slips) > 0 {
 			judge(pass, lint.Shared(pass, func(*lint.Pass) *outcome { return outcomeOf(node, pass.Result) }))
 		}
 	}
@@ -115,17 +117,22 @@ func (o *outcome) reaches(edit plan.Edit) bool {
 
 // byPlace groups the edits that reach containerd by their place, which a loop or a function may pass twice.
 func (o *outcome) byPlace() [][]plan.Edit {
-	const mostPlaces = 100
+	type place struct {
+		at      source.Span
+		pattern string
+	}
 	var groups [][]plan.Edit
+	positions := map[place]int{}
 	for _, edit := range o.node.Edits {
-		at := slices.IndexFunc(groups, func(group []plan.Edit) bool { return isSame(group[0], edit) })
-		switch {
-		case edit.At.IsZero() || at < 0 && len(groups) == mostPlaces || !o.reaches(edit):
-		case at < 0:
-			groups = append(groups, []plan.Edit{edit})
-		default:
-			groups[at] = append(groups[at], edit)
+		if edit.At.IsZero() || !o.reaches(edit) {
+			continue
 		}
+		at, found := positions[place{edit.At, edit.Pattern}]
+		if !found {
+			at, groups = len(groups), append(groups, nil)
+			positions[place{edit.At, edit.Pattern}] = at
+		}
+		groups[at] = append(groups[at], edit)
 	}
 	return groups
 }

@@ -104,7 +104,17 @@ func intent(edit plan.Edit) []assignment {
 	if found == nil && names != nil && value != "" && containsGroup(edit) && !strings.ContainsAny(value, "\n#") {
 		return []assignment{assign(names[0], value)}
 	}
+	// As in /key/s/= false/= true/, where the pattern is the address.
+	if found == nil && len(names) == 1 && isValue(value) && !isValue(strings.Trim(edit.Pattern, " =")) {
+		return []assignment{assign(names[0], value)}
+	}
 	return found[:min(len(found), most)]
+}
+
+// isValue reports whether a text is a whole boolean, number or string, and so says nothing about its key.
+func isValue(data string) bool {
+	isString := len(data) > 1 && strings.ContainsRune(`"'`, rune(data[0])) && data[len(data)-1] == data[0]
+	return isString || data == "true" || data == "false" || data != "" && strings.Trim(data, "-0123456789") == ""
 }
 
 func containsGroup(edit plan.Edit) bool {

@@ -45,12 +45,12 @@ func (o *outcome) misses() []plan.Edit {
 	return missed
 }
 
-// isDone reports whether the node has what an edit wants, or twins have set the same keys.
+// isDone reports whether the node has what an edit wants, or other edits have set the same keys.
 func (o *outcome) isDone(edit plan.Edit, wanted []assignment) bool {
 	if wanted == nil {
 		const shortest = 6 // Shorter texts, such as "true", stand in any config.
 		added := strings.TrimSpace(written(edit))
-		return len(added) >= shortest && strings.Contains(o.data, added)
+		return len(added) >= shortest && !isValue(strings.TrimLeft(added, "= ")) && strings.Contains(o.data, added)
 	}
 	return !slices.ContainsFunc(wanted, func(want assignment) bool {
 		return edit.Fallback || !slices.ContainsFunc(o.setByEdits, want.setsSameKey) && !o.inEffect(want)
@@ -102,9 +102,7 @@ func (e *elsewhere) matches(edit plan.Edit) (releases []string, matched plan.Edi
 
 func reportMisses(pass *lint.Pass, o *outcome) {
 	others := elsewhere{node: o.node}
-	const most = 20
-	missed := o.misses()
-	for _, edit := range missed[:min(len(missed), most)] {
+	for _, edit := range o.misses() {
 		// A line that is added at the end instead either works, or is reported where it lands.
 		if edit.Fallback {
 			continue
@@ -114,19 +112,40 @@ func reportMisses(pass *lint.Pass, o *outcome) {
 		if hasMatched(matched) && effect(matched) != nil {
 			wanted = effect(matched)
 		}
-		if o.isDone(edit, wanted) || wanted == nil && removes(edit) && !o.stillHolds(matched) {
+		if o.isDone(edit, wanted) || wanted == nil && removes(edit) && !o.stillHolds(matched) && bracketsIn(edit) == "" {
 			continue
 		}
 		nearest := nearestLine(edit, wanted, matched)
-		if meant := misspelled(edit); meant != "" {
+		if class := bracketsIn(edit); class != "" {
+			finding := describeMiss(pass, edit, class, releases)
+			finding.Help = fmt.Sprintf("in a pattern, %s is a character class; put a backslash before each bracket", quote(pass, class))
+			pass.Report(finding)
+		} else if meant := misspelled(edit); meant != "" {
 			finding := describeMiss(pass, edit, "", nil)
-			finding.Severity, finding.Help = lint.Warning, "did you mean "+meant+"?"
+			finding.Unproven, finding.Help = false, "did you mean "+meant+"?"
 			pass.Report(finding)
 		} else if !edit.Assumed || nearest != "" || releases != nil {
 			pass.Report(describeMiss(pass, edit, nearest, releases))
 		}
 	}
 }
+
+// bracketsIn returns the part of a pattern that is read as a character class, though the config has it as a header or a list.
+func bracketsIn(edit plan.Edit) string {
+	start := strings.IndexByte(edit.Pattern, '[')
+	length := strings.IndexByte(edit.Pattern[start+1:], ']') + 2
+	if start < 0 || length < len("[cri]") || strings.HasSuffix(edit.Pattern[:start], `\`) {
+		return ""
+	}
+	class := edit.Pattern[start : start+length]
+	if !strings.Contains(edit.Saw.String(), strings.ReplaceAll(class, `\`, "")) {
+		return ""
+	}
+	return class
+}
+
+// isOffered reports whether help may point to a key. The old switch of the cgroup driver stops CRI once it is true.
+func isOffered(name string) bool { return name != "systemd_cgroup" }
 
 // misspelled returns the key that an edit of an assumed file meant, if it seeks one that no release prints.
 // Such an edit misses whatever the file really holds.
@@ -143,7 +162,9 @@ func misspelled(edit plan.Edit) string {
 			return ""
 		}
 		for _, each := range assignmentsIn(printed) {
-			names = append(names, each.name)
+			if isOffered(each.name) {
+				names = append(names, each.name)
+			}
 		}
 	}
 	closest, _ := suggest.Closest(sought[0], names)
@@ -170,7 +191,7 @@ func nearestLine(edit plan.Edit, wanted []assignment, matched plan.Edit) string 
 	var names, headers []string
 	for line := range strings.Lines(edit.Saw.String()) {
 		set, isAssignment := assignmentOn(line)
-		if isAssignment && byName[set.name] == "" {
+		if isAssignment && byName[set.name] == "" && isOffered(set.name) {
 			byName[set.name], names = line, append(names, set.name)
 		} else if strings.HasPrefix(strings.TrimSpace(line), "[") {
 			headers = append(headers, line)
@@ -227,8 +248,6 @@ func describeMiss(pass *lint.Pass, edit plan.Edit, nearest string, releases []st
 		finding.Help = "the nearest line is " + quote(pass, nearest)
 	}
 	// A marker that a template no longer has is left over, and costs nothing.
-	if edit.Assumed || !isDefault && nearest == "" && intent(edit) == nil {
-		finding.Severity = lint.Note
-	}
+	finding.Unproven = edit.Assumed || !isDefault && nearest == "" && intent(edit) == nil
 	return finding
 }

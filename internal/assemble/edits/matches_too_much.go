@@ -1,6 +1,7 @@
 package edits
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ var matchesTooMuch = &lint.Rule{
 	Explanation: "A pattern with no anchor matches inside longer names: `config_path` ends NRI's " +
 		"`plugin_config_path`, and `root` ends `runtime_root`. One that names only a value, such as `false`, " +
 		"changes every key that has it. " +
-		"containerd accepts the result without a word. The same key in several tables is not reported.",
+		"containerd accepts the result without a word. The same key in several tables is reported only where " +
+		"they cannot share a value, as with `address`, or with the `bin_dir` of CNI and of the image verifier.",
 	Avoid:  `sed -i "s|config_path = .*|config_path = '/etc/containerd/certs.d'|" config.toml`,
 	Prefer: `sed -i "s|^\( *\)config_path = .*|\1config_path = '/etc/containerd/certs.d'|" config.toml`,
 	Syntax: "sh", Releases: "all", RunsOnPartial: true,
@@ -35,6 +37,10 @@ func reportExcess(pass *lint.Pass, o *outcome) {
 	reported := map[string]bool{}
 	for _, group := range o.edits {
 		edit := group[0]
+		if finding, found := o.sharedValue(pass, edit); found {
+			pass.Report(finding)
+			continue
+		}
 		unmeant, help := unmeantChanges(edit)
 		unmeant = slices.DeleteFunc(unmeant, func(each change) bool { return !strings.Contains(o.data, each.After) })
 		if len(unmeant) == 0 || reported[unmeant[0].After] {
@@ -52,9 +58,7 @@ func reportExcess(pass *lint.Pass, o *outcome) {
 			Message: fmt.Sprintf("%s also changes %s: %s becomes %s", quote(pass, edit.Pattern),
 				show.ListUpTo(names, 3), quote(pass, unmeant[0].Before), quote(pass, unmeant[0].After)),
 		}
-		if edit.Assumed {
-			finding.Severity = lint.Note
-		}
+		finding.Unproven = edit.Assumed
 		pass.Report(finding)
 	}
 }
@@ -89,4 +93,51 @@ func unmeantChanges(edit plan.Edit) ([]change, string) {
 		return changes, "name the key in the pattern"
 	}
 	return nil, ""
+}
+
+// exclusiveKeys mean something else in each plugin or top-level table that has them.
+var exclusiveKeys = []string{"address", "bin_dir", "path", "root_path"}
+
+// sharedValue reports an edit that gives one value to such a key in two places.
+func (o *outcome) sharedValue(pass *lint.Pass, edit plan.Edit) (lint.Finding, bool) {
+	var first assignment
+	var headers []string
+	for _, match := range edit.Matches {
+		after, _ := assignmentOn(match.After)
+		if match.After == match.Before || after.value == "" || !slices.Contains(exclusiveKeys, after.name) {
+			continue
+		}
+		header := headerAbove(edit.Saw.String(), match.Line)
+		if first = cmp.Or(first, after); after == first && !slices.Contains(headers, header) {
+			headers = append(headers, header)
+		}
+	}
+	count := 0
+	for _, each := range o.assignments() {
+		if each == first {
+			count++
+		}
+	}
+	if len(headers) < 2 || count < 2 {
+		return lint.Finding{}, false
+	}
+	return lint.Finding{
+		Span: edit.At, Subject: show.Printer{}.Text(edit.Pattern), Unproven: edit.Assumed,
+		Message: fmt.Sprintf("%s gives the same %s to %s", quote(pass, edit.Pattern), first.name, show.ListUpTo(headers, 3)),
+		Help:    "limit the edit to the table that you mean, with a range that starts at its header",
+	}, true
+}
+
+// headerAbove returns the header of the table in which a line lies.
+func headerAbove(data string, number int) string {
+	header := "the top level"
+	for line := range strings.Lines(data) {
+		if number--; number == 0 {
+			break
+		}
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+			header = line
+		}
+	}
+	return header
 }

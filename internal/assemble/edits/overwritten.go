@@ -28,11 +28,11 @@ sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
 }
 
 func reportOverwrites(pass *lint.Pass, o *outcome) {
-	const mostJudged, mostShown = 20, 5
+	const mostShown = 5
 	overwrites := slices.DeleteFunc(slices.Clone(o.node.Overwrites), func(each plan.Overwrite) bool {
 		return !slices.Contains(o.paths, each.Path) || each.By.IsZero() || o.keepsSome(each)
 	})
-	for _, each := range overwrites[:min(len(overwrites), mostJudged)] {
+	for _, each := range overwrites {
 		names, related := o.lostIn(each)
 		if names == nil {
 			continue
@@ -43,9 +43,7 @@ func reportOverwrites(pass *lint.Pass, o *outcome) {
 				each.Path, show.ListUpTo(names, 3)),
 			Help: "run this step first, append to the file, or remove one of the two",
 		}
-		if each.Guessed || each.Loaded && !slices.ContainsFunc(each.New, isBuiltin) {
-			finding.Severity = lint.Note
-		}
+		finding.Unproven = each.Guessed || each.Loaded && !slices.ContainsFunc(each.New, isBuiltin)
 		pass.Report(finding)
 	}
 }

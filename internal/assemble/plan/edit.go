@@ -13,9 +13,9 @@ const maxRecords = 1000
 
 // Edit is a search that a step made in order to change a text, such as one command of a sed script.
 type Edit struct {
-	// At is the pattern in the recipe. It identifies the edit on every release.
+	// At is the pattern in the script or playbook. It identifies the edit on every release.
 	At source.Span
-	// Pattern is what the step looked for, as the recipe spells it.
+	// Pattern is what the step looked for, as the step spells it.
 	Pattern string
 	// Path is the node path that received the result.
 	Path string
@@ -23,7 +23,7 @@ type Edit struct {
 	Saw text.Text
 	// Matches is empty if the search found nothing.
 	Matches []Match
-	// Writes is the replacement or the added text as the recipe spells it, and empty for a deletion.
+	// Writes is the replacement or the added text as the step spells it, and empty for a deletion.
 	Writes text.Text
 	// Fallback says that the step wrote its text although nothing matched, as lineinfile does at the end of a file.
 	Fallback bool
@@ -55,9 +55,39 @@ type Overwrite struct {
 	Loaded bool
 }
 
+// Slip is a step that plainly misses its aim, unless a later one makes up for it.
+type Slip struct {
+	Kind SlipKind
+	// Edit holds the place and the node path. A NotSaved slip is a whole edit.
+	Edit
+}
+
+// SlipKind says what has gone wrong.
+type SlipKind uint8
+
+// The kinds of slip.
+const (
+	// NotSaved is an edit of a file whose result is printed, and goes nowhere else.
+	NotSaved SlipKind = iota
+	// ReadsEmptied is a command that reads the file which its own output has just emptied.
+	ReadsEmptied
+	// NotExpanded is a reference to a variable that quotes keep as it stands.
+	NotExpanded
+)
+
+// RecordSlip remembers a slip, once for each place.
+func (n *Machine) RecordSlip(slip Slip) {
+	slip.At = slip.At.Origin()
+	isKnown := slices.ContainsFunc(n.Slips, func(other Slip) bool { return other.At == slip.At })
+	if !isKnown && !n.Limit(len(n.Slips)+1, maxRecords, "faulty steps", source.Span{}) {
+		n.Slips = append(n.Slips, slip)
+	}
+}
+
 func (n *Machine) noteOverwrite(nodePath string, file File) {
 	old := n.written[nodePath]
-	if len(old.Text) == 0 || old.Shipped || file.Unknown != "" || len(n.Overwrites) == maxRecords || !n.affectsConfig(nodePath) {
+	if len(old.Text) == 0 || old.Shipped || file.Unknown != "" || !n.affectsConfig(nodePath) ||
+		n.Limit(len(n.Overwrites)+1, maxRecords, "replaced files", source.Span{}) {
 		return
 	}
 	n.Overwrites = append(n.Overwrites, Overwrite{
@@ -69,14 +99,14 @@ func (n *Machine) noteOverwrite(nodePath string, file File) {
 
 // Record remembers an edit, whether it matched or not. Leave out one whose pattern is not known.
 func (n *Machine) Record(edit Edit) {
-	if len(n.Edits) < maxRecords && !n.missesOnBareStart(edit) {
+	if !n.missesOnBareStart(edit) && !n.Limit(len(n.Edits)+1, maxRecords, "edits", source.Span{}) {
 		edit.At, edit.Path = edit.At.Origin(), clean(edit.Path)
 		edit.Assumed = edit.Assumed || n.written[edit.Path].Assumed || n.isAssumed(edit.Saw)
 		n.Edits = append(n.Edits, edit)
 	}
 }
 
-// missesOnBareStart reports whether an edit of one value finds nothing because the root config is guessed to be bare.
+// missesOnBareStart reports whether an edit of one value finds nothing because the main config file is guessed to be bare.
 // The variant then has no say on that line: an edit that either does nothing or writes a fault is a fault.
 func (n *Machine) missesOnBareStart(edit Edit) bool {
 	writes := edit.Writes.String()
@@ -96,7 +126,45 @@ func (n *Machine) Change(nodePath string, by source.Span, change func(text.Text)
 		return
 	}
 	if file.Unknown == "" {
-		file.Text, file.By, file.Shipped = change(file.Text), by, false
+		file.Text, file.By, file.Shipped = compact(change(file.Text), file.Text), by, false
+		n.Work += 2 * file.Text.Len()
 	}
 	n.put(nodePath, file)
+}
+
+// compact joins the pieces of an edited text that belong together, and takes their bytes from the text before
+// the edit. A node keeps the text that each edit saw, which then costs only what has changed.
+func compact(content, before text.Text) text.Text {
+	var joined text.Text
+	for start, end := 0, 0; start < len(content); start = end {
+		for end++; end < len(content) && continues(content[end-1], content[end]); {
+			end++
+		}
+		piece := content[start]
+		if end > start+1 && piece.Kind == text.Literal {
+			piece.Span.End = content[end-1].Span.End
+			piece.Data = piece.Span.Text()
+		} else if end > start+1 {
+			piece.Data = shared(content[start:end].String(), before)
+		}
+		joined = append(joined, piece)
+	}
+	return joined
+}
+
+func continues(a, b text.Piece) bool {
+	if a.Kind != b.Kind || a.Via != b.Via {
+		return false
+	}
+	return a.Kind == text.Builtin || a.Kind == text.Literal && a.Span.File == b.Span.File && a.Span.End == b.Span.Start
+}
+
+// shared returns the same bytes, from the memory of a text if one of its pieces has them.
+func shared(data string, within text.Text) string {
+	for _, piece := range within {
+		if at := strings.Index(piece.Data, data); at >= 0 {
+			return piece.Data[at : at+len(data)]
+		}
+	}
+	return data
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// DefaultConfig is where containerd looks for its root file.
+// DefaultConfig is where containerd looks for its main config file.
 const DefaultConfig = "/etc/containerd/config.toml"
 
 // The guesses at what the base image holds.
@@ -26,7 +27,7 @@ func (n *Machine) Printed(by source.Span) text.Text {
 }
 
 // Open returns a file that a step reads or edits. If the base is unknown and no step has written the
-// file, the root config is assumed, aloud, and any other file is Unknown. An absent file is Removed.
+// file, the main config file is assumed, aloud, and any other file is Unknown. An absent file is Removed.
 func (n *Machine) Open(nodePath string, by source.Span) File {
 	nodePath = clean(nodePath)
 	file, found := n.File(nodePath)
@@ -52,10 +53,23 @@ func (n *Machine) Open(nodePath string, by source.Span) File {
 	return n.assume(profile.Printed(n.Release()), by)
 }
 
+// generatedFiles are the names of files that a package or kubeadm writes, so that an appended line is never all of one.
+var generatedFiles = []string{
+	"/kubelet/config.yaml", "/kubelet/config.json", "/kubelet-config.json", "/kubeadm-flags.env", "/10-kubeadm.conf",
+	"/containerd.service", "/kubelet.service",
+}
+
 // assumeBefore returns what a file that no step has written is taken to hold when text is appended to it.
-// That is nothing, except for the root config, which is given the version that the text is written for.
+// For most that is nothing. The main config file is given the version that the text is written for.
 func (n *Machine) assumeBefore(nodePath string, appended text.Text, by source.Span) File {
-	if n.Base != nil || clean(nodePath) != DefaultConfig {
+	if n.Base != nil {
+		return File{}
+	}
+	if nodePath != DefaultConfig {
+		isGenerated := slices.ContainsFunc(generatedFiles, func(name string) bool { return strings.HasSuffix(nodePath, name) })
+		if isGenerated && !text.ContainsAny(appended.String(), "KubeletConfiguration", "[Unit]") {
+			return n.Open(nodePath, by)
+		}
 		return File{}
 	}
 	added := appended.String()
@@ -75,17 +89,43 @@ func (n *Machine) assumeBefore(nodePath string, appended text.Text, by source.Sp
 	if answer > 0 {
 		return n.assume(profile.Printed(n.Release()), by)
 	}
-	version := profile.Of(n.Release()).ConfigVersion
-	switch {
-	case strings.Contains(added, "io.containerd.cri.v1."):
-	case strings.Contains(added, "io.containerd.grpc.v1.cri"):
-		version = 2
-	case strings.Contains(added, "plugins.cri"):
-		version = 1
-	}
+	version := n.versionFor(added)
 	n.Assume(fmt.Sprintf("%s is appended to before it is written, and is assumed to start with `version = %d` alone",
 		DefaultConfig, version))
 	return n.assume(versionLine(version), by)
+}
+
+// versionFor returns the config version that some tables are written for.
+func (n *Machine) versionFor(tables string) int {
+	switch {
+	case strings.Contains(tables, "io.containerd.cri.v1."):
+	case strings.Contains(tables, "io.containerd.grpc.v1.cri"):
+		return 2
+	case strings.Contains(tables, "plugins.cri"):
+		return 1
+	}
+	return profile.Of(n.Release()).ConfigVersion
+}
+
+// keepTablesAfter turns a config whose content is unknown into one unknown line, so that the tables
+// which a step appends to it are still checked.
+func (n *Machine) keepTablesAfter(nodePath string, file File, tables text.Text, by source.Span) File {
+	n.MarkNotChecked(file.By, file.Unknown)
+	var start File
+	if path.Base(nodePath) != "hosts.toml" {
+		start = n.assume(versionLine(n.versionFor(tables.String())), by)
+	}
+	start.Text = text.Concat(start.Text, text.Placeholder(path.Base(nodePath), file.By), text.Default("\n", by))
+	return start
+}
+
+func startsWithHeader(content text.Text) bool {
+	for line := range strings.Lines(content.String()) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return line[0] == '['
+		}
+	}
+	return false
 }
 
 func versionLine(version int) string { return fmt.Sprintf("version = %d\n", version) }

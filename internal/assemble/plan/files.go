@@ -24,12 +24,16 @@ type File struct {
 	Removed bool
 	// Unknown says why the content cannot be told. It is empty if Text holds it.
 	Unknown string
+	// Inputs are the paths of the repository's files from which an unknown content is made.
+	Inputs []string
 	// Assumed says that Text starts from a guess at what the base image holds.
 	Assumed bool
 
 	// Shipped says that the file is as a package or the base image has left it.
 	Shipped bool
 
+	// isStaged says that Text starts from a file that Stage has copied.
+	isStaged bool
 	// questions is how many had been asked when the file was last replaced, and restarts how many there had been.
 	questions, restarts int
 }
@@ -40,6 +44,8 @@ type files struct {
 	Edits []Edit
 	// Overwrites are the steps that have replaced a file that an earlier step wrote, in order.
 	Overwrites []Overwrite
+	// Slips are the steps that plainly miss their aim, in order.
+	Slips []Slip
 	// Restarts counts the steps that have started containerd, which then read its files.
 	Restarts int
 	// Work is what replaying the plan's scripts has cost, in units of about one copied byte.
@@ -52,6 +58,10 @@ type files struct {
 	cleared map[string]bool
 	// assumedBy has the steps for which the start of a file was assumed.
 	assumedBy []source.Span
+	links     []link
+	// staged are the folders of the repository that have been copied to the node, and those of the node that
+	// have been removed since, in order.
+	staged []stagedDir
 }
 
 func clean(nodePath string) string { return nodefs.Absolute("/", nodePath) }
@@ -66,10 +76,12 @@ func (f *files) put(nodePath string, file File) {
 	if file.Text.Len() > maxFileSize {
 		file.Text, file.Unknown = nil, "the file grows past 4 MiB"
 	}
-	nodePath, file.By = clean(nodePath), file.By.Origin()
-	f.written[nodePath] = file
-	if !file.Removed {
-		f.MakeDir(path.Dir(nodePath))
+	nodePath, file.By = f.follow(clean(nodePath)), file.By.Origin()
+	for _, name := range f.namesOf(nodePath) {
+		f.written[name] = file
+		if !file.Removed {
+			f.MakeDir(path.Dir(name))
+		}
 	}
 }
 
@@ -110,6 +122,9 @@ func (n *Machine) File(nodePath string) (File, bool) {
 	nodePath = clean(nodePath)
 	file, found := n.written[nodePath]
 	if found {
+		return file, true
+	}
+	if file, found = n.stagedFile(nodePath); found {
 		return file, true
 	}
 	if n.isCleared(nodePath) {
@@ -172,6 +187,11 @@ func (n *Machine) WriteUnknown(nodePath string, by source.Span, why string) {
 // Put replaces a file with another, and records what an earlier step had written there.
 func (n *Machine) Put(nodePath string, file File) {
 	n.noteOverwrite(clean(nodePath), file)
+	if n.isConfig(clean(nodePath)) {
+		for _, input := range file.Inputs {
+			n.MarkInputNotChecked(file.By, file.Unknown, input)
+		}
+	}
 	file.questions, file.restarts = len(n.asked), n.Restarts
 	n.put(nodePath, file)
 }
@@ -180,7 +200,10 @@ func (n *Machine) Put(nodePath string, file File) {
 func (n *Machine) Append(nodePath string, content text.Text, by source.Span) {
 	file, found := n.File(nodePath)
 	if !found {
-		file = n.assumeBefore(nodePath, content, by)
+		file = n.assumeBefore(clean(nodePath), content, by)
+		n.put(nodePath, file)
+	} else if file.Unknown != "" && n.isConfig(clean(nodePath)) && startsWithHeader(content) {
+		file = n.keepTablesAfter(clean(nodePath), file, content, by)
 	}
 	if file.Unknown == "" {
 		file.Text, file.By, file.Removed, file.Shipped = text.Concat(file.Text, content), by, false, false
@@ -188,9 +211,13 @@ func (n *Machine) Append(nodePath string, content text.Text, by source.Span) {
 	}
 }
 
-// Remove deletes a file, or a directory with all that it holds.
+// Remove deletes a file, a link, or a directory with all that it holds.
 func (n *Machine) Remove(nodePath string, by source.Span) {
 	nodePath = clean(nodePath)
+	n.Unlink(nodePath)
+	if len(n.staged) > 0 {
+		n.staged = append(n.staged, stagedDir{nodePath: nodePath})
+	}
 	if n.IsDir(nodePath) {
 		for _, below := range n.Below(nodePath) {
 			n.put(below, File{By: by, Removed: true})

@@ -22,7 +22,7 @@ func (g generator) pattern() string {
 	for range 1 + g.IntN(3) {
 		pattern.WriteString(g.pick("a", "b", "key", " = ", ".", ".*", `\s*`, `\S`, "^", "$", `\[`, `\]`, `"`, "[ab]", "[^ ]*", "[/|]",
 			"[[:space:]]", `[]\]`, `\.`, `\/`, `\=`, `\w`, `\bkey\b`, `\<a`, "*", "+", "?", `\+`, `\?`, "|", `\|`, "a{2}", `a\{1,2\}`,
-			"(a|b)", `\(.\)`, "( *)", `\( *\)`, `\n`, `\t`, "x*", "}", "é"))
+			"(a|b)", `\(.\)`, "( *)", `\( *\)`, `\n`, `\t`, "x*", "}", "é", `\k\ey`, `\x22`))
 	}
 	return pattern.String()
 }
@@ -30,7 +30,7 @@ func (g generator) pattern() string {
 func (g generator) text() string {
 	var text strings.Builder
 	for range g.IntN(4) {
-		text.WriteString(g.pick("x", " ", "  y", "&", `\&`, `\1`, `\n`, `\t`, `\\`, `\/`, `\ `, "\\\n", `\"`, ";", "}", "z = 'e'"))
+		text.WriteString(g.pick("x", " ", "  y", "&", `\&`, `\1`, `\n`, `\t`, `\\`, `\/`, `\ `, "\\\n", `\"`, ";", "}", "z = 'e'", `\x27`))
 	}
 	return text.String()
 }

@@ -99,3 +99,18 @@ func (m *machine) written(at int) (writes text.Text, changes bool) {
 	}
 	return nil, changes
 }
+
+// Replacements returns the texts that s commands put in place of a single word that a function accepts.
+func (s *Script) Replacements(accepts func(word string) bool) []text.Text {
+	var found []text.Text
+	for _, c := range s.commands {
+		if c.name != 's' {
+			continue
+		}
+		word := strings.Trim(c.search.spelled.String(), `\${}<>@%_ `)
+		if !strings.ContainsAny(word, " =") && accepts(word) {
+			found = append(found, c.spelled)
+		}
+	}
+	return found
+}

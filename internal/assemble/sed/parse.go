@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -36,7 +37,7 @@ type address struct {
 	last, relative bool
 }
 
-// search is a pattern with its place in the recipe.
+// search is a pattern with its place in the script.
 type search struct {
 	// pattern is nil for //, which repeats the last search.
 	pattern *Pattern
@@ -64,13 +65,14 @@ type parser struct {
 	at       int
 	extended bool
 	budget   *Budget
+	repo     *plan.Repo
 	commands []command
 	blocks   []int
 }
 
 // Parse reads a script. Several -e scripts are one, joined by line feeds.
-func Parse(script text.Text, extended bool, budget *Budget) (*Script, error) {
-	p := parser{file: script.File("sed"), data: script.String(), extended: extended, budget: budget}
+func Parse(repo *plan.Repo, script text.Text, extended bool, budget *Budget) (*Script, error) {
+	p := parser{file: script.File("sed"), data: script.String(), extended: extended, budget: budget, repo: repo}
 	if strings.HasPrefix(p.data, "#n") {
 		return nil, errors.New("#n is not modelled")
 	}
@@ -285,7 +287,7 @@ func (p *parser) compile(expression string, spelled text.Text, ignoreCase bool) 
 	if expression == "" {
 		return &search{}, nil
 	}
-	pattern, err := Compile(expression, Syntax{Extended: p.extended, IgnoreCase: ignoreCase})
+	pattern, err := Compile(p.repo, expression, Syntax{Extended: p.extended, IgnoreCase: ignoreCase})
 	if err == nil && !p.budget.Spend(pattern.size*commandCost) {
 		err = ErrBudget
 	}

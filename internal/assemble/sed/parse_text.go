@@ -103,6 +103,11 @@ func (p *parser) escaped() (text.Text, error) {
 	if at >= 0 {
 		return text.Derive("\a\f\n\r\t\v"[at:at+1], source.Span{File: p.file, Start: p.at - 2, End: p.at}), nil
 	}
+	if char == 'x' && isQuoteCode(p.data[p.at:]) {
+		p.at += 2
+		quote := map[byte]string{'2': `"`, '7': "'"}[p.data[p.at-1]]
+		return text.Derive(quote, source.Span{File: p.file, Start: p.at - 4, End: p.at}), nil
+	}
 	if strings.IndexByte("cdox", char) >= 0 {
 		return nil, fmt.Errorf(`\%c is not modelled`, char)
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+
+	"ctrdlint/internal/assemble/plan"
 )
 
 // maxPatternSize bounds a pattern, in bytes and again in compiled instructions.
@@ -30,8 +32,24 @@ func (p *Pattern) Cost(bytes int) int {
 // Syntax says how a pattern is written.
 type Syntax struct{ Extended, IgnoreCase bool }
 
-// Compile reads a pattern. It refuses back-references, and whatever GNU's tools refuse.
-func Compile(pattern string, dialect Syntax) (*Pattern, error) {
+// Compile reads a pattern, once for a repository. It refuses back-references, and whatever GNU's tools refuse.
+func Compile(repo *plan.Repo, pattern string, dialect Syntax) (*Pattern, error) {
+	type key struct {
+		pattern string
+		Syntax
+	}
+	type result struct {
+		*Pattern
+		err error
+	}
+	made := plan.Memo(repo, key{pattern, dialect}, func() (made result) {
+		made.Pattern, made.err = compile(pattern, dialect)
+		return made
+	})
+	return made.Pattern, made.err
+}
+
+func compile(pattern string, dialect Syntax) (*Pattern, error) {
 	if len(pattern) > maxPatternSize {
 		return nil, errors.New("a pattern is too long")
 	}
@@ -195,12 +213,20 @@ func (t *translator) escape(char string) error {
 		char == "<" && t.rest != "" && isWordByte(t.rest[0]),
 		char == ">" && len(t.out) > 0 && isWordByte(t.out[len(t.out)-1]):
 		t.addMark(map[bool]string{true: `\B`, false: `\b`}[char == "B"], false)
-	case isWordByte(char[0]) && char != "_", strings.ContainsAny(char, "<>`'"), char[0] >= 0x80:
+	case char == "x" && isQuoteCode(t.rest):
+		t.addAtom(`\x` + t.take(2))
+	// Any other letter stands for itself.
+	case strings.ContainsAny(char, "acdfovx0123456789"), strings.ContainsAny(char, "<>`'"), char[0] >= 0x80:
 		return fmt.Errorf(`\%s in a pattern is not modelled`, strings.ToValidUTF8(char, ""))
 	default:
 		t.addAtom(regexp.QuoteMeta(char))
 	}
 	return nil
+}
+
+// isQuoteCode reports whether a text starts with the hexadecimal code of a quote, which spares a script its quoting.
+func isQuoteCode(rest string) bool {
+	return strings.HasPrefix(rest, "22") || strings.HasPrefix(rest, "27")
 }
 
 func isWordByte(b byte) bool {

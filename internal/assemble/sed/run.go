@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
 )
 
 // Options say how a script runs.
@@ -23,15 +24,18 @@ type Options struct {
 type machine struct {
 	Options
 	commands []command
-	lines    []text.Text
-	// number counts the lines that have been read.
-	number int
-	// space is the pattern space, and ending the line feed that followed it, if any.
-	space, ending text.Text
-	// current is space as a string.
-	current  string
-	appended []text.Text
-	out      text.Text
+	input    *source.File
+	data     string
+	// number counts the lines that have been read. The last one lies in data from start to end, and the next at next.
+	number, start, end, next int
+	// current is the pattern space. If isChanged, changed has its pieces; until then they are the input's.
+	current   string
+	changed   text.Text
+	isChanged bool
+	appended  []text.Text
+	// The output is out, and then the input from keptStart to keptEnd.
+	out                text.Text
+	keptStart, keptEnd int
 	// unended says that the output lacks its last line feed.
 	unended  bool
 	replaced bool
@@ -49,11 +53,11 @@ type rangeState struct {
 
 // Run returns the script's output, and an Edit for each pattern that was tried. The edits have no Path.
 func (s *Script) Run(input text.Text, options Options) (text.Text, []plan.Edit, error) {
-	if !options.Budget.Spend(input.Len() + pieceCost*strings.Count(input.String(), "\n")) {
+	if !options.Budget.Spend(input.Len() + pieceCost*len(input)) {
 		return nil, nil, ErrBudget
 	}
 	m := &machine{
-		Options: options, commands: s.commands, lines: input.Lines(),
+		Options: options, commands: s.commands, input: &source.File{Assembly: input.Assembly()}, data: input.String(),
 		ranges: make([]rangeState, len(s.commands)), matches: map[*search][]plan.Match{},
 	}
 	for i, each := range s.commands {
@@ -61,7 +65,7 @@ func (s *Script) Run(input text.Text, options Options) (text.Text, []plan.Edit, 
 	}
 	for m.err == nil && !m.quit && m.read() {
 		if m.cycle() && !m.Quiet {
-			m.print(m.space, m.ending)
+			m.print()
 		}
 		if m.quit {
 			m.write(nil)
@@ -71,7 +75,8 @@ func (s *Script) Run(input text.Text, options Options) (text.Text, []plan.Edit, 
 	if m.err != nil {
 		return nil, nil, m.err
 	}
-	return compact(m.out), m.edits(input), nil
+	m.copyKept()
+	return m.out, m.edits(input), nil
 }
 
 func (m *machine) fail(err error) { m.err = cmp.Or(m.err, err) }
@@ -83,39 +88,65 @@ func (m *machine) spend(units int) bool {
 	return m.err == nil
 }
 
+func (m *machine) slice(start, end int) text.Text {
+	return text.Of(source.Span{File: m.input, Start: start, End: end})
+}
+
+// space returns the pattern space.
+func (m *machine) space() text.Text {
+	if m.isChanged {
+		return m.changed
+	}
+	return m.slice(m.start, m.end)
+}
+
 func (m *machine) setSpace(space text.Text) {
 	if m.spend(space.Len() + pieceCost*(len(space)-1)) {
-		m.space, m.current = space, space.String()
+		m.changed, m.isChanged, m.current = space, true, space.String()
 	}
 }
 
+func (m *machine) isLastLine() bool { return m.next == len(m.data) }
+
 func (m *machine) read() bool {
-	if m.number == len(m.lines) {
+	if m.isLastLine() {
 		return false
 	}
-	line := m.lines[m.number]
+	m.current, _, _ = strings.Cut(m.data[m.next:], "\n")
+	m.start, m.end = m.next, m.next+len(m.current)
+	m.next = min(m.end+1, len(m.data))
 	m.number++
-	m.replaced = false
-	end := len(strings.TrimSuffix(line.String(), "\n"))
-	m.ending = line.Slice(end, end+1)
-	m.setSpace(line.Slice(0, end))
+	m.replaced, m.isChanged = false, false
 	return true
 }
 
+func (m *machine) copyKept() {
+	kept := m.slice(m.keptStart, m.keptEnd)
+	if m.spend(m.keptEnd - m.keptStart + pieceCost*len(kept)) {
+		m.out, m.keptStart = append(m.out, kept...), m.keptEnd
+	}
+}
+
 func (m *machine) write(content text.Text) {
+	m.copyKept()
 	if m.unended {
-		m.out, m.unended = append(m.out, m.lineFeed()...), false
+		m.out, m.unended = append(m.out, text.Derive("\n", m.space().Origin())...), false
 	}
 	if m.spend(content.Len() + pieceCost*len(content)) {
 		m.out = append(m.out, content...)
 	}
 }
 
-func (m *machine) lineFeed() text.Text { return text.Derive("\n", m.space.Origin()) }
-
-func (m *machine) print(line, ending text.Text) {
-	m.write(line)
-	m.out, m.unended = append(m.out, ending...), ending == nil
+// print writes the pattern space, and the line feed that followed it, if any.
+func (m *machine) print() {
+	if m.isChanged {
+		m.write(m.changed)
+		m.keptStart = m.end
+	} else if m.keptEnd != m.start || m.unended {
+		m.write(nil)
+		m.keptStart = m.start
+	}
+	m.keptEnd, m.unended = m.next, m.next == m.end
 }
 
 func (m *machine) flush() {
@@ -156,7 +187,7 @@ func (m *machine) cycle() bool {
 			if first < 0 {
 				return false
 			}
-			m.setSpace(m.space.Slice(first+1, len(m.current)))
+			m.setSpace(m.space().Slice(first+1, len(m.current)))
 			at = -1
 		case 'q':
 			m.quit = true
@@ -174,17 +205,17 @@ func (m *machine) cycle() bool {
 
 // advance reads the next line in the middle of a cycle, and reports false if there is none.
 func (m *machine) advance(joins bool) bool {
-	if m.number == len(m.lines) {
+	if m.isLastLine() {
 		return false
 	}
-	before := text.Concat(m.space, m.ending)
+	before := text.Concat(m.space(), m.slice(m.end, m.next))
 	if !joins && !m.Quiet {
-		m.print(m.space, m.ending)
+		m.print()
 	}
 	m.flush()
 	m.read()
 	if joins {
-		m.setSpace(text.Concat(before, m.space))
+		m.setSpace(text.Concat(before, m.space()))
 	}
 	return true
 }
@@ -198,13 +229,13 @@ func (m *machine) apply(c *command) {
 	case 'i':
 		m.write(c.text)
 	case 'p':
-		m.print(m.space, m.ending)
+		m.print()
 	case 'P':
 		first := strings.IndexByte(m.current, '\n')
 		if first >= 0 {
-			m.write(m.space.Slice(0, first+1))
+			m.write(m.space().Slice(0, first+1))
 		} else {
-			m.print(m.space, m.ending)
+			m.print()
 		}
 	case 'r':
 		content, err := m.Read(c.text)
@@ -248,7 +279,7 @@ func (m *machine) selects(c *command, state *rangeState) bool {
 func (m *machine) isAt(a *address) bool {
 	switch {
 	case a.last:
-		return m.number == len(m.lines)
+		return m.isLastLine()
 	case a.search == nil:
 		return m.number == a.line
 	}
@@ -310,7 +341,7 @@ func (m *machine) substitute(s *substitution) {
 	m.note(s.search, found[s.occurrence-1], before, m.current)
 	m.replaced = true
 	if s.prints {
-		m.print(m.space, m.ending)
+		m.print()
 	}
 }
 
@@ -327,38 +358,16 @@ func (m *machine) expand(part part, match []int, s *substitution) text.Text {
 	return group
 }
 
-// cut returns a range of the pattern space. What a pattern finds inside a stand-in says nothing about the real text.
+// cut returns a range of the pattern space. What a pattern finds inside a placeholder says nothing about the real text.
 func (m *machine) cut(start, end int) text.Text {
-	m.spend(len(m.space))
-	at := 0
-	for _, piece := range m.space {
+	space, at := m.space(), 0
+	m.spend(len(space))
+	for _, piece := range space {
 		next := at + len(piece.Data)
 		if piece.Kind == text.Unknown && (at < start && start < next || at < end && end < next) {
 			m.fail(errors.New("a pattern reaches into a value that is not known"))
 		}
 		at = next
 	}
-	return m.space.Slice(start, end)
-}
-
-// compact joins the pieces that splitting into lines took apart.
-func compact(content text.Text) text.Text {
-	var joined text.Text
-	for start := 0; start < len(content); {
-		end := start + 1
-		for end < len(content) && continues(content[end-1], content[end]) {
-			end++
-		}
-		piece := content[start]
-		piece.Data, piece.Span.End = content[start:end].String(), content[end-1].Span.End
-		joined, start = append(joined, piece), end
-	}
-	return joined
-}
-
-func continues(a, b text.Piece) bool {
-	if a.Kind != b.Kind || a.Via != b.Via {
-		return false
-	}
-	return a.Kind == text.Builtin || a.Kind == text.Literal && a.Span.File == b.Span.File && a.Span.End == b.Span.Start
+	return space.Slice(start, end)
 }

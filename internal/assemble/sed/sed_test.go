@@ -17,7 +17,7 @@ func stored(name, data string) text.Text {
 
 func replayText(script, input text.Text, extended, quiet bool) (text.Text, []plan.Edit, error) {
 	budget := Budget(1 << 20)
-	parsed, err := Parse(script, extended, &budget)
+	parsed, err := Parse(&plan.Repo{}, script, extended, &budget)
 	if err != nil {
 		return nil, nil, err
 	}

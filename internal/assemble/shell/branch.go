@@ -50,7 +50,7 @@ func twoWay(test outcome, onSuccess, onFailure arm) fork {
 	return fork{key: test.question, arms: []arm{onSuccess, onFailure}, lean: lean, stated: test.stated}
 }
 
-// choose asks the node which arm to take. It reports false if no arm bears on containerd's files.
+// choose asks the node which arm to take. It reports false if no arm affects containerd's files.
 func (s *Shell) choose(f fork) (arm, bool) {
 	if s.doubt > 0 {
 		return arm{}, false
@@ -59,8 +59,8 @@ func (s *Shell) choose(f fork) (arm, bool) {
 	for i, each := range f.arms {
 		effects[i] = s.effectOf(each.code...)
 	}
-	bears := func(e effect) bool { return e.weight > 0 || e.assigns || e.installs || e.prints && s.feeding }
-	if !slices.ContainsFunc(effects, bears) {
+	affects := func(e effect) bool { return e.weight > 0 || e.assigns || e.installs || e.prints && s.feeding }
+	if !slices.ContainsFunc(effects, affects) {
 		return arm{}, false
 	}
 	answers, asked := s.answers[f.key]
@@ -103,7 +103,8 @@ func (s *Shell) mainArm(f fork, effects []effect) (main int, guess bool) {
 		// An earlier shell, such as another step of a build, may have written the config.
 		isWritten := s.hasWritten || f.stated && len(s.node.ConfigFiles()) > 0
 		skipsInstall := !f.stated && effects[main].installs && !usual.installs
-		if usual.weight >= edits || (isWritten || writers == 0) && !skipsInstall || usual.weight == effects[main].weight && !skipsInstall {
+		writesAsMuch := isWritten || writers == 0 || usual.weight == effects[main].weight
+		if usual.weight >= edits || writesAsMuch && !skipsInstall {
 			return f.lean, !f.stated
 		}
 	}
@@ -118,7 +119,7 @@ func (s *Shell) learn(taken arm) {
 	case taken.passes != taken.test.negated:
 		s.facts[open] = taken.test.fact
 	case taken.test.fact.Len() == 0:
-		s.undefined[open.standIn] = false
+		s.undefined[open.placeholder] = false
 	}
 }
 
@@ -228,7 +229,7 @@ func (s *Shell) andOr(list *syntax.BinaryCmd) outcome {
 		return first
 	case first.Status == goesOn:
 		return s.statement(list.Y)
-	case first.presumed && goesOn == Success:
+	case first.presumed && goesOn == Success && !s.effectOf(list.Y).isDeadEnd():
 		return s.afterPresumed(first, list.Y)
 	}
 	second := arm{code: []syntax.Node{list.Y}, run: func() outcome { return s.statement(list.Y) }}

@@ -4,8 +4,6 @@ import (
 	"path"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"ctrdlint/internal/text"
 )
 
@@ -41,12 +39,14 @@ func (s *Shell) builtin(name string) handler {
 		return s.shift
 	case "unset":
 		return s.unset
-	case "read", "mapfile", "readarray", "getopts":
+	case "getopts":
+		return s.getopts
+	case "read", "mapfile", "readarray":
 		return func(args []text.Text) outcome { return s.readInto(name, args) }
 	case "eval":
 		return func(args []text.Text) outcome { return s.source(s.parse(s.joinWith(args, s.derive(" ")))) }
 	case "source", ".":
-		return s.sourceFile
+		return func(args []text.Text) outcome { return s.sourceFile(name, args) }
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (s *Shell) setOptions(args []text.Text) outcome {
 	for i := 0; i < len(words); i++ {
 		word := words[i]
 		if word == "--" || word == "" || word[0] != '-' && word[0] != '+' {
-			s.args, s.argsKnown = args[i+truth(word == "--"):], true
+			s.setArguments(args[i+truth(word == "--"):])
 			break
 		}
 		long := ""
@@ -133,28 +133,6 @@ func (s *Shell) unset(args []text.Text) outcome {
 	return succeeded
 }
 
-// readInto replays the builtins that set variables from their input. Only `read -d ”`, which takes
-// a whole here-document, gives a known value.
-func (s *Shell) readInto(builtin string, args []text.Text) outcome {
-	parsed := parseArguments(args, "d p t n N u i", false)
-	isWhole := parsed.has("d") && parsed.value("d").Len() == 0 && len(parsed.operands) == 1
-	if builtin == "read" && isWhole && parsed.has("r") && s.in != nil {
-		content := s.input()
-		if s.vars["IFS"] == nil {
-			content = trimRight(content, " \t\n")
-			content = content.Slice(content.Len()-len(strings.TrimLeft(content.String(), " \t\n")), content.Len())
-		}
-		s.set(parsed.operands[0].String(), content)
-		return failed
-	}
-	for _, name := range stringsOf(parsed.operands) {
-		if syntax.ValidName(name) {
-			s.bind(name, &variable{items: []item{{"0", s.fresh(name)}}})
-		}
-	}
-	return s.undecided()
-}
-
 // load returns the script at a path, or nil if its content is not known.
 func (s *Shell) load(name text.Text) *script {
 	nodePath := s.resolve(name)
@@ -164,22 +142,43 @@ func (s *Shell) load(name text.Text) *script {
 	}
 	loaded := s.parse(file.Text)
 	loaded.location = s.pathText(nodePath)
-	if len(file.Text) > 0 {
-		loaded.path = s.origins[file.Text[0].Span.File]
-	}
-	if loaded.path != "" {
-		loaded.location = s.pathText(path.Join(repoDir, loaded.path))
-	}
+	s.locate(loaded, file.Text)
 	return loaded
 }
 
-func (s *Shell) sourceFile(args []text.Text) outcome {
+// locate gives a script its path in the repository, if it is a whole file of that.
+func (s *Shell) locate(c *script, content text.Text) {
+	if stored := content.Origin().File; stored != nil && content.Len() == len(stored.Data) {
+		c.path = s.node.Repo.PathOf(stored)
+	}
+	if c.path != "" && (c.location == nil || text.HasPlaceholder(c.location.String()) || s.origins[content.Origin().File] != "") {
+		c.location = s.pathText(path.Join(repoDir, c.path))
+	}
+}
+
+func (s *Shell) sourceFile(builtin string, args []text.Text) outcome {
 	if len(args) == 0 {
 		return failed
 	}
+	if builtin == "source" {
+		s.noteBashism("`source`")
+	}
 	loaded := s.load(args[0])
 	if loaded == nil {
+		s.noteUnreadScript(args[0])
 		return s.presumed()
 	}
-	return s.source(loaded)
+	if loaded.path != "" && !loaded.mentionsConfig && len(loaded.calls) == 0 { // It may set what the node's steps read.
+		s.node.Use(loaded.path)
+	}
+	s.started = append(s.started, loaded)
+	defer func() { s.started = s.started[:len(s.started)-1] }()
+	if len(args) == 1 {
+		return s.source(loaded)
+	}
+	outer, outerKnown := s.args, s.argsKnown
+	s.setArguments(args[1:])
+	result := s.source(loaded)
+	s.args, s.argsKnown = outer, outerKnown
+	return result
 }

@@ -26,7 +26,7 @@ func isConfigText(data string) bool {
 	return false
 }
 
-// adoptStray takes the one config that a script wrote elsewhere for the root config, if it wrote no other.
+// adoptStray takes the one config that a script wrote elsewhere for the main config file, if it wrote no other.
 // That is how a rootless containerd, one with --config, or one in another product is set up.
 func (s *Shell) adoptStray() {
 	written := s.node.Written()
@@ -50,7 +50,7 @@ func (s *Shell) adoptStray() {
 	}
 	file, _ := s.node.File(strays[0])
 	name := "the file that the script writes"
-	if !hasStandIn(path.Base(strays[0])) {
+	if !text.HasPlaceholder(path.Base(strays[0])) {
 		name = path.Base(strays[0])
 	}
 	s.node.Assume(name + " is checked as if it were written to " + plan.DefaultConfig)
@@ -72,7 +72,7 @@ func (s *Shell) isNamedInUnit(nodePath string) bool {
 }
 
 func isInUsualPlace(nodePath string) bool {
-	isOurs := text.ContainsAny(nodePath, "/etc/containerd/", "/etc/k0s/", "/cri/conf.d/") && !hasStandIn(nodePath)
+	isOurs := text.ContainsAny(nodePath, "/etc/containerd/", "/etc/k0s/", "/cri/conf.d/") && !text.HasPlaceholder(nodePath)
 	return isOurs && path.Base(nodePath) != "hosts.toml" || slices.Contains(plan.MainConfigs[:], nodePath)
 }
 

@@ -63,20 +63,3 @@ func (s *Shell) reprint(name text.Text) outcome {
 	}
 	return s.presumed()
 }
-
-// namesRelease reports whether a variable's name is one such as CONTAINERD_VERSION, and not a shim's or a minimum.
-func namesRelease(name string) bool {
-	if len(name) < len("containerd") {
-		return false
-	}
-	before, after, found := strings.Cut(strings.ToLower(name), "containerd")
-	if !found {
-		return false
-	}
-	for word := range strings.FieldsFuncSeq(before+"_"+after, func(r rune) bool { return r == '_' }) {
-		if !isAmong(word, "version ver v release tag default io pkg package install target full cri") {
-			return false
-		}
-	}
-	return true
-}

@@ -1,10 +1,12 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -18,6 +20,8 @@ type disk struct {
 	// pipes has the content of each <(...), and truncated the files that a running command's output replaces.
 	pipes     map[string]text.Text
 	truncated []string
+	// hardLinks has the second name of each file that has one.
+	hardLinks map[string]string
 	// pending are the edits of a text that is on its way to a file.
 	pending []plan.Edit
 	// hasWritten says that one of containerd's files was written, and writes counts all writes.
@@ -26,7 +30,7 @@ type disk struct {
 }
 
 func newDisk() disk {
-	return disk{origins: map[*source.File]string{}, pipes: map[string]text.Text{}}
+	return disk{origins: map[*source.File]string{}, pipes: map[string]text.Text{}, hardLinks: map[string]string{}}
 }
 
 // lookUp returns a file of the node or the repository, and false if nothing is known about it.
@@ -60,7 +64,7 @@ func (s *Shell) open(nodePath string) plan.File {
 	switch {
 	case s.doubt == 0 && nodePath == plan.DefaultConfig || s.node.Base != nil:
 		return s.node.Open(nodePath, s.at)
-	case hasStandIn(nodePath):
+	case text.HasPlaceholder(nodePath):
 		return plan.File{Unknown: "it is made from a file that was not found in the repository"}
 	}
 	return plan.File{Unknown: "it is made from " + nodePath + ", which no step that was read writes"}
@@ -80,7 +84,9 @@ func (s *Shell) read(name text.Text) (text.Text, bool) {
 		file = s.open(nodePath)
 	}
 	if file.Unknown != "" {
-		return s.join(s.output("file", nodePath, file.Unknown), s.derive("\n")), true
+		content := s.output("file", nodePath, file.Unknown)
+		s.causes[content[0].Data] = cause{why: file.Unknown, inputs: file.Inputs}
+		return s.join(content, s.derive("\n")), true
 	}
 	return s.join(file.Text), !file.Removed
 }
@@ -92,8 +98,10 @@ func (s *Shell) write(nodePath string, content text.Text, appends bool) {
 		return
 	}
 	switch {
-	case isOpaque(content) && (!appends || len(old.Text) == 0):
+	case isOpaque(content) && appends && len(old.Text) == 0 && !recognize.AffectsConfig(nodePath): // Most often a log.
 		s.writeUnknown(nodePath, s.reason(content))
+	case isOpaque(content) && (!appends || len(old.Text) == 0):
+		s.writeUnknown(nodePath, s.reason(content), content)
 	case appends && isReprinted(old.Text):
 		s.writeUnknown(nodePath, reprintedReason)
 	case appends && s.touch(nodePath, content):
@@ -101,8 +109,8 @@ func (s *Shell) write(nodePath string, content text.Text, appends bool) {
 		if found && len(old.Text) == 0 && len(stored.Text) > 0 {
 			s.node.Write(nodePath, stored.Text, s.at)
 		}
-		if isOpaque(content) && isContainerdFile(nodePath) {
-			s.node.MarkNotChecked(s.at, s.reason(content))
+		if isOpaque(content) && recognize.IsContainerdFile(nodePath) {
+			s.markNotChecked(s.reason(content), content)
 		}
 		s.node.Append(nodePath, content, s.at)
 	case !appends:
@@ -128,32 +136,61 @@ func (s *Shell) put(nodePath string, file plan.File) {
 	}
 }
 
-func (s *Shell) writeUnknown(nodePath, why string) { s.put(nodePath, plan.File{Unknown: why}) }
-
 // touch notes that a file is about to change, and reports whether it is certain to.
 func (s *Shell) touch(nodePath string, content text.Text) bool {
 	s.writes++
 	s.budget.Spend(statementCost + wordCost*strings.Count(nodePath, "/"))
+	s.noteListedPath(nodePath)
 	if s.doubt > 0 {
-		s.node.WriteUnknown(nodePath, s.at, "it is written under a condition that ctrdlint did not follow")
+		s.node.WriteUnknown(nodePath, s.at, unfollowedReason)
 		return false
 	}
-	if !isContainerdFile(nodePath) {
+	s.noteUnexpanded(nodePath, content)
+	if !recognize.IsContainerdFile(nodePath) {
 		return true
 	}
 	s.hasWritten = s.hasWritten || pathWeight(nodePath) >= edits
-	if s.configured == "" {
-		s.configured = s.machine
-	}
-	// A file that was only looked at, or a script that did nothing here, is still checked on its own.
-	if s.script != nil && s.script.path != "" {
-		s.node.Use(s.script.path)
-	}
+	s.configured = cmp.Or(s.configured, s.machine)
+	s.useScripts()
 	for _, piece := range content {
 		repoPath, found := s.origins[piece.Span.File]
 		if found {
 			s.node.Use(repoPath)
 		}
 	}
+	if !isOpaque(content) {
+		s.noteUnreadValues(content)
+	}
 	return true
+}
+
+const unfollowedReason = "it is written under a condition that ctrdlint did not follow"
+
+func (s *Shell) noteListedPath(nodePath string) {
+	if s.listsConfig(nodePath) {
+		s.node.MarkNotChecked(s.at, "it changes files that another program lists, and those may be containerd's")
+	}
+}
+
+// useScripts keeps the scripts that have led to this step from being checked on their own too.
+// One that was only looked at, or that did nothing here, still is.
+func (s *Shell) useScripts() {
+	for _, each := range append(slices.Clip(s.started), s.script) {
+		s.use(each)
+	}
+}
+
+// use leaves out a script that embeds documents, since only its own plans read those.
+func (s *Shell) use(c *script) {
+	if c != nil && c.path != "" && !c.embeds {
+		s.node.Use(c.path)
+	}
+}
+
+// detach ends the links that a step breaks by putting a new file at a path.
+func (s *Shell) detach(nodePath string) {
+	s.node.Unlink(nodePath)
+	if other, found := s.hardLinks[nodePath]; found {
+		s.node.Unlink(other)
+	}
 }

@@ -1,8 +1,10 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"ctrdlint/internal/assemble/plan"
@@ -13,25 +15,20 @@ import (
 
 // editUnknown records an edit whose code is known and whose result is not. A config that containerd printed
 // keeps its other lines, so that the steps before and after this one are still checked.
-func (s *Shell) editUnknown(nodePath, code, why string) {
+func (s *Shell) editUnknown(nodePath, code, why string, given ...text.Text) {
 	file, _ := s.node.File(nodePath)
 	isPrinted := slices.ContainsFunc(file.Text, func(piece text.Piece) bool { return piece.Kind == text.Builtin })
 	if !isPrinted || file.Assumed || isReprinted(file.Text) || nodePath != plan.DefaultConfig {
-		s.writeUnknown(nodePath, why)
+		s.writeUnknown(nodePath, why, given...)
 		return
 	}
 	// An image's name is often replaced without naming its key.
-	s.blur(nodePath, code+" sandbox sandbox_image", why)
+	s.markUnknown(nodePath, file.Text, code+" sandbox sandbox_image", why, given)
 }
 
-// blur makes the values of the keys that some code names unknown, and adds an unknown line for what the code adds.
-func (s *Shell) blur(nodePath, code, why string) {
-	file, _ := s.node.File(nodePath)
-	if len(file.Text) == 0 || s.doubt > 0 {
-		s.writeUnknown(nodePath, why)
-		return
-	}
-	lines := s.splitLines(file.Text)
+// markUnknown makes the values of the keys that some code names unknown, and adds an unknown line for what the code adds.
+func (s *Shell) markUnknown(nodePath string, content text.Text, code, why string, given []text.Text) {
+	lines := s.splitLines(content)
 	s.budget.Spend(len(code) * 10)
 	named := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
@@ -45,15 +42,12 @@ func (s *Shell) blur(nodePath, code, why string) {
 			lines[i] = s.join(line.Slice(0, len(key)+1), s.derive(" "), s.fresh(name))
 		}
 	}
-	blurred := s.joinLines(append(lines, s.fresh("lines")))
-	if s.touch(nodePath, blurred) {
-		s.node.MarkNotChecked(s.at, why)
-		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return blurred })
+	marked := s.joinLines(append(lines, s.fresh("lines")))
+	if s.touch(nodePath, marked) {
+		s.markNotChecked(why, given...)
+		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return marked })
 	}
 }
-
-// toolkitKeys are those that nvidia-ctk and amd-ctk may set in tables that are there already.
-const toolkitKeys = "default_runtime_name enable_cdi imports"
 
 // codeWrites reports whether an interpreter's code may change a file.
 func codeWrites(program, code string) bool {
@@ -63,6 +57,8 @@ func codeWrites(program, code string) bool {
 	isReading := text.ContainsAny(code, ".load(", ".loads(", ".read(", ".read_text(")
 	return !isReading || text.ContainsAny(code, "write", "dump(", "file=", "inplace", "subprocess", "os.", "shutil", "rename")
 }
+
+var perlGroup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[1-9]`) })
 
 // perl replays `perl -pi -e` with one substitution that sed would make in the same way.
 func (s *Shell) perl(args []text.Text) outcome {
@@ -74,7 +70,7 @@ func (s *Shell) perl(args []text.Text) outcome {
 	if !isPlain || isPerlOnly || len(data) < len("s///") || data[0] != 's' || strings.ContainsRune("{(<['", rune(data[1])) {
 		return s.unknownProgram("perl", args)
 	}
-	script := rewrite(code, patterns().perlGroup, func(group text.Text) text.Text {
+	script := rewrite(code, perlGroup(), func(group text.Text) text.Text {
 		return s.join(s.derive(`\`), group.Slice(1, 2))
 	})
 	options := []text.Text{s.derive("-E"), s.derive("-e"), script}
@@ -90,8 +86,8 @@ func (s *Shell) patched(args []text.Text) []text.Text {
 	if len(parsed.operands) > 0 {
 		return parsed.operands[:1]
 	}
-	content, _ := s.readAll(parsed.values("i", "input"))
-	if strings.Contains(content.String(), plan.DefaultConfig[1:]) || s.dir == "/etc/containerd" {
+	dir := s.dir + "/" + parsed.value("d", "directory").String()
+	if strings.Contains(s.codeOf("patch", args), plan.DefaultConfig[1:]) || strings.Contains(dir, "/etc/containerd") {
 		return []text.Text{s.derive(plan.DefaultConfig)}
 	}
 	return nil

@@ -41,11 +41,6 @@ func TestOtherEditorsAndPlaces(t *testing.T) {
 			"cp /usr/share/containerd/config.toml CFG\nsed -i '$a x' CFG",
 			"DEFAULT x\nversion = 3 x when /etc/containerd/config.toml starts with nothing but a version",
 		},
-		"toolkit": {
-			"printf 'a = 1\\nenable_cdi = false\\n' >CFG\nnvidia-ctk runtime configure --runtime=containerd",
-			"a = 1 enable_cdi = __unknown_enable_cdi_1__ __unknown_lines_1__\n" +
-				"run.sh:2: nvidia-ctk writes it, and ctrdlint does not model that",
-		},
 	} {
 		if got := describe(replay(t, repoOf("run.sh", test.script), "run.sh")); got != test.want {
 			t.Errorf("%s:\n got %q\nwant %q", name, got, test.want)
@@ -103,13 +98,15 @@ func TestAFunctionThatIsNotReachedHasAPlan(t *testing.T) {
 	}
 }
 
-func TestCostlyFunctionsAreRefusedTogether(t *testing.T) {
-	const body = "() { echo a >CFG; sed -i ':a;s/.*/&&/;ta' CFG; }\n"
-	repo := repoOf("run.sh", "f"+body+"g"+body+"h"+body)
-	if plans := Plans(repo, repo.Read("run.sh")); len(plans) > 2 {
-		t.Errorf("got %d plans", len(plans))
-	}
-	if got := describe(replay(t, repo, "run.sh")); !strings.Contains(got, exhaustedReason) {
-		t.Errorf("got %q", got)
+func TestTheFunctionsOfAFileShareOneBudget(t *testing.T) {
+	var script strings.Builder
+	for _, name := range "abcdefghijklmnop" {
+		script.WriteString(string(name) + "() { echo a >CFG; for i in $(seq 1 20); do for j in $(seq 1 20); do " +
+			strings.Repeat("echo >CFG;", 10) + " done; done; }\n")
+		repo := repoOf("run.sh", script.String())
+		if isRefused := strings.Contains(describe(replay(t, repo, "run.sh")), exhaustedReason); name == 'a' && isRefused ||
+			name == 'p' && !isRefused {
+			t.Errorf("with the functions up to %c, refused is %t", name, isRefused)
+		}
 	}
 }

@@ -10,16 +10,15 @@ import (
 	"ctrdlint/internal/text"
 )
 
-// This file finds the other carriers that a script holds, such as a kind Cluster in a here-document.
+// This file finds the documents that a script embeds, such as a kind Cluster in a here-document.
 
 const (
-	maxEmbedded      = 20
-	maxEmbeddedDepth = 3
-	embeddedSuffix   = " (text "
+	maxEmbedded    = 20
+	embeddedSuffix = " (text "
 )
 
-// holdsCarrier reports whether a text has the words of a carrier other than a plain script.
-func holdsCarrier(data string) bool {
+// holdsDocument reports whether a text has the words of a document that another reader knows.
+func holdsDocument(data string) bool {
 	return text.ContainsAny(data, "containerdConfigPatches", "NodeConfig", "/etc/cri/conf.d/", "CRICustomizationConfig") ||
 		mentionsConfig(data) && text.ContainsAny(data, "#cloud-config", "kind: ", "variant: ", "\n#!", "\t#!", " #!")
 }
@@ -36,16 +35,20 @@ func (s *Shell) remember(redirect *syntax.Redirect, body text.Text) {
 // embedded returns the plans of the script's here-documents and multi-line strings, with the values
 // that its variables have in the main variant.
 func (e entry) embedded(repo *plan.Repo) []plan.Plan {
-	if strings.Count(e.file.Name, embeddedSuffix) >= maxEmbeddedDepth {
-		return nil
-	}
 	bodies := plan.DryRun(repo, func(node *plan.Machine) (bodies []text.Text) {
-		e.replay(node, "", func(s *Shell, c *script) { bodies = s.carriers(c) })
+		e.replay(node, "", func(s *Shell, c *script) { bodies = s.documents(c) })
 		return bodies
 	})
+	// A text that is itself embedded may hold fewer, so that nesting cannot multiply the work.
+	depth := strings.Count(e.file.Name, embeddedSuffix)
+	limit := []int{maxEmbedded, 4, 2, 0}[min(depth, 3)]
 	var plans []plan.Plan
 	for i, body := range bodies {
 		part := strconv.Itoa(i + 1)
+		if i == limit {
+			run := func(node *plan.Machine) { node.Limit(len(bodies), limit, "embedded documents", body.Origin()) }
+			return append(plans, plan.Plan{File: e.file, Part: "text " + part, Run: run})
+		}
 		name := e.file.Name + embeddedSuffix + part + ").yaml"
 		if strings.HasPrefix(body.String(), "#!") {
 			name = strings.TrimSuffix(name, ".yaml") + ".sh"
@@ -58,34 +61,40 @@ func (e entry) embedded(repo *plan.Repo) []plan.Plan {
 	return plans
 }
 
-// carriers expands the texts that may be carriers. One that the replay did not reach gets the last values.
-func (s *Shell) carriers(c *script) []text.Text {
+// documents expands the texts that may be such documents. One that the replay did not reach gets the last values.
+func (s *Shell) documents(c *script) []text.Text {
 	var bodies []text.Text
-	total := 0
-	add := func(body text.Text) {
-		data := "\n" + body.String()
-		// The texts together are smaller than the script's limit, so that nesting cannot multiply them.
-		total += len(data)
-		if holdsCarrier(data) && len(bodies) < maxEmbedded && total < 2*len(c.file.Data) {
+	for _, node := range c.embeddedNodes() {
+		var body text.Text
+		if redirect, isHeredoc := node.(*syntax.Redirect); isHeredoc {
+			s.heredoc(redirect)
+			body = s.heredocs[c.span(redirect.Word).Origin()]
+		} else {
+			body = s.quoted(node.(syntax.WordPart))
+		}
+		if holdsDocument("\n" + body.String()) {
 			bodies = append(bodies, body)
 		}
 	}
+	return bodies
+}
+
+// embeddedNodes returns the here-documents and multi-line strings that have the words of a document.
+func (c *script) embeddedNodes() []syntax.Node {
+	var found []syntax.Node
 	syntax.Walk(c.tree, func(node syntax.Node) bool {
+		isDocument := false
 		switch node := node.(type) {
 		case *syntax.Redirect:
-			if node.Hdoc != nil && holdsCarrier("\n"+c.span(node.Hdoc).Text()) {
-				s.heredoc(node)
-				add(s.heredocs[c.span(node.Word).Origin()])
-				return false
-			}
+			isDocument = node.Hdoc != nil && holdsDocument("\n"+c.span(node.Hdoc).Text())
 		case *syntax.SglQuoted, *syntax.DblQuoted:
 			raw := c.span(node).Text()
-			if strings.Contains(raw, "\n") && !strings.Contains(raw, "<<") && holdsCarrier(raw) {
-				add(s.quoted(node.(syntax.WordPart)))
-				return false
-			}
+			isDocument = strings.Contains(raw, "\n") && !strings.Contains(raw, "<<") && holdsDocument(raw)
 		}
-		return s.budget >= 0
+		if isDocument {
+			found = append(found, node)
+		}
+		return !isDocument
 	})
-	return bodies
+	return found
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 )
 
@@ -32,6 +33,10 @@ func (s *Shell) fileCommand(name string) handler {
 		return s.sed
 	case "perl":
 		return s.perl
+	case "find":
+		return s.find
+	case "xargs":
+		return s.xargs
 	case "dd":
 		return s.dd
 	case "containerd":
@@ -48,6 +53,7 @@ func (s *Shell) readAll(names []text.Text) (text.Text, bool) {
 	var all text.Text
 	allFound := true
 	for _, name := range names {
+		s.noteEmptied(name)
 		content, found := s.read(name)
 		all, allFound = append(all, content...), allFound && found
 	}
@@ -80,7 +86,7 @@ func (s *Shell) tee(args []text.Text) outcome {
 	return succeeded
 }
 
-// copyFiles replays cp, mv, install and rsync. A link is taken for a copy.
+// copyFiles replays cp, mv, ln, install and rsync.
 func (s *Shell) copyFiles(program string, args []text.Text) outcome {
 	valued := map[string]string{"install": "m o g t mode owner group target-directory", "rsync": "e exclude"}[program]
 	parsed := parseArguments(args, cmp.Or(valued, "t S target-directory"), false)
@@ -94,24 +100,49 @@ func (s *Shell) copyFiles(program string, args []text.Text) outcome {
 	}
 	if !intoDir {
 		sources, into = sources[:len(sources)-1], sources[len(sources)-1]
-		intoDir = !parsed.has("T") && (len(sources) > 1 || s.namesDir(into, sources[0]))
+		intoDir = !parsed.has("T", "no-target-directory") && (len(sources) > 1 || s.namesDir(into, sources[0]))
 	}
 	for _, name := range sources {
-		from, to := s.resolve(name), s.resolve(into)
+		to := s.resolve(into)
 		contents := strings.HasSuffix(name.String(), "/.") ||
 			program == "rsync" && strings.HasSuffix(name.String(), "/")
 		if intoDir && !contents {
-			to = path.Join(to, path.Base(from))
+			to = path.Join(to, path.Base(s.resolve(name)))
 		}
-		if from == to || parsed.has("n", "no-clobber") && program != "ln" && s.node.Exists(to) {
-			continue
-		}
-		s.copyPath(from, to)
-		if program == "mv" {
-			s.removePath(from)
-		}
+		s.transfer(program, parsed, name, to)
 	}
 	return s.presumed()
+}
+
+// transfer copies, moves or links one file or directory.
+func (s *Shell) transfer(program string, parsed arguments, name text.Text, to string) {
+	from, isSymbolic := s.resolve(name), program == "ln" && parsed.has("s", "symbolic")
+	if isSymbolic && name.Len() > 0 && name[0].Kind != text.Unknown && name.String()[0] != '/' && !parsed.has("r") {
+		from = path.Join(path.Dir(to), name.String())
+	}
+	keeps := parsed.has("n", "no-clobber")
+	if program == "ln" {
+		keeps = !parsed.has("f", "force")
+	}
+	if from == to || keeps && s.node.Exists(to) {
+		return
+	}
+	if program != "cp" && s.doubt == 0 && !s.node.IsDir(to) {
+		s.detach(to)
+	}
+	if isAmong(to, "/bin/sh /usr/bin/sh") {
+		s.node.WriteUnknown("/bin/sh", s.at, "it is replaced")
+	}
+	s.copyPath(from, to)
+	switch {
+	case program == "mv":
+		s.removePath(from)
+	case program == "ln" && s.doubt == 0:
+		s.node.Link(from, to, s.at)
+		if !isSymbolic {
+			s.hardLinks[from] = to
+		}
+	}
 }
 
 // namesDir reports whether the last operand of a copy is a directory.
@@ -119,6 +150,9 @@ func (s *Shell) namesDir(target, from text.Text) bool {
 	to := s.resolve(target)
 	if strings.HasSuffix(target.String(), "/") || strings.HasSuffix(target.String(), "/.") || s.isDir(to) {
 		return true
+	}
+	if file, _ := s.node.File(to); file.Removed {
+		return false
 	}
 	// The base image's directories are not known, but these are no files.
 	usual := []string{"/etc", "/tmp", "/etc/containerd", "/etc/systemd/system", "/usr/local/bin", "/usr/bin"}
@@ -142,13 +176,13 @@ func (s *Shell) copyPath(from, to string) {
 	case names != nil || s.isDir(from):
 		s.node.MakeDir(to)
 	case !isKnown && from == vendorConfig && to == plan.DefaultConfig && !s.hasWritten:
-		// The root config is then what the base image holds, as it is before any step.
+		// The main config file is then what the base image holds, as it is before any step.
 	case !isKnown && startsTemplate(from, to):
 		s.write(to, s.derive(rancherBase), false)
-	case !isKnown && (isBackup(to) || isBeside):
+	case !isKnown && (recognize.IsBackup(to) || isBeside):
 		s.writeUnknown(to, "it is a copy of a file that no step that was read writes")
-	case !isKnown && (isConfigDir(to) || isConfigDir(path.Dir(to)) && strings.Contains(from, "*")):
-		s.skipUnlessInDoubt("it copies files that were not found in the repository")
+	case !isKnown && (recognize.IsConfigDir(to) || recognize.IsConfigDir(path.Dir(to)) && strings.Contains(from, "*")):
+		s.node.MarkNotChecked(s.at, "it copies files that were not found in the repository")
 	case !isKnown && from != "/dev/stdin" && path.Ext(from) == "" && path.Ext(to) == "" && !s.node.Exists(to):
 		// It may be a file or a folder, so nothing can be said of the copy.
 	default:
@@ -161,17 +195,6 @@ const vendorConfig = "/usr/share/containerd/config.toml"
 
 // maxCopied is the size of a directory above which only containerd's files in it are copied.
 const maxCopied = 200
-
-// isConfigDir reports whether a path is one of the directories that hold containerd's files.
-func isConfigDir(nodePath string) bool {
-	return slices.Contains([]string{"/etc/containerd", "/etc/containerd/conf.d", "/etc/containerd/certs.d"}, nodePath)
-}
-
-func (s *Shell) skipUnlessInDoubt(why string) {
-	if s.doubt == 0 {
-		s.node.MarkNotChecked(s.at, why)
-	}
-}
 
 func (s *Shell) copyFile(from, to string) {
 	file := s.open(from)
@@ -198,8 +221,13 @@ func (s *Shell) removePath(nodePath string) {
 	if s.node.IsDir(nodePath) {
 		s.budget.Spend(s.writes * wordCost)
 	}
-	if s.doubt == 0 {
+	s.noteListedPath(nodePath)
+	switch {
+	case s.doubt == 0:
+		s.detach(nodePath)
 		s.node.Remove(nodePath, s.at)
+	case recognize.IsContainerdFile(nodePath) && s.node.Exists(nodePath):
+		s.node.WriteUnknown(nodePath, s.at, unfollowedReason)
 	}
 }
 
@@ -213,7 +241,7 @@ func (s *Shell) makeDirs(names []text.Text) outcome {
 	return succeeded
 }
 
-// create replays touch. A root config that the base image may hold is left unknown.
+// create replays touch. A main config file that the base image may hold is left unknown.
 func (s *Shell) create(args []text.Text) outcome {
 	for _, name := range parseArguments(args, "d r t", false).operands {
 		nodePath := s.resolve(name)

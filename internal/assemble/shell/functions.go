@@ -7,29 +7,59 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/text"
 )
 
 // This file has the functions that a script's top level does not lead to, as in a library or behind a menu.
 
 // maxFunctions bounds those of one script that are tried by themselves.
-const maxFunctions = 20
+const maxFunctions = 50
 
 // functionPlans returns a plan for each function that writes containerd's files and that the script never names.
 // If the top level writes none of those files, a function that is named counts too, since the way to it was lost.
-func (e entry) functionPlans(unnamed, named []string) []plan.Plan {
+func (e entry) functionPlans(c *script, unnamed, named []string) []plan.Plan {
 	if len(unnamed)+len(named) == 0 {
 		return nil
 	}
-	hasWritten := e.rehearsed().hasWritten
+	hasWritten, names := e.dryRun().hasWritten, unnamed
 	if !hasWritten {
-		unnamed = slices.Concat(unnamed, named)
+		names = slices.Concat(unnamed, named)
 	}
 	var plans []plan.Plan
-	for _, name := range unnamed[:min(len(unnamed), maxFunctions)] {
-		run := func(node *plan.Machine) { e.replay(node, name, nil) }
+	for i, name := range names {
+		isLeftOut := !hasWritten && i < len(unnamed) && !slices.Contains(e.indirect, name) && isProgram(c) && !mayBeNamed(text.Content(c.file), name)
+		run := func(node *plan.Machine) {
+			if f := e.replay(node, name, nil).functions[name]; f != nil && isLeftOut && node.HasConfig() {
+				node.MarkNotChecked(f.script.firstLine(f.body), "no command calls "+name+", so what it writes may reach no node")
+			}
+		}
 		plans = append(plans, plan.Plan{File: e.file, Part: name, Weak: hasWritten, Run: run})
 	}
-	return plans
+	return limited(plans, maxFunctions, "functions that no command calls")
+}
+
+// isProgram tells a script that does its work when it is started from a library.
+func isProgram(c *script) bool {
+	return interpreter(c.file.Data) != "" && slices.ContainsFunc(c.tree.Stmts, func(statement *syntax.Stmt) bool {
+		call, simple := statement.Cmd.(*syntax.CallExpr)
+		return simple && len(call.Args) > 0 && call.Args[0].Lit() != "" && !isAmong(call.Args[0].Lit(), "source . : cd set shopt trap")
+	})
+}
+
+// mayBeNamed reports whether a script spells a function's name again, as in a string, or builds it with a variable.
+func mayBeNamed(data, name string) bool {
+	for at, char := range name {
+		if strings.ContainsRune("_:-", char) && text.ContainsAny(data, name[:at+1]+"$", name[:at+1]+`"$`, "}"+name[at:], `"`+name[at:]) {
+			return true
+		}
+	}
+	count := 0
+	for line := range strings.Lines(data) {
+		if code, _, _ := strings.Cut(line, "#"); strings.Contains(code, name) {
+			count += truth(slices.Contains(strings.FieldsFunc(code, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';()", r) }), name))
+		}
+	}
+	return count > 1
 }
 
 // writingFunctions returns the functions that write containerd's files: those that no command names,
@@ -99,7 +129,7 @@ func (s *Shell) callAlone(c *script, name string) {
 	s.flow = onward
 	f := s.functions[name]
 	if f != nil {
-		s.call(f, nil, false)
+		s.call(f, []text.Text{s.environment("arguments", s.at)})
 	}
 }
 
@@ -121,8 +151,7 @@ func calledIndirectly(c *script, names []string) []string {
 			dispatches = dispatches || i == 0 && isAmong(written, "$@ ${@} $* $1 ${1}")
 		}
 	}
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !dispatches && !words[name] })
-	return names[:min(len(names), maxFunctions)]
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !dispatches && !words[name] })
 }
 
 // mayCall tries each of some functions after the top level, in a variant of its own.
@@ -131,7 +160,7 @@ func (s *Shell) mayCall(names []string) {
 		f := s.functions[name]
 		if f != nil && s.node.Suppose(name+" is called", false, f.script.firstLine(f.body)) {
 			s.flow = onward
-			s.call(f, nil, false)
+			s.call(f, []text.Text{s.environment("arguments", s.at)})
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 )
 
@@ -31,7 +32,7 @@ var (
 
 // followRelease returns the value that a variable gets: if it pins containerd, the release under test.
 func (s *Shell) followRelease(name string, value text.Text) text.Text {
-	if !namesRelease(name) {
+	if !recognize.NamesRelease(name) {
 		return value
 	}
 	if value.String() == "latest" {
@@ -86,10 +87,24 @@ func (s *Shell) install(program string, args []text.Text) {
 		}
 	case program == "kubeadm":
 		words := stringsOf(parseArguments(args, "", false).operands)
-		if len(words) > 0 && isAmong(words[0], "init join") {
+		if len(words) > 0 && isAmong(words[0], "init join") && !s.usesOtherRuntime(args) {
 			s.node.StartKubernetes(s.at)
+			s.useScripts()
 		}
 	}
+	if s.node.Installs == s.at.Origin() {
+		s.useScripts()
+	}
+}
+
+// usesOtherRuntime reports whether the kubelet is meant for Docker or CRI-O, though containerd may be there too.
+func (s *Shell) usesOtherRuntime(args []text.Text) bool {
+	if socket := parseArguments(args, "cri-socket", false).value("cri-socket"); socket != nil && socket.IsKnown() {
+		return !strings.Contains(socket.String(), "containerd")
+	}
+	docker, _ := s.node.File("/etc/docker/daemon.json")
+	return strings.Contains(docker.Text.String(), "cgroupdriver") ||
+		s.script != nil && text.ContainsAny(text.Content(s.script.file), "cri-docker", "cri-o", "crio")
 }
 
 func (s *Shell) managePackages(program string, args []text.Text) {
@@ -155,5 +170,6 @@ func mayInstall(program, spelled string) bool {
 		return text.ContainsAny(spelled, " install ", " add ", " in ") &&
 			text.ContainsAny(strings.ToLower(spelled), "containerd", "docker-ce", "docker.io")
 	}
-	return text.ContainsAny(strings.ToLower(spelled), "containerd-", "containerd.io", "containerd_", "get.docker.com")
+	return isAmong(program, fetchers) &&
+		text.ContainsAny(strings.ToLower(spelled), "containerd-", "containerd.io", "containerd_", "get.docker.com")
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
 )
 
 // load is what the text of some code says about its weight, which then depends only on variables.
@@ -14,6 +17,8 @@ type load struct {
 	used, removed []string
 	// installs says that it may install containerd.
 	installs bool
+	// runs is the name of the script that it may start.
+	runs string
 	// size counts the nodes that were looked at.
 	size int
 }
@@ -81,7 +86,11 @@ func statementLoad(statement *syntax.Stmt) load {
 	}
 	total.size += arguments.size
 	program, line := programOf(words), strings.Join(words, " ")
-	total.installs = (isAmong(program, packageManagers) || isAmong(program, fetchers)) && mayInstall(program, spelledWords(call))
+	spelled := spelledWords(call)
+	total.installs = mayInstall(program, spelled)
+	if named := scriptsNamedIn(spelled); named != nil && (program == "" || isShell(program) || strings.HasSuffix(program, "sh")) {
+		total.runs = path.Base(named[0])
+	}
 	switch {
 	case strings.Contains(line, "config default") && (program == "containerd" || program == ""):
 		return load{least: creates, size: total.size}
@@ -90,10 +99,10 @@ func statementLoad(statement *syntax.Stmt) load {
 		return load{least: edits, size: total.size}
 	case toFile && (program == "cat" || program == "sed" || program == "envsubst"):
 		total.add(inputs)
-	case program == "rm" || program == "mv" && isBackup(lastLiteral(call)):
+	case program == "rm" || program == "mv" && recognize.IsBackup(lastLiteral(call)):
 		total.least, total.removed = max(total.least, min(arguments.least, removes)), arguments.used
 		return total
-	case onlyReads(program) || program == "cp" && isBackup(lastLiteral(call)):
+	case onlyReads(program) && !text.ContainsAny(line, " -exec", " -delete") || program == "cp" && recognize.IsBackup(lastLiteral(call)):
 		return total
 	case isShell(program) || isAmong(program, "ssh su sshpass") || program == "" && words[0] == "sudo":
 		for _, redirect := range statement.Redirs {

@@ -8,7 +8,7 @@ import (
 	"ctrdlint/internal/text"
 )
 
-// maxIdleRounds is how often a loop that cannot bear on containerd's files is followed before the rest is doubted.
+// maxIdleRounds is how often a loop that cannot affect containerd's files is followed before the rest is doubted.
 const maxIdleRounds = 20
 
 // round runs a loop's body, and reports whether the loop goes on.
@@ -66,7 +66,7 @@ func (s *Shell) forClause(clause *syntax.ForClause) outcome {
 		}
 		s.set(loop.Name.Value, word)
 		if len(words) == 1 && isOpaque(word) || clause.Select {
-			s.set(loop.Name.Value, s.fresh(loop.Name.Value))
+			s.set(loop.Name.Value, s.partOf(loop.Name.Value, word))
 			return s.openRounds(clause.Do, strings.Contains(word.String(), "arguments"))
 		}
 		if !s.round(clause.Do) {

@@ -26,7 +26,7 @@ func (s *Shell) on(machine text.Text, run func() outcome) outcome {
 	name := machine.String()
 	name = name[strings.LastIndexByte(name, '@')+1:]
 	at := s.at.Origin()
-	if s.configured != "" && name != s.configured && machine.IsKnown() && !hasStandIn(s.configured) {
+	if s.configured != "" && name != s.configured && machine.IsKnown() && !text.HasPlaceholder(s.configured) {
 		if !s.replayed[at] && pathWeight(s.at.Text()) > 0 && !slices.Contains(s.planned, name) {
 			s.others = append(s.others, name)
 			s.node.MarkNotChecked(at, "the script configures more than one machine, and this one is not read")
@@ -67,6 +67,7 @@ func (s *Shell) ssh(args []text.Text) outcome {
 // remotely gives a command, or else the input, to a shell on another machine.
 func (s *Shell) remotely(machine text.Text, command []text.Text) outcome {
 	return s.on(machine, func() outcome {
+		s.resetEnvironment()
 		if len(command) == 0 {
 			return s.shell("bash", nil)
 		}

@@ -63,7 +63,7 @@ func (s *Shell) scalar(name string, index syntax.ArithmExpr, at source.Span) (te
 	if found != nil {
 		s.budget.Spend(len(found.items) * 10)
 		key := s.key(found, index)
-		if hasStandIn(key) {
+		if text.HasPlaceholder(key) {
 			return s.fresh(name), true
 		}
 		return found.get(key)
@@ -77,8 +77,11 @@ func (s *Shell) scalar(name string, index syntax.ArithmExpr, at source.Span) (te
 		return s.pathText(s.dir), true
 	case name == "#" && s.argsKnown:
 		return s.derive(strconv.Itoa(len(s.args))), true
-	case name == "?" && (s.last.Status == Success || s.last.presumed):
+	case name == "?" && s.last.Status == Success:
 		return s.derive("0"), true
+	case name == "?" && s.last.presumed: // A test of it then leans to success, as one of the program itself does.
+		s.defaults[at.Origin()] = true
+		return text.Derive("0", at), true
 	case name == "?" && s.last.Status == Failure:
 		return s.derive(strconv.Itoa(max(s.last.code, 1))), true
 	case name == "?" || name == "RANDOM":

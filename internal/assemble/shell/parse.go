@@ -34,27 +34,48 @@ type parsed struct {
 	offset  int
 	// mentionsConfig says that the text may name containerd's files.
 	mentionsConfig bool
+	// fillsIn says that it may replace the variables in a text that it has written.
+	fillsIn bool
+	// embeds says that it holds a document for another reader.
+	embeds bool
+	// calls are the words that may be paths of other scripts.
+	calls []string
 	names
 }
 
 var errTooDeep = errors.New("it nests too deeply")
 
 func (s *Shell) parse(content text.Text) *script {
-	if !s.budget.Spend(min(content.Len(), maxScriptSize) * 30) {
+	// A stored file is parsed once, but a script can make new texts without end.
+	cost := 30
+	if len(content) == 1 && content.StoredOr("").Assembly == nil {
+		cost = 1
+	}
+	if !s.budget.Spend(min(content.Len(), maxScriptSize) * cost) {
 		content = nil
 	}
 	return parse(s.node.Repo, content)
 }
 
+// parse returns a new script, whose tree is shared with all that have the same bytes.
 func parse(repo *plan.Repo, content text.Text) *script {
 	type scriptBytes string
-	file := withoutCarriageReturns(content).File("script")
-	shared := plan.Memo(repo, scriptBytes(file.Data), func() *parsed {
-		made := parseAround(file.Data)
-		made.mentionsConfig = mentionsConfig(text.Content(file))
-		return made
-	})
-	return &script{file: file, parsed: shared}
+	read := func() script {
+		file := withoutCarriageReturns(content).StoredOr("script")
+		data := text.Content(file)
+		return script{file: file, parsed: plan.Memo(repo, scriptBytes(data), func() *parsed {
+			made := parseAround(file.Data)
+			made.mentionsConfig, made.fillsIn, made.calls = mentionsConfig(data), strings.Contains(data, "envsubst"), scriptsNamedIn(data)
+			made.embeds = made.tree != nil && holdsDocument(data) && len((&script{file: file, parsed: made}).embeddedNodes()) > 0
+			return made
+		})}
+	}
+	if len(content) == 1 {
+		if stored := content.StoredOr(""); stored.Assembly == nil {
+			return new(plan.Parsed(repo, stored, scriptBytes(""), read))
+		}
+	}
+	return new(read())
 }
 
 // withoutCarriageReturns gives a script that was saved on Windows the bytes that git checks out on Linux.
@@ -152,16 +173,16 @@ func (c *script) between(start, end int) source.Span {
 	return source.Span{File: c.file, Start: start, End: min(max(start, end), len(c.file.Data))}
 }
 
-// firstLine returns the first line of a node, which is where a finding about a whole statement stands.
-func (c *script) firstLine(node syntax.Node) source.Span {
-	start := c.between(int(node.Pos().Offset()), 0)
+// firstLine returns where a finding about a statement stands: a simple command with its redirections, or else the rest of the line.
+func (c *script) firstLine(statement *syntax.Stmt) source.Span {
+	start := c.between(int(statement.Pos().Offset()), 0)
 	end := c.file.Line(start.Line()).End
-	call, ok := node.(*syntax.Stmt)
-	if ok {
-		_, simple := call.Cmd.(*syntax.CallExpr)
-		if simple && len(call.Redirs) == 0 {
-			end = min(end, int(call.Cmd.End().Offset()))
+	if call, simple := statement.Cmd.(*syntax.CallExpr); simple {
+		last := call.End().Offset()
+		for _, redirect := range statement.Redirs {
+			last = max(last, redirect.Word.End().Offset())
 		}
+		end = min(end, int(last))
 	}
 	return c.between(start.Start, end)
 }

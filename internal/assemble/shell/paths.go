@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 )
 
-// A path keeps the stand-ins of its unknown parts as names, so that `$tmp/a` is one file wherever it is used.
+// A path keeps the placeholders of its unknown parts as names, so that `$tmp/a` is one file wherever it is used.
 const (
 	// repoDir is where the repository is checked out on the node.
 	repoDir = "/__unknown_repository__"
@@ -17,14 +18,12 @@ const (
 	unknownDir = "/__unknown_directory__"
 )
 
-func hasStandIn(data string) bool { return strings.Contains(data, "__unknown_") }
-
 // pathText returns a path as a value.
 func (s *Shell) pathText(nodePath string) text.Text {
 	var value text.Text
 	for name := range strings.SplitSeq(nodePath[1:], "/") {
 		part := s.derive(name)
-		if hasStandIn(name) {
+		if text.HasPlaceholder(name) {
 			part[0].Kind = text.Unknown
 		}
 		value = append(append(value, s.derive("/")...), part...)
@@ -45,7 +44,7 @@ func (s *Shell) resolve(word text.Text) string {
 		_, below, _ := strings.Cut(name, "/etc/containerd")
 		return "/etc/containerd" + below
 	}
-	if !namesConfig(name) || !hasStandIn(name) {
+	if !recognize.NamesConfig(name) || !text.HasPlaceholder(name) {
 		return name
 	}
 	s.node.Assume("`" + spell(word) + "` is assumed to be " + plan.DefaultConfig)
@@ -58,43 +57,11 @@ func (s *Shell) isHostRoot(name string) bool {
 	if !found || prefix == "" || strings.HasPrefix(prefix, repoDir) || prefix == unknownDir {
 		return false
 	}
-	if hasStandIn(path.Base(prefix)) {
+	if text.HasPlaceholder(path.Base(prefix)) {
 		_, inRepo := s.repoPath(name)
 		return !inRepo
 	}
 	return isAmong(prefix, "/host /hostfs /rootfs /sysroot /target /node /mnt /mnt/host /mnt/node-root")
-}
-
-// namesConfig reports whether a variable's name, or a path that starts with its stand-in, means the root config.
-func namesConfig(name string) bool {
-	if len(name) < len("containerdconf") {
-		return false
-	}
-	name = strings.ToLower(strings.TrimPrefix(name, "/"))
-	variable, rest, _ := strings.Cut(name, "/")
-	if !strings.Contains(variable, "containerd") {
-		return false
-	}
-	if rest != "" {
-		return rest == "config.toml"
-	}
-	words := strings.Join(strings.FieldsFunc(variable, func(r rune) bool { return r == '_' }), " ")
-	return slices.ContainsFunc([]string{"conf", "config", "config file", "config path", "config toml", "toml"},
-		func(ending string) bool { return strings.HasSuffix(words, "containerd "+ending) })
-}
-
-// isContainerdFile reports whether containerd, its unit or its distribution reads a node path.
-func isContainerdFile(nodePath string) bool {
-	if strings.HasPrefix(nodePath, "/__unknown_") || strings.HasPrefix(nodePath, "/tmp/") {
-		return false
-	}
-	return text.ContainsAny(nodePath, "/containerd/", "/containerd.", "/cri/conf.d/") &&
-		(text.ContainsAny(path.Ext(nodePath)+"$", ".toml$", ".service$", ".part$") ||
-			text.ContainsAny(nodePath, "/agent/etc/containerd/", "/containerd.service.d/"))
-}
-
-func isBackup(name string) bool {
-	return text.ContainsAny(strings.ToLower(name), ".bak", "-bak", "_bak", "backup", ".orig", ".old", ".save")
 }
 
 // repoPath returns the file or directory of the repository that a node path stands for. Below
@@ -109,24 +76,15 @@ func (s *Shell) repoPath(nodePath string) (string, bool) {
 	if s.home == "" || slices.Contains(system, top) || strings.HasPrefix(top, "__unknown_mktemp") {
 		return "", false
 	}
-	if !hasStandIn(top) {
+	if !text.HasPlaceholder(top) {
 		rest = nodePath[1:]
 	}
-	for ; rest != "" && s.budget.Spend(statementCost); _, rest, _ = strings.Cut(rest, "/") {
-		for dir := s.home; s.budget.Spend(wordCost); dir = path.Dir(dir) {
-			candidate := path.Join(dir, rest)
-			if s.inRepo(candidate) {
-				return candidate, true
-			}
-			if dir == "." {
-				break
-			}
-		}
-		if strings.HasPrefix(rest, "etc/") {
-			break
-		}
+	const maxDepth = 30
+	if strings.Count(rest, "/") > maxDepth {
+		return "", false
 	}
-	return "", false
+	match := nearest(s.home, rest, func(candidate string) bool { return s.budget.Spend(3*wordCost) && s.inRepo(candidate) })
+	return match, match != ""
 }
 
 func (s *Shell) inRepo(repoPath string) bool {
@@ -138,7 +96,7 @@ func (s *Shell) isDir(nodePath string) bool {
 	if s.node.IsDir(nodePath) {
 		return true
 	}
-	if !hasStandIn(nodePath) {
+	if !text.HasPlaceholder(nodePath) {
 		return false
 	}
 	repoPath, found := s.repoPath(nodePath)
@@ -162,20 +120,23 @@ func (s *Shell) below(dir string) []string {
 	return slices.Compact(names)
 }
 
-// glob expands a * in the last part of a path, over the files that are known.
+// glob expands a pattern over the files that are known.
 func (s *Shell) glob(word text.Text) []text.Text {
-	dir, pattern := path.Split(word.String())
-	if !strings.Contains(pattern, "*") || len(pattern) > 255 || dir == "" && s.dir == unknownDir {
+	data := word.String()
+	dir, _ := path.Split(data[:max(strings.IndexAny(data, "*?"), 0)])
+	pattern := strings.TrimSuffix(data[len(dir):], "/")
+	if !strings.ContainsAny(pattern, "*?") || len(pattern) > 255 || dir == "" && s.dir == unknownDir {
 		return []text.Text{word}
 	}
-	prefix := word.Slice(0, len(dir))
+	prefix, depth, ending := word.Slice(0, len(dir)), strings.Count(pattern, "/")+1, data[len(dir)+len(pattern):]
 	var found []text.Text
 	last := ""
 	for _, below := range s.below(s.resolve(prefix)) {
-		name, _, _ := strings.Cut(below, "/")
+		steps := strings.SplitN(below, "/", depth+1)
+		name := strings.Join(steps[:min(depth, len(steps))], "/")
 		matches, _ := path.Match(pattern, name)
-		if matches && name != last && name[0] != '.' {
-			found, last = append(found, s.join(prefix, s.derive(name))), name
+		if matches && name != last && name[0] != '.' && (ending == "" || name != below) {
+			found, last = append(found, s.join(prefix, s.derive(name+ending))), name
 		}
 	}
 	if found == nil {

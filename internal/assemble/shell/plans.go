@@ -11,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/sed"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
@@ -18,82 +20,79 @@ import (
 )
 
 // Plans is the package's plan.Reader. A script has a plan for its top level, one for each function
-// that writes containerd's files and that it never calls, and those of the carriers in its here-documents.
+// that writes containerd's files and that it never calls, and those of the documents that it embeds.
 func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
-	name, isTemplate := nameOf(file)
-	hosted, isHost := hostPlans(file, name)
-	if isHost {
-		return hosted
+	name, isTemplate := recognize.CutTemplateSuffix(path.Base(file.Name))
+	switch {
+	case name == "Vagrantfile":
+		return vagrantPlans(repo, file)
+	case isAmong(name, "Makefile makefile GNUmakefile") || path.Ext(name) == ".mk":
+		return makePlans(repo, file)
 	}
-	isCertain := isShell(interpreter(file.Data)) || slices.Contains([]string{".sh", ".bash", ".ksh"}, path.Ext(name))
+	isCertain := isShell(interpreter(file.Data)) || isAmong(path.Ext(name), ".sh .bash .ksh")
 	if !isCertain && !mayBeScript(name, file.Data) {
 		return nil
 	}
 	data := text.Content(file)
-	startsKubernetes := text.ContainsAny(data, "kubeadm init", "kubeadm join")
-	if !mentionsConfig(data) && !holdsCarrier(data) && !startsKubernetes {
+	isAboutContainerd := file.Assembly != nil || recognize.Mentions(file.Data) || recognize.IsRelevantPath(file.Name)
+	mayConfigure := isAboutContainerd && (mentionsConfig(data) || holdsDocument(data) || startsKubernetes(data))
+	isCaller := RunsConfigScript(repo, file)
+	// The reader of templates renders a script that is one, and offers the result.
+	if !mayConfigure && !isCaller || file.Assembly == nil && (isTemplate || hasTemplateLines(data)) {
 		return nil
 	}
-	// The reader of templates renders such a script, and offers the result.
-	if file.Assembly == nil && (isTemplate || hasTemplateLines(data)) {
-		return nil
-	}
-	entry, parsed := entry{file: file, isExhausted: new(atomic.Bool)}, parse(repo, text.OfFile(file))
+	parsed := parse(repo, text.OfFile(file))
 	if !isCertain && (parsed.problem != "" || !runsUsualProgram(parsed)) {
 		return nil
 	}
-	entry.rehearsed = sync.OnceValue(func() rehearsal { return plan.DryRun(repo, entry.rehearse) })
-	if parsed.tree == nil {
-		return entry.machinePlans()
-	}
-	unnamed, named := writingFunctions(repo, parsed)
-	entry.indirect = calledIndirectly(parsed, unnamed)
+	e := entry{file: file, isExhausted: new(atomic.Bool), plans: new(int)}
+	e.dryRun = sync.OnceValue(func() topLevel { return plan.DryRun(repo, e.readTopLevel) })
 	var plans []plan.Plan
-	if writesFiles(parsed) || startsKubernetes {
-		plans = entry.machinePlans()
+	switch {
+	case mayConfigure && parsed.tree == nil:
+		return e.machinePlans()
+	case mayConfigure:
+		plans = e.scriptPlans(repo, parsed, isCaller)
+	case e.dryRun().hasWritten:
+		plans = e.machinePlans()
 	}
-	plans = append(plans, entry.functionPlans(unnamed, named)...)
-	if holdsCarrier(data) {
-		plans = append(plans, entry.embedded(repo)...)
-	}
-	return sharingWork(affordable(repo, plans))
+	*e.plans = len(plans)
+	return plans
 }
 
-// affordable keeps the plans of a file that fit the limit of one shell together, and refuses the rest.
-func affordable(repo *plan.Repo, plans []plan.Plan) []plan.Plan {
-	if len(plans) < 2 {
+func startsKubernetes(data string) bool {
+	return text.ContainsAny(data, "kubeadm init", "kubeadm join")
+}
+
+func (e entry) scriptPlans(repo *plan.Repo, parsed *script, isCaller bool) []plan.Plan {
+	data := text.Content(e.file)
+	unnamed, named := writingFunctions(repo, parsed)
+	e.indirect = calledIndirectly(parsed, unnamed)
+	var plans []plan.Plan
+	if writesFiles(parsed) || startsKubernetes(data) || isCaller && e.dryRun().hasWritten {
+		plans = e.machinePlans()
+	}
+	plans = append(plans, e.functionPlans(parsed, unnamed, named)...)
+	if parsed.embeds {
+		plans = append(plans, e.embedded(repo)...)
+	}
+	return plans
+}
+
+// limited keeps the first of a file's plans, and reports the rest. What is a plural noun.
+func limited(plans []plan.Plan, limit int, what string) []plan.Plan {
+	if len(plans) <= limit {
 		return plans
 	}
-	work := 0
-	for i, recipe := range plans {
-		work += plan.DryRun(repo, func(node *plan.Machine) int {
-			recipe.Run(node)
-			return node.Work
-		})
-		if work > replayFactor*maxWork {
-			recipe.Weak, recipe.Run = false, func(node *plan.Machine) { node.MarkNotChecked(recipe.File.Line(1), exhaustedReason) }
-			return append(plans[:i], recipe)
-		}
-	}
-	return plans
-}
-
-// sharingWork lets the plans of one file share the limit on variants, so that having many does not multiply it.
-func sharingWork(plans []plan.Plan) []plan.Plan {
-	for i, recipe := range plans {
-		plans[i].Run = func(node *plan.Machine) {
-			before := node.Work
-			recipe.Run(node)
-			node.Work += (node.Work - before) * (len(plans) - 1)
-		}
-	}
-	return plans
+	rest, count := plans[limit], len(plans)
+	rest.Weak, rest.Run = false, func(node *plan.Machine) { node.Limit(count, limit, what, rest.File.Line(1)) }
+	return append(plans[:limit], rest)
 }
 
 // machinePlans returns the plan of the top level, and one more for each further machine that it configures.
 func (e entry) machinePlans() []plan.Plan {
 	if text.ContainsAny(text.Content(e.file), "ssh ", "scp ", " exec ") {
-		e.planned = e.rehearsed().machines
+		e.planned = e.dryRun().machines
 	}
 	plans := []plan.Plan{{File: e.file, Run: func(node *plan.Machine) { e.replay(node, "", nil) }}}
 	for _, name := range e.planned[min(1, len(e.planned)):] {
@@ -105,28 +104,18 @@ func (e entry) machinePlans() []plan.Plan {
 	return plans
 }
 
-// rehearsal is what the top level does in its main variant on the newest release.
-type rehearsal struct {
-	// machines are those that it configures, the first one first.
+// topLevel is what a script does in its main variant on the newest release.
+type topLevel struct {
+	// machines are those that it configures, the first one first. A step for any other is reported as not checked.
 	machines   []string
 	hasWritten bool
 }
 
-func (e entry) rehearse(node *plan.Machine) rehearsal {
+func (e entry) readTopLevel(node *plan.Machine) topLevel {
 	const maxOthers = 5
 	s := e.replay(node, "", nil)
 	others := slices.Compact(slices.Sorted(slices.Values(s.others)))
-	return rehearsal{append([]string{s.configured}, others[:min(len(others), maxOthers)]...), s.hasWritten}
-}
-
-// nameOf returns a file's name without a suffix that marks a template, and whether it has one.
-func nameOf(file *source.File) (string, bool) {
-	name := path.Base(file.Name)
-	suffix := path.Ext(name)
-	if isAmong(suffix, ".j2 .jinja .jinja2 .tpl .tmpl .gotmpl .tftpl .erb .epp .template") {
-		return strings.TrimSuffix(name, suffix), true
-	}
-	return name, false
+	return topLevel{append([]string{s.configured}, others[:min(len(others), maxOthers)]...), s.hasWritten}
 }
 
 // mayBeScript reports whether a file with no shebang is worth parsing.
@@ -202,12 +191,14 @@ type entry struct {
 	// isExhausted says that the top level reaches a limit on the newest release, which is replayed first.
 	// It is then refused at once on the others.
 	isExhausted *atomic.Bool
-	rehearsed   func() rehearsal
+	dryRun      func() topLevel
+	// plans counts those of the file, which share one budget.
+	plans *int
 }
 
 // replay reads the script and then, if one is named, a function of it. It then calls after, if that is set.
 func (e entry) replay(node *plan.Machine, function string, after func(*Shell, *script)) *Shell {
-	s := newInRepo(node, e.file)
+	s := newInRepo(node, e.file, *e.plans)
 	isWhole := function == "" && after == nil && node.Vars == nil
 	if isWhole && e.isExhausted.Load() {
 		node.MarkNotChecked(e.file.Line(1), exhaustedReason)
@@ -246,9 +237,14 @@ func (e entry) replay(node *plan.Machine, function string, after func(*Shell, *s
 	return s
 }
 
-// newInRepo starts a shell that looks for the files that it copies near a file of the repository.
-func newInRepo(node *plan.Machine, near *source.File) *Shell {
-	return New(node, Options{Vars: Given(node), Near: near})
+// newInRepo starts a shell for one of a file's plans. Together they get the budget of a few, and as many
+// variants as one would, so that having many does not multiply the work.
+func newInRepo(node *plan.Machine, file *source.File, plans int) *Shell {
+	const fullBudgets = 4
+	s := New(node, Options{Vars: Given(node), Near: file})
+	s.sharers = max(plans, 1)
+	s.budget = sed.Budget(maxWork * fullBudgets / max(plans, fullBudgets))
+	return s
 }
 
 // Given returns the variables that the user has set, which a script or a build gets as its environment.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/writer"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 )
 
@@ -26,9 +28,9 @@ func isAmong(name, list string) bool {
 // onlyReads reports whether a program leaves the content of the files that it is given as it is.
 func onlyReads(program string) bool {
 	return isAmong(program, "echo printf cat grep egrep fgrep test [ ls stat head tail less more wc diff cmp "+
-		"file du find sha256sum md5sum chmod chown chgrp chcon chattr restorecon mkdir dirname basename "+
+		"file du sha256sum md5sum chmod chown chgrp chcon chattr restorecon mkdir dirname basename "+
 		"realpath readlink systemctl service journalctl kubectl helm kind k3d kubeadm crictl ctr dockerd git jq "+
-		"cut sort base64 apt apt-get dnf yum cd pushd source ctrdlint") || isLogger(program)
+		"tree find cut sort base64 apt apt-get dnf yum cd pushd source ctrdlint") || isLogger(program)
 }
 
 // isLogger reports whether a name is one that scripts give to their helpers for messages and checks.
@@ -54,10 +56,11 @@ func (s *Shell) external(words []text.Text) outcome {
 		return result
 	}
 	name := path.Base(words[0].String())
+	s.noteUnreadScript(words[0])
 	if wrapped := wrappedCommand(name, words[1:]); wrapped != nil {
 		return s.invoke(wrapped)
 	}
-	if !isOpaque(words[0]) || strings.Contains(words[0].String(), "/") && !hasStandIn(name) {
+	if !isOpaque(words[0]) || strings.Contains(words[0].String(), "/") && !text.HasPlaceholder(name) {
 		return s.unknownProgram(name, words[1:])
 	}
 	// A variable in the place of the program is most often sudo, or the path of containerd.
@@ -78,7 +81,8 @@ func wrappedCommand(program string, args []text.Text) []text.Text {
 		return nil
 	}
 	for i, arg := range args[:min(len(args), mostOptions)] {
-		if isAmong(arg.String(), "sudo sed tee cp mv bash sh") {
+		word := arg.String()
+		if isAmong(word, "sudo sed tee cp mv bash sh kubeadm") || isAmong(word, packageManagers) || isAmong(word, fetchers) {
 			return args[i:]
 		}
 	}
@@ -88,28 +92,45 @@ func wrappedCommand(program string, args []text.Text) []text.Text {
 // unknownProgram makes the files unknown that a program may write.
 func (s *Shell) unknownProgram(program string, args []text.Text) outcome {
 	s.install(program, args)
+	if s.runWriter(program, args) {
+		return s.presumed()
+	}
 	if isAmong(program, "systemctl service") && s.doubt == 0 {
 		line := strings.Join(stringsOf(args), " ")
 		s.node.Restarts += truth(strings.Contains(line, "containerd") && text.ContainsAny(line, "start", "--now"))
 	}
-	why := program + " writes it, and ctrdlint does not model that"
-	code := s.codeOf(args)
+	why, given := program+" writes it, and ctrdlint does not model that", s.withInput(args)
 	for _, nodePath := range s.targets(program, args) {
-		switch {
+		switch code := s.codeOf(program, args); {
 		case program == "tar" || program == "unzip":
-			if isConfigDir(nodePath) {
-				s.skipUnlessInDoubt("it unpacks an archive that ctrdlint does not read")
-			}
-		case program == "nvidia-ctk" || program == "amd-ctk":
-			s.blur(nodePath, toolkitKeys, why)
+			s.unpack(nodePath, given)
+		case recognize.IsConfigDir(nodePath):
+			s.markNotChecked(program+" may write files there, and ctrdlint does not model that", given...)
 		case isInterpreter(program) && strings.Contains(code, "("), program == "patch" && strings.Contains(code, "\n+"),
-			isAmong(program, "dasel toml crudini yq tomlq") && !hasStandIn(code):
-			s.editUnknown(nodePath, code, why)
+			isAmong(program, tomlEditors) && !text.HasPlaceholder(code):
+			s.editUnknown(nodePath, code, why, given...)
 		default:
-			s.writeUnknown(nodePath, why)
+			s.writeUnknown(nodePath, why, given...)
 		}
 	}
 	return s.unknownOutput(program, args)
+}
+
+const tomlEditors = "dasel toml crudini yq tomlq taplo"
+
+// onlyQueries reports whether a TOML editor is asked for a value, or whether a file is valid.
+func onlyQueries(program string, words []string) bool {
+	if program == "dasel" {
+		return !slices.Contains(words, "put") && !slices.Contains(words, "delete")
+	}
+	return isAmong(program, tomlEditors) && len(words) > 0 && isAmong(words[0], "get check lint validate --get")
+}
+
+// unpack reports an archive that goes where containerd's files lie: into their folder, or from the repository over the root.
+func (s *Shell) unpack(dir string, given []text.Text) {
+	if strings.HasPrefix(dir+"/", "/etc/containerd/") || isAmong(dir, "/ /etc") && len(s.inputsOf(given...)) > 0 {
+		s.markNotChecked("it unpacks an archive that ctrdlint does not read", given...)
+	}
 }
 
 func (s *Shell) unknownOutput(program string, args []text.Text) outcome {
@@ -122,11 +143,7 @@ func (s *Shell) unknownOutput(program string, args []text.Text) outcome {
 		s.printLine(s.join(s.output(program, words[0], ""), s.derive("/"), args[0]))
 		return s.undecided()
 	}
-	given := strings.Join(words, " ")
-	if s.in != nil {
-		given += s.at.Text()
-	}
-	s.printLine(s.output(program, given, "its content is the output of "+program+", which ctrdlint does not model"))
+	s.printLine(s.outputOf(program, args, "its content is the output of "+program+", which ctrdlint does not model"))
 	if isTest(program, words) {
 		return s.undecided()
 	}
@@ -137,16 +154,19 @@ func (s *Shell) unknownOutput(program string, args []text.Text) outcome {
 func (s *Shell) targets(program string, args []text.Text) []string {
 	var names []text.Text
 	switch {
-	case onlyReads(program):
+	case program == "git" && slices.Contains(stringsOf(args), "clone"):
+		names = args[len(args)-1:]
+		if !recognize.IsConfigDir(s.resolve(names[0])) {
+			return nil
+		}
+	case onlyReads(program), onlyQueries(program, stringsOf(args)):
 	case program == "curl" || program == "wget":
 		names = s.downloads(program, args)
 	case program == "tar" || program == "unzip":
-		names = parseArguments(args, "C d directory", false).values("C", "d", "directory")
-	case program == "nvidia-ctk" || program == "amd-ctk":
-		names = s.configuredByToolkit(parseArguments(args, "runtime config", false))
+		names = s.unpacksInto(program, args)
 	case program == "patch":
 		names = s.patched(args)
-	case isInterpreter(program) && !codeWrites(program, s.codeOf(args)):
+	case isInterpreter(program) && !codeWrites(program, s.codeOf(program, args)):
 	case isAmong(program, "awk gawk yq tomlq"):
 		if parseArguments(args, "", false).has("i", "in-place", "inplace") {
 			names = args[len(args)-1:]
@@ -159,6 +179,20 @@ func (s *Shell) targets(program string, args []text.Text) []string {
 		paths[i] = s.resolve(name)
 	}
 	return slices.DeleteFunc(paths, func(nodePath string) bool { return strings.HasPrefix(nodePath, "/dev/") })
+}
+
+func (s *Shell) unpacksInto(program string, args []text.Text) []text.Text {
+	parsed := parseArguments(args, "C d f directory file", false)
+	// The first word of tar may be its options, without a dash.
+	extracts := parsed.has("x", "extract") || len(args) > 0 && !strings.ContainsAny(args[0].String(), "-.") &&
+		strings.Contains(args[0].String(), "x")
+	if program == "tar" && !extracts {
+		return nil
+	}
+	if dirs := parsed.values("C", "d", "directory"); dirs != nil {
+		return dirs
+	}
+	return []text.Text{s.derive(".")}
 }
 
 func (s *Shell) downloads(program string, args []text.Text) []text.Text {
@@ -182,19 +216,28 @@ func (s *Shell) downloads(program string, args []text.Text) []text.Text {
 	return names
 }
 
-func (s *Shell) configuredByToolkit(parsed arguments) []text.Text {
-	runtime := parsed.value("runtime")
-	switch {
-	case parsed.has("dry-run") || runtime.IsKnown() && runtime.String() != "containerd":
-		return nil
-	case parsed.has("config"):
-		return parsed.values("config")
+// runWriter replays a program such as nvidia-ctk, and reports false for any that package writer does not know.
+func (s *Shell) runWriter(program string, args []text.Text) bool {
+	if !strings.HasSuffix(program, "-ctk") {
+		return false
 	}
-	return []text.Text{s.derive(plan.DefaultConfig)}
+	before, _ := s.node.File(plan.DefaultConfig)
+	if s.doubt > 0 {
+		if slices.Contains(stringsOf(args), "configure") {
+			s.node.MarkNotChecked(s.at, unfollowedReason)
+		}
+		return true
+	}
+	s.budget.Spend(statementCost + 10*before.Text.Len())
+	isKnown := writer.Command(s.node, append([]text.Text{s.derive(program)}, args...), s.dir, s.at)
+	if after, _ := s.node.File(plan.DefaultConfig); after.By != before.By {
+		s.touch(plan.DefaultConfig, nil)
+	}
+	return isKnown
 }
 
 // mentioned returns the files that an unknown program is given, if they are containerd's or the script has
-// written them. An interpreter or a wrapper may also be given code that names the root config.
+// written them. An interpreter or a wrapper may also be given code that names the main config file.
 func (s *Shell) mentioned(program string, args []text.Text) []string {
 	var paths []string
 	for _, arg := range args {
@@ -206,12 +249,13 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 		}
 		nodePath := s.resolve(arg)
 		file, _ := s.node.File(nodePath)
-		if isContainerdFile(nodePath) || strings.Contains(file.Text.Slice(0, maxScriptSize).String(), "[plugins") {
+		if recognize.IsContainerdFile(nodePath) || recognize.IsConfigDir(nodePath) || s.listsConfig(nodePath) ||
+			strings.Contains(file.Text.Slice(0, maxScriptSize).String(), "[plugins") {
 			paths = append(paths, nodePath)
 		}
 		s.budget.Spend(file.Text.Len())
 	}
-	code := s.codeOf(args)
+	code := s.codeOf(program, args)
 	mayWrite := isInterpreter(program) || text.ContainsAny(code, "sed -i", "tee ", "> /etc/", ">/etc/")
 	if mayWrite && strings.Contains(code, plan.DefaultConfig) && !slices.Contains(paths, plan.DefaultConfig) {
 		paths = append(paths, plan.DefaultConfig)
@@ -220,14 +264,20 @@ func (s *Shell) mentioned(program string, args []text.Text) []string {
 }
 
 func isInterpreter(program string) bool {
-	return isAmong(strings.TrimRight(program, "0123456789."), "python perl ruby node xargs ed ex")
+	return isAmong(strings.TrimRight(program, "0123456789."), "python perl ruby node ed ex")
 }
 
-// codeOf returns all that a program is given, in its arguments and on its input.
-func (s *Shell) codeOf(args []text.Text) string {
-	code := s.joinWith(args, s.derive(" "))
-	if s.in != nil {
-		code = s.join(code, *s.in)
+// codeOf returns all that a program is given: its arguments, its input, and the file that holds its code.
+func (s *Shell) codeOf(program string, args []text.Text) string {
+	given := s.withInput(args)
+	if isInterpreter(program) || program == "patch" {
+		for _, arg := range args {
+			if !isAmong(path.Ext(arg.Slice(0, statementCost).String()), ".py .pl .rb .js .patch .diff") {
+				continue
+			}
+			file, _ := s.lookUp(s.resolve(arg))
+			given = append(slices.Clip(given), file.Text)
+		}
 	}
-	return code.String()
+	return s.joinWith(given, s.derive(" ")).String()
 }

@@ -15,6 +15,8 @@ type streams struct {
 	in, out *text.Text
 	// feeding says that the output may end up in one of containerd's files.
 	feeding bool
+	// redirectedFrom are the files that the current statement opens with <.
+	redirectedFrom []text.Text
 }
 
 func (s *Shell) print(texts ...text.Text) {
@@ -51,6 +53,7 @@ func (s *Shell) redirected(statement *syntax.Stmt) outcome {
 	s.feeding = s.feeding || writes
 	run := s.prepare(statement.Cmd)
 	var sinks []*sink
+	s.redirectedFrom = nil
 	for _, redirect := range statement.Redirs {
 		opened := s.redirect(redirect)
 		if opened != nil {
@@ -65,6 +68,9 @@ func (s *Shell) redirected(statement *syntax.Stmt) outcome {
 		}
 	}
 	s.at = at
+	for _, name := range s.redirectedFrom {
+		s.noteEmptied(name)
+	}
 	result := run()
 	s.at, s.truncated = at, s.truncated[:truncated]
 	for _, each := range sinks {
@@ -101,7 +107,9 @@ func (s *Shell) redirect(redirect *syntax.Redirect) *sink {
 		s.noteBashism("`<<<`")
 		content = s.join(s.word(redirect.Word), s.derive("\n"))
 	case syntax.RdrIn:
-		content, _ = s.read(s.word(redirect.Word))
+		name := s.word(redirect.Word)
+		s.redirectedFrom = append(s.redirectedFrom, name)
+		content, _ = s.read(name)
 	case syntax.DplOut:
 		if isStdout && redirect.Word.Lit() != "1" {
 			s.out = new(text.Text)
@@ -169,9 +177,8 @@ func (s *Shell) heredoc(redirect *syntax.Redirect) text.Text {
 func withoutLeadingTabs(content text.Text, startsLine bool) text.Text {
 	var stripped text.Text
 	for i, line := range content.Lines() {
-		data := line.String()
 		if i > 0 || startsLine {
-			line = line.Slice(len(data)-len(strings.TrimLeft(data, "\t")), len(data))
+			line = trimLeft(line, "\t")
 		}
 		stripped = append(stripped, line...)
 	}

@@ -1,15 +1,17 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/text"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
 )
 
-// This file estimates, without replaying it, whether code bears on containerd's files. An estimate
+// This file estimates, without replaying it, whether code affects containerd's files. An estimate
 // that is too low costs precision alone: a write that is then met in doubt makes its file unknown.
 
 // weight says how much a statement does to containerd's files.
@@ -54,7 +56,7 @@ func (e *effect) add(other effect) {
 
 // mentionsConfig reports whether a script's text may name containerd's files.
 func mentionsConfig(data string) bool {
-	return pathWeight(data) > 0 || text.ContainsAny(data, "config default", "nvidia-ctk", "io.containerd.")
+	return pathWeight(data) > 0 || recognize.MentionsConfig(data)
 }
 
 // pathWeight says what writing to a path would mean, from a part of that path.
@@ -75,6 +77,9 @@ func pathWeight(part string) weight {
 func (s *Shell) weigh(statement *syntax.Stmt) weight {
 	found := s.script.loadOf(statement)
 	s.budget.Spend(found.size * 10)
+	if found.runs != "" && found.runs != path.Base(s.script.file.Name) && indexOf(s.node.Repo).hasName(found.runs) {
+		found.least = max(found.least, edits)
+	}
 	return found.weigh(s.variableWeight)
 }
 
@@ -100,14 +105,14 @@ func (s *Shell) variableWeight(name string) weight {
 
 // nameWeight weighs a variable that nothing sets by its name.
 func nameWeight(name string) weight {
-	if namesConfig(name) {
+	if recognize.NamesConfig(name) {
 		return edits
 	}
 	return 0
 }
 
 func (s *Shell) isInput(name string) bool {
-	return namesRelease(name) || slices.ContainsFunc(s.scripts, func(each *parsed) bool { return each.inputs[name] })
+	return recognize.NamesRelease(name) || slices.ContainsFunc(s.scripts, func(each *parsed) bool { return each.inputs[name] })
 }
 
 // effectOf estimates what some code does, with the functions that it calls.

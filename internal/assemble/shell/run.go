@@ -53,9 +53,10 @@ func (s *Shell) within(c *script, run func() outcome) outcome {
 	return result
 }
 
-func (s *Shell) call(f *function, args []text.Text, argsKnown bool) outcome {
+func (s *Shell) call(f *function, args []text.Text) outcome {
 	outerArgs, outerKnown, outerLocals := s.args, s.argsKnown, s.locals
-	s.args, s.argsKnown, s.locals = args, argsKnown, map[string]*variable{}
+	s.setArguments(args)
+	s.locals = map[string]*variable{}
 	result := s.within(f.script, func() outcome { return s.statement(f.body) })
 	for name, hidden := range s.locals {
 		s.bind(name, hidden)
@@ -129,7 +130,7 @@ func (s *Shell) prepare(command syntax.Command) func() outcome {
 		var result outcome
 		f := s.functions[words[0].String()]
 		if f != nil {
-			result = s.call(f, words[1:], true)
+			result = s.call(f, words[1:])
 			result.excused = false
 		} else {
 			result = s.invoke(words)

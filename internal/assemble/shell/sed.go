@@ -7,6 +7,8 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/sed"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/text"
 )
 
@@ -71,12 +73,13 @@ func (s *Shell) sed(args []text.Text) outcome {
 	input, found := s.readAll(call.operands)
 	output, edits, err := s.runSed(call, input)
 	if err != nil {
-		s.printLine(s.output("sed", call.script.String()+input.String(), err.Error()))
+		s.printLine(s.outputOf("sed", []text.Text{call.script, input}, err.Error()))
 		return s.presumed()
 	}
 	// sed on a line or two computes a value, and -n asks a question.
 	if strings.Count(input.String(), "\n") > 2 && !call.has("n", "quiet", "silent") {
 		s.pending = append(s.pending, edits...)
+		s.noteUnsaved(call.operands, edits)
 	}
 	s.print(output)
 	return decided(found)
@@ -87,19 +90,24 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 	if file.Removed {
 		return
 	}
+	if !call.has("follow-symlinks") {
+		s.detach(nodePath)
+	}
 	if call.suffix != "" {
 		s.put(nodePath+call.suffix, file)
 	}
 	if file.Unknown != "" {
 		_, found := s.node.File(nodePath)
 		if !found {
-			s.writeUnknown(nodePath, "it edits a file that no step that was read writes")
+			s.writeUnknown(nodePath, "it edits a file that no step that was read writes", call.script)
+		} else if recognize.IsContainerdFile(nodePath) && s.doubt == 0 {
+			s.markInputsNotChecked(s.at, "it edits a file whose content is not known", call.script)
 		}
 		return
 	}
 	output, edits, err := s.runSed(call, file.Text)
 	if err != nil {
-		s.editUnknown(nodePath, call.script.String(), err.Error())
+		s.editUnknown(nodePath, call.script.String(), err.Error(), call.script)
 		return
 	}
 	_, isOnNode := s.node.File(nodePath)
@@ -124,9 +132,12 @@ func (s *Shell) runSed(call sedCall, input text.Text) (text.Text, []plan.Edit, e
 	case !call.only("e f n E r u expression file quiet silent regexp-extended follow-symlinks"):
 		return nil, nil, errors.New("sed is given an option that is not modelled")
 	}
-	script, err := sed.Parse(call.script, call.has("E", "r", "regexp-extended"), &s.budget)
+	script, err := sed.Parse(s.node.Repo, call.script, call.has("E", "r", "regexp-extended"), &s.budget)
 	if err != nil {
 		return nil, nil, fmt.Errorf("in the sed script %w", err)
+	}
+	for _, replacement := range script.Replacements(secret.IsName) {
+		s.node.MarkSecret(replacement)
 	}
 	read := func(name text.Text) (text.Text, error) {
 		content, _ := s.read(name)

@@ -1,9 +1,9 @@
 // Package shell reads shell scripts, and never runs them.
 //
-// A script is parsed once and then replayed on a plan.Node. Values are texts with origins, the
+// A script is parsed once and then replayed on a plan.Machine. Values are texts with origins, the
 // programs that write files are modelled, and the output of any other is a placeholder. A condition
-// that the files do not decide forks the replay if one of its arms bears on containerd's files
-// (bearing.go). Otherwise every arm is read in doubt, which makes what it changes unknown (branch.go).
+// that the files do not decide forks the replay if one of its arms affects containerd's files
+// (relevance.go). Otherwise every arm is read in doubt, which makes what it changes unknown (branch.go).
 package shell
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/sed"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -69,6 +70,8 @@ type Result struct {
 type Shell struct {
 	node   *plan.Machine
 	budget sed.Budget
+	// sharers counts the plans that share the limit on variants with this one.
+	sharers int
 	process
 	streams
 	knowledge
@@ -78,6 +81,8 @@ type Shell struct {
 	// script holds the statement that is being read, and at is that statement.
 	script *script
 	at     source.Span
+	// stdout is where the output goes that no command takes.
+	stdout *text.Text
 	flow   flow
 	// levels is the number of loops that a break or continue has yet to leave.
 	levels int
@@ -88,8 +93,8 @@ type Shell struct {
 	doubt, tested int
 	// mayHaveLeft says that an arm in doubt has returned from the current function.
 	mayHaveLeft bool
-	// started has the repository paths of the scripts that run in the enclosing shells.
-	started []string
+	// started has the scripts that the enclosing shells run or source.
+	started []*script
 	// heredocs collects the expanded here-documents by their place, if it is not nil.
 	heredocs map[source.Span]text.Text
 }
@@ -107,7 +112,7 @@ const (
 
 // New starts a shell.
 func New(node *plan.Machine, options Options) *Shell {
-	s := &Shell{node: node, budget: maxWork, process: newProcess(), knowledge: newKnowledge(), disk: newDisk()}
+	s := &Shell{node: node, budget: maxWork, sharers: 1, process: newProcess(), knowledge: newKnowledge(), disk: newDisk()}
 	s.replayed = map[source.Span]bool{}
 	s.dir = path.Join("/", cmp.Or(options.Dir, unknownDir))
 	if options.IsSh {
@@ -140,13 +145,10 @@ func (s *Shell) RunProgram(content text.Text, args []text.Text) Result {
 			s.in = &content
 			return s.unknownProgram(name, args)
 		}
-		if stored := content.Origin().File; stored != nil && content.Len() == len(stored.Data) {
-			started.path = s.node.Repo.PathOf(stored)
-		}
+		s.locate(started, content)
 		if started.path != "" {
-			started.location = s.pathText(path.Join(repoDir, started.path))
 			s.home = cmp.Or(s.home, path.Dir(started.path))
-			s.node.Use(started.path)
+			s.use(started)
 		}
 		return s.child(started.location, args, func() outcome {
 			s.interpreter = name
@@ -168,12 +170,13 @@ func Run(n *plan.Machine, script text.Text, vars map[string]text.Text) text.Text
 func (s *Shell) start(at source.Span, run func() outcome) Result {
 	var stdout text.Text
 	s.streams, s.flow, s.at = streams{out: &stdout}, onward, at
-	if s.budget < 0 {
+	s.stdout = &stdout
+	if s.budget < 0 || s.node.Repo.IsCancelled() {
 		return Result{Stdout: text.Placeholder("output", at)}
 	}
 	before := s.budget
 	result := run()
-	s.node.Work += replayFactor * int(before-max(s.budget, 0))
+	s.node.Work += s.sharers * replayFactor * int(before-max(s.budget, 0))
 	if s.budget < 0 {
 		s.node.Exhaust()
 		s.giveUp(at, exhaustedReason)
@@ -186,7 +189,7 @@ func (s *Shell) start(at source.Span, run func() outcome) Result {
 func (s *Shell) giveUp(at source.Span, why string) {
 	s.node.MarkNotChecked(at, why)
 	for _, nodePath := range s.node.Written() {
-		if isContainerdFile(nodePath) {
+		if recognize.IsContainerdFile(nodePath) {
 			s.node.WriteUnknown(nodePath, at, why)
 		}
 	}

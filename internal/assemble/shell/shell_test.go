@@ -14,7 +14,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// repoOf returns a repository of names and contents, in which CFG stands for the root config's path.
+// repoOf returns a repository of names and contents, in which CFG stands for the main config file's path.
 func repoOf(files ...string) *plan.Repo {
 	fsys := fstest.MapFS{}
 	for i := 0; i < len(files); i += 2 {
@@ -34,7 +34,7 @@ func replay(tb testing.TB, repo *plan.Repo, name string, vars ...*source.File) *
 	return plan.Replay(repo, plans[len(plans)-1], plan.Inputs{Release: rel, Vars: vars})
 }
 
-// describe lists the root config of each variant, and the gaps of the main one.
+// describe lists the main config file of each variant, and the gaps of the main one.
 func describe(main *plan.Machine) string {
 	var lines []string
 	for _, variant := range plan.Explore(main, 100) {
@@ -95,7 +95,6 @@ func TestScripts(t *testing.T) {
 		"edit of a migration": {
 			"echo a >CFG\ncontainerd config migrate >/tmp/c\nmv /tmp/c CFG\nsed -i s/a/b/ CFG", reprintedReason,
 		},
-		"toolkit":  {"nvidia-ctk runtime configure --runtime=containerd", "nvidia-ctk writes it, and ctrdlint does not model that"},
 		"download": {"cd /etc/containerd; wget https://example.com/config.toml", "wget writes it, and ctrdlint does not model that"},
 		"python": {
 			"echo a >CFG\npython3 - <<E\nopen('CFG')\nE", "python3 writes it, and ctrdlint does not model that",

@@ -42,6 +42,9 @@ func (s *Shell) test(args []text.Text) outcome {
 	case len(args) == 2:
 		return s.unaryTest(words[0], args[1])
 	case len(args) == 3:
+		if words[1] == "==" {
+			s.noteBashism("`==`")
+		}
 		return s.binaryTest(args[0], words[1], args[2])
 	}
 	return s.undecided()
@@ -115,6 +118,9 @@ func (s *Shell) equals(left, right text.Text) outcome {
 		!right.IsKnown() && left.Len() == 0 && !isOpaque(right):
 		return failed
 	}
+	if left.String() == right.String() && isToBeReplaced(left.String()) {
+		return outcome{question: spell(left) + ` = "` + spell(right) + `"`, lean: Success, stated: true}
+	}
 	result := s.judge(left.String() == right.String(), spell(left)+` = "`+spell(right)+`"`, left, right)
 	open, isOpen := s.subjectOf(left)
 	if isOpen && right.IsKnown() {
@@ -124,6 +130,13 @@ func (s *Shell) equals(left, right text.Text) outcome {
 		result.lean, result.stated = decided(right.Len() == 0).Status, right.Len() == 0
 	}
 	return result
+}
+
+// isToBeReplaced reports whether a value, such as CHANGE_ME, asks the user for the real one. A script that
+// stops until then is still checked.
+func isToBeReplaced(value string) bool {
+	isShouted := value == strings.ToUpper(value) && strings.Contains(value, "_") && syntax.ValidName(value)
+	return isShouted || strings.EqualFold(value, "changeme") || strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">")
 }
 
 // matches tests a value against a pattern of case or [[ ]].
@@ -180,7 +193,7 @@ func (s *Shell) compile(expression string, dialect sed.Syntax) *sed.Pattern {
 	if s.budget < 0 {
 		return nil
 	}
-	compiled, err := sed.Compile(expression, dialect)
+	compiled, err := sed.Compile(s.node.Repo, expression, dialect)
 	if err != nil || !s.budget.Spend(compiled.Cost(4*wordCost)) {
 		return nil
 	}
@@ -235,7 +248,7 @@ func (s *Shell) fileTest(operator, nodePath string) Status {
 	file, found := s.lookUp(nodePath)
 	_, isOnNode := s.node.File(nodePath)
 	switch {
-	case found && !isOnNode && path.Dir(nodePath) == "/" && !hasStandIn(nodePath):
+	case found && !isOnNode && path.Dir(nodePath) == "/" && !text.HasPlaceholder(nodePath):
 		return Undecided // Only the name ties it to a file of the repository.
 	case !found && s.node.Base == nil:
 		return Undecided

@@ -12,7 +12,7 @@ import (
 
 // knowledge is what a replay has learnt about the values that the files do not fix.
 type knowledge struct {
-	// undefined has the stand-ins of the variables that nothing sets.
+	// undefined has the placeholders of the variables that nothing sets.
 	undefined map[string]bool
 	// defaults has the places of the values that a user may override, such as b in ${a:-b}.
 	defaults map[source.Span]bool
@@ -20,11 +20,11 @@ type knowledge struct {
 	followed map[source.Span]text.Text
 	// facts has the values that the answers to earlier questions imply.
 	facts map[subject]text.Text
-	// outputs has the number in the stand-in for each command that is not modelled.
+	// outputs has the number in the placeholder for each command that is not modelled.
 	outputs map[string]int
-	// reasons say why the output of a command is unknown, by its stand-in.
-	reasons map[string]string
-	counts  map[string]int
+	// causes has what is known about the unknown output of a command, by its placeholder.
+	causes map[string]cause
+	counts map[string]int
 	// answers has the answers to each question that was asked, the main variant's first.
 	answers map[string][]string
 	// scripts have been started in this shell, and effects is what their functions may do.
@@ -35,15 +35,15 @@ type knowledge struct {
 func newKnowledge() knowledge {
 	return knowledge{
 		undefined: map[string]bool{}, defaults: map[source.Span]bool{}, facts: map[subject]text.Text{},
-		outputs: map[string]int{}, reasons: map[string]string{}, counts: map[string]int{},
+		outputs: map[string]int{}, causes: map[string]cause{}, counts: map[string]int{},
 		answers: map[string][]string{}, followed: map[source.Span]text.Text{}, effects: map[*function]effect{},
 	}
 }
 
-// subject identifies an open value: an unknown by its stand-in, and a default by its place.
+// subject identifies an open value: an unknown by its placeholder, and a default by its place.
 type subject struct {
-	standIn string
-	span    source.Span
+	placeholder string
+	span        source.Span
 }
 
 func (k *knowledge) subjectOf(value text.Text) (subject, bool) {
@@ -51,7 +51,7 @@ func (k *knowledge) subjectOf(value text.Text) (subject, bool) {
 	case len(value) != 1:
 		return subject{}, false
 	case value[0].Kind == text.Unknown:
-		return subject{standIn: value[0].Data}, true
+		return subject{placeholder: value[0].Data}, true
 	default:
 		return subject{span: value[0].Span}, k.defaults[value[0].Span]
 	}
@@ -108,7 +108,7 @@ func (s *Shell) output(program, given, why string) text.Text {
 		s.outputs[key] = s.counts[program]
 	}
 	value := text.Placeholder(program+" "+strconv.Itoa(s.outputs[key]), s.at)
-	s.reasons[value[0].Data] = why
+	s.causes[value[0].Data] = cause{why: why}
 	return value
 }
 
@@ -122,7 +122,7 @@ func isOpaque(content text.Text) bool {
 // reason says why an opaque text is unknown.
 func (k *knowledge) reason(content text.Text) string {
 	for _, piece := range content {
-		why := k.reasons[piece.Data]
+		why := k.causes[piece.Data].why
 		if piece.Kind == text.Unknown && why != "" {
 			return why
 		}

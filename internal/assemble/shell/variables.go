@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/text"
 )
 
@@ -23,6 +24,8 @@ type process struct {
 	program   text.Text
 	dir       string
 	dirStack  []string
+	// passed is nil, or names the only variables that a new shell gets, as it is after sudo or ssh.
+	passed []string
 
 	errexit, allexport, pipefail bool
 	// interpreter is the name by which the shell was started, such as sh. If it is empty, the shell is bash.
@@ -106,7 +109,7 @@ func (s *Shell) current(name string) variable {
 }
 
 func (s *Shell) set(name string, value text.Text) {
-	changed := s.current(name).with("0", s.followRelease(name, value))
+	changed := s.current(name).with("0", s.received(name, value))
 	changed.exported = changed.exported || s.allexport
 	s.bind(name, changed)
 }
@@ -154,7 +157,7 @@ func (s *Shell) assignArray(assign *syntax.Assign) {
 	s.bind(assign.Name.Value, &array)
 }
 
-// key returns the key that a subscript names. If that is not known, it holds a stand-in.
+// key returns the key that a subscript names. If that is not known, it holds a placeholder.
 func (s *Shell) key(of *variable, index syntax.ArithmExpr) string {
 	if index == nil {
 		return "0"
@@ -216,7 +219,7 @@ func (s *Shell) declareOne(keyword string, assign *syntax.Assign, flags map[rune
 
 // export sets a variable for the programs that the shell starts.
 func (s *Shell) export(name string, value text.Text) {
-	s.bind(name, &variable{items: []item{{"0", s.followRelease(name, value)}}, exported: true})
+	s.bind(name, &variable{items: []item{{"0", s.received(name, value)}}, exported: true})
 }
 
 // subshell runs something whose changes to the shell do not last.
@@ -234,14 +237,39 @@ func (s *Shell) subshell(run func() outcome) outcome {
 func (s *Shell) child(program text.Text, args []text.Text, run func() outcome) outcome {
 	saved, tested := s.process, s.tested
 	s.process, s.tested = newProcess(), 0
-	s.program, s.args, s.argsKnown, s.dir = program, args, true, saved.dir
+	s.program, s.dir = program, saved.dir
+	s.setArguments(args)
 	s.budget.Spend(len(saved.vars) * wordCost)
 	for name, value := range saved.vars {
-		if value != nil && value.exported {
+		if value != nil && value.exported && (saved.passed == nil || slices.Contains(saved.passed, name)) {
 			s.vars[name] = value
 		}
 	}
 	result := run()
 	s.process, s.tested, s.flow = saved, tested, onward
 	return result
+}
+
+// setArguments sets the positional parameters. Those of the script itself stay unknown when they are passed on.
+func (s *Shell) setArguments(args []text.Text) {
+	s.args, s.argsKnown = args, true
+	if len(args) == 1 && args[0].String() == text.Placeholder("arguments", s.at).String() {
+		s.args, s.argsKnown = nil, false
+	}
+}
+
+// resetEnvironment keeps the exported variables from the next new shell. Those that the user gives are meant for all.
+func (s *Shell) resetEnvironment() {
+	if s.node.Vars == nil {
+		s.passed = []string{}
+	}
+}
+
+// received returns the value that a variable gets, and records what its name says about it.
+func (s *Shell) received(name string, value text.Text) text.Text {
+	if value.Len() > 0 && secret.IsName(name) {
+		s.budget.Spend(len(s.node.Secrets) * len(value))
+		s.node.MarkSecret(value)
+	}
+	return s.followRelease(name, value)
 }

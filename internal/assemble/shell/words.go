@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -31,6 +32,10 @@ func (c cutter) cut(start, end int) text.Text {
 // trimRight drops some bytes from the end of a text.
 func trimRight(content text.Text, chars string) text.Text {
 	return content.Slice(0, len(strings.TrimRight(content.String(), chars)))
+}
+
+func trimLeft(content text.Text, chars string) text.Text {
+	return content.Slice(content.Len()-len(strings.TrimLeft(content.String(), chars)), content.Len())
 }
 
 func (s *Shell) literal(literal *syntax.Lit) text.Text {
@@ -174,13 +179,17 @@ func (s *Shell) fields(words ...*syntax.Word) []text.Text {
 		}
 		expanded := s.split(word)
 		if hasBare(word, "{") {
+			fields := len(expanded)
 			expanded = s.braces(expanded)
+			if len(expanded) > fields {
+				s.noteBashism("lists in braces")
+			}
 			if extendsName(word) {
 				expanded = []text.Text{s.fresh("list")}
 			}
 		}
 		for _, field := range expanded {
-			if hasBare(word, "*") {
+			if hasBare(word, "*") || hasBare(word, "?") && !strings.Contains(field.String(), "://") {
 				fields = append(fields, s.glob(field)...)
 			} else {
 				fields = append(fields, field)
@@ -253,12 +262,17 @@ func (s *Shell) split(word *syntax.Word) []text.Text {
 	return fields.fields
 }
 
-func (s *Shell) splitValue(fields *splitter, value text.Text) {
-	separators := " \t\n"
+// separators returns IFS.
+func (s *Shell) separators() string {
 	custom := s.vars["IFS"]
 	if custom != nil && len(custom.items) > 0 && custom.items[0].value.IsKnown() {
-		separators = custom.items[0].value.String()
+		return custom.items[0].value.String()
 	}
+	return blanks
+}
+
+func (s *Shell) splitValue(fields *splitter, value text.Text) {
+	separators := s.separators()
 	c := s.cutter(value)
 	for start := 0; start < len(c.data) && s.budget.Spend(2*wordCost+len(separators)); {
 		length := strings.IndexAny(c.data[start:], separators)
@@ -319,4 +333,16 @@ func (s *Shell) globPattern(word *syntax.Word) (glob string, known bool) {
 		known = known && value.IsKnown() && s.budget.Spend(len(glob))
 	}
 	return glob, known
+}
+
+// rewrite replaces each match of a pattern in a line.
+func rewrite(line text.Text, pattern *regexp.Regexp, replace func(match text.Text) text.Text) text.Text {
+	c := cutter{line.File("line"), line.String()}
+	var result text.Text
+	done := 0
+	for _, match := range pattern.FindAllStringIndex(c.data, -1) {
+		result = append(append(result, c.cut(done, match[0])...), replace(c.cut(match[0], match[1]))...)
+		done = match[1]
+	}
+	return append(result, c.cut(done, len(c.data))...)
 }

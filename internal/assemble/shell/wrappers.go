@@ -27,13 +27,7 @@ func (s *Shell) wrapper(name string) handler {
 	}
 	switch name {
 	case "sudo":
-		return func(args []text.Text) outcome {
-			parsed := parseArguments(args, "u g user group", true)
-			if len(parsed.operands) == 0 && parsed.has("i", "s") && s.in != nil {
-				return s.shell("bash", nil)
-			}
-			return s.withEnvironment(parsed.operands)
-		}
+		return s.sudo
 	case "doas", "env", "nohup", "time", "builtin", "busybox":
 		return skipping("u g user group", 0)
 	case "nice", "nsenter":
@@ -91,6 +85,19 @@ func (s *Shell) wrapper(name string) handler {
 	return nil
 }
 
+func (s *Shell) sudo(args []text.Text) outcome {
+	parsed := parseArguments(args, "u g user group", true)
+	if len(parsed.operands) == 0 && parsed.has("i", "s") && s.in != nil {
+		return s.shell("bash", nil)
+	}
+	return s.subshell(func() outcome {
+		if !parsed.has("E", "preserve-env") {
+			s.resetEnvironment()
+		}
+		return s.withEnvironment(parsed.operands)
+	})
+}
+
 // withEnvironment runs a command that may start with NAME=VALUE words.
 func (s *Shell) withEnvironment(words []text.Text) outcome {
 	return s.subshell(func() outcome {
@@ -100,6 +107,9 @@ func (s *Shell) withEnvironment(words []text.Text) outcome {
 				break
 			}
 			s.export(name, words[0].Slice(len(name)+1, words[0].Len()))
+			if s.passed != nil {
+				s.passed = append(slices.Clip(s.passed), name)
+			}
 		}
 		return s.invoke(words)
 	})
@@ -116,21 +126,32 @@ func (s *Shell) shell(name string, args []text.Text) outcome {
 	case parsed.has("c") && len(operands) > 0:
 		started, operands = s.parse(operands[0]), operands[min(2, len(operands)):]
 	case len(operands) == 0 || parsed.has("s") || operands[0].String() == "-":
-		started = s.parse(s.input())
-	case s.doubt == 0:
-		started, operands = s.load(operands[0]), operands[1:]
+		content := s.input()
+		if isOpaque(content) {
+			s.noteUnreadScript(s.causes[strings.TrimSpace(content.String())].given...)
+		}
+		started, operands = s.parse(content), operands[truth(len(operands) > 0 && operands[0].String() == "-"):]
+	default:
+		started = s.load(operands[0])
+		if started == nil {
+			s.noteUnreadScript(operands[0])
+		} else if s.doubt > 0 && !started.mentionsConfig && len(started.calls) == 0 {
+			return s.presumed()
+		}
+		operands = operands[1:]
 	}
 	if started == nil {
 		return s.unknownProgram(name, args)
 	}
 	// A script may start itself again, as root or on the host. Its tests would then give the same answers for ever.
-	if started.path != "" && slices.Contains(s.started, started.path) {
+	if started.path != "" && slices.ContainsFunc(s.started, func(outer *script) bool { return outer.path == started.path }) {
 		return s.presumed()
 	}
-	s.started = append(s.started, started.path)
+	s.started = append(s.started, started)
 	defer func() { s.started = s.started[:len(s.started)-1] }()
 	return s.child(started.location, operands, func() outcome {
 		s.errexit, s.interpreter = parsed.has("e"), name
+		s.pipefail = slices.Contains(stringsOf(parsed.values("o")), "pipefail")
 		return s.source(started)
 	})
 }
@@ -152,9 +173,6 @@ func interpreter(data []byte) string {
 // runScript replays a program that is a known script, and reports false for any other.
 func (s *Shell) runScript(words []text.Text) (outcome, bool) {
 	name := words[0]
-	if s.doubt > 0 {
-		return outcome{}, false
-	}
 	if !strings.Contains(name.String(), "/") {
 		for _, dir := range []string{"/usr/local/bin/", "/usr/local/sbin/", "/usr/bin/"} {
 			_, found := s.node.File(dir + name.String())
@@ -169,6 +187,9 @@ func (s *Shell) runScript(words []text.Text) (outcome, bool) {
 	}
 	file, found := s.lookUp(s.resolve(name))
 	program := interpreter([]byte(file.Text.Slice(0, wordCost).String()))
+	if isInterpreter(program) {
+		return s.unknownProgram(program, append([]text.Text{name}, words[1:]...)), true
+	}
 	if !found || !isShell(program) && (program != "" || path.Ext(name.String()) != ".sh") {
 		return outcome{}, false
 	}

@@ -1,0 +1,114 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// This file finds the scripts that make a config by running others.
+
+// scriptsNamedIn returns the words of a text that may be paths of scripts, each from its last variable on.
+func scriptsNamedIn(data string) []string {
+	isInPath := func(r rune) bool { return text.IsNameRune(r) || strings.ContainsRune("./-+", r) }
+	var names []string
+	for _, suffix := range []string{".sh", ".bash"} {
+		for rest := data; ; {
+			before, after, found := strings.Cut(rest, suffix)
+			if !found {
+				break
+			}
+			if after == "" || !isInPath(rune(after[0])) {
+				names = append(names, before[len(strings.TrimRightFunc(before, isInPath)):]+suffix)
+			}
+			rest = after
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// index has the paths of the scripts that name containerd's config or lead to one that does, by their last names.
+type index map[string][]string
+
+func indexOf(repo *plan.Repo) index {
+	return plan.Memo(repo, (*index)(nil), func() index {
+		found, callers := index{}, map[string][]string{}
+		var queue []string
+		for _, repoPath := range repo.Paths() {
+			if !isAmong(path.Ext(repoPath), ".sh .bash") {
+				continue
+			}
+			if file := repo.Read(repoPath); file != nil && recognize.MentionsConfig(text.Content(file)) {
+				queue = append(queue, repoPath)
+			} else if file != nil {
+				for _, callee := range calleesOf(repo, file) {
+					callers[callee] = append(callers[callee], repoPath)
+				}
+			}
+		}
+		for ; len(queue) > 0; queue = queue[1:] {
+			if name := path.Base(queue[0]); !slices.Contains(found[name], queue[0]) {
+				found[name], queue = append(found[name], queue[0]), append(queue, callers[queue[0]]...)
+			}
+		}
+		return found
+	})
+}
+
+func (x index) hasName(name string) bool { return x[name] != nil }
+
+// calleesOf returns the paths of the repository's scripts that a stored file names.
+func calleesOf(repo *plan.Repo, file *source.File) []string {
+	return calleesIn(repo, file, plan.Parsed(repo, file, (*index)(nil), func() []string { return scriptsNamedIn(text.Content(file)) }))
+}
+
+func calleesIn(repo *plan.Repo, file *source.File, names []string) []string {
+	var callees []string
+	own := repo.PathOf(file)
+	for _, name := range names {
+		found := nearest(path.Dir(own), strings.TrimLeft(path.Clean(name), "./"), func(candidate string) bool {
+			_, isFile := slices.BinarySearch(repo.Paths(), candidate)
+			return isFile
+		})
+		if found != "" && found != own {
+			callees = append(callees, found)
+		}
+	}
+	return callees
+}
+
+// RunsConfigScript reports whether a file names a script of the repository that may write containerd's config.
+func RunsConfigScript(repo *plan.Repo, file *source.File) bool {
+	return leadsToConfig(repo, file, scriptsNamedIn(text.Content(file)))
+}
+
+// leadsToConfig reports whether some of the scripts that a file names may write containerd's config.
+func leadsToConfig(repo *plan.Repo, file *source.File, names []string) bool {
+	return slices.ContainsFunc(calleesIn(repo, file, names), func(callee string) bool {
+		return slices.Contains(indexOf(repo)[path.Base(callee)], callee)
+	})
+}
+
+// nearest returns the first path that a function accepts and that ends as another does, from a directory upwards.
+func nearest(home, ending string, accepts func(repoPath string) bool) string {
+	for ; ending != ""; _, ending, _ = strings.Cut(ending, "/") {
+		for dir := home; ; dir = path.Dir(dir) {
+			if candidate := path.Join(dir, ending); accepts(candidate) {
+				return candidate
+			}
+			if dir == "." || dir == "/" {
+				break
+			}
+		}
+		if strings.HasPrefix(ending, "etc/") {
+			break
+		}
+	}
+	return ""
+}

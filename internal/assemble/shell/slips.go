@@ -1,0 +1,52 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
+)
+
+// This file records the steps that run without an error and plainly miss their aim. Package edits judges them.
+
+// noteEmptied records a command that reads the file which its own redirection has emptied.
+func (s *Shell) noteEmptied(name text.Text) {
+	if len(s.truncated) == 0 || s.doubt > 0 {
+		return
+	}
+	if nodePath := s.resolve(name); slices.Contains(s.truncated, nodePath) {
+		s.node.RecordSlip(plan.Slip{Kind: plan.ReadsEmptied, Edit: plan.Edit{At: s.at, Path: nodePath}})
+	}
+}
+
+// noteUnsaved records the edits of a file whose result is only printed.
+func (s *Shell) noteUnsaved(names []text.Text, edits []plan.Edit) {
+	if len(names) != 1 || s.out != s.stdout || s.doubt > 0 {
+		return
+	}
+	for _, edit := range edits {
+		edit.Path = s.resolve(names[0])
+		s.node.RecordSlip(plan.Slip{Kind: plan.NotSaved, Edit: edit})
+	}
+}
+
+// noteUnexpanded records where the script writes the name of a variable that it has set, and not the value.
+func (s *Shell) noteUnexpanded(nodePath string, content text.Text) {
+	if s.script == nil || s.script.fillsIn || !recognize.AffectsConfig(nodePath) {
+		return
+	}
+	own := s.at.Origin().File
+	for _, piece := range content {
+		if piece.Kind != text.Literal || piece.Span.File != own || !strings.Contains(piece.Data, "$") {
+			continue
+		}
+		for _, match := range reference().FindAllStringIndex(piece.Data, maxIdleRounds) {
+			spelled := text.Text{piece}.Slice(match[0], match[1])
+			if s.vars[strings.Trim(spelled.String(), "${}")] != nil {
+				s.node.RecordSlip(plan.Slip{Kind: plan.NotExpanded, Edit: plan.Edit{At: spelled.Origin(), Path: nodePath}})
+			}
+		}
+	}
+}
