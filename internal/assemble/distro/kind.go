@@ -99,10 +99,10 @@ func startKind(node *plan.Machine) {
 	patches := filesIn(node, kindPatches)
 	place := placeOf(node, patches...)
 	stated := kindHistory.find(node.Repo, place)
-	isNamed := len(node.Image) > 0 && !text.HasPlaceholder(node.Image.String()) && !strings.Contains(node.Image.String(), "$")
 	switch {
 	case pinKindImage(node, tagOf(node.Image)):
-	case !isNamed && pinKindImage(node, text.Of(kindImageTags.find(node.Repo, place))):
+	// An image of one's own is mostly built from one of kind's, which the repository then names.
+	case pinKindImage(node, text.Of(kindImageTags.find(node.Repo, place))):
 	case len(node.Image) > 0:
 		// Only the series is taken, so that a defect of one patch is not blamed on an image that may lack it.
 		node.Pin(plan.Pin{

@@ -91,8 +91,9 @@ func nixPlans(file *source.File) []plan.Plan {
 	}}}
 }
 
+// isTemplateName allows for the suffix of another tool that renders the file first.
 func isTemplateName(name string) bool {
-	return name == oldTemplate.template || name == newTemplate.template
+	return strings.HasPrefix(name, oldTemplate.template) || strings.HasPrefix(name, newTemplate.template)
 }
 
 // namesRancher reports whether a file's path or its folders and sockets are those of k3s or RKE2.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/text"
@@ -64,11 +65,20 @@ func (t Tree) Facts() nodefs.Facts {
 	return facts
 }
 
-// HasGiven reports whether a step has given the node's distribution a config whose text is now on the node.
+// HasGiven reports whether a step has given kind or nodeadm a config, so that its text is a part of the node.
 func (n *Machine) HasGiven(config text.Text) bool {
-	return n.Distribution != "" && slices.ContainsFunc(config.Lines(), func(line text.Text) bool {
-		return !line.Origin().IsZero() && n.Holds(line.Origin())
-	})
+	isInConfig := func(given text.Piece) bool {
+		return !given.Span.IsZero() && slices.ContainsFunc(config, func(piece text.Piece) bool {
+			return piece.Span.File == given.Span.File && piece.Span.Start < given.Span.End && given.Span.Start < piece.Span.End
+		})
+	}
+	return slices.ContainsFunc(slices.Concat(n.Below("/kind"), n.Below("/nodeadm"), n.Below("/etc/eks/nodeadm.d")),
+		func(nodePath string) bool {
+			file, _ := n.File(nodePath)
+			return slices.ContainsFunc(file.Text, func(given text.Piece) bool {
+				return strings.ContainsAny(given.Data, "=[") && isInConfig(given) // A mere value may be in two configs.
+			})
+		})
 }
 
 // DistributionDropIn returns the node path of a drop-in of k0s or Talos, if a file names their folder and not
