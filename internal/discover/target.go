@@ -42,7 +42,7 @@ type Target struct {
 	// IsImage says that the files lie in a built image, and so cannot be edited.
 	IsImage bool
 
-	onAllSeries, isDeclared bool
+	onAllSeries, isDeclared, mainOnly bool
 	// pins are those of the scripts that install the stored files, and settingsPins those of the settings.
 	pins, settingsPins []plan.Pin
 	// repo is the files around the target, and home its own path there, or "" if no pin is to be looked for.
@@ -171,4 +171,11 @@ func (t *Target) Place() source.Span {
 	}
 	_, data, _ := nodefs.New(t.files).ReadFile(t.RootFile()) // The place of a file that cannot be read is empty.
 	return t.Source(t.RootFile(), data).Line(1)
+}
+
+// MainOnly returns a copy of the target that has no variant but the main one, and so is quick to check.
+func (t *Target) MainOnly() *Target {
+	copied := t.clone()
+	copied.mainOnly = true
+	return copied
 }

@@ -43,6 +43,9 @@ func (t *Target) Main(rel release.Release) Variant { return t.VariantOf(t.source
 
 // Variants returns all the nodes that the target may be on a release, the main one first.
 func (t *Target) Variants(rel release.Release) []Variant {
+	if t.mainOnly {
+		return []Variant{t.Main(rel)}
+	}
 	return t.variantsUpTo(rel, plan.MaxVariants)
 }
 
