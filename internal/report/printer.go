@@ -32,7 +32,8 @@ type printer struct {
 
 func newPrinter(r *Report, options Options) *printer {
 	p := &printer{
-		Report: *r, Options: options, show: show.Printer{Color: options.Color, ShowSecrets: options.ShowSecrets},
+		Report: *r, Options: options,
+		show:    show.Printer{Color: options.Color, ShowSecrets: options.ShowSecrets, Secrets: options.Values},
 		secrets: map[*source.File]secret.Ranges{}, nodes: gather(r.Targets),
 	}
 	p.Findings = slices.Clone(r.Findings)
@@ -66,12 +67,14 @@ func Compare(a, b *lint.Finding) int {
 	)
 }
 
-func (p *printer) sentence(text string) string { return show.Cut(p.show.Text(text), maxMessage) }
+func (p *printer) sentence(text string) string {
+	return show.Cut(show.Unknowns(p.show.Text(text)), maxMessage)
+}
 
 func (p *printer) secretsOf(file *source.File) secret.Ranges {
 	ranges, known := p.secrets[file]
 	if !known && !p.ShowSecrets {
-		ranges = secret.FindWith(file, p.Secrets)
+		ranges = p.Values.Find(file, p.Secrets)
 		p.secrets[file] = ranges
 	}
 	return ranges
@@ -90,7 +93,7 @@ func (p *printer) fingerprints() []string {
 	prints, seen := make([]string, len(p.Findings)), map[lint.Identity]int{}
 	for i := range p.Findings {
 		identity, hash := p.Findings[i].Identity(), fnv.New128a()
-		identity.Subject = secret.Text(identity.Subject) // A short password could be guessed from its hash.
+		identity.Subject = p.Values.Text(identity.Subject) // A short password could be guessed from its hash.
 		_, _ = hash.Write(fmt.Appendf(nil, "%d %q %q %q", seen[identity], identity.Subject, identity.Rule,
 			identity.File))
 		seen[identity]++
