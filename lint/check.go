@@ -24,21 +24,17 @@ func Check(target *Target, result *merge.Result, rules []*Rule) (Verdict, error)
 	if err != nil {
 		return Verdict{}, err
 	}
-	pass := &Pass{Target: target, Result: result, Start: start, shared: map[reflect.Type]any{}}
-	for _, rule := range rules {
-		if result.Partial && !rule.RunsOnPartial {
-			continue
-		}
-		pass.rule = rule
-		rule.Run(pass)
-		if pass.err != nil {
-			return Verdict{}, pass.err
-		}
+	pass := &Pass{Target: target, Result: result, Start: start}
+	findings, err := pass.run(rules, func(rule *Rule) bool { return !result.Partial || rule.RunsOnPartial })
+	if err == nil && lacksOnlyImports(result) {
+		var more []Finding
+		more, err = checkWhatWasRead(target, *result, rules)
+		findings = append(findings, more...)
 	}
-	for i := range pass.findings {
-		pass.findings[i] = Grade(pass.findings[i])
+	if err != nil {
+		return Verdict{}, err
 	}
-	verdict := Verdict{Outcome: Outcome(start.Outcome), Cause: start.Cause, Findings: underCauses(pass.findings)}
+	verdict := Verdict{Outcome: Outcome(start.Outcome), Cause: start.Cause, Findings: underCauses(findings)}
 	// A rule may know of a failure that lies outside containerd, such as a unit that systemd refuses.
 	for _, finding := range verdict.Findings {
 		if finding.Outcome != Unknown && finding.Outcome > verdict.Outcome {
@@ -46,6 +42,42 @@ func Check(target *Target, result *merge.Result, rules []*Rule) (Verdict, error)
 		}
 	}
 	return verdict, nil
+}
+
+// run returns the graded findings of the rules that apply.
+func (p *Pass) run(rules []*Rule, applies func(*Rule) bool) ([]Finding, error) {
+	p.shared = map[reflect.Type]any{}
+	for _, rule := range rules {
+		if p.err == nil && applies(rule) && (!rule.LinuxOnly || !p.Result.Windows) {
+			p.rule = rule
+			rule.Run(p)
+		}
+	}
+	for i := range p.findings {
+		p.findings[i] = Grade(p.findings[i])
+	}
+	return p.findings, p.err
+}
+
+// lacksOnlyImports reports whether the main config file was read, and all that is missing are files that it imports.
+func lacksOnlyImports(result *merge.Result) bool {
+	return result.Partial && len(result.Files) > 0 && len(result.Faults) > 0 &&
+		!slices.ContainsFunc(result.Faults, func(fault merge.Fault) bool {
+			isTemplate := fault.Kind == merge.FaultTemplate && fault.Span.File != result.Files[0].Source
+			return fault.Kind != merge.FaultImport && !isTemplate
+		})
+}
+
+// checkWhatWasRead runs the rules that need a whole config, so that an import which cannot be read does not hide
+// the faults of the other files. It drops the findings which that import could make up for.
+func checkWhatWasRead(target *Target, result merge.Result, rules []*Rule) ([]Finding, error) {
+	result.Partial = false
+	start, err := boot.Start(target.Node, &result, target.Complete)
+	if err != nil {
+		return nil, err
+	}
+	pass := &Pass{Target: target, Result: &result, Start: start, lacksImport: true}
+	return pass.run(rules, func(rule *Rule) bool { return !rule.RunsOnPartial })
 }
 
 // underCauses leaves one finding for each cause: it takes out those that follow from a loss which another reports.

@@ -34,6 +34,8 @@ type Rule struct {
 	Symptoms []Symptom
 	// Fixes are those of a finding for which Run sets none.
 	Fixes []remedy.Fix
+	// LinuxOnly leaves the rule out for a config that is written for Windows.
+	LinuxOnly bool
 	// RunsOnPartial lets the rule run when a file could not be read, and values may be missing.
 	RunsOnPartial bool
 	Run           func(*Pass)
@@ -48,13 +50,18 @@ type Pass struct {
 
 	rule     *Rule
 	findings []Finding
-	shared   map[reflect.Type]any
-	err      error
+	// lacksImport says that the result is that of a node whose import could not be read.
+	lacksImport bool
+	shared      map[reflect.Type]any
+	err         error
 }
 
 // Report records a finding, unless it rests on something that the files do not say.
 // One with no span is placed at the top of the main config file.
 func (p *Pass) Report(finding Finding) {
+	if p.lacksImport && finding.Lacks != nil {
+		return
+	}
 	switch p.Start.Config.DoubtOf(finding.evidence(), finding.Lacks) {
 	case cri.RestsOnUnknown:
 		return

@@ -1,6 +1,11 @@
 package lint
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"ctrdlint/merge"
+)
 
 // Symptom is an error message that a program prints when a rule's finding is on the node.
 type Symptom struct {
@@ -9,6 +14,9 @@ type Symptom struct {
 	Text string
 	// Program names what prints it.
 	Program string
+	// Key is a part of the name of the keys whose loss causes it, and may be one of the words in angle brackets.
+	// It is empty if no loss does.
+	Key string
 	// Otherwise says what else to look at if no line of the config causes it. It may be empty.
 	Otherwise string
 }
@@ -17,7 +25,7 @@ type Symptom struct {
 // words in angle brackets. Letter case, quotes, backslashes and line breaks make no difference, since each
 // program that passes an error on quotes and wraps it again.
 func (s Symptom) Match(message string) (values map[string]string, found bool) {
-	message = unquoted(message)
+	message = unquoted(strings.ToValidUTF8(message, "?"))
 	values = map[string]string{}
 	name := ""
 	for rest := unquoted(s.Text); rest != ""; {
@@ -36,6 +44,22 @@ func (s Symptom) Match(message string) (values map[string]string, found bool) {
 		values[name], _, _ = strings.Cut(message, " ")
 	}
 	return values, true
+}
+
+// Concerns reports whether a finding of a rule with this symptom can be its cause. One about lost lines can only
+// if it names the symptom's Key. The values are those that Match has returned.
+func (s Symptom) Concerns(finding Finding, values map[string]string) bool {
+	names := []string{finding.Subject}
+	for _, related := range finding.Related {
+		names = append(names, related.Lost)
+	}
+	isLoss := false
+	for _, write := range finding.Writes {
+		names, isLoss = append(names, write.Key.String()), isLoss || write.Fate != merge.InEffect
+	}
+	squash := func(name string) string { return strings.ReplaceAll(lowerASCII(name), "_", "") }
+	key := cmp.Or(values[strings.Trim(s.Key, "<>")], s.Key)
+	return !isLoss || strings.Contains(squash(strings.Join(names, " ")), squash(key))
 }
 
 // unquoted returns a text without quotes and backslashes, and with single spaces.

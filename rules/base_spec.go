@@ -16,5 +16,6 @@ var baseSpec = &lint.Rule{
 	Prefer:   `{"process": {"cwd": "/", "rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536}]}}`,
 	Syntax:   "json",
 	Releases: "all",
+	Symptoms: []lint.Symptom{badBaseSpec, noCRIService, runtimeNotRunning},
 	Run:      reportsFailures(boot.BaseSpec),
 }

@@ -19,11 +19,12 @@ var baseSpecContent = &lint.Rule{
 		"`process.cwd`, runc refuses each container whose image sets no working directory. The output of `ctr oci " +
 		"spec` caps open files at 1024, where containers would otherwise inherit the daemon's limit; that is a " +
 		"note.",
-	Avoid:    `{"process": {"rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536, "soft": 65536}]}}`,
-	Prefer:   `ctr oci spec | jq '.process.rlimits[0] += {hard: 65536, soft: 65536}'`,
-	Syntax:   "text",
-	Releases: "all",
-	Run:      checkBaseSpecContent,
+	Avoid:     `{"process": {"rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536, "soft": 65536}]}}`,
+	Prefer:    `ctr oci spec | jq '.process.rlimits[0] += {hard: 65536, soft: 65536}'`,
+	Syntax:    "text",
+	Releases:  "all",
+	LinuxOnly: true,
+	Run:       checkBaseSpecContent,
 }
 
 func checkBaseSpecContent(pass *lint.Pass) {

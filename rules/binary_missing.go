@@ -21,7 +21,9 @@ options = { BinaryName = "/usr/local/bin/crun" }`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.crun]
 runtime_type = "io.containerd.runc.v2"
 options = { BinaryName = "/usr/bin/crun" }`,
-	Releases: "all",
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noShim},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {
 			return

@@ -29,6 +29,7 @@ devices:
       env: [NIC=0]`,
 	Syntax:   "yaml",
 	Releases: "1.7+",
+	Symptoms: []lint.Symptom{noCDIDevice},
 	Run:      checkCDISpecInvalid,
 }
 

@@ -24,6 +24,7 @@ var certificateUnused = &lint.Rule{
 	Prefer: `[host."https://mirror.example.com"]
 ca = "ca.crt"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{unknownAuthority},
 	Run:      checkCertificateUnused,
 }
 

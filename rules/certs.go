@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/registry"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -111,11 +112,24 @@ func filesIn(pass *lint.Pass, root registry.Root) []source.Span {
 	return spans
 }
 
-// whereConfigPathGoes names the table that holds config_path in the root file's version.
-func whereConfigPathGoes(pass *lint.Pass) string {
-	var file *source.File
-	if len(pass.Result.Files) > 0 {
-		file = pass.Result.Files[0].Source
+// homeOfConfigPath returns the file in which config_path would take effect, or nil if the node has no file.
+func homeOfConfigPath(pass *lint.Pass) *source.File {
+	if len(pass.Result.Files) == 0 {
+		return nil
 	}
-	return whereToWrite(pass, merge.Key{"plugins", keys.Images, "registry", "config_path"}, file)
+	home := pullerOf(pass).ConfigPath.Span().File
+	if has(pass, profile.ReplacesPlugins) {
+		home = pass.Result.Config.Get("plugins", keys.CRI).Span().File
+	}
+	return cmp.Or(home, pass.Result.Files[0].Source)
+}
+
+// whereConfigPathGoes names the table that holds config_path, and its file unless that is the main config file.
+func whereConfigPathGoes(pass *lint.Pass) string {
+	file := homeOfConfigPath(pass)
+	where := whereToWrite(pass, merge.Key{"plugins", keys.Images, "registry", "config_path"}, file)
+	if file != nil && file != pass.Result.Files[0].Source {
+		where += " in " + file.Path
+	}
+	return where
 }

@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/lint"
 )
 
@@ -23,14 +24,15 @@ var certsDUnread = &lint.Rule{
 [plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP},
 	Fixes:    remedy.By(remedy.NameCertsDir),
 	Run: func(pass *lint.Pass) {
 		configPath, transferPath := pullerOf(pass).ConfigPath, settingsOf(pass).Get(keys.Transfer, "config_path")
-		if !usesCRI(pass) || configPath == nil {
+		if !usesCRI(pass) || configPath == nil || pass.Result.Windows && configPath.Text() != "" {
 			return
 		}
 		named := strings.Split(configPath.Text(), ":")
-		reported := false
+		advice, reported := newAdviser(pass), false
 		for _, root := range certsOf(pass) {
 			files := filesIn(pass, root)
 			if len(files) == 0 || slices.ContainsFunc(named,
@@ -49,6 +51,9 @@ config_path = "/etc/containerd/certs.d"`,
 			if mirrors := settingsOf(pass).Registry().Get("mirrors"); len(mirrors.Members()) > 0 {
 				finding.Related = append(finding.Related, see(mirrors.Span(), "inline mirrors")...)
 				finding.Help += ", and move the inline mirrors there"
+			} else if file := homeOfConfigPath(pass); file != nil {
+				key := keys.In(namesVersionOf(pass, file), configPath.Key())
+				advice.try(&finding, file, func(editor *tomledit.File) { editor.Set(key, root.Path) })
 			}
 			reported = true
 			pass.Report(finding)

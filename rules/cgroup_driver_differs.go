@@ -26,8 +26,10 @@ SystemdCgroup = true
 [plugins."io.containerd.cri.v1.runtime".containerd.runtimes.nvidia]
 runtime_type = "io.containerd.runc.v2"
 options = { BinaryName = "nvidia-container-runtime", SystemdCgroup = true }`,
-	Releases: "all",
-	Fixes:    remedy.By(remedy.FollowSystemdCgroup),
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{sandboxRestarts},
+	Fixes:     remedy.By(remedy.FollowSystemdCgroup),
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		main, found := settings.Runtime("")

@@ -28,8 +28,10 @@ options = { SystemdCgroup = false }`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = true }`,
-	Releases: "all",
-	Run:      checkCgroupDriverMismatch,
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{sandboxRestarts, badCgroupPath},
+	Run:       checkCgroupDriverMismatch,
 }
 
 func checkCgroupDriverMismatch(pass *lint.Pass) {
@@ -130,6 +132,13 @@ func driverMismatch(pass *lint.Pass, runtime cri.Runtime, driver kubeletDriver) 
 	}
 	if runtime.SystemdCgroup().Span().IsZero() && runtime.Table.Span() != span {
 		finding.Related = append(finding.Related, see(runtime.Table.Span(), "this runtime does not set SystemdCgroup")...)
+	}
+	if span == driver.span && len(pass.Result.Files) > 0 {
+		main := pass.Result.Files[0].Source
+		finding.Related = append(finding.Related, see(main.Line(1), "containerd's config, which does not set SystemdCgroup")...)
+	}
+	if runtime.Table.Span().IsZero() && has(pass, profile.ReplacesPlugins) {
+		finding.Help += fmt.Sprintf("; on 1.x a runtime's table also needs runtime_type = %q", profile.RuncType)
 	}
 	return finding
 }

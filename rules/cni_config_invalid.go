@@ -20,6 +20,7 @@ var cniConfigInvalid = &lint.Rule{
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge"}]}`,
 	Syntax:   "text",
 	Releases: "all",
+	Symptoms: []lint.Symptom{noNetwork},
 	Run:      checkCNIConfigInvalid,
 }
 

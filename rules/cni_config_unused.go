@@ -21,6 +21,7 @@ net.d/20-pods.conflist`,
 net.d/99-loopback.conf`,
 	Syntax:   "text",
 	Releases: "all",
+	Symptoms: []lint.Symptom{noNetwork},
 	Run:      checkCNIConfigUnused,
 }
 

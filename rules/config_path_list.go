@@ -20,9 +20,11 @@ var configPathList = &lint.Rule{
 		"tree, a written list is a warning, or a note if it is that default.",
 	Avoid: `[plugins."io.containerd.cri.v1.images".registry]
 config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
-	Prefer:   "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
-	Releases: "2.1+",
-	Fixes:    remedy.By(remedy.NameCertsDir),
+	Prefer:    "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
+	Releases:  "2.1+",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{unknownAuthority, plainHTTP},
+	Fixes:     remedy.By(remedy.NameCertsDir),
 	Run: func(pass *lint.Pass) {
 		puller := pullerOf(pass)
 		configPath := puller.ConfigPath

@@ -18,5 +18,6 @@ content_sharing_policy = "private"`,
 	Prefer: `[plugins."io.containerd.metadata.v1.bolt"]
 content_sharing_policy = "isolated"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noCRIService, runtimeNotRunning},
 	Run:      reportsFailures(boot.CorePlugin),
 }

@@ -15,6 +15,7 @@ var criDisabled = &lint.Rule{
 	Prefer: `version = 2
 disabled_plugins = []`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noCRIService, runtimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.CRIDisabled) {
 			finding := findingOf(pass, failure)

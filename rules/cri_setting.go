@@ -18,6 +18,7 @@ stream_idle_timeout = "1d"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 stream_idle_timeout = "24h"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noCRIService, runtimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.CRIValue)
 		timeout := settingsOf(pass).Get(keys.Images, "image_pull_progress_timeout")

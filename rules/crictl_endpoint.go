@@ -16,11 +16,13 @@ var crictlEndpoint = &lint.Rule{
 	Explanation: "crictl, and every script that calls it, then fails. Pods are not affected. The socket of a " +
 		"containerd that k3s, RKE2 or k0s starts is not judged, and neither is Docker's on a node " +
 		"that has /etc/docker/daemon.json.",
-	Avoid:    `runtime-endpoint: unix:///var/run/dockershim.sock`,
-	Prefer:   `runtime-endpoint: unix:///run/containerd/containerd.sock`,
-	Syntax:   "yaml",
-	Releases: "all",
-	Run:      checkCrictlEndpoint,
+	Avoid:     `runtime-endpoint: unix:///var/run/dockershim.sock`,
+	Prefer:    `runtime-endpoint: unix:///run/containerd/containerd.sock`,
+	Syntax:    "yaml",
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noCRIService, noSocket},
+	Run:       checkCrictlEndpoint,
 }
 
 func checkCrictlEndpoint(pass *lint.Pass) {

@@ -18,6 +18,7 @@ var daemonSetting = &lint.Rule{
 	Prefer: `[timeouts]
 "io.containerd.timeout.shim.load" = "5s"`,
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{runtimeNotRunning, noSocket},
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultProxy) {

@@ -21,6 +21,7 @@ runtime_type = "io.containerd.kata.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noDefaultRuntime, noCRIService, runtimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.DefaultRuntime) {
 			finding := findingOf(pass, failure)

@@ -19,6 +19,7 @@ endpoint = ["https://mirror.example.com"]`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{deprecatedKey},
 	Run: func(pass *lint.Pass) {
 		seen := map[*profile.Deprecation]bool{}
 		for _, write := range pass.Result.Writes {

@@ -16,9 +16,11 @@ var hostsFilePath = &lint.Rule{
 		"`--complete`.",
 	Avoid: `ca = "etc/containerd/certs.d/registry.example.com/ca.crt"
 client = ["client.cert", "client.key"]`,
-	Prefer:   "ca = \"ca.crt\"\nclient = [[\"client.cert\", \"client.key\"]]",
-	Releases: "all",
-	Fixes:    remedy.By(remedy.AnchorFilePath),
+	Prefer:    "ca = \"ca.crt\"\nclient = [[\"client.cert\", \"client.key\"]]",
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{unreadableCA},
+	Fixes:     remedy.By(remedy.AnchorFilePath),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range foldersOf(pass) {
 			reportPullFaults(pass, pullerOf(pass).FaultsOf(folder), registry.BadCertificate)

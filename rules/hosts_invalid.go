@@ -15,6 +15,7 @@ var hostsInvalid = &lint.Rule{
 	Avoid:    "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"fetch\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"resolve\"]",
 	Releases: "all",
+	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP, badHostsFile},
 	Fixes:    remedy.By(remedy.RepairSyntax),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {

@@ -24,6 +24,7 @@ var hostsMisnamed = &lint.Rule{
 	Prefer:   "certs.d/docker.io/hosts.toml",
 	Syntax:   "text",
 	Releases: "all",
+	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP},
 	Run: func(pass *lint.Pass) {
 		for _, root := range certsOf(pass) {
 			for _, name := range root.Files {
@@ -106,6 +107,9 @@ func checkFolderName(pass *lint.Pass, folder *registry.Folder, folders map[strin
 		report(lint.Warning, span, "does not serve the images of Docker Hub", registry.DockerHub)
 	case at > 0 && at < len(name)-1 && strings.Trim(name[at+1:], "0123456789") == "":
 		report(lint.Warning, span, "lacks the last underscore of HOST_PORT_", name+"_")
+	case registry.IsBareWord(name) && at < 0:
+		report(lint.Warning, span, "matches no registry, since an image that starts with it comes from Docker Hub",
+			"as its images name the registry, with a dot or a port")
 	case port != "" && folders[host+"_"+port+"_"]:
 		report(lint.Warning, span, "is hidden by "+host+"_"+port+"_", "one way only")
 	case folder.Hosts.Server != nil && port == "":

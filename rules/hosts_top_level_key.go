@@ -15,6 +15,7 @@ var hostsTopLevelKey = &lint.Rule{
 	Avoid:    "skip_verify = true\n\n[host.\"https://mirror.example.com\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",
 	Releases: "all",
+	Symptoms: []lint.Symptom{unknownAuthority},
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			if folder.Hosts.Invalid != nil {

@@ -21,6 +21,7 @@ var hostsUnknownKey = &lint.Rule{
 	Avoid:    "[host.\"https://mirror.example.com\"]\ninsecure = true",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",
 	Releases: "all",
+	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP},
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			for _, entry := range folder.Hosts.Entries() {

@@ -29,7 +29,7 @@ func checkImageVerifierBypassed(pass *lint.Pass) {
 	puller := pullerOf(pass)
 	dir, programs := puller.Verifiers()
 	pass.Fail(puller.Err())
-	if dir == nil || puller.Transfer || !usesCRI(pass) {
+	if other, _ := otherProgramsIn(pass); other != "" || dir == nil || puller.Transfer || !usesCRI(pass) {
 		return
 	}
 	finding := lint.Finding{

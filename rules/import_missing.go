@@ -17,6 +17,7 @@ var importMissing = &lint.Rule{
 	Avoid:         `imports = ["/etc/containerd/conf.d/99-nvidia.toml"]`,
 	Prefer:        `imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{runtimeNotRunning, noSocket},
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultImport) {

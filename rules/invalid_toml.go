@@ -28,6 +28,7 @@ format = "json"`,
 level = "info"
 format = "json"`,
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{unreadableTOML, undecodableTOML, runtimeNotRunning, noSocket},
 	Fixes:         remedy.By(remedy.RepairSyntax),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

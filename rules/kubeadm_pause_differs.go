@@ -20,8 +20,10 @@ var kubeadmPauseDiffers = &lint.Rule{
   sandbox = "registry.k8s.io/pause:3.9"`,
 	Prefer: `[plugins."io.containerd.cri.v1.images".pinned_images]
   sandbox = "registry.k8s.io/pause:3.10.1"`,
-	Releases: "all",
-	Run:      checkKubeadmPauseDiffers,
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noSandboxImage, otherPauseImage},
+	Run:       checkKubeadmPauseDiffers,
 }
 
 func checkKubeadmPauseDiffers(pass *lint.Pass) {

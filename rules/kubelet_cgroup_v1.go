@@ -19,6 +19,7 @@ var kubeletCgroupV1 = &lint.Rule{
 	Prefer:        `GRUB_CMDLINE_LINUX=""`,
 	Syntax:        "sh",
 	Releases:      "all",
+	LinuxOnly:     true,
 	RunsOnPartial: true,
 	Run:           checkKubeletCgroupV1,
 }

@@ -17,6 +17,7 @@ kind: KubeletConfiguration
 maxPods: 110`,
 	Syntax:        "yaml",
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{badKubeletConfig},
 	RunsOnPartial: true,
 	Run:           checkKubeletConfigInvalid,
 }

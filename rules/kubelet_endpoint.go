@@ -19,11 +19,13 @@ var kubeletEndpoint = &lint.Rule{
 		"address, in which the path needs a third slash. `/var/run` counts as `/run`, and `--address` in " +
 		"containerd's unit beats the config file. The image endpoint may rightly differ, so only its form is " +
 		"checked.",
-	Avoid:    `containerRuntimeEndpoint: unix://run/containerd/containerd.sock`,
-	Prefer:   `containerRuntimeEndpoint: unix:///run/containerd/containerd.sock`,
-	Syntax:   "yaml",
-	Releases: "all",
-	Run:      checkKubeletEndpoint,
+	Avoid:     `containerRuntimeEndpoint: unix://run/containerd/containerd.sock`,
+	Prefer:    `containerRuntimeEndpoint: unix:///run/containerd/containerd.sock`,
+	Syntax:    "yaml",
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noCRIService, noSocket},
+	Run:       checkKubeletEndpoint,
 }
 
 func checkKubeletEndpoint(pass *lint.Pass) {

@@ -17,6 +17,7 @@ var kubeletFileMissing = &lint.Rule{
 	Prefer:        `ExecStart=/usr/bin/kubelet --config-dir=/etc/kubernetes/kubelet.conf.d`,
 	Syntax:        "ini",
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{badKubeletConfig},
 	RunsOnPartial: true,
 	Run:           checkKubeletFileMissing,
 }

@@ -19,6 +19,7 @@ systemd_cgroup = true`,
 runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = true }`,
 	Releases: "1.x",
+	Symptoms: []lint.Symptom{oldRuntimeKey, noCRIService, runtimeNotRunning},
 	Fixes:    remedy.By(remedy.UseRuntimeOptions),
 	Run:      reportsFailures(boot.LegacyRuntimeKey),
 }

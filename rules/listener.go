@@ -20,7 +20,9 @@ var listener = &lint.Rule{
 address = "127.0.0.1"`,
 	Prefer: `[metrics]
 address = "127.0.0.1:1338"`,
-	Releases: "all",
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noListener, runtimeNotRunning, noSocket},
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.Listener)
 		grpc, ttrpc := settingsOf(pass).Socket(), settingsOf(pass).Get(keys.TTRPC, "address")

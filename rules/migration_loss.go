@@ -28,6 +28,10 @@ discard_unpacked_layers = true`,
 [plugins."io.containerd.cri.v1.images"]
 discard_unpacked_layers = true`,
 	Releases: "2.x",
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP,
+	},
 	Fixes: remedy.By(remedy.AddRuntimesTable, remedy.MoveToAddress, remedy.UseFileNames, remedy.UseNewestNames,
 		remedy.RewriteForRelease),
 	Run: func(pass *lint.Pass) {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/cri"
@@ -16,13 +17,14 @@ var mirrorEndpoint = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "An inline mirror has an address that cannot work",
 	Explanation: "containerd adds `/v2` only to an endpoint with no path at all, so even a trailing slash sends " +
-		"requests to the wrong place. A mirror's own name is the registry as images spell it, with no scheme or " +
-		"path.",
+		"requests to the wrong place. A mirror's own name is the registry as images spell it, with its port and " +
+		"with no scheme or path. A single word without a dot or a port is never a registry.",
 	Avoid: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
 endpoint = ["https://mirror.example.com/"]`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
 endpoint = ["https://mirror.example.com"]`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{plainHTTP},
 	Fixes:    remedy.By(remedy.TrimEndpointSlash),
 	Run: func(pass *lint.Pass) {
 		for _, mirror := range settingsOf(pass).Registry().Get("mirrors").Members() {
@@ -65,8 +67,31 @@ func checkMirrorName(pass *lint.Pass, mirror *merge.Value) {
 		finding.Message = fmt.Sprintf("the images of Docker Hub have the registry docker.io, so they do not use the "+
 			"mirror of %q", name)
 		finding.Help = `name it "docker.io"`
+	case registry.IsBareWord(name) && name != "*":
+		finding.Message = fmt.Sprintf("an image whose name starts with %s/ comes from Docker Hub, so this mirror is "+
+			"never used", name)
+		finding.Help = "name the registry as its images do, with a dot or a port"
+		if host := endpointWithPort(mirror); host != "" {
+			finding.Help = fmt.Sprintf("name it %q, as its images do", host)
+		}
+	case endpointWithPort(mirror) != "" && mirrors.Get(endpointWithPort(mirror)) == nil:
+		host := endpointWithPort(mirror)
+		finding.Severity, finding.Lacks = lint.Note, below(mirrors, host)
+		finding.Message = fmt.Sprintf("the mirror of %q does not serve images that are named with the port", name)
+		finding.Help = fmt.Sprintf("name it %q if they are", host)
 	default:
 		return
 	}
 	pass.Report(finding)
+}
+
+// endpointWithPort returns the host of an endpoint that is the mirrored registry itself on a port of its own, or "".
+func endpointWithPort(mirror *merge.Value) string {
+	for _, endpoint := range mirror.Get("endpoint").Strings() {
+		address, err := registry.EndpointURL(endpoint)
+		if err == nil && address.Hostname() == mirror.Name() && !slices.Contains([]string{"", "80", "443"}, address.Port()) {
+			return address.Host
+		}
+	}
+	return ""
 }

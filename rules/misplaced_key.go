@@ -28,10 +28,15 @@ oom_score = -999`,
 
 [debug]
 level = "info"`,
-	Releases:      "all",
+	Releases: "all",
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP, ignoredKey,
+	},
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
+		advice := newAdviser(pass)
 		for _, group := range unknownsOfKind(pass, misplaced, nil) {
 			losses := lossesIn(group)
 			first := group[max(slices.IndexFunc(group, func(key unknown) bool { return key.harmful }), 0)]
@@ -50,6 +55,7 @@ level = "info"`,
 				continue
 			}
 			describeMove(pass, &finding, first)
+			advice.tryMoves(&finding, losses)
 			reportLosses(pass, finding, losses)
 		}
 	},
@@ -60,6 +66,10 @@ func describeMove(pass *lint.Pass, finding *lint.Finding, key unknown) {
 	home := whereToWrite(pass, meant, key.Span.File)
 	finding.Message = fmt.Sprintf("%s is ignored here; it belongs %s", key.Key.Last(), home)
 	finding.Help = "move it " + home
+	if !key.guess.Sure {
+		finding.Message = fmt.Sprintf("%s is ignored here; it may belong %s", key.Key.Last(), home)
+		finding.Help = "delete it, or if that is the key that you mean, move it " + home
+	}
 	name := keys.In(versionOf(pass, key.Span.File), meant).Last()
 	if name != key.Key.Last() && name != keys.BinDirs.Last() {
 		finding.Help += ", as " + name
@@ -73,7 +83,7 @@ func describeMove(pass *lint.Pass, finding *lint.Finding, key unknown) {
 	if !key.harmful && !key.isVariable() {
 		finding.Help = "delete it"
 	}
-	finding.Help = cmp.Or(clashHelp(key.loss), finding.Help)
+	finding.Help = cmp.Or(clashHelp(pass, key.loss), finding.Help)
 }
 
 // reportSeveralHomes leaves the choice to the reader, and claims nothing about what the node gets instead.

@@ -23,12 +23,14 @@ sandbox = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases:      "all but the newest",
+	Symptoms:      []lint.Symptom{noCNIPlugin, noRuntime, noSandboxImage, ignoredKey},
 	Fixes:         remedy.By(remedy.UseFileNames),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		if refusesVersion(pass) {
 			return
 		}
+		advice := newAdviser(pass)
 		for _, group := range unknownsOfKind(pass, fromLater, nil) {
 			first := group[0]
 			since := profile.VersionOf(firstLineWith(first)).Line()
@@ -44,6 +46,7 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 				finding.Severity = lint.Error
 				home := whereToWrite(pass, first.meant, first.Span.File)
 				finding.Help = fmt.Sprintf("write it as %s, %s", first.meant.Last(), home)
+				advice.tryMoves(&finding, lossesIn(group))
 			}
 			reportLosses(pass, finding, lossesIn(group))
 		}

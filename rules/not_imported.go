@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -19,16 +20,21 @@ var notImported = &lint.Rule{
 	ID:       "not-imported",
 	Severity: lint.Error,
 	Summary:  "Nothing imports a drop-in",
-	Explanation: "containerd reads only what an `imports` line names. From 2.2 its dump prints a default " +
-		"`imports` for `conf.d`, which it never follows. Before 1.6.29 and 1.7.16 a relative pattern starts at the " +
-		"daemon's working directory. Backups, templates and other programs' files are not reported, and a second " +
-		"`config*.toml` beside the root file is a note.",
+	Explanation: "containerd reads only the files that an `imports` line names. From 2.2 its dump prints a default " +
+		"`imports` for `conf.d`, but only some patches of 2.3 follow it, and only if the main config file has no " +
+		"such line. Before 1.6.29 and 1.7.16 a relative pattern starts at the daemon's working directory. Backups, " +
+		"templates and other programs' files are not reported, and a second `config*.toml` beside the main config " +
+		"file is a note.",
 	Avoid: `# With conf.d/99-gpu.toml beside it
 version = 3`,
 	Prefer: `version = 3
 imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases: "all",
-	Fixes:    remedy.By(remedy.AnchorImports, remedy.AddImports),
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP,
+	},
+	Fixes: remedy.By(remedy.AnchorImports, remedy.AddImports),
 	Run: func(pass *lint.Pass) {
 		// A misspelt or misplaced `imports` is the cause, and has a finding of its own.
 		var follows []*merge.Write
@@ -48,8 +54,9 @@ imports = ["/etc/containerd/conf.d/*.toml"]`,
 			strays = append(strays, stray{file, why})
 		}
 		causeOf := func(each stray) string { return each.why.Help + path.Dir(each.Path) }
+		advice := newAdviser(pass)
 		for _, group := range groupBy(strays, causeOf) {
-			reportStrays(pass, group)
+			reportStrays(advice, group)
 		}
 	},
 }
@@ -68,7 +75,8 @@ type stray struct {
 	why lint.Finding
 }
 
-func reportStrays(pass *lint.Pass, group []stray) {
+func reportStrays(advice *adviser, group []stray) {
+	pass := advice.pass
 	finding, what := group[0].why, "this file"
 	if len(group) > 1 {
 		what = "this file or " + show.Count(len(group)-1, "other")
@@ -87,15 +95,22 @@ func reportStrays(pass *lint.Pass, group []stray) {
 	}
 	if finding.Severity == lint.Note {
 		pass.Report(finding)
-	} else {
-		reportLosses(pass, finding, losses)
+		return
 	}
+	if len(pass.Result.Files) > 0 && len(harmfulOf(losses)) > 0 {
+		advice.try(&finding, pass.Result.Files[0].Source, func(main *tomledit.File) {
+			for _, file := range group {
+				main.Append(merge.Key{"imports"}, file.Path)
+			}
+		})
+	}
+	reportLosses(pass, finding, losses)
 }
 
 func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 	dir, name := path.Dir(file.Path), path.Base(file.Path)
 	add := fmt.Sprintf("put `imports = [%q]` above the first table of the root file", dir+"/*.toml")
-	if len(pass.Result.Files) == 0 {
+	if len(pass.Result.Files) == 0 || !pass.Result.Files[0].ImportedBy.IsZero() {
 		help := "create " + merge.DefaultConfig + ", and " + add
 		return lint.Finding{Message: "there is no root file to import it", Help: help}
 	}
@@ -127,12 +142,17 @@ func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 		if strings.HasPrefix(name, "config") || strings.HasPrefix(name, "containerd") {
 			finding.Severity = lint.Note
 		}
+	case len(pass.Result.Imports) > 0 && pass.Result.Imports[0].Default:
+		first := pass.Result.Imports[0]
+		finding.Message = "the default imports does not cover " + dir
+		finding.Help = fmt.Sprintf("move it to %s, or write `imports = [%q, %q]`, since that line replaces the default",
+			path.Dir(first.Pattern), first.Pattern, dir+"/*.toml")
 	case len(pass.Result.Imports) > 0:
 		first := pass.Result.Imports[0]
 		finding.Message, finding.Related = "no imports entry covers "+dir, see(first.Span, "what is imported")
 		finding.Help = fmt.Sprintf("move it to %s, or add %q to imports", path.Dir(first.Pattern), dir+"/*.toml")
 	case pass.Result.Printed().Get("imports").Unused():
-		finding.Message = "the default imports that `containerd config dump` prints is never followed"
+		finding.Message = "the default imports that `containerd config dump` prints is not followed by this release"
 	}
 	return finding
 }

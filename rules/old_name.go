@@ -25,21 +25,28 @@ address = "127.0.0.1:1338"`,
 [plugins."io.containerd.server.v1.metrics"]
 address = "127.0.0.1:1338"`,
 	Releases: "2.x",
-	Fixes:    remedy.By(remedy.UseFileNames),
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP, ignoredKey,
+	},
+	Fixes: remedy.By(remedy.UseFileNames),
 	Run: func(pass *lint.Pass) {
 		tableOf := func(lost loss) string { return lost.Key[:min(len(lost.Key)-1, 2)].String() }
 		placeOf := func(lost loss) [2]string { return [2]string{lost.Span.File.Name, tableOf(lost)} }
+		advice := newAdviser(pass)
 		for _, losses := range groupBy(lostToVersion(pass)[blameName], placeOf) {
 			first := worstOf(losses)
 			file := fileOf(pass, first.Span.File)
 			const message = "[%s] is from an older config version, so this version %d file loses %s"
 			name := keys.In(file.Version, first.meant).Last()
-			reportOldNames(pass, lint.Finding{
+			finding := lint.Finding{
 				Message: fmt.Sprintf(message, tableOf(first), file.Version, valuesLost(losses)),
 				Span:    cmp.Or(first.Header, first.Span), Subject: tableOf(first),
 				Related: see(file.VersionSpan, "the file's version"),
 				Help:    fmt.Sprintf("write %s %s", name, whereToWrite(pass, first.meant, file.Source)),
-			}, losses)
+			}
+			advice.tryMoves(&finding, losses)
+			reportOldNames(pass, finding, losses)
 		}
 	},
 }

@@ -26,6 +26,7 @@ disabled_plugins = ["cri"]`,
 	Prefer: `version = 2
 disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{shortPluginName, runtimeNotRunning, noSocket},
 	Fixes:    remedy.By(remedy.SpellOutPlugin, remedy.UseFileNames, remedy.UseMeantKeys),
 	Run: func(pass *lint.Pass) {
 		refused := map[string]bool{}
@@ -48,6 +49,9 @@ disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 			if full != "" {
 				finding.Help = fmt.Sprintf("write %q", full)
 			}
+			if full == keys.CRI && fault.Key[0] == "disabled_plugins" {
+				finding.Help = "delete the entry if Kubernetes runs on this node; to keep CRI off, " + finding.Help
+			}
 			pass.Report(finding)
 		}
 		for name, span := range cri.Items(pass.Result.Config.Get("disabled_plugins")) {
@@ -57,9 +61,13 @@ disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 				if pass.Result.Version == 1 {
 					meant = keys.ShortName(meant)
 				}
+				help := fmt.Sprintf("write %q", meant)
+				if keys.FullName(meant) == keys.CRI {
+					help = "delete the entry if Kubernetes runs on this node; to switch CRI off, " + help
+				}
 				pass.Report(lint.Finding{
 					Severity: lint.Warning, Message: fmt.Sprintf("%q disables nothing, so %s is loaded", name, meant),
-					Span: span, Subject: name, Help: fmt.Sprintf("write %q", meant),
+					Span: span, Subject: name, Help: help,
 				})
 			}
 		}

@@ -26,7 +26,11 @@ config_path = "/etc/containerd/certs.d"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "1.x",
-	Fixes:    remedy.By(remedy.MoveToLaterTable, remedy.CopyToLaterTable),
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, noDefaultRuntime, sandboxRestarts, noSandboxImage, unauthorized,
+		accessDenied, unknownAuthority, plainHTTP,
+	},
+	Fixes: remedy.By(remedy.MoveToLaterTable, remedy.CopyToLaterTable),
 	Run: func(pass *lint.Pass) {
 		for _, losses := range byCause(lossesByFate(pass, merge.PluginReplaced)) {
 			plugin := losses[0].Scope.Last()

@@ -19,8 +19,9 @@ runtime_type = "io.containerd.kata.v2"`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]
 runtime_type = "io.containerd.kata.v2"
 privileged_without_host_devices = true`,
-	Releases: "all",
-	Run:      checkPrivilegedHostDevices,
+	Releases:  "all",
+	LinuxOnly: true,
+	Run:       checkPrivilegedHostDevices,
 }
 
 func checkPrivilegedHostDevices(pass *lint.Pass) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"ctrdlint/internal/cri"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/lint"
@@ -16,11 +17,13 @@ var registryAuthHost = &lint.Rule{
 	Summary:  "Credentials or TLS keys are filed under a host that is never contacted",
 	Explanation: "containerd looks them up by the host and port that it connects to, with no scheme or path. For " +
 		"Docker Hub that is `registry-1.docker.io`, and for a mirror the mirror's own address. There is no " +
-		"wildcard, and `:443` counts only where an address spells it.",
+		"wildcard, and `:443` counts only where an address spells it. Values under the name of a registry whose " +
+		"mirror has none are a note.",
 	Avoid: "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.\"docker.io\".auth]\nusername = \"ci\"",
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry-1.docker.io".auth]
 username = "ci"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{unauthorized, accessDenied, unknownAuthority},
 	Fixes:    remedy.By(remedy.UseContactedHost),
 	Run: func(pass *lint.Pass) {
 		filed := map[string]bool{}
@@ -54,9 +57,30 @@ username = "ci"`,
 				pass.Report(finding)
 			case meant != host && !filed[meant]:
 				pass.Report(finding)
+			default:
+				reportUnservedEndpoint(pass, host, tables[i], filed)
 			}
 		}
 	},
+}
+
+// reportUnservedEndpoint notes values that are filed under a mirrored registry, while its mirror has none.
+func reportUnservedEndpoint(pass *lint.Pass, host string, table *merge.Value, filed map[string]bool) {
+	endpoints := settingsOf(pass).Registry().Get("mirrors", host, "endpoint")
+	for endpoint, span := range cri.Items(endpoints) {
+		address, err := registry.EndpointURL(endpoint)
+		if err != nil || filed[address.Host] {
+			return
+		}
+		if table.Name() != "tls" || address.Scheme == "https" {
+			pass.Report(lint.Finding{
+				Severity: lint.Note, Span: table.Span(), Subject: host, Related: see(span, "the mirror"),
+				Message: fmt.Sprintf("these values apply to %s itself, and not to its mirror %s", host, address.Host),
+				Help:    fmt.Sprintf("if the mirror needs them, file them under %q too", address.Host), Fixes: []remedy.Fix{},
+			})
+			return
+		}
+	}
 }
 
 // contactedHosts returns the hosts that mirrors and hosts.toml files name: each under itself, and under its name

@@ -19,6 +19,7 @@ auth = "ci:example"`,
 username = "ci"
 password = "example"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{unauthorized, accessDenied, badAuth},
 	Run:      checkRegistryAuthInvalid,
 }
 

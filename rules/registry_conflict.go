@@ -20,6 +20,7 @@ mirrors."docker.io".endpoint = ["https://mirror.example.com"]`,
 [plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{registryKeysClash, noCRIService, runtimeNotRunning},
 	Fixes:    remedy.By(remedy.UseCertsDir),
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.RegistryConflict) {

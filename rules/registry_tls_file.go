@@ -17,8 +17,10 @@ cert_file = "/etc/containerd/client.cert"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry.example.com".tls]
 cert_file = "/etc/containerd/client.cert"
 key_file = "/etc/containerd/client.key"`,
-	Releases: "1.x",
-	Run:      checkRegistryTLSFile,
+	Releases:  "1.x",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{unreadableInlineCA},
+	Run:       checkRegistryTLSFile,
 }
 
 func checkRegistryTLSFile(pass *lint.Pass) {

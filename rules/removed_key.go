@@ -21,6 +21,7 @@ systemd_cgroup = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases:      "2.x",
+	Symptoms:      []lint.Symptom{sandboxRestarts, unknownAuthority, ignoredKey},
 	Fixes:         remedy.By(remedy.UseRuntimeOptions, remedy.UseFileNames),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

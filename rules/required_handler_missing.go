@@ -28,6 +28,7 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noRuntime},
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		disabledAt, disabled := settings.Disabled()

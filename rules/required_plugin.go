@@ -14,5 +14,6 @@ var requiredPlugin = &lint.Rule{
 	Avoid:    `required_plugins = ["io.containerd.snapshotter.v1.stargz"]`,
 	Prefer:   `required_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{requiredPluginAbsent, requiredPluginFails, runtimeNotRunning, noSocket},
 	Run:      reportsFailures(boot.RequiredPlugin),
 }

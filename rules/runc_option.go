@@ -27,17 +27,19 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{sandboxRestarts},
 	Fixes:    remedy.By(remedy.UseMeantKeys, remedy.ConvertValue),
 	Run: func(pass *lint.Pass) {
 		options := settingsOf(pass).Profile.RuncOptions
 		isOption := func(key unknown) bool { return key.Code == merge.ReasonRuncOption }
+		advice := newAdviser(pass)
 		for _, group := range unknownsOfKind(pass, unexplained, isOption) {
 			var known []string
 			for _, option := range options.Members {
 				known = append(known, option.Name)
 			}
 			name := tomldoc.QuoteName(group[0].Scope.Last())
-			reportUnknown(pass, group, lint.Finding{
+			reportUnknown(advice, group, lint.Finding{
 				Message: fmt.Sprintf("the runc shim has no option %s, and drops it", name),
 				Help:    "its options are " + show.ListUpTo(known, len(known)),
 				Pod:     lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods},

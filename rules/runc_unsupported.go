@@ -15,8 +15,9 @@ var runcUnsupported = &lint.Rule{
 sandboxer = "shim"`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc]
 sandboxer = "podsandbox"`,
-	Releases: "2.x",
-	Run:      checkRuncUnsupported,
+	Releases:  "2.x",
+	LinuxOnly: true,
+	Run:       checkRuncUnsupported,
 }
 
 func checkRuncUnsupported(pass *lint.Pass) {

@@ -27,6 +27,7 @@ handler: kata-qemu`,
 handler: kata`,
 	Syntax:   "yaml",
 	Releases: "all",
+	Symptoms: []lint.Symptom{noRuntime},
 	Run:      checkRuntimeClassHandlerMissing,
 }
 

@@ -19,6 +19,7 @@ runtimeClassName: kata`,
 	Prefer:        `runtimeClassName: vm`,
 	Syntax:        "yaml",
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{noRuntimeClass},
 	RunsOnPartial: true,
 	Run:           checkRuntimeClassMissing,
 }

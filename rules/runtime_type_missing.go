@@ -24,6 +24,7 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noRuntimeType, badRuntimeName},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {
 			return
@@ -42,7 +43,9 @@ SystemdCgroup = true`,
 			if runtime.Name == "runc" && kind.Span().IsZero() {
 				finding.Label = "this table replaces the built-in runc entry whole"
 			}
-			if isMeantForRunc(pass, runtime) {
+			if pass.Result.Windows {
+				finding.Help = `set runtime_type, such as "io.containerd.runhcs.v1"`
+			} else if isMeantForRunc(pass, runtime) {
 				finding.Fixes = remedy.Set(handlerKey(runtime.Name).Child("runtime_type"), profile.RuncType)
 			}
 			reportPods(pass, atHandler, finding)

@@ -22,6 +22,7 @@ runtime_type = "io.containerd.runc.v1"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{badRuntimeName, noShim, deprecatedKey},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {
 			return
@@ -32,6 +33,7 @@ runtime_type = "io.containerd.runc.v2"`,
 			isOld := text == boot.LinuxV1Type || text == "io.containerd.runc.v1"
 			switch {
 			case text == "" || runtime.IsRunc() || path.IsAbs(text) || runtime.Table.Get("runtime_path").Text() != "":
+			case pass.Result.Windows:
 			case isOld && has(pass, profile.ShipsOldShims):
 				finding := about(pass, kind, "is deprecated, and gone from 2.0", help)
 				finding.Severity = lint.Note

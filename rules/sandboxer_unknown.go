@@ -18,6 +18,7 @@ var sandboxerUnknown = &lint.Rule{
 	Avoid:    "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc]\nsandboxer = \"pod-sandbox\"",
 	Prefer:   "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc]\nsandboxer = \"podsandbox\"",
 	Releases: "2.x",
+	Symptoms: []lint.Symptom{noSandboxer},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) || !has(pass, profile.UsesSandboxers) {
 			return

@@ -19,8 +19,9 @@ var seccompProfile = &lint.Rule{
 unset_seccomp_profile = "default"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 unset_seccomp_profile = "runtime/default"`,
-	Releases: "all",
-	Run:      checkSeccompProfile,
+	Releases:  "all",
+	LinuxOnly: true,
+	Run:       checkSeccompProfile,
 }
 
 func checkSeccompProfile(pass *lint.Pass) {

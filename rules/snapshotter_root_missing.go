@@ -22,8 +22,9 @@ address = "/run/soci.sock"`,
 type = "snapshot"
 address = "/run/soci.sock"
 exports = { root = "/var/lib/soci" }`,
-	Releases: "1.7.16+",
-	Run:      checkSnapshotterRootMissing,
+	Releases:  "1.7.16+",
+	LinuxOnly: true,
+	Run:       checkSnapshotterRootMissing,
 }
 
 func checkSnapshotterRootMissing(pass *lint.Pass) {

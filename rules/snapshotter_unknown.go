@@ -3,6 +3,8 @@ package rules
 import (
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/suggest"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -19,22 +21,37 @@ var snapshotterUnknown = &lint.Rule{
 snapshotter = "overlay2"`,
 	Prefer: `[plugins."io.containerd.cri.v1.images"]
 snapshotter = "overlayfs"`,
-	Releases: "all",
+	Releases:  "all",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noSnapshotter, noCRIService, runtimeNotRunning},
 	Run: func(pass *lint.Pass) {
-		reportFailures(pass, boot.Snapshotter)
+		for _, failure := range pass.Start.FailuresOf(boot.Snapshotter) {
+			pass.Report(snapshotterFinding(pass, failure))
+		}
 		if !usesCRI(pass) {
 			return
 		}
 		for _, own := range runtimeSnapshotters(pass) {
 			failure, fails := pass.Start.CheckSnapshotter(own)
 			if fails && own.Text() != settingsOf(pass).Snapshotter().Text() {
-				finding := findingOf(pass, failure)
+				finding := snapshotterFinding(pass, failure)
 				finding.Message += ", so the pods of that runtime fail"
 				finding.Pod = lint.PodEffect{Step: lint.RunPodSandbox, Reach: lint.HandlerPods, Stops: true}
 				pass.Report(finding)
 			}
 		}
 	},
+}
+
+// snapshotterFinding words a failure, and fixes a name that can only mean the default snapshotter. Any other choice
+// would change where the node keeps its images.
+func snapshotterFinding(pass *lint.Pass, failure boot.Failure) lint.Finding {
+	const meant = "overlayfs"
+	finding, name := findingOf(pass, failure), failure.Value.Text()
+	if _, isTypo := suggest.Closest(name, []string{meant}); name != meant && (isTypo || name == "overlay" || name == "overlay2") {
+		finding.Fixes = remedy.Set(failure.Value.Key(), meant)
+	}
+	return finding
 }
 
 // runtimeSnapshotters returns the snapshotters that single runtimes ask for.

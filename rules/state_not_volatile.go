@@ -15,10 +15,11 @@ var stateNotVolatile = &lint.Rule{
 	Explanation: "`state` holds the sockets and records of running shims, and must be empty after a reboot. " +
 		"Otherwise containerd works through the dead shims before it opens its socket. The files do not show what " +
 		"is mounted where, so this is a note.",
-	Avoid:    `state = "/data/containerd-state"`,
-	Prefer:   `state = "/run/containerd"`,
-	Releases: "all",
-	Run:      checkStateNotVolatile,
+	Avoid:     `state = "/data/containerd-state"`,
+	Prefer:    `state = "/run/containerd"`,
+	Releases:  "all",
+	LinuxOnly: true,
+	Run:       checkStateNotVolatile,
 }
 
 func checkStateNotVolatile(pass *lint.Pass) {

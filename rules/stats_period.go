@@ -16,5 +16,6 @@ stats_collect_period = 0`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 stats_collect_period = 60`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{runtimeNotRunning, noSocket},
 	Run:      reportsFailures(boot.StatsPeriod),
 }

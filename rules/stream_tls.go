@@ -17,5 +17,6 @@ x509_key_pair_streaming.tls_cert_file = "/etc/containerd/stream.crt"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_tls_streaming = true`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{halfStreamPair, noCRIService, runtimeNotRunning},
 	Run:      reportsFailures(boot.StreamTLS),
 }

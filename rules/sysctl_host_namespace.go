@@ -26,6 +26,7 @@ securityContext:
       value: "1"`,
 	Syntax:        "yaml",
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{forbiddenSysctl},
 	RunsOnPartial: true,
 	Run:           checkSysctlHostNamespace,
 }

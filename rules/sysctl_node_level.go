@@ -21,6 +21,7 @@ var sysctlNodeLevel = &lint.Rule{
 # vm.max_map_count = 262144`,
 	Syntax:        "yaml",
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{forbiddenSysctl},
 	RunsOnPartial: true,
 	Run:           checkSysctlNodeLevel,
 }

@@ -24,6 +24,8 @@ allowedUnsafeSysctls:
   - net.core.somaxconn`,
 	Syntax:        "yaml",
 	Releases:      "all",
+	LinuxOnly:     true,
+	Symptoms:      []lint.Symptom{forbiddenSysctl},
 	RunsOnPartial: true,
 	Run:           checkSysctlNotAllowed,
 }

@@ -22,9 +22,10 @@ var sysctlRuntimeRefused = &lint.Rule{
     - {name: net.core.rmem_max, value: "16777216"}`,
 	Prefer: `# On the node, in /etc/sysctl.d/90-buffers.conf:
 # net.core.rmem_max = 16777216`,
-	Syntax:   "yaml",
-	Releases: "all",
-	Run:      checkSysctlRuntimeRefused,
+	Syntax:    "yaml",
+	Releases:  "all",
+	LinuxOnly: true,
+	Run:       checkSysctlRuntimeRefused,
 }
 
 func checkSysctlRuntimeRefused(pass *lint.Pass) {

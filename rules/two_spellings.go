@@ -20,6 +20,7 @@ SystemdCGroup = true`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
+	Symptoms: []lint.Symptom{noCNIPlugin, sandboxRestarts},
 	Fixes:    remedy.By(remedy.KeepOneSpelling),
 	Run: func(pass *lint.Pass) {
 		placeOf := func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }

@@ -21,6 +21,8 @@ ExecStart=
 ExecStart=/usr/bin/containerd --log-level debug`,
 	Syntax:        "ini",
 	Releases:      "all",
+	LinuxOnly:     true,
+	Symptoms:      []lint.Symptom{twoCommands, runtimeNotRunning, noSocket},
 	RunsOnPartial: true,
 	Run:           checkUnitCannotStart,
 }

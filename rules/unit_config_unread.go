@@ -24,6 +24,8 @@ ExecStart=/usr/bin/containerd --config /opt/containerd/config.toml`,
 	Prefer:        `ExecStart=/usr/bin/containerd --config /etc/containerd/config.toml`,
 	Syntax:        "ini",
 	Releases:      "all",
+	LinuxOnly:     true,
+	Symptoms:      []lint.Symptom{runtimeNotRunning, noSocket},
 	RunsOnPartial: true,
 	Run:           checkUnitConfigUnread,
 }

@@ -20,6 +20,7 @@ ExecStart=/usr/bin/containerd
 KillMode=process`,
 	Syntax:        "ini",
 	Releases:      "all",
+	LinuxOnly:     true,
 	RunsOnPartial: true,
 	Run:           checkUnitKillMode,
 }

@@ -15,6 +15,7 @@ Environment="HTTPS_PROXY=http://proxy.example.com/a%20b"`,
 Environment="HTTPS_PROXY=http://proxy.example.com/a%%20b"`,
 	Syntax:        "ini",
 	Releases:      "all",
+	LinuxOnly:     true,
 	RunsOnPartial: true,
 	Run:           checkUnitLineIgnored,
 }

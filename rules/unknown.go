@@ -116,6 +116,9 @@ func classify(pass *lint.Pass, lost loss) unknown {
 	if key.guess.Kind == suggest.None || key.got == nil {
 		key.got, key.harmful = nil, !tomldoc.IsZero(lost.Data)
 	}
+	if key.meant[0] == "version" && lost.Data == int64(fileOf(pass, lost.Span.File).Version) {
+		key.harmful = false
+	}
 	if key.guess.Kind == suggest.Misplaced {
 		key.kind = misplaced
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
@@ -23,13 +24,18 @@ var unknownKey = &lint.Rule{
 sandbox_imgae = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "registry.example.com/pause:3.10"`,
-	Releases:      "all",
+	Releases: "all",
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP, ignoredKey,
+	},
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		isKey := func(key unknown) bool { return key.Fate == merge.UnknownKey && key.Code != merge.ReasonRuncOption }
+		advice := newAdviser(pass)
 		for _, group := range unknownsOfKind(pass, unexplained, isKey) {
-			reportUnknown(pass, group, lint.Finding{
+			reportUnknown(advice, group, lint.Finding{
 				Message: "containerd ignores the unknown key " + keys.Short(group[0].Scope),
 				Help:    "delete it, or look up its name with `ctrdlint dump`",
 			})
@@ -39,8 +45,8 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 
 // reportUnknown reports a name that nothing reads, with the one that was probably meant.
 // The finding brings its message, and the help for when there is no such guess.
-func reportUnknown(pass *lint.Pass, group []unknown, finding lint.Finding) {
-	first := group[0]
+func reportUnknown(advice *adviser, group []unknown, finding lint.Finding) {
+	pass, first := advice.pass, group[0]
 	finding.Severity = lint.Warning
 	finding.Span, finding.Subject = textOf(first.Write), keys.Newest(first.Scope).String()
 	if first.guess.Sure {
@@ -56,6 +62,9 @@ func reportUnknown(pass *lint.Pass, group []unknown, finding lint.Finding) {
 		finding.Label, finding.Help = "without quotes, each dot starts a new table", "write "+name+", with the quotes"
 	default:
 	}
+	if first.guess.Kind == suggest.Misspelt || first.guess.Kind == suggest.Unquoted {
+		advice.tryMoves(&finding, lossesIn(group))
+	}
 	reportLosses(pass, finding, lossesIn(group))
 }
 
@@ -64,16 +73,11 @@ func renameHelp(pass *lint.Pass, key unknown) string {
 	name := tomldoc.QuoteName(key.guess.Name)
 	help := "rename it to " + name
 	if len(key.Scope) == len(key.Moved) {
-		clash := clashHelp(key.loss)
-		if clash != "" {
+		if clash := clashHelp(pass, key.loss); clash != "" {
 			return clash
 		}
-		field := settingsOf(pass).Profile.Root.At(key.guess.Key)
-		if key.Code == merge.ReasonRuncOption {
-			field = settingsOf(pass).Profile.RuncOptions.Member(key.guess.Name)
-		}
-		if field != nil && !suggest.Fits(field, key.Data) && !key.Unknown {
-			help += ", and " + typeHelp(pass, field, key.Write)
+		if !hasRightType(pass, key.loss) && key.meant.Last() == key.guess.Name {
+			help += ", and " + typeHelp(pass, fieldOf(pass, key.loss), key.Write)
 		}
 	}
 	if !key.guess.Sure {
@@ -96,9 +100,11 @@ func oppositeHelp(key unknown) string {
 
 // clashHelp is the help for a dead line whose file sets the key that was meant too, or "" if it does not.
 // To rename or move such a line would define the key twice, which is not valid TOML.
-func clashHelp(lost loss) string {
+func clashHelp(pass *lint.Pass, lost loss) string {
 	other := lost.got.Span()
-	switch {
+	switch version := fileOf(pass, lost.Span.File).VersionSpan; {
+	case lost.meant[0] == "version" && !version.IsZero():
+		return fmt.Sprintf("delete it; %s sets the version already", version)
 	case other.File != lost.Span.File || lost.got.IsTable():
 		return ""
 	case lost.harmful:
@@ -106,4 +112,18 @@ func clashHelp(lost loss) string {
 	default:
 		return fmt.Sprintf("delete it; %s sets %s already", other, lost.got.Name())
 	}
+}
+
+// fieldOf returns the field that a lost line was meant to set, or nil.
+func fieldOf(pass *lint.Pass, lost loss) *profile.Field {
+	if lost.Code == merge.ReasonRuncOption {
+		return settingsOf(pass).Profile.RuncOptions.Member(lost.meant.Last())
+	}
+	return settingsOf(pass).Profile.Root.At(lost.meant)
+}
+
+// hasRightType reports whether a lost line's value would do for the key that was meant.
+func hasRightType(pass *lint.Pass, lost loss) bool {
+	field := fieldOf(pass, lost)
+	return field == nil || lost.Unknown || suggest.Fits(field, lost.Data)
 }

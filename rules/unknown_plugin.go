@@ -21,10 +21,12 @@ enable_selinux = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{noRuntime, ignoredKey},
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		isPlugin := func(key unknown) bool { return key.Fate == merge.UnknownPlugin }
+		advice := newAdviser(pass)
 		for _, group := range unknownsOfKind(pass, unexplained, isPlugin) {
 			first := group[0]
 			name := first.Key[1]
@@ -36,7 +38,7 @@ enable_selinux = true`,
 				finding.Message = fmt.Sprintf("the plugin %q reads no keys, so its table is ignored", name)
 			}
 			if first.guess.Sure || !strings.HasPrefix(name, keys.SnapshotterPrefix) {
-				reportUnknown(pass, group, finding)
+				reportUnknown(advice, group, finding)
 				continue
 			}
 			finding.Severity, finding.Span, finding.Subject = lint.Note, textOf(first.Write), first.Scope.String()

@@ -27,8 +27,10 @@ snapshotter = "native"
 [[plugins."io.containerd.transfer.v1.local".unpack_config]]
 platform = "linux/amd64"
 snapshotter = "native"`,
-	Releases: "2.1+",
-	Fixes:    remedy.By(remedy.AddUnpackEntries),
+	Releases:  "2.1+",
+	LinuxOnly: true,
+	Symptoms:  []lint.Symptom{noUnpackPlatform},
+	Fixes:     remedy.By(remedy.AddUnpackEntries),
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		list := settings.Get(keys.Transfer, "unpack_config")

@@ -25,6 +25,7 @@ spec:
   runtimeClassName: kata`,
 	Syntax:   "yaml",
 	Releases: "all",
+	Symptoms: []lint.Symptom{noRuntime, untrustedRefused},
 	Run:      checkUntrustedWorkload,
 }
 

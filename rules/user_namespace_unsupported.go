@@ -20,9 +20,10 @@ var userNamespaceUnsupported = &lint.Rule{
 hostUsers: false`,
 	Prefer: `# On containerd 2.0 or later:
 hostUsers: false`,
-	Syntax:   "yaml",
-	Releases: "all",
-	Run:      checkUserNamespaceUnsupported,
+	Syntax:    "yaml",
+	Releases:  "all",
+	LinuxOnly: true,
+	Run:       checkUserNamespaceUnsupported,
 }
 
 func checkUserNamespaceUnsupported(pass *lint.Pass) {

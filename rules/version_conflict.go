@@ -19,7 +19,11 @@ var versionConflict = &lint.Rule{
 version = 3`,
 	Prefer: `# The same in every file
 version = 2`,
-	Releases:      "all",
+	Releases: "all",
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP, dropInTooNew, versionTooNew, versionUnsupported, runtimeNotRunning, noSocket,
+	},
 	Fixes:         remedy.By(remedy.RaiseVersions, remedy.LowerVersions),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
@@ -31,6 +35,7 @@ version = 2`,
 			if fault.Other.IsZero() {
 				const help = "write the file for version %d, or check it against the release that it is meant for"
 				finding.Help = fmt.Sprintf(help, settingsOf(pass).Profile.ConfigVersion)
+				finding.Fixes = remedy.By(remedy.RewriteForRelease)
 			}
 			pass.Report(finding)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -22,18 +23,23 @@ enable_selinux = true`,
 [plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases: "1.6 to 2.2",
-	Fixes:    remedy.By(remedy.MoveVersion, remedy.StateVersion, remedy.RaiseVersions),
+	Symptoms: []lint.Symptom{
+		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
+		unknownAuthority, plainHTTP,
+	},
+	Fixes: remedy.By(remedy.MoveVersion, remedy.StateVersion, remedy.RaiseVersions),
 	Run: func(pass *lint.Pass) {
 		fileOf := func(lost loss) *source.File { return lost.Span.File }
+		advice := newAdviser(pass)
 		for _, losses := range groupBy(lostToVersion(pass)[blameNoVersion], fileOf) {
-			reportNoVersion(pass, losses)
+			reportNoVersion(advice, losses)
 		}
 	},
 }
 
-func reportNoVersion(pass *lint.Pass, losses []loss) {
+func reportNoVersion(advice *adviser, losses []loss) {
 	const message = "with no version line, containerd reads this file as version %d and ignores %s"
-	first := losses[0]
+	pass, first := advice.pass, losses[0]
 	finding := lint.Finding{
 		Message: fmt.Sprintf(message, pass.Result.Version, valuesLost(losses)),
 		Span:    first.Span.File.Line(1), Related: see(first.Header, "this name is from an older version"),
@@ -42,6 +48,7 @@ func reportNoVersion(pass *lint.Pass, losses []loss) {
 	switch {
 	case first.Code == merge.ReasonFullNameInVersion1:
 		finding.Related, finding.Lacks = see(first.Header, "version 1 knows short names only"), merge.Key{"version"}
+		advice.try(&finding, first.Span.File, func(file *tomledit.File) { file.Set(merge.Key{"version"}, int64(2)) })
 	case first.Cause.IsZero():
 		finding.Help, finding.Lacks = finding.Help+", and use full plugin names", merge.Key{"version"}
 	default:

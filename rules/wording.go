@@ -29,9 +29,17 @@ func versionOf(pass *lint.Pass, file *source.File) int {
 	return min(max(version, 2), settingsOf(pass).Profile.ConfigVersion)
 }
 
+// namesVersionOf is versionOf, but keeps the short plugin names of a file of version 1.
+func namesVersionOf(pass *lint.Pass, file *source.File) int {
+	if pass.Result.Version == 1 {
+		return 1
+	}
+	return versionOf(pass, file)
+}
+
 // whereToWrite names the place of a key in a file: under a header, or above the first one.
 func whereToWrite(pass *lint.Pass, key merge.Key, file *source.File) string {
-	key = keys.In(versionOf(pass, file), key)
+	key = keys.In(namesVersionOf(pass, file), key)
 	if len(key) == 1 {
 		return "above the first table header"
 	}

@@ -37,6 +37,7 @@ var workloadRules = []*lint.Rule{
 	registryAuthInvalid,
 	registryTLSFile,
 	imageVerifierBypassed,
+	imageVerifierFolder,
 	snapshotterRootMissing,
 
 	// The files around the config.

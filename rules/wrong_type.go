@@ -23,6 +23,7 @@ enable_selinux = "true"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases:      "all",
+	Symptoms:      []lint.Symptom{unreadableTOML, undecodableTOML, runtimeNotRunning, noSocket},
 	Fixes:         remedy.By(remedy.ConvertValue),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

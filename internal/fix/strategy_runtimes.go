@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -54,6 +55,10 @@ func useRuntimeOptions(f *fixer) bool {
 		}
 		key := handlerKey(runtime.Name, "options", option)
 		switch present := f.Lookup(key); {
+		case tomldoc.IsZero(write.Data) && !write.Unknown:
+			f.remove(write)
+			summary = cmp.Or(summary, "delete it, since it asks for nothing")
+			continue
 		case len(present.Writes()) == 0:
 			f.rename(write, f.spell(write.Span.File, key))
 		case tomldoc.Equal(present.Data(), write.Data):

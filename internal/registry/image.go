@@ -82,3 +82,9 @@ func isLocal(host string) bool {
 	address, _ := netip.ParseAddr(strings.Trim(name, "[]"))
 	return name == "localhost" || address.IsLoopback()
 }
+
+// IsBareWord reports whether no image can have a registry of this name. The first part of an image's name is a
+// registry only if it has a dot, a port or a capital letter, or is localhost.
+func IsBareWord(name string) bool {
+	return !strings.ContainsAny(name, ".:") && name != "localhost" && name == strings.ToLower(name)
+}

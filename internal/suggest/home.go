@@ -1,6 +1,7 @@
 package suggest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,12 +29,56 @@ func (g guesser) misplaced() Guess {
 		for _, plugin := range []string{keys.CRI, keys.Runtime, keys.Images} {
 			search.offerMoved(merge.Key{"plugins", plugin}.Child(search.tail...))
 		}
+		search.choose()
 		// A bare name that many tables have, such as `address`, says nothing below an unknown table.
 		if search.best != nil && (start == g.at || len(search.others) == 0 && isDistinctive(search.tail)) {
-			return Guess{Kind: Misplaced, Key: search.best, Sure: len(search.others) == 0, Others: search.others}
+			return search.guess()
 		}
 	}
 	return Guess{}
+}
+
+// guess weighs the home that was found. An equal name alone is no evidence: the name must be one that says what it
+// is for, or the home must lie in the table's own plugin, or be the top level, whose keys a header captures.
+func (h *homeSearch) guess() Guess {
+	found := Guess{Kind: Misplaced, Key: h.best, Others: h.others}
+	name, table := h.tail[0], h.profile.Root.At(h.write.Moved[:h.at])
+	switch isNear := pluginOf(h.best) == pluginOf(h.write.Moved); {
+	case len(h.best) == len(h.tail):
+		// Under a table with a root_path, `root` may as well mean that.
+		found.Sure = longerName(name, names(table)) == ""
+	case isNear, isDistinctive(h.tail):
+		found.Sure = true
+	case len(h.write.Moved) > len(h.tail) && !strings.Contains(name, "_"):
+		return Guess{}
+	}
+	found.Sure = found.Sure && len(found.Others) == 0
+	return found
+}
+
+// pluginOf names the plugin or the top-level table of a key. The plugins that CRI is split into count as one.
+func pluginOf(key merge.Key) string {
+	switch {
+	case len(key) == 1:
+		return ""
+	case key[0] != "plugins":
+		return key[0]
+	case key[1] == keys.Runtime || key[1] == keys.Images:
+		return keys.CRI
+	default:
+		return key[1]
+	}
+}
+
+// longerName returns the only candidate that has a name as one of its words, or "".
+func longerName(name string, candidates []string) string {
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(candidate string) bool {
+		return candidate == name || !strings.Contains("_"+candidate+"_", "_"+name+"_")
+	})
+	if len(candidates) != 1 {
+		return ""
+	}
+	return candidates[0]
 }
 
 func isDistinctive(tail merge.Key) bool {
@@ -47,10 +92,15 @@ type homeSearch struct {
 	guesser
 
 	tail  merge.Key
-	best  merge.Key
-	score int
-	// others score as high as best.
+	homes []scoredHome
+	// best is the likeliest of the homes, and others are as likely.
+	best   merge.Key
 	others []merge.Key
+}
+
+type scoredHome struct {
+	key   merge.Key
+	score int
 }
 
 // visit searches at and below a table. It reuses the room at the end of key.
@@ -81,7 +131,7 @@ func (h *homeSearch) visit(table *profile.Field, key merge.Key) {
 // offerMoved tries the tail as a key of another config version.
 func (h *homeSearch) offerMoved(key merge.Key) {
 	moved, known := h.native(key)
-	if known && !slices.Equal(moved, h.best) && h.fits(h.profile.Root.At(moved)) {
+	if known && h.fits(h.profile.Root.At(moved)) {
 		h.offer(moved)
 	}
 }
@@ -106,16 +156,32 @@ func (h *homeSearch) offer(home merge.Key) {
 	for shared < len(home) && shared < len(h.write.Moved) && home[shared] == h.write.Moved[shared] {
 		shared++
 	}
-	// Nearer is better, then shallower; a runtime that the write does not name comes last.
-	score := 1000 + 10*shared - len(home)
+	// Nearer is better, and a runtime that the write does not name comes last.
+	score := 1000 + 10*shared
 	handler := cri.HandlerOf(home)
 	if handler != "" && handler != cri.HandlerOf(h.write.Moved) {
 		score -= 500
 	}
-	isHome := func(other merge.Key) bool { return slices.Equal(other, home) }
-	if score > h.score {
-		h.best, h.score, h.others = home, score, nil
-	} else if score == h.score && !slices.ContainsFunc(h.others, isHome) {
-		h.others = append(h.others, home)
+	if pluginOf(home) == pluginOf(h.write.Moved) {
+		score += 100
+	}
+	h.homes = append(h.homes, scoredHome{home, score})
+}
+
+// choose takes the best of the homes, and of equal ones the shallowest. Depth says nothing between two plugins,
+// so the others are those that are as deep, or that lie in another plugin.
+func (h *homeSearch) choose() {
+	if len(h.homes) == 0 {
+		return
+	}
+	slices.SortStableFunc(h.homes, func(a, b scoredHome) int { return cmp.Or(b.score-a.score, len(a.key)-len(b.key)) })
+	best := h.homes[0]
+	h.best = best.key
+	for _, home := range h.homes {
+		isRival := len(home.key) == len(h.best) || len(h.best) > len(h.tail) && pluginOf(home.key) != pluginOf(h.best)
+		isListed := func(other merge.Key) bool { return slices.Equal(other, home.key) }
+		if home.score == best.score && isRival && !isListed(h.best) && !slices.ContainsFunc(h.others, isListed) {
+			h.others = append(h.others, home.key)
+		}
 	}
 }

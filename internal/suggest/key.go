@@ -114,6 +114,9 @@ func (g guesser) misspelt() Guess {
 		guess.Kind = Misspelt
 		guess.Name, guess.Sure = Closest(name, candidates)
 	}
+	if guess.Name == "" && g.write.Code != merge.ReasonRuncOption {
+		guess.Name = longerName(name, candidates)
+	}
 	if guess.Name == "" || guess.Name == name && g.write.Code != merge.ReasonRuncOption {
 		return Guess{}
 	}
