@@ -1,8 +1,8 @@
 package rules
 
 import (
-	"strings"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"

@@ -1,7 +1,7 @@
 // Package rules holds ctrdlint's checks, one to a file.
 //
-// A rule reads the ledger of the simulation and the model of the start, and words what it finds there.
-// It writes nothing that another rule reads, so any of them can run alone.
+// A rule reads the record of writes of the simulation and the model of the start, and describes what it
+// finds there. It writes nothing that another rule reads, so any of them can run alone.
 package rules
 
 import (

@@ -14,7 +14,7 @@ var annotationPattern = &lint.Rule{
 	Severity: lint.Warning,
 	Summary:  "An annotation pattern cannot match",
 	Explanation: "`pod_annotations` and `container_annotations` hold shell patterns for the whole key, not regular " +
-		"expressions. `*` does not cross `/`, so a lone `*` misses every key with a prefix; that is a note.",
+		"expressions. `*` does not cross `/`, so a lone `*` misses every key with a prefix, which is a note.",
 	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.kata]
 runtime_type = "io.containerd.kata.v2"
 pod_annotations = ["^io.katacontainers.*$"]`,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 )
 
@@ -40,7 +40,7 @@ func checkBaseSpecContent(pass *lint.Pass) {
 		}
 		var spec specs.Spec
 		file := filesOf(pass).Read(name.Text()) // base-spec reports a file that cannot be read or decoded.
-		if file == nil || tomldoc.HasStandIn(string(file.Data)) ||
+		if file == nil || text.HasPlaceholder(string(file.Data)) ||
 			json.NewDecoder(bytes.NewReader(file.Data)).Decode(&spec) != nil {
 			continue
 		}

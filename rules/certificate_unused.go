@@ -15,10 +15,10 @@ var certificateUnused = &lint.Rule{
 	ID:       "certificate-unused",
 	Severity: lint.Warning,
 	Summary:  "No pull uses a certificate in a registry's folder",
-	Explanation: "Beside a hosts.toml, only the files that it names count. Without one, `*.crt` is a CA and " +
+	Explanation: "If the folder has a hosts.toml, only the files that it names are used. Without one, `*.crt` is a CA and " +
 		"`*.cert` with `*.key` a client's pair; `ca.pem` and `client.crt` with `client.key` are neither. It is a " +
-		"note if no host is verified anyway, if the folder is Docker's, or if the tree also gives the system that " +
-		"CA.",
+		"note if no host is verified anyway, if the folder is Docker's, or if the node also adds CAs to the " +
+		"system's store.",
 	Avoid: `# With ca.crt beside it
 [host."https://mirror.example.com"]`,
 	Prefer: `[host."https://mirror.example.com"]

@@ -16,8 +16,8 @@ var certsDUnread = &lint.Rule{
 	ID:       "certs-d-unread",
 	Severity: lint.Error,
 	Summary:  "Nothing reads a certs.d directory",
-	Explanation: "Up to 2.1 CRI reads no such directory unless `config_path` names it, and later none while inline " +
-		"`mirrors` are set. The transfer plugin's own `config_path` has no effect on CRI's pulls.",
+	Explanation: "Up to 2.1 CRI reads no such directory unless `config_path` names it, and later releases read none " +
+		"while inline `mirrors` are set. The transfer plugin's own `config_path` has no effect on CRI's pulls.",
 	Avoid: "# With certs.d/docker.io/hosts.toml beside it\nversion = 2",
 	Prefer: `version = 2
 
@@ -44,8 +44,8 @@ config_path = "/etc/containerd/certs.d"`,
 					spellSetting(pass, configPath)),
 				Span: files[0], Subject: root.Path,
 				Help: fmt.Sprintf("set config_path = %q %s", root.Path, whereConfigPathGoes(pass)),
-				Related: slices.Concat(see(configPath.Span(), "config_path"),
-					see(placeOfSet(transferPath), "this one is not CRI's")),
+				Related: slices.Concat(see(configPath.Span(), "CRI's config_path is set here"),
+					see(placeOfSet(transferPath), "this config_path belongs to the transfer plugin, and not to CRI")),
 				AnyValue: true, Lacks: lacking(configPath), Follows: lostTo(pass, configPath),
 			}
 			if mirrors := settingsOf(pass).Registry().Get("mirrors"); len(mirrors.Members()) > 0 {

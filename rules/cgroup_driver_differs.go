@@ -11,11 +11,11 @@ import (
 var cgroupDriverDiffers = &lint.Rule{
 	ID:       "cgroup-driver-differs",
 	Severity: lint.Warning,
-	Summary:  "The default runtime has another cgroup driver than its siblings",
+	Summary:  "The default runtime and another runtime use different cgroup drivers",
 	Explanation: "Each runtime has its own `SystemdCgroup`, and inherits nothing from `runc`. The kubelet has one " +
 		"driver for all, so the pods of one side end up in the wrong cgroups. A default runtime that lacks systemd " +
-		"is a warning; another runtime, which may be unused, a note. Where the tree has a kubelet's configuration, " +
-		"`cgroup-driver-mismatch` judges instead.",
+		"is a warning. Any other runtime may be unused, so it is a note. If a kubelet's configuration is found, " +
+		"`cgroup-driver-mismatch` reports instead.",
 	Avoid: `# The default runtime; runc has SystemdCgroup = true
 [plugins."io.containerd.cri.v1.runtime".containerd.runtimes.nvidia]
 runtime_type = "io.containerd.runc.v2"

@@ -20,7 +20,7 @@ var cgroupDriverMismatch = &lint.Rule{
 		"containers run outside their Pod's cgroup. From Kubernetes 1.31 on containerd 2.x the kubelet ignores its " +
 		"own cgroupDriver and takes the driver of the default handler, so only a second handler can differ. A " +
 		"handler that is not the default is a warning if there are no manifests, and a note if none of them uses " +
-		"it. The rule needs the kubelet's files in the tree. A WebAssembly shim without `SystemdCgroup` is a note.",
+		"it. The rule needs the kubelet's files. A WebAssembly shim without `SystemdCgroup` is a note.",
 	Avoid: `# The kubelet has cgroupDriver: systemd.
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"

@@ -16,8 +16,8 @@ var configPathList = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "Transfer pull takes a list of directories for one path",
 	Explanation: "Local pull splits `config_path` at colons. Transfer pull, the default from 2.1, does not, and so " +
-		"finds no hosts.toml. The default of 2.2 and later is such a list too. With no registry's folder in the " +
-		"tree, a written list is a warning, or a note if it is that default.",
+		"finds no hosts.toml. The default of 2.2 and later is such a list too. If no registry has a folder, " +
+		"a written list is a warning, or a note if it equals that default.",
 	Avoid: `[plugins."io.containerd.cri.v1.images".registry]
 config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
 	Prefer:    "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
@@ -50,7 +50,7 @@ config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
 		case configPath.Span().IsZero():
 			finding.Message = "the default " + finding.Message
 		case !unread.IsZero():
-			finding.Related = see(unread, "never read")
+			finding.Related = see(unread, "this file is never read")
 		case configPath.Text() == profile.DefaultCertsPath:
 			finding.Severity = lint.Note
 		default:

@@ -10,7 +10,7 @@ var criDisabled = &lint.Rule{
 	Severity: lint.Note,
 	Summary:  "CRI is disabled, so Kubernetes cannot use the node",
 	Explanation: "Docker's package ships such a file, and it is right for a host without Kubernetes. It is an " +
-		"error once `--kubernetes`, a manifest or a kubelet's configuration in the tree shows that CRI is needed.",
+		"error once `--kubernetes`, a manifest or a kubelet's configuration shows that CRI is needed.",
 	Avoid: `disabled_plugins = ["cri"]`,
 	Prefer: `version = 2
 disabled_plugins = []`,

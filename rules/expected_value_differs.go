@@ -146,7 +146,7 @@ func reportNoSuchKey(pass *lint.Pass, expected lint.ExpectedValue) {
 	want := spell(pass, expected.Key, expected.Data)
 	finding := lint.Finding{
 		Message: fmt.Sprintf("no key matches %s, which is expected to be %s", expected.Key, want),
-		Help:    "set it, or correct its name: `ctrdlint dump` prints the keys that there are",
+		Help:    "set it, or correct its name: `ctrdlint dump` prints every key",
 		Subject: expected.Key.String(), Span: expected.Span,
 	}
 	for _, write := range slices.Backward(pass.Result.Writes) {

@@ -13,7 +13,7 @@ func treeOf(pass *lint.Pass) *nodefs.Tree { return pass.Start.Tree() }
 // noteAbsent says that a named file was not there to check.
 func noteAbsent(pass *lint.Pass, finding lint.Finding, nodePath, otherwise string) {
 	finding.Unproven = true
-	finding.Message = fmt.Sprintf("%s is not in the tree; unless the node gets it later, %s", nodePath, otherwise)
-	finding.Help = "list it as `provided` in .ctrdlint.toml, or pass --complete if the tree is the whole node"
+	finding.Message = fmt.Sprintf("%s is not among the files that were checked; unless the node gets it later, %s", nodePath, otherwise)
+	finding.Help = "list it as `provided` in .ctrdlint.toml, or pass --complete if these files are the whole node"
 	pass.Report(finding)
 }

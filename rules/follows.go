@@ -14,7 +14,7 @@ type harmfulLosses struct {
 	byHandler map[string][]*merge.Write
 }
 
-// harmfulLossesOf reads the ledger alone, so the answer is the same whichever rules run.
+// harmfulLossesOf reads the record of writes alone, so the answer is the same whichever rules run.
 func harmfulLossesOf(pass *lint.Pass) harmfulLosses {
 	return lint.Shared(pass, func(pass *lint.Pass) harmfulLosses {
 		fates := []merge.Fate{

@@ -12,8 +12,8 @@ var hostsFilePath = &lint.Rule{
 	Summary:  "A certificate that a registry's folder names cannot be read",
 	Explanation: "One unreadable file fails the pull, even where an earlier host would do. A relative path starts " +
 		"at the registry's folder. A certificate and its key are a pair only inside a second pair of brackets. " +
-		"With no hosts.toml, each `*.cert` needs its `*.key`. A file that is nowhere in the tree is a note without " +
-		"`--complete`.",
+		"With no hosts.toml, each `*.cert` needs its `*.key`. A missing file is only a note, unless " +
+		"`--complete` is given.",
 	Avoid: `ca = "etc/containerd/certs.d/registry.example.com/ca.crt"
 client = ["client.cert", "client.key"]`,
 	Prefer:    "ca = \"ca.crt\"\nclient = [[\"client.cert\", \"client.key\"]]",

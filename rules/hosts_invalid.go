@@ -11,7 +11,7 @@ var hostsInvalid = &lint.Rule{
 	Summary:  "containerd drops a hosts.toml whole",
 	Explanation: "The file is read at each pull, never at start. On bad syntax, a wrong type or an unknown " +
 		"capability the pull goes straight to the registry, with none of the file's mirrors or certificates. " +
-		"Before 1.7.32 a file also needs a `host` table, if only an empty one.",
+		"Before 1.7.32 a file also needs a `host` table, which may be empty.",
 	Avoid:    "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"fetch\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"resolve\"]",
 	Releases: "all",

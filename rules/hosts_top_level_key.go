@@ -10,7 +10,7 @@ var hostsTopLevelKey = &lint.Rule{
 	ID:       "hosts-top-level-key",
 	Severity: lint.Note,
 	Summary:  "A top-level key of hosts.toml does not apply to the mirrors",
-	Explanation: "The keys above the first header belong to `server`, the last resort. Mirrors inherit nothing. " +
+	Explanation: "The keys above the first header apply to `server`, which is tried last. Mirrors inherit none. " +
 		"That may be meant, so this is a note.",
 	Avoid:    "skip_verify = true\n\n[host.\"https://mirror.example.com\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",

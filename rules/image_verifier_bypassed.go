@@ -11,7 +11,7 @@ var imageVerifierBypassed = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "CRI's pulls never run the image verifiers",
 	Explanation: "Only transfer pull runs verifiers. With local pull, every image is let in, signed or not. CRI " +
-		"pulls locally on 2.0, with `use_local_image_pull`, and with any key that `local-pull` lists. If the tree " +
+		"pulls locally on 2.0, with `use_local_image_pull`, and with any key that `local-pull` lists. If the node " +
 		"has no program in `bin_dir`, this is a warning.",
 	Avoid: `[plugins."io.containerd.cri.v1.images"]
 discard_unpacked_layers = true

@@ -14,9 +14,11 @@ var knownDefect = &lint.Rule{
 	ID:       "known-defect",
 	Severity: lint.Note,
 	Summary:  "The config may run into a known bug",
-	Explanation: "The files show the trigger, and cannot show whether it is pulled. A `sandbox` proxy plugin " +
-		"meets the defect of the gRPC sandbox controller only if its address leads to an affected containerd. " +
-		"Defects that the files do decide have rules of their own. `ctrdlint releases RELEASE` lists them all.",
+	Explanation: "The config has a setting that a known bug needs, but the files cannot show whether the bug strikes. " +
+		"A `sandbox` proxy plugin meets the defect of the gRPC sandbox controller only if its address leads to an " +
+		"affected containerd. " +
+		"Bugs that are certain have rules of their own. " +
+		"`ctrdlint releases RELEASE` lists them all.",
 	Avoid: `# On 2.1.0 to 2.1.4
 [plugins."io.containerd.transfer.v1.local"]
 concurrent_layer_fetch_buffer = 8388608`,
@@ -55,7 +57,7 @@ concurrent_layer_fetch_buffer = 0`,
 func reportDefect(pass *lint.Pass, defect profile.Defect, trigger source.Span, condition string) {
 	if !trigger.IsZero() {
 		pass.Report(lint.Finding{
-			Message: condition + defect.Summary, Help: "fixed in " + defect.Fixed + "; see " + defect.Link,
+			Message: condition + defect.Summary, Help: "it is fixed in " + defect.Fixed + "; see " + defect.Link,
 			Span: trigger, Subject: defect.ID,
 		})
 	}

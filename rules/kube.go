@@ -101,7 +101,7 @@ func reportOnNode(pass *lint.Pass, fit kube.Fit, finding lint.Finding) {
 		return
 	case kube.MayFit:
 		finding.Severity = lint.Note
-		finding.Help += " (harmless if node selectors keep the Pod elsewhere)"
+		finding.Help += "; this is harmless if node selectors keep the Pod off this node"
 	case kube.Fits:
 	}
 	pass.Report(finding)
@@ -147,5 +147,5 @@ func lostHandlerPlaces(pass *lint.Pass, name string) []lint.Related {
 	if write.Cause == written.Span {
 		return []lint.Related{written}
 	}
-	return append([]lint.Related{written}, see(write.Cause, "this is what loses it")...)
+	return append([]lint.Related{written}, see(write.Cause, "this line makes the node lose it")...)
 }

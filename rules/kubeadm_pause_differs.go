@@ -14,7 +14,7 @@ var kubeadmPauseDiffers = &lint.Rule{
 	Summary:  "containerd uses another pause image than the one that kubeadm pulls",
 	Explanation: "containerd's value is the one that counts. A node that can reach the registry pulls it; an " +
 		"offline node that holds only kubeadm's images starts no Pod. The rule needs `--kubernetes`, and kubeadm's " +
-		"files in the tree.",
+		"files.",
 	Avoid: `# Kubernetes 1.34
 [plugins."io.containerd.cri.v1.images".pinned_images]
   sandbox = "registry.k8s.io/pause:3.9"`,

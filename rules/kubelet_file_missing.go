@@ -9,7 +9,7 @@ import (
 var kubeletFileMissing = &lint.Rule{
 	ID:       "kubelet-file-missing",
 	Severity: lint.Note,
-	Summary:  "A flag of the kubelet names a file or directory that the tree lacks",
+	Summary:  "A flag of the kubelet names a file or directory that is missing",
 	Explanation: "The kubelet exits if the file of `--config` or the directory of `--config-dir` is absent. Images " +
 		"often make them later, so this is an error only with `--complete`. The files that kubeadm and EKS write " +
 		"when a node joins are never reported.",
@@ -25,8 +25,8 @@ var kubeletFileMissing = &lint.Rule{
 func checkKubeletFileMissing(pass *lint.Pass) {
 	for _, missing := range kubeletOf(pass).Missing {
 		finding := lint.Finding{
-			Message: fmt.Sprintf("the kubelet will not start without %s, which is not in the tree", missing.Text),
-			Help:    "add it, or declare it as provided if the node makes it",
+			Message: fmt.Sprintf("the kubelet will not start without %s, which is not among the files that were checked", missing.Text),
+			Help:    "add it, or list it as `provided` in .ctrdlint.toml if the node makes it",
 			Span:    missing.Span, Severity: lint.Note, Subject: missing.Text,
 		}
 		if pass.Target.Complete {

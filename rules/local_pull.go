@@ -12,7 +12,7 @@ var localPull = &lint.Rule{
 	Explanation: "CRI falls back when it meets a key that the transfer service cannot honour: inline registry " +
 		"tables, snapshot annotations, `discard_unpacked_layers`, `image_pull_with_sync_fs`, or any " +
 		"`max_concurrent_downloads` but 3. The transfer plugin's keys and image verifiers then do not apply to its " +
-		"pulls. Where the node has a verifier, `image-verifier-bypassed` judges instead.",
+		"pulls. Where the node has a verifier, `image-verifier-bypassed` reports instead.",
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\"]\nmax_concurrent_downloads = 8",
 	Prefer:   "[plugins.\"io.containerd.transfer.v1.local\"]\nmax_concurrent_downloads = 8",
 	Releases: "2.1+",
@@ -26,7 +26,7 @@ var localPull = &lint.Rule{
 			Span:    causes[0].Span(), Help: "if that is meant, say so with use_local_image_pull = true",
 		}
 		for _, other := range causes[1:] {
-			finding.Related = append(finding.Related, see(other.Span(), "so does this")...)
+			finding.Related = append(finding.Related, see(other.Span(), "this makes CRI pull locally too")...)
 		}
 		pass.Report(finding)
 	},

@@ -33,7 +33,7 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 		advice := newAdviser(pass)
 		for _, group := range unknownsOfKind(pass, fromLater, nil) {
 			first := group[0]
-			since := profile.VersionOf(firstLineWith(first)).Line()
+			since := profile.VersionOf(firstSeriesWith(first)).Line()
 			if since == profile.VersionOf(pass.Result.Release).Line() {
 				since = "a later patch"
 			}
@@ -53,8 +53,8 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 	},
 }
 
-// firstLineWith returns the line that brought the name which is ignored. A plugin may be older than a key in it.
-func firstLineWith(key unknown) release.Release {
+// firstSeriesWith returns the series that brought the ignored name. A plugin may be older than a key in it.
+func firstSeriesWith(key unknown) release.Release {
 	for _, line := range release.Lines() {
 		if key.Fate == merge.UnknownPlugin && profile.Of(line).Plugins.Member(key.Scope.Last()) != nil {
 			return line

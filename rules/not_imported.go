@@ -61,7 +61,7 @@ imports = ["/etc/containerd/conf.d/*.toml"]`,
 	},
 }
 
-// isCopiedIn reports whether a recipe has put all of a file's text into one that containerd reads.
+// isCopiedIn reports whether a script has put all of a file's text into one that containerd reads.
 func isCopiedIn(pass *lint.Pass, part *merge.File) bool {
 	return slices.ContainsFunc(pass.Result.Files, func(file *merge.File) bool {
 		return file.Source.Assembly != nil && bytes.Contains(file.Source.Data, part.Source.Data)
@@ -109,10 +109,10 @@ func reportStrays(advice *adviser, group []stray) {
 
 func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 	dir, name := path.Dir(file.Path), path.Base(file.Path)
-	add := fmt.Sprintf("put `imports = [%q]` above the first table of the root file", dir+"/*.toml")
+	add := fmt.Sprintf("put `imports = [%q]` above the first table of the main config file", dir+"/*.toml")
 	if len(pass.Result.Files) == 0 || !pass.Result.Files[0].ImportedBy.IsZero() {
 		help := "create " + merge.DefaultConfig + ", and " + add
-		return lint.Finding{Message: "there is no root file to import it", Help: help}
+		return lint.Finding{Message: "there is no main config file to import it", Help: help}
 	}
 	root := pass.Result.Files[0]
 	for _, entry := range pass.Result.Imports {
@@ -134,10 +134,10 @@ func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 		}
 	}
 	finding := lint.Finding{Message: "no imports line names it", Help: add}
-	finding.Related = see(root.Source.Line(1), "the root file")
+	finding.Related = see(root.Source.Line(1), "the main config file")
 	switch {
 	case dir == path.Dir(root.Path):
-		const help = "add %q to the imports of the root file, unless a daemon is started with it as --config"
+		const help = "add %q to the imports of the main config file, unless a daemon is started with it as --config"
 		finding.Help = fmt.Sprintf(help, file.Path)
 		if strings.HasPrefix(name, "config") || strings.HasPrefix(name, "containerd") {
 			finding.Severity = lint.Note

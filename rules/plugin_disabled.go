@@ -21,7 +21,7 @@ plugin_path = "/srv/nri"`,
 		for _, losses := range byCause(lossesByFate(pass, merge.PluginDisabled)) {
 			first := losses[0]
 			reportDead(pass, lint.Finding{
-				Message: "the plugin is disabled, so containerd ignores " + show.Count(len(losses), "value") + " of it",
+				Message: "the plugin is disabled, so containerd ignores " + show.Count(len(losses), "value") + " in its table",
 				Span:    textOf(first.Write), Subject: first.Scope.String(), Related: see(first.Cause, "disabled here"),
 				Help: "delete the table, or enable the plugin",
 			}, losses)

@@ -50,7 +50,7 @@ func TestPreferIsClean(t *testing.T) {
 
 // isAbsent reports whether a note only says that a file which the example names is not on the test's node.
 func isAbsent(finding lint.Finding) bool {
-	return strings.Contains(finding.Message, "is not in the tree")
+	return strings.Contains(finding.Message, "is not among the files")
 }
 
 func appliesTo(rule *lint.Rule, line release.Release) bool {

@@ -65,9 +65,9 @@ func TestMistakes(t *testing.T) {
 // TestUnpackEntryForAnotherMachine wants a config that was saved on an ARM machine to fail only a whole amd64 tree.
 func TestUnpackEntryForAnotherMachine(t *testing.T) {
 	t.Parallel()
-	tree := fixture.Cases(t, "rules/core-plugin.txtar")[0].Tree("fires-other-architecture@2.1,2.4/")
+	tree := fixture.Cases(t, "rules/core-plugin.txtar")[0].Tree("silent-other-architecture@2.1,2.4/")
 	for complete, want := range map[bool][]string{
-		false: {"ok", "etc/containerd/config.toml:3 note[core-plugin]"},
+		false: {"ok"},
 		true:  {"no-cri", "etc/containerd/config.toml:3 warning[core-plugin]"},
 	} {
 		got := summary(check(t, &lint.Target{Node: merge.Node{FS: tree}, Complete: complete}, "2.1"))

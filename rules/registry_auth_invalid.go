@@ -12,7 +12,7 @@ var registryAuthInvalid = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "containerd cannot use a table of credentials",
 	Explanation: "`auth` must be `USER:PASSWORD` in base64; otherwise each pull that is asked for credentials " +
-		"fails. A password with no username counts for nothing, which is a warning.",
+		"fails. A password with no username is never sent, which is a warning.",
 	Avoid: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry.example.com".auth]
 auth = "ci:example"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry.example.com".auth]

@@ -10,8 +10,8 @@ var registryTLSFile = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "A file in a registry's inline tls table cannot be read",
 	Explanation: "The files are read at each pull that may contact the host, and one that is missing fails it. " +
-		"`cert_file` and `key_file` go together. A file that is nowhere in the tree is a note without " +
-		"`--complete`.",
+		"`cert_file` and `key_file` go together. A missing file is only a note, unless " +
+		"`--complete` is given.",
 	Avoid: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry.example.com".tls]
 cert_file = "/etc/containerd/client.cert"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry.example.com".tls]

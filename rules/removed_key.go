@@ -14,8 +14,8 @@ var removedKey = &lint.Rule{
 	ID:       "removed-key",
 	Severity: lint.Error,
 	Summary:  "A key of older releases is no longer read",
-	Explanation: "The daemon starts and ignores the key. An empty, false or default value, as a saved `containerd " +
-		"config default` has many, is a note. `ctrdlint releases RELEASE` lists the keys.",
+	Explanation: "The daemon starts and ignores the key. It is only a note if the value is empty, false or the " +
+		"default, as in a saved `containerd config default`. `ctrdlint releases RELEASE` lists the keys.",
 	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
 systemd_cgroup = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]

@@ -18,7 +18,7 @@ var runtimeClassHandlerMissing = &lint.Rule{
 	Summary:  "containerd has no runtime for a RuntimeClass's handler",
 	Explanation: "Kubernetes accepts the class and schedules its Pods. containerd then refuses each sandbox, and " +
 		"the Pods stay in ContainerCreating. Names must match exactly, and there is no fallback. If the handler " +
-		"was written but lost, the finding points at what erased it. Otherwise a class that no Pod uses is not " +
+		"was written but lost, the finding points at the line that erased it. Otherwise a class that no Pod uses is not " +
 		"reported, and one whose selector may mean other nodes is a note.",
 	Avoid: `# containerd has the runtimes runc and kata.
 kind: RuntimeClass
@@ -54,7 +54,7 @@ func checkRuntimeClassHandlerMissing(pass *lint.Pass) {
 	}
 }
 
-const lostHandlerHelp = "fix what loses the runtime, then restart containerd"
+const lostHandlerHelp = "fix the line that makes the node lose the runtime, then restart containerd"
 
 func reportClassWithoutRuntime(pass *lint.Pass, class *kube.RuntimeClass, users []*kube.Workload) {
 	handler, fit := class.Handler.Text, kube.Elsewhere

@@ -14,9 +14,9 @@ var sandboxImage = &lint.Rule{
 	ID:       "sandbox-image",
 	Severity: lint.Error,
 	Summary:  "The sandbox image is invalid, or not written in its normal form",
-	Explanation: "No pod starts with an invalid reference; one in capitals, as `sed` scripts replace, is a note " +
-		"without `--complete`. The normal form has a registry and either a tag or a " +
-		"digest. On 2.3.0 to 2.3.3 no pod starts with any other. On the rest of 2.x such an image is not pinned, " +
+	Explanation: "No pod starts with an invalid reference. A word in capitals, which a script may replace, is only a " +
+		"note unless `--complete` is given. The normal form has a registry and either a tag or a " +
+		"digest. On 2.3.0 to 2.3.3 no pod starts with any other form. On the rest of 2.x such an image is not pinned, " +
 		"so the kubelet may collect it; that is a note.",
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"example/pause\"",
 	Prefer:   "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"docker.io/example/pause:3.10\"",

@@ -14,8 +14,8 @@ var snapshotterUnknown = &lint.Rule{
 	ID:       "snapshotter-unknown",
 	Severity: lint.Error,
 	Summary:  "A snapshotter is unknown, disabled or not set up",
-	Explanation: "For CRI's own snapshotter, CRI does not start. For one runtime's, the pods of that runtime " +
-		"fail. On 1.7 a proxy snapshotter needs an absolute address. Whether the host can run btrfs, zfs or erofs " +
+	Explanation: "If it is CRI's own snapshotter, CRI does not start. If only one runtime uses it, the pods of that " +
+		"runtime fail. On 1.7 a proxy snapshotter needs an absolute address. Whether the host can run btrfs, zfs or erofs " +
 		"is not judged.",
 	Avoid: `[plugins."io.containerd.cri.v1.images"]
 snapshotter = "overlay2"`,

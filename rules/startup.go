@@ -40,11 +40,8 @@ func findingOf(pass *lint.Pass, failure boot.Failure) lint.Finding {
 		finding.Related = append(finding.Related, see(related.Span, related.Role)...)
 	}
 	if failure.DependsOnHost {
-		finding.Severity = lint.Note
+		finding.Severity, finding.Unproven = lint.Warning, !pass.Target.Complete
 		finding.Message = "on an amd64 machine " + finding.Message
-	}
-	if failure.DependsOnHost && pass.Target.Complete {
-		finding.Severity = lint.Warning
 	}
 	return finding
 }

@@ -14,8 +14,8 @@ var sysctlNotAllowed = &lint.Rule{
 	Summary:  "A Pod sets an unsafe sysctl that the kubelet does not allow",
 	Explanation: "The Pod is scheduled, and the kubelet then fails it with `SysctlForbidden`; a controller keeps " +
 		"making new ones. The safe list grows with the Kubernetes minor, and most later entries need a minimum " +
-		"kernel. A drop-in or a flag replaces `allowedUnsafeSysctls` and does not add to it. Without the kubelet's " +
-		"config in the tree, an empty list is assumed and the finding is a warning.",
+		"kernel. A drop-in or a flag replaces `allowedUnsafeSysctls` and does not add to it. If the kubelet's " +
+		"config is not found, an empty list is assumed and the finding is a warning.",
 	Avoid: `# The kubelet, for a Pod that sets net.core.somaxconn:
 allowedUnsafeSysctls:
   - kernel.msg*`,
@@ -51,7 +51,7 @@ func checkSysctlNotAllowed(pass *lint.Pass) {
 			finding.Related = see(kubelet.AllowlistSpan, "the list in effect")
 		case !kubelet.ConfigKnown && !pass.Target.Complete:
 			finding.Severity = lint.Warning
-			finding.Message += ", assuming defaults since the tree has no kubelet config"
+			finding.Message += ", assuming the defaults, since no kubelet config was found"
 		}
 		finding.Pod = lint.PodEffect{Step: lint.KubeletAdmission, Stops: true}
 		reportOnNode(pass, fit, finding)

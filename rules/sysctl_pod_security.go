@@ -50,7 +50,7 @@ func checkSysctlPodSecurity(pass *lint.Pass) {
 					Message: fmt.Sprintf("Pod Security refuses %s: the %s level forbids %s", w.Pods(), policy.Level.Text, name),
 					Help:    help, Span: sysctl.Name.Span, Subject: podSubject(w, name),
 					Related: append(see(policy.Level.Span, "the namespace enforces this level"),
-						see(policy.Version.Span, "in this version")...),
+						see(policy.Version.Span, "the version of the policy")...),
 				})
 			}
 		}

@@ -11,10 +11,10 @@ var twoSpellings = &lint.Rule{
 	ID:       "two-spellings",
 	Severity: lint.Error,
 	Summary:  "One key has two spellings, and the other one wins",
-	Explanation: "Files are merged by exact name, and decoded with some regard to letter case. Two spellings " +
-		"therefore both survive, and the order of the files does not pick the winner. On 2.x even the default " +
-		"`SystemdCgroup = false` beats `SystemdCGroup`. A plugin under both its short and its full name in one " +
-		"version 1 file wins at random at every start.",
+	Explanation: "Files are merged by exact name, but letter case is partly ignored when they are decoded. Two spellings " +
+		"therefore both survive, and the later file does not always win. On 2.x even the default " +
+		"`SystemdCgroup = false` beats `SystemdCGroup`. If a version 1 file has a plugin under both its " +
+		"short and its full name, chance decides at every start which table is used.",
 	Avoid: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
 SystemdCGroup = true`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]

@@ -13,7 +13,7 @@ var unitCannotStart = &lint.Rule{
 	Summary:  "systemd cannot start containerd or the kubelet",
 	Explanation: "A service has exactly one `ExecStart`, so a drop-in must clear it before it sets another. A " +
 		"percent sign in it must start a known specifier. An `EnvironmentFile` with no leading `-` must exist; one " +
-		"that the tree lacks is a note without `--complete`.",
+		"that is missing is only a note, unless `--complete` is given.",
 	Avoid: `[Service]
 ExecStart=/usr/bin/containerd --log-level debug`,
 	Prefer: `[Service]

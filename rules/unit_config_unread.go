@@ -15,11 +15,11 @@ import (
 var unitConfigUnread = &lint.Rule{
 	ID:       "unit-config-unread",
 	Severity: lint.Warning,
-	Summary:  "containerd.service names another config than the one in the tree",
+	Summary:  "containerd.service names a config other than the one that was checked",
 	Explanation: "containerd reads only the file of `--config`, and exits if that is missing. A config at the " +
-		"usual path that the unit does not name counts for nothing. A named file that the tree lacks is an error " +
-		"with `--complete`, and a note if the tree has no other config.",
-	Avoid: `# The tree has /etc/containerd/config.toml.
+		"usual path that the unit does not name has no effect. A named file that is missing is an error " +
+		"with `--complete`, and a note if there is no other config.",
+	Avoid: `# The node has /etc/containerd/config.toml.
 ExecStart=/usr/bin/containerd --config /opt/containerd/config.toml`,
 	Prefer:        `ExecStart=/usr/bin/containerd --config /etc/containerd/config.toml`,
 	Syntax:        "ini",
@@ -40,7 +40,7 @@ func checkUnitConfigUnread(pass *lint.Pass) {
 		reportMissingConfig(pass, flag)
 		return
 	}
-	// The root file is the unit's, unless a flag or the settings name another.
+	// The main config file is the unit's, unless a flag or the settings name another.
 	root, _, _ := treeOf(pass).Resolve(cmp.Or(pass.Target.Config, merge.DefaultConfig))
 	unread := filesOf(pass).Read(root)
 	if root == named {
@@ -53,7 +53,7 @@ func checkUnitConfigUnread(pass *lint.Pass) {
 	if unread != nil && !unread.Assumed && len(unread.Data) > 0 {
 		pass.Report(lint.Finding{
 			Message: fmt.Sprintf("containerd never reads %s, because its unit passes --config %s", unread.Path, flag.Text),
-			Help:    "move its values there, import it from there, or delete it",
+			Help:    "move its values to that file, import it from that file, or delete it",
 			Span:    unread.Line(1), Subject: "unread", AnyValue: true, Related: see(flag.Span, "the flag"),
 		})
 	}
@@ -78,7 +78,7 @@ func reportMissingConfig(pass *lint.Pass, flag systemd.Word) {
 		pass.Report(finding)
 	case flag.Text == merge.DefaultConfig:
 	case len(finding.Related) > 0:
-		finding.Message = fmt.Sprintf("containerd's unit passes --config %s, which is not in the tree", flag.Text)
+		finding.Message = fmt.Sprintf("containerd's unit passes --config %s, which is not among the files that were checked", flag.Text)
 		pass.Report(finding)
 	default:
 		noteAbsent(pass, finding, flag.Text, "containerd exits")

@@ -24,7 +24,7 @@ func checkUnitLineIgnored(pass *lint.Pass) {
 	for _, service := range servicesOf(pass) {
 		for _, ignored := range service.Ignored {
 			pass.Report(lint.Finding{
-				Message: "systemd ignores this, because " + ignored.Cause,
+				Message: "systemd ignores this line, because " + ignored.Cause,
 				Help:    ignored.Help, Span: ignored.Span, Subject: service.Name + " " + ignored.Name,
 			})
 		}

@@ -35,7 +35,7 @@ type unknown struct {
 	deprecation *profile.Deprecation
 	// retired is the start of the key that the deprecation names.
 	retired merge.Key
-	// since is the newest patch of the first line that has the key.
+	// since is the newest patch of the first series that has the key.
 	since release.Release
 }
 
@@ -158,7 +158,7 @@ func isLeftover(pass *lint.Pass, lost loss, deprecation *profile.Deprecation) bo
 		return true
 	}
 	return slices.ContainsFunc(release.Lines(), func(line release.Release) bool {
-		// A line's first patch has the defaults that later ones gave up along with the key.
+		// The first patch of a series has the defaults that later ones gave up along with the key.
 		first, err := release.Parse(profile.VersionOf(line).Line() + ".0")
 		if err != nil || first.Compare(pass.Result.Release) >= 0 {
 			return false

@@ -19,7 +19,7 @@ var unknownKey = &lint.Rule{
 	Summary:  "containerd does not know a key, and ignores it",
 	Explanation: "1.x drops an unknown key silently, and 2.x with a line in its log. It is an error when the key " +
 		"that was meant is clear and has another value, and a note when the line asks for nothing that the node " +
-		"lacks. In a template, a dead line whose value is a variable is at least a warning.",
+		"lacks. If a template gives the key a variable's value, it is at least a warning.",
 	Avoid: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_imgae = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]

@@ -61,7 +61,7 @@ snapshotter = "native"`,
 			}
 			finding.Span, finding.Lacks = placeOf(name, list), lacking(list)
 			if finding.Span != list.Span() {
-				finding.Related = see(list.Span(), "the list")
+				finding.Related = see(list.Span(), "the unpack_config list")
 			}
 			pass.Report(finding)
 		}

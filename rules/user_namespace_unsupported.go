@@ -75,7 +75,7 @@ func userNamespaceObstacle(pass *lint.Pass, w *kube.Workload) lint.Finding {
 		}
 	case otherShim:
 		return lint.Finding{
-			Severity: lint.Note, Message: fmt.Sprintf("not unless the shim of %q reports the feature", runtime.Name),
+			Severity: lint.Note, Message: fmt.Sprintf("it needs a feature that the shim of %q may not report", runtime.Name),
 			Help: "look for it under runtimeHandlers in `crictl info`", Related: shim,
 		}
 	default:

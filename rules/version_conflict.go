@@ -13,7 +13,7 @@ var versionConflict = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "A version line stops the daemon, or changes how other files are read",
 	Explanation: "Up to 2.2 the last version stated counts for every file, so one drop-in can switch off the " +
-		"migration of all the others. 2.3.0 to 2.3.4 exit if a drop-in's version is above the root file's. A " +
+		"migration of all the others. 2.3.0 to 2.3.4 exit if a drop-in's version is above the main config file's. A " +
 		"version newer than the release is fatal.",
 	Avoid: `# conf.d/99-gpu.toml, below a config.toml of version 2
 version = 3`,

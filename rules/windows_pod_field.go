@@ -45,7 +45,7 @@ func checkWindowsPodField(pass *lint.Pass) {
 			if declared {
 				judge = kube.ByAPIServer
 			}
-			report(judge, "sysctls", w.SysctlsSpan, see(w.Sysctls[0].Name.Span, "for Linux only")...)
+			report(judge, "sysctls", w.SysctlsSpan, see(w.Sysctls[0].Name.Span, "this sysctl is for Linux only")...)
 		}
 	}
 }

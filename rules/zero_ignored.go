@@ -13,7 +13,7 @@ var zeroIgnored = &lint.Rule{
 	Severity: lint.Error,
 	Summary:  "An empty or zero value cannot override another",
 	Explanation: "Outside `[plugins]`, containerd takes `\"\"`, `0`, `false` and `[]` for \"not set\", and lists add " +
-		"up over the files. So a drop-in cannot undo an earlier file. Where only a default stays, this is a note.",
+		"up over the files. So a drop-in cannot undo an earlier file. If the value that stays is only a default, this is a note.",
 	Avoid: `# A drop-in, after a file that disables CRI
 disabled_plugins = []`,
 	Prefer: `# In the file that disabled it

@@ -13,8 +13,8 @@ import (
 
 	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/profile"
-	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
@@ -37,7 +37,7 @@ func Check(files *nodefiles.Reader, dir string, rel release.Release) []Problem {
 			continue
 		}
 		file := files.Read(path.Join("/", dir, entry.Name()))
-		if file == nil || tomldoc.HasStandIn(string(file.Data)) || nodefiles.IsTemplate(file) {
+		if file == nil || text.HasPlaceholder(string(file.Data)) || nodefiles.IsTemplate(file) {
 			continue
 		}
 		document, err := yamldoc.One(file)
@@ -143,7 +143,7 @@ func (s *spec) check(document yamldoc.Node) {
 		hasEdits := slices.ContainsFunc(edits.Members(), func(edit yamldoc.Node) bool {
 			return len(edit.Items()) > 0 || edit.Type() == yamldoc.Map
 		})
-		s.require(hasEdits, name, "give the device containerEdits of its own, if only one env entry",
+		s.require(hasEdits, name, "give the device containerEdits of its own; one env entry is enough",
 			"the device %q has no edits", name.Text())
 	}
 }

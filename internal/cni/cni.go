@@ -99,7 +99,7 @@ func (l *loader) check(name string, file *source.File) *Problem {
 		return undecodable(file, err)
 	case single.Type == "" && single.Plugins != nil:
 		return &Problem{
-			file.Line(1), "is a list of plugins, but its name says that it is one", "rename it to end in .conflist",
+			file.Line(1), "is a list of plugins, but its name ends as that of a single plugin does", "rename it to end in .conflist",
 		}
 	case single.Type == "":
 		return &Problem{file.Line(1), "has no type", "name the plugin's program in `type`"}

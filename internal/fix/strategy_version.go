@@ -32,7 +32,7 @@ func raiseVersions(f *fixer) bool {
 	return f.rewrite(f.highestVersion, func(file *merge.File) bool { return file.Version != f.highestVersion })
 }
 
-// lowerDropIns gives every drop-in the version of the root file.
+// lowerDropIns gives every drop-in the version of the main config file.
 func lowerDropIns(f *fixer) bool {
 	if f.root() == nil {
 		return false
@@ -98,7 +98,7 @@ func anchorImports(f *fixer) bool {
 	return f.did("make the pattern absolute")
 }
 
-// addImports imports conf.d in a root file that imports nothing. A file anywhere else may be meant to lie idle.
+// addImports imports conf.d in a main config file that imports nothing. A file anywhere else may be meant to lie idle.
 func addImports(f *fixer) bool {
 	stray := f.finding.Span.File.Path
 	if f.root() == nil || len(f.result().Imports) > 0 || path.Ext(stray) != ".toml" ||

@@ -106,7 +106,7 @@ func (l *loader) checkFlags() {
 	for _, word := range l.arguments {
 		isFlag := strings.HasPrefix(word.Text, "-")
 		if !isFlag && !takesValue && !Setting(word).IsPlaceholder() {
-			const message = "this word is not a flag; systemd takes nothing after the start of a line for a comment"
+			const message = "this word is not a flag; in a unit, a comment must have a line of its own"
 			l.problems = append(l.problems, Problem{word.Span, "argument", message})
 			return
 		}

@@ -103,7 +103,7 @@ func (r *manifestReader) object(node yamldoc.Node, apiVersion, kind string) {
 	}
 }
 
-// builtInKind returns the kind of an object that bears on the start of a Pod, and otherwise "".
+// builtInKind returns the kind of an object that affects the start of a Pod, and otherwise "".
 // A custom resource may share its name, but its API group has a dot.
 func (r *manifestReader) builtInKind(object yamldoc.Node, apiVersion, kind string) string {
 	if group, _, _ := strings.Cut(apiVersion, "/"); strings.Contains(group, ".") && group != "node.k8s.io" {

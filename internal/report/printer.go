@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash/fnv"
+	"path"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -74,10 +77,29 @@ func (p *printer) sentence(text string) string {
 func (p *printer) secretsOf(file *source.File) secret.Ranges {
 	ranges, known := p.secrets[file]
 	if !known && !p.ShowSecrets {
-		ranges = p.Values.Find(file, p.Secrets)
+		ranges = p.Values.Find(file, append(unreadStrings(file), p.Secrets...))
 		p.secrets[file] = ranges
 	}
 	return ranges
+}
+
+// unreadStrings returns the strings of the line at which a YAML file stops parsing. Nothing is known of where they
+// would have gone, and a password with an odd character is a common cause.
+func unreadStrings(file *source.File) []source.Span {
+	if extension := path.Ext(file.Name); extension != ".yml" && extension != ".yaml" {
+		return nil
+	}
+	refused, ok := errors.AsType[*yamldoc.SyntaxError](yamldoc.Each(file, func(yamldoc.Node) {}))
+	if !ok || refused.Span.IsZero() {
+		return nil
+	}
+	line := file.Line(refused.Span.Line())
+	quote := strings.IndexAny(line.Text(), `"'`)
+	if quote < 0 || strings.Contains(line.Text(), "{{") {
+		return nil
+	}
+	line.Start += quote + 1
+	return []source.Span{line}
 }
 
 // movesSecret reports whether a fix would have to spell out a secret. A masked fix would destroy it.

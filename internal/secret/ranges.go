@@ -18,7 +18,7 @@ type byteRange struct{ start, end int }
 // Find locates the secrets in TOML, YAML, JSON, a script or a systemd unit, comments included.
 func Find(data []byte) Ranges {
 	text := string(data)
-	return union(text, findByPlace(text), findPEM(text), findInCommands(text), findEncoded(text))
+	return union(text, findByPlace(text), findPEM(text), findInCommands(text), findEncoded(text), findQuotedLogins(text))
 }
 
 // FindWith is Set.Find with no set.

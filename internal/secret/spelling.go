@@ -1,10 +1,11 @@
 package secret
 
 import (
-	"strconv"
+	"bytes"
 	"encoding/base64"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,11 +46,26 @@ func spellingsOf(value string) []spelling {
 	var all []spelling
 	for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
 		for _, part := range partsOf(strings.TrimSpace(line)) {
-			all = appendSpellings(all, part)
+			all = append(appendSpellings(all, part), randomRunsOf(part)...)
 		}
 	}
 	return all
 }
+
+// randomRunsOf returns the long runs of mixed letters and digits in a value. They survive any way of escaping the rest.
+func randomRunsOf(value string) []spelling {
+	const minRun = 8
+	var runs []spelling
+	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return r >= utf8.RuneSelf || !isAlphanumeric(byte(r)) }) {
+		if len(run) >= minRun && run != value && strings.ContainsAny(strings.TrimRight(run, digits), digits) &&
+			strings.Trim(run, digits) != "" {
+			runs = append(runs, spelling{run, anywhere})
+		}
+	}
+	return runs
+}
+
+const digits = "0123456789"
 
 // partsOf returns a value and the secrets inside it: the credential after a scheme, the text that base64
 // encodes, and the password after a user name.
@@ -62,8 +78,8 @@ func partsOf(value string) []string {
 		value = credential
 		parts = append(parts, value)
 	}
-	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && utf8.Valid(decoded) &&
-		strings.Contains(string(decoded), ":") {
+	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && bytes.IndexByte(decoded, ':') > 0 &&
+		!bytes.ContainsFunc(decoded, unicode.IsControl) {
 		value = string(decoded)
 		parts = append(parts, value)
 	}
@@ -108,7 +124,7 @@ func isOrdinary(value string) bool {
 	const words = "containerd ctrdlint kubernetes kubelet registry docker docker.io mirror password username token " +
 		"secret auth default true false none null error warning note unknown version config plugins runtime runc " +
 		"systemd cgroupfs overlayfs webhook basic bearer http https root debug info redacted"
-	isNumber := len(value) < minUnlikeWord && strings.Trim(value, "0123456789.v") == "" &&
+	isNumber := len(value) < minUnlikeWord && strings.Trim(value, digits+".v") == "" &&
 		(strings.Contains(value, ".") || len(value) < minDistinct)
 	isSystemPath := slices.ContainsFunc([]string{"/etc/", "/var/", "/run/", "/usr/", "/opt/"}, func(dir string) bool {
 		return strings.HasPrefix(value, dir)

@@ -17,7 +17,7 @@ func inText(text string) Ranges {
 		found = findInText(found, strings.TrimRight(line, "\r\n"), offset)
 		offset += len(line)
 	}
-	return slices.Concat(found, findPEM(text), findInCommands(text))
+	return slices.Concat(found, findPEM(text), findInCommands(text), findQuotedLogins(text))
 }
 
 // findInText appends the secrets of text, which starts at offset.
@@ -92,6 +92,26 @@ func bareUserInfo(text string, at int) (start, end int) {
 		return 0, 0
 	}
 	return start, at
+}
+
+// findQuotedLogins finds user:password before a host where the password has a quote in it, which to every other
+// search looks like the end of a string.
+func findQuotedLogins(text string) Ranges {
+	const longest = 256
+	var found Ranges
+	for at := range len(text) {
+		if text[at] != '@' {
+			continue
+		}
+		window := max(0, at-longest)
+		start := window + strings.LastIndexAny(text[window:at], " \t\r\n/,[=") + 1
+		start = at - len(strings.TrimLeft(text[start:at], `"'`))
+		_, password, _ := strings.Cut(text[start:wordEnd(text[:at], start)], ":")
+		if strings.Trim(password, digits) != "" && strings.ContainsAny(text[start:at], `"'`) {
+			found = found.add(start, at)
+		}
+	}
+	return found
 }
 
 func isDigest(text string) bool {

@@ -31,8 +31,8 @@ func Closest(word string, candidates []string) (best string, sure bool) {
 	least, tied := max(len(word)/4, 1)+1, false
 	for _, candidate := range candidates {
 		squashed := squash(candidate)
-		gap := len(squashed) - len(word)
-		if gap > least || -gap > least {
+		longer := len(squashed) - len(word)
+		if longer > least || -longer > least {
 			continue
 		}
 		distance := editDistance(word, squashed)

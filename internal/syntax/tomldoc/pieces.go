@@ -13,7 +13,7 @@ const pieceLength = 200
 
 // acceptsInPieces reports whether a long document is valid, or false if that takes the parser's verdict
 // on the whole. Both parsers look for repeats by comparing each key with all before it, in quadratic
-// time. Where no statement bears on another, it is enough that they accept every piece.
+// time. Where no statement affects another, it is enough that they accept every piece.
 func (b *builder) acceptsInPieces(length int, accepts func(piece []byte) bool) bool {
 	statements := b.document.Statements
 	if len(statements) <= length || b.entangled || !b.repeated.IsZero() {

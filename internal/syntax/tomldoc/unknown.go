@@ -7,7 +7,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// HasPlaceholder reports whether a string holds a template marker or the stand-in for an unknown text.
+// HasPlaceholder reports whether a string holds a template marker or the placeholder for an unknown text.
 // Where the string has a place, IsUnknown is the better test.
 func HasPlaceholder(data string) bool {
 	return strings.Contains(data, "{{") || strings.Contains(data, "{%") || strings.Contains(data, "${") ||
