@@ -67,7 +67,7 @@ func fileCases() map[string]string {
 		"piped": "echo «x» | docker login -u ci --password-stdin && echo done\nprintf '«%s»' «x» | sudo -S true\n" +
 			"echo \"«root:x»\" | chpasswd\necho $PW | sudo -S true\necho a | tee b\nsudo -S true <<< «x»\nsshpass -p«x» ssh a\n",
 		"sed":              "sed -i 's|@DB_PASSWORD@|«x»|' a\nsed -e s/TOKEN/«x»/g -e s/a/b/ -e \"s/TOKEN/$TOKEN/\" a\n",
-		"quote in a login": "a = \"https://«me:x\"y»@r\"\nb = [\"https://r:5000\",\"me@example.com\"]\n",
+		"quote in a login": "a = \"https://«me:x'y»@r\"\nb = [\"https://r:5000\",\"me@example.com\"]\n",
 		"bare login":       "proxy: «me:x»@localhost:3128\nP=«me:a/b»@[::1]:80\nurl: git@example.com:a/b\n",
 		"heredoc":          "cat >a <<'EOF'\n" + authTable + "pw = \"«x»\"\nEOF\nsystemctl restart containerd\nA=b\n",
 		"yaml block":       "- content: |\n    " + authTable + "    pw = \"«x»\"\n  path: /etc/a\n",
