@@ -33,7 +33,7 @@ func (e entry) functionPlans(c *script, unnamed, named []string) []plan.Plan {
 				node.MarkNotChecked(f.script.firstLine(f.body), "no command calls "+name+", so what it writes may reach no node")
 			}
 		}
-		plans = append(plans, plan.Plan{File: e.file, Part: name, Weak: hasWritten, Run: run})
+		plans = append(plans, plan.Plan{File: e.file, Part: name, Weak: hasWritten || isLeftOut, Run: run})
 	}
 	return limited(plans, maxFunctions, "functions that no command calls")
 }
