@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/recognize"
@@ -62,7 +63,8 @@ func (b *builder) newImage(node *plan.Machine, index int) *image {
 // build replays a stage, and those that it starts from, on a node.
 func (b *builder) build(node *plan.Machine, index int) *image {
 	built, steps := b.newImage(node, index), b.stages[index].instructions
-	base := expander{vars: b.defaults, escape: b.escape}.expand(b.stages[index].base).String()
+	image := expander{vars: b.defaults, escape: b.escape}.expand(b.stages[index].base)
+	base := image.String()
 	if parent := b.find(base, index); parent >= 0 {
 		built = b.build(node, parent)
 		built.index = index
@@ -71,6 +73,7 @@ func (b *builder) build(node *plan.Machine, index int) *image {
 		steps = steps[1:]
 	} else {
 		node.StartFrom(base)
+		distro.StartFrom(node, image, b.stages[index].base.Origin())
 	}
 	for _, step := range steps {
 		built.apply(step)

@@ -30,7 +30,8 @@ func isConfigText(data string) bool {
 // That is how a rootless containerd, one with --config, or one in another product is set up.
 func (s *Shell) adoptStray() {
 	written := s.node.Written()
-	if s.hasWritten && slices.ContainsFunc(written, isInUsualPlace) || len(s.node.NotChecked) > 0 {
+	if s.hasWritten && slices.ContainsFunc(written, isInUsualPlace) || len(s.node.NotChecked) > 0 ||
+		s.node.Distribution != "" {
 		return
 	}
 	strays := slices.DeleteFunc(written, func(nodePath string) bool {

@@ -34,9 +34,14 @@ func (s *Shell) remember(redirect *syntax.Redirect, body text.Text) {
 
 // embedded returns the plans of the script's here-documents and multi-line strings, with the values
 // that its variables have in the main variant.
-func (e entry) embedded(repo *plan.Repo) []plan.Plan {
+func (e entry) embedded(repo *plan.Repo, hasOwnNode bool) []plan.Plan {
 	bodies := plan.DryRun(repo, func(node *plan.Machine) (bodies []text.Text) {
 		e.replay(node, "", func(s *Shell, c *script) { bodies = s.documents(c) })
+		for i, body := range bodies {
+			if hasOwnNode && node.HasGiven(body) { // It is a part of the script's own node.
+				bodies[i] = nil
+			}
+		}
 		return bodies
 	})
 	// A text that is itself embedded may hold fewer, so that nesting cannot multiply the work.

@@ -17,13 +17,13 @@ const maxFunctions = 50
 
 // functionPlans returns a plan for each function that writes containerd's files and that the script never names.
 // If the top level writes none of those files, a function that is named counts too, since the way to it was lost.
-func (e entry) functionPlans(c *script, unnamed, named []string) []plan.Plan {
+func (e entry) functionPlans(repo *plan.Repo, c *script, unnamed, named []string) []plan.Plan {
 	if len(unnamed)+len(named) == 0 {
 		return nil
 	}
 	hasWritten, names := e.dryRun().hasWritten, unnamed
 	if !hasWritten {
-		names = slices.Concat(unnamed, named)
+		names = slices.Concat(unnamed, e.notReached(repo, unnamed, named))
 	}
 	var plans []plan.Plan
 	for i, name := range names {
@@ -36,6 +36,26 @@ func (e entry) functionPlans(c *script, unnamed, named []string) []plan.Plan {
 		plans = append(plans, plan.Plan{File: e.file, Part: name, Weak: hasWritten || isLeftOut, Run: run})
 	}
 	return limited(plans, maxFunctions, "functions that no command calls")
+}
+
+// notReached returns those of the named functions that no unnamed one leads to with its own arguments and conditions.
+func (e entry) notReached(repo *plan.Repo, unnamed, named []string) []string {
+	for _, name := range unnamed[:min(len(unnamed), maxFunctions)] {
+		if len(named) == 0 {
+			break
+		}
+		s := plan.DryRun(repo, func(node *plan.Machine) *Shell { return e.replay(node, name, nil) })
+		if f := s.functions[name]; f != nil && s.hasWritten && s.budget >= 0 {
+			clear(s.effects)
+			s.script = f.script
+			s.effectOf(f.body)
+			named = slices.DeleteFunc(slices.Clone(named), func(other string) bool {
+				_, isCalled := s.effects[s.functions[other]]
+				return isCalled
+			})
+		}
+	}
+	return named
 }
 
 // isProgram tells a script that does its work when it is started from a library.

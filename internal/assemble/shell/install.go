@@ -85,6 +85,8 @@ func (s *Shell) install(program string, args []text.Text) {
 		for _, arg := range args {
 			s.fetch(s.asWritten(arg))
 		}
+	case program == "nodeadm", program == "kind":
+		s.runDistribution(program, args)
 	case program == "kubeadm":
 		words := stringsOf(parseArguments(args, "", false).operands)
 		if len(words) > 0 && isAmong(words[0], "init join") && !s.usesOtherRuntime(args) {
@@ -105,6 +107,29 @@ func (s *Shell) usesOtherRuntime(args []text.Text) bool {
 	docker, _ := s.node.File("/etc/docker/daemon.json")
 	return strings.Contains(docker.Text.String(), "cgroupdriver") ||
 		s.script != nil && text.ContainsAny(text.Content(s.script.file), "cri-docker", "cri-o", "crio")
+}
+
+// runDistribution hands `nodeadm init` and `kind create cluster` the config that they read.
+func (s *Shell) runDistribution(program string, args []text.Text) {
+	parsed := parseArguments(args, "c s n v config config-source skip image name wait kubeconfig verbosity", false)
+	verb, skips := strings.Join(stringsOf(parsed.operands), " "), stringsOf(parsed.values("s", "skip"))
+	if verb != "init" && verb != "create cluster" || slices.Contains(skips, "config") || s.doubt > 0 ||
+		s.node.Repo.RunDistribution == nil {
+		return
+	}
+	var config text.Text
+	switch name := parsed.value("c", "config", "config-source"); {
+	case name.String() == "-":
+		config = s.input()
+	case strings.HasPrefix(name.String(), "file://"):
+		config, _ = s.read(name.Slice(len("file://"), name.Len()))
+	case program == "kind" && name != nil:
+		config, _ = s.read(name)
+	}
+	s.node.Repo.RunDistribution(s.node, program, config, s.at)
+	if image := parsed.value("image"); image != nil {
+		s.node.Image = image
+	}
 }
 
 func (s *Shell) managePackages(program string, args []text.Text) {

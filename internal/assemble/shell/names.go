@@ -15,14 +15,6 @@ type names struct {
 	loads  map[*syntax.Stmt]load
 }
 
-// loadOf also takes a statement of another script.
-func (n names) loadOf(statement *syntax.Stmt) load {
-	if found, isOwn := n.loads[statement]; isOwn {
-		return found
-	}
-	return statementLoad(statement)
-}
-
 // pathWeight says what writing to a variable's value would mean, going by the text alone.
 func (n names) pathWeight(name string) weight { return max(n.paths[name], nameWeight(name)) }
 
@@ -77,7 +69,7 @@ func (n names) writes(statement *syntax.Stmt) bool {
 	if ok && pipe.Op == syntax.Pipe {
 		return n.writes(pipe.Y)
 	}
-	return n.loadOf(statement).weigh(n.pathWeight) > removes
+	return n.loads[statement].weigh(n.pathWeight) > removes
 }
 
 func (n names) addInputs(code syntax.Node) {

@@ -69,12 +69,13 @@ func (e entry) scriptPlans(repo *plan.Repo, parsed *script, isCaller bool) []pla
 	unnamed, named := writingFunctions(repo, parsed)
 	e.indirect = calledIndirectly(parsed, unnamed)
 	var plans []plan.Plan
-	if writesFiles(parsed) || startsKubernetes(data) || isCaller && e.dryRun().hasWritten {
+	hasOwnNode := writesFiles(parsed) || startsKubernetes(data) || isCaller && e.dryRun().hasWritten
+	if hasOwnNode {
 		plans = e.machinePlans()
 	}
-	plans = append(plans, e.functionPlans(parsed, unnamed, named)...)
+	plans = append(plans, e.functionPlans(repo, parsed, unnamed, named)...)
 	if parsed.embeds {
-		plans = append(plans, e.embedded(repo)...)
+		plans = append(plans, e.embedded(repo, hasOwnNode)...)
 	}
 	return plans
 }

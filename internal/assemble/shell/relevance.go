@@ -75,7 +75,7 @@ func pathWeight(part string) weight {
 
 // weigh weighs one statement, with the values that the variables have now.
 func (s *Shell) weigh(statement *syntax.Stmt) weight {
-	found := s.script.loadOf(statement)
+	found := s.script.loads[statement]
 	s.budget.Spend(found.size * 10)
 	if found.runs != "" && found.runs != path.Base(s.script.file.Name) && indexOf(s.node.Repo).hasName(found.runs) {
 		found.least = max(found.least, edits)
@@ -125,7 +125,7 @@ func (s *Shell) effectOf(code ...syntax.Node) effect {
 				return false
 			case *syntax.Stmt:
 				total.weight = max(total.weight, s.weigh(node))
-				total.installs = total.installs || s.script.loadOf(node).installs
+				total.installs = total.installs || s.script.loads[node].installs
 			case *syntax.Assign:
 				total.assigns = total.assigns || node.Name != nil && s.isInput(node.Name.Value)
 			case *syntax.CallExpr:
@@ -150,9 +150,10 @@ func (s *Shell) callEffect(call *syntax.CallExpr) effect {
 	found, seen := s.effects[f]
 	if !seen && s.depth < maxCallDepth {
 		s.effects[f] = effect{}
-		s.depth++
+		outer := s.script
+		s.script, s.depth = f.script, s.depth+1
 		found = s.effectOf(f.body)
-		s.depth--
+		s.script, s.depth = outer, s.depth-1
 		s.effects[f] = found
 	}
 	return found
