@@ -15,7 +15,6 @@ import (
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/gotemplate"
 	"ctrdlint/internal/recognize"
-	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -30,10 +29,10 @@ type chart struct {
 	stores []*gotemplate.Template
 	// defines has the named templates, with those of the charts that are unpacked inside this one.
 	defines map[string]*gotemplate.Template
-	values  template.Value
+	// defaults is its values.yaml.
+	defaults layer
 	// leading has the names of the defines that hold or call a part of containerd's files.
-	leading  map[string]bool
-	bearings sync.Map
+	leading map[string]bool
 }
 
 // dirOf returns the folder of the chart that holds a file, and reports whether there is one.
@@ -51,7 +50,7 @@ func load(repo *plan.Repo, dir string) *chart {
 	type key string
 	return plan.Memo(repo, key(dir), func() *chart {
 		c := &chart{repo: repo, dir: dir, defines: map[string]*gotemplate.Template{}}
-		c.values = template.NewMap(source.Span{})
+		c.defaults = readLayer(repo, path.Join(dir, "values.yaml"))
 		for _, name := range repo.Below(path.Join(dir, "charts")) {
 			if strings.HasPrefix(path.Base(name), "_") {
 				c.add(name)
@@ -59,13 +58,6 @@ func load(repo *plan.Repo, dir string) *chart {
 		}
 		for _, name := range repo.Below(path.Join(dir, "templates")) {
 			c.add(name)
-		}
-		file := repo.Read(path.Join(dir, "values.yaml"))
-		if file != nil {
-			document, _ := yamldoc.One(file) // Values that do not parse are unknown.
-			if document.Type() == yamldoc.Map {
-				c.values = template.FromYAMLWith(document, gotemplate.HelmScalar)
-			}
 		}
 		c.findLeading()
 		for _, manifest := range c.manifests {
@@ -93,11 +85,15 @@ func (c *chart) add(name string) {
 }
 
 // engine returns an engine whose Data is the chart's top-level dot.
-func (c *chart) engine(node *plan.Machine, focus func(source.Span) gotemplate.Bearing) *gotemplate.Engine {
+func (c *chart) engine(node *plan.Machine, env *environment, focus func(source.Span) gotemplate.Relevance) *gotemplate.Engine {
 	g := gotemplate.New(node, gotemplate.Options{Helm: true, Defines: c.defines, Focus: focus})
 	var none source.Span
 	g.Data = template.NewMap(none)
-	g.Data.Set("Values", template.Merge(g.SharedDefault(".Values", c.values), asFloats(g.Overrides(true))))
+	values := g.SharedDefault(".Values", c.values(node, env))
+	if own := g.OverridesBelow("Values", true); len(own.Keys()) > 0 {
+		values = template.Merge(values, asFloats(own))
+	}
+	g.Data.Set("Values", values)
 	g.Data.Set("Files", template.Pairs(none, map[string]template.Value{
 		"Get": template.NewFunc(template.Unary(c.get)), "Glob": template.NewFunc(template.Unary(c.glob)),
 	}))
@@ -153,12 +149,6 @@ var patterns = sync.OnceValue(func() (p struct{ statement, include, template, re
 	return p
 })
 
-// namesConfig reports whether a text has a word of containerd's files.
-func namesConfig(data []byte) bool {
-	return recognize.HoldsAny(data, "etc/containerd", "[plugins", "[host.", "cri/conf.d", ".toml", "node.eks.aws",
-		"containerd config", "containerdConfig", "CRICustomizationConfig")
-}
-
 // hasStatement reports whether some line starts as one of TOML does.
 func hasStatement(data []byte) bool {
 	for line := range bytes.Lines(data) {
@@ -171,7 +161,7 @@ func hasStatement(data []byte) bool {
 
 // leads reports whether a part of a template holds or calls a part of containerd's files.
 func (c *chart) leads(data []byte) bool {
-	return namesConfig(data) || hasStatement(data) || namesContainerd(data) ||
+	return recognize.MayHoldConfig(string(data)) || hasStatement(data) || namesContainerd(data) ||
 		slices.ContainsFunc(callsIn(data), func(name string) bool { return c.leading[name] })
 }
 
@@ -207,27 +197,28 @@ func (c *chart) findLeading() {
 	}
 }
 
-// bearing keeps the many conditions of a manifest that have nothing to do with containerd from
+// relevance keeps the many conditions of a manifest that have nothing to do with containerd from
 // forking, and enters the "if" that switches a whole resource on.
-func (c *chart) bearing(at source.Span) gotemplate.Bearing {
-	known, isKnown := c.bearings.Load(at)
-	if isKnown {
-		return known.(gotemplate.Bearing)
+func (c *chart) relevance(at source.Span) gotemplate.Relevance {
+	if at.File.Assembly != nil {
+		return c.judge(at)
 	}
+	type key struct {
+		*chart
+		at source.Span
+	}
+	return plan.Memo(c.repo, key{c, at}, func() gotemplate.Relevance { return c.judge(at) })
+}
+
+func (c *chart) judge(at source.Span) gotemplate.Relevance {
 	data := at.File.Data[at.Start:at.End]
-	before := at.File.Data[at.File.Line(at.Line()).Start:at.Start]
-	found := gotemplate.Aside
 	switch {
-	case patterns().statement.Match(before):
-		found = gotemplate.Within
+	case patterns().statement.Match(at.File.Data[at.File.Line(at.Line()).Start:at.Start]):
+		return gotemplate.Within
 	case !c.leads(data):
+		return gotemplate.Unrelated
 	case patterns().resource.Match(data):
-		found = gotemplate.Wanted
-	default:
-		found = gotemplate.Leading
+		return gotemplate.Wanted
 	}
-	if at.File.Assembly == nil {
-		c.bearings.Store(at, found)
-	}
-	return found
+	return gotemplate.Leading
 }

@@ -1,11 +1,12 @@
 // Package helm reads Helm charts.
 //
-// Each manifest that leads to containerd's files is rendered with values.yaml and offered to the
+// Each manifest that leads to containerd's files is rendered with the values of each environment and offered to the
 // other readers. TOML in a chart's file or define that no such manifest installs is read on its own.
 package helm
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -25,18 +26,14 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	}
 	repoPath := repo.PathOf(file)
 	dir, isInChart := dirOf(repo, repoPath)
-	if !isInChart {
-		return nil
-	}
 	isManifest := strings.HasPrefix(repoPath, path.Join(dir, "templates")+"/")
-	if !isManifest && !namesConfig(file.Data) && !namesConfig([]byte(repoPath)) {
+	if !isInChart || !isManifest && !recognize.MayHoldConfig(text.Content(file)) && !recognize.MayHoldConfig(repoPath) {
 		return nil
 	}
 	c := load(repo, dir)
 	var plans []plan.Plan
-	for _, manifest := range c.manifests {
-		found := c.read(manifest)
-		if manifest.File == file || found.supplied[file] {
+	for _, found := range c.readings() {
+		if found.manifest.File == file || found.supplied[file] {
 			plans = append(plans, found.plans...)
 		}
 	}
@@ -55,9 +52,9 @@ func Render(node *plan.Machine, file *source.File) (text.Text, bool) {
 		return nil, false
 	}
 	c := load(node.Repo, dir)
-	type key struct{ file *source.File }
-	isTOML := plan.Memo(node.Repo, key{file}, func() bool { return recognize.ShapeOf(file.Data) == recognize.TOMLShape })
-	g := c.engine(node, c.bearing)
+	type key struct{}
+	isTOML := plan.Parsed(node.Repo, file, key{}, func() bool { return recognize.ShapeOf(file.Data) == recognize.TOMLShape })
+	g := c.engine(node, c.environments()[0], c.relevance)
 	switch {
 	case isTOML:
 		g.Focus = nil
@@ -67,67 +64,111 @@ func Render(node *plan.Machine, file *source.File) (text.Text, bool) {
 	return g.Execute(parsed, g.Data), true
 }
 
-// reading is what a manifest makes.
+// reading is what a manifest makes in one environment.
 type reading struct {
-	plans []plan.Plan
+	manifest *gotemplate.Template
+	env      *environment
+	plans    []plan.Plan
 	// supplied has the files whose text is in the main variant's config.
 	supplied map[*source.File]bool
 }
 
-func (c *chart) read(manifest *gotemplate.Template) reading {
-	type key struct{ manifest *gotemplate.Template }
-	return plan.Memo(c.repo, key{manifest}, func() reading {
-		found := reading{supplied: map[*source.File]bool{}}
-		if !c.leads(manifest.File.Data) && !recognize.Mentions(manifest.File.Data) {
-			return found
+// readings returns those of the manifests that make a config, in each environment.
+func (c *chart) readings() []reading {
+	type key struct{ *chart }
+	return plan.Memo(c.repo, key{c}, func() (all []reading) {
+		manifests := slices.DeleteFunc(slices.Clone(c.manifests), func(manifest *gotemplate.Template) bool {
+			return !c.leads(manifest.File.Data) && !recognize.Mentions(manifest.File.Data)
+		})
+		if len(manifests) == 0 {
+			return nil
 		}
-		found.plans = c.manifestPlans(manifest)
-		for i, recipe := range found.plans {
-			found.plans[i].Run = func(node *plan.Machine) {
-				recipe.Run(node)
-				plan.UseSuppliers(node)
+		for i, env := range c.environments() {
+			var found []reading
+			for _, manifest := range manifests {
+				found = append(found, c.read(manifest, env, i+1))
 			}
-			maps.Copy(found.supplied, plan.DryRun(c.repo, func(node *plan.Machine) map[*source.File]bool {
-				recipe.Run(node)
-				return plan.Suppliers(node)
-			}))
+			found = slices.DeleteFunc(found, func(each reading) bool { return each.plans == nil })
+			for _, each := range found {
+				c.label(each, found)
+			}
+			all = append(all, found...)
 		}
-		covers := c.storesOf(manifest, found.supplied)
-		for i := range found.plans {
-			found.plans[i].Covers = slices.Concat(found.plans[i].Covers, covers)
-		}
-		return found
+		return all
 	})
 }
 
-// storesOf returns the Secrets and ConfigMaps whose config is among the files that a manifest installs.
-func (c *chart) storesOf(manifest *gotemplate.Template, supplied map[*source.File]bool) []string {
-	var paths []string
-	for _, other := range c.stores {
-		if slices.Contains(c.stores, manifest) {
-			break
+// read renders a manifest for the environment that has a number.
+func (c *chart) read(manifest *gotemplate.Template, env *environment, number int) reading {
+	found := reading{manifest: manifest, env: env, supplied: map[*source.File]bool{}}
+	render := func(node *plan.Machine) text.Text { return c.render(node, manifest, env) }
+	for _, each := range plan.Nested(c.repo, manifest.File, render) {
+		// A resource's name is seldom known, so its kind names the plan.
+		each.Part, _, _ = strings.Cut(each.Part, "/")
+		if !slices.Contains(c.stores, manifest) && (each.Part == "Secret" || each.Part == "ConfigMap") {
+			continue
 		}
-		own := slices.Collect(maps.Keys(c.read(other).supplied))
-		isApart := func(file *source.File) bool { return !supplied[file] && (file != other.File || len(own) == 1) }
-		if len(own) > 0 && !slices.ContainsFunc(own, isApart) {
-			paths = append(paths, c.repo.PathOf(other.File))
+		run := each.Run
+		maps.Copy(found.supplied, plan.DryRun(c.repo, func(node *plan.Machine) map[*source.File]bool {
+			run(node)
+			return plan.Suppliers(node)
+		}))
+		each.Run = func(node *plan.Machine) {
+			if !node.Limit(number, maxEnvironments, "environments of one chart", source.Span{}) {
+				run(node)
+				plan.UseSuppliers(node)
+			}
 		}
+		found.plans = append(found.plans, each)
 	}
-	return paths
+	found.plans = plan.Numbered(found.plans)
+	return found
 }
 
-func (c *chart) manifestPlans(manifest *gotemplate.Template) []plan.Plan {
-	rendered := &renderings{chart: c, manifest: manifest, known: map[string]rendering{}}
-	plans := plan.Nested(c.repo, manifest.File, rendered.on)
-	// A resource's name is seldom known, so its kind names the plan.
-	var kept []plan.Plan
-	for _, plan := range plans {
-		plan.Part, _, _ = strings.Cut(plan.Part, "/")
-		if slices.Contains(c.stores, manifest) || plan.Part != "Secret" && plan.Part != "ConfigMap" {
-			kept = append(kept, plan)
+// label names the plans of a reading, and says which of the others in its environment they account for.
+func (c *chart) label(own reading, all []reading) {
+	name := readLayer(c.repo, path.Join(c.dir, "Chart.yaml")).values.Get("name").Text.String()
+	name = path.Join(own.env.name, cmp.Or(name, path.Base(c.dir)))
+	isRecipe := func(each reading) bool { return !slices.Contains(c.stores, each.manifest) }
+	var covers []string
+	others := 0
+	for _, other := range all {
+		// A Secret or a ConfigMap is accounted for if its config is among the files that the manifest installs.
+		files := slices.Collect(maps.Keys(other.supplied))
+		isApart := func(file *source.File) bool {
+			return !own.supplied[file] && (file != other.manifest.File || len(files) == 1)
+		}
+		if isRecipe(own) && !isRecipe(other) && len(files) > 0 && !slices.ContainsFunc(files, isApart) {
+			covers = append(covers, c.repo.PathOf(other.manifest.File))
+		} else if other.manifest != own.manifest {
+			others++
 		}
 	}
-	return plan.Numbered(kept)
+	if others > 0 {
+		stem, _, _ := strings.Cut(path.Base(own.manifest.File.Name), ".")
+		name = path.Join(name, stem)
+	}
+	for i, each := range own.plans {
+		each.Name, each.Covers = name, slices.Concat(each.Covers, covers)
+		if len(own.plans) > 1 {
+			each.Name = path.Join(name, strings.ReplaceAll(each.Part, " ", "-"))
+		}
+		each.Part = strings.TrimSpace(each.Part + " " + own.env.id)
+		own.plans[i] = each
+	}
+}
+
+// render adds the chart's Secrets and ConfigMaps to a manifest that takes a file from one.
+func (c *chart) render(node *plan.Machine, manifest *gotemplate.Template, env *environment) text.Text {
+	g := c.engine(node, env, c.relevance)
+	rendered := g.Execute(manifest, g.Data)
+	if slices.Contains(c.stores, manifest) || !strings.Contains(rendered.String(), "contentFrom:") {
+		return rendered
+	}
+	for _, store := range c.stores {
+		rendered = text.Concat(rendered, text.Derive("\n---\n", store.File.Line(1)), g.Execute(store, g.Data))
+	}
+	return rendered
 }
 
 // namesContainerd finds a value such as .Values.containerdConfig, and not a socket's path.
@@ -155,12 +196,15 @@ func (c *chart) definePlans(file *source.File) []plan.Plan {
 			continue
 		}
 		define := parsed.Defines[name]
-		plans = append(plans, plan.Plan{File: file, Part: name, Weak: true, Run: func(node *plan.Machine) {
-			g := c.engine(node, nil)
-			// A caller may pass a dict of its own.
-			g.Data.Tag = gotemplate.Partial
-			plan.PlaceFragment(node, g.Execute(define, g.Data), define.Span())
-		}})
+		for _, env := range c.environments() {
+			run := func(node *plan.Machine) {
+				g := c.engine(node, env, nil)
+				g.Data.Tag = gotemplate.Partial // A caller may pass a dict of its own.
+				plan.PlaceFragment(node, g.Execute(define, g.Data), define.Span())
+			}
+			part := strings.TrimSpace(name + " " + env.id)
+			plans = append(plans, plan.Plan{File: file, Part: part, Name: path.Join(env.name, name), Weak: true, Run: run})
+		}
 	}
 	return plans
 }

@@ -1,10 +1,10 @@
 package plan
 
 import (
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
@@ -18,21 +18,21 @@ const maxSearch = 50
 // variant that has any. Each renders the text again for its node, and runs the plan that is then in its place.
 func Nested(repo *Repo, file *source.File, render func(*Machine) text.Text) []Plan {
 	name, _ := recognize.CutTemplateSuffix(file.Name)
-	read := (&nestedReader{repo: repo, name: name}).plans
+	read := func(node *Machine) []Plan { return plansOf(node, render(node), name) }
 	var found []Plan
 	limit := 1
 	if !recognize.Generator(file).IsZero() {
 		limit = maxSearch
 	}
 	Search(repo, limit, func(node *Machine) bool {
-		found = read(render(node))
+		found = read(node)
 		return len(found) > 0
 	})
 	plans := slices.Clone(found)
 	for i := range plans {
-		plans[i].File = file
+		plans[i].File, plans[i].Name = file, ""
 		plans[i].Run = func(node *Machine) {
-			now, position := read(render(node)), i
+			now, position := read(node), i
 			if len(now) != len(found) {
 				position = slices.IndexFunc(now, func(plan Plan) bool { return plan.Part == found[i].Part })
 			}
@@ -44,39 +44,23 @@ func Nested(repo *Repo, file *source.File, render func(*Machine) text.Text) []Pl
 	return plans
 }
 
-// nestedReader offers each text to the readers once, since most releases and many variants give the same.
-type nestedReader struct {
-	repo *Repo
-	name string
-
-	lock  sync.Mutex
-	known []nestedReading
-}
-
-type nestedReading struct {
-	text   text.Text
-	length int
-	plans  func() []Plan
-}
-
-func (r *nestedReader) plans(rendered text.Text) []Plan { return r.readingOf(rendered).plans() }
-
-func (r *nestedReader) readingOf(rendered text.Text) nestedReading {
-	const maxKept = 200
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	length := rendered.Len()
-	for _, known := range r.known {
-		if known.length == length && slices.Equal(known.text, rendered) {
-			return known
-		}
+// plansOf offers a text to the readers. Most releases give the same text, so that of a main variant is read once.
+func plansOf(node *Machine, rendered text.Text, name string) []Plan {
+	read := func() []Plan { return node.Repo.Plans(rendered.File(name)) }
+	if len(node.Changed()) > 0 {
+		return read()
 	}
-	plans := sync.OnceValue(func() []Plan { return r.repo.Plans(rendered.File(r.name)) })
-	fresh := nestedReading{text: rendered, length: length, plans: plans}
-	if len(r.known) < maxKept {
-		r.known = append(r.known, fresh)
+	type seedKey struct{}
+	var hash maphash.Hash
+	hash.SetSeed(Memo(node.Repo, seedKey{}, maphash.MakeSeed))
+	for _, piece := range rendered {
+		maphash.WriteComparable(&hash, piece)
 	}
-	return fresh
+	type key struct {
+		name string
+		hash uint64
+	}
+	return Memo(node.Repo, key{name, hash.Sum64()}, read)
 }
 
 // Numbered adds a number to each plan whose Part an earlier one has.

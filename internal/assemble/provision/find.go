@@ -73,7 +73,7 @@ func (f *finder) limit(count, limit int, what string, at source.Span) bool {
 // embedsYAML reports whether a string may be YAML with a recipe, such as a patch of Kustomize or the values of a chart.
 func embedsYAML(value yamldoc.Node) bool {
 	isScript := value.Name() == "run" || strings.HasPrefix(value.Text(), "#!")
-	return !isScript && strings.Contains(value.Text(), ":\n") && text.ContainsAny(value.Text(), "/containerd/", "io.containerd.", ".toml", "multipart/")
+	return !isScript && text.ContainsAny(value.Text(), ":\n", "op: ", `"op"`) && text.ContainsAny(value.Text(), "/containerd/", "io.containerd.", ".toml", "multipart/")
 }
 
 // recognize returns the replay of a value that is a recipe, or nil.

@@ -104,7 +104,7 @@ func (e *Eval) Prefer(decide func() bool) bool {
 	return decide()
 }
 
-// Quietly runs a function in which nothing forks. It is for finding out whether a step bears on the
+// Quietly runs a function in which nothing forks. It is for finding out whether a step affects the
 // config at all. Values that it computes must not be kept for use outside it.
 func (e *Eval) Quietly(run func()) {
 	before := e.facts.isQuiet

@@ -1,6 +1,6 @@
 // Package template evaluates templates of any dialect over known and unknown values.
 //
-// A dialect parses its text into this package's Nodes and Exprs, or into types of its own with the
+// A dialect parses its text into this package's Statements and Exprs, or into types of its own with the
 // same methods, and supplies truth, printing and functions. The result is a text.Text in which a
 // literal keeps its place in the template, and a printed value the place of its definition.
 //
@@ -28,7 +28,7 @@ type Dialect struct {
 	// Lenient says that what is undefined is false and goes to Print, as in Helm. Otherwise the real
 	// engine would fail on it, so it must be defined somewhere out of sight, and is unknown.
 	Lenient bool
-	// Engine is the dialect's own state in this replay, for nodes that replays share.
+	// Engine is the dialect's own state in this replay, for statements that replays share.
 	Engine Engine
 }
 
@@ -105,7 +105,7 @@ func (e *Eval) Render(body []Statement, scope *Scope) text.Text {
 	return out.Text()
 }
 
-// Run evaluates nodes into an output, up to a break or a continue.
+// Run evaluates statements into an output, up to a break or a continue.
 func (e *Eval) Run(body []Statement, scope *Scope, out *Output) {
 	for _, node := range body {
 		if out.jump != none || !e.Step() {

@@ -10,7 +10,7 @@ type Statement interface {
 	Run(e *Eval, scope *Scope, out *Output)
 }
 
-// Output collects what nodes print.
+// Output collects what statements print.
 type Output struct {
 	// parts are joined only at the end, since pieces are large and a list that grows is copied many times.
 	parts []text.Text
@@ -30,7 +30,7 @@ func (e *Eval) Write(out *Output, t text.Text) {
 // Literal is text that is copied to the output.
 type Literal struct{ Text text.Text }
 
-// Run implements Node.
+// Run implements Statement.
 func (n Literal) Run(e *Eval, _ *Scope, out *Output) {
 	if len(n.Text) > 0 {
 		e.At(n.Text[0].Span)
@@ -44,7 +44,7 @@ type Print struct {
 	At    source.Span
 }
 
-// Run implements Node.
+// Run implements Statement.
 func (n Print) Run(e *Eval, scope *Scope, out *Output) {
 	e.At(n.At)
 	e.Write(out, e.Print(e.Value(n.Value, scope)).Through(n.At))
@@ -57,7 +57,7 @@ type If struct {
 	At         source.Span
 }
 
-// Run implements Node.
+// Run implements Statement.
 func (n If) Run(e *Eval, scope *Scope, out *Output) {
 	e.At(n.At)
 	body := n.Else
@@ -91,7 +91,7 @@ type For struct {
 	At         source.Span
 }
 
-// Run implements Node.
+// Run implements Statement.
 func (n For) Run(e *Eval, scope *Scope, out *Output) {
 	if !e.Enter() {
 		return
@@ -157,7 +157,7 @@ func (e *Eval) Turns(over Value, at source.Span) []Turn {
 	return turns
 }
 
-// Jump is a node that leaves a loop's turn.
+// Jump is a statement that leaves a loop's turn.
 type Jump uint8
 
 // The jumps.
@@ -167,7 +167,7 @@ const (
 	Continue
 )
 
-// Run implements Node.
+// Run implements Statement.
 func (n Jump) Run(_ *Eval, _ *Scope, out *Output) { out.jump = n }
 
 // Set defines a variable in the current scope, or with Outer changes it where it is defined.
@@ -178,7 +178,7 @@ type Set struct {
 	Outer bool
 }
 
-// Run implements Node.
+// Run implements Statement.
 func (n Set) Run(e *Eval, scope *Scope, _ *Output) {
 	value := e.Value(n.Value, scope)
 	if n.Outer {
@@ -191,7 +191,7 @@ func (n Set) Run(e *Eval, scope *Scope, _ *Output) {
 // Block runs a body in a scope of its own.
 type Block struct{ Body []Statement }
 
-// Run implements Node.
+// Run implements Statement.
 func (n Block) Run(e *Eval, scope *Scope, out *Output) {
 	if e.Enter() {
 		e.Run(n.Body, scope.Child(), out)
@@ -199,8 +199,8 @@ func (n Block) Run(e *Eval, scope *Scope, out *Output) {
 	}
 }
 
-// StatementFunc is a node of a dialect's own. A call of a named template is one that passes the body to Eval.Render.
+// StatementFunc is a statement of a dialect's own. A call of a named template is one that passes the body to Eval.Render.
 type StatementFunc func(e *Eval, scope *Scope, out *Output)
 
-// Run implements Node.
+// Run implements Statement.
 func (n StatementFunc) Run(e *Eval, scope *Scope, out *Output) { n(e, scope, out) }

@@ -53,6 +53,11 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 			return nil
 		}
 	}
+	if by := SplicedBy(repo, file); !by.IsZero() {
+		return []plan.Plan{{File: file, Weak: true, Run: func(node *plan.Machine) {
+			node.MarkNotChecked(file.Line(1), "it is only a part of a config, which "+by.String()+" puts into another file")
+		}}}
+	}
 	return []plan.Plan{{File: file, Weak: true, Covers: installers(repo, name), Run: func(node *plan.Machine) {
 		plan.PlaceTemplate(node, name, Render(node, file), source.Span{File: file, End: len(file.Data)})
 	}}}

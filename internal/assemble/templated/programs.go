@@ -67,10 +67,10 @@ func compile(pattern string) *regexp.Regexp {
 }
 
 // programPlans returns the plans of each string in a program's source that is a whole config, hosts file,
-// script or cloud-config. Any other string that makes a config stays a gap.
+// script or cloud-config. Any other string that makes a config is not checked.
 func programPlans(repo *plan.Repo, file *source.File, lang language) []plan.Plan {
 	has := func(word string) bool { return bytes.Contains(file.Data, []byte(word)) }
-	if !has("[plugins") && !has("[host.") && !has("containerd config default") {
+	if !has("[plugins") && !has("[host.") && !has("containerd config default") && !has("/etc/containerd/") {
 		return nil
 	}
 	var plans []plan.Plan
@@ -110,6 +110,8 @@ func (l literal) plans(repo *plan.Repo, lang language) []plan.Plan {
 		inner = content.File("script.sh")
 	case strings.HasPrefix(content.String(), "#cloud-config"):
 		inner = content.File("user-data.yaml")
+	case recognize.HasCommand(inner.Data):
+		inner = plan.AsScript(content).File("script.sh")
 	default:
 		return nil
 	}

@@ -21,7 +21,7 @@ import (
 
 // Render returns a file's text with its template markers evaluated, in whichever dialect it is written.
 // A file that is not a template comes back as it stands. So does one that does not parse as a template,
-// unless it is TOML: that is a gap, and its text is unknown.
+// unless it is TOML: that is not checked, and its text is unknown.
 func Render(node *plan.Machine, file *source.File) text.Text {
 	found := read(node.Repo, file)
 	rendered, err := renderAs(node, file, found)
@@ -51,10 +51,14 @@ type parsed[T any] struct {
 }
 
 func parseOnce[T any](repo *plan.Repo, file *source.File, parse func(*source.File) (T, error)) (T, error) {
-	result := once(repo, file, func() parsed[T] {
+	compute := func() parsed[T] {
 		found, err := parse(file)
 		return parsed[T]{found, err}
-	})
+	}
+	if file.Assembly != nil {
+		return parse(file)
+	}
+	result := plan.Parsed(repo, file, onceKey[T]{}, compute)
 	return result.template, result.err
 }
 
@@ -101,28 +105,42 @@ func renderGo(node *plan.Machine, file *source.File) (text.Text, error) {
 	if isInChart {
 		return rendered, nil
 	}
-	defaults := once(node.Repo, file, func() template.Value { return roleDefaults(node.Repo, node.Repo.PathOf(file)) })
-	return gotemplate.Render(node, file, gotemplate.Options{Data: defaults, Nested: defaults.Kind == template.Map}), nil
+	defaults := once(node.Repo, file, func() role { return readRole(node.Repo, node.Repo.PathOf(file)) })
+	for _, each := range defaults.files {
+		plan.UseVariables(node, each)
+		if _, err := template.Load(node.Repo, each); err != nil {
+			template.Unreadable(node, each, err, "")
+		}
+	}
+	options := gotemplate.Options{Data: defaults.variables, Nested: defaults.variables.Kind == template.Map}
+	return gotemplate.Render(node, file, options), nil
 }
 
-// roleDefaults returns the variables of a Go template in a role, as KubeKey has them: those of the
-// role called defaults, under the role's own. It is undefined for any other template.
-func roleDefaults(repo *plan.Repo, repoPath string) template.Value {
-	var all template.Value
-	role, _, isInRole := strings.Cut(repoPath, "/templates/")
+// role is the variables of a Go template in a role, and the files that give them.
+type role struct {
+	variables template.Value
+	files     []*source.File
+}
+
+// readRole returns the variables of a Go template in a role, as KubeKey has them: those of the
+// role called defaults, under the role's own. Any other template has none.
+func readRole(repo *plan.Repo, repoPath string) role {
+	var all role
+	own, _, isInRole := strings.Cut(repoPath, "/templates/")
 	if !isInRole {
 		return all
 	}
-	top, _, _ := strings.Cut("/"+role, "/roles/")
-	dirs := []string{path.Join(".", top, "roles/defaults/defaults"), role + "/defaults", role + "/vars"}
+	top, _, _ := strings.Cut("/"+own, "/roles/")
+	dirs := []string{path.Join(".", top, "roles/defaults/defaults"), own + "/defaults", own + "/vars"}
 	for _, dir := range dirs {
 		for _, name := range repo.Below(dir) {
 			if !slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)) || repo.Read(name) == nil {
 				continue
 			}
-			variables, _ := template.Load(repo, repo.Read(name))
+			all.files = append(all.files, repo.Read(name))
+			variables, _ := template.Load(repo, repo.Read(name)) // Each replay reports the error.
 			if variables.Kind == template.Map {
-				all = template.Merge(all, variables)
+				all.variables = template.Merge(all.variables, variables)
 			}
 		}
 	}

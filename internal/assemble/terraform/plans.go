@@ -25,6 +25,8 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	own, isVariables := toolOf(repoPath)
 	var all []built
 	switch {
+	case own == noTool && !recognize.Mentions(file.Data) && !recognize.IsRelevantPath(repoPath) && !recognize.MayHoldConfig(text.Content(file)):
+		return nil
 	case own == noTool:
 		for _, m := range modulesFor(repo, repoPath) {
 			all = append(all, m.builds()...)

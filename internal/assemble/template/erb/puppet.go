@@ -1,11 +1,14 @@
 package erb
 
 import (
+	"bytes"
 	"path"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/merge/source"
 )
 
 // class is what a manifest says about a Puppet class. Only its variables are read, not its logic.
@@ -72,7 +75,8 @@ type module struct {
 	classes []*class
 	scopes  map[string]*template.Scope
 	// hiera is the module's own data, which beats a parameter's default.
-	hiera template.Value
+	hiera  template.Value
+	common *source.File
 }
 
 func newModule(e *template.Eval, root string) *module {
@@ -88,10 +92,8 @@ func newModule(e *template.Eval, root string) *module {
 		}
 		return classes
 	})
-	file := repo.Read(path.Join(root, "data/common.yaml"))
-	if file != nil {
-		m.hiera, _ = template.Load(repo, file) // Data that does not parse gives no defaults.
-	}
+	m.common = repo.Read(path.Join(root, "data/common.yaml"))
+	m.hiera = variablesIn(e.Node, m.common)
 	for _, c := range m.classes {
 		m.scopes[c.name] = &template.Scope{Resolve: func(name string) (template.Value, bool) {
 			return m.variable(c, name)
@@ -111,6 +113,7 @@ func (m *module) variable(c *class, name string) (template.Value, bool) {
 		return e.Value(assigned, m.scopes[c.name]), true
 	}
 	value := m.hiera.Get(c.name + "::" + name)
+	m.markOtherLevels(c.name + "::" + name)
 	fallback, found := c.parameters.defaults[name]
 	switch {
 	case value.Kind != template.Undefined:
@@ -123,6 +126,47 @@ func (m *module) variable(c *class, name string) (template.Value, bool) {
 		return m.scopes[c.parent].Lookup(name)
 	}
 	return template.Follow(e, name, e.Default(name, value)), true
+}
+
+// markOtherLevels names each place in Hiera's data that sets a key for some nodes, since facts decide for which.
+func (m *module) markOtherLevels(key string) {
+	node := m.eval.Node
+	for _, file := range hieraFiles(node.Repo) {
+		for _, end := range []string{":", `":`, "':"} {
+			if at := bytes.Index(file.Data, []byte(key+end)); at >= 0 && file != m.common {
+				line := file.Line(source.Span{File: file, Start: at}.Line())
+				if strings.TrimLeft(string(file.Data[line.Start:at]), ` "'`) == "" {
+					node.MarkInputNotChecked(line, "this level of Hiera's data is not read", node.Repo.PathOf(file))
+				}
+			}
+		}
+	}
+}
+
+func hieraFiles(repo *plan.Repo) []*source.File {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() (files []*source.File) {
+		for _, name := range repo.Paths() {
+			isData := strings.Contains("/"+name, "/data/") || strings.Contains(name, "hiera")
+			if isData && strings.HasSuffix(name, "aml") && recognize.Ignored(name) == "" && repo.Read(name) != nil {
+				files = append(files, repo.Read(name))
+			}
+		}
+		return files
+	})
+}
+
+// variablesIn returns those of a YAML file, which may be nil.
+func variablesIn(node *plan.Machine, file *source.File) template.Value {
+	if file == nil {
+		return template.Value{}
+	}
+	plan.UseVariables(node, file)
+	variables, err := template.Load(node.Repo, file)
+	if err != nil {
+		template.Unreadable(node, file, err, "")
+	}
+	return variables
 }
 
 // arguments returns the variables of a template, given by its path below templates/: the hash
@@ -150,7 +194,7 @@ func (m *module) arguments(name string) *template.Scope {
 	}
 	outer := m.scopes[caller.name]
 	for _, parameter := range caller.parameters.names {
-		if template.IsReleaseName(parameter) {
+		if recognize.NamesRelease(parameter) {
 			outer.Lookup(parameter) // Reading it pins the release.
 		}
 	}

@@ -86,6 +86,7 @@ func attributes(e *template.Eval, root string) template.Value {
 	scope.Set("node", all)
 	scope.Set("default", all)
 	for _, name := range e.Node.Repo.Below(path.Join(root, "attributes")) {
+		plan.UseVariables(e.Node, e.Node.Repo.Read(name))
 		p := parserOf(e.Node.Repo, name, false)
 		for p.peek().kind != end && e.Step() {
 			start := p.next()
@@ -120,11 +121,7 @@ func attributes(e *template.Eval, root string) template.Value {
 
 // properties returns BOSH's function p, which reads the defaults in the job's spec.
 func properties(e *template.Eval, root string, given template.Value) template.Value {
-	var spec template.Value
-	file := e.Node.Repo.Read(path.Join(root, "spec"))
-	if file != nil {
-		spec, _ = template.Load(e.Node.Repo, file) // A spec that does not parse gives no defaults.
-	}
+	spec := variablesIn(e.Node, e.Node.Repo.Read(path.Join(root, "spec")))
 	return template.NewFunc(func(e *template.Eval, args template.Args) template.Value {
 		if len(args.List) == 0 || args.List[0].Kind != template.String {
 			return template.UnknownResult(args)
@@ -144,12 +141,11 @@ func properties(e *template.Eval, root string, given template.Value) template.Va
 
 // parserOf returns a parser for a file of Ruby or Puppet code, whose tokens are found once.
 func parserOf(repo *plan.Repo, name string, isPuppet bool) *parser {
-	type key string
-	return &parser{isPuppet: isPuppet, tokens: plan.Memo(repo, key(name), func() []token {
-		file := repo.Read(name)
-		if file == nil {
-			return nil
-		}
-		return lex(nil, source.Span{File: file, End: len(file.Data)})
-	})}
+	file := repo.Read(name)
+	if file == nil {
+		return &parser{}
+	}
+	type key struct{}
+	lexFile := func() []token { return lex(nil, source.Span{File: file, End: len(file.Data)}) }
+	return &parser{isPuppet: isPuppet, tokens: plan.Parsed(repo, file, key{}, lexFile)}
 }

@@ -7,6 +7,7 @@ import (
 	"text/template/parse"
 
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -81,7 +82,7 @@ func (c compiler) branch(node *parse.BranchNode, at source.Span) template.Statem
 	case node.ElseList == nil && len(node.Pipe.Decl) == 0:
 		condition := c.pipe(node.Pipe)
 		choice.Condition = template.ExprFunc(func(e *template.Eval, scope *template.Scope) template.Value {
-			if engineOf(e).bearing == Wanted {
+			if engineOf(e).relevance == Wanted {
 				return template.NewBool(true, at)
 			}
 			return e.Value(condition, scope)
@@ -235,7 +236,7 @@ func (c compiler) fields(of template.Expr, names []string, args []template.Expr,
 	}
 	// An unknown called containerd.version may be the version of the config format, so it stays unknown.
 	path := strings.Join(names, ".")
-	mayBeRelease := template.IsReleaseName(path)
+	mayBeRelease := recognize.NamesRelease(path)
 	keys := make([]template.Value, len(names))
 	for i, name := range names {
 		keys[i] = template.NewString(name, at)
@@ -253,8 +254,7 @@ func (c compiler) fields(of template.Expr, names []string, args []template.Expr,
 		if g.Nested {
 			value = g.expand(in, keys[len(keys)-1], value)
 		}
-		if mayBeRelease && (!value.IsOpaque() || template.IsReleaseName(names[len(names)-1])) {
-			g.ReadRelease = true
+		if mayBeRelease && (!value.IsOpaque() || recognize.NamesRelease(names[len(names)-1])) {
 			value = template.Follow(e, path, value)
 		}
 		return value

@@ -23,17 +23,17 @@ type Options struct {
 	Helm bool
 	// Nested says that a string in Data is a template too, and that its result is decoded if it is JSON.
 	Nested bool
-	// Focus, if set, says how an action or a block bears on containerd's files.
-	Focus func(source.Span) Bearing
+	// Focus, if set, says what an action or a block has to do with containerd's files.
+	Focus func(source.Span) Relevance
 }
 
-// Bearing is what a part of a large template has to do with containerd's files.
-type Bearing uint8
+// Relevance is what a part of a large template has to do with containerd's files.
+type Relevance uint8
 
-// The bearings.
+// The degrees of relevance.
 const (
-	// Aside has nothing to do with them, so its conditions do not fork.
-	Aside Bearing = iota
+	// Unrelated has nothing to do with them, so its conditions do not fork.
+	Unrelated Relevance = iota
 	// Leading holds or calls a part of them. Its own condition forks.
 	Leading
 	// Wanted is Leading, and as an "if" without "else" it is entered whatever its condition says.
@@ -46,12 +46,10 @@ const (
 type Engine struct {
 	*template.Eval
 	Options
-	// ReadRelease says that a template has read a variable that may name containerd's release.
-	ReadRelease bool
 
 	// asking is the node, and silent a copy whose questions nobody hears.
 	asking, silent *plan.Machine
-	bearing        Bearing
+	relevance      Relevance
 	own            map[string]*Template
 }
 
@@ -67,7 +65,7 @@ func New(node *plan.Machine, options Options) *Engine {
 func engineOf(e *template.Eval) *Engine { return e.Dialect.Engine.(*Engine) }
 
 // Render returns the text of a file that stands alone. The user's variables are laid over options.Data.
-// A file that does not parse is a gap in the node, and its text is unknown.
+// A file that does not parse is not checked, and its text is unknown.
 func Render(node *plan.Machine, file *source.File, options Options) text.Text {
 	parsed, err := Load(node.Repo, file)
 	if err != nil {
@@ -104,14 +102,14 @@ func (g *Engine) Execute(t *Template, dot template.Value) text.Text {
 	result := g.Render(t.body, &scope)
 	g.asking.Work, g.silent.Work = g.asking.Work+g.silent.Work, 0
 	if g.Stopped() && !wasStopped {
-		for _, gap := range g.silent.NotChecked {
-			g.asking.MarkNotChecked(gap.Span, gap.Why)
+		for _, step := range g.silent.NotChecked {
+			g.asking.MarkNotChecked(step.Span, step.Why)
 		}
 	}
 	return result
 }
 
-// focused runs a node with the bearing of its span.
+// focused runs a node with the relevance of its span.
 func focused(node template.Statement, at source.Span) template.Statement {
 	return template.StatementFunc(func(e *template.Eval, scope *template.Scope, out *template.Output) {
 		g := engineOf(e)
@@ -119,16 +117,16 @@ func focused(node template.Statement, at source.Span) template.Statement {
 			node.Run(e, scope, out)
 			return
 		}
-		outer, outerNode := g.bearing, e.Node
+		outer, outerNode := g.relevance, e.Node
 		if outer != Within {
-			g.bearing = g.Focus(at)
+			g.relevance = g.Focus(at)
 		}
 		e.Node = g.asking
-		if g.bearing == Aside {
+		if g.relevance == Unrelated {
 			e.Node = g.silent
 		}
 		node.Run(e, scope, out)
-		g.bearing, e.Node = outer, outerNode
+		g.relevance, e.Node = outer, outerNode
 	})
 }
 

@@ -51,7 +51,7 @@ func find(file *source.File, isWorthSearching func(line []byte) bool) []Marker {
 		if !isWorthSearching(line) || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
 			continue
 		}
-		for _, match := range pattern().FindAllSubmatchIndex(line, template.MaxTurns-len(markers)) {
+		for _, match := range pattern().FindAllSubmatchIndex(line, template.MaxTurns+1-len(markers)) {
 			var groups []source.Span
 			for pair := range slices.Chunk(match, 2) {
 				groups = append(groups, source.Span{})
@@ -88,6 +88,9 @@ func mayHoldMarker(line []byte) bool {
 // Render fills in markers from the user's variables. Any other is unknown, unless it has a default.
 func Render(node *plan.Machine, file *source.File, markers []Marker) text.Text {
 	e := template.New(node, template.Dialect{Print: template.JSON})
+	if node.Limit(len(markers), template.MaxTurns, "markers in one file", file.Line(1)) {
+		return text.Placeholder("template", file.Line(1))
+	}
 	given := e.Overrides(false)
 	var body []template.Statement
 	done := 0

@@ -1,0 +1,137 @@
+package helm
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/merge/source"
+)
+
+// releasesOf returns an environment for each Application of Argo CD, HelmRelease of Flux and release of
+// helmfile that installs a chart from this repository.
+func releasesOf(repo *plan.Repo, dir string) []*environment {
+	var all []*environment
+	for _, file := range releaseFiles(repo) {
+		if !recognize.HoldsAny(file.Data, path.Base(dir)) {
+			continue
+		}
+		documents, _ := yamldoc.Rendered(file) // A template is not read.
+		for _, document := range documents {
+			in := release{repo: repo, dir: dir, file: file, name: document.Get("metadata", "name").Text()}
+			spec := document.Get("spec")
+			for _, each := range append(spec.Get("sources").Items(), spec.Get("source")) {
+				all = append(all, in.argo(each)...)
+			}
+			all = append(all, in.flux(spec)...)
+			for _, each := range document.Get("releases").Items() {
+				all = append(all, in.helmfile(each)...)
+			}
+		}
+	}
+	return all
+}
+
+func releaseFiles(repo *plan.Repo) []*source.File {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() (files []*source.File) {
+		for _, name := range yamlFiles(repo) {
+			if file := repo.Read(name); file != nil && recognize.HoldsAny(file.Data, "argoproj.io/", "HelmRelease", "releases:") {
+				files = append(files, file)
+			}
+		}
+		return files
+	})
+}
+
+// release is a document that may install the chart in a folder.
+type release struct {
+	repo      *plan.Repo
+	dir, name string
+	file      *source.File
+}
+
+func (r release) environment(layers []layer) []*environment {
+	repoPath := r.repo.PathOf(r.file)
+	name := r.name
+	if name == path.Base(r.dir) { // The folder or the file tells the releases apart.
+		name = plan.EnvironmentName(repoPath)
+	}
+	if name == path.Base(r.dir) {
+		name = path.Base(path.Dir(repoPath))
+	}
+	return []*environment{{name: name, id: repoPath + " " + r.name, layers: layers}}
+}
+
+// layers returns the files that some items name, from a folder, and the values that others hold themselves.
+func (r release) layers(from string, items ...yamldoc.Node) []layer {
+	var layers []layer
+	for _, item := range items {
+		name := path.Join(from, item.Text())
+		if _, rest, isReference := strings.Cut(item.Text(), "/"); isReference && strings.ContainsAny(item.Text()[:1], "$/") {
+			name = rest // Argo CD starts at the top of a repository.
+		}
+		own := layer{file: r.file, values: valuesOf(item)}
+		switch {
+		case item.Name() == "values" && item.Text() != "":
+			var document yamldoc.Node
+			document, own.err = yamldoc.One(item.Content().File(r.file.Name))
+			own.values = valuesOf(document)
+		case item.Text() != "":
+			own = readLayer(r.repo, name)
+		}
+		layers = append(layers, own)
+	}
+	return layers
+}
+
+// settings returns the layers of items with a dotted name and a value, as --set takes them.
+func (r release) settings(items []yamldoc.Node) []layer {
+	var layers []layer
+	for _, item := range items {
+		value := valuesOf(item.Get("value"))
+		if word := value.Text.String(); word == "true" || word == "false" {
+			value = template.NewBool(word == "true", value.At)
+		}
+		for _, step := range slices.Backward(strings.Split(item.Get("name").Text(), ".")) {
+			value = template.Pairs(value.At, map[string]template.Value{step: value})
+		}
+		layers = append(layers, layer{file: r.file, values: value})
+	}
+	return layers
+}
+
+func (r release) isChart(from string, name yamldoc.Node) bool {
+	return name.Text() != "" && path.Join(from, name.Text()) == r.dir
+}
+
+func (r release) argo(from yamldoc.Node) []*environment {
+	if !r.isChart(".", from.Get("path")) {
+		return nil
+	}
+	helm := from.Get("helm")
+	items := append(helm.Get("valueFiles").Items(), cmp.Or(helm.Get("valuesObject"), helm.Get("values")))
+	return r.environment(append(r.layers(r.dir, items...), r.settings(helm.Get("parameters").Items())...))
+}
+
+func (r release) flux(spec yamldoc.Node) []*environment {
+	chart := spec.Get("chart", "spec")
+	if !r.isChart(".", chart.Get("chart")) {
+		return nil
+	}
+	return r.environment(r.layers(".", append(chart.Get("valuesFiles").Items(), spec.Get("values"))...))
+}
+
+func (r release) helmfile(item yamldoc.Node) []*environment {
+	from := path.Dir(r.repo.PathOf(r.file))
+	if !r.isChart(from, item.Get("chart")) {
+		return nil
+	}
+	r.name = item.Get("name").Text()
+	return r.environment(append(r.layers(from, item.Get("values").Items()...), r.settings(item.Get("set").Items())...))
+}
