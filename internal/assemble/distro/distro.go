@@ -118,6 +118,9 @@ func Run(node *plan.Machine, program string, config text.Text, by source.Span) {
 		f.kindCluster(document)
 	}
 	f.apply(node, "")
+	if origin := config.Origin(); len(f.inputs) > 0 && !origin.IsZero() {
+		node.Use(node.Repo.PathOf(origin.File)) // The cluster is then no node of its own.
+	}
 }
 
 // writtenFor returns the distribution whose input a plan has written, or "".

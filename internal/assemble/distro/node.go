@@ -94,9 +94,9 @@ func documentOf(node *plan.Machine, content text.Text, name string) yamldoc.Node
 	return documents[0]
 }
 
-// quoted returns a YAML scalar as a TOML string.
+// quoted returns a YAML scalar as a TOML string. One that needs no escapes keeps its own text, which a fix can edit.
 func quoted(value yamldoc.Node) text.Text {
-	if content := value.Content(); !content.IsKnown() {
+	if content := value.Content(); !content.IsKnown() || tomldoc.Format(value.Text()) == `"`+content.String()+`"` {
 		return text.Concat(text.Derive(`"`, value.Span()), content, text.Derive(`"`, value.Span()))
 	}
 	return text.Derive(tomldoc.Format(value.Text()), value.ValueSpan())

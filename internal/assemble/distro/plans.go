@@ -98,7 +98,8 @@ func isTemplateName(name string) bool {
 
 // namesRancher reports whether a file's path or its folders and sockets are those of k3s or RKE2.
 func namesRancher(repoPath, data string) bool {
-	return text.ContainsAny(data, "/var/lib/rancher/", "/run/k3s/") || text.ContainsAny(repoPath, k3s, "k3d", rke2)
+	return text.ContainsAny(data, "/var/lib/rancher/", "/run/k3s/") ||
+		text.ContainsAny(repoPath, k3s, "k3d", rke2) && strings.Contains(data, "[plugins")
 }
 
 func rancherOf(repoPath, data string) string {

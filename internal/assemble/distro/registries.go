@@ -33,6 +33,9 @@ func readRegistries(node *plan.Machine) registries {
 	r.checkKeys(document, "", "mirrors", "configs", "auths")
 	for _, mirror := range r.mirrors.Members() {
 		subject := "mirrors." + mirror.Name()
+		if r.isIndentedTooFar(mirror, subject) {
+			continue
+		}
 		r.checkKeys(mirror, subject, "endpoint", "rewrite")
 		for _, list := range []yamldoc.Node{mirror, mirror.Get("endpoint")} {
 			if list.Type() == yamldoc.String && list.Text() != "" && !tomldoc.HasPlaceholder(list.Text()) {
@@ -46,6 +49,9 @@ func readRegistries(node *plan.Machine) registries {
 	}
 	for _, config := range r.configs.Members() {
 		subject := "configs." + config.Name()
+		if r.isIndentedTooFar(config, subject) {
+			continue
+		}
 		r.checkKeys(config, subject, "auth", "tls")
 		r.checkKeys(config.Get("auth"), subject+".auth", loginKeys...)
 		r.checkKeys(config.Get("tls"), subject+".tls", "ca_file", "cert_file", "key_file", "insecure_skip_verify")
@@ -64,6 +70,16 @@ func (r registries) ignore(at yamldoc.Node, subject, what, help string) {
 		Kind: plan.Ignored, Span: at.Span().Origin(), Subject: subject,
 		Message: title(r.node) + " ignores " + what, Help: help,
 	})
+}
+
+// isIndentedTooFar reports an entry that is named as a key of the top level is, and says whether it has.
+func (r registries) isIndentedTooFar(entry yamldoc.Node, subject string) bool {
+	isTopKey := entry.Name() == "mirrors" || entry.Name() == "configs"
+	if isTopKey {
+		r.ignore(entry.Key(), subject, "all that is below "+entry.Name()+" here, because it takes that for a registry's name",
+			"move "+entry.Name()+" to the top level, with no indentation")
+	}
+	return isTopKey
 }
 
 func (r registries) checkKeys(table yamldoc.Node, subject string, known ...string) {
