@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"io/fs"
+	"iter"
 	"maps"
 	"slices"
 
@@ -29,4 +31,12 @@ func (n *Machine) Rewrite(nodePath string, content text.Text, by source.Span) {
 	file := n.written[clean(nodePath)]
 	file.Text, file.By, file.Unknown, file.Removed, file.Shipped = content, by, "", false, false
 	n.put(nodePath, file)
+}
+
+// Over makes some files the node's base. They hold all that it has written, and win at some node paths.
+func (n *Machine) Over(files fs.FS, winning iter.Seq[string]) {
+	n.Base = files
+	for nodePath := range winning {
+		delete(n.written, nodePath)
+	}
 }

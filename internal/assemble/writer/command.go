@@ -31,7 +31,7 @@ func Command(node *plan.Machine, words []text.Text, dir string, at source.Span) 
 	if slices.ContainsFunc(operands, text.HasPlaceholder) {
 		r.unread = "it calls nvidia-ctk with arguments that the repository does not give"
 	}
-	r.perform(func(*plan.Machine) {})
+	r.perform()
 	return true
 }
 

@@ -88,7 +88,7 @@ func (r *run) readJoined(nodePath string) *entry {
 // dump returns what `containerd config dump` prints, or nil if that fails. With no --config it reads the default
 // file, whichever one the daemon was started with.
 func (r *run) dump() *entry {
-	if r.node.Distribution != "" && cmp.Or(r.node.Config, plan.DefaultConfig) != plan.DefaultConfig {
+	if r.hasOwnContainerd() {
 		return nil // The distribution keeps its containerd off the PATH.
 	}
 	root, rel := r.open(plan.DefaultConfig), r.node.Release()
@@ -205,6 +205,11 @@ func imageTable(root *entry, version int64, at source.Span) *entry {
 		return root.table(at, "plugins", keys.Images)
 	}
 	return root.table(at, "plugins", runtimePlugin(version), "containerd")
+}
+
+// hasOwnContainerd reports whether the node's distribution brings a containerd with a config of its own.
+func (r *run) hasOwnContainerd() bool {
+	return r.node.Distribution != "" && cmp.Or(r.node.Config, plan.DefaultConfig) != plan.DefaultConfig
 }
 
 // isRancher reports whether k3s or RKE2 starts the node's containerd.

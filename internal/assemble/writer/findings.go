@@ -167,13 +167,13 @@ func Join(before, after Stage, isPinned bool) ([]lint.Finding, lint.Outcome) {
 			}
 		}
 		switch {
-		case at >= 0 && isWorse(after.Findings[at], old):
+		case at >= 0 && isAboutGoal(old), at >= 0 && isWorse(after.Findings[at], old):
 			findings = append(findings, after.Findings[at])
 		case at >= 0 || !isAboutGoal(old):
 			findings = append(findings, old)
 		case doubtOf(runs) != "":
-			old.When = "it is not so that " + doubtOf(runs)
-			findings = append(findings, old)
+			old.When = "no operator makes up for it"
+			findings = append(findings, lint.Grade(old))
 		}
 	}
 	outcome := after.Outcome
@@ -196,9 +196,29 @@ func Join(before, after Stage, isPinned bool) ([]lint.Finding, lint.Outcome) {
 		if finding.When != "" && finding.Outcome == outcome {
 			outcome = before.Outcome
 		}
-		findings = append(findings, finding)
+		findings = append(findings, lint.Grade(finding))
 	}
 	return findings, cmp.Or(before.Outcome, outcome)
+}
+
+// AddCase weighs the findings of a node against those that it has with one more install, or another one. It returns
+// the first, of which those that the install mends hold only without it, and the new ones among the second.
+func AddCase(own, with []lint.Finding, install Placed) (kept, added []lint.Finding) {
+	title := programNamed(install.Name).title
+	for _, finding := range own {
+		isStill := slices.ContainsFunc(with, func(other lint.Finding) bool { return isSame(finding, other) })
+		if !isStill && install.When != "" && isAboutGoal(finding) {
+			finding.When = cmp.Or(finding.When, title+" does not run on this node")
+		}
+		kept = append(kept, lint.Grade(finding))
+	}
+	for _, finding := range with {
+		if !slices.ContainsFunc(own, func(old lint.Finding) bool { return isSame(old, finding) }) {
+			finding.When = cmp.Or(install.When, finding.When)
+			added = append(added, lint.Grade(finding))
+		}
+	}
+	return kept, added
 }
 
 // isSame reports whether two findings on either side of the writers have one cause.

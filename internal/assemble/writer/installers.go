@@ -15,7 +15,7 @@ import (
 
 // readConfig returns the main config file, or nil if the program's edit cannot be followed on this node.
 func (r *run) readConfig(file *value) *entry {
-	if r.node.Distribution != "" && cmp.Or(r.node.Config, plan.DefaultConfig) != plan.DefaultConfig {
+	if r.hasOwnContainerd() {
 		r.node.MarkNotChecked(r.At, "ctrdlint does not model what "+r.title+" does on "+r.node.Distribution)
 		return nil
 	}

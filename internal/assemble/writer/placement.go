@@ -276,3 +276,8 @@ func Setups(placed []Placed) [][]Placed {
 	}
 	return setups
 }
+
+// OfHostsFiles returns the installs that need nothing of a node's config.
+func OfHostsFiles(setup []Placed) []Placed {
+	return slices.DeleteFunc(slices.Clone(setup), func(each Placed) bool { return each.Name != spegel })
+}

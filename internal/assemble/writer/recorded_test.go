@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+	"pgregory.net/rapid"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/text"
@@ -53,7 +54,7 @@ func readRecording(t *testing.T, name string) recording {
 }
 
 // replay runs the model of the recorded command, and returns the node's files and whether it failed.
-func (rec recording) replay(t *testing.T) (files map[string]string, fails bool) {
+func (rec recording) replay(t rapid.TB) (files map[string]string, fails bool) {
 	t.Helper()
 	rel := release.Newest()
 	if rec.containerd != "" {
@@ -108,7 +109,7 @@ func (rec recording) run(node *plan.Machine, words []string, at source.Span) {
 		r.mirror = &mirror{dir: settings.get("--containerd-registry-config-path")}
 		r.edit = func(r *run) { writeMirrors(r, options) }
 	}
-	r.perform(func(*plan.Machine) {})
+	r.perform()
 }
 
 // normalized takes out what differs between two runs of the real programs: the recorded containerd was built

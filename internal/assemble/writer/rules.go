@@ -153,17 +153,20 @@ func reportUndone(pass *lint.Pass, r *run, _ []*run) {
 		_, exists := settings.Runtime(name)
 		return exists
 	})
-	if len(missing) == 0 || len(r.changed) == 0 || len(pass.Result.Faults) > 0 || !settings.Enabled() {
+	if len(missing) == 0 || len(r.changed) == 0 || len(pass.Result.Faults) > 0 {
 		return
 	}
-	finding := lint.Finding{
-		Span: r.At, Subject: r.name, AnyValue: true,
-		Lacks: settings.Get(keys.Runtime, "containerd", "runtimes").Key().Child(missing[0]),
+	finding := lint.Finding{Span: r.At, Subject: r.name, AnyValue: true}
+	if runtimes := settings.Get(keys.Runtime, "containerd", "runtimes"); runtimes != nil {
+		finding.Lacks = runtimes.Key().Child(missing[0])
 	}
 	for _, write := range pass.Result.Writes {
 		if slices.Contains(missing, cri.HandlerOf(write.Key)) {
 			finding.Writes = append(finding.Writes, write)
 		}
+	}
+	if !settings.Enabled() && slices.ContainsFunc(finding.Writes, isRead) {
+		return // CRI is disabled, which has a finding of its own.
 	}
 	why := r.explainUndone(pass, &finding)
 	finding.Message = fmt.Sprintf("the node lacks the %s %s, which %s adds: %s",
@@ -171,13 +174,15 @@ func reportUndone(pass *lint.Pass, r *run, _ []*run) {
 	pass.Report(finding)
 }
 
+func isRead(write *merge.Write) bool { return write.Fate != merge.NeverImported }
+
 // explainUndone returns why the program's handlers are missing, and adds the other side and the help to a finding.
 func (r *run) explainUndone(pass *lint.Pass, finding *lint.Finding) string {
 	config, output := path.Clean(cmp.Or(pass.Target.Config, plan.DefaultConfig)), cmp.Or(cmp.Or(r.own...), r.config)
-	now, _ := plan.Of(pass.Target.FS).File(r.config)
-	isRead := slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool { return write.Fate != merge.NeverImported })
+	node := plan.Of(pass.Target.FS)
+	now, _ := node.File(r.config)
 	switch {
-	case isRead:
+	case slices.ContainsFunc(finding.Writes, isRead):
 		lost := finding.Writes[len(finding.Writes)-1]
 		finding.Help, finding.Related = r.advice, see(lost.Cause, "the cause")
 		if lost.Fate == merge.PluginReplaced {
@@ -192,13 +197,18 @@ func (r *run) explainUndone(pass *lint.Pass, finding *lint.Finding) string {
 		}
 		return "it edits " + r.config + ", and containerd starts from " + config
 	case !r.inCluster && slices.Contains(r.changed, r.config) && now.By != r.At:
+		for _, overwrite := range slices.Backward(node.Overwrites[min(len(r.after.Overwrites), len(node.Overwrites)):]) {
+			if overwrite.Path == r.config {
+				now.By = overwrite.By
+			}
+		}
 		finding.Related, finding.Help = see(now.By, "this changes "+r.config+" again"), "run "+r.title+" after that step"
 		return "a later step undoes its change of " + r.config
 	case len(r.own) == 0:
 		finding.Help = "give it a drop-in to write to"
 		return "it writes them to no file that containerd reads"
-	case pass.Result.Version < 2:
-		finding.Related = see(now.Text.Origin(), "this file has no `version = 2`")
+	case !slices.Contains(r.changed, r.config) && r.name != kataDeploy:
+		finding.Related = see(now.Text.Origin(), "this config has no version")
 		finding.Help = "write a config with a `version` line before it runs; without one it adds no import"
 	default:
 		finding.Help = fmt.Sprintf("add %q to the imports of %s", path.Dir(output)+"/*.toml", config)

@@ -10,6 +10,7 @@ package writer
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -121,6 +122,8 @@ type run struct {
 	before, after *plan.Machine
 	// inCluster says that the node has to boot before the program can run.
 	inCluster bool
+	// startDistribution is set for such a program.
+	startDistribution func(*plan.Machine)
 	// doubt is the condition under which the run is as modelled, if the files leave one.
 	doubt string
 	// notes are the assumptions that count only if the program does anything.
@@ -171,16 +174,25 @@ func runsOf(node *plan.Machine) []*run {
 	return runs
 }
 
-// Apply makes the edits of some installs on a node that has booted. restart is called after each, to do what
-// the node's distribution does before it starts containerd again.
-func Apply(node *plan.Machine, installs []Placed, restart func(*plan.Machine)) {
+// Before returns a node as it was when its first writer started, or the node itself if none has run.
+func Before(node *plan.Machine) *plan.Machine {
+	if runs := runsOf(node); len(runs) > 0 {
+		return runs[0].before
+	}
+	return node
+}
+
+// Apply makes the edits of some installs on a node that has booted. startDistribution does what the node's
+// distribution does before it starts containerd.
+func Apply(node *plan.Machine, installs []Placed, startDistribution func(*plan.Machine)) {
 	for _, name := range Names() {
 		for _, placed := range installs {
 			if placed.Name == name {
 				r := start(node, placed.Install)
-				r.inCluster, r.doubt = true, placed.When
+				r.inCluster = true
 				r.assume(placed.assumption)
-				r.perform(restart)
+				r.startDistribution = startDistribution
+				r.perform()
 			}
 		}
 	}
@@ -192,7 +204,7 @@ func start(node *plan.Machine, install Install) *run {
 	return r
 }
 
-func (r *run) perform(restart func(*plan.Machine)) {
+func (r *run) perform() {
 	if r.unread != "" {
 		r.node.MarkNotChecked(r.At, r.unread)
 		return
@@ -201,15 +213,30 @@ func (r *run) perform(restart func(*plan.Machine)) {
 	if len(r.changed) == 0 && r.failure == nil && r.mirror == nil {
 		return
 	}
-	if r.config != "" && len(r.changed) > 0 {
-		restart(r.node)
-	}
+	r.restart()
 	for _, note := range r.notes {
 		r.node.Assume(note)
 	}
 	r.after = r.node.Fork()
 	r.node.Writers = append(slices.Clip(r.node.Writers), r)
 	r.node = nil
+}
+
+// restart has a distribution make its config anew, if the program has changed what that is made from.
+func (r *run) restart() {
+	config := r.node.Config
+	isInput := func(nodePath string) bool {
+		return nodePath != config && strings.HasPrefix(nodePath, path.Dir(config)+"/")
+	}
+	if !r.inCluster || r.config == "" || !r.hasOwnContainerd() || !slices.ContainsFunc(r.changed, isInput) {
+		return
+	}
+	reported := r.node.InputErrors // What it says of the program's files is for the writers' rules to say.
+	if slices.Contains(r.node.Written(), config) {
+		r.node.Remove(config, source.Span{})
+	}
+	r.startDistribution(r.node)
+	r.node.InputErrors = reported
 }
 
 func (r *run) assume(sentence string) {
