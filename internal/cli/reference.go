@@ -136,7 +136,7 @@ func (a *app) parseRelease(name string) (release.Release, error) {
 
 // printer returns how standard output is to be written.
 func (a *app) printer() show.Printer {
-	return show.Printer{Color: a.color(), ShowSecrets: a.options.ShowSecrets}
+	return show.Printer{Color: a.color(), ShowSecrets: a.options.ShowSecrets, Secrets: &a.options.Cache.Secrets}
 }
 
 // print writes text for people to standard output, with its secrets masked.
