@@ -66,3 +66,27 @@ func (e *Entry) Members(rel release.Release) []string {
 	}
 	return slices.DeleteFunc(table.Names(), func(name string) bool { return name == Any })
 }
+
+// Search returns the entries that have every word of a query, in any letter case: first those that are called so,
+// then those with the words in their path, and last those with the words in their meaning.
+func Search(query string) []*Entry {
+	words := strings.Fields(strings.ToLower(query))
+	holds := func(text string) bool {
+		text = strings.ToLower(text)
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	}
+	var ranks [3][]*Entry
+	for _, entry := range Entries() {
+		paths := string(entry.File) + " " + Spell(entry.Key) + " " + Spell(entry.In(2))
+		switch {
+		case entry.isShared || !holds(paths+" "+entry.Meaning):
+		case holds(entry.Key.Last() + " " + entry.In(2).Last()):
+			ranks[0] = append(ranks[0], entry)
+		case holds(paths):
+			ranks[1] = append(ranks[1], entry)
+		default:
+			ranks[2] = append(ranks[2], entry)
+		}
+	}
+	return slices.Concat(ranks[:]...)
+}

@@ -63,10 +63,13 @@ func TestEveryKeyOfEveryReleaseHasAnEntry(t *testing.T) {
 	}
 }
 
-func TestEntriesAreShortSentences(t *testing.T) {
+func TestEntriesAreShortAndInUse(t *testing.T) {
 	for _, entry := range Entries() {
 		if !strings.HasSuffix(entry.Meaning, ".") || strings.Count(entry.Meaning, ". ") > 2 {
 			t.Errorf("%s: %q", entry.Key, entry.Meaning)
+		}
+		if len(entry.Releases()) == 0 && !entry.isShared {
+			t.Errorf("no release has %s", entry.Key)
 		}
 		if values, _ := entry.Values(named(t, "2.3")); entry.facts.From != "" && len(values) == 0 {
 			t.Errorf("%s takes its values from %q, which has none", entry.Key, entry.facts.From)
@@ -163,6 +166,22 @@ func TestSpellingOfReleases(t *testing.T) {
 		if got := spell(releases); got != want {
 			t.Errorf("%s: got %q, want %q", span, got, want)
 		}
+	}
+}
+
+func TestSearch(t *testing.T) {
+	for query, want := range map[string][]string{
+		"Sandbox_Image":   {"sandbox"},
+		"hosts.toml dial": {"dial_timeout"},
+		"bin_dir":         {"bin_dir", "bin_dirs", "bin_dir"},
+		"x509":            {"x509_key_pair_streaming", "tls_cert_file", "tls_key_file", "enable_tls_streaming"},
+		"pause reboot":    nil,
+	} {
+		var got []string
+		for _, entry := range Search(query) {
+			got = append(got, entry.Key.Last())
+		}
+		fixture.Equal(t, got, want)
 	}
 }
 

@@ -71,7 +71,9 @@ func (e *Entry) Deprecation() *profile.Deprecation {
 	return deprecation
 }
 
-// everyRelease returns each patch of each series, oldest first.
+// EveryRelease returns each patch of each series, oldest first. Callers must not change them.
+func EveryRelease() []release.Release { return everyRelease() }
+
 var everyRelease = sync.OnceValue(func() []release.Release {
 	var all []release.Release
 	for _, newest := range profile.Lines() {

@@ -3,6 +3,7 @@ package reference
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -21,31 +22,36 @@ type Node struct {
 
 // Tree returns the keys of a release as a file of some config versions spells them.
 func Tree(file File, rel release.Release, versions ...int) *Node {
-	root, known := &Node{Shape: Shape{Type: Table}}, profile.Of(rel)
+	root := &Node{Shape: Shape{Type: Table}}
 	for _, version := range versions {
-		place := func(key keypath.Key, shape Shape) {
-			spelt := key
-			if version == 1 && len(key) > 1 && key[0] == "plugins" {
-				short := keys.ShortName(key[1])
-				if keys.FullName(short) != key[1] && !profile.NamesPluginsByVersion.Has(rel) {
-					return // containerd 2 takes this short name for another plugin.
-				}
-				spelt = keypath.Key{"plugins", short}.Child(key[2:]...)
-			}
-			root.place(file, key, spelt).Shape = shape
-		}
-		for _, entry := range Entries() {
-			if shape, has := entry.inVersion(rel, version); has && entry.File == file {
-				place(entry.In(max(version, 2)), shape)
-			}
-		}
-		for _, plugin := range known.PluginNames() {
-			if file == Config && known.Plugins.Member(plugin) == nil {
-				place(keypath.Key{"plugins", plugin}, Shape{Type: Table})
-			}
-		}
+		root.add(file, rel, version)
 	}
 	return root
+}
+
+func (n *Node) add(file File, rel release.Release, version int) {
+	place := func(key keypath.Key, shape Shape) {
+		spelt := key
+		if version == 1 && len(key) > 1 && key[0] == "plugins" {
+			short := keys.ShortName(key[1])
+			if keys.FullName(short) != key[1] && !profile.NamesPluginsByVersion.Has(rel) {
+				return // containerd 2 takes this short name for another plugin.
+			}
+			spelt = keypath.Key{"plugins", short}.Child(key[2:]...)
+		}
+		n.place(file, key, spelt).Shape = shape
+	}
+	for _, entry := range Entries() {
+		if shape, has := entry.inVersion(rel, version); has && entry.File == file {
+			place(entry.In(max(version, 2)), shape)
+		}
+	}
+	known := profile.Of(rel)
+	for _, plugin := range known.PluginNames() {
+		if file == Config && known.Plugins.Member(plugin) == nil {
+			place(keypath.Key{"plugins", plugin}, Shape{Type: Table})
+		}
+	}
 }
 
 // inVersion is On for a file of an older config version, in which a release also takes the keys that it converts.
@@ -105,3 +111,24 @@ func (n *Node) At(key keypath.Key) *Node {
 
 // Names returns those of the members, sorted.
 func (n *Node) Names() []string { return slices.Sorted(maps.Keys(n.Members)) }
+
+// everyKey holds, for each kind of file, the keys of all series and config versions.
+var everyKey = sync.OnceValue(func() map[File]*Node {
+	trees := map[File]*Node{Config: {}, Hosts: {}}
+	for file, root := range trees {
+		for _, rel := range release.Lines() {
+			for _, version := range Accepted(rel, 0) {
+				root.add(file, rel, version)
+			}
+		}
+	}
+	return trees
+})
+
+// Lookup returns the entry of a key as a file of any release spells it, or nil.
+func Lookup(file File, key keypath.Key) *Entry {
+	if node := everyKey()[file].At(key); node != nil {
+		return node.Entry
+	}
+	return nil
+}
