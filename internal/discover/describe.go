@@ -28,6 +28,7 @@ import (
 // those before the top-level ones; lists of requirements add up.
 func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) {
 	t := &Target{Scope: s, Target: &lint.Target{Name: declared.Name, ShowSecrets: l.options.ShowSecrets}}
+	t.OnRead = l.Secrets().Collect
 	if len(s.Owners) > 0 {
 		t.Owners = func(file *source.File) string { return s.OwnerOf(l.ws, file) }
 	}
