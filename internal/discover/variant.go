@@ -192,6 +192,7 @@ func (t *Target) Patched(contents map[string][]byte) (*Target, error) {
 		return nil, fmt.Errorf("%s would make no config", t.Name)
 	}
 	copied.setSource(found)
+	copied.Hosts = found.Plan.Hosts
 	return copied, nil
 }
 
