@@ -157,7 +157,7 @@ func (e *Eval) Apply(f Func, args Args) Value {
 		result = f(e, args)
 	}
 	inputs := append(slices.Clip(args.List), args.Named.Items()...)
-	if !e.Spend(result.Text.Len()+len(result.Text)*pieceCost) || !e.SpendItems(len(result.Items())) {
+	if !e.Spend(result.Text.Len()+len(result.Text)*pieceCost) || !result.IsFrozen() && !e.SpendItems(len(result.Items())) {
 		return NewUnknown("template", args.At)
 	}
 	if result.IsOpaque() && result.Name == "" {
