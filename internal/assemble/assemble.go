@@ -19,6 +19,7 @@ import (
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/templated"
 	"ctrdlint/internal/assemble/terraform"
+	"ctrdlint/internal/assemble/writer"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -124,4 +125,6 @@ func Stored(repo *plan.Repo, base fs.FS, templates map[string]*source.File, dist
 }
 
 // Rules returns those that judge how a node was assembled.
-func Rules() []*lint.Rule { return slices.Concat(distro.Rules(), edits.Rules(), provision.Rules()) }
+func Rules() []*lint.Rule {
+	return slices.Concat(distro.Rules(), edits.Rules(), provision.Rules(), writer.Rules())
+}

@@ -37,8 +37,8 @@ type Replay struct {
 	// Unknowns counts the values that the files do not give, and Assumptions say what was taken for granted.
 	Unknowns    int
 	Assumptions []string
-	// Handlers are the main variant's runtime handlers.
-	Handlers []string
+	// Handlers are the main variant's runtime handlers, and Writers the programs that have edited its files.
+	Handlers, Writers []string
 	// FailsIfSupported says that the guessed release has reached its end of life, and that each supported series finds more.
 	FailsIfSupported bool
 

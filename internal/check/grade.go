@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -75,7 +76,7 @@ func grade(variants []Variant, counterpartsOf func(Variant) []Variant) ([]lint.F
 // weigh states the evidence that the variants give for a finding, and has it graded.
 func (g grader) weigh(finding lint.Finding, seen *occurrence) lint.Finding {
 	if len(seen.in) < len(g.variants) && !g.isInEveryArm(finding, seen) {
-		finding.When = g.conditionOf(finding, seen)
+		finding.When = cmp.Or(finding.When, g.conditionOf(finding, seen))
 	}
 	finding.NeverUsed = (finding.When != "" || finding.Severity == lint.Note) && seen.worst > lint.Note &&
 		g.isNeverUsed(finding, seen) && !g.mayBeUsed(finding, seen)

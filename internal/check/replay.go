@@ -9,6 +9,7 @@ import (
 
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/writer"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/packages"
@@ -30,6 +31,8 @@ type Variant struct {
 	Result  *merge.Result
 	// Findings are as the rules made them: in the node's own files, and neither graded nor silenced.
 	Findings []lint.Finding
+	// Booted is the node before the writers of its cluster have run, and nil if none changes it.
+	Booted *Variant
 
 	// inEffect are the lines of the repository whose values count, and partial is that of Result.
 	// They are all that grading needs of the simulation.
@@ -89,7 +92,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	for i := range kept.findings {
 		nameOwners(r.Target, &kept.findings[i])
 	}
-	r.Handlers = cri.Of(main.Result).Handlers()
+	r.Handlers, r.Writers = cri.Of(main.Result).Handlers(), main.writers()
 	if main.Result.Partial && len(main.Result.Faults) > 0 {
 		kept.unreadFrom = Origins([]source.Span{main.Result.Faults[0].Span})
 	}
@@ -113,8 +116,8 @@ func judgeAll(nodes []discover.Variant, rel release.Release, options Options) ([
 	return variants, cmp.Or(failures...)
 }
 
-// judge simulates one node, and runs the rules on it.
-func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Variant, error) {
+// judgeAsItIs simulates one node, and runs the rules on it.
+func judgeAsItIs(node discover.Variant, rel release.Release, rules []*lint.Rule) (Variant, error) {
 	result, err := merge.Simulate(node.Node, rel)
 	if err != nil {
 		return Variant{}, err
@@ -125,6 +128,7 @@ func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Vari
 	verdict, err := lint.Check(node.Target, result, rules)
 	judged := Variant{Variant: node, Outcome: verdict.Outcome, Result: result, Findings: verdict.Findings}
 	if !node.Built.IsStored() {
+		judged.Findings = writer.Attribute(node.Built, judged.Findings)
 		judged.addNotChecked()
 		judged.inEffect, judged.partial = linesInEffect(result), result.Partial
 	}

@@ -27,6 +27,8 @@ func addSharedFlags(root *cobra.Command, a *app) {
 	flags.StringArrayVar(&options.Targets, "target", nil, "use only the target, host or group with this `NAME` (repeatable)")
 	flags.StringArrayVar(&options.With, "with", nil, "add a file to the node, as `FILE=NODE_PATH` (repeatable)")
 	flags.StringArrayVar(&options.Without, "without", nil, "take the file at `NODE_PATH` off the node (repeatable)")
+	flags.Var((*commaList)(&options.Writers), "writer",
+		"a program that edits the config on the node, as `NAME[@VERSION]`; none leaves out those that are found (repeatable)")
 	flags.StringArrayVar(
 		&options.VarFiles,
 		"vars",

@@ -99,7 +99,7 @@ func (a *app) simulate(paths ...string) (*discover.Target, *merge.Result, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	target = target.As(target.Main(rel))
+	target = target.As(target.Main(rel).Running())
 	result, err := merge.Simulate(target.Node, rel)
 	return target, result, err
 }

@@ -21,7 +21,9 @@ Nothing is executed. Text that the files do not give reads <unknown: NAME>.`,
 			if err != nil {
 				return err
 			}
-			text, err := inspect.Render(chosen.Variants(rel), rel, a.printer(), annotate)
+			variants := chosen.Variants(rel)
+			variants[0] = variants[0].Running()
+			text, err := inspect.Render(variants, rel, a.printer(), annotate)
 			if err != nil {
 				return err
 			}

@@ -89,6 +89,7 @@ func (s *Side) counterpartOf(other check.Variant, own []discover.Variant) (check
 	if !exists {
 		return check.Variant{}, false
 	}
+	node = node.Running()
 	result, err := merge.Simulate(node.Node, s.Result.Release)
 	return check.Variant{Variant: node, Result: result}, err == nil
 }

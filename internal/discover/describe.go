@@ -62,7 +62,10 @@ func (l *loader) describe(s *Scope, declared *settings.Target) (*Target, error) 
 		}
 		return nil, settings.ErrorAt(at, "%w", settings.UnknownName("distribution", t.distribution, distro.Names))
 	}
-	var err error
+	err := l.nameWriters(t, &s.Node, &declared.Node)
+	if err != nil {
+		return nil, err
+	}
 	if t.vars, err = l.variables(s, &s.Node, &declared.Node); err != nil {
 		return nil, err
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	// With holds FILE=NODE_PATH pairs, Without node paths.
 	With, Without    []string
 	RequiredHandlers []string
+	// Writers are NAME or NAME@VERSION, or "none".
+	Writers []string
 	// VarFiles are YAML or JSON files of variables, and Vars NAME=VALUE pairs.
 	VarFiles, Vars []string
 	// StdinName is what reports call standard input.
@@ -106,6 +108,7 @@ func Load(ctx context.Context, ws *snapshot.Snapshot, paths []string, options Op
 			return nil, err
 		}
 	}
+	l.placeWriters()
 	if err := l.selectTargets(); err != nil {
 		return nil, err
 	}

@@ -84,6 +84,8 @@ type mentioning struct {
 	files []*source.File
 	// notes are plain text for people.
 	notes []*source.File
+	// writers name a program that edits containerd's files at run time, and need not name containerd.
+	writers []*source.File
 	// skipped are those that cannot be read to their end, and those that plainly make a config but look like a test's.
 	skipped []Skipped
 }
@@ -98,7 +100,7 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 			return mentioning{}
 		}) {
 			found.files, found.notes = append(found.files, each.files...), append(found.notes, each.notes...)
-			found.skipped = append(found.skipped, each.skipped...)
+			found.skipped, found.writers = append(found.skipped, each.skipped...), append(found.writers, each.writers...)
 		}
 		return found
 	}
@@ -119,11 +121,16 @@ func (r *repository) look(inside, file, ignored string) mentioning {
 		return mentioning{}
 	}
 	isWanted := ignored == "" && (recognize.IsRelevantPath(inside) || recognize.MayCall(name))
-	if !isWanted && !r.ws.MayConfigure(file) {
-		return mentioning{}
+	mayInstall := ignored == "" && recognize.MayInstallWriter(name)
+	mayConfigure := func(data []byte) bool {
+		mayInstall = mayInstall && recognize.MentionsWriter(data)
+		return recognize.MayConfigure(data)
+	}
+	if !isWanted && !r.ws.Holds(file, mayConfigure) {
+		return mentioning{writers: r.withWriter(inside, mayInstall)}
 	}
 	switch read := r.Read(inside); {
-	case read == nil && ignored == "" && !mayBeConfig(name) && r.ws.MayConfigure(file): // Discovery reports a stored config itself.
+	case read == nil && ignored == "" && !mayBeConfig(name) && r.ws.Holds(file, mayConfigure): // Discovery reports a stored config itself.
 		return skip(NotChecked, nodefs.ErrTooLarge.Error())
 	case read == nil, ignored != "" && recognize.Generator(read).IsZero():
 		return mentioning{}
@@ -132,7 +139,7 @@ func (r *repository) look(inside, file, ignored string) mentioning {
 	case recognize.IsNotes(name, read.Data):
 		return mentioning{notes: []*source.File{read}}
 	default:
-		return mentioning{files: []*source.File{read}}
+		return mentioning{files: []*source.File{read}, writers: r.withWriter(inside, mayInstall)}
 	}
 }
 

@@ -108,7 +108,7 @@ func (d *discovery) takeAll(candidates []candidate) {
 		d.claim(*d.top)
 		sift(d.takeWithTop)
 	}
-	sift(d.setIgnored, d.takeRootFS, d.takeDistribution)
+	sift(d.setIgnored, d.takeRootFS, d.takeDistribution, d.takeUnitConfig)
 	// Following imports is slow, so it is done only in trees that have files left over.
 	hasMore := map[string]bool{}
 	for _, c := range candidates {

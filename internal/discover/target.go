@@ -62,6 +62,7 @@ type Target struct {
 	source       func() *assemble.Source
 	vars         []*source.File
 	distribution string
+	writers      writers
 	// added is what --with and --without do, by node path.
 	added map[string]*nodefs.Layer
 }

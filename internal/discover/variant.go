@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -26,6 +27,7 @@ type Variant struct {
 	*lint.Target
 	// Built is how the node came about. For a stored tree it holds nothing but that tree.
 	Built *plan.Machine
+	of    *Target
 }
 
 // When returns the condition that tells the variant from the main one, and "" for that.
@@ -65,13 +67,14 @@ func (t *Target) VariantOf(built *plan.Machine) Variant {
 		files = files.With(t.added)
 		files, config = completed(built, files, t.started(files, config, built).Config)
 	}
-	return Variant{Target: t.started(files, config, built), Built: built}
+	return Variant{Target: t.started(files, config, built), Built: built, of: t}
 }
 
 // started returns the node that some files make, with the command line of its distribution or its unit.
 func (t *Target) started(files *nodefs.Stack, config string, built *plan.Machine) *lint.Target {
 	node := *t.Target
-	node.FS, node.Origin, node.Config = plan.Tree{Stack: files, Node: built, IsFinal: t.Complete || built.Verbatim}, files.NameOf, config
+	tree := plan.Tree{Stack: files, Node: built, IsFinal: t.Complete || built.Verbatim, Added: slices.Sorted(maps.Keys(t.added))}
+	node.FS, node.Origin, node.Config = tree, files.NameOf, config
 	if built.Distribution != "" {
 		node.Flags, node.Distribution = built.Flags, distro.Describe(built)
 	} else if started, err := nodefiles.WithUnitFlags(node.Node); err == nil { // The rules report a unit that cannot be read.

@@ -24,7 +24,7 @@ func summarize(found *discover.Set, checked *check.Result) *report.Report {
 	for _, run := range checked.Replays {
 		summary.Targets = append(summary.Targets, report.Target{
 			Name: run.Target.Name, Release: run.Release.String(), Outcome: run.Outcome, Why: run.Target.Why,
-			Hosts: run.Target.Hosts, Handlers: run.Handlers, FailsIfSupported: run.FailsIfSupported,
+			Hosts: run.Target.Hosts, Handlers: run.Handlers, Writers: run.Writers, FailsIfSupported: run.FailsIfSupported,
 		})
 		summary.Unknowns += run.Unknowns
 	}

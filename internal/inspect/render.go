@@ -80,6 +80,9 @@ func renderFile(file *source.File, printer show.Printer, annotate bool) []string
 }
 
 func originOf(line source.Span) string {
+	if line.Start == line.End && line.File.Assembly != nil {
+		return ""
+	}
 	if line.File.Assumed {
 		return "(assumed)"
 	}

@@ -14,7 +14,8 @@ import (
 
 // Mentions reports whether a text names containerd, in any usual letter case, or a distribution's way to configure it.
 func Mentions(data []byte) bool {
-	return HoldsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", `template "base"`, ".NodeConfig.")
+	return HoldsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", "registries.yaml",
+		`template "base"`, ".NodeConfig.")
 }
 
 // IsOpaque reports whether a file's name says that it is prose, data or a binary, and makes no config.

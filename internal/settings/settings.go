@@ -41,6 +41,7 @@ type Node struct {
 	Provided        list           `toml:"provided"`
 	RequireHandlers list           `toml:"require_handlers"`
 	Vars            list           `toml:"vars"`
+	Writers         list           `toml:"writers"`
 	Distribution    string         `toml:"distribution"`
 	Expect          map[string]any `toml:"expect"`
 

@@ -193,8 +193,8 @@ func (w *Snapshot) Glob(pattern, dir, top string) ([]string, error) {
 // scanBuffers are reused, since most files of a repository are read only to be passed by.
 var scanBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// MayConfigure is recognize.MayConfigure for as much of a regular file as a check would read.
-func (w *Snapshot) MayConfigure(file string) bool {
+// Holds applies a test, which must not keep the bytes, to as much of a regular file as a check would read.
+func (w *Snapshot) Holds(file string, test func([]byte) bool) bool {
 	info, err := w.Lstat(file)
 	if err != nil || !info.Mode().IsRegular() {
 		return false
@@ -209,5 +209,5 @@ func (w *Snapshot) MayConfigure(file string) bool {
 	size := int(min(info.Size(), nodefs.MaxFileSize))
 	*buffer = slices.Grow((*buffer)[:0], size)[:size]
 	count, _ := io.ReadFull(opened, *buffer)
-	return recognize.MayConfigure((*buffer)[:count])
+	return test((*buffer)[:count])
 }

@@ -33,6 +33,8 @@ type Tree struct {
 	Node *Machine
 	// IsFinal says that no build step will change the text, so that nothing in it is a placeholder.
 	IsFinal bool
+	// Added are the node paths of --with.
+	Added []string
 }
 
 // Of returns the node whose files a tree holds, or nil if the tree is no target's.
