@@ -13,7 +13,7 @@ import (
 type assembler struct {
 	*simulation
 
-	// printing is set for the dump, which comes after the ledger is closed and only reads it.
+	// printing is set for the dump, which comes after the record of writes is closed and only reads it.
 	printing bool
 }
 

@@ -68,7 +68,7 @@ func newTable(name string, span source.Span) *cell {
 
 func (c *cell) isTable() bool { return c != nil && c.kind == tableValue }
 
-// value returns a leaf's data, or an empty stand-in of the right TOML type for anything else.
+// value returns a leaf's data, or an empty placeholder of the right TOML type for anything else.
 func (c *cell) value() any {
 	switch {
 	case c == nil:

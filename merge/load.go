@@ -40,7 +40,7 @@ func (s *simulation) load(next queued) (*cell, error) {
 	return imports, nil
 }
 
-// read enters a file in the ledger and returns its cells, or nil if it does not parse.
+// read enters a file in the record of writes and returns its cells, or nil if it does not parse.
 func (s *simulation) read(file *File, dialect tomldoc.Dialect) (*cell, error) {
 	s.result.Files = append(s.result.Files, file)
 	document, err := s.parse(file.Source, dialect)

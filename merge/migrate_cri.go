@@ -99,16 +99,16 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 	if !old.isTable() {
 		return
 	}
-	runtime := gapTable(plugins, pluginKey(), keys.Runtime, old)
+	runtime := tableToFill(plugins, pluginKey(), keys.Runtime, old)
 	for _, member := range old.members {
 		switch name := member.name; {
 		case name == "sandbox_image" || slices.Contains(keys.ImageKeys, name) || slices.Contains(keys.StreamKeys, name):
 		case member.isUntyped() && (name == "containerd" || name == "cni"):
 			s.leaveOpen(member, key.Child(name))
 		case name == "containerd" && member.isTable():
-			s.migrateContainerd(gapTable(runtime, key, name, member), member)
+			s.migrateContainerd(tableToFill(runtime, key, name, member), member)
 		case name == "cni" && member.isTable() && s.has(profile.MigratesBinDir):
-			s.migrateCNI(gapTable(runtime, key, name, member), member)
+			s.migrateCNI(tableToFill(runtime, key, name, member), member)
 		case name == "containerd", name == "cni" && s.has(profile.MigratesBinDir),
 			name == "enable_cdi" && s.has(profile.DropsEnableCDI):
 			member.lose(pluginKey(keys.CRI, name), loss{fate: LostInMigration, reason: ReasonDroppedKey})
@@ -118,8 +118,8 @@ func (s *simulation) migrateRuntime(plugins *cell) {
 	}
 }
 
-// gapTable returns the new table whose gaps an old one fills. Anything else under that name is dropped.
-func gapTable(parent *cell, parentKey Key, name string, old *cell) *cell {
+// tableToFill returns the new table whose absent keys an old one fills. Anything else under that name is dropped.
+func tableToFill(parent *cell, parentKey Key, name string, old *cell) *cell {
 	if !parent.get(name).isTable() {
 		displace(parent, parentKey, newTable(name, old.span), ReasonOldNameWins)
 	}

@@ -129,8 +129,8 @@ func (s *simulation) checkProxies() {
 	}
 }
 
-// closeLedger gives a fate to every write that has none yet, and gathers them all.
-func (s *simulation) closeLedger() {
+// settleWrites gives a fate to every write that has none yet, and gathers them all.
+func (s *simulation) settleWrites() {
 	for _, table := range s.plugins.members {
 		how := s.whyUnread(table)
 		table.lose(pluginKey(table.name), how)

@@ -1,5 +1,5 @@
 // Package merge replays what one containerd release does with a node's configuration files,
-// and keeps a ledger of every assignment, winner or loser. It reads only the fs.FS it is given.
+// and keeps a record of every assignment, winner or loser. It reads only the fs.FS it is given.
 package merge
 
 import (
@@ -40,7 +40,7 @@ type Result struct {
 	// Strays lie where drop-ins usually do, and nothing imports them.
 	Strays  []*File
 	Imports []Import
-	// Writes is the ledger: those of Files, of the node's Flags, and of Strays.
+	// Writes is the record of writes: those of Files, of the node's Flags, and of Strays.
 	Writes []*Write
 	// Faults make the daemon exit. The simulation goes on past each, to find the others.
 	Faults []Fault

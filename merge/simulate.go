@@ -54,7 +54,7 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 	decoded := s.decodePlugins()
 	config, flagWrites := s.applyFlags(s.assemble(decoded, false))
 	s.result.Config = s.asStarted(config)
-	s.closeLedger()
+	s.settleWrites()
 	s.result.Writes = append(s.result.Writes, flagWrites...)
 	s.findStrays()
 	s.result.printed = sync.OnceValue(func() *Value { return s.asPrinted(decoded) })

@@ -13,7 +13,7 @@ import (
 // maxStrayCandidates bounds the files that are opened only to see whether they are drop-ins.
 const maxStrayCandidates = 1000
 
-// findStrays looks for drop-ins that nothing imports, beside the root file and wherever imports point.
+// findStrays looks for drop-ins that nothing imports, beside the main config file and wherever imports point.
 func (s *simulation) findStrays() {
 	if s.result.Partial || s.mayImportMore() {
 		return

@@ -9,7 +9,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// opening is an unknown text that may set keys which the ledger lacks.
+// opening is an unknown text that may set keys which the record of writes lacks.
 type opening struct {
 	span source.Span
 	// below is the table that holds those keys; nil if they may be anywhere.

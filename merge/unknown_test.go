@@ -15,7 +15,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// assembledFS holds a root file in which each question mark is an unknown text.
+// assembledFS holds a main config file in which each question mark is an unknown text.
 type assembledFS struct {
 	fstest.MapFS
 

@@ -149,7 +149,7 @@ func (r *Result) failPlugin(plugin string, failure Failure) {
 	}
 }
 
-// top returns the first line of the root file, which stands for the defaults.
+// top returns the first line of the main config file, which stands for the defaults.
 func (r *Result) top() source.Span {
 	files := r.Config.Result.Files
 	if len(files) == 0 {

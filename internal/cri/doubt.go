@@ -20,7 +20,7 @@ type Doubt int
 // The doubts.
 const (
 	NoDoubt Doubt = iota
-	// RestsOnAssumedRoot is for a claim that the node lacks a key which its real root file may set.
+	// RestsOnAssumedRoot is for a claim that the node lacks a key which its real main config file may set.
 	RestsOnAssumedRoot
 	// RestsOnUnknown is for a claim about text that the files do not give.
 	RestsOnUnknown
@@ -60,7 +60,7 @@ func (s *Settings) mayHoldMore(key merge.Key) bool {
 	return may
 }
 
-// rootMaySet reports whether the root file is assumed, and the real one could give the node a key.
+// rootMaySet reports whether the main config file is assumed, and the real one could give the node a key.
 func (s *Settings) rootMaySet(key merge.Key) bool {
 	files := s.Result.Files
 	if len(files) == 0 || !files[0].Source.Assumed {
@@ -70,8 +70,8 @@ func (s *Settings) rootMaySet(key merge.Key) bool {
 	if len(key) < 2 || key[0] != "plugins" || !profile.ReplacesPlugins.Has(s.Result.Release) {
 		return true
 	}
-	// A drop-in replaces the plugin's table, whatever the root file holds. A file from any other folder may be
-	// a snippet to paste into the root file.
+	// A drop-in replaces the plugin's table, whatever the main config file holds. A file from any other folder may be
+	// a snippet to paste into the main config file.
 	table := s.Result.Config.Get(key[:2]...).Span()
 	return table.IsZero() || !nodefs.IsDropInDir(path.Dir(table.File.Name))
 }

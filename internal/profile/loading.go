@@ -70,7 +70,7 @@ const (
 	MigratesAfterMerging Range = "2.0-2.2"
 	// MigratesEachFile: every file is taken to the newest version before it is merged.
 	MigratesEachFile Range = "2.3+"
-	// CopiesWholeCRITable: the old CRI table replaces the runtime plugin's, and does not fill its gaps.
+	// CopiesWholeCRITable: the old CRI table replaces the runtime plugin's, and does not just add to it.
 	CopiesWholeCRITable Range = "2.0.0-2.0.1"
 	// DropsStreamKeys: migration loses the streaming server's keys.
 	DropsStreamKeys Range = "2.0.0"

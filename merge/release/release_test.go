@@ -18,7 +18,7 @@ func TestParse(t *testing.T) {
 	}
 	for text, want := range map[string]string{"1.6.99": "1.6.39", "2.99": newest, "9.0.0": newest} {
 		if got, err := release.Parse(text); err != nil || got.String() != want || got.StandsInFor() != text {
-			t.Errorf("%s: got %s, %v; want %s as a stand-in", text, got, err, want)
+			t.Errorf("%s: got %s, %v; want %s in its place", text, got, err, want)
 		}
 	}
 	for _, text := range []string{"", "latest", "1.5.9", "1.8", "1.7.x.1", "1.*.3", "*", "-1.7", "1..7", "1.7.99999999999999999999"} {

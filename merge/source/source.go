@@ -20,7 +20,7 @@ type File struct {
 	Data []byte `json:"-"`
 	// Assembly is nil for a file that is stored as it stands.
 	Assembly Assembly `json:"-"`
-	// Assumed marks a stand-in for a file that the node must have and the repository lacks.
+	// Assumed marks a placeholder for a file that the node must have and the repository lacks.
 	Assumed bool `json:",omitempty"`
 	// Final says that no build step will change the text, so that nothing in it is a placeholder.
 	Final bool `json:",omitempty"`

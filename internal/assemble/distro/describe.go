@@ -49,8 +49,9 @@ func baseHelp(firstDefinition source.Span) string {
 }
 
 // addsFoundHandlers reports whether each template of a node has a place for the runtimes that k3s finds.
+// A config that was copied from a node already has those.
 func addsFoundHandlers(node *plan.Machine) bool {
-	return !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
+	return slices.Contains(node.Written(), node.Config) && !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
 		return !text.ContainsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
 	})
 }

@@ -363,11 +363,36 @@ func TestKindPatchesInsideAnotherResource(t *testing.T) {
 	}
 }
 
+func TestACopyHasTheHandlersOfItsHost(t *testing.T) {
+	node := files{k3sDir + "config.toml": "version = 2"}.sources()[0].Main(on(t, "1.7"))
+	if found := distro.Describe(node).FoundHandlers; found != nil {
+		t.Errorf("got %v", found)
+	}
+}
+
 func TestK3sMayAddAMissingHandler(t *testing.T) {
 	for template, want := range map[string]bool{base: true, "{{ range .ExtraRuntimes }}{{ end }}": true, "version = 2": false} {
 		node := files{k3sDir + "config.toml.tmpl": template}.sources()[0].Main(on(t, "1.7"))
 		if got := slices.Contains(distro.Describe(node).FoundHandlers, "nvidia"); got != want {
 			t.Errorf("%s: got %t", template, got)
+		}
+	}
+}
+
+func TestWhereFilesBelong(t *testing.T) {
+	for _, c := range [][4]string{
+		{"talos", "a.toml", "/etc/cri/conf.d/a.part", "/etc/cri/containerd.toml"},
+		{"k0s", "a.toml", "/etc/k0s/containerd.d/a.toml", "/etc/k0s/containerd.toml"},
+		{"kind", "a.toml", "/kind/containerdConfigPatches/a.toml", merge.DefaultConfig},
+		{"nodeadm", "a.toml", "/nodeadm/spec.containerd.config/a.toml", merge.DefaultConfig},
+		{"nodeadm", "a.yaml", "/etc/eks/nodeadm.d/a.yaml", merge.DefaultConfig},
+		{"k3s", "registries.yaml", "/etc/rancher/k3s/registries.yaml", "/" + k3sDir + "config.toml"},
+		{"k3s", "a.toml", "/" + k3sDir + "config-v3.toml.d/a.toml", "/" + k3sDir + "config.toml"},
+		{"k3s", "config.toml", "/" + k3sDir + "config.toml", "/" + k3sDir + "config.toml"},
+		{"k3s", "config.toml.tmpl", "/" + k3sDir + "config.toml.tmpl", "/" + k3sDir + "config.toml"},
+	} {
+		if place, main := distro.Place(c[0], c[1]), distro.RootFile(c[0]); place != c[2] || main != c[3] {
+			t.Errorf("%s puts %s at %s, and starts from %s", c[0], c[1], place, main)
 		}
 	}
 }

@@ -109,8 +109,8 @@ func (j judge) compare(t tree) string {
 	return j.difference(j.simulate(t.files()), theirs, refusal)
 }
 
-// TestDifferential compares dumps on generated trees, and then the ledger: changing one written
-// value must move the real dump exactly when the ledger says that it counts.
+// TestDifferential compares dumps on generated trees, and then the record of writes: changing one written
+// value must move the real dump exactly when the record of writes says that it counts.
 func TestDifferential(t *testing.T) {
 	for _, binary := range oracle.Binaries(t) {
 		t.Run(binary.Name, func(t *testing.T) {
@@ -140,7 +140,7 @@ func TestDifferential(t *testing.T) {
 					}
 				}
 			}
-			t.Logf("%d dumps equal, %d refused by both, %d not comparable; %d changed values as the ledger says", loaded,
+			t.Logf("%d dumps equal, %d refused by both, %d not comparable; %d changed values as the record of writes says", loaded,
 				refused, skipped, changed)
 		})
 	}

@@ -22,7 +22,7 @@ func nodeOf(root, dropIn string) fstest.MapFS {
 	return fstest.MapFS{"etc/containerd/config.toml": {Data: []byte(root)}, "etc/containerd/conf.d/a.toml": {Data: []byte(dropIn)}}
 }
 
-// TestFates follows the last write of the root file, or the drop-in's if the case says so.
+// TestFates follows the last write of the main config file, or the drop-in's if the case says so.
 func TestFates(t *testing.T) {
 	for _, c := range []struct {
 		release, root, dropIn string

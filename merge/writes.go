@@ -62,7 +62,7 @@ type File struct {
 	// Path is the name by which containerd knows the file. Source.Path has the links resolved.
 	Path   string
 	Source *source.File
-	// ImportedBy is the `imports` entry that queued the file; zero for the root file.
+	// ImportedBy is the `imports` entry that queued the file; zero for the main config file.
 	ImportedBy source.Span
 	// Version is the config version that the file states, or 0.
 	Version     int
