@@ -61,7 +61,7 @@ func load(repo *plan.Repo, dir string) *chart {
 		}
 		c.findLeading()
 		for _, manifest := range c.manifests {
-			if patterns().store.MatchString("\n"+text.Content(manifest.File)) && c.leads(manifest.File.Data) {
+			if patterns().store.MatchString("\n"+strings.TrimPrefix(text.Content(manifest.File), "\uFEFF")) && c.leads(manifest.File.Data) {
 				c.stores = append(c.stores, manifest)
 			}
 		}
@@ -141,7 +141,7 @@ func (c *chart) glob(e *template.Eval, pattern template.Value) template.Value {
 
 // A pattern that searches whole files starts with a fixed word, which makes it many times faster.
 var patterns = sync.OnceValue(func() (p struct{ statement, include, template, resource, store *regexp.Regexp }) {
-	p.statement = regexp.MustCompile(`^\s*(\[[a-z_]+[.\]]|[\w"-]+ = )`)
+	p.statement = regexp.MustCompile(`^\s*(\[[a-z_]+[.\]]|[\w".-]+ = )`)
 	p.include = regexp.MustCompile(`include\s+"([^"]+)"`)
 	p.template = regexp.MustCompile(`template\s+"([^"]+)"`)
 	p.resource = regexp.MustCompile(`(?m)^(apiVersion|kind):`)

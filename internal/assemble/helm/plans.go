@@ -128,7 +128,7 @@ func (c *chart) read(manifest *gotemplate.Template, env *environment, number int
 // label names the plans of a reading, and says which of the others in its environment they account for.
 func (c *chart) label(own reading, all []reading) {
 	name := readLayer(c.repo, path.Join(c.dir, "Chart.yaml")).values.Get("name").Text.String()
-	name = path.Join(own.env.name, cmp.Or(name, path.Base(c.dir)))
+	name = path.Join(own.env.name, cmp.Or(name, strings.Trim(path.Base(c.dir), ".")))
 	isRecipe := func(each reading) bool { return !slices.Contains(c.stores, each.manifest) }
 	var covers []string
 	others := 0

@@ -24,10 +24,15 @@ func Nested(repo *Repo, file *source.File, render func(*Machine) text.Text) []Pl
 	if !recognize.Generator(file).IsZero() {
 		limit = maxSearch
 	}
+	isCut := false
 	Search(repo, limit, func(node *Machine) bool {
 		found = read(node)
+		isCut = isCut || len(node.NotChecked) > 0
 		return len(found) > 0
 	})
+	if found == nil && isCut && recognize.MayHoldConfig(text.Content(file)) {
+		return []Plan{{File: file, Run: func(node *Machine) { render(node) }}} // It says what stood in the way.
+	}
 	plans := slices.Clone(found)
 	for i := range plans {
 		plans[i].File, plans[i].Name = file, ""

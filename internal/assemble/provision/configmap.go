@@ -15,7 +15,7 @@ func storeRecipes(resource string, entries []entry) []recipe {
 	var recipes []recipe
 	var roots, others []entry
 	for _, one := range entries {
-		name := resource + " " + one.key
+		name := strings.TrimSpace(resource + " " + one.key)
 		content := one.value.String()
 		isScript := strings.HasPrefix(content, "#!") || path.Ext(one.key) == ".sh"
 		switch {
@@ -31,7 +31,7 @@ func storeRecipes(resource string, entries []entry) []recipe {
 		}
 	}
 	for _, root := range roots {
-		name := resource + " " + root.key
+		name := strings.TrimSpace(resource + " " + root.key)
 		files := append([]entry{root}, others...)
 		recipes = append(recipes, recipe{name: name, run: func(m *machine) { m.place(files) }})
 	}

@@ -7,11 +7,30 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/internal/testing/plantest"
+	"ctrdlint/merge/source"
 )
 
-func TestRecipes(t *testing.T) { plantest.Run(t, Plans) }
+// plans shows what plantest leaves out as places that were not checked.
+func plans(repo *plan.Repo, file *source.File) []plan.Plan {
+	all := Plans(repo, file)
+	for i, each := range all {
+		all[i].Run = func(node *plan.Machine) {
+			each.Run(node)
+			for _, mistake := range node.InputErrors {
+				node.MarkNotChecked(mistake.Span, "(a finding) "+mistake.Message)
+			}
+			if !node.Installs.IsZero() && !node.Kubernetes.IsZero() {
+				node.MarkNotChecked(node.Kubernetes, "(Kubernetes starts)")
+			}
+		}
+	}
+	return all
+}
+
+func TestRecipes(t *testing.T) { plantest.Run(t, plans) }
 
 // FuzzPlans looks for panics and hangs.
 func FuzzPlans(f *testing.F) {

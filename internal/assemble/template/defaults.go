@@ -181,6 +181,9 @@ func (e *Eval) toggled(name string, v Value) Value {
 
 // ask offers the driver the other values of the defaults that a value rests on.
 func (e *Eval) ask(v Value, at source.Span) {
+	if !e.facts.isQuiet {
+		e.Node.Limit(len(v.open), maxQuestions, "defaults that one condition rests on", at)
+	}
 	for _, open := range v.open {
 		e.choose(open, at)
 	}

@@ -287,14 +287,16 @@ func (v Value) Frozen() Value {
 // IsFrozen reports whether a list or a map must not be changed.
 func (v Value) IsFrozen() bool { return v.items != nil && v.items.isFrozen }
 
+// maxQuestions bounds the defaults that one condition forks on.
+const maxQuestions = 32
+
 // From returns the value marked as computed from others, so that a condition on it forks on their defaults.
 // Eval.Apply does this for a function's arguments.
 func (v Value) From(others ...Value) Value {
-	const maxQuestions = 32
 	for _, other := range others {
 		v.basis = cmp.Or(v.basis, other.basis)
 		for _, asked := range other.open {
-			if len(v.open) < maxQuestions && !slices.Contains(v.open, asked) {
+			if len(v.open) <= maxQuestions && !slices.Contains(v.open, asked) {
 				v.open = append(slices.Clip(v.open), asked)
 			}
 		}

@@ -23,6 +23,8 @@ type site struct {
 	// address is the block and the attribute, as in aws_instance.node.user_data.
 	address string
 	span    source.Span
+	// member is the key of the object around it, such as one of several node groups.
+	member string
 	// block is the body that may name the machine's image, and blockFile its file if that is another.
 	block     *hclsyntax.Body
 	blockFile *source.File
@@ -71,7 +73,7 @@ func (found *findings) search(of *instance, file *source.File) {
 		}
 	}
 	for _, writes := range byNode(found.writes) {
-		f.address, f.label, f.writes = "files", "files", writes
+		f.address, f.writes = "files", writes
 		found.sites = append(found.sites, f.site)
 	}
 	found.writes, found.documents = nil, nil
@@ -180,6 +182,8 @@ func (f finder) expression(root hclsyntax.Expression) {
 			f.call(node)
 		case *hclsyntax.ObjectConsExpr:
 			f.object(node)
+			f.objectItems(node)
+			done = node.Range().End.Byte
 		case *hclsyntax.TemplateExpr:
 			if spelled := f.spanOf(node).Text(); text.ContainsAny(spelled, "\n", `\n`) && recognize.MayHoldConfig(spelled) {
 				f.add(node, func(v *evaluation) text.Text { return v.Print(v.value(node)) })
@@ -233,10 +237,24 @@ func (f finder) call(node *hclsyntax.FunctionCallExpr) {
 	f.add(node, func(v *evaluation) text.Text { return v.Print(v.value(&trimmed)) })
 }
 
+func (f finder) objectItems(node *hclsyntax.ObjectConsExpr) {
+	for _, item := range node.Items {
+		inner := f
+		if _, isObject := item.ValueExpr.(*hclsyntax.ObjectConsExpr); isObject {
+			inner.member = cmp.Or(f.member, f.keyOf(item))
+		}
+		inner.expression(item.ValueExpr)
+	}
+}
+
+func (f finder) keyOf(item hclsyntax.ObjectConsItem) string {
+	return strings.Trim(f.spanOf(item.KeyExpr).Text(), `"`)
+}
+
 func (f finder) object(node *hclsyntax.ObjectConsExpr) {
 	all := members{}
 	for _, item := range node.Items {
-		all[strings.Trim(f.spanOf(item.KeyExpr).Text(), `"`)] = item.ValueExpr
+		all[f.keyOf(item)] = item.ValueExpr
 	}
 	switch {
 	case all.first("write_files", "runcmd", "bootcmd", "storage", "apiVersion") != nil:

@@ -251,13 +251,13 @@ func (v *evaluation) at(p place) *evaluation {
 // isBuilt reports false if the count of a block, or of a call that leads to it, is zero. A module that nothing is
 // seen to call, and that has no variables given, is checked whatever its defaults switch off.
 func (v *evaluation) isBuilt(p place) bool {
-	if p.caller == nil && len(p.files) == 0 {
-		return true
-	}
 	if p.caller != nil && !v.outer.isBuilt(*p.caller) {
 		return false
 	}
-	return p.count == nil || v.Prefer(func() bool {
+	if p.count == nil || p.caller == nil && len(p.files) == 0 && len(p.count.Variables()) > 0 {
+		return true
+	}
+	return v.Prefer(func() bool {
 		count := v.value(p.count)
 		return count.Kind != template.Int || v.Test(count, v.expr(p.count).Span())
 	})

@@ -58,26 +58,37 @@ func buildsOf(sites []site) []built {
 		}
 		all = append(all, named(outermost(sites[start:end]))...)
 	}
-	// The first call's plan has the part that any other reader would give the file, so that it takes that one's place.
-	type id struct {
-		file *source.File
-		part string
-	}
-	seen := map[id]int{}
+	tellApart(all)
 	for i, each := range all {
-		isLater := seen[id{each.File, each.Part}] > 0
-		if s := each.site; s.template != nil {
-			isLater = isLater || firstCall(s.repo, s.template) != s
-		}
-		if s := each.site; isLater {
-			all[i].Part = strings.TrimSpace(each.Part + " " + path.Join(s.top(), s.calls(), s.address, s.keys()))
-		}
-		seen[id{each.File, all[i].Part}]++
-		all[i].Part = plan.NumberedPart(all[i].Part, seen[id{each.File, all[i].Part}])
 		all[i].Run = each.runAndUse
 	}
 	return all
 }
+
+// tellApart adds its caller to the part of each plan but the first. The first call of a template keeps the
+// part that any other reader would give the file, so that it takes that one's place.
+func tellApart(all []built) {
+	type id struct {
+		file *source.File
+		part string
+	}
+	first, counts := map[id]*site{}, map[id]int{}
+	for i, each := range all {
+		s, own := each.site, id{each.File, each.Part}
+		first[own] = cmp.Or(first[own], s)
+		if s.template != nil {
+			first[own] = firstCall(s.repo, s.template)
+		}
+		if first[own] == nil || first[own].fullName() != s.fullName() {
+			own.part = strings.TrimSpace(own.part + " " + s.fullName())
+		}
+		counts[own]++
+		all[i].Part = plan.NumberedPart(own.part, counts[own])
+	}
+}
+
+// fullName tells a site from those of other instances, blocks and turns.
+func (s *site) fullName() string { return path.Join(s.top(), s.calls(), s.label, s.member, s.keys()) }
 
 // outermost returns the plans of one instance's sites, less those that another takes in.
 func outermost(sites []site) []built {
@@ -152,11 +163,13 @@ func linesOf(node *plan.Machine) map[source.Span]bool {
 func named(all []built) []built {
 	for i, each := range all {
 		s := each.site
-		name := s.calls()
-		if name == "" || len(all) > 1 {
-			name = path.Join(name, s.label)
+		steps := []string{path.Base(s.top()), s.calls(), s.label, s.member, s.keys()}
+		if s.calls() != "" && len(all) == 1 {
+			steps[2], steps[3] = "", ""
 		}
-		all[i].Name = path.Join(path.Base(s.top()), name, s.keys())
+		if s.calls() != "" || s.label != "" {
+			all[i].Name = strings.Join(slices.Compact(strings.Split(path.Join(steps...), "/")), "/")
+		}
 	}
 	return all
 }
@@ -218,7 +231,9 @@ func (s *site) plan(run func(*evaluation)) []plan.Plan {
 
 func (s *site) applyWrites(v *evaluation) {
 	for _, each := range s.writes {
-		each.apply(v.at(each.place))
+		if there := v.at(each.place); there.isBuilt(each.place) {
+			each.apply(there)
+		}
 	}
 }
 
