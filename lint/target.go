@@ -20,6 +20,8 @@ type Target struct {
 	Kubernetes, Kernel string
 	// Distribution is the program that generates the node's config, if one does.
 	Distribution Distribution
+	// RunsKubelet is a step that joins the node to a cluster, so that it needs CRI. It may be zero.
+	RunsKubelet source.Span
 	// Manifests hold the Kubernetes objects that are meant to run on the node.
 	Manifests []*source.File
 

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+
 	"ctrdlint/internal/boot"
 	"ctrdlint/lint"
 )
@@ -10,7 +12,7 @@ var criDisabled = &lint.Rule{
 	Severity: lint.Note,
 	Summary:  "CRI is disabled, so Kubernetes cannot use the node",
 	Explanation: "Docker's package ships such a file, and it is right for a host without Kubernetes. It is an " +
-		"error once `--kubernetes`, a manifest or a kubelet's configuration shows that CRI is needed.",
+		"error once `--kubernetes`, a manifest, a `kubeadm` step or a kubelet's configuration shows that CRI is needed.",
 	Avoid: `disabled_plugins = ["cri"]`,
 	Prefer: `version = 2
 disabled_plugins = []`,
@@ -20,7 +22,7 @@ disabled_plugins = []`,
 		for _, failure := range pass.Start.FailuresOf(boot.CRIDisabled) {
 			finding := findingOf(pass, failure)
 			finding.Message = "CRI is disabled, so Kubernetes cannot use this containerd"
-			kubelet := kubeletOf(pass).Found
+			kubelet := cmp.Or(kubeletOf(pass).Found, pass.Target.RunsKubelet)
 			if kubelet.IsZero() && pass.Target.Kubernetes == "" && len(pass.Target.Manifests) == 0 {
 				finding.Help += " if the node runs a kubelet"
 			} else {

@@ -212,7 +212,7 @@ func WriteBaseline(set *discover.Set, options Options, least lint.Severity) (nam
 	for _, b := range baselines {
 		b.index()
 	}
-	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least })
+	findings := slices.DeleteFunc(checked.Findings, func(f lint.Finding) bool { return f.Severity < least || isBreach(f) })
 	shares := map[*baseline][]lint.Finding{}
 	for _, finding := range findings {
 		nearest := nearestTo(set.Snapshot().Abs(finding.Identity().File), baselines)

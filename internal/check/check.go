@@ -65,6 +65,8 @@ type Result struct {
 
 	silencer  *silencer
 	baselines []*baseline
+	// reasons say what silenced the findings at an origin, and why.
+	reasons map[lint.Identity]string
 	// unreadFrom has the places at which files stop loading.
 	unreadFrom []source.Span
 }
@@ -88,6 +90,22 @@ func Run(set *discover.Set, options Options) (*Result, error) {
 	checked.Findings = append(checked.Findings, checked.hiddenByAccepted()...)
 	checked.Loose = slices.DeleteFunc(slices.Clone(checked.Findings), func(f lint.Finding) bool { return !isLoose(f) })
 	return checked, nil
+}
+
+func (r *Result) noteReason(finding lint.Finding, reason string) {
+	if r.reasons == nil {
+		r.reasons = map[lint.Identity]string{}
+	}
+	r.reasons[finding.Origin()] = reason
+}
+
+// Silenced returns the warnings and errors that were ignored or accepted. The help of each says by what, and why.
+func (r *Result) Silenced() []lint.Finding {
+	all := slices.DeleteFunc(slices.Concat(r.ByComment, r.BySettings, r.ByBaseline), func(f lint.Finding) bool { return f.Severity == lint.Note })
+	for i, finding := range all {
+		all[i].Help = "silenced by " + cmp.Or(r.reasons[finding.Origin()], "an entry of the baseline")
+	}
+	return all
 }
 
 // hiddenByAccepted returns a note for each file that does not load, where the finding that says so was silenced.

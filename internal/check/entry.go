@@ -19,7 +19,7 @@ const takesPart = "also comes from this line"
 // releases come from before those were stored, and accept any loss, release and outcome.
 func (b *baseline) accepts(entry settings.Accepted, finding lint.Finding) bool {
 	worst, _ := lint.ParseSeverity(entry.Severity)
-	if entry.Count == 0 || finding.Severity > worst {
+	if entry.Count == 0 || isBreach(finding) || finding.Severity > worst {
 		return false
 	}
 	if len(entry.Lines) == 0 {

@@ -34,6 +34,7 @@ type Variant struct {
 	// Booted is the node before the writers of its cluster have run, and nil if none changes it.
 	Booted *Variant
 
+	breaches []lint.Finding
 	// inEffect are the lines of the repository whose values count, and partial is that of Result.
 	// They are all that grading needs of the simulation.
 	inEffect []lint.Identity
@@ -59,7 +60,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	for _, node := range nodes {
 		node.Cache = cache
 	}
-	variants, err := judgeAll(nodes, r.Release, options)
+	variants, err := r.judgeAll(nodes, options)
 	if err != nil {
 		return runResult{err: err}
 	}
@@ -89,6 +90,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	if options.OtherSeries && r.Target.Basis == pin.Suited && len(r.Target.Releases) == 1 {
 		kept.findings = append(kept.findings, r.onOtherSeries(kept.findings, options.Rules)...)
 	}
+	kept.findings = append(kept.findings, breachesIn(variants, r.Target.Hosts)...)
 	for i := range kept.findings {
 		nameOwners(r.Target, &kept.findings[i])
 	}
@@ -103,10 +105,13 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	return kept
 }
 
-func judgeAll(nodes []discover.Variant, rel release.Release, options Options) ([]Variant, error) {
+func (r *Replay) judgeAll(nodes []discover.Variant, options Options) ([]Variant, error) {
 	variants, failures := make([]Variant, len(nodes)), make([]error, len(nodes))
 	parallel.For(len(nodes), func(i int) bool {
-		variants[i], failures[i] = judge(nodes[i], rel, options.Rules)
+		variants[i], failures[i] = judge(nodes[i], r.Release, options.Rules)
+		if failures[i] == nil {
+			failures[i] = variants[i].addBreaches(r.Target.Policies)
+		}
 		if i > 0 && !options.KeepResults {
 			variants[i].Result = nil
 			nodes[i].Forget()

@@ -2,13 +2,14 @@ package check
 
 import (
 	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/policy"
 	"ctrdlint/lint"
 )
 
 // Rules returns the reference entries of the findings that the driver adds to those of Options.Rules.
 // Those defined here need more than one simulation, so their Run does nothing.
 func Rules() []*lint.Rule {
-	return append(assemble.Rules(), invalidSuppression, unusedSuppression, NotChecked, OtherReleases)
+	return append(assemble.Rules(), invalidSuppression, unusedSuppression, NotChecked, OtherReleases, policy.Rule)
 }
 
 // NotChecked is the entry for what ctrdlint has seen and not understood.

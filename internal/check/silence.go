@@ -1,11 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/policy"
 	"ctrdlint/internal/settings"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
@@ -68,6 +70,9 @@ func (s *silencer) validate(scope *discover.Scope) error {
 		if !slices.Contains(s.ruleIDs, each.Name) {
 			return settings.ErrorAt(each.Span, "%w", settings.UnknownName("rule", each.Name, s.ruleIDs))
 		}
+		if each.Name == policy.Rule.ID {
+			return settings.ErrorAt(each.Span, "a policy has no severity to set; make an exception with an [[ignore]]")
+		}
 		level := scope.Severity[each.Name]
 		if !slices.Contains(levels, level) {
 			return settings.ErrorAt(each.Span, "%w", settings.UnknownName("severity", level, levels))
@@ -101,7 +106,8 @@ func (s *silencer) sort(checked *Result, run Replay, result runResult) {
 func (s *silencer) take(checked *Result, scope *discover.Scope, finding lint.Finding) {
 	s.scan(finding.Span.File, scope)
 	before := len(checked.Findings)
-	if s.byComment(finding) {
+	if reason, silenced := s.byComment(finding); silenced {
+		checked.noteReason(finding, "a comment: "+reason)
 		checked.ByComment = append(checked.ByComment, finding)
 	} else {
 		s.add(checked, scope, finding)
@@ -120,7 +126,8 @@ func (s *silencer) add(checked *Result, scope *discover.Scope, finding lint.Find
 	if isSet {
 		finding.Severity = severity
 	}
-	if s.bySettings(scope, finding) || level == severityOff {
+	if reason := s.bySettings(scope, finding); reason != "" || level == severityOff {
+		checked.noteReason(finding, "the settings: "+cmp.Or(reason, "the rule is switched off"))
 		checked.BySettings = append(checked.BySettings, finding)
 	} else {
 		checked.Findings = append(checked.Findings, finding)
@@ -168,27 +175,32 @@ func (s *silencer) flaw(comment lint.Suppression) string {
 			return settings.UnknownName("rule", rule, s.ruleIDs).Error()
 		}
 	}
+	if slices.Contains(comment.Rules, policy.Rule.ID) {
+		return "only an [[ignore]] in " + settings.FileName + " makes an exception to a policy"
+	}
 	if comment.Reason == "" {
 		return "it gives no reason"
 	}
 	return ""
 }
 
-func (s *silencer) byComment(finding lint.Finding) bool {
-	file, silenced := s.comments[finding.Span.File.Name], false
+func (s *silencer) byComment(finding lint.Finding) (reason string, silenced bool) {
+	file := s.comments[finding.Span.File.Name]
 	if file == nil {
-		return false
+		return "", false
 	}
 	for _, index := range slices.Concat(file.byLine[0], file.byLine[finding.Span.Line()]) {
 		if slices.Contains(file.comments[index].Rules, finding.Rule) {
 			file.used[commentUse{index, finding.Rule}], silenced = true, true
+			reason = file.comments[index].Reason
 		}
 	}
-	return silenced
+	return reason, silenced
 }
 
-func (s *silencer) bySettings(scope *discover.Scope, finding lint.Finding) bool {
-	silenced := false
+// bySettings returns the reason of an ignore that covers a finding, or "".
+func (s *silencer) bySettings(scope *discover.Scope, finding lint.Finding) string {
+	reason := ""
 	inFile := func(pattern string) bool {
 		file := finding.Span.File
 		return scope.Matches(pattern, path.Join(s.set.Snapshot().Dir(), file.Name), file.Path)
@@ -202,10 +214,10 @@ func (s *silencer) bySettings(scope *discover.Scope, finding lint.Finding) bool 
 			(ignore.Subject == "" || show.Unknowns(ignore.Subject) == show.Unknowns(finding.Subject)) &&
 			(len(ignore.Targets) == 0 || slices.ContainsFunc(ignore.Targets, inTarget)) &&
 			(len(ignore.Files) == 0 || slices.ContainsFunc(ignore.Files, inFile)) {
-			s.used[ignore], silenced = true, true
+			s.used[ignore], reason = true, ignore.Reason
 		}
 	}
-	return silenced
+	return reason
 }
 
 // commentsIn returns the suppressions in the files that a node is made of.

@@ -10,8 +10,8 @@ import (
 )
 
 // KeepNew drops from a check the findings that the base has too, and anchors the others on changed
-// lines. It returns the number dropped. The check must have kept its results.
-func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check.Options) int {
+// lines. It returns the number dropped, and the findings that the change silences. The check must have kept its results.
+func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check.Options) (existing int, silenced []lint.Finding) {
 	matches := matchTargets(b.Targets, after.Targets, nil)
 	before, earlier := b.check(matches, options)
 	later, edits := replaysByTarget(checked), NewEdits(b.content)
@@ -48,9 +48,9 @@ func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check
 	if len(after.Scopes) > 0 {
 		reported = append(reported, checked.Admit(after.Scopes[0], unreadChanges(b.Set, after))...)
 	}
-	existing := max(0, len(checked.Findings)-len(lint.Fold(kept)))
+	existing = max(0, len(checked.Findings)-len(lint.Fold(kept)))
 	checked.Findings = lint.Fold(reported)
-	return existing
+	return existing, Unseen(checked.Silenced(), before.Silenced())
 }
 
 func matters(finding lint.Finding) bool { return finding.Severity > lint.Note }

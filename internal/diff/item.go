@@ -26,6 +26,7 @@ const (
 	hostsChanged
 	findingNew
 	findingResolved
+	findingSilenced
 )
 
 // wording is how the items of one kind are introduced.
@@ -95,6 +96,10 @@ func (k kind) wording() wording {
 		findingResolved: {
 			"", "Resolved findings", "Finding",
 			"finding resolved", "findings resolved", "-", show.Green,
+		},
+		findingSilenced: {
+			"silenced", "Findings that this change silences", "Finding",
+			"finding silenced", "findings silenced", "?", show.Yellow,
 		},
 	}[k]
 }

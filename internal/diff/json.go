@@ -67,15 +67,18 @@ func (r *Report) json() jsonReport {
 		})
 	}
 	for _, i := range r.items {
-		if i.kind < findingNew {
-			document.Changes = append(document.Changes, jsonChange{
-				Kind: i.kind.wording().id, Name: i.name, Key: i.key, Before: i.before.json(), After: i.after.json(),
-				When: i.when, Reason: i.reason, Places: jsonPlaces(i.places), Blame: jsonPlaces(i.blames),
-				Targets: i.targets,
-			})
+		if i.kind != findingNew && i.kind != findingResolved {
+			document.Changes = append(document.Changes, i.json())
 		}
 	}
 	return document
+}
+
+func (i item) json() jsonChange {
+	return jsonChange{
+		Kind: i.kind.wording().id, Name: i.name, Key: i.key, Before: i.before.json(), After: i.after.json(),
+		When: i.when, Reason: i.reason, Places: jsonPlaces(i.places), Blame: jsonPlaces(i.blames), Targets: i.targets,
+	}
 }
 
 func (s *Side) json() *jsonSide {

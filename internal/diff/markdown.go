@@ -51,7 +51,14 @@ func (r *Report) markdown() string {
 	body.add(marker + "### ctrdlint: " + r.verdict() + "\n\n" + r.summaryTable() + "\n")
 
 	var dropped []string
-	for _, section := range r.sections() {
+	// A reviewer reads from the top, so what fails or is silenced goes before the tables of changes.
+	urgency := func(section []item) int {
+		first := section[0]
+		return slices.Index([]bool{first.kind == outcomeChanged, first.kind >= findingNew && first.kind != findingResolved && first.severity > lint.Note, true}, true)
+	}
+	sections := r.sections()
+	slices.SortStableFunc(sections, func(a, b []item) int { return urgency(a) - urgency(b) })
+	for _, section := range sections {
 		left := r.addSection(&body, section, folder)
 		if left > 0 {
 			dropped = append(dropped, fmt.Sprintf("%d of %q", left, section[0].kind.wording().title))
@@ -116,7 +123,7 @@ func (r *Report) summaryTable() string {
 }
 
 func (c *comparison) worst() kind {
-	worst := findingResolved + 1
+	worst := findingSilenced + 1
 	for _, each := range c.items {
 		worst = min(worst, each.kind)
 	}
@@ -155,7 +162,7 @@ func (c *comparison) summary() string {
 func (r *Report) addSection(body *page, section []item, folder string) int {
 	words := section[0].kind.wording()
 	titles := []string{words.subject, "Value", "Why", "Targets"}
-	if slices.Contains([]kind{targetAdded, targetRemoved, findingNew, findingResolved}, section[0].kind) {
+	if slices.Contains([]kind{targetAdded, targetRemoved, findingNew, findingResolved, findingSilenced}, section[0].kind) {
 		titles[2] = "What"
 	}
 	rows, used := make([][]string, len(section)), make([]bool, len(titles))

@@ -41,7 +41,7 @@ func (m targetMatch) movesGuess() bool {
 		!slices.Contains(m.after.Releases, m.before.Releases[0])
 }
 
-// matchTargets pairs each target with those that had its hosts, or else with the one of its ID or name.
+// matchTargets pairs each target with those that had its hosts, or else with the one of its name or ID.
 // If there are two roots, an ID counts from its side's.
 func matchTargets(before, after []*discover.Target, roots []string) []targetMatch {
 	if len(before) == 1 && len(after) == 1 {
@@ -57,7 +57,7 @@ func matchTargets(before, after []*discover.Target, roots []string) []targetMatc
 	}
 	earlier := map[[2]string][]*discover.Target{}
 	for _, t := range before {
-		for _, key := range slices.Concat(hostKeys(t), [][2]string{{"ID", fromRoot(t.ID, 0)}, {"name", t.Name}}) {
+		for _, key := range slices.Concat(hostKeys(t), [][2]string{{"ID", fromRoot(t.ID, 0)}, {"name", fromRoot(t.Name, 0)}}) {
 			earlier[key] = append(earlier[key], t)
 		}
 	}
@@ -66,7 +66,7 @@ func matchTargets(before, after []*discover.Target, roots []string) []targetMatc
 	for _, t := range after {
 		name := fromRoot(t.Name, 1)
 		found := formerSelves(t, earlier)
-		for _, key := range [][2]string{{"ID", fromRoot(t.ID, 1)}, {"name", t.Name}} {
+		for _, key := range [][2]string{{"name", name}, {"ID", fromRoot(t.ID, 1)}} {
 			if len(found) == 0 {
 				found = earlier[key]
 			}

@@ -100,6 +100,16 @@ func (c *comparison) addFindings(after *discover.Set) (fresh, resolved []lint.Fi
 	return fresh, resolved
 }
 
+// addSilenced lists the findings that a new comment, ignore or baseline entry keeps from the report.
+func (r *Report) addSilenced(findings []lint.Finding) {
+	for _, finding := range findings {
+		r.items = append(r.items, item{
+			kind: findingSilenced, name: finding.Severity.String() + "[" + finding.Rule + "]", severity: finding.Severity,
+			reason: r.printer.Text(finding.Message + "; " + finding.Help), places: spans(finding.Span), targets: finding.Targets,
+		})
+	}
+}
+
 // fold makes one item of those that say the same about several targets.
 func (r *Report) fold() {
 	index, listed := map[string]int{}, map[string]bool{}

@@ -27,6 +27,7 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 	r := &Report{printer: printer, after: sides.After}
 	options := check.Options{Rules: rules, KeepResults: true}
 	var unchecked [2][]uncheckedStep
+	var silenced [2][]lint.Finding
 	sets := [2]*discover.Set{sides.Before, sides.After}
 	run := func(side int, set *discover.Set) ([]check.Replay, error) {
 		checked, err := check.Run(set, options)
@@ -34,6 +35,7 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 			return nil, err
 		}
 		unchecked[side] = append(unchecked[side], uncheckedIn(set, checked)...)
+		silenced[side] = append(silenced[side], checked.Silenced()...)
 		return checked.Replays, nil
 	}
 	for side, set := range sets {
@@ -66,6 +68,7 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 		r.add(pairs)
 	}
 	r.addUnchecked(unchecked[0], unchecked[1], unreadChanges(sides.Before, sides.After))
+	r.addSilenced(Unseen(lint.Fold(silenced[1]), silenced[0]))
 	r.finish()
 	return r, nil
 }

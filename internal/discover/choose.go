@@ -54,7 +54,7 @@ func (t *Target) Pins() []plan.Pin {
 }
 
 func (t *Target) stepPins() []plan.Pin {
-	pins := slices.Concat(t.source().First(release.Newest()).Pins, t.pins)
+	pins := slices.Concat(t.source().First(release.Newest()).WrittenPins(), t.pins)
 	if installed := t.installedPin(); installed.Release != "" {
 		pins = append(pins, installed)
 	}

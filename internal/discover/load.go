@@ -37,6 +37,8 @@ type Options struct {
 	Writers []string
 	// VarFiles are YAML or JSON files of variables, and Vars NAME=VALUE pairs.
 	VarFiles, Vars []string
+	// Collected says that the paths are copies from running nodes, to which the repository around them adds nothing.
+	Collected bool
 	// StdinName is what reports call standard input.
 	StdinName string
 	// Base has the targets of an earlier commit. A node that has lost its root file since then stays that node.
@@ -205,7 +207,7 @@ func (l *loader) loadUndeclared(s *Scope, file string, mode fs.FileMode) error {
 // mayHoldMore reports whether a directory that is a node itself is searched for others too. A
 // repository is, but not a machine's or an image's whole file system.
 func (l *loader) mayHoldMore(s *Scope, dir string) bool {
-	if l.options.Complete || s.Complete || dir == "/" {
+	if l.options.Complete || l.options.Collected || s.Complete || dir == "/" {
 		return false
 	}
 	_, err := l.ws.Lstat(path.Join(dir, "proc"))
@@ -255,6 +257,9 @@ func (l *loader) addAny(s *Scope, declared *settings.Target, mount func(*Target)
 	}
 	if target.added, err = l.flagLayers(files); err != nil {
 		return err
+	}
+	if l.options.Collected {
+		target.home, target.Complete, target.writers = "", l.options.Complete, writers{hidesFound: true}
 	}
 	if target.found != nil {
 		target.setSource(target.found)

@@ -24,7 +24,9 @@ func (t *Target) shortNames() []string {
 	}
 	var names []string
 	file, part := t.found.Plan.File.Name, strings.TrimPrefix(t.ID, t.found.Plan.File.Name)
-	if own := t.found.Plan.Name; own != "" && (part != "" || len(t.Hosts) > 0 || len(t.ID) > shortEnough) {
+	// A short path that is all there is to a node says more than a made name.
+	isAlone := part == "" && len(t.ID) <= shortEnough && len(slices.Compact(slices.Clone(t.uses))) == 1 && len(t.Hosts) == 0
+	if own := t.found.Plan.Name; own != "" && !isAlone {
 		names = append(names, own)
 		for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
 			names = append(names, path.Base(dir)+"/"+own)
@@ -103,6 +105,9 @@ func (t *Target) IsMadeFrom(name string) bool {
 func (l *loader) selectTargets() error {
 	nameTargets(l.Targets)
 	l.named = l.Targets
+	if err := l.applyPolicies(); err != nil {
+		return err
+	}
 	if len(l.options.Targets) == 0 {
 		return nil
 	}

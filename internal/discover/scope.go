@@ -33,6 +33,7 @@ func (l *loader) scopeOf(dir string) (*Scope, error) {
 	var err error
 	_, absent := l.ws.Lstat(path.Join(dir, settings.FileName))
 	switch {
+	case l.options.Collected:
 	case absent == nil:
 		if found.Settings, err = settings.Read(l.ws, dir); err != nil {
 			return nil, err

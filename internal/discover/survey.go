@@ -113,7 +113,8 @@ func (v *survey) within(dir string, files []string) []string {
 func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
 	absorbed := map[int]bool{}
 	for _, found := range sources {
-		if found.Plan.Weak && stored.isCovered(path.Join(v.repo.top, found.Path)) {
+		isInput := found.Sample.Distribution != "" && recognize.IsTOMLName(found.Path)
+		if (found.Plan.Weak || isInput) && stored.isCovered(path.Join(v.repo.top, found.Path)) {
 			continue
 		}
 		copied, onlyCopies := found.Copy()

@@ -10,6 +10,7 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/pin"
+	"ctrdlint/internal/policy"
 	"ctrdlint/internal/snapshot"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -37,6 +38,8 @@ type Target struct {
 	// Scope is the settings that govern the target.
 	Scope *Scope
 
+	// Policies are those of the settings that name the target.
+	Policies []*policy.Policy
 	// NotInstalled says that the steps around the target's file were read, and none installs it.
 	NotInstalled bool
 	// IsImage says that the files lie in a built image, and so cannot be edited.

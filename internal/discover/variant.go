@@ -75,6 +75,7 @@ func (t *Target) started(files *nodefs.Stack, config string, built *plan.Machine
 	node := *t.Target
 	tree := plan.Tree{Stack: files, Node: built, IsFinal: t.Complete || built.Verbatim, Added: slices.Sorted(maps.Keys(t.added))}
 	node.FS, node.Origin, node.Config = tree, files.NameOf, config
+	node.RunsKubelet = built.Kubernetes
 	if built.Distribution != "" {
 		node.Flags, node.Distribution = built.Flags, distro.Describe(built)
 	} else if started, err := nodefiles.WithUnitFlags(node.Node); err == nil { // The rules report a unit that cannot be read.

@@ -86,11 +86,11 @@ func (r *Result) Judge(options Options) error {
 		return err
 	}
 	fleet.Annotate(checked.Findings)
-	existing := 0
+	existing, silenced := 0, []lint.Finding(nil)
 	if r.Base != nil {
-		existing = r.Base.KeepNew(r.Set, checked, how)
+		existing, silenced = r.Base.KeepNew(r.Set, checked, how)
 	}
 	r.Checked, r.Report = checked, summarize(r.Set, checked)
-	r.Report.Ignored.Existing = existing
+	r.Report.Ignored.Existing, r.Report.Silenced = existing, silenced
 	return nil
 }

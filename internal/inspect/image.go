@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,7 @@ func (v View) explainImage(settings *cri.Settings, image registry.Image) (string
 	fmt.Fprintf(&out, "%s\n  %s; hosts from: %s\n", show.Bold.Paint(v.Color, image.Normal()), way, v.Line(route.Source))
 	var rows [][]string
 	for i, host := range route.Hosts {
-		rows = append(rows, []string{strconv.Itoa(i+1) + ".", v.Line(host.URL), role(host, image), v.place(host.Span)})
+		rows = append(rows, []string{strconv.Itoa(i+1) + ".", v.Line(host.URL), role(host, image) + verification(host, settings), v.place(host.Span)})
 	}
 	for _, row := range show.Columns(rows) {
 		out.WriteString("  " + row + "\n")
@@ -68,4 +69,15 @@ func role(host registry.Host, image registry.Image) string {
 		text += ", with credentials"
 	}
 	return text
+}
+
+// verification says so if a host is asked without a check of its certificate.
+func verification(host registry.Host, settings *cri.Settings) string {
+	address, _ := url.Parse(host.URL)
+	skips := host.Entry != nil && host.Entry.Flag("skip_verify") ||
+		host.Entry == nil && address != nil && settings.Registry().Get("configs", address.Host, "tls", "insecure_skip_verify").Bool()
+	if skips {
+		return ", without verifying its certificate"
+	}
+	return ""
 }

@@ -22,6 +22,9 @@ func (p *printer) markdown() {
 	p.Color = false
 	p.printf("### ctrdlint: %s\n\n", p.tally(""))
 	footer := p.markdownFooter()
+	if silenced := p.silencedLines(); len(silenced) > 0 {
+		footer = "**Findings that this change silences**\n\n" + show.Fence("text", silenced) + "\n" + footer
+	}
 	var notes strings.Builder
 	shown, folded := 0, 0
 	for ; shown < len(p.Findings); shown++ {

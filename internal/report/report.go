@@ -24,6 +24,8 @@ type Report struct {
 	// Files accounts for every file of the directories that were searched.
 	Files   []discover.Files
 	Ignored Ignored
+	// Silenced are the findings that a change silences anew. The help of each says by what, and why.
+	Silenced []lint.Finding
 	// Notices are sentences about the run itself, such as how to pin a release.
 	Notices []string
 	// Unknowns is the number of values that the files do not give, which no rule has judged.

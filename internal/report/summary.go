@@ -164,7 +164,8 @@ func (p *printer) endOfLife() string {
 func (p *printer) summary() string { return p.tally("") + "; " + p.checked() }
 
 func isNotChecked(finding *Finding) bool {
-	return finding.Rule == "not-checked" || finding.Rule == "template-not-checked"
+	return finding.Rule == "not-checked" || finding.Rule == "template-not-checked" ||
+		finding.Rule == "policy" && finding.Severity == lint.Note
 }
 
 func (p *printer) notChecked() []*Finding {
@@ -182,6 +183,13 @@ func (p *printer) notCheckedLines() []string {
 	notes := slices.DeleteFunc(p.notChecked(), func(finding *Finding) bool { return finding.Severity > lint.Note })
 	return listed(notes, maxListed, "not checked:", func(finding *Finding) string {
 		return finding.Span.String() + ": " + finding.Message
+	})
+}
+
+// silencedLines name the findings that the change under review silences, with its reasons.
+func (p *printer) silencedLines() []string {
+	return listed(p.Silenced, maxListed, "newly silenced:", func(finding lint.Finding) string {
+		return p.sentence(finding.Span.String() + ": " + finding.Rule + ": " + finding.Message + "; " + finding.Help)
 	})
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"io"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,23 @@ func StyleOf(severity lint.Severity) show.Style {
 	}
 }
 
-func (p *printer) text() {
+// WriteFindings prints the findings of a report as text, without its summary.
+func WriteFindings(w io.Writer, r *Report, options Options) error {
+	p := newPrinter(r, options)
+	p.findings()
+	_, err := p.out.WriteTo(w)
+	return err
+}
+
+// Reservation ends a sentence about a report with what its check could not tell, or is "".
+func (r *Report) Reservation() string {
+	if parts := newPrinter(r, Options{}).unknownParts(); len(parts) > 0 {
+		return ", as far as they could be checked (" + strings.Join(parts, ", ") + ")"
+	}
+	return ""
+}
+
+func (p *printer) findings() {
 	for i := range p.Findings {
 		finding := &p.Findings[i]
 		if finding.Severity == lint.Note && !p.ShowNotes {
@@ -31,7 +48,11 @@ func (p *printer) text() {
 			show.Bold.Paint(p.Color, ": "+show.Terminal(p.headline(finding))),
 			strings.Join(p.body(finding), "\n"))
 	}
-	lines := p.runLines()
+}
+
+func (p *printer) text() {
+	p.findings()
+	lines := append(p.silencedLines(), p.runLines()...)
 	if !p.ShowNotes {
 		lines = append(p.notCheckedLines(), lines...)
 	}

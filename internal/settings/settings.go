@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ type settingsFile struct {
 	Owners   map[string]list   `toml:"owners"`
 	Severity map[string]string `toml:"severity"`
 	Ignores  []Ignore          `toml:"ignore"`
+	Policies []Policy          `toml:"policy"`
 }
 
 // Node may stand in a target, or at the top for every target.
@@ -63,6 +65,33 @@ type Target struct {
 	Files   map[string]string `toml:"files"`
 	Without list              `toml:"without"`
 	Node
+}
+
+// Policy is an organisation's own rule for some targets, or for all.
+type Policy struct {
+	Name    string `toml:"name"`
+	Targets list   `toml:"targets"`
+
+	SecurePulls     bool           `toml:"secure_pulls"`
+	PullHosts       list           `toml:"pull_hosts"`
+	Forbid          list           `toml:"forbid"`
+	Expect          map[string]any `toml:"expect"`
+	RequireHandlers list           `toml:"require_handlers"`
+
+	Keys *tomldoc.Node `toml:"-"`
+}
+
+// At returns the place of a key in the policy's table, or else of the table.
+func (p *Policy) At(names ...string) source.Span { return (&Node{Keys: p.Keys}).At(names...) }
+
+func (p *Policy) validate() error {
+	switch {
+	case strings.TrimSpace(p.Name) == "":
+		return ErrorAt(p.At(), "a policy needs a name")
+	case !p.SecurePulls && p.Keys.Entry("pull_hosts") == nil && len(p.Forbid)+len(p.Expect)+len(p.RequireHandlers) == 0:
+		return ErrorAt(p.At(), "policy %q asks for nothing: give it `secure_pulls`, `pull_hosts`, `forbid`, `expect` or `require_handlers`", p.Name)
+	}
+	return cmp.Or(validatePatterns(p.At("pull_hosts"), p.PullHosts), validatePatterns(p.At("targets"), p.Targets))
 }
 
 // Ignore silences some findings of a rule.
@@ -114,6 +143,12 @@ func Read(w *snapshot.Snapshot, dir string) (*Settings, error) {
 	}
 	for i := range s.Ignores {
 		s.Ignores[i].Span = s.Keys.Get("ignore").Items[i].Span
+	}
+	for i := range s.Policies {
+		s.Policies[i].Keys = s.Keys.Get("policy").Items[i]
+		if err := s.Policies[i].validate(); err != nil {
+			return nil, err
+		}
 	}
 	return s, s.validate()
 }

@@ -236,3 +236,6 @@ func (w *Snapshot) Digest(name string) (string, bool) {
 
 // Submodule is the commit to which a repository's entry points. A commit's file system gives it as a folder's Sys.
 type Submodule string
+
+// Fresh returns a snapshot of the same machine that remembers nothing, for use beside this one.
+func (w *Snapshot) Fresh() *Snapshot { return New(w.machine, w.dir) }

@@ -16,6 +16,7 @@ import (
 // Comparison is how a State differs from the files, simulated on one release.
 type Comparison struct {
 	Kind     Kind
+	NotReady []string
 	Settings *cri.Settings
 	// OtherRelease says that the State has the tables of another release, so that no setting was compared.
 	OtherRelease bool
@@ -28,10 +29,10 @@ type Comparison struct {
 	// Unshown are written settings about which the State says nothing.
 	Unshown []*merge.Value
 
-	// misfits counts the keys that only one of the State and the release knows.
-	misfits int
-	printed *merge.Value
-	shown   map[*merge.Write]bool
+	// mismatches counts the keys that only one of the State and the release knows.
+	mismatches int
+	printed    *merge.Value
+	shown      map[*merge.Write]bool
 }
 
 // Difference is a key with two values. A value is nil on the side that lacks it.
@@ -45,7 +46,7 @@ type Difference struct {
 // Compare sets a State beside a simulation.
 func Compare(state *State, result *merge.Result) *Comparison {
 	c := &Comparison{
-		Kind: state.Kind, Settings: cri.Of(result), printed: result.Printed(), shown: map[*merge.Write]bool{},
+		Kind: state.Kind, NotReady: state.NotReady, Settings: cri.Of(result), printed: result.Printed(), shown: map[*merge.Write]bool{},
 	}
 	if state.Kind == Info {
 		c.compareInfo(state.info)
@@ -67,7 +68,7 @@ func (c *Comparison) FitsBetter(other *Comparison) bool {
 	if c.OtherRelease != other.OtherRelease {
 		return other.OtherRelease
 	}
-	return c.misfits < other.misfits || c.misfits == other.misfits && len(c.Differences) < len(other.Differences)
+	return c.mismatches < other.mismatches || c.mismatches == other.mismatches && len(c.Differences) < len(other.Differences)
 }
 
 // Loads reports whether the State has a handler.
@@ -124,9 +125,9 @@ func (c *Comparison) compareTable(key merge.Key, field *profile.Field, ours *mer
 		inner, own := field.Step(name), c.member(ours, name)
 		switch data, has := theirs[name]; {
 		case fixedKeys && inner == nil:
-			c.misfits++
+			c.mismatches++
 		case fixedKeys && !has && theirs != nil && (own.Span().IsZero() || c.Kind == Info):
-			c.misfits++ // Another patch release or build lacks the key.
+			c.mismatches++ // Another patch release or build lacks the key.
 		case strings.HasPrefix(name, "platform") && own != nil && own.Span().IsZero():
 			// The default is the machine's own.
 		default:

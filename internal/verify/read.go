@@ -3,9 +3,11 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/syntax/tomldoc"
@@ -27,6 +29,8 @@ const (
 // State is the saved output of a command.
 type State struct {
 	Kind Kind
+	// NotReady has what the daemon says of each of its runtime and network that is not ready.
+	NotReady []string
 	// info is the `config` member of crictl's output, dump the whole of containerd's.
 	info yamldoc.Node
 	dump map[string]any
@@ -70,7 +74,15 @@ func readInfo(file *source.File) (*State, error) {
 		return nil, fmt.Errorf("%s has no config.containerd.runtimes; save the whole output of `crictl info`, "+
 			"without --quiet", file.Name)
 	}
-	return &State{Kind: Info, info: document.Get("config")}, nil
+	state := &State{Kind: Info, info: document.Get("config")}
+	for _, condition := range document.Get("status", "conditions").Items() {
+		part, isReadiness := strings.CutSuffix(condition.Get("type").Text(), "Ready")
+		if isReadiness && !condition.Get("status").Bool() {
+			why := cmp.Or(condition.Get("message").Text(), condition.Get("reason").Text(), "no reason is given")
+			state.NotReady = append(state.NotReady, "the "+strings.ToLower(part)+" is not ready: "+why)
+		}
+	}
+	return state, nil
 }
 
 func readDump(file *source.File) (*State, error) {

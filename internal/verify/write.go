@@ -28,6 +28,7 @@ type Report struct {
 	Differences   []valueEntry   `json:"differences"`
 	CannotShow    string         `json:"cannot_show"`
 	NotCompared   []keyEntry     `json:"not_compared"`
+	NotReady      []string       `json:"not_ready"`
 	Next          string         `json:"next"`
 }
 
@@ -60,7 +61,7 @@ func (c *Comparison) Report(target *lint.Target, outcome lint.Outcome) *Report {
 		Schema: 1, Target: target.Name, Release: c.Settings.Result.Release.String(), Input: c.Kind,
 		OtherRelease: c.OtherRelease,
 		Compared:     c.Compared, Handlers: handlers, Differences: []valueEntry{}, CannotShow: c.blind(),
-		NotCompared: []keyEntry{},
+		NotCompared: []keyEntry{}, NotReady: append([]string{}, c.NotReady...),
 	}
 	printer := show.Printer{ShowSecrets: target.ShowSecrets}
 	spell := func(key merge.Key, data any) string {
@@ -132,6 +133,7 @@ func (r *Report) Text(color bool) string {
 		lines = append(lines, "")
 	}
 	facts := [][]string{
+		{"not ready:", strings.Join(r.NotReady, "; ")},
 		{"handlers:", strings.Join(loaded, ", ")},
 		{"cannot show:", r.CannotShow},
 		{"not compared:", show.List(unshown)},
