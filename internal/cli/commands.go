@@ -10,6 +10,7 @@ func commands(a *app) []*cobra.Command {
 		newDiffCommand(a),
 		newPodCommand(a),
 		newVerifyCommand(a),
+		newCompareCommand(a),
 		newFixCommand(a),
 		newMigrateCommand(a),
 		newRenderCommand(a),

@@ -65,6 +65,12 @@ func (l *loader) addImage(dir, name string, built *image.Image) error {
 		if nodefs.New(files).Holds(t.RootFile()) {
 			return files, nil
 		}
+		for _, folder := range []string{"/containerd", "/"} { // An archive of /etc/containerd alone.
+			if nodefs.New(files).Holds(path.Join(folder, rootName)) {
+				t.Complete = l.options.Complete
+				return nodefs.NewStack(nodefs.At(path.Dir(t.RootFile()), nodefs.Stored(built, folder))), nil
+			}
+		}
 		return files, requireContainerd(files, name)
 	})
 }
