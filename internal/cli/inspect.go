@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/inspect"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 func newDumpCommand(a *app) *cobra.Command {
@@ -41,22 +42,36 @@ Exit code 1 means that the daemon could not load the files.`,
 }
 
 func newExplainCommand(a *app) *cobra.Command {
-	onlyReference := false
+	onlyReference, log := false, ""
 	cmd := &cobra.Command{
-		Use:   "explain KEY|IMAGE [PATH]",
-		Short: "Say what a key means and why it has its value, or which hosts a pull would try",
+		Use:   "explain {KEY | IMAGE | MESSAGE | --log FILE} [PATH]",
+		Short: "Explain a key and its value, the hosts of a pull, or an error message",
 		Long: `Show each write to a key in load order, what displaced it, and the value that the node gets.
 Where there is no config, show the key's meaning, type, default and names by release.
 
 KEY is any tail of a key's path, under its old or its new name, or the name of a table.
-For an image reference, list the hosts that a pull would try, in order.`,
+For an image reference, list the hosts that a pull would try, in order.
+For an error message, or a journal, list the causes; with PATH, show the lines there that cause it.`,
 		Example: `  ctrdlint explain SystemdCgroup image/rootfs
   ctrdlint explain runtimes.nvidia
   ctrdlint explain --reference --containerd 2.2 sandbox_image
-  ctrdlint explain docker.io/library/nginx:1.27`,
-		Args: cobra.RangeArgs(1, 2),
+  ctrdlint explain docker.io/library/nginx:1.27
+  ctrdlint explain 'no runtime for "nvidia" is configured' .
+  journalctl -u containerd | ctrdlint explain --log - /`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if log != "" {
+				return cobra.MaximumNArgs(1)(cmd, args)
+			}
+			return cobra.RangeArgs(1, 2)(cmd, args)
+		},
 		RunE: func(_ *cobra.Command, args []string) error {
+			if log != "" {
+				return a.explainLog(log, args)
+			}
 			query, paths := args[0], args[1:]
+			if _, isKey := tomldoc.ParseKey(query); !isKey && strings.Contains(strings.TrimSpace(query), " ") {
+				return a.explainError(query, false, paths)
+			}
 			if onlyReference {
 				return a.describeKey(query)
 			}
@@ -68,6 +83,7 @@ For an image reference, list the hosts that a pull would try, in order.`,
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&log, "log", "", "explain the known errors in the journal at `FILE`, or - for standard input")
 	cmd.Flags().BoolVar(&onlyReference, "reference", false, "read no files, and show the key's entry in the reference")
 	return cmd
 }

@@ -28,9 +28,9 @@ func Rule(rule *lint.Rule) string {
 	indent := func(text string) string {
 		return strings.ReplaceAll("    "+strings.ReplaceAll(text, "\n", "\n    "), "\n    \n", "\n\n")
 	}
-	return fmt.Sprintf("%s (%s)\n%s.\n\n%s\n\nReleases: %s\n\nAvoid:\n%s\n\nPrefer:\n%s\n",
+	return fmt.Sprintf("%s (%s)\n%s.\n\n%s\n\nReleases: %s\n\n%sAvoid:\n%s\n\nPrefer:\n%s\n",
 		rule.ID, rule.Severity, rule.Summary, wrap(rule.Explanation,
-			100), rule.Releases, indent(rule.Avoid), indent(rule.Prefer))
+			100), rule.Releases, symptomsOf(rule, "    %s (%s)\n"), indent(rule.Avoid), indent(rule.Prefer))
 }
 
 // Reference returns the entries of all rules as the Markdown of docs/rules.md.
@@ -44,11 +44,23 @@ func Reference(rules []*lint.Rule) string {
 	}
 	for _, rule := range byID(rules) {
 		fmt.Fprintf(&out,
-			"\n## %s\n\n%s\n\nReleases: %s\n\nAvoid:\n\n```%s\n%s\n```\n\nPrefer:\n\n```%[4]s\n%[6]s\n```\n",
+			"\n## %s\n\n%s\n\nReleases: %s\n\n%[7]sAvoid:\n\n```%[4]s\n%[5]s\n```\n\nPrefer:\n\n```%[4]s\n%[6]s\n```\n",
 			rule.ID, wrap(rule.Summary+". "+rule.Explanation, 120), rule.Releases, cmp.Or(rule.Syntax,
-				"toml"), rule.Avoid, rule.Prefer)
+				"toml"), rule.Avoid, rule.Prefer, symptomsOf(rule, "- `` %s `` (%s)\n"))
 	}
 	return out.String()
+}
+
+// symptomsOf lists the errors that a rule's finding brings about, so that its entry can be found by them.
+func symptomsOf(rule *lint.Rule, format string) string {
+	if len(rule.Symptoms) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	for _, symptom := range rule.Symptoms {
+		fmt.Fprintf(&out, format, symptom.Text, symptom.Program)
+	}
+	return "Shows as:\n" + out.String() + "\n"
 }
 
 func wrap(text string, width int) string {
