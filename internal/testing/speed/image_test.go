@@ -42,7 +42,7 @@ func writeRootFS(b *testing.B, name string) {
 	fixture.Must(b, errors.Join(archive.Close(), buffered.Flush(), file.Close()))
 }
 
-// BenchmarkImage reports what checking an image costs, against listing it with tar.
+// BenchmarkImage reports what checking a compressed image costs, against listing it with tar.
 func BenchmarkImage(b *testing.B) {
 	program, dir := ctrdlint(b), b.TempDir()
 	writeRootFS(b, dir+"/root.tar")
@@ -50,14 +50,11 @@ func BenchmarkImage(b *testing.B) {
 		name     string
 		compress []string
 	}{
-		{"root.tar", nil},
 		{"root.tar.zst", []string{"zstd", "-q", "-f", "-1", "root.tar"}},
 		{"root.tar.gz", []string{"gzip", "-k", "-f", "-1", "root.tar"}},
 	} {
 		b.Run(form.name, func(b *testing.B) {
-			if form.compress != nil {
-				command{dir, form.compress}.run(b)
-			}
+			command{dir, form.compress}.run(b)
 			for b.Loop() {
 				check := command{dir, []string{program, "check", form.name}}
 				costs := race(b, 3, check, command{dir, []string{"tar", "-tf", form.name}})

@@ -21,17 +21,38 @@ func checkouts(b *testing.B, pattern string) []string {
 }
 
 // BenchmarkRepositories sums a check with no flags over whole repositories, and a search of the same files.
+// It also gives the ratio of the repository whose check takes longest.
 func BenchmarkRepositories(b *testing.B) {
 	dirs, program := checkouts(b, "*"), ctrdlint(b)
 	for b.Loop() {
 		var checks, searches cost
+		var slowest []cost
 		for _, dir := range dirs {
 			costs := race(b, 5, command{dir, []string{program, "check"}}, command{dir, []string{"git", "grep", "-Ic", "containerd"}})
 			checks.wall += costs[0].wall
 			searches.wall += costs[1].wall
+			if slowest == nil || costs[0].wall > slowest[0].wall {
+				slowest = costs
+			}
 		}
 		b.ReportMetric(ratio(checks, searches), "check/git-grep")
 		b.ReportMetric(checks.wall.Seconds(), "s/all")
+		b.ReportMetric(ratio(slowest[0], slowest[1]), "slowest/git-grep")
+		b.ReportMetric(slowest[0].wall.Seconds(), "s/slowest")
+	}
+}
+
+// BenchmarkUnchanged sums the gate over repositories in which nothing has changed, against a full check of each.
+func BenchmarkUnchanged(b *testing.B) {
+	dirs, program := checkouts(b, "*"), ctrdlint(b)
+	for b.Loop() {
+		var gates, checks cost
+		for _, dir := range dirs {
+			costs := race(b, 3, command{dir, []string{program, "check", "--base", "HEAD"}}, command{dir, []string{program, "check"}})
+			gates.wall += costs[0].wall
+			checks.wall += costs[1].wall
+		}
+		b.ReportMetric(ratio(gates, checks), "gate/check")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -123,47 +124,33 @@ func newestDump(b *testing.B, dir string) command {
 	return command{dir, []string{newest.Path, "--config", "etc/containerd/config.toml", "config", "dump"}}
 }
 
-// released builds the commit against which later ones are timed.
-func released(b *testing.B) string {
-	b.Helper()
-	const commit = "8b2e71e"
-	dir := b.TempDir()
-	unpack := exec.Command("sh", "-c", `git -C ../../.. archive "$0" | tar -x -C "$1"`, commit, dir)
-	if output, err := unpack.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
-	return build(b, dir)
-}
-
-// releasedKnows is a release that the released commit has a profile for.
-const releasedKnows = "2.4.2"
-
 func BenchmarkOneTree(b *testing.B) {
 	dir := b.TempDir()
 	node(b, dir, 0)
-	now := command{dir, []string{ctrdlint(b), "check", "--containerd", releasedKnows}}
-	then := command{dir, append([]string{released(b)}, now.args[1:]...)}
+	check := command{dir, []string{ctrdlint(b), "check", "--containerd", "2.4"}}
 	for b.Loop() {
-		costs := race(b, 501, now, then, newestDump(b, dir))
-		b.ReportMetric(ratio(costs[0], costs[1]), "check/released")
-		b.ReportMetric(ratio(costs[0], costs[2]), "check/dump")
+		costs := race(b, 501, check, newestDump(b, dir))
+		b.ReportMetric(ratio(costs[0], costs[1]), "check/dump")
 		b.ReportMetric(costs[0].wall.Seconds()*1000, "ms/check")
 	}
 }
 
-func BenchmarkThousandTrees(b *testing.B) {
-	dir := b.TempDir()
-	now := command{dir, []string{ctrdlint(b), "check", "--containerd", releasedKnows}}
-	for i := range 1000 {
-		name := fmt.Sprintf("node-%d", i)
-		node(b, filepath.Join(dir, name), i)
-		now.args = append(now.args, name)
-	}
-	then := command{dir, append([]string{released(b)}, now.args[1:]...)}
-	for b.Loop() {
-		costs := race(b, 15, now, then)
-		b.ReportMetric(ratio(costs[0], costs[1]), "check/released")
-		b.ReportMetric(costs[0].wall.Seconds()*1000, "ms/check")
-		b.ReportMetric(costs[0].megabytes, "MB")
+// BenchmarkCompare compares nodes of 10 kinds, against one real dump for each.
+func BenchmarkCompare(b *testing.B) {
+	program := ctrdlint(b)
+	for _, count := range []int{1000, 10_000} {
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			dir := b.TempDir()
+			for i := range count {
+				node(b, fmt.Sprintf("%s/node-%d", dir, i), i%10)
+			}
+			for b.Loop() {
+				compare := race(b, 9, command{dir, []string{program, "compare", "--containerd", "2.4", "."}})[0]
+				dump := race(b, 101, newestDump(b, dir+"/node-0"))[0]
+				b.ReportMetric(ratio(compare, dump)/float64(count), "compare/dumps")
+				b.ReportMetric(compare.wall.Seconds()*1000, "ms")
+				b.ReportMetric(compare.megabytes, "MB")
+			}
+		})
 	}
 }
