@@ -69,7 +69,7 @@ func lacksOnlyImports(result *merge.Result) bool {
 }
 
 // checkWhatWasRead runs the rules that need a whole config, so that an import which cannot be read does not hide
-// the faults of the other files. It drops the findings which that import could make up for.
+// the faults of the other files. The findings which that import could make up for are Unproven.
 func checkWhatWasRead(target *Target, result merge.Result, rules []*Rule) ([]Finding, error) {
 	result.Partial = false
 	start, err := boot.Start(target.Node, &result, target.Complete)

@@ -106,8 +106,8 @@ type Finding struct {
 	// AnyValue says that the finding holds whatever values stand at its places, as that of a misspelt key does.
 	// Any other finding is dropped if one of its places holds a value that the files do not give.
 	AnyValue bool
-	// Lacks is the key whose absence the finding rests on, if there is one. The finding is dropped if unknown text
-	// may set the key, and is Unproven if the main config file is assumed and the real one may.
+	// Lacks is the key whose absence the finding rests on, if there is one. The finding is Unproven if text that was
+	// not read may set the key, and dropped if the key's value is unknown.
 	Lacks merge.Key
 	// Follows are lost assignments, without whose loss there would be no finding. If a warning or an error has
 	// one of them among its Writes, that finding stands for this one too.

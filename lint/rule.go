@@ -56,24 +56,28 @@ type Pass struct {
 	err         error
 }
 
-// Report records a finding, unless it rests on something that the files do not say.
-// One with no span is placed at the top of the main config file.
+// Report records a finding, unless it rests on a value that the files do not give. One that text which was not
+// read could make up for is Unproven. One with no span is placed at the top of the main config file.
 func (p *Pass) Report(finding Finding) {
-	if p.lacksImport && finding.Lacks != nil {
+	finding.Severity = cmp.Or(finding.Severity, p.rule.Severity)
+	unless := ""
+	switch doubt := p.Start.Config.DoubtOf(finding.evidence(), finding.Lacks); {
+	case doubt == cri.RestsOnUnknown:
 		return
+	case doubt == cri.RestsOnAssumedRoot:
+		unless = "the node's own config.toml"
+	case doubt == cri.NoDoubt && (!p.lacksImport || finding.Lacks == nil):
+	case finding.Severity == Note:
+		return
+	default:
+		unless = "text that was not checked"
 	}
-	switch p.Start.Config.DoubtOf(finding.evidence(), finding.Lacks) {
-	case cri.RestsOnUnknown:
-		return
-	case cri.RestsOnAssumedRoot:
-		finding.Unproven = true
-		finding.Message = "unless the node's own config.toml makes up for it, " + finding.Message
-	case cri.NoDoubt:
+	if unless != "" {
+		finding.Unproven, finding.Message = true, "unless "+unless+" makes up for it, "+finding.Message
 	}
 	finding.Rule = p.rule.ID
 	finding.Releases = []string{p.Result.Release.String()}
 	finding.Targets = []string{p.Target.Name}
-	finding.Severity = cmp.Or(finding.Severity, p.rule.Severity)
 	if finding.Fixes == nil {
 		finding.Fixes = p.rule.Fixes
 	}

@@ -105,6 +105,8 @@ func checkFolderName(pass *lint.Pass, folder *registry.Folder, folders map[strin
 		report(lint.Warning, span, "matches no registry", "_default to serve all that have no folder")
 	case (name == registry.DockerHubAPI || registry.IsHubAlias(name)) && !folders[registry.DockerHub]:
 		report(lint.Warning, span, "does not serve the images of Docker Hub", registry.DockerHub)
+	case strings.Contains(name, "__"): // Packages that cannot hold a colon spell it so.
+		report(lint.Note, span, "matches no registry unless it is renamed on the node", strings.Replace(name, "__", ":", 1))
 	case at > 0 && at < len(name)-1 && strings.Trim(name[at+1:], "0123456789") == "":
 		report(lint.Warning, span, "lacks the last underscore of HOST_PORT_", name+"_")
 	case registry.IsBareWord(name) && at < 0:

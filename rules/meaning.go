@@ -43,6 +43,9 @@ func holdsUnderOldName(pass *lint.Pass, write *merge.Write) bool {
 // runtimes and their options.
 func holdsUnderNewName(pass *lint.Pass, write *merge.Write) bool {
 	settings, key := settingsOf(pass), keys.Newest(write.Moved)
+	if key.Last() == "shim_debug" { // The v2 shims follow the daemon's own level.
+		return slices.Contains([]string{"debug", "trace"}, settings.Lookup(merge.Key{"debug", "level"}).Text())
+	}
 	if len(key) < 3 || key[1] != keys.Runtime {
 		return false
 	}

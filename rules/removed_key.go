@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
@@ -32,6 +33,12 @@ SystemdCgroup = true`,
 			}
 			const message = "containerd %s no longer reads %s"
 			help, losses := first.deprecation.Instead, lossesIn(group)
+			if strings.HasPrefix(help, "there is") {
+				help = "delete it; " + help
+			}
+			if worstOf(losses).Key.Last() == "shim_debug" {
+				help = `delete it, and set level = "debug" under [debug] to make the shims log more`
+			}
 			if len(harmfulOf(losses)) == 0 {
 				help = "delete it, unless an older release reads this file too"
 			}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"
@@ -39,11 +40,23 @@ func findingOf(pass *lint.Pass, failure boot.Failure) lint.Finding {
 	for _, related := range failure.Related {
 		finding.Related = append(finding.Related, see(related.Span, related.Role)...)
 	}
+	if failure.Outcome == boot.OK && configuresSnapshotter(pass, failure.Value.Text()) {
+		finding.Unproven = true
+		finding.Message = "unless this build of containerd has that snapshotter built in, " + finding.Message
+	}
 	if failure.DependsOnHost {
 		finding.Severity, finding.Unproven = lint.Warning, !pass.Target.Complete
 		finding.Message = "on an amd64 machine " + finding.Message
 	}
 	return finding
+}
+
+// configuresSnapshotter reports whether a file has a table for a snapshotter that upstream lacks, as the configs
+// of a custom build do.
+func configuresSnapshotter(pass *lint.Pass, name string) bool {
+	return slices.ContainsFunc(pass.Result.Writes, func(write *merge.Write) bool {
+		return write.Fate == merge.UnknownPlugin && write.Key[1] == keys.SnapshotterPrefix+name
+	})
 }
 
 func effectOf(failure boot.Failure) string {

@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
@@ -37,10 +38,24 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 		for _, group := range unknownsOfKind(pass, unexplained, isKey) {
 			reportUnknown(advice, group, lint.Finding{
 				Message: "containerd ignores the unknown key " + keys.Short(group[0].Scope),
-				Help:    "delete it, or look up its name with `ctrdlint dump`",
+				Help:    helpWithoutGuess(pass, group[0].Scope),
 			})
 		}
 	},
+}
+
+// helpWithoutGuess lists the keys that an unknown one's table has, if they are few.
+func helpWithoutGuess(pass *lint.Pass, key merge.Key) string {
+	const most = 6
+	table := settingsOf(pass).Profile.Root.At(key[:len(key)-1])
+	if table == nil || len(table.Members) == 0 || len(table.Members) > most {
+		return "delete it, or look up its name with `ctrdlint dump`"
+	}
+	var names []string
+	for _, member := range table.Members {
+		names = append(names, member.Name)
+	}
+	return "delete it; this table takes only " + show.List(names)
 }
 
 // reportUnknown reports a name that nothing reads, with the one that was probably meant.
@@ -108,7 +123,10 @@ func clashHelp(pass *lint.Pass, lost loss) string {
 	case other.File != lost.Span.File || lost.got.IsTable():
 		return ""
 	case lost.harmful:
-		return fmt.Sprintf("delete it, and keep the value that you mean at %s, which sets %s", other, lost.got.Name())
+		if isDefaultText(other) {
+			return fmt.Sprintf("change the %s line that the default config has there, and do not add a second one", lost.got.Name())
+		}
+		return fmt.Sprintf("delete it, and put the value that you mean at %s, which sets %s already", other, lost.got.Name())
 	default:
 		return fmt.Sprintf("delete it; %s sets %s already", other, lost.got.Name())
 	}

@@ -121,10 +121,12 @@ func TestUnknownsAreNotJudged(t *testing.T) {
 			config: criTable + ".containerd.runtimes.<name>]\nruntime_type = \"io.containerd.runc.v2\"",
 			want:   []string{"unknown"},
 		},
-		"a spliced text may define it": {config: kata + "<extra>\n", want: []string{"unknown"}},
+		"a spliced text may define it": {
+			config: kata + "<extra>\n", want: []string{"unknown", "config.toml:2 note[default-runtime-missing]"},
+		},
 		"an unknown import may define it": {
 			config: "imports = [\"<file>\"]\n" + kata,
-			want:   []string{"unknown", "config.toml:2 note[import-missing]"},
+			want:   []string{"unknown", "config.toml:2 note[import-missing]", "config.toml:3 note[default-runtime-missing]"},
 		},
 		"a template that was not rendered": {
 			config: "{% if gpu %}\n",

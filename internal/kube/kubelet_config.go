@@ -12,7 +12,6 @@ import (
 	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/suggest"
 	"ctrdlint/internal/syntax/yamldoc"
-	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -44,11 +43,7 @@ func (l *loader) readConfig(file *source.File, isDropIn bool) {
 		l.ConfigKnown = false
 		return
 	}
-	if !text.IsKnown(file.Line(1)) && !document.Get("kind").Exists() { // Only what a script appends to it is known.
-		l.ConfigKnown = false
-	} else {
-		l.checkHeader(file, document)
-	}
+	l.checkHeader(file, document)
 	for _, field := range document.Members() {
 		name := field.Name()
 		if isDropIn {
