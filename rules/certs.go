@@ -129,7 +129,7 @@ func whereConfigPathGoes(pass *lint.Pass) string {
 	file := homeOfConfigPath(pass)
 	where := whereToWrite(pass, merge.Key{"plugins", keys.Images, "registry", "config_path"}, file)
 	if file != nil && file != pass.Result.Files[0].Source {
-		where += " in " + file.Path
+		where += " in " + file.Name
 	}
 	return where
 }

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"path"
+
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
@@ -24,6 +26,11 @@ config_path = "/etc/containerd/certs.d"`,
 		seen := map[*profile.Deprecation]bool{}
 		for _, write := range pass.Result.Writes {
 			if write.Fate != merge.InEffect || write.Data != false && tomldoc.IsZero(write.Data) {
+				continue
+			}
+			// A distribution makes these tables from its own file, in which the user has done nothing wrong.
+			mirrors, origin := pass.Target.Distribution.Mirrors, write.Span.Origin()
+			if mirrors != "" && !origin.IsZero() && path.Base(mirrors) == path.Base(origin.File.Name) {
 				continue
 			}
 			newest := keys.Newest(write.Moved)

@@ -139,6 +139,9 @@ func whyStray(pass *lint.Pass, file *merge.File) lint.Finding {
 	case dir == path.Dir(root.Path):
 		const help = "add %q to the imports of the main config file, unless a daemon is started with it as --config"
 		finding.Help = fmt.Sprintf(help, file.Path)
+		if imports := pass.Result.Imports; len(imports) > 0 && imports[0].Default {
+			finding.Help += fmt.Sprintf("; list %q there too, since that line replaces the default", imports[0].Pattern)
+		}
 		if strings.HasPrefix(name, "config") || strings.HasPrefix(name, "containerd") {
 			finding.Severity = lint.Note
 		}

@@ -55,6 +55,7 @@ func TestUnknowns(t *testing.T) {
 	for input, want := range map[string]string{
 		`root = "__unknown_data_dir__/a"`:          `root = "<unknown: data_dir>/a"`,
 		`[runtimes.__unknown_name__.options]`:      `[runtimes."<unknown: name>".options]`,
+		`[runtimes.kata-__unknown_name__-cc]`:      `[runtimes."kata-<unknown: name>-cc"]`,
 		`[mirrors."a.__unknown_domain__.b"]`:       `[mirrors."a.<unknown: domain>.b"]`,
 		`  __unknown_key__ = 1`:                    `  "<unknown: key>" = 1`,
 		`__unknown_a____unknown___ __unknown_b...`: `<unknown: a><unknown> <unknown: b>...`,

@@ -13,28 +13,39 @@ func Unknowns(line string) string {
 	if !text.HasPlaceholder(line) {
 		return line
 	}
-	prefix := strings.TrimSuffix(text.Placeholder("", source.Span{}).String(), "__")
 	var out strings.Builder
-	for {
-		before, rest, found := strings.Cut(line, prefix)
-		if out.WriteString(before); !found {
-			return out.String()
-		}
-		word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, text.IsNameRune))]
-		name, _, _ := strings.Cut(word, "__")
-		line = strings.TrimPrefix(rest[len(name):], "__")
-		shown := "<" + strings.TrimSuffix("unknown: "+name, ": ") + ">"
-		if isBareKey(out.String(), line) {
+	isBare := func(r rune) bool { return text.IsNameRune(r) || r == '-' }
+	for line != "" {
+		word := line[:len(line)-len(strings.TrimLeftFunc(line, isBare))]
+		rest := strings.TrimLeftFunc(line[len(word):], func(r rune) bool { return !isBare(r) })
+		between, shown := line[len(word):len(line)-len(rest)], spellUnknowns(word)
+		if shown != word && isKeyPart(out.String(), between) {
 			shown = `"` + shown + `"`
 		}
-		out.WriteString(shown)
+		out.WriteString(shown + between)
+		line = rest
 	}
+	return out.String()
 }
 
-// isBareKey reports whether what stands between two texts is a whole part of a key in a line of TOML.
-func isBareKey(before, after string) bool {
+// spellUnknowns rewrites the placeholders in one word. The last may have been cut short.
+func spellUnknowns(word string) string {
+	prefix := strings.TrimSuffix(text.Placeholder("", source.Span{}).String(), "__")
+	before, rest, found := strings.Cut(word, prefix)
+	if !found {
+		return word
+	}
+	name, rest, _ := strings.Cut(rest, "__")
+	return before + "<" + strings.TrimSuffix("unknown: "+name, ": ") + ">" + spellUnknowns(rest)
+}
+
+// isKeyPart reports whether the word between two texts is a bare part of a key in a line of TOML.
+func isKeyPart(before, after string) bool {
 	start := strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " ")
-	isHeader := strings.HasPrefix(start, "[") && strings.Count(start, `"`)%2 == 0 && strings.HasSuffix(start, ".")
-	return isHeader && (strings.HasPrefix(after, ".") || strings.HasPrefix(after, "]")) ||
-		start == "" && strings.HasPrefix(after, " = ")
+	if strings.Count(start, `"`)%2 == 1 || strings.Count(start, "'")%2 == 1 {
+		return false
+	}
+	inHeader := strings.HasPrefix(start, "[") && (strings.HasPrefix(after, ".") || strings.HasPrefix(after, "]"))
+	startsPair := start == "" || strings.HasSuffix(start, "{ ") || strings.HasSuffix(start, ", ")
+	return inHeader || startsPair && strings.HasPrefix(after, " = ")
 }
