@@ -55,6 +55,21 @@ type Overwrite struct {
 	Loaded bool
 }
 
+// Presumption is a step that was taken to work, though the files do not show that it does.
+type Presumption struct {
+	At source.Span
+	// Subject is what was presumed, such as a command's text. It stays the same when lines move.
+	Subject string
+}
+
+// Presume records a step on whose success the following ones depend.
+func (f *files) Presume(subject string, at source.Span) {
+	f.presumed = append(f.presumed, Presumption{at, subject})
+}
+
+// Presumed returns the steps that had to work for the node's files to be as they are.
+func (f *files) Presumed() []Presumption { return f.presumed[:f.relied] }
+
 // Slip is a step that plainly misses its aim, unless a later one makes up for it.
 type Slip struct {
 	Kind SlipKind

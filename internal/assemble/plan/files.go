@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -59,9 +60,22 @@ type files struct {
 	// assumedBy has the steps for which the start of a file was assumed.
 	assumedBy []source.Span
 	links     []link
+	// presumed are the steps that were taken to work, of which the first relied came before a write that a check may read.
+	presumed []Presumption
+	relied   int
 	// staged are the folders of the repository that have been copied to the node, and those of the node that
 	// have been removed since, in order.
 	staged []stagedDir
+}
+
+// clone returns a copy that later steps on either leave as it is.
+func (f *files) clone() files {
+	copied := *f
+	copied.written, copied.dirs, copied.cleared = maps.Clone(f.written), maps.Clone(f.dirs), maps.Clone(f.cleared)
+	copied.Edits, copied.Overwrites, copied.Slips = slices.Clip(f.Edits), slices.Clip(f.Overwrites), slices.Clip(f.Slips)
+	copied.assumedBy, copied.staged, copied.presumed = slices.Clip(f.assumedBy), slices.Clip(f.staged), slices.Clip(f.presumed)
+	copied.links = slices.Clone(f.links)
+	return copied
 }
 
 func clean(nodePath string) string { return nodefs.Absolute("/", nodePath) }
@@ -79,6 +93,9 @@ func (f *files) put(nodePath string, file File) {
 	nodePath, file.By = f.follow(clean(nodePath)), file.By.Origin()
 	for _, name := range f.namesOf(nodePath) {
 		f.written[name] = file
+		if f.relied < len(f.presumed) && recognize.AffectsConfig(name) {
+			f.relied = len(f.presumed)
+		}
 		if !file.Removed {
 			f.MakeDir(path.Dir(name))
 		}

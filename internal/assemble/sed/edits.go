@@ -114,3 +114,14 @@ func (s *Script) Replacements(accepts func(word string) bool) []text.Text {
 	}
 	return found
 }
+
+// Reads returns the names of the files that r commands put into the text.
+func (s *Script) Reads() []text.Text {
+	var names []text.Text
+	for _, c := range s.commands {
+		if c.name == 'r' {
+			names = append(names, c.text)
+		}
+	}
+	return names
+}

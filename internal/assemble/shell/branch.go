@@ -146,7 +146,9 @@ func (s *Shell) inDoubt(keepsDefaults bool, arms ...func() outcome) {
 	s.doubt++
 	for _, run := range arms {
 		var own text.Text
-		s.out = &own
+		if s.out = out; !s.isUnheard() {
+			s.out = &own
+		}
 		run()
 		undone := s.undo(len(before.journal))
 		if s.flow != exiting {

@@ -91,6 +91,7 @@ func (s *Shell) changeDir(name string, args []text.Text) outcome {
 }
 
 func (s *Shell) setOptions(args []text.Text) outcome {
+	s.node.Presume(s.at.Text(), s.at) // A shell may refuse an option.
 	words := stringsOf(args)
 	for i := 0; i < len(words); i++ {
 		word := words[i]
@@ -166,6 +167,7 @@ func (s *Shell) sourceFile(builtin string, args []text.Text) outcome {
 	loaded := s.load(args[0])
 	if loaded == nil {
 		s.noteUnreadScript(args[0])
+		s.node.Presume(s.at.Text(), s.at)
 		return s.presumed()
 	}
 	if loaded.path != "" && !loaded.mentionsConfig && len(loaded.calls) == 0 { // It may set what the node's steps read.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -144,6 +145,9 @@ func (s *Shell) touch(nodePath string, content text.Text) bool {
 	if s.doubt > 0 {
 		s.node.WriteUnknown(nodePath, s.at, unfollowedReason)
 		return false
+	}
+	if dir := path.Dir(nodePath); dir != path.Dir(plan.DefaultConfig) && !s.node.IsDir(dir) {
+		s.node.Presume(dir, s.at)
 	}
 	s.noteUnexpanded(nodePath, content)
 	if !recognize.IsContainerdFile(nodePath) {

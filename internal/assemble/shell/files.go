@@ -22,7 +22,13 @@ func (s *Shell) fileCommand(name string) handler {
 	case "rm", "unlink":
 		return s.remove
 	case "mkdir":
-		return func(args []text.Text) outcome { return s.makeDirs(parseArguments(args, "m mode", false).operands) }
+		return func(args []text.Text) outcome {
+			parsed := parseArguments(args, "m mode", false)
+			if !parsed.has("p", "parents") || !parsed.only("p v m parents mode verbose") {
+				s.node.Presume(s.at.Text(), s.at)
+			}
+			return s.makeDirs(parsed.operands)
+		}
 	case "touch":
 		return s.create
 	case "mktemp":
@@ -133,6 +139,9 @@ func (s *Shell) transfer(program string, parsed arguments, name text.Text, to st
 	if isAmong(to, "/bin/sh /usr/bin/sh") {
 		s.node.WriteUnknown("/bin/sh", s.at, "it is replaced")
 	}
+	if program == "install" && parsed.has("D") || program == "rsync" {
+		s.makeDirs([]text.Text{s.pathText(path.Dir(to))})
+	}
 	s.copyPath(from, to)
 	switch {
 	case program == "mv":
@@ -168,6 +177,7 @@ func (s *Shell) copyPath(from, to string) {
 	}
 	for _, name := range names {
 		if s.budget >= 0 && (pathWeight(path.Join(to, name)) > 0 || len(names) <= maxCopied) {
+			s.node.MakeDir(path.Dir(path.Join(to, name)))
 			s.copyFile(path.Join(from, name), path.Join(to, name))
 		}
 	}

@@ -182,7 +182,13 @@ func (s *Shell) envsubst(parsed arguments) (text.Text, bool) {
 func (s *Shell) base64(parsed arguments) (text.Text, bool) {
 	content, _ := s.readAll(parsed.operands)
 	if !parsed.has("d", "D", "decode") {
-		return content.EncodeBase64(), parsed.value("w", "wrap").String() == "0" && !isOpaque(content)
+		const width = 76
+		encoded := content.EncodeBase64()
+		if parsed.value("w", "wrap").String() == "0" {
+			return encoded, !isOpaque(content)
+		}
+		fitsOneLine := encoded.Len() > 0 && encoded.Len() <= width || !content.IsKnown()
+		return s.join(encoded, s.derive("\n")), len(parsed.options) == 0 && fitsOneLine && !isOpaque(content)
 	}
 	return s.decoded(content, text.Text.DecodeBase64), true
 }
@@ -258,6 +264,9 @@ func (s *Shell) tr(parsed arguments) (text.Text, bool) {
 	deleted := strings.NewReplacer(`\n`, "\n", `\r`, "\r", "[:space:]", " \t\n\r").Replace(sets)
 	if !parsed.has("d") || !parsed.only("d") || strings.ContainsAny(deleted, `\[-`) || len(deleted) > 20 {
 		return nil, false
+	}
+	if trimmed := trimRight(content, deleted); !strings.ContainsAny(trimmed.String(), deleted) && !isOpaque(content) {
+		return trimmed, true // It keeps its origins.
 	}
 	kept := slices.DeleteFunc([]byte(content.String()), func(b byte) bool { return strings.IndexByte(deleted, b) >= 0 })
 	return recast(content, string(kept)), content.IsKnown()

@@ -49,7 +49,7 @@ func (s *Shell) followRelease(name string, value text.Text) text.Text {
 	// A value that is replaced before any step has installed it pins nothing.
 	if old := s.vars[name]; old != nil && len(old.items) > 0 && s.node.Installs.IsZero() && s.doubt == 0 {
 		replaced := old.items[0].value.Origin()
-		s.node.Pins = slices.DeleteFunc(s.node.Pins, func(pin plan.Pin) bool { return pin.Span == replaced })
+		s.node.Pins = slices.DeleteFunc(slices.Clone(s.node.Pins), func(pin plan.Pin) bool { return pin.Span == replaced })
 	}
 	s.budget.Spend(len(s.node.Pins) * wordCost)
 	s.node.Pin(plan.Pin{Release: number.String(), Span: number.Origin()})
@@ -185,7 +185,7 @@ func (s *Shell) fetch(name text.Text) {
 	// What is installed tells more than a variable that may be meant for something else.
 	pin := plan.Pin{Release: number.String(), Span: number.Origin()}
 	s.budget.Spend(len(s.node.Pins) * wordCost)
-	others := slices.DeleteFunc(s.node.Pins, func(other plan.Pin) bool { return other == pin })
+	others := slices.DeleteFunc(slices.Clone(s.node.Pins), func(other plan.Pin) bool { return other == pin })
 	s.node.Pins = slices.Insert(others, 0, pin)
 }
 

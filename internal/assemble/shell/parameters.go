@@ -30,6 +30,9 @@ func (s *Shell) parameter(exp *syntax.ParamExp, inQuotes bool) []text.Text {
 		value, isSet = s.scalar(value.String(), nil, at)
 	}
 	value = s.settled(value)
+	if s.isUndefined(value) && (exp.Exp == nil || exp.Exp.Op > syntax.AssignUnsetOrNull) { // The caller is taken to set it.
+		s.node.Presume(value[0].Data, at)
+	}
 	if !s.budget.Copy(value) {
 		return nil
 	}

@@ -243,7 +243,7 @@ func (e entry) replay(node *plan.Machine, function string, after func(*Shell, *s
 func newInRepo(node *plan.Machine, file *source.File, plans int) *Shell {
 	const fullBudgets = 4
 	s := New(node, Options{Vars: Given(node), Near: file})
-	s.sharers = max(plans, 1)
+	s.sharers, s.dropsOutput = max(plans, 1), true
 	s.budget = sed.Budget(maxWork * fullBudgets / max(plans, fullBudgets))
 	return s
 }

@@ -143,7 +143,9 @@ func (s *Shell) unknownOutput(program string, args []text.Text) outcome {
 		s.printLine(s.join(s.output(program, words[0], ""), s.derive("/"), args[0]))
 		return s.undecided()
 	}
-	s.printLine(s.outputOf(program, args, "its content is the output of "+program+", which ctrdlint does not model"))
+	if !s.isUnheard() {
+		s.printLine(s.outputOf(program, args, "its content is the output of "+program+", which ctrdlint does not model"))
+	}
 	if isTest(program, words) {
 		return s.undecided()
 	}

@@ -19,7 +19,13 @@ type streams struct {
 	redirectedFrom []text.Text
 }
 
+// isUnheard reports whether the current command's output is thrown away.
+func (s *Shell) isUnheard() bool { return s.out == &s.discarded || s.dropsOutput && s.out == s.stdout }
+
 func (s *Shell) print(texts ...text.Text) {
+	if s.isUnheard() {
+		return
+	}
 	for _, each := range texts {
 		if s.budget.Copy(each) {
 			*s.out = text.Append(*s.out, each)
@@ -112,7 +118,7 @@ func (s *Shell) redirect(redirect *syntax.Redirect) *sink {
 		content, _ = s.read(name)
 	case syntax.DplOut:
 		if isStdout && redirect.Word.Lit() != "1" {
-			s.out = new(text.Text)
+			s.out = &s.discarded
 		}
 		return nil
 	case syntax.DplIn, syntax.RdrInOut:
@@ -138,10 +144,13 @@ func (s *Shell) openSink(redirect *syntax.Redirect, isStdout bool) *sink {
 		// dash starts the command in the background, and then opens the file for no command.
 	case isStdout:
 		s.out = &opened.content
-	default:
+	case !strings.HasPrefix(opened.path, "/dev/"):
 		opened.content = s.output("descriptor", "", "it is written through a descriptor other than standard output")
 	}
 	if strings.HasPrefix(opened.path, "/dev/") {
+		if isStdout {
+			s.out = &s.discarded
+		}
 		return nil
 	}
 	return opened

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -17,10 +18,24 @@ func (s *Shell) source(c *script) outcome {
 	if c.problem != "" && c.mentionsConfig {
 		s.node.MarkNotChecked(c.file.Line(c.between(c.offset, 0).Line()), c.problem)
 	}
+	s.presumeInterpreter(c)
 	if !slices.Contains(s.scripts, c.parsed) && len(c.inputs)+len(c.paths) > 0 {
 		s.scripts = append(s.scripts, c.parsed)
 	}
 	return s.within(c, func() outcome { return s.list(c.tree.Stmts) })
+}
+
+// presumeInterpreter records that the first line of a stored script is taken to start the shell that it was written for.
+func (s *Shell) presumeInterpreter(c *script) {
+	first := c.file.Line(1)
+	if c.location == nil {
+		return
+	}
+	subject := c.location.String()
+	if strings.HasPrefix(first.Text(), "#!") {
+		subject += first.Text()
+	}
+	s.node.Presume(subject, first)
 }
 
 // refuse reports a script that cannot be read, if it may touch containerd's files.
@@ -101,7 +116,12 @@ func (s *Shell) statement(statement *syntax.Stmt) outcome {
 	if statement.Negated {
 		s.tested++
 	}
+	at := s.at
+	_, isSimple := statement.Cmd.(*syntax.CallExpr)
 	result := s.redirected(statement)
+	if isSimple && result.presumed && (s.errexit || s.tested > 0 || !s.isUnheard()) {
+		s.node.Presume(at.Text(), at)
+	}
 	if statement.Negated {
 		s.tested--
 		result = result.not()

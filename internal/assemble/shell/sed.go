@@ -99,15 +99,15 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 	if file.Unknown != "" {
 		_, found := s.node.File(nodePath)
 		if !found {
-			s.writeUnknown(nodePath, "it edits a file that no step that was read writes", call.script)
+			s.writeUnknown(nodePath, "it edits a file that no step that was read writes", s.takenIn(call, nodePath)...)
 		} else if recognize.IsContainerdFile(nodePath) && s.doubt == 0 {
-			s.markInputsNotChecked(s.at, "it edits a file whose content is not known", call.script)
+			s.markInputsNotChecked(s.at, "it edits a file whose content is not known", s.takenIn(call, nodePath)...)
 		}
 		return
 	}
 	output, edits, err := s.runSed(call, file.Text)
 	if err != nil {
-		s.editUnknown(nodePath, call.script.String(), err.Error(), call.script)
+		s.editUnknown(nodePath, call.script.String(), err.Error(), s.takenIn(call, nodePath)...)
 		return
 	}
 	_, isOnNode := s.node.File(nodePath)
@@ -118,6 +118,20 @@ func (s *Shell) sedInPlace(call sedCall, nodePath string) {
 		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return output })
 		s.record(nodePath, edits)
 	}
+}
+
+// takenIn returns the script of an edit that is not replayed, and the files that it splices in. Those are parts of a
+// config, and are not checked on their own.
+func (s *Shell) takenIn(call sedCall, nodePath string) []text.Text {
+	given := []text.Text{call.script}
+	script, err := sed.Parse(s.node.Repo, call.script, call.has("E", "r", "regexp-extended"), &s.budget)
+	if err != nil || !recognize.IsContainerdFile(nodePath) {
+		return given
+	}
+	for _, input := range s.inputsOf(script.Reads()...) {
+		s.node.Use(input)
+	}
+	return append(given, script.Reads()...)
 }
 
 // runSed returns an error that completes "this was not checked, because ...".

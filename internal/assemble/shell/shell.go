@@ -83,7 +83,11 @@ type Shell struct {
 	at     source.Span
 	// stdout is where the output goes that no command takes.
 	stdout *text.Text
-	flow   flow
+	// dropsOutput says that the caller has no use for that.
+	dropsOutput bool
+	// discarded is the output of a command that writes to a device or to standard error. It stays empty.
+	discarded text.Text
+	flow      flow
 	// levels is the number of loops that a break or continue has yet to leave.
 	levels int
 	// last is the outcome of the last statement, and substituted that of the last command substitution.

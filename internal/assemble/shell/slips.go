@@ -23,7 +23,7 @@ func (s *Shell) noteEmptied(name text.Text) {
 
 // noteUnsaved records the edits of a file whose result is only printed.
 func (s *Shell) noteUnsaved(names []text.Text, edits []plan.Edit) {
-	if len(names) != 1 || s.out != s.stdout || s.doubt > 0 {
+	if len(names) != 1 || s.out != s.stdout && s.out != &s.discarded || s.doubt > 0 {
 		return
 	}
 	for _, edit := range edits {
