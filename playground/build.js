@@ -36,10 +36,15 @@ const examples = [
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-execFileSync("go", ["build", "-trimpath", "-ldflags=-s -w", "-o", "dist/engine", "../cmd/playground"], {
-  env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
-  stdio: "inherit",
-});
+// With no inlining (-l) the download is smaller.
+execFileSync(
+  "go",
+  ["build", "-trimpath", "-gcflags=all=-l", "-ldflags=-s -w", "-o", "dist/engine", "../cmd/playground"],
+  {
+    env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
+    stdio: "inherit",
+  },
+);
 // The page unpacks the engine itself, so any static host will do. Some hosts would unpack a file called .gz.
 writeFileSync("dist/engine.gzip", gzipSync(readFileSync("dist/engine"), { level: 9 }));
 rmSync("dist/engine");

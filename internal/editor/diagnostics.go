@@ -7,7 +7,9 @@ import (
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/report"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
+	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
@@ -19,15 +21,14 @@ type Diagnostic struct {
 	Severity lint.Severity
 	// Message says what is wrong, and Help what to do about it.
 	Message, Help string
-	Related       []Related
+	// Related are the other lines that take part, and Lost all lines that count for nothing because of it.
+	Related, Lost []Related
 }
 
 // Related is another line that takes part in a finding.
 type Related struct {
 	Span    source.Span
 	Message string
-	// IsLost says that the line counts for nothing because of the finding.
-	IsLost bool
 }
 
 // Diagnostics returns the findings, worst first.
@@ -49,8 +50,17 @@ func (a *Analysis) diagnosticsOf(findings []lint.Finding) []Diagnostic {
 			Message: a.Printer.Line(finding.Message), Help: a.Printer.Line(finding.Help),
 		}
 		for _, related := range finding.Related {
-			if span := stored(related.Span); !span.IsZero() {
-				made.Related = append(made.Related, Related{span, a.Printer.Line(related.Message), related.Lost != ""})
+			line := Related{stored(related.Span), a.Printer.Line(related.Message)}
+			if !line.Span.IsZero() {
+				made.Related = append(made.Related, line)
+			}
+			if related.Lost != "" {
+				made.addLost(line)
+			}
+		}
+		for _, write := range finding.Writes {
+			if write.Fate != merge.InEffect && write.Fate != merge.Undecided && !text.Of(write.Span).IsBuiltin() {
+				made.addLost(Related{stored(write.Span), "this line counts for nothing: " + string(write.Fate)})
 			}
 		}
 		if made.Span.IsZero() && len(made.Related) > 0 {
@@ -59,6 +69,14 @@ func (a *Analysis) diagnosticsOf(findings []lint.Finding) []Diagnostic {
 		diagnostics[i] = made
 	}
 	return diagnostics
+}
+
+// addLost adds a line, unless the diagnostic has it already.
+func (d *Diagnostic) addLost(line Related) {
+	isSame := func(other Related) bool { return other.Span.String() == line.Span.String() }
+	if !line.Span.IsZero() && !isSame(Related{Span: d.Span}) && !slices.ContainsFunc(d.Lost, isSame) {
+		d.Lost = append(d.Lost, line)
+	}
 }
 
 // stored returns the origin of a span, or the zero Span if that is in no file that an editor can open.
@@ -125,7 +143,7 @@ func movedTo(finding lint.Finding, later map[string]*source.File) (lint.Finding,
 		}
 		return moved(span, later[span.File.Name])
 	}
-	finding.Related = slices.Clone(finding.Related)
+	finding.Related, finding.Writes = slices.Clone(finding.Related), nil
 	for i := range finding.Related {
 		finding.Related[i].Span, _ = move(finding.Related[i].Span)
 	}

@@ -228,6 +228,21 @@ func TestHoverNamesTheTargetsThatAgreeOnce(t *testing.T) {
 	}
 }
 
+func TestEachLostLineIsMarkedOnce(t *testing.T) {
+	analysis, _ := analyze(t, "1.7.27", fixture.Files{
+		root: imports + "oom_scor = 1\n", second: oldCRI,
+		first: "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.gpu]\nruntime_type = \"io.containerd.runc.v2\"\n" +
+			"options.BinaryName = \"gpu\"\n",
+	})
+	var lost []string
+	for _, each := range analysis.Diagnostics() {
+		for _, line := range each.Lost {
+			lost = append(lost, line.Span.String())
+		}
+	}
+	fixture.Equal(t, lost, []string{first + ":2", first + ":3"})
+}
+
 func TestFixesAreThoseOfTheLine(t *testing.T) {
 	const text = imports + oldCRI + "sandbox_imag = \"a\"\nenable_selinx = true\n"
 	for line, want := range map[int][]string{1: nil, 4: {"sandbox_image = \"a\"\n"}, 5: {"enable_selinux = true\n"}} {

@@ -28,13 +28,12 @@ func (p *project) publish(r *round, found []editor.Diagnostic, failure error) {
 		}
 		at := p.locationOf(r, each.Span)
 		byURI[at.URI] = append(byURI[at.URI], p.diagnosticOf(r, each))
-		for _, related := range each.Related {
-			if lost := p.locationOf(r, related.Span); related.IsLost && lost != at {
-				byURI[lost.URI] = append(byURI[lost.URI], diagnostic{
-					Range: lost.Range, Severity: severityHint, Code: each.Rule, Source: sourceName, Message: related.Message,
-					Tags: []int{tagUnnecessary}, Related: []relatedInfo{{at, each.Message}},
-				})
-			}
+		for _, line := range each.Lost {
+			lost := p.locationOf(r, line.Span)
+			byURI[lost.URI] = append(byURI[lost.URI], diagnostic{
+				Range: lost.Range, Severity: severityHint, Code: each.Rule, Source: sourceName, Message: line.Message,
+				Tags: []int{tagUnnecessary}, Related: []relatedInfo{{at, each.Message}},
+			})
 		}
 	}
 	if failure != nil {

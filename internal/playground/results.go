@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/editor"
 	"ctrdlint/internal/fix"
 	"ctrdlint/internal/inspect"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/reference"
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -40,12 +42,20 @@ type finding struct {
 	Message  string    `json:"message"`
 	Help     string    `json:"help"`
 	Related  []related `json:"related,omitempty"`
+	Lost     []related `json:"lost,omitempty"`
 }
 
 type related struct {
 	place
 	Message string `json:"message"`
-	IsLost  bool   `json:"isLost"`
+}
+
+func relatedOf(lines []editor.Related) []related {
+	var made []related
+	for _, each := range lines {
+		made = append(made, related{placeOf(each.Span), each.Message})
+	}
+	return made
 }
 
 type line struct {
@@ -70,11 +80,10 @@ type checkResult struct {
 func checked(analysis *editor.Analysis, target string) checkResult {
 	var result checkResult
 	for _, each := range analysis.Diagnostics() {
-		made := finding{placeOf(each.Span), each.Rule, each.Severity.String(), each.Message, each.Help, nil}
-		for _, other := range each.Related {
-			made.Related = append(made.Related, related{placeOf(other.Span), other.Message, other.IsLost})
-		}
-		result.Findings = append(result.Findings, made)
+		result.Findings = append(result.Findings, finding{
+			placeOf(each.Span), each.Rule, each.Severity.String(), each.Message, each.Help,
+			relatedOf(each.Related), relatedOf(each.Lost),
+		})
 	}
 	nodes := analysis.Nodes()
 	if len(nodes) == 0 {
@@ -147,6 +156,9 @@ func patched(analysis *editor.Analysis, to string) (patchResult, error) {
 		fixed.Files, account = migration.Files, migration.Account(printer, "choose one at the top of the page")
 	}
 	result := patchResult{Account: masked(printer, account.Done, account.Left, account.Notes)}
+	for i, sentence := range result.Account {
+		result.Account[i] = strings.TrimSuffix(sentence, "; --write applies it") // Here a button does.
+	}
 	for _, file := range fixed.Files {
 		diff, _ := file.Unified(".", false)
 		result.Diff += printer.Secrets.Known(diff)
@@ -171,7 +183,9 @@ func secretsOf(analysis *editor.Analysis, c Case) secretsResult {
 		file := each.source()
 		found := analysis.Printer.Secrets.Find(file, origins)
 		for _, span := range found.Spans(file) {
-			result.Places = append(result.Places, fmt.Sprintf("%s:%d", file.Name, span.Line()))
+			if !strings.Contains(span.Text(), secret.Mask) { // The case may come from a link that was masked.
+				result.Places = append(result.Places, fmt.Sprintf("%s:%d", file.Name, span.Line()))
+			}
 		}
 		result.Files = append(result.Files, File{each.Name, string(found.Apply(file.Data))})
 	}

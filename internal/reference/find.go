@@ -68,7 +68,7 @@ func (e *Entry) Members(rel release.Release) []string {
 }
 
 // Search returns the entries that have every word of a query, in any letter case: first those that are called so,
-// then those with the words in their path, and last those with the words in their meaning.
+// then those with the one word in their path or the very phrase in their meaning, and last the others.
 func Search(query string) []*Entry {
 	words := strings.Fields(strings.ToLower(query))
 	holds := func(text string) bool {
@@ -82,7 +82,7 @@ func Search(query string) []*Entry {
 		case entry.isShared || !holds(paths+" "+entry.Meaning):
 		case holds(entry.Key.Last() + " " + entry.In(2).Last()):
 			ranks[0] = append(ranks[0], entry)
-		case holds(paths):
+		case holds(paths) && len(words) == 1 || len(words) > 1 && strings.Contains(entry.Meaning, query):
 			ranks[1] = append(ranks[1], entry)
 		default:
 			ranks[2] = append(ranks[2], entry)

@@ -175,6 +175,7 @@ func TestSearch(t *testing.T) {
 		"hosts.toml dial": {"dial_timeout"},
 		"bin_dir":         {"bin_dir", "bin_dirs", "bin_dir"},
 		"x509":            {"x509_key_pair_streaming", "tls_cert_file", "tls_key_file", "enable_tls_streaming"},
+		"pause container": {"sandbox", "sandboxer", "disable_pause_image_pull", "pause_threshold"},
 		"pause reboot":    nil,
 	} {
 		var got []string

@@ -55,13 +55,13 @@ export class Editor {
     const { doc } = this.view.state;
     const span = ({ start, end }: Range) => ({ from: offsetOf(doc, start), to: offsetOf(doc, end) });
     const marks: Diagnostic[] = [];
-    for (const { file, range, rule, severity, message, related = [] } of findings) {
+    for (const { file, range, rule, severity, message, lost = [] } of findings) {
       const shared = { source: rule, severity: severity === "note" ? ("info" as const) : severity };
       if (file === name) {
         marks.push({ ...span(range), ...shared, message });
       }
-      for (const lost of related.filter((each) => each.isLost && each.file === name)) {
-        marks.push({ ...span(lost.range), ...shared, message: lost.message, markClass: "lost" });
+      for (const line of lost.filter((each) => each.file === name)) {
+        marks.push({ ...span(line.range), ...shared, message: line.message, markClass: "lost" });
       }
     }
     this.view.dispatch(setDiagnostics(this.view.state, marks));

@@ -28,6 +28,8 @@ const page = {
 
 let shown: File = { name: "config.toml", text: "" };
 let current: Case = { files: [shown], release: "" };
+/** The cases to choose from: the examples, and after them each case that the user has changed. */
+const cases: Case[] = [...EXAMPLES];
 let releases: string[] = [];
 let findings: Finding[] = [];
 /** Counts the changes, so that the result for an older state is dropped. */
@@ -38,7 +40,7 @@ const engine = new Engine((share) => {
   page.loading.value = share;
 });
 const editor = new Editor(byId("editor", HTMLElement), {
-  onEdit: () => changed(pause),
+  onEdit: () => edited(pause),
   hover: (position) => engine.ask("hover", current, { file: current.files.indexOf(shown), position }),
   complete: (position) => engine.ask("complete", current, { file: current.files.indexOf(shown), position }),
 });
@@ -49,7 +51,7 @@ function warn(message: string): void {
 }
 
 function open(opened: Case): void {
-  current = { files: opened.files.map((file) => ({ ...file })), release: opened.release };
+  current = opened;
   findings = [];
   warn("");
   listReleases();
@@ -69,7 +71,7 @@ function markFiles(): void {
   const hadFocus = page.files.contains(document.activeElement);
   const tabs = current.files.map((file) => {
     const isHere = (place: Place) => place.file === file.name;
-    const worst = findings.find((each) => isHere(each) || each.related?.some((line) => line.isLost && isHere(line)));
+    const worst = findings.find((each) => isHere(each) || each.lost?.some(isHere));
     const dot = worst ? [h("span", `dot ${worst.severity}`, h("span", "unseen", `, ${worst.severity}`))] : [];
     const tab = button("", () => show(file), file.name.split("/").slice(-2).join("/"), ...dot);
     tab.ariaCurrent = String(file === shown);
@@ -88,10 +90,11 @@ function goTo(place: Place): void {
 }
 
 function apply(patched: File[]): void {
-  const files = new Map([...current.files, ...patched].map((file) => [file.name, file]));
+  const files = new Map([...current.files, ...patched].map((file) => [file.name, { ...file }]));
   const name = shown.name;
   open({ files: [...files.values()], release: page.goal.value || current.release });
   show(current.files.find((file) => file.name === name));
+  edited();
 }
 
 function listReleases(): void {
@@ -112,6 +115,15 @@ async function loadReleases(): Promise<void> {
       ),
   );
   page.goal.replaceChildren(new Option("Fix the findings", ""), ...goals);
+}
+
+/** Adds the case to the list, so that a look at an example loses none of the user's text. */
+function edited(delay = 0): void {
+  if (!cases.includes(current)) {
+    cases.push(current);
+    page.example.add(new Option(`Your case ${cases.length - EXAMPLES.length}`, undefined, false, true));
+  }
+  changed(delay);
 }
 
 /** Brings the results up to date after a delay, unless something else changes meanwhile. */
@@ -170,41 +182,42 @@ function showControls(): void {
   }
 }
 
-function openExample(index: number): void {
-  page.example.selectedIndex = index;
-  open(EXAMPLES[index] ?? current);
+function openChosen(): void {
+  const index = page.example.selectedIndex;
+  const { files, release } = cases[index] ?? current;
+  open(index < EXAMPLES.length ? structuredClone({ files, release }) : (cases[index] ?? current));
 }
 
 async function openLink(): Promise<void> {
   try {
     open(await caseIn(location.hash.slice(1)));
-    page.example.selectedIndex = -1;
+    edited();
   } catch {
     warn("This link holds no case that can be read. It may have been cut short, or hold more than 1 MiB.");
   }
 }
 
 page.example.replaceChildren(...EXAMPLES.map(({ title }) => new Option(title)));
-page.example.onchange = () => openExample(page.example.selectedIndex);
+page.example.onchange = openChosen;
 page.release.onchange = () => {
   current.release = page.release.value;
   changed();
 };
 page.name.oninput = () => {
   shown.name = page.name.value.trim().replace(/^\/+/, "");
-  changed(pause);
+  edited(pause);
 };
 byId("add", HTMLButtonElement).onclick = () => {
   const file = { name: shown.name.replace(/[^/]*$/, `new-${current.files.length}.toml`), text: "" };
   current.files.push(file);
   show(file);
   page.name.select();
-  changed();
+  edited();
 };
 page.remove.onclick = () => {
   current.files = current.files.filter((file) => file !== shown);
   show(current.files[0]);
-  changed();
+  edited();
 };
 byId("share", HTMLButtonElement).onclick = async () => {
   const shared = structuredClone(current);
@@ -222,7 +235,7 @@ for (const control of [page.views, page.target, page.defaults, page.goal, page.q
 }
 window.onhashchange = openLink;
 showControls();
-openExample(0);
+openChosen();
 if (location.hash.length > 1) {
   await openLink();
 }

@@ -33,7 +33,9 @@ export interface Finding extends Place {
   severity: "error" | "warning" | "note";
   message: string;
   help: string;
-  related?: (Place & { message: string; isLost: boolean })[];
+  related?: (Place & { message: string })[];
+  /** The lines that count for nothing because of the finding. */
+  lost?: (Place & { message: string })[];
 }
 
 export interface Card {

@@ -35,7 +35,7 @@ const oneFile = (text, name = "config.toml") => fragmentOf({ files: [{ name, tex
 function onPage(name, run, options = {}) {
   test(name, async () => {
     const tab = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-    tab.setDefaultTimeout(120_000);
+    tab.setDefaultTimeout(45_000);
     const page = await tab.newPage();
     const own = ["", ...readdirSync("dist")].map((file) => address + file);
     /** @type {string[]} */
@@ -116,7 +116,7 @@ onPage("it opens on the GPU incident, explains it, and fixes it", async (page) =
   await page.locator("#goal").selectOption("Migrate to 2.2");
   await shows(page, /\+version = 3/);
   await page.locator("#goal").selectOption("Fix the findings");
-  await shows(page, /\+.*config_path/);
+  await shows(page, /\+.*BinaryName/);
   await picture(page, "patch");
   await page.getByText("Apply to the files").click();
   await shows(page, /^No findings/, "#status");
@@ -146,6 +146,9 @@ onPage("a pasted script or template is checked, and files can be added", async (
   await page.locator("#example").selectOption("Empty: paste a Jinja template");
   await paste(page, `${oldCRI}{% if true %}\nsandbox_imag = "{{ image }}"\n{% endif %}\n`);
   await shows(page, /unknown-key config\.toml\.j2:4/);
+
+  await page.locator("#example").selectOption("Your case 1");
+  await shows(page, /unknown-key config\.toml:5/);
 
   await page.locator("#example").selectOption({ index: 0 });
   await page.getByText("Add file").click();
