@@ -82,8 +82,7 @@ func (r *run) replay(pass *lint.Pass) (before, after *merge.Result, ok bool) {
 
 // means reports whether changing a key is what the program is there for.
 func (r *run) means(key merge.Key) bool {
-	return key[0] == "version" || key[0] == "imports" || slices.Contains(r.handlers, cri.HandlerOf(key)) ||
-		slices.Contains(r.sets, key.Last())
+	return key[0] == "version" || key[0] == "imports" || slices.Contains(r.sets, key.Last())
 }
 
 // erased returns the values that were in effect until the program ran, and that no later step brings back.
@@ -91,15 +90,23 @@ func (r *run) erased(before, after, final *merge.Result, runs []*run) []loss {
 	var losses []loss
 	for leaf := range before.Config.Leaves() {
 		writes, key := leaf.Writes(), leaf.Key()
-		if len(writes) == 0 || r.means(key) || !isAuthored(writes[len(writes)-1].Span, runs) {
+		isAdded := func(other *run) bool { return slices.Contains(other.handlers, cri.HandlerOf(key)) }
+		if len(writes) == 0 || r.means(key) || slices.ContainsFunc(runs, isAdded) || !isAuthored(writes[len(writes)-1].Span, runs) {
 			continue
 		}
 		got := final.Config.Get(key...)
-		if !keeps(got, leaf.Data()) && tomldoc.Equal(got.Data(), after.Config.Get(key...).Data()) {
+		if !keeps(got, leaf.Data()) && tomldoc.Equal(got.Data(), after.Config.Get(key...).Data()) && !r.isWiped(after, writes[0]) {
 			losses = append(losses, loss{writes[len(writes)-1], key, got})
 		}
 	}
 	return losses
+}
+
+// isWiped reports whether the program has kept a line in its own file, and a later file of the user's replaces that.
+func (r *run) isWiped(after *merge.Result, kept *merge.Write) bool {
+	return slices.ContainsFunc(after.Writes, func(write *merge.Write) bool {
+		return write.Fate == merge.PluginReplaced && r.owns(write.Span) && lineOf(write.Span) == lineOf(kept.Span)
+	})
 }
 
 // overridden returns the values that steps wrote after the program had run, and that its copy beats.

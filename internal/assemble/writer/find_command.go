@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
 
@@ -34,6 +35,7 @@ func (f *finder) helmCommandsIn(file *source.File) []Install {
 			continue
 		}
 		if install := f.helmCommand(at); install.Name != "" {
+			install.when = f.conditionAt(at)
 			installs = append(installs, install)
 		}
 	}
@@ -44,6 +46,37 @@ func (f *finder) helmCommandsIn(file *source.File) []Install {
 		}
 	}
 	return installs
+}
+
+// conditionAt returns the condition of the Ansible task that has a command, or "".
+func (f *finder) conditionAt(command source.Span) string {
+	if !isYAML(f.repo.PathOf(command.File)) || !bytes.Contains(command.File.Data, []byte("when:")) {
+		return ""
+	}
+	condition := ""
+	walker := yamldoc.Walker{
+		Visit: func(at yamldoc.Visit) bool {
+			if span := at.ValueSpan(); at.Text() != "" && span.Start <= command.Start && command.Start < span.End {
+				condition = conditionOf(at)
+			}
+			return true
+		},
+		Embeds: func(yamldoc.Node) bool { return false },
+	}
+	walker.Walk(f.documentsOf(command.File)...)
+	return condition
+}
+
+// conditionOf returns the condition under which an Ansible task runs, or "". One that picks the host to run it on,
+// or that skips it when the work is done, does not count.
+func conditionOf(task yamldoc.Visit) string {
+	for at := &task; at != nil; at = at.Outer {
+		when := at.Get("when")
+		if when.Exists() && !slices.ContainsFunc([]string{"inventory_hostname", "group", ".rc", ".stdout", "changed"}, when.Mentions) {
+			return "the condition at " + when.Span().String() + " holds"
+		}
+	}
+	return ""
 }
 
 // wordsAfter returns the rest of a command, without quotes. It goes on after a backslash, and on a line that

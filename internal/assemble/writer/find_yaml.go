@@ -213,6 +213,7 @@ func ansibleModule(f *finder, at resource, own *value) (*value, func() Install) 
 			inline = unknownAt(inline.at)
 		}
 		install := Install{
+			when:    conditionOf(at.Visit),
 			version: f.resolved(own.get("chart_version"), at.path),
 			values:  merged(f.valuesFrom(own.get("values_files"), path.Dir(at.path)), inline),
 		}

@@ -12,7 +12,6 @@ import (
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
-	"ctrdlint/merge/source"
 )
 
 // This file fits the findings of the other rules, which know nothing of writers, to a node that has some.
@@ -36,6 +35,7 @@ func Attribute(node *plan.Machine, findings []lint.Finding) []lint.Finding {
 	if len(runs) == 0 {
 		return findings
 	}
+	findings = underDeadLines(findings, runs)
 	told, seen := map[*merge.Write]bool{}, map[site]bool{}
 	for _, finding := range findings {
 		for _, write := range finding.Writes {
@@ -51,13 +51,15 @@ func Attribute(node *plan.Machine, findings []lint.Finding) []lint.Finding {
 			r = runOf(finding, runs)
 		case finding.Outcome == lint.OK && slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool { return told[write] }):
 			continue
+		case finding.Rule == "file-overwritten" && onlyNames(finding.Related, runs):
+			continue // Nothing but the writer's work is lost, which writer-undone reports.
 		case r == nil:
 		case makerOf(finding, runs) == nil:
 			r.explainWipe(&finding)
 		case finding.Outcome == lint.OK && (seen[siteOf(finding)] || r.isNoise(finding, runs)):
 			continue
 		default:
-			seen[siteOf(finding)] = isAuthored(finding.Span, runs)
+			seen[siteOf(finding)] = true
 			r.explainOwnText(&finding, runs)
 		}
 		if r != nil && r.doubt != "" {
@@ -66,6 +68,32 @@ func Attribute(node *plan.Machine, findings []lint.Finding) []lint.Finding {
 		kept = append(kept, finding)
 	}
 	return kept
+}
+
+// underDeadLines leaves one finding where a need of Spegel is unmet because the line for it counts for nothing.
+func underDeadLines(findings []lint.Finding, runs []*run) []lint.Finding {
+	for _, rule := range []*lint.Rule{mirrorUnread, layersDiscarded} {
+		at := slices.IndexFunc(findings, func(finding lint.Finding) bool { return finding.Rule == rule.ID })
+		if at < 0 {
+			continue
+		}
+		need := findings[at]
+		cause := slices.IndexFunc(findings, func(finding lint.Finding) bool {
+			isShared := func(write *merge.Write) bool { return slices.Contains(need.Writes, write) }
+			return finding.Rule != rule.ID && finding.Severity > lint.Note && slices.ContainsFunc(finding.Writes, isShared)
+		})
+		findings[at].Writes = nil
+		if cause >= 0 {
+			findings[cause].Related = append(slices.Clip(findings[cause].Related), see(runOf(need, runs).At, need.Message)...)
+			findings = slices.Delete(findings, at, at+1)
+		}
+	}
+	return findings
+}
+
+// onlyNames reports whether every related place is the line of a writer.
+func onlyNames(related []lint.Related, runs []*run) bool {
+	return !slices.ContainsFunc(related, func(each lint.Related) bool { return runOf(lint.Finding{Span: each.Span}, runs) == nil })
 }
 
 // makerOf returns the run that has written the place of a finding, or nil.
@@ -112,16 +140,34 @@ func (r *run) isNoise(finding lint.Finding, runs []*run) bool {
 	isInHostsDir := r.mirror != nil && strings.HasPrefix(finding.Span.File.Path, path.Clean(r.mirror.dir.data)+"/")
 	// What its files replace, and whether they are read, is for the writers' own rules to say.
 	isToldBetter := func(write *merge.Write) bool { return r.beats(write) || write.Fate == merge.NeverImported }
-	isOfNoAuthor := !isAuthored(finding.Span, runs) &&
-		(finding.Severity == lint.Note || text.Of(finding.Span).IsBuiltin() || len(finding.Writes) > 0 &&
-			!slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool { return isAuthored(write.Span, runs) }))
-	return isInHostsDir || isOfNoAuthor || slices.ContainsFunc(finding.Writes, isToldBetter)
+	if isInHostsDir || slices.ContainsFunc(finding.Writes, isToldBetter) {
+		return true
+	}
+	isUsers := func(related lint.Related) bool { return isAuthored(related.Span, runs) }
+	switch {
+	case isAuthored(finding.Span, runs):
+		return false
+	case finding.Severity == lint.Note:
+		return len(finding.Writes) > 0 || !slices.ContainsFunc(finding.Related, isUsers)
+	default: // A dead line of its own harms nobody, unless it stops pods.
+		return text.Of(finding.Span).IsBuiltin() || len(finding.Writes) > 0 && finding.Pod == (lint.PodEffect{}) &&
+			!slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool { return isAuthored(write.Span, runs) })
+	}
 }
 
 // explainWipe names the writer in a finding on the user's file that wipes its work.
 func (r *run) explainWipe(finding *lint.Finding) {
 	output := cmp.Or(cmp.Or(r.own...), r.config)
-	finding.Message += ", among them the handlers that " + r.title + " writes to " + output
+	finding.Related = slices.Clone(finding.Related)
+	for i, related := range finding.Related {
+		// A handler is a copy of another, and its lines lead there.
+		if slices.Contains(r.handlers, strings.TrimPrefix(related.Lost, "runtimes.")) {
+			finding.Related[i].Span = r.At
+		}
+	}
+	if finding.Rule == "plugin-replaced" {
+		finding.Message += ", among them the handlers that " + r.title + " writes to " + output
+	}
 	finding.Help = fmt.Sprintf(cmp.Or(r.reorder, "move this table into the main config file, which %s is a copy of"), output)
 	if len(r.own) == 0 {
 		finding.Help = "move this table into " + r.config + ": containerd 1.x takes all of a plugin's values from the " +
@@ -137,133 +183,17 @@ func (r *run) explainOwnText(finding *lint.Finding, runs []*run) {
 		}
 		return
 	}
+	if finding.Rule == "cgroup-driver-differs" {
+		finding.Severity = lint.Warning // A person may mean two drivers, but the program only had no runtime to copy.
+	}
 	finding.Message = "in what " + r.title + " writes, " + finding.Message
+	if lineOf(finding.Span) != lineOf(r.At) {
+		return // One of its values decides it.
+	}
 	finding.Help = "it builds on the config that it finds in " + r.config + ", so change that: " + finding.Help
-	if file, _ := r.before.File(r.config); !file.Text.Origin().IsZero() {
+	isOnUsersLine := func(related lint.Related) bool { return isAuthored(related.Span, runs) }
+	if file, _ := r.before.File(r.config); !file.Text.Origin().IsZero() && !slices.ContainsFunc(finding.Related, isOnUsersLine) {
 		origin := file.Text.Origin()
 		finding.Related = append(slices.Clip(finding.Related), see(origin.File.Line(origin.Line()), "the config that it finds")...)
-	}
-}
-
-// Stage is what the rules make of a node at some point of its life.
-type Stage struct {
-	Node     *plan.Machine
-	Findings []lint.Finding
-	Outcome  lint.Outcome
-	// HasAssumedConfig says that the repository lacks the node's main config file.
-	HasAssumedConfig bool
-}
-
-// Join returns the findings and the outcome of a node that boots as before, and runs as after once its cluster's
-// writers have done their work. isPinned says that containerd's release is known, and no mere guess.
-func Join(before, after Stage, isPinned bool) ([]lint.Finding, lint.Outcome) {
-	runs := runsOf(after.Node)[len(runsOf(before.Node)):]
-	findings, isOld := make([]lint.Finding, 0, len(after.Findings)), make([]bool, len(after.Findings))
-	for _, old := range before.Findings {
-		at := -1
-		for i, finding := range after.Findings {
-			if isSame(old, finding) {
-				at, isOld[i] = i, true
-			}
-		}
-		switch {
-		case at >= 0 && isAboutGoal(old), at >= 0 && isWorse(after.Findings[at], old):
-			findings = append(findings, after.Findings[at])
-		case at >= 0 || !isAboutGoal(old):
-			findings = append(findings, old)
-		case doubtOf(runs) != "":
-			old.When = "no operator makes up for it"
-			findings = append(findings, lint.Grade(old))
-		}
-	}
-	outcome := after.Outcome
-	for i, finding := range after.Findings {
-		if isOld[i] || finding.Severity == lint.Note && !isOwn(finding) && finding.Rule != "not-checked" {
-			continue
-		}
-		r := runOf(finding, runs)
-		switch {
-		case finding.When != "":
-		case !isOwn(finding) && finding.Rule != "not-checked" && makerOf(finding, runs) == nil && victimOf(finding, runs) == nil:
-			finding.When = doubtOf(runs)
-			mentionAll(&finding, runs)
-		case r != nil && finding.Rule == fails.ID && r.failure.onRelease && !isPinned:
-			finding.When = "the node runs containerd " + finding.Releases[0]
-		}
-		if before.HasAssumedConfig && finding.Lacks != nil && finding.Severity > lint.Note {
-			finding.When = cmp.Or(finding.When, "the node's own config.toml does not make up for it")
-		}
-		if finding.When != "" && finding.Outcome == outcome {
-			outcome = before.Outcome
-		}
-		findings = append(findings, lint.Grade(finding))
-	}
-	return findings, cmp.Or(before.Outcome, outcome)
-}
-
-// AddCase weighs the findings of a node against those that it has with one more install, or another one. It returns
-// the first, of which those that the install mends hold only without it, and the new ones among the second.
-func AddCase(own, with []lint.Finding, install Placed) (kept, added []lint.Finding) {
-	title := programNamed(install.Name).title
-	for _, finding := range own {
-		isStill := slices.ContainsFunc(with, func(other lint.Finding) bool { return isSame(finding, other) })
-		if !isStill && install.When != "" && isAboutGoal(finding) {
-			finding.When = cmp.Or(finding.When, title+" does not run on this node")
-		}
-		kept = append(kept, lint.Grade(finding))
-	}
-	for _, finding := range with {
-		if !slices.ContainsFunc(own, func(old lint.Finding) bool { return isSame(old, finding) }) {
-			finding.When = cmp.Or(install.When, finding.When)
-			added = append(added, lint.Grade(finding))
-		}
-	}
-	return kept, added
-}
-
-// isSame reports whether two findings on either side of the writers have one cause.
-func isSame(old, finding lint.Finding) bool {
-	isMoved := old.Subject != "" && old.Subject == finding.Subject && old.Message == finding.Message
-	return old.Rule == finding.Rule && (isMoved || siteOf(old) == siteOf(finding) && old.Subject == finding.Subject)
-}
-
-// isWorse reports whether the writers have added to what a finding costs.
-func isWorse(finding, old lint.Finding) bool {
-	losesHandlers := func(related lint.Related) bool {
-		isListed := func(other lint.Related) bool { return other.Lost == related.Lost }
-		return strings.HasPrefix(related.Lost, "runtimes.") && !slices.ContainsFunc(old.Related, isListed)
-	}
-	return finding.When == "" && (finding.Severity > old.Severity || finding.Outcome > old.Outcome ||
-		slices.ContainsFunc(finding.Related, losesHandlers))
-}
-
-// isAboutGoal reports whether a finding says that the node lacks something which it needs only once it serves pods.
-func isAboutGoal(finding lint.Finding) bool {
-	goals := []string{"required-handler-missing", "runtime-class-handler-missing", "expected-value-differs", "policy"}
-	return slices.Contains(goals, finding.Rule) ||
-		finding.Outcome == lint.OK && len(finding.Writes) == 0 && finding.Lacks != nil
-}
-
-func doubtOf(runs []*run) string {
-	var doubts []string
-	for _, r := range runs {
-		if r.doubt != "" && len(r.handlers) > 0 {
-			doubts = append(doubts, r.doubt)
-		}
-	}
-	return strings.Join(doubts, " and ")
-}
-
-// mentionAll says of a finding on the user's own line that it appears only after the writers of the config have run.
-func mentionAll(finding *lint.Finding, runs []*run) {
-	var titles []string
-	for _, r := range runs {
-		if r.config != "" || r.owns(source.Span{File: finding.Span.File}) {
-			titles = append(titles, r.title)
-			finding.Related = append(slices.Clip(finding.Related), r.mention()...)
-		}
-	}
-	if len(titles) > 0 {
-		finding.Message = "after a run of " + strings.Join(titles, " and ") + ", " + finding.Message
 	}
 }

@@ -91,7 +91,12 @@ func editAsDragonfly(r *run) {
 	}
 	r.advice = "without config_path it replaces the whole `registry` table; set config_path, and keep mirrors in hosts files"
 	r.mirror = &mirror{dir: r.fixed(dir), advice: "take the registry out of dfinit's `registries`, or delete the hosts file"}
-	for _, registry := range r.known(options.get("registries"), "registries").list() {
+	registries := r.known(options.get("registries"), "registries")
+	if registries == nil {
+		registries = withFlag(nil, r.fixed("[0].hostNamespace=docker.io,[0].serverAddr=https://index.docker.io,"+
+			"[1].hostNamespace=ghcr.io,[1].serverAddr=https://ghcr.io"))
+	}
+	for _, registry := range registries.list() {
 		name, server := registry.get("hostNamespace").filled(), registry.get("serverAddr")
 		if name == nil || name.isUnknown {
 			continue

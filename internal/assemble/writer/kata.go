@@ -76,6 +76,14 @@ func shimsOf(r *run) []*value {
 	return shims
 }
 
+// Installs reports whether a place lies in a config that the install's values hold for the node.
+func (i Install) Installs(place source.Span) bool {
+	config := i.values.get("containerd", "userDropIn").filled()
+	return config != nil && slices.ContainsFunc(config.withOrigins(), func(piece text.Piece) bool {
+		return lineOf(piece.Span) == lineOf(place)
+	})
+}
+
 func editAsKata(r *run) {
 	if !r.canEditConfig() {
 		return

@@ -95,6 +95,9 @@ func (v *value) equals(other *value) bool {
 }
 
 func mayReach(install Install, node Node, all []Install) bool {
+	if install.values.mentions("microk8s") { // No target is a node of that distribution.
+		return false
+	}
 	own, nodes := clustersOf(wordsOf(install.path)), clustersOf(node.words())
 	if len(own) > 0 && len(nodes) > 0 && !overlap(own, nodes) {
 		return false

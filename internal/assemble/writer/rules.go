@@ -181,6 +181,7 @@ func (r *run) explainUndone(pass *lint.Pass, finding *lint.Finding) string {
 	config, output := path.Clean(cmp.Or(pass.Target.Config, plan.DefaultConfig)), cmp.Or(cmp.Or(r.own...), r.config)
 	node := plan.Of(pass.Target.FS)
 	now, _ := node.File(r.config)
+	own, _ := node.File(output)
 	switch {
 	case slices.ContainsFunc(finding.Writes, isRead):
 		lost := finding.Writes[len(finding.Writes)-1]
@@ -196,6 +197,9 @@ func (r *run) explainUndone(pass *lint.Pass, finding *lint.Finding) string {
 			finding.Help = fmt.Sprintf(r.redirect, config)
 		}
 		return "it edits " + r.config + ", and containerd starts from " + config
+	case !r.inCluster && len(r.own) > 0 && own.By != r.At:
+		finding.Related, finding.Help = see(own.By, "this step"), "give each run a drop-in of its own, and keep it"
+		return "a later step replaces or removes " + output
 	case !r.inCluster && slices.Contains(r.changed, r.config) && now.By != r.At:
 		for _, overwrite := range slices.Backward(node.Overwrites[min(len(r.after.Overwrites), len(node.Overwrites)):]) {
 			if overwrite.Path == r.config {
@@ -270,13 +274,26 @@ func reportUnreadMirror(pass *lint.Pass, r *run, _ []*run) {
 	if mirrors := settings.Registry().Get("mirrors"); len(mirrors.Members()) > 0 {
 		finding.Related = see(mirrors.Span(), "inline mirrors, which rule config_path out")
 		finding.Help += ", and move the inline mirrors to hosts files, or to Spegel's additionalMirrorTargets"
-	} else if len(roots) > 0 {
+	} else if slices.Contains(strings.Split(configPath.Text(), ":"), dir.data) {
+		finding.Message = fmt.Sprintf("Spegel needs CRI's config_path to be %s alone: this release's transfer pull takes "+
+			"the list %q for one folder, so no pull asks Spegel", dir.data, configPath.Text())
+		finding.Help += ", or set use_local_image_pull = true"
+	} else if len(roots) > 0 && !configPath.Span().IsZero() && !strings.Contains(roots[0], ":") {
 		finding.Help = "set spegel.containerdRegistryConfigPath to " + roots[0]
 	}
 	if lineOf(dir.at) != lineOf(r.At) {
 		finding.Related = append(finding.Related, r.mention()...)
 	}
+	finding.Writes = deadWrites(pass, configPath.Name())
 	pass.Report(finding)
+}
+
+// deadWrites returns the lines that were meant to set a key, wherever they stand, and that do not.
+func deadWrites(pass *lint.Pass, name string) []*merge.Write {
+	return slices.DeleteFunc(slices.Clone(pass.Result.Writes), func(write *merge.Write) bool {
+		return write.Key.Last() != name || write.Fate == merge.InEffect || write.Fate == merge.Overridden ||
+			!isAuthored(write.Span, nil)
+	})
 }
 
 // topOf returns the first line of the repository that accounts for a node's file.
@@ -298,6 +315,7 @@ func reportDiscarding(pass *lint.Pass, r *run, _ []*run) {
 		Span: discard.Span(), Subject: discard.Name(), Related: r.mention(), Help: "set it to false",
 		Message: "Spegel needs discard_unpacked_layers = false, and it is true, so the node keeps no layers to serve",
 	}
+	finding.Writes = deadWrites(pass, discard.Name())
 	if !isAuthored(discard.Span(), nil) {
 		node := plan.Of(pass.Target.FS)
 		finding.Span, finding.Related = r.At, see(node.Place(), "this node keeps the default of "+cmp.Or(node.Distribution, "its image"))

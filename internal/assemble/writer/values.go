@@ -14,7 +14,7 @@ import (
 )
 
 // maxDepth bounds the nesting of values. No writer reads deeper.
-const maxDepth = 8
+const maxDepth = 16
 
 // value is one of a chart's values, whether YAML, Terraform or a flag gives it. Every method may be called on nil,
 // which stands for a value that is not set.
