@@ -59,8 +59,8 @@ func (a *app) checkAgainst(ref string, options engine.Options) (result *engine.R
 	}
 	return result, func() {
 		closeGit()
-		if problem := result.Base.Problem; problem != nil {
-			a.notef("everything counts as new, since the base cannot be read: %v", problem)
+		if result.Base != nil && result.Base.Problem != nil {
+			a.notef("everything counts as new, since the base cannot be read: %v", result.Base.Problem)
 		}
 	}, nil
 }

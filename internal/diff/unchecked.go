@@ -138,3 +138,6 @@ func (r *Report) addUnchecked(before, after []uncheckedStep, unread []lint.Findi
 		}
 	}
 }
+
+// ReadInputs reads the files that a run's not-checked steps take in, so that a recording snapshot knows of them.
+func ReadInputs(set *discover.Set, checked *check.Result) { uncheckedIn(set, checked) }

@@ -27,7 +27,7 @@ type Options struct {
 	// Baseline is a file to use in place of the settings' baseline.
 	Baseline string
 	// Before is an earlier commit. If it is set, only the findings that it lacks are reported.
-	Before *snapshot.Snapshot
+	Before *snapshot.Commit
 	// Progress is told of each replay that is planned or done. It may be nil, and is called from several goroutines.
 	Progress func(done, planned int)
 }
@@ -35,7 +35,7 @@ type Options struct {
 // Result is the targets of a snapshot, and what the rules make of them.
 type Result struct {
 	*discover.Set
-	// Base has the targets of Options.Before, or is nil.
+	// Base has the targets of Options.Before. It is nil without one, or if no file that matters has changed since.
 	Base *diff.Base
 	// Checked and Report are nil if no rules were given.
 	Checked *check.Result
@@ -48,7 +48,14 @@ func Check(ctx context.Context, files *snapshot.Snapshot, options Options) (*Res
 	result := &Result{}
 	options.Cache = cmp.Or(options.Cache, &plan.Cache{})
 	if options.Before != nil {
-		result.Base = diff.LoadBase(ctx, options.Before, options.Paths, options.Options)
+		if unchanged := checkUnchanged(ctx, files, options); unchanged != nil {
+			return unchanged, nil
+		}
+		before, err := options.Before.Files()
+		if err != nil {
+			return nil, err
+		}
+		result.Base = diff.LoadBase(ctx, before, options.Paths, options.Options)
 		options.Base = result.Base.Set
 	}
 	var err error
@@ -66,7 +73,9 @@ func Check(ctx context.Context, files *snapshot.Snapshot, options Options) (*Res
 }
 
 // Judge runs the rules on the result's targets, and fills in Checked and Report.
-func (r *Result) Judge(options Options) error {
+func (r *Result) Judge(options Options) error { return r.judge(options, r.Base != nil) }
+
+func (r *Result) judge(options Options, keepResults bool) error {
 	progress, fleet := options.Progress, &pod.Fleet{}
 	if progress == nil {
 		progress = func(int, int) {}
@@ -75,7 +84,7 @@ func (r *Result) Judge(options Options) error {
 		progress(0, len(t.Releases))
 	}
 	how := check.Options{
-		Rules: options.Rules, Baseline: options.Baseline, OtherSeries: true, KeepResults: r.Base != nil,
+		Rules: options.Rules, Baseline: options.Baseline, OtherSeries: true, KeepResults: keepResults,
 		Watch: func(index int, node *lint.Target, result *merge.Result, verdict lint.Verdict) error {
 			progress(1, 0)
 			return fleet.Watch(index, node, result, verdict)

@@ -26,6 +26,13 @@ func (w *Snapshot) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadD
 
 // Open implements fs.FS.
 func (w *Snapshot) Open(name string) (fs.File, error) {
+	if w.isRecording {
+		w.reads.Store(nodefs.Absolute("/", name), true)
+	}
+	return w.open(name)
+}
+
+func (w *Snapshot) open(name string) (fs.File, error) {
 	fsys, inside := w.route(name)
 	return fsys.Open(inside)
 }

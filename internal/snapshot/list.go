@@ -26,7 +26,11 @@ func (w *Snapshot) List(dir string) ([]string, error) {
 		}
 	}
 	slices.Sort(files)
-	return slices.Compact(files), nil
+	files = slices.Compact(files)
+	if w.isRecording && ok {
+		w.listings.Store(dir, files)
+	}
+	return files, nil
 }
 
 // listWithGit reports false where git cannot help: outside a work tree, without git, or in an ignored directory.
@@ -199,7 +203,7 @@ func (w *Snapshot) Holds(file string, test func([]byte) bool) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	opened, err := w.Open(file)
+	opened, err := w.open(file)
 	if err != nil {
 		return false
 	}

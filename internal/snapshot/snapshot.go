@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge/source"
@@ -43,6 +44,10 @@ type Snapshot struct {
 	root    *nodefs.Stack
 	// trees remembers the lookups in each repository.
 	trees map[string]*nodefs.Tree
+
+	// reads has the paths of the files that were opened, and listings what List gave, if it is recording.
+	isRecording     bool
+	reads, listings sync.Map
 
 	// With a commit, the files below top come from it, and live has the real ones.
 	top    string

@@ -36,8 +36,7 @@ func (f *FS) list(ctx context.Context, dir, commit, folder string) error {
 	if err != nil {
 		return err
 	}
-	repository := &blobs{newProcess: func() *exec.Cmd { return command(ctx, dir, "cat-file", "--batch") }}
-	f.repositories = append(f.repositories, repository)
+	repository := f.blobsOf(ctx, dir)
 	for record := range strings.SplitSeq(listing, "\x00") {
 		details, name, _ := strings.Cut(record, "\t")
 		fullName, id := path.Join(folder, name), details[strings.LastIndexByte(details, ' ')+1:]
@@ -55,6 +54,12 @@ func (f *FS) list(ctx context.Context, dir, commit, folder string) error {
 		}
 	}
 	return nil
+}
+
+func (f *FS) blobsOf(ctx context.Context, dir string) *blobs {
+	repository := &blobs{newProcess: func() *exec.Cmd { return command(ctx, dir, "cat-file", "--batch") }}
+	f.repositories = append(f.repositories, repository)
+	return repository
 }
 
 // isCheckedOut reports whether a submodule has files. If not, it is empty in the working tree too.

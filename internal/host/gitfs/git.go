@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path"
 	"strings"
 )
 
-// Base is the commit at which the current branch left another.
+// Base is the commit at which the current branch left another. The caller must close it.
 type Base struct {
 	*FS
 
@@ -18,9 +19,8 @@ type Base struct {
 	Commit string
 }
 
-// OpenBase reads the merge base of a ref and HEAD, in the repository that holds a directory.
-// The caller must close it.
-func OpenBase(ctx context.Context, dir, ref string) (*Base, error) {
+// FindBase finds the merge base of a ref and HEAD, in the repository that holds a directory. Its FS is empty until List.
+func FindBase(ctx context.Context, dir, ref string) (*Base, error) {
 	top, err := line(ctx, dir, "rev-parse", "--show-toplevel")
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, errors.New("git is not installed: install it, or compare two folders with `ctrdlint diff OLD NEW`")
@@ -31,11 +31,62 @@ func OpenBase(ctx context.Context, dir, ref string) (*Base, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := &FS{entries: map[string]*entry{".": {name: ".", mode: folderMode}}}
-	if err = files.list(ctx, top, commit, "."); err != nil {
-		return nil, err
+	return &Base{FS: &FS{entries: map[string]*entry{".": {name: ".", mode: folderMode}}}, Top: top, Commit: commit}, nil
+}
+
+// List reads the commit's tree.
+func (b *Base) List(ctx context.Context) error { return b.list(ctx, b.Top, b.Commit, ".") }
+
+// mostEdits bounds the files whose earlier content Edits reads.
+const mostEdits = 500
+
+// Edits returns, by absolute path, the earlier content of each file that the working tree may have changed, and nil for
+// each that it has added. It reports false if there are many, or a change of any other kind, such as a deletion.
+func (b *Base) Edits(ctx context.Context) (map[string][]byte, bool) {
+	untracked := make(chan string, 1)
+	go func() {
+		names, err := output(ctx, b.Top, "ls-files", "-z", "--others", "--exclude-standard")
+		if err == nil {
+			untracked <- names
+		}
+		close(untracked)
+	}()
+	raw, err := output(ctx, b.Top, append(withoutFilters(ctx, b.Top), "diff-index", "--raw", "-z", "--no-renames", b.Commit)...)
+	names, isListed := <-untracked
+	fields := strings.Split(raw, "\x00")
+	if err != nil || !isListed || len(fields) > 2*mostEdits {
+		return nil, false
 	}
-	return &Base{FS: files, Top: top, Commit: commit}, nil
+	edits, repository := map[string][]byte{}, b.blobsOf(ctx, b.Top)
+	for name := range strings.SplitSeq(strings.TrimSuffix(names, "\x00"), "\x00") {
+		edits[path.Join(b.Top, name)] = nil
+	}
+	for ; len(fields) > 1; fields = fields[2:] {
+		record := strings.Fields(fields[0]) // The old and new mode, the old and new blob, and the status.
+		if len(record) != 5 || !strings.HasPrefix(record[1], "100") || record[4] != "A" && record[4] != "M" {
+			return nil, false
+		}
+		var was []byte
+		if record[4] == "M" {
+			if was, _, err = repository.read(record[2]); err != nil {
+				return nil, false
+			}
+		}
+		edits[path.Join(b.Top, fields[1])] = was
+	}
+	return edits, true
+}
+
+// withoutFilters returns the flags that keep git from running the programs that its config names as filters.
+func withoutFilters(ctx context.Context, dir string) []string {
+	names, _ := output(ctx, dir, "config", "--name-only", "-z", "--get-regexp", `^filter\.`) // It fails if there is none.
+	var flags []string
+	for name := range strings.SplitSeq(names, "\x00") {
+		if name != "" {
+			flags = append(flags, "-c", name+"=")
+		}
+	}
+	return flags
 }
 
 func mergeBase(ctx context.Context, top, ref string) (string, error) {
@@ -62,7 +113,7 @@ func mergeBase(ctx context.Context, top, ref string) (string, error) {
 }
 
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	git := exec.CommandContext(ctx, "git", args...)
+	git := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	git.Dir = dir
 	return git
 }

@@ -34,11 +34,14 @@ func TestReadsTheMergeBase(t *testing.T) {
 		commit base 2>/dev/null
 		git branch topic; echo main >a/f; commit later
 		git checkout -q topic; echo topic >a/f; (cd sub; echo new >s; commit two); commit topic; echo dirty >a/f`)
-	base, err := OpenBase(t.Context(), filepath.Join(dir, "a"), "main")
+	base, err := FindBase(t.Context(), filepath.Join(dir, "a"), "main")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer base.Close()
+	if err := base.List(t.Context()); err != nil {
+		t.Fatal(err)
+	}
 
 	if _, err = fs.ReadFile(base, "big"); err == nil || !strings.Contains(err.Error(), "too large") {
 		t.Errorf("a huge file gave %v", err)
@@ -74,7 +77,7 @@ func TestSaysWhatToDo(t *testing.T) {
 		git clone -q --depth 1 "file://$PWD" ../shallow`)
 	t.Setenv("GIT_CEILING_DIRECTORIES", dir)
 	expect := func(folder, ref, want string) {
-		if _, err := OpenBase(t.Context(), filepath.Join(dir, folder), ref); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := FindBase(t.Context(), filepath.Join(dir, folder), ref); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s in %s gave %v, want %q", ref, folder, err, want)
 		}
 	}
