@@ -51,6 +51,9 @@ func Nested(repo *Repo, file *source.File, render func(*Machine) text.Text) []Pl
 
 // plansOf offers a text to the readers. Most releases give the same text, so that of a main variant is read once.
 func plansOf(node *Machine, rendered text.Text, name string) []Plan {
+	if IsMultipart(rendered) { // It is often named like a script.
+		name += ".mime"
+	}
 	read := func() []Plan { return node.Repo.Plans(rendered.File(name)) }
 	if len(node.Changed()) > 0 {
 		return read()

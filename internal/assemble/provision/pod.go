@@ -121,14 +121,16 @@ func commandOf(container yamldoc.Node) []text.Text {
 	return nil
 }
 
-// valueOf returns the value of an item of env, or nil if that is not in the files.
+// valueOf returns the value of an item of env. One that the files do not give is set, but unknown.
 func valueOf(variable yamldoc.Node, stored *stores) text.Text {
 	reference := variable.Get("valueFrom", "configMapKeyRef")
-	if !reference.Exists() {
+	if !variable.Get("valueFrom").Exists() {
 		return variable.Get("value").Content()
 	}
-	value, _ := stored.find("ConfigMap", reference.Get("name")).get(reference.Get("key"))
-	return value
+	if value, found := stored.find("ConfigMap", reference.Get("name")).get(reference.Get("key")); found {
+		return value
+	}
+	return text.Placeholder(variable.Get("name").Text(), variable.Span())
 }
 
 // view is what one container has mounted.

@@ -34,8 +34,8 @@ func describe(repo *plan.Repo) string {
 				lines = append(lines, "  pins "+pin.Release)
 			}
 		}
-		for _, gap := range found.Sample.NotChecked {
-			lines = append(lines, "  gap: "+gap.Why)
+		for _, step := range found.Sample.NotChecked {
+			lines = append(lines, "  not checked: "+step.Why)
 		}
 		for _, nodePath := range found.Sample.Written() {
 			file, _ := found.Sample.File(nodePath)

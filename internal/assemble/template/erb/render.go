@@ -78,45 +78,47 @@ func (t *Template) Render(node *plan.Machine) text.Text {
 	return e.Render(t.body, scope.Child())
 }
 
-// attributes returns the defaults that a Chef cookbook gives to node, as in default['a']['b'] = 1.
-// One that is set under a condition is unknown.
+// attributes returns what a Chef cookbook gives to node, as in default['a']['b'] = 1. Each level beats those before it.
 func attributes(e *template.Eval, root string) template.Value {
 	all := template.NewMap(source.Span{})
 	var scope template.Scope
 	scope.Set("node", all)
 	scope.Set("default", all)
-	for _, name := range e.Node.Repo.Below(path.Join(root, "attributes")) {
-		plan.UseVariables(e.Node, e.Node.Repo.Read(name))
-		p := parserOf(e.Node.Repo, name, false)
-		for p.peek().kind != end && e.Step() {
-			start := p.next()
-			if start.word != "default" {
-				continue
-			}
-			var keys []template.Expr
-			for p.isLost = false; p.accept("["); {
-				keys = append(keys, p.list("]")...)
-			}
-			if len(keys) == 0 || !p.accept("=") {
-				continue
-			}
-			value := e.Value(p.tolerant(func() bool { return p.peek().kind == pause }), &scope)
-			if start.at.Column() > 1 {
-				value = e.Unknown(start.at, value)
-			}
-			table := all
-			for _, key := range keys[:len(keys)-1] {
-				name := e.Value(key, &scope)
-				inner, _ := table.Find(name)
-				if inner.Kind != template.Map {
-					table.Put(name, template.NewMap(name.At))
+	for _, level := range []string{"default", "force_default", "normal", "override", "force_override"} {
+		for _, name := range e.Node.Repo.Below(path.Join(root, "attributes")) {
+			plan.UseVariables(e.Node, e.Node.Repo.Read(name))
+			for p := parserOf(e.Node.Repo, name, false); p.peek().kind != end; {
+				if start := p.next(); start.word == level && e.Step() {
+					assignAttribute(e, &scope, p, start)
 				}
-				table, _ = table.Find(name)
 			}
-			table.Put(e.Value(keys[len(keys)-1], &scope), value)
 		}
 	}
 	return all
+}
+
+// assignAttribute reads the keys and the value that follow a level. One that is set under a condition is unknown.
+func assignAttribute(e *template.Eval, scope *template.Scope, p *parser, level token) {
+	var keys []template.Expr
+	for p.isLost = false; p.accept("["); {
+		keys = append(keys, p.list("]")...)
+	}
+	if len(keys) == 0 || !p.accept("=") {
+		return
+	}
+	value := e.Value(p.tolerant(func() bool { return p.peek().kind == pause }), scope)
+	if level.at.Column() > 1 {
+		value = e.Unknown(level.at, value)
+	}
+	table, _ := scope.Lookup("node")
+	for _, key := range keys[:len(keys)-1] {
+		name := e.Value(key, scope)
+		if inner, _ := table.Find(name); inner.Kind != template.Map {
+			table.Put(name, template.NewMap(name.At))
+		}
+		table, _ = table.Find(name)
+	}
+	table.Put(e.Value(keys[len(keys)-1], scope), value)
 }
 
 // properties returns BOSH's function p, which reads the defaults in the job's spec.
