@@ -1,7 +1,9 @@
 package merge_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -67,5 +69,19 @@ func TestWindowsIsRecognised(t *testing.T) {
 	result := simulateOn(t, withDropIn(`imports = ['C:\Program Files\containerd\conf.d\*.toml']`), fixture.Release(t, "2.4"))
 	if len(result.Files) != 2 {
 		t.Error("the drop-in beside a Windows config is not read")
+	}
+}
+
+func TestTooManyFilesThatNothingImports(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"%d.toml": "limit of 1000 files", "%d.d/a": "folders that may hold"} {
+		files := fstest.MapFS{}
+		for i := range 1001 {
+			files["etc/containerd/"+fmt.Sprintf(name, i)] = &fstest.MapFile{}
+		}
+		_, err := merge.Simulate(merge.Node{FS: files}, fixture.Release(t, "2.4"))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got the error %v", name, err)
+		}
 	}
 }

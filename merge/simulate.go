@@ -56,7 +56,9 @@ func Simulate(node Node, rel release.Release) (*Result, error) {
 	s.result.Config = s.asStarted(config)
 	s.settleWrites()
 	s.result.Writes = append(s.result.Writes, flagWrites...)
-	s.findStrays()
+	if err := s.findStrays(); err != nil {
+		return nil, err
+	}
 	s.result.printed = sync.OnceValue(func() *Value { return s.asPrinted(decoded) })
 	return s.result, nil
 }

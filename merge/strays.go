@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strings"
 
@@ -10,36 +11,42 @@ import (
 	"ctrdlint/internal/syntax/tomldoc"
 )
 
-// maxStrayCandidates bounds the files that are opened only to see whether they are drop-ins.
+// maxStrayCandidates bounds the files, and the folders, that are opened only to see whether they are drop-ins.
 const maxStrayCandidates = 1000
 
 // findStrays looks for drop-ins that nothing imports, beside the main config file and wherever imports point.
-func (s *simulation) findStrays() {
+func (s *simulation) findStrays() error {
 	if s.result.Partial || s.mayImportMore() {
-		return
+		return nil
 	}
 	seen := map[string]bool{}
 	for _, file := range s.result.Files {
 		seen[file.Source.Path] = true
 	}
+	candidates, err := s.strayCandidates()
+	if err != nil {
+		return err
+	}
 	opened, size := 0, 0
-	for _, candidate := range s.strayCandidates() {
+	for _, candidate := range candidates {
 		if resolved, _, err := s.tree.Resolve(candidate); err != nil || seen[resolved] {
 			continue
 		}
 		resolved, data, err := s.tree.ReadFile(candidate)
 		opened, size = opened+1, size+len(data)
 		if opened > maxStrayCandidates || size > maxTotalBytes {
-			return
+			return fmt.Errorf("%s: the files beside the config that nothing imports pass the limit of %d files or %d MiB",
+				s.node.Source(candidate, nil).Name, maxStrayCandidates, maxTotalBytes>>20)
 		}
 		seen[resolved] = true
 		if err == nil {
 			s.addStray(&File{Path: candidate, Source: s.node.Source(resolved, data)})
 		}
 	}
+	return nil
 }
 
-func (s *simulation) strayCandidates() []string {
+func (s *simulation) strayCandidates() ([]string, error) {
 	home := path.Dir(path.Join("/", cmp.Or(s.node.Config, DefaultConfig)))
 	dirs, listed := []string{home}, map[string]bool{}
 	for _, entry := range s.result.Imports {
@@ -49,10 +56,14 @@ func (s *simulation) strayCandidates() []string {
 		}
 	}
 	var files []string
-	for at := 0; at < len(dirs) && len(listed) < maxStrayCandidates; at++ {
+	for at := 0; at < len(dirs); at++ {
 		dir := dirs[at]
-		if listed[dir] {
+		if listed[dir] || !s.tree.IsDir(dir) {
 			continue
+		}
+		if len(listed) == maxStrayCandidates {
+			return nil, fmt.Errorf("%s: the folders that may hold drop-ins pass the limit of %d",
+				s.node.Source(dir, nil).Name, maxStrayCandidates)
 		}
 		listed[dir] = true
 		entries, _ := s.tree.ReadDir(dir)
@@ -67,7 +78,7 @@ func (s *simulation) strayCandidates() []string {
 			}
 		}
 	}
-	return files
+	return files, nil
 }
 
 // addStray keeps a file if it is written for containerd, and not for another program that lives beside it.

@@ -38,7 +38,8 @@ func readRegistries(node *plan.Machine) registries {
 		}
 		r.checkKeys(mirror, subject, "endpoint", "rewrite")
 		for _, list := range []yamldoc.Node{mirror, mirror.Get("endpoint")} {
-			if list.Type() == yamldoc.String && list.Text() != "" && !tomldoc.HasPlaceholder(list.Text()) {
+			mayBeList := tomldoc.HasPlaceholder(list.Text()) && !strings.Contains(list.Text(), "://")
+			if list.Type() == yamldoc.String && list.Text() != "" && !mayBeList {
 				addError(node, plan.InputError{
 					Kind: plan.Refused, Span: list.Span().Origin(), Subject: subject,
 					Message: title(node) + " cannot decode registries.yaml, because a mirror's addresses must be a list",
