@@ -67,6 +67,8 @@ type comparison struct {
 	restart                bool
 	// idle names the templates and recipes whose edits change nothing here.
 	idle []string
+	// presumed are the places of the changed steps that were taken to work.
+	presumed []string
 
 	// The ledgers are held only while values are compared, so that many targets take little memory.
 	wasWritten, isWritten *ledger

@@ -38,7 +38,7 @@ func (r *Report) add(pairs []Pair) {
 		c.run()
 		c.addVariants()
 		fresh[i], resolved[i] = c.addFindings(r.after)
-		c.idle = c.idleSources()
+		c.idle, c.presumed = c.idleSources(), c.newPresumptions()
 		c.Before, c.After = c.Before.reduced(), c.After.reduced()
 		comparisons[i] = c
 		return true
@@ -194,7 +194,7 @@ func (r *Report) verdict() string {
 		return "nothing could be compared, as containerd cannot load the files"
 	}
 	isUnknown := func(c *comparison) bool { return c.After.Outcome == lint.Unknown }
-	if len(r.unchecked) > 0 || slices.ContainsFunc(r.comparisons, isUnknown) {
+	if len(r.unchecked)+len(r.presumed()) > 0 || slices.ContainsFunc(r.comparisons, isUnknown) {
 		return "no change in what could be checked"
 	}
 	if len(r.idleSources()) > 0 {
@@ -257,6 +257,9 @@ func (r *Report) remarks() []string {
 	}
 	if len(r.unchecked) > 0 {
 		remarks = append(remarks, "Not checked: "+show.List(r.unchecked))
+	}
+	if presumed := r.presumed(); len(presumed) > 0 {
+		remarks = append(remarks, "Changed, and taken to work without a check: "+show.ListUpTo(presumed, 5))
 	}
 	idle := r.idleSources()
 	if len(idle) > 0 {

@@ -141,3 +141,33 @@ func (r *Report) addUnchecked(before, after []uncheckedStep, unread []lint.Findi
 
 // ReadInputs reads the files that a run's not-checked steps take in, so that a recording snapshot knows of them.
 func ReadInputs(set *discover.Set, checked *check.Result) { uncheckedIn(set, checked) }
+
+// newPresumptions returns the places of the steps that the node now relies on, and that no reader can tell to work.
+func (c *comparison) newPresumptions() []string {
+	if c.Before == nil || c.After == nil || len(c.Before.Variants) == 0 || len(c.After.Variants) == 0 {
+		return nil
+	}
+	known := map[string]bool{}
+	for _, each := range c.Before.Variants[0].Built.Presumed() {
+		known[each.Subject] = true
+	}
+	var places []string
+	for _, each := range c.After.Variants[0].Built.Presumed() {
+		if !known[each.Subject] && !each.At.IsZero() {
+			places = append(places, each.At.String())
+		}
+	}
+	return places
+}
+
+// presumed joins those places, if they are all that there is to say.
+func (r *Report) presumed() []string {
+	if !r.IsEmpty() {
+		return nil
+	}
+	var places []string
+	for _, c := range r.comparisons {
+		places = append(places, c.presumed...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(places)))
+}
