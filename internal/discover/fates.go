@@ -80,6 +80,9 @@ func (p *Set) knownFates() map[string]Skipped {
 				note(Skipped{name, readReason, Read})
 			}
 		}
+		for _, install := range slices.Concat(t.writers.setups...) {
+			note(Skipped{install.At.File.Name, readReason, Read})
+		}
 		for _, manifest := range t.Manifests {
 			note(Skipped{manifest.Name, readReason, Read})
 		}

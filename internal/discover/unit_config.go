@@ -2,6 +2,7 @@ package discover
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/nodefiles"
@@ -16,7 +17,8 @@ func (d *discovery) takeUnitConfig(c candidate) bool {
 	}
 	for dir := path.Dir(c.inside); dir != "/"; dir = path.Dir(dir) {
 		top := path.Join(d.dir, path.Dir(dir))
-		if !isInSystemDir(path.Base(dir)) {
+		isTaken := slices.ContainsFunc(d.places, func(at place) bool { return at.path == top })
+		if isTaken || !isInSystemDir(path.Base(dir)) {
 			continue
 		}
 		started, err := nodefiles.WithUnitFlags(merge.Node{FS: nodefs.NewStack(d.ws.Layer(top))})

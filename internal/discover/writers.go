@@ -66,6 +66,10 @@ func (l *loader) placeWriters() {
 	}
 	for id, targets := range groups {
 		installs := id.repo.installs(id.dir, id.scope)
+		// The search cannot tell what a config in a chart's values is for, and the writer can.
+		l.Unchecked = slices.DeleteFunc(l.Unchecked, func(each Unchecked) bool {
+			return slices.ContainsFunc(installs, func(install writer.Install) bool { return install.Installs(each.Span) })
+		})
 		placed := make([][]writer.Placed, len(targets))
 		if len(installs) > 0 {
 			placed = writer.Place(installs, parallel.Map(targets, (*Target).asNode))

@@ -45,7 +45,7 @@ func Of(fsys fs.FS) *Machine {
 
 // IsStored reports whether containerd reads the node's files just as the repository stores them.
 func (n *Machine) IsStored() bool {
-	return n.Base != nil && n.Distribution == "" && len(n.written) == 0
+	return n.Base != nil && n.Distribution == "" && len(n.written)+len(n.Writers)+len(n.NotChecked) == 0
 }
 
 // ConfigFiles returns the node paths of the root files, drop-ins and hosts files that the plan has left, sorted.
