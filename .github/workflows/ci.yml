@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2 # Neovim and taplo come from conda-forge.
       - uses: actions/cache@v4
         with:
           path: ~/.cache/ctrdlint-ci

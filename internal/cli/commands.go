@@ -20,6 +20,7 @@ func commands(a *app) []*cobra.Command {
 		newRulesCommand(a),
 		newReleasesCommand(a),
 		newSchemaCommand(a),
+		newLSPCommand(a),
 		newVersionCommand(a),
 	}
 }
