@@ -50,15 +50,27 @@ func (t *Target) Pins() []plan.Pin {
 	if len(pins) == 0 {
 		pins = append(pins, pin.Nearest(t.forPin()))
 	}
-	return slices.DeleteFunc(append(slices.Clip(t.settingsPins), pins...), func(each plan.Pin) bool { return each.Release == "" })
+	return slices.DeleteFunc(append(slices.Clip(t.settingsPins), pins...), func(each plan.Pin) bool { return each.Span.IsZero() })
 }
 
 func (t *Target) stepPins() []plan.Pin {
-	pins := slices.Concat(t.source().First(release.Newest()).WrittenPins(), t.pins)
+	pins := slices.Concat(t.folderPins(), t.source().First(release.Newest()).WrittenPins(), t.pins)
 	if installed := t.installedPin(); installed.Release != "" {
 		pins = append(pins, installed)
 	}
 	return pins
+}
+
+// folderPins returns the release that the target's own folder is named after, as in addons/containerd/2.2.1.
+func (t *Target) folderPins() []plan.Pin {
+	if t.home == "" {
+		return nil
+	}
+	folder, version := recognize.ReleaseFolder(t.repo.inside(t.home))
+	if version == "" {
+		return nil
+	}
+	return []plan.Pin{{Release: version, Why: "it lies in " + folder + "/"}}
 }
 
 func (t *Target) forPin() pin.Node {

@@ -45,6 +45,9 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 		}
 	}
 	for _, t := range l.Targets[first:] {
+		if t.found != nil {
+			l.provideImports(t, found)
+		}
 		isAlone := t.found != nil && t.found.Plan.Weak || t.at.isFile && !t.IsInstalled()
 		t.NotInstalled = isAlone && found.isLeftOver(found.repo.inside(t.home))
 	}

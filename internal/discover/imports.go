@@ -2,11 +2,16 @@ package discover
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
+	"slices"
+	"strings"
 
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
 )
 
@@ -57,4 +62,25 @@ func importsIn(data []byte) []string {
 		}
 	}
 	return nil
+}
+
+// provideImports takes an import that a plan does not write as given, if it lies outside containerd's own folder and
+// another file of the repository names it. That file most likely installs it on the same machine.
+func (l *loader) provideImports(t *Target, found *survey) {
+	sample := t.found.First(release.Newest())
+	main, _ := sample.File(cmp.Or(sample.Config, t.RootFile()))
+	for _, pattern := range importsIn([]byte(main.Text.String())) {
+		if !path.IsAbs(pattern) || strings.HasPrefix(pattern, path.Dir(t.RootFile())+"/") || sample.Exists(pattern) ||
+			strings.ContainsAny(pattern, "*?[") {
+			continue
+		}
+		at := slices.IndexFunc(found.mentions.files, func(file *source.File) bool {
+			return !recognize.IsTOMLName(file.Name) && !slices.Contains(t.uses, t.repo.PathOf(file)) &&
+				recognize.HoldsAny(file.Data, pattern) && !recognize.HoldsAny(file.Data, "imports")
+		})
+		if at >= 0 {
+			t.Provided = append(slices.Clip(t.Provided), pattern)
+			l.Assumptions = append(l.Assumptions, found.mentions.files[at].Name+" is taken to install "+pattern+", which was not checked")
+		}
+	}
 }

@@ -1,8 +1,10 @@
 package recognize
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -46,3 +48,15 @@ func isVersionName(letters string) bool {
 		return found && isVersionName(rest)
 	})
 }
+
+// ReleaseFolder returns the folder of a path that is named after a release of containerd, and that release.
+func ReleaseFolder(inside string) (folder, version string) {
+	if match := releaseFolderPattern().FindStringSubmatch(inside); match != nil {
+		return match[1], match[2]
+	}
+	return "", ""
+}
+
+var releaseFolderPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|/)(containerd[/-]v?([12]\.\d+(?:\.\d+)?))/`)
+})
