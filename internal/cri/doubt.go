@@ -22,6 +22,8 @@ const (
 	NoDoubt Doubt = iota
 	// RestsOnAssumedRoot is for a claim that the node lacks a key which its real main config file may set.
 	RestsOnAssumedRoot
+	// RestsOnUnreadText is for a claim that the node lacks a key which a spliced text or an unread import may set.
+	RestsOnUnreadText
 	// RestsOnUnknown is for a claim about text that the files do not give.
 	RestsOnUnknown
 )
@@ -34,8 +36,10 @@ func (s *Settings) DoubtOf(places []source.Span, lacks merge.Key) Doubt {
 		return RestsOnUnknown
 	case lacks == nil:
 		return NoDoubt
-	case s.mayHoldMore(lacks), s.Lookup(lacks).HasPlaceholder():
+	case s.Lookup(lacks).HasPlaceholder():
 		return RestsOnUnknown
+	case s.mayHoldMore(lacks):
+		return RestsOnUnreadText
 	case s.rootMaySet(lacks):
 		return RestsOnAssumedRoot
 	default:
