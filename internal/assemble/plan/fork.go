@@ -17,12 +17,11 @@ func (n *Machine) Fork() *Machine {
 	for key, places := range n.places {
 		fork.places[key] = slices.Clip(places)
 	}
-	fork.written, fork.dirs, fork.cleared = maps.Clone(n.written), maps.Clone(n.dirs), maps.Clone(n.cleared)
+	fork.files = n.clone()
 	fork.Used, fork.Joins = maps.Clone(n.Used), maps.Clone(n.Joins)
 	fork.Pins, fork.Secrets, fork.Writers = slices.Clip(n.Pins), slices.Clip(n.Secrets), slices.Clip(n.Writers)
 	fork.NotChecked, fork.Assumptions = slices.Clip(n.NotChecked), slices.Clip(n.Assumptions)
-	fork.Edits, fork.Overwrites = slices.Clip(n.Edits), slices.Clip(n.Overwrites)
-	fork.InputErrors, fork.assumedBy = slices.Clip(n.InputErrors), slices.Clip(n.assumedBy)
+	fork.InputErrors = slices.Clip(n.InputErrors)
 	return fork
 }
 
