@@ -164,7 +164,7 @@ func sedReplacement(script string) (start, end int) {
 		return 0, 0
 	}
 	parts := strings.Split(script[2:], script[1:2])
-	if len(parts) < 3 || !IsName(strings.Trim(parts[0], "${}<>@%_ ")) || strings.ContainsAny(parts[0], " =") ||
+	if len(parts) < 2 || !IsName(strings.Trim(parts[0], "${}<>@%_ ")) || strings.ContainsAny(parts[0], " =") ||
 		isVariable(parts[1]) {
 		return 0, 0
 	}

@@ -21,11 +21,6 @@ func Find(data []byte) Ranges {
 	return union(text, findByPlace(text), findPEM(text), findInCommands(text), findEncoded(text), findQuotedLogins(text))
 }
 
-// FindWith is Set.Find with no set.
-func FindWith(file *source.File, origins []source.Span) Ranges {
-	return (*Set)(nil).Find(file, origins)
-}
-
 // File returns a file's content with its secrets masked. Every line keeps its number.
 func File(data []byte) []byte { return Find(data).Apply(data) }
 

@@ -44,14 +44,6 @@ func (s *Set) Collect(file *source.File) {
 	}
 }
 
-// Clear empties the set.
-func (s *Set) Clear() {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	s.spellings = nil
-	s.collected.Clear()
-}
-
 // Add adds a value that is secret by where it comes from, such as a vault or a variable's name.
 func (s *Set) Add(value text.Text) {
 	var known text.Text
