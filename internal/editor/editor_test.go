@@ -190,6 +190,7 @@ func TestHoverAndDefinition(t *testing.T) {
 		{"mirror", fixture.Files{"certs.d/a/hosts.toml": "[ho‸st.\"https://b\"]\n"}, "host.*", "", ""},
 		{"template", role(strings.Replace(conditional, "root", "r‸oot", 1), variables), "root", `containerd 1.7.27|in effect|"/data"`, defaults + ":2"},
 		{"variable", role(conditional, strings.Replace(variables, "data", "d‸ata", 1)), "root", `containerd 1.7.27|in effect|"/data"`, ""},
+		{"unknown value", role(strings.Replace(conditional, "root", "r‸oot", 1), "debug: false\n"), "root", `containerd 1.7.27|in effect, with an unknown value|"<unknown: data>"`, ""},
 		{"branch that is off", role(strings.Replace(conditional, "oom", "o‸om", 1), variables), "oom_score", "containerd 1.7.27, when debug", ""},
 		{"comment", fixture.Files{root: imports + "# ‸\n"}, "", "", ""},
 		{"another program's file", fixture.Files{"Cargo.toml": "[debug]\nle‸vel = 1\n"}, "", "", ""},

@@ -108,13 +108,15 @@ func (a *Analysis) Definitions(cursor source.Span) []source.Span {
 // condition that is off, is looked for in the target's other variants.
 func (a *Analysis) usesOf(cursor source.Span) []use {
 	nodes := a.Nodes()
+	around, isInTOML := a.surroundingsOf(cursor)
+	_, setsKey := keyOf(cursor.File.Line(cursor.Line()).Text())
+	mayWrite := setsKey && isInTOML && around.file == reference.Config
 	a.lock.Lock()
 	defer a.lock.Unlock()
-	_, setsKey := keyOf(cursor.File.Line(cursor.Line()).Text())
 	var uses []use
 	for _, node := range nodes {
 		own := node.usesOf(cursor)
-		if len(own) == 0 && setsKey && isMadeFrom(node.Variant, cursor.File.Name) {
+		if len(own) == 0 && mayWrite && isMadeFrom(node.Variant, cursor.File.Name) {
 			for _, variant := range node.Target.Variants(newestOf(node.Target))[1:] {
 				if own = a.simulate(node.Target, variant).usesOf(cursor); len(own) > 0 {
 					break

@@ -23,7 +23,8 @@ type Written struct {
 func (v View) Written(write *merge.Write) Written {
 	key := suggest.Meant(cri.Of(v.Result), write)
 	value := v.Result.Config.Get(key...)
-	told := Written{Key: key, Fate: v.Fate(write), Value: v.verdict(&story{key: key, value: value, writes: []*merge.Write{write}})}
+	verdict := v.verdict(&story{key: key, value: value, writes: []*merge.Write{write}})
+	told := Written{Key: key, Fate: v.Fate(write), Value: v.Line(verdict)}
 	if write.Fate == merge.InEffect {
 		told.Source = definitionOf(write)
 		return told

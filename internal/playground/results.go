@@ -96,7 +96,7 @@ func checked(analysis *editor.Analysis, target string) checkResult {
 	view := node.View
 	result.Target, result.Release, result.Lines = node.Target.Name, view.Result.Release.String(), linesOf(view)
 	if len(view.Result.Faults) == 0 {
-		result.Config = view.DumpTOML(true)
+		result.Config = show.Unknowns(view.DumpTOML(true))
 	}
 	for _, skipped := range analysis.Result.Report.Skipped {
 		result.Notices = append(result.Notices, "skipped "+skipped.Path+" ("+skipped.Reason+")")
@@ -108,7 +108,7 @@ func checked(analysis *editor.Analysis, target string) checkResult {
 func linesOf(view inspect.View) []line {
 	var lines []line
 	for _, write := range view.Result.Writes {
-		text := view.Line(keys.Short(write.Key)) + " = " + show.Cut(view.TOML(write.Key, write.Data), maxValue)
+		text := view.Line(keys.Short(write.Key)) + " = " + show.Cut(view.Line(view.TOML(write.Key, write.Data)), maxValue)
 		lines = append(lines, line{placeOf(write.Span), text, view.Fate(write), write.Fate == merge.InEffect})
 	}
 	return lines
@@ -160,8 +160,9 @@ func patched(analysis *editor.Analysis, to string) (patchResult, error) {
 		result.Account[i] = strings.TrimSuffix(sentence, "; --write applies it") // Here a button does.
 	}
 	for _, file := range fixed.Files {
+		file.Values = printer.Secrets
 		diff, _ := file.Unified(".", false)
-		result.Diff += printer.Secrets.Known(diff)
+		result.Diff += diff
 		result.Files = append(result.Files, File{file.Name, string(file.After)})
 	}
 	return result, nil

@@ -88,7 +88,7 @@ func (s *Session) answer(encoded []byte) (any, error) {
 	switch request.Method {
 	case "check":
 		return checked(analysis, request.Target), nil
-	case "patch":
+	case "propose":
 		return patched(analysis, request.To)
 	case "complete":
 		return completions(analysis, request.cursor()), nil

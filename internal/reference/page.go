@@ -82,18 +82,18 @@ func writeRows(out *strings.Builder, file File, table *Entry) {
 
 // inRow returns the meaning with the facts that have no column, and that the table above does not imply.
 func (e *Entry) inRow(table *Entry) string {
-	text := e.Meaning
+	sentences := []string{e.Meaning}
 	if values := e.valuesInWords(e.lastRelease()); values != "" {
-		text += " Values: " + values + "."
+		sentences = append(sentences, "Values: "+values+".")
 	}
 	if end := e.Deprecation(); end != nil && (table == nil || end != table.Deprecation()) {
-		text += " Deprecated: " + e.endInWords() + "."
+		sentences = append(sentences, "Deprecated: "+e.endInWords()+".")
 	}
 	for version := keys.NewestVersion - 1; table != nil && version > 1; version-- {
 		name := e.In(version)
 		if !slices.Equal(name, e.In(version+1)) && !slices.Equal(name, table.In(version).Child(e.Key.Last())) {
-			text += fmt.Sprintf(" Up to version %d it is `%s`.", version, Spell(name))
+			sentences = append(sentences, fmt.Sprintf("Up to version %d it is `%s`.", version, Spell(name)))
 		}
 	}
-	return text
+	return strings.Join(sentences, " ")
 }

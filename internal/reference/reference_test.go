@@ -143,11 +143,11 @@ in version 2: plugins."io.containerd.grpc.v1.cri".containerd.runtimes.*.sandbox_
 		{"version", "1.7", "version\nfile: config.toml\ntype: integer\nvalues: one of 1, 2\nreleases: all"},
 	} {
 		card := Find(each.query)[0].Card(named(t, each.release))
-		got := card.Name
+		got := []string{card.Name}
 		for _, fact := range card.Facts {
-			got += "\n" + fact.Label + ": " + strings.ReplaceAll(fact.Text, "`", "")
+			got = append(got, fact.Label+": "+strings.ReplaceAll(fact.Text, "`", ""))
 		}
-		if diff := cmp.Diff(each.want, got); diff != "" {
+		if diff := cmp.Diff(each.want, strings.Join(got, "\n")); diff != "" {
 			t.Errorf("%s on %s (-want +got):\n%s", each.query, each.release, diff)
 		}
 	}

@@ -165,7 +165,7 @@ async function results(): Promise<{ status: string; found: Finding[]; content: N
     lines: () => views.lines(check, goTo),
     keys: async () => views.keys(await engine.ask("search", current, { query: page.query.value })),
     patch: () =>
-      engine.ask("patch", current, { to: page.goal.value }).then(
+      engine.ask("propose", current, { to: page.goal.value }).then(
         (patch) => views.patch(patch, apply),
         (error: Error) => [h("p", "", `There is no patch: ${error.message}`)],
       ),

@@ -55,7 +55,7 @@ export interface Results {
     config: string;
     lines?: (Place & { text: string; fate: string; inEffect: boolean })[];
   };
-  patch: { account?: string[]; diff: string; files?: File[] };
+  propose: { account?: string[]; diff: string; files?: File[] };
   secrets: { places?: string[]; files: File[] };
   search: { cards?: Card[]; total: number };
   hover: { card: Card | null; states: { where: string; key: string; fate: string; value: string }[] | null };

@@ -68,7 +68,7 @@ export function lines(check: Check, goTo: GoTo): Node[] {
   ];
 }
 
-export function patch(result: Results["patch"], apply: (files: File[]) => void): Node[] {
+export function patch(result: Results["propose"], apply: (files: File[]) => void): Node[] {
   const account = h("pre", "muted", result.account?.join("\n") ?? "");
   const { files } = result;
   if (!files) {
