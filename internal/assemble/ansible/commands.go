@@ -1,42 +1,86 @@
 package ansible
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
 )
 
-// commandLine returns what a shell, command, raw or script task runs. For a script that is its content.
 func (v *variables) commandLine(t *task) text.Text {
-	line := v.text(t.argument(freeForm, "cmd", "argv"))
-	if t.module != "script" {
-		return line
-	}
-	name, _, _ := strings.Cut(strings.TrimSpace(line.String()), " ")
-	file := v.node.Repo.Read(v.frame.find(v.node.Repo, "files", name))
-	if file == nil {
-		return nil
-	}
-	if !v.e.IsQuiet() {
-		v.node.Use(v.node.Repo.PathOf(file))
-	}
-	return text.OfFile(file)
+	return v.text(t.argument(freeForm, "cmd", "argv"))
 }
 
-func (v *variables) commandBearing(t *task) bearing {
+// script returns the file of the repository that a script task runs, which may be nil, and its arguments.
+func (v *variables) script(t *task) (*source.File, []text.Text) {
+	words := inventory.Words(v.commandLine(t), false)
+	if len(words) == 0 {
+		return nil, nil
+	}
+	return v.repo.Read(v.frame.find(v.repo, "files", words[0].String())), words[1:]
+}
+
+// commandText returns a command's line, with the scripts that it names.
+func (v *variables) commandText(t *task) string {
 	line := v.commandLine(t).String() + " " + v.text(t.argument("chdir")).String()
+	if t.module == "script" {
+		if file, _ := v.script(t); file != nil {
+			line += "\n" + text.Content(file)
+		}
+	}
+	if strings.Contains(line, ".sh") {
+		for _, nodePath := range v.node.Written() {
+			if strings.HasSuffix(nodePath, ".sh") && strings.Contains(line, nodePath[strings.LastIndexByte(nodePath, '/')+1:]) {
+				file, _ := v.node.File(nodePath)
+				line += "\n" + file.Text.String()
+			}
+		}
+	}
+	return line
+}
+
+// environment returns the variables of the task's environment that a text names.
+func (v *variables) environment(line string) map[string]text.Text {
+	if !text.ContainsAny(line, "$", "nvidia-ctk") {
+		return nil
+	}
+	exported := map[string]text.Text{}
+	for _, written := range v.frame.environment {
+		for _, each := range asList(written) {
+			if each.Kind != template.Map {
+				each = v.expand(each)
+			}
+			for key, content := range each.All() {
+				if name := key.Text.String(); strings.Contains(line, name) || strings.HasPrefix(name, "NVIDIA_") {
+					exported[name] = v.e.Print(v.expandNamed(name, content, false))
+				}
+			}
+		}
+	}
+	return exported
+}
+
+func (v *variables) commandRelevance(t *task) relevance {
+	line := v.commandText(t)
+	for _, exported := range v.environment(line) {
+		line += " " + exported.String()
+	}
 	isWritten := func(nodePath string) bool { return strings.Contains(line, nodePath) }
 	isNamed := mentionsContainerd(line)
 	switch {
-	case isNamed && suggestsConfig(line), isNamed && strings.Contains(line, "nvidia-ctk"):
+	case isNamed && suggestsConfig(strings.ToLower(line)), strings.Contains(line, "nvidia-ctk"):
 		return onConfig
+	case isInstallCommand(line):
+		return onPackage
+	case isNamed && text.ContainsAny(line, "curl", "wget", "tar "),
+		v.node.Kubernetes.IsZero() && (startsKubernetes(line) || startsKubernetes(t.words)):
+		return onSoftware
 	case isNamed || slices.ContainsFunc(v.node.Written(), isWritten):
-		return beside
+		return nearby
 	}
 	return unrelated
 }
@@ -48,20 +92,52 @@ func (s step) command() value {
 	if file, _ := s.node.File(s.word("removes")); file.Removed {
 		return value{}
 	}
-	sh := shell.New(s.node, shell.Options{Dir: s.word("chdir")})
-	var ended shell.Result
-	if argv := s.task.argument("argv"); argv.Kind != template.Undefined {
+	s.learnSystem()
+	line, options := s.commandLine(s.task), shell.Options{Dir: s.word("chdir")}
+	options.Vars, options.IsSh = s.environment(s.commandText(s.task)), !strings.Contains(s.word("executable"), "bash")
+	if !line.IsKnown() && len(line) <= 2 && startsKubernetes(s.task.words) { // The command that a control plane has printed.
+		s.node.StartKubernetes(s.task.at)
+	}
+	sh := shell.New(s.node, options)
+	if input, found := s.option("stdin"); found {
+		const pipe = "/tmp/stdin"
+		s.node.Write(pipe, text.Concat(input, text.Derive("\n", s.task.at)), s.task.at)
+		return s.registerOutput(sh.Run(text.Concat(text.Derive("{ ", s.task.at), line, text.Derive("\n} <"+pipe, s.task.at))))
+	}
+	switch argv := s.task.argument("argv"); {
+	case argv.Kind != template.Undefined:
 		var words []text.Text
 		for _, word := range s.expand(argv).Items() {
 			words = append(words, s.e.Print(word))
 		}
-		ended = sh.Exec(words)
-	} else if s.task.module == "command" {
-		ended = sh.Exec(splitCommand(s.commandLine(s.task)))
-	} else {
-		ended = sh.Run(s.commandLine(s.task))
+		return s.registerOutput(sh.Exec(withEnvironment(words, options.Vars)))
+	case s.task.module == "command":
+		return s.registerOutput(sh.Exec(withEnvironment(inventory.Words(line, false), options.Vars)))
+	case s.task.module != "script":
+		return s.registerOutput(sh.Run(line))
 	}
-	return s.registerOutput(ended)
+	file, args := s.script(s.task)
+	if file == nil {
+		if s.purpose == forConfig {
+			s.node.MarkNotChecked(s.task.at, "the script is not found in the repository")
+		}
+		return value{}
+	}
+	return s.registerOutput(sh.RunProgram(text.OfFile(file), args))
+}
+
+// withEnvironment replaces $NAME in the words of a command, which the module does although it has no shell.
+func withEnvironment(words []text.Text, exported map[string]text.Text) []text.Text {
+	for i, word := range words {
+		before, after, _ := strings.Cut(word.String(), "$")
+		name := strings.TrimPrefix(after, "{")
+		name = strings.TrimSuffix(name, strings.TrimLeftFunc(name, text.IsNameRune))
+		if content, found := exported[name]; found {
+			end := len(before+"$"+name) + 2*strings.Count(after[:1], "{")
+			words[i] = text.Concat(word.Slice(0, len(before)), content, word.Slice(end, word.Len()))
+		}
+	}
+	return words
 }
 
 func (s step) registerOutput(ended shell.Result) value {
@@ -82,63 +158,4 @@ func (s step) registerOutput(ended shell.Result) value {
 		binding{"stdout", template.NewText(stdout)}, binding{"stdout_lines", lines}, binding{"rc", status},
 		binding{"stderr", template.NewUnknown(name+".stderr", at)},
 	)
-}
-
-// splitCommand splits a line into words as Python's shlex does: quotes group, and nothing else is special.
-func splitCommand(line text.Text) []text.Text {
-	var words []text.Text
-	var word text.Text
-	var quote byte
-	data, start, isOpen := line.String()+" ", 0, false
-	// drop leaves out the byte at an offset.
-	drop := func(at int) { word, start = append(word, line.Slice(start, at)...), at+1 }
-	for i := 0; i < len(data); i++ {
-		c := data[i]
-		switch {
-		case c == '\\' && i+2 < len(data) && (quote == 0 || quote == '"' && strings.IndexByte(`"\`, data[i+1]) >= 0):
-			drop(i)
-			i++
-		case c == quote && quote != 0:
-			drop(i)
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\''):
-			drop(i)
-			quote = c
-		case quote == 0 && strings.IndexByte(" \t\r\n", c) >= 0:
-			drop(i)
-			if isOpen {
-				words = append(words, word)
-			}
-			word, isOpen = nil, false
-			continue
-		}
-		isOpen = true
-	}
-	return words
-}
-
-// install pins the release that a package's name holds.
-func (s step) install() value {
-	if s.word("state") == "absent" {
-		return value{}
-	}
-	for _, name := range asList(s.expand(s.task.argument("name", "pkg"))) {
-		program := "yum"
-		if strings.Contains(name.Text.String(), "=") {
-			program = "apt-get"
-		}
-		if strings.HasPrefix(path.Base(name.Text.String()), "containerd") {
-			s.pinFrom(program, "install", name.Text)
-		}
-	}
-	return value{}
-}
-
-// pinFrom asks the shell which release a command would install, on a node of its own.
-func (s step) pinFrom(program, option string, operand text.Text) {
-	words := []text.Text{text.Derive(program, s.task.at), text.Derive(option, s.task.at), operand}
-	recipe := plan.Plan{Run: func(node *plan.Machine) { shell.New(node, shell.Options{}).Exec(words) }}
-	for _, pin := range s.node.Beside(recipe, &plan.Choices{}).Pins {
-		s.node.Pin(pin)
-	}
 }

@@ -9,14 +9,18 @@ import (
 	"ctrdlint/internal/text"
 )
 
-// bearing is how much a task matters.
-type bearing uint8
+// relevance is how much a task matters.
+type relevance uint8
 
 const (
 	// unrelated tasks are not evaluated.
-	unrelated bearing = iota
-	// beside is for units, certificates and the kubelet's config. They are written without forks.
-	beside
+	unrelated relevance = iota
+	// nearby is for units, certificates and the kubelet's config. They are written without forks.
+	nearby
+	// onSoftware is for downloads and kubeadm. They are replayed without forks, unless they are known not to run.
+	onSoftware
+	// onPackage is for the install of containerd's package, which may bring a config.
+	onPackage
 	// onConfig is for containerd's TOML files.
 	onConfig
 )
@@ -27,8 +31,8 @@ func isTemporary(nodePath string) bool {
 	return strings.Contains(nodePath, "/tmp/") || strings.Contains(nodePath, "/temp/")
 }
 
-// bearingOf judges a node path.
-func (r *replay) bearingOf(nodePath string) bearing {
+// relevanceOf judges a node path.
+func (r *replay) relevanceOf(nodePath string) relevance {
 	isNamed, base := mentionsContainerd(nodePath), path.Base(nodePath)
 	isTOML := strings.HasSuffix(base, ".toml") || strings.HasSuffix(base, ".toml.tmpl")
 	isInEtc := strings.Contains(nodePath, "/etc/")
@@ -39,20 +43,20 @@ func (r *replay) bearingOf(nodePath string) bearing {
 	case isNamed && isInEtc && !isUnit && (base == "containerd" || strings.HasSuffix(base, ".d")):
 		return onConfig
 	case isNamed && (isInEtc || isUnit), isTOML && r.isImported(nodePath):
-		return beside
-	case strings.Contains(nodePath, "kubelet") && strings.Contains(base, "config") && isYAML(base):
-		return beside
+		return nearby
+	case isKubeletConfig(nodePath):
+		return nearby
 	}
 	if _, found := r.node.File(nodePath); found {
-		return beside
+		return nearby
 	}
 	return unrelated
 }
 
-// isImported reports whether the root config names a file's directory, as its imports would.
+// isImported reports whether the main config file names a file's directory, as its imports would.
 func (r *replay) isImported(nodePath string) bool {
-	root, _ := r.node.File(plan.DefaultConfig)
-	return strings.Contains(root.Text.String(), path.Dir(nodePath)+"/")
+	main, _ := r.node.File(plan.DefaultConfig)
+	return strings.Contains(main.Text.String(), path.Dir(nodePath)+"/")
 }
 
 // destination returns the node path that a task writes, or "". Where the directory is unknown and the
@@ -64,7 +68,7 @@ func (v *variables) destination(t *task) (nodePath string, assumption string) {
 	}
 	nodePath = written.String()
 	var source string
-	if t.module == "template" || t.module == "copy" {
+	if t.module == "template" || isCopy(t.module) {
 		source = v.text(t.argument("src")).String()
 	}
 	owner := v.frame.role()

@@ -14,8 +14,9 @@ import (
 // editor is a step that changes a file by searching it.
 type editor struct {
 	step
-	saw   text.Text
-	lines []text.Text
+	saw text.Text
+	// lines are those of saw, with their endings.
+	lines []string
 	// why says that the result cannot be told, if it is not empty.
 	why string
 }
@@ -30,7 +31,8 @@ func (s step) edit(change func(*editor) text.Text) value {
 	var why string
 	isChanged := template.NewUnknown(s.task.register+".changed", s.task.at)
 	s.node.Change(s.path, s.task.at, func(saw text.Text) text.Text {
-		ed := &editor{step: s, saw: saw, lines: saw.Lines()}
+		ed := &editor{step: s, saw: saw, lines: slices.Collect(strings.Lines(saw.String()))}
+		s.node.Work += 2 * saw.Len()
 		changed := change(ed)
 		why = ed.why
 		if why == "" {
@@ -114,7 +116,7 @@ func (ed *editor) anchor() (found *search, isAfter bool, end string) {
 func (ed *editor) locate(s *search, wantsFirst bool) (int, jinja.Match) {
 	index, found := -1, jinja.Match(nil)
 	for i, line := range ed.lines {
-		if match := s.find(line.String()); match != nil && (index < 0 || !wantsFirst) {
+		if match := s.find(line); match != nil && (index < 0 || !wantsFirst) {
 			index, found = i, match
 		}
 	}
@@ -138,7 +140,7 @@ func (ed *editor) described(index int, match jinja.Match, after text.Text) []pla
 	if index < 0 {
 		return nil
 	}
-	before := withoutEnding(ed.lines[index]).String()
+	before := strings.TrimRight(ed.lines[index], "\r\n")
 	return []plan.Match{{
 		Line: index + 1, Before: before, After: withoutEnding(after).String(),
 		Start: min(match[0], len(before)), End: min(match[1], len(before)),
@@ -154,8 +156,21 @@ func (ed *editor) record(pattern, writes text.Text, matches []plan.Match, isFall
 	}
 }
 
+// offset returns where a line starts.
+func (ed *editor) offset(index int) (offset int) {
+	for _, line := range ed.lines[:index] {
+		offset += len(line)
+	}
+	return offset
+}
+
+func (ed *editor) line(index int) text.Text {
+	return ed.saw.Slice(ed.offset(index), ed.offset(index+1))
+}
+
+// splice replaces some lines. The rest keeps its pieces whole, so that many edits of one file stay cheap.
 func (ed *editor) splice(start, end int, lines ...text.Text) text.Text {
-	return text.Concat(slices.Concat(ed.lines[:start], lines, ed.lines[end:])...)
+	return text.Concat(ed.saw.Slice(0, ed.offset(start)), text.Concat(lines...), ed.saw.Slice(ed.offset(end), ed.saw.Len()))
 }
 
 func (s step) lineInFile() value {
@@ -178,13 +193,15 @@ func (ed *editor) removeLines() text.Text {
 	}
 	var kept text.Text
 	var matches []plan.Match
+	start, offset := 0, 0
 	for i, line := range ed.lines {
-		if match := selector.find(line.String()); match != nil {
+		if match := selector.find(line); match != nil {
 			matches = append(matches, ed.described(i, match, nil)...)
-		} else {
-			kept = append(kept, line...)
+			kept, start = append(kept, ed.saw.Slice(start, offset)...), offset+len(line)
 		}
+		offset += len(line)
 	}
+	kept = append(kept, ed.saw.Slice(start, offset)...)
 	if selector.written.IsKnown() {
 		ed.record(selector.written, nil, matches, false)
 	}
@@ -203,7 +220,7 @@ func (ed *editor) ensureLine() text.Text {
 	}
 	replacement, isValid := line, true
 	if backrefs && selector.pattern != nil {
-		replacement, isValid = selector.pattern.Expand(line, ed.lines[index], match)
+		replacement, isValid = selector.pattern.Expand(line, ed.line(index), match)
 	}
 	if !isValid {
 		ed.why = "the line has an escape or a group that is not valid"
@@ -225,7 +242,8 @@ func (ed *editor) insertLine(line text.Text, missed *search) text.Text {
 	if wantsFirst && index >= 0 {
 		searched = ed.lines[:index+1]
 	}
-	isLine := func(other text.Text) bool { return strings.TrimRight(other.String(), "\r\n") == line.String() }
+	wanted := line.String()
+	isLine := func(other string) bool { return strings.TrimRight(other, "\r\n") == wanted }
 	for i, other := range slices.Backward(searched) {
 		if isLine(other) {
 			return ed.splice(i, i+1, ed.terminated(line))
@@ -238,7 +256,7 @@ func (ed *editor) insertLine(line text.Text, missed *search) text.Text {
 	added := text.Concat(line, text.Derive("\n", ed.task.at))
 	switch {
 	case index >= 0:
-		ed.record(anchor.written, line, ed.described(index, match, ed.lines[index]), false)
+		ed.record(anchor.written, line, ed.described(index, match, ed.line(index)), false)
 		if isAfter {
 			index++
 		}
@@ -335,10 +353,10 @@ func (ed *editor) ensureBlock() text.Text {
 	}
 	start, end := -1, -1
 	for i, line := range ed.lines {
-		if line.String() == opening.String() {
+		if line == opening.String() {
 			start = i
 		}
-		if line.String() == closing.String() {
+		if line == closing.String() {
 			end = i
 		}
 	}
@@ -347,7 +365,7 @@ func (ed *editor) ensureBlock() text.Text {
 	}
 	index := ed.placeOfBlock(block, len(added) > 0)
 	if index > 0 {
-		ed.lines[index-1] = ed.terminated(ed.lines[index-1])
+		return ed.splice(index-1, index, ed.terminated(ed.line(index-1)), text.Concat(added...))
 	}
 	return ed.splice(index, index, added...)
 }
@@ -370,7 +388,7 @@ func (ed *editor) placeOfBlock(block text.Text, isAdded bool) int {
 		}
 		return len(ed.lines)
 	}
-	ed.record(anchor.written, block, ed.described(index, match, ed.lines[index]), false)
+	ed.record(anchor.written, block, ed.described(index, match, ed.line(index)), false)
 	if isAfter {
 		index++
 	}

@@ -1,98 +1,128 @@
 package ansible
 
 import (
+	"path"
 	"slices"
 	"strings"
 
-	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// fact is a variable that a task has defined, in a list that leads back to the first.
+// fact is what a task has defined, in a list that leads back to the first. It is one of three kinds.
 type fact struct {
 	previous *fact
+	// binding is what a task has registered.
 	binding
-	// task, if set, is a set_fact or an include_vars, which is replayed in its frame when one of its names is read.
+	// task is a set_fact or an include_vars, which is replayed in its frame when one of its names is read.
 	task *task
-	at   frame
-	// answers has what the task gave for each name, and for each again while nothing could fork.
-	answers map[factKey]factAnswer
+	at   *frame
+	// answers has what a set_fact gave for each name, and turns the files that an include_vars may read.
+	answers map[factKey]value
+	turns   []includedFiles
+	// file has tasks that may set some names. It is walked when one is read, and inner then has the list after it.
+	file  string
+	names map[string]bool
+	inner *fact
+	// isResolved says that turns or inner have been worked out.
+	isResolved bool
 }
 
+// factKey tells apart the evaluations of one name whose results or records may differ.
 type factKey struct {
-	name    string
-	isQuiet bool
+	name                  string
+	purpose               purpose
+	isQuiet, isInstalling bool
 }
 
-type factAnswer struct {
-	value value
-	found bool
-	// file defines the variable, which is rendered where it is read.
-	file string
+type includedFiles struct {
+	at frame
+	// files are alternatives.
+	files []string
 }
 
+// register records a task's result, which is unknown if it is Undefined.
 func (r *replay) register(name string, v value) {
-	if name != "" {
-		r.facts = &fact{previous: r.facts, binding: binding{name, v}}
+	if name == "" {
+		return
 	}
+	if v.Kind == template.Undefined {
+		v = template.NewUnknown(name, source.Span{})
+	}
+	r.facts = &fact{previous: r.facts, binding: binding{name, v}}
 }
 
-func (r *replay) postpone(t *task, f frame) {
-	r.facts = &fact{previous: r.facts, task: t, at: f, answers: map[factKey]factAnswer{}}
-}
-
-func (v *variables) fromFacts(last *fact, name string) (value, bool) {
-	for f := last; f != nil; f = f.previous {
-		if f.task == nil {
-			if f.name == name {
-				return f.value, true
+// setFacts yields what set_fact and register have given a name, the latest first, and reports whether to go on.
+func (v *variables) setFacts(name string, yield func(definition) bool) bool {
+	for f := v.frame.facts; f != nil; f = f.previous {
+		for f.names[name] {
+			if f = v.resolveFile(f); f == nil {
+				return true
 			}
+		}
+		found := f.value
+		switch {
+		case f.name == name:
+		case f.task != nil && f.task.module == "set_fact" && f.task.args.Get(name).Kind != template.Undefined:
+			found = v.answer(f, name)
+		default:
 			continue
 		}
-		if f.task.module == "set_fact" && f.task.args.Get(name).Kind == template.Undefined {
-			continue
-		}
-		key := factKey{name, v.e.IsQuiet()}
-		answer, isAnswered := f.answers[key]
-		if !isAnswered && v.e.Enter() {
-			answer = v.replayFact(f, name)
-			f.answers[key] = answer
-			v.e.Leave()
-		}
-		if answer.file != "" {
-			return v.fromFiles([]string{answer.file}, name)
-		}
-		if answer.found {
-			return answer.value, true
+		v.survey.doubt()
+		if found.Kind != template.Undefined && !yield(definition{written: found, isFact: true}) {
+			return false
 		}
 	}
-	return value{}, false
+	return true
 }
 
-func (r *replay) replayFact(f *fact, name string) factAnswer {
-	if f.task.module == "include_vars" {
-		return factAnswer{file: r.includedDefiner(f.task, f.at, name)}
+// resolveFile walks the file that a fact stands for, and returns the facts as they are after it.
+func (r *replay) resolveFile(f *fact) *fact {
+	if !f.isResolved {
+		state := r.stateOf(f.at.play)
+		facts, isOver := r.facts, state.isOver
+		f.isResolved, f.inner, r.facts, state.isOver = true, f.previous, f.previous, false
+		r.quietly(forFlow, func() { r.walkFile(f.file, *f.at) })
+		f.inner, r.facts, state.isOver = r.facts, facts, isOver
 	}
-	var answer factAnswer
-	if !r.isReached(f.at) {
+	return f.inner
+}
+
+// answer replays a set_fact for one name, once. It returns Undefined if the task is skipped.
+func (r *replay) answer(f *fact, name string) value {
+	key := factKey{name, r.purpose, r.e.IsQuiet(), r.isInstalling}
+	if r.survey == nil {
+		key.purpose = forConfig
+	}
+	answer, isAnswered := f.answers[key]
+	if isAnswered || !r.e.Enter() {
 		return answer
 	}
-	for _, turn := range r.turns(f.task, f.at) {
-		if answer.found { // A turn sees what the one before it has set.
-			turn.facts = &fact{previous: turn.facts, binding: binding{name, answer.value}}
-		}
-		v := r.variablesAt(turn)
-		if r.e.Prefer(func() bool { return v.holds(f.task.when) }) {
-			answer = factAnswer{value: asFact(v.expand(f.task.args.Get(name))), found: true}
+	defer r.e.Leave()
+	if r.isReached(*f.at) {
+		for _, turn := range r.turns(f.task, *f.at) {
+			if answer.Kind != template.Undefined { // A turn sees what the one before it has set.
+				turn.facts = &fact{previous: turn.facts, binding: binding{name, answer}}
+			}
+			v := r.variablesAt(turn)
+			if r.e.Prefer(func() bool { return v.holds(f.task.when) }) {
+				answer = asFact(v.expandNamed(name, f.task.args.Get(name), f.task.noLog))
+				r.survey.note(r.purpose, name, f.task.at)
+			}
 		}
 	}
+	if f.answers == nil {
+		f.answers = map[factKey]value{}
+	}
+	f.answers[key] = answer
 	return answer
 }
 
 // asFact returns a value as set_fact stores it, which makes booleans of four words.
 func asFact(v value) value {
+	if v.Kind == template.Undefined { // Ansible would fail, so it is defined somewhere out of sight.
+		return template.NewUnknown(v.Name, v.At)
+	}
 	word, _ := v.Str()
 	index := slices.Index([]string{"true", "yes", "false", "no"}, strings.ToLower(word))
 	if index < 0 {
@@ -101,92 +131,76 @@ func asFact(v value) value {
 	return template.NewBool(index < 2, v.At).From(v)
 }
 
-// includedDefiner returns the file from which an include_vars takes a variable, or "".
-func (r *replay) includedDefiner(t *task, f frame, name string) string {
-	repo := r.node.Repo
-	defines := func(file string) bool { return slices.Contains(namesIn(repo, file), name) }
-	if t.args.Get("name").Kind != template.Undefined {
-		return ""
-	}
-	var files []string
-	isChoice := false
-	r.e.Quietly(func() {
-		for _, turn := range r.turns(t, f) {
-			v := r.variablesAt(turn)
-			if dir := t.args.Get("dir"); dir.Kind == template.String {
-				files = append(files, repo.Below(turn.find(repo, "vars", v.text(dir).String()))...)
+// includedVariables yields what include_vars has given a name, the latest first, and reports whether to go on.
+func (v *variables) includedVariables(name string, yield func(definition) bool) bool {
+	for f := v.frame.facts; f != nil; f = f.previous {
+		if f.task == nil || f.task.module != "include_vars" {
+			continue
+		}
+		into := f.task.args.Get("name").Text.String()
+		if into != "" && into != name || into == "" && v.idle[f.task] && !f.at.role().variableNames(v.repo)[name] {
+			continue
+		}
+		for _, turn := range slices.Backward(v.turnsOf(f)) {
+			files := turn.files
+			if into == "" {
+				files = v.definers(files, name)
+			}
+			if len(files) == 0 || !v.isReached(turn.at.guardedBy(guard{conditions: f.task.when})) {
 				continue
 			}
-			candidates := v.candidates("vars", t.argument("file", freeForm))
-			files, isChoice = append(files, candidates...), isChoice || len(candidates) > 1
+			v.survey.doubt()
+			for _, file := range v.chooseFiles(files, f.task.at) {
+				found := definition{layer: layerOf(v.repo, file), isConditional: true, isSecret: f.task.noLog}
+				if found.written = v.get(found.layer, name); into != "" {
+					found.written = load(v.repo, v.repo.Read(file))
+				}
+				if found.written.Kind != template.Undefined && !yield(found) {
+					return false
+				}
+			}
 		}
-	})
-	if !slices.ContainsFunc(files, defines) || !r.isReached(f) {
-		return ""
 	}
-	if t.loopKind == "" && !r.e.Prefer(func() bool { return r.variablesAt(f).holds(t.when) }) {
-		return ""
-	}
-	files = slices.DeleteFunc(files, func(file string) bool { return !defines(file) })
-	if isChoice {
-		return r.chooseFile(files, t.at)
-	}
-	return files[len(files)-1]
+	return true
 }
 
-// firstFound returns an unknown that holds the names which first_found is given.
-func (v *variables) firstFound(terms value, at source.Span) value {
-	var names []text.Text
-	if terms.Kind != template.List {
-		terms = template.NewList([]value{terms}, at)
-	}
-	for _, term := range terms.Items() {
-		if term.Kind != template.Map {
-			names = append(names, v.e.Print(term))
-		}
-		for _, file := range listOf(term.Get("files")) {
-			for _, dir := range listOf(term.Get("paths")) {
-				names = append(names, text.Concat(v.e.Print(dir), text.Derive("/", at), v.e.Print(file)))
-			}
-			names = append(names, v.e.Print(file))
+// definers returns those of some files that define a name.
+func (v *variables) definers(files []string, name string) []string {
+	var found []string
+	for _, file := range files {
+		if v.get(layerOf(v.repo, file), name).Kind != template.Undefined {
+			found = append(found, file)
 		}
 	}
-	found := v.e.Unknown(at)
-	found.Host = names
 	return found
 }
 
-// candidates returns the files of a kind that a templated name may stand for.
-func (v *variables) candidates(kind string, written value) []string {
-	expanded := v.expand(written)
-	names, isAlternatives := expanded.Host.([]text.Text)
-	if !isAlternatives {
-		names = []text.Text{v.e.Print(expanded)}
+// turnsOf returns the files that an include_vars may read, in order.
+func (r *replay) turnsOf(f *fact) []includedFiles {
+	if f.isResolved {
+		return f.turns
 	}
-	var files []string
-	for _, name := range names {
-		pattern := asPattern(name)
-		found := v.frame.glob(v.node.Repo, kind, pattern)
-		for _, file := range found {
-			if !slices.Contains(files, file) && !slices.Contains(v.frame.files, file) {
-				files = append(files, file)
+	f.isResolved = true
+	r.quietly(forFlow, func() {
+		for _, turn := range r.turns(f.task, *f.at) {
+			v := r.variablesAt(turn)
+			dir := f.task.args.Get("dir")
+			if dir.Kind != template.String {
+				f.turns = append(f.turns, includedFiles{turn, v.candidates("vars", f.task.argument("file", freeForm))})
+				continue
+			}
+			for _, file := range r.repo.Below(turn.find(r.repo, "vars", v.text(dir).String())) {
+				if isYAML(file) || path.Ext(file) == ".json" {
+					f.turns = append(f.turns, includedFiles{turn, []string{file}})
+				}
 			}
 		}
-		if len(found) > 0 && !strings.Contains(pattern, "*") {
-			break
-		}
+	})
+	if owner := f.at.role(); owner != nil {
+		isOutside := func(file string) bool { return !strings.HasPrefix(file, owner.path("vars")+"/") }
+		r.survey.noteIdle(f.task, !slices.ContainsFunc(f.turns, func(turn includedFiles) bool {
+			return slices.ContainsFunc(turn.files, isOutside)
+		}))
 	}
-	return files
-}
-
-// chooseFile forks on which of some files a name with an unknown part stands for.
-func (r *replay) chooseFile(files []string, at source.Span) string {
-	if len(files) == 1 || r.e.IsQuiet() {
-		return files[0]
-	}
-	choice := plan.Choice{Key: "which of " + strings.Join(files, ", "), Guess: true, Span: at}
-	for _, file := range files {
-		choice.Answers = append(choice.Answers, "the host takes "+file)
-	}
-	return files[r.node.Choose(choice)]
+	return f.turns
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
@@ -16,16 +17,20 @@ type frame struct {
 	play *play
 	// roles has the task's role last, after those that led to it.
 	roles []*role
+	// fromRoles is what those roles define.
+	fromRoles *roleVariables
 	// dir is that of the task's file, and files are the files that led to the task.
 	dir   string
 	files []string
+	// mayWrite says that any task of the file may write the config. Otherwise only those that are nearby are evaluated.
+	mayWrite bool
 
-	// vars and parameters are maps of templates, the weakest first. Facts beat the first and lose to the second.
-	vars, parameters []value
+	// vars, parameters and environment are maps of templates, the weakest first. Facts beat vars and lose to parameters.
+	vars, parameters, environment []value
 	// items are the variables of the loops around the task.
 	items []binding
 	facts *fact
-	// guards are the conditions of the blocks and includes around the task.
+	// guards are the conditions of the play, the blocks and the includes around the task.
 	guards []guard
 }
 
@@ -34,9 +39,12 @@ type binding struct {
 	value value
 }
 
+// guard is some conditions, or else a function that decides.
 type guard struct {
 	conditions []value
-	at         *frame
+	// at is where an include's conditions are evaluated. Those of a block or an import pass to each task.
+	at     *frame
+	decide func() bool
 }
 
 func extended[T any](list []T, items ...T) []T { return append(slices.Clip(list), items...) }
@@ -48,18 +56,12 @@ func (f frame) inRole(r *role) frame {
 	return f
 }
 
-func (f frame) withVars(vars value) frame {
-	if vars.Kind == template.Map {
-		f.vars = extended(f.vars, vars)
+// with returns a list with one more map, if that is written.
+func with(maps []value, more value) []value {
+	if more.Kind == template.Undefined {
+		return maps
 	}
-	return f
-}
-
-func (f frame) withParameters(parameters value) frame {
-	if parameters.Kind == template.Map {
-		f.parameters = extended(f.parameters, parameters)
-	}
-	return f
+	return extended(maps, more)
 }
 
 func (f frame) withItem(name string, v value) frame {
@@ -67,10 +69,9 @@ func (f frame) withItem(name string, v value) frame {
 	return f
 }
 
-func (f frame) guardedBy(conditions []value) frame {
-	if len(conditions) > 0 {
-		at := f
-		f.guards = extended(f.guards, guard{conditions, &at})
+func (f frame) guardedBy(g guard) frame {
+	if len(g.conditions) > 0 || g.decide != nil {
+		f.guards = extended(f.guards, g)
 	}
 	return f
 }
@@ -82,10 +83,13 @@ func (f frame) role() *role {
 	return f.roles[len(f.roles)-1]
 }
 
+// isAlone reports whether the task's file is in no role, and no playbook is seen to include it.
+func (f frame) isAlone() bool { return (f.play == nil || f.play.entry != "") && f.role() == nil }
+
 func (f frame) playbookDir() string {
 	switch {
 	case f.play != nil:
-		return f.play.dir()
+		return f.play.dir
 	case f.role() != nil:
 		return projectOf(nil, f.role(), f.role().dir+"/")
 	}
@@ -95,24 +99,20 @@ func (f frame) playbookDir() string {
 // repositoryRoot stands for where the controller keeps the repository.
 func repositoryRoot() text.Text { return text.Placeholder("repository_dir", source.Span{}) }
 
-var (
-	standInOfRoot     = repositoryRoot().String()
-	standInOfPlaybook = text.Placeholder("playbook_dir", source.Span{}).String()
-	standInOfRole     = text.Placeholder("role_path", source.Span{}).String()
-)
+// onController returns a path of the repository as the controller has it.
+func onController(inside string, at source.Span) value {
+	if inside == "." {
+		return template.NewText(repositoryRoot())
+	}
+	return template.NewText(text.Concat(repositoryRoot(), text.Derive("/"+inside, at)))
+}
 
-// places returns where Ansible looks for a file of a kind, such as "templates". The variables that
-// name directories of the controller are unknown, and are recognised here by their stand-ins.
+// places returns where Ansible looks for a file of a kind, such as "templates".
 func (f frame) places(kind, name string) []string {
-	if rest, found := strings.CutPrefix(name, standInOfRoot); found {
-		return []string{path.Join(".", rest)}
-	}
-	if rest, found := strings.CutPrefix(name, standInOfPlaybook); found {
-		return []string{path.Join(f.playbookDir(), rest)}
-	}
-	rest, found := strings.CutPrefix(name, standInOfRole)
-	if found && f.role() != nil {
-		return []string{f.role().path(rest)}
+	if text.HasPlaceholder(name) {
+		if rest, found := strings.CutPrefix(name, repositoryRoot().String()); found {
+			return []string{path.Join(".", rest)}
+		}
 	}
 	if name == "" || path.IsAbs(name) {
 		return nil
@@ -125,7 +125,7 @@ func (f frame) places(kind, name string) []string {
 	if kind == "tasks" {
 		dirs = slices.Insert(dirs, 0, f.dir)
 	}
-	if f.play == nil && f.role() == nil { // The playbook is probably above the file.
+	if f.isAlone() { // The playbook is probably above the file.
 		dirs = append(dirs, path.Join(f.dir, "..", kind), path.Join(f.dir, ".."))
 	}
 	for i, dir := range dirs {
@@ -137,7 +137,7 @@ func (f frame) places(kind, name string) []string {
 // find returns the path of a file or a directory of a kind, or "".
 func (f frame) find(repo *plan.Repo, kind, name string) string {
 	for _, place := range f.places(kind, name) {
-		if exists(repo, place) || place != "." && len(repo.Below(place)) > 0 {
+		if inventory.Exists(repo, place) || place != "." && len(repo.Below(place)) > 0 {
 			return place
 		}
 	}
@@ -146,9 +146,21 @@ func (f frame) find(repo *plan.Repo, kind, name string) string {
 
 // glob is find for a name whose last part may have stars. It returns the files in the first place that has any.
 func (f frame) glob(repo *plan.Repo, kind, pattern string) []string {
-	for _, place := range f.places(kind, pattern) {
+	type key struct {
+		places, kind, pattern string
+		isAlone               bool
+	}
+	places := f.dir + "\x00" + f.playbookDir()
+	for _, r := range f.roles {
+		places += "\x00" + r.dir
+	}
+	return plan.Memo(repo, key{places, kind, pattern, f.isAlone()}, func() []string { return firstMatches(repo, f.places(kind, pattern)) })
+}
+
+func firstMatches(repo *plan.Repo, patterns []string) []string {
+	for _, place := range patterns {
 		fixed, _, hasStar := strings.Cut(place, "*")
-		if !hasStar && exists(repo, place) {
+		if !hasStar && inventory.Exists(repo, place) {
 			return []string{place}
 		}
 		if !hasStar {
@@ -167,13 +179,11 @@ func (f frame) glob(repo *plan.Repo, kind, pattern string) []string {
 	return nil
 }
 
-// asPattern returns a name with a star for each unknown piece, other than a directory of the controller.
+// asPattern returns a name with a star for each unknown piece, other than the top of the repository.
 func asPattern(name text.Text) string {
 	var pattern strings.Builder
 	for _, piece := range name {
-		isDir := strings.Contains(piece.Data, "role_path") || strings.Contains(piece.Data, "playbook_dir") ||
-			strings.Contains(piece.Data, "repository_dir")
-		if piece.Kind == text.Unknown && !isDir {
+		if piece.Kind == text.Unknown && !strings.Contains(piece.Data, "repository_dir") {
 			piece.Data = "*"
 		}
 		pattern.WriteString(piece.Data)

@@ -5,13 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// step is one turn of a task that bears on containerd.
+// step is one turn of a task that affects containerd.
 type step struct {
 	*variables
 	task *task
@@ -27,7 +30,7 @@ func fileModule(t *task) module {
 	switch t.module {
 	case "template":
 		return step.template
-	case "copy":
+	case "copy", "synchronize":
 		return step.copy
 	case "file":
 		return step.file
@@ -41,7 +44,7 @@ func fileModule(t *task) module {
 		return step.stat
 	case "slurp":
 		return step.slurp
-	case "debug", "fetch", "find", "wait_for", "tempfile", "unarchive", "archive", "mount", "acl", "git", "set_fact":
+	case "debug", "fetch", "find", "wait_for", "tempfile", "archive", "mount", "acl", "set_fact", "include_vars":
 		return nil
 	}
 	if t.argument("dest", "path").Kind != template.Undefined {
@@ -54,97 +57,115 @@ func isCommand(name string) bool {
 	return slices.Contains([]string{"shell", "command", "raw", "script"}, name)
 }
 
-func isPackage(name string) bool {
-	return slices.Contains([]string{"apt", "yum", "dnf", "package"}, name)
-}
+func isCopy(name string) bool { return name == "copy" || name == "synchronize" }
 
-// runModule replays a task if it bears on containerd, and returns what it registers.
-func (r *replay) runModule(t *task, f frame) value {
-	result := template.NewUnknown(t.register, source.Span{})
-	if fileModule(t) == nil && !isCommand(t.module) && !isPackage(t.module) {
+// runModule replays a task if it affects containerd, and returns what it registers, or Undefined if that is unknown.
+func (r *replay) runModule(t *task, f frame) (result value) {
+	if fileModule(t) == nil && !isCommand(t.module) && !isPackage(t.module) && !isDownload(t.module) {
 		return result
 	}
-	// An unknown item stands for those of a list that is empty by default.
 	var turns []frame
 	most := unrelated
-	r.e.Quietly(func() {
+	r.quietly(forNearby, func() {
 		turns = r.turns(t, f)
 		probes := turns
-		if t.loopKind != "" {
+		if t.loopKind != "" { // An unknown item stands for those of a list that is empty by default.
 			probes = extended(turns, f.withItem(t.loopVariable(), template.NewUnknown("item", t.at)))
 		}
 		for _, probe := range probes {
-			most = max(most, r.variablesAt(probe).bearing(t))
+			most = max(most, r.variablesAt(probe).relevance(t))
 		}
 	})
-	if most == onConfig {
-		if !r.isReached(f) {
-			return result
+	r.survey.startTask(t, most)
+	run := func() {
+		if most >= onPackage {
+			if !r.isReached(f) {
+				return
+			}
+			turns = r.turns(t, f)
 		}
-		turns = r.turns(t, f)
+		for _, turn := range turns {
+			if registered := r.runTurn(t, turn, most); t.loopKind == "" {
+				result = registered
+			}
+		}
 	}
-	for _, turn := range turns {
-		if most == unrelated {
-			break
-		}
-		registered := r.runTurn(t, turn, most)
-		if registered.Kind != template.Undefined && t.loopKind == "" {
-			result = registered
-		}
+	switch most {
+	case unrelated:
+	case onSoftware, onPackage:
+		r.installing(run)
+	default:
+		run()
 	}
 	return result
 }
 
-func (r *replay) runTurn(t *task, f frame, judged bearing) (result value) {
+func (r *replay) runTurn(t *task, f frame, judged relevance) (result value) {
 	if t.loopKind != "" {
-		r.e.Quietly(func() { judged = r.variablesAt(f).bearing(t) })
+		r.quietly(forNearby, func() { judged = r.variablesAt(f).relevance(t) })
 	}
+	runs := false
 	switch judged {
-	case onConfig:
-		v := r.variablesAt(f)
-		if r.e.Prefer(func() bool { return v.holds(t.when) }) {
-			for _, name := range f.files {
-				r.node.Use(name)
-			}
-			if r.writer == nil {
-				r.writer = &f
-			}
-			return v.run(t)
+	case onConfig, onPackage:
+		if r.e.Prefer(func() bool { return r.variablesAt(f).holds(t.when) }) {
+			r.noteWriter(t, f)
+			return r.variablesAt(f).run(t)
 		}
-	case beside:
-		r.e.Quietly(func() {
-			if v := r.variablesAt(f); r.passes(f) && v.holds(t.when) {
-				result = v.run(t)
-			}
-		})
+	case onSoftware:
+		r.quietly(forFlow, func() { runs = r.isReached(f.guardedBy(guard{conditions: t.when})) })
+	case nearby:
+		r.quietly(forFlow, func() { runs = r.passes(f.guardedBy(guard{conditions: t.when})) })
+	}
+	if runs {
+		r.quietly(forNearby, func() { result = r.variablesAt(f).run(t) })
 	}
 	return result
 }
 
-func (v *variables) bearing(t *task) bearing {
+func (v *variables) relevance(t *task) relevance {
 	switch {
 	case isCommand(t.module):
-		return v.commandBearing(t)
+		return v.commandRelevance(t)
 	case isPackage(t.module):
-		if strings.Contains(v.text(t.argument("name", "pkg")).String(), "containerd") {
-			return beside
+		requests := text.Concat(v.packages(t)...).String()
+		if state := v.text(t.argument("state")).String(); state == "absent" || state == "removed" {
+			return unrelated
+		}
+		if namesPackage(requests) {
+			return onPackage
+		} else if strings.Contains(requests, "nvidia-container") {
+			return onSoftware
 		}
 		return unrelated
 	case t.module == "slurp":
-		return min(v.bearingOf(v.text(t.argument("src", "path")).String()), beside)
+		return min(v.relevanceOf(v.text(t.argument("src", "path")).String()), nearby)
+	}
+	ofSource := unrelated
+	if t.mayDownload() && namesPackage(v.text(t.argument("url", "src")).String()) {
+		ofSource = onSoftware
 	}
 	nodePath, _ := v.destination(t)
 	switch {
-	case nodePath == "":
-		return unrelated
+	case nodePath == "" || fileModule(t) == nil:
+		return ofSource
+	case t.module == "file" && nodePath == plan.DefaultConfig:
+		return onConfig
 	case t.module == "file" || t.module == "stat":
-		return min(v.bearingOf(nodePath), beside)
-	case t.module == "get_url" && mentionsContainerd(v.text(t.argument("url")).String()):
-		return max(v.bearingOf(nodePath), beside)
-	case isTemporary(nodePath) && t.module == "copy" && v.holdsDefault(t):
+		return min(v.relevanceOf(nodePath), nearby)
+	case isTemporary(nodePath) && t.module == "copy" && v.holdsDefault(t), v.installsScript(t, nodePath):
 		return onConfig
 	}
-	return v.bearingOf(nodePath)
+	return max(v.relevanceOf(nodePath), ofSource)
+}
+
+// installsScript reports whether a task puts a script on the node that a later one may run to write the config.
+func (v *variables) installsScript(t *task, nodePath string) bool {
+	if t.module != "copy" && t.module != "template" || !strings.Contains(t.words, ".sh") {
+		return false
+	}
+	content := v.text(t.argument("content")).String()
+	return path.Ext(nodePath) == ".sh" && recognize.MentionsConfig(content) ||
+		slices.ContainsFunc(t.sources(v.repo, v.frame), func(name string) bool { return isRelevantScript(v.repo, name) })
 }
 
 // holdsDefault reports whether what a copy writes has some of containerd's default text.
@@ -160,6 +181,10 @@ func (v *variables) run(t *task) value {
 		return s.command()
 	case isPackage(t.module):
 		return s.install()
+	case isDownload(t.module):
+		if s.download(); fileModule(t) == nil {
+			return value{}
+		}
 	}
 	nodePath, assumption := v.destination(t)
 	if assumption != "" && !v.e.IsQuiet() {
@@ -209,7 +234,7 @@ func (s step) write(content text.Text) {
 func (s step) sourceFile(kind string) string {
 	written := s.task.argument("src")
 	name := s.text(written)
-	if found := s.frame.find(s.node.Repo, kind, name.String()); found != "" {
+	if found := s.frame.find(s.repo, kind, name.String()); found != "" {
 		return found
 	}
 	// A name of which nothing is known would match any file.
@@ -228,8 +253,8 @@ func (s step) template() value {
 		return value{}
 	}
 	file := s.node.Use(name)
-	if file == nil {
-		s.node.WriteUnknown(s.path, s.task.at, "the template "+name+" cannot be read")
+	if file == nil || inventory.IsVault(file) {
+		s.markUnread(name, "the template "+name+" cannot be read")
 		return value{}
 	}
 	var syntax jinja.Syntax
@@ -241,9 +266,17 @@ func (s step) template() value {
 			syntax.Set(option, written)
 		}
 	}
+	if s.isExploring() {
+		for _, other := range append(s.task.sources(s.repo, s.frame), s.candidates("templates", s.task.argument("src"))...) {
+			s.readTemplateAhead(s.repo.Read(other), syntax)
+		}
+	}
 	rendered, err := s.renderIn(file, syntax)
 	if err != nil {
 		s.node.WriteUnknown(s.path, err.At, err.Why)
+		if s.relevanceOf(s.path) == onConfig {
+			s.node.MarkInputNotChecked(err.At, err.Why, name)
+		}
 		return value{}
 	}
 	s.write(rendered)
@@ -269,8 +302,14 @@ func (s step) copy() value {
 		return value{}
 	}
 	name := s.sourceFile("files")
-	if file := s.node.Use(name); file != nil {
+	s.survey.note(s.purpose, name, source.Span{})
+	if file := s.node.Use(name); inventory.IsVault(file) {
+		s.markUnread(name, "the file "+file.Name+" is encrypted with Ansible Vault")
+	} else if file != nil {
 		s.write(text.OfFile(file))
+		if s.path == plan.DefaultConfig && jinja.HasMarkers(text.Content(file)) {
+			s.copied = s.task.at
+		}
 	} else if name != "" {
 		s.node.Install(name, s.path, s.task.at)
 	}
@@ -330,12 +369,22 @@ func (s step) result(fields ...binding) value {
 
 func (s step) notModelled() value {
 	why := "the module `" + s.task.module + "` is not modelled"
-	if url, found := s.option("url"); found {
+	if _, found := s.option("url"); found {
 		why = "the file is downloaded"
-		s.pinFrom("curl", "-O", url)
 	}
-	if s.bearingOf(s.path) != unrelated {
-		s.node.WriteUnknown(s.path, s.task.at, why)
+	if s.relevanceOf(s.path) != unrelated {
+		s.markUnread(s.frame.find(s.repo, "files", s.word("src")), why)
 	}
 	return value{}
+}
+
+// markUnread records that the step's result is unknown, and which file or folder of the repository it takes in, if any.
+func (s step) markUnread(input, why string) {
+	isFolder := path.Ext(s.path) != ".toml" && s.relevanceOf(s.path) == onConfig
+	if !isFolder {
+		s.node.WriteUnknown(s.path, s.task.at, why)
+	}
+	if s.relevanceOf(s.path) == onConfig && (isFolder || input != "") {
+		s.node.MarkInputNotChecked(s.task.at, why, input)
+	}
 }

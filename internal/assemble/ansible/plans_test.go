@@ -155,7 +155,7 @@ func TestEachGroupThatSetsAVariableHasAPlan(t *testing.T) {
 	for _, recipe := range Plans(repo, repo.Read(entry)) {
 		got[recipe.Part] = contentOf(plan.Replay(repo, recipe, plan.Inputs{}), plan.DefaultConfig)
 	}
-	if diff := cmp.Diff(map[string]string{"": "default\n", "inventory/prod/group_vars/gpu": "gpu\n"}, got); diff != "" {
+	if diff := cmp.Diff(map[string]string{"": "default\n", "prod/gpu": "gpu\n"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

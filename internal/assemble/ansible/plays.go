@@ -2,54 +2,211 @@ package ansible
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/merge/source"
 )
+
+// playbook is what one run of Ansible is given.
+type playbook struct {
+	path, dir string
+	// plays include those that it imports, and end with the last that matters.
+	plays []*play
+	// imports are the playbooks that it takes in, at any depth.
+	imports []string
+	// count is that of the plays and imports, past which the rest is dropped.
+	count int
+}
+
+const maxPlays = 1000
 
 // play is one play of a playbook.
 type play struct {
-	playbook, hosts string
-	vars            value
-	varsFiles       []value
-	roles           []value
-	// before and after are the tasks that run before and after the roles.
-	before, after []*task
-	handlers      []*task
+	// files lead from the playbook that is run to the one that holds the play, whose directory is dir.
+	files []string
+	dir   string
+	hosts []value
+	// vars are the strongest first. With when, they include those of the imports that led to the play.
+	vars      []layer
+	when      []value
+	varsFiles []value
+	// environment is a map, or a template of one.
+	environment value
+	roles       []*roleEntry
+	// sections are pre_tasks, tasks and post_tasks. The roles run before the second.
+	sections [3][]*task
+	handlers []*task
+	// entry is set in the play that is assumed for a role or a file of tasks that no playbook runs.
+	entry   string
+	summary summary
 }
 
-func playsOf(repo *plan.Repo, name string) []*play {
-	type key string
-	return plan.Memo(repo, key(name), func() []*play {
-		file := repo.Read(name)
-		if file == nil || !bytes.Contains(file.Data, []byte("hosts:")) || isGoTemplated(file) {
-			return nil
-		}
-		var plays []*play
-		for _, written := range listOf(load(repo, file)) {
-			var hosts []string
-			for _, pattern := range listOf(written.Get("hosts")) {
-				hosts = append(hosts, pattern.Text.String())
-			}
-			if len(hosts) == 0 {
-				continue
-			}
-			plays = append(plays, &play{
-				playbook: name, hosts: strings.Join(hosts, ":"), vars: variablesOf(written.Get("vars")),
-				varsFiles: listOf(written.Get("vars_files")), roles: listOf(written.Get("roles")),
-				handlers: parseTasks(written.Get("handlers")),
-				before:   parseTasks(written.Get("pre_tasks")),
-				after:    append(parseTasks(written.Get("tasks")), parseTasks(written.Get("post_tasks"))...),
-			})
-		}
-		return plays
+func (p *play) file() string { return p.files[len(p.files)-1] }
+
+func (p *play) tasks() []*task {
+	return slices.Concat(p.sections[0], p.sections[1], p.sections[2], p.handlers)
+}
+
+// pattern returns the hosts as they are written, or all if that takes variables.
+func (p *play) pattern() string {
+	var terms []string
+	for _, term := range p.hosts {
+		terms = append(terms, term.Text.String())
+	}
+	if joined := strings.Join(terms, ":"); joined != "" && !jinja.HasMarkers(joined) {
+		return joined
+	}
+	return inventory.All
+}
+
+// isPlaybook reports whether a YAML file is a list of plays. Most files are ruled out before they are parsed.
+func isPlaybook(repo *plan.Repo, name string) bool {
+	file := repo.Read(name)
+	if file == nil || !recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook:") || !isList(file) ||
+		isGoTemplated(file) {
+		return false
+	}
+	return slices.ContainsFunc(load(repo, file).Items(), func(written value) bool {
+		return len(listOf(written.Get("hosts"))) > 0 || importOf(written).Kind == template.String
 	})
 }
 
-// listOf returns a list's items, or a string as the only one.
+// isList tells from its first line whether a YAML file holds a list.
+func isList(file *source.File) bool {
+	for line := range bytes.Lines(yamldoc.Text(file.Data)) {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("---")))
+		if len(line) > 0 && line[0] != '#' && line[0] != '%' {
+			return line[0] == '-' || line[0] == '['
+		}
+	}
+	return false
+}
+
+func importOf(written value) value {
+	if imported := written.Get("import_playbook"); imported.Kind == template.String {
+		return imported
+	}
+	return written.Get("ansible.builtin.import_playbook")
+}
+
+func playbookAt(repo *plan.Repo, name string) *playbook {
+	type key string
+	return plan.Memo(repo, key(name), func() *playbook {
+		book := &playbook{path: name, dir: path.Dir(name)}
+		book.add(repo, play{files: []string{name}})
+		for len(book.plays) > 0 && !book.plays[len(book.plays)-1].summary.matters {
+			book.plays = book.plays[:len(book.plays)-1]
+		}
+		return book
+	})
+}
+
+// add appends the plays of a file, each of which starts from what the imports on the way give it.
+func (b *playbook) add(repo *plan.Repo, outer play) {
+	name := outer.file()
+	for _, written := range listOf(load(repo, repo.Read(name))) {
+		if b.count++; b.count > maxPlays {
+			return
+		}
+		p := outer
+		p.dir, p.when = path.Dir(name), extended(p.when, listOf(written.Get("when"))...)
+		p.vars = extended(p.vars, inventory.Inline(name, variablesOf(written.Get("vars"))))
+		if imported := importOf(written); imported.Kind == template.String {
+			inner := path.Join(p.dir, withoutPlaybookDir(imported.Text.String()))
+			if !slices.Contains(p.files, inner) {
+				p.files, b.imports = extended(p.files, inner), append(b.imports, inner)
+				b.add(repo, p)
+			}
+			continue
+		}
+		p.hosts, p.varsFiles = listOf(written.Get("hosts")), listOf(written.Get("vars_files"))
+		p.environment, p.handlers = written.Get("environment"), parseTasks(written.Get("handlers"))
+		for i, section := range []string{"pre_tasks", "tasks", "post_tasks"} {
+			p.sections[i] = parseTasks(written.Get(section))
+		}
+		for _, entry := range listOf(written.Get("roles")) {
+			p.roles = append(p.roles, parseRoleEntry(repo, entry, p.dir, nil))
+		}
+		p.summary = summaryOfPlay(repo, &p)
+		b.plays = append(b.plays, &p)
+	}
+}
+
+// withoutPlaybookDir returns a path as it is from the playbook's directory.
+func withoutPlaybookDir(name string) string {
+	return strings.NewReplacer("{{ playbook_dir }}/", "", "{{playbook_dir}}/", "").Replace(name)
+}
+
+// assumedPlaybook returns one that runs a file of tasks, as part of its role if it has one, on all hosts.
+func assumedPlaybook(repo *plan.Repo, entry string) *playbook {
+	dir := projectOf(repo, roleOf(repo, entry), entry)
+	only := &play{dir: dir, entry: entry, summary: summary{writes: true, matters: true}}
+	return &playbook{path: entry, dir: dir, plays: []*play{only}}
+}
+
+func (b *playbook) isAssumed() bool { return len(b.plays) == 1 && b.plays[0].entry != "" }
+
+func (b *playbook) writes() bool {
+	return slices.ContainsFunc(b.plays, func(p *play) bool { return p.summary.writes })
+}
+
+// playbooksOf returns the playbooks that lie where a project keeps them, with each site.yml first.
+func playbooksOf(repo *plan.Repo) []string {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() []string {
+		var names []string
+		for _, name := range repo.Paths() {
+			if isYAML(name) && mayHoldPlaybooks(repo, path.Dir(name)) && recognize.Ignored(name) == "" {
+				names = append(names, name)
+			}
+		}
+		names = slices.DeleteFunc(parallel.Map(names, func(name string) string {
+			if !isPlaybook(repo, name) {
+				return ""
+			}
+			return name
+		}), func(name string) bool { return name == "" })
+		rank := func(name string) int {
+			if strings.HasPrefix(path.Base(name), "site.") {
+				return 0
+			}
+			return 1 + strings.Count(name, "/")
+		}
+		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+		return names
+	})
+}
+
+func mayHoldPlaybooks(repo *plan.Repo, dir string) bool {
+	type key string
+	return plan.Memo(repo, key(dir), func() bool {
+		if strings.Contains("/"+dir+"/", "/roles/") || strings.Contains(dir, "_vars") {
+			return false
+		}
+		return dir == "." || strings.Contains(dir, "play") || strings.Contains(dir, "ansible") ||
+			slices.ContainsFunc([]string{dir, path.Dir(dir), path.Dir(path.Dir(dir))}, func(above string) bool {
+				return len(repo.Below(path.Join(above, "roles"))) > 0 || inventory.Exists(repo, path.Join(above, "ansible.cfg"))
+			})
+	})
+}
+
+func hasPlaybook(repo *plan.Repo, dir string) bool {
+	return slices.ContainsFunc(playbooksOf(repo), func(name string) bool {
+		return dir == "." || strings.HasPrefix(name, dir+"/")
+	})
+}
+
+// listOf returns a list's items, or a scalar as the only one.
 func listOf(v value) []value {
 	switch v.Kind {
 	case template.List:
@@ -72,123 +229,4 @@ func variablesOf(written value) value {
 		}
 	}
 	return merged
-}
-
-func (p *play) dir() string { return path.Dir(p.playbook) }
-
-// entries returns the play's roles, and those that its tasks include.
-func (p *play) entries() []value {
-	entries := slices.Clone(p.roles)
-	walk(slices.Concat(p.before, p.after), func(t *task) {
-		if t.isRoleInclude() {
-			entries = append(entries, t.argument("name", "role"))
-		}
-	})
-	return entries
-}
-
-// writers returns what may write the config in a play: the directories of roles, and the playbook if its own tasks may.
-func (p *play) writers(repo *plan.Repo, project string) []string {
-	var writers []string
-	for _, entry := range p.entries() {
-		if r := findRole(repo, roleName(entry), p.dir(), project); r.writes(repo) {
-			writers = append(writers, r.dir)
-		}
-	}
-	writes := false
-	walk(slices.Concat(p.before, p.after, p.handlers), func(t *task) {
-		bears := func(name string) bool { return bearsOnConfig(repo, name) }
-		writes = writes || t.mayWrite(mentionsContainerd(p.playbook)) ||
-			slices.ContainsFunc(t.mayInclude(repo, nil, p.playbook), bears)
-	})
-	if writes {
-		writers = append(writers, p.playbook)
-	}
-	return writers
-}
-
-// use is a place where a play lists a role.
-type use struct {
-	// name tells the use from the first.
-	name       string
-	play       *play
-	parameters value
-}
-
-// usesOf returns the first play that lists a role, and each other that sets a variable of containerd's.
-// If there is none it returns one use with no play.
-func usesOf(repo *plan.Repo, project string, r *role) []use {
-	const maxUses = 8
-	var uses []use
-	for _, name := range playbooksOf(repo, project) {
-		if r == nil || !bytes.Contains(repo.Read(name).Data, []byte(path.Base(r.dir))) {
-			continue
-		}
-		for _, p := range playsOf(repo, name) {
-			for _, entry := range p.entries() {
-				found := use{play: p, parameters: parametersOf(entry)}
-				if len(uses) > 0 {
-					found.name = name + " " + p.hosts
-				}
-				isTelling := len(uses) == 0 || setsContainerd(p.vars) || setsContainerd(found.parameters)
-				if isTelling && len(uses) < maxUses && findRole(repo, roleName(entry), p.dir(), project) == r {
-					uses = append(uses, found)
-				}
-			}
-		}
-	}
-	if len(uses) == 0 {
-		return []use{{}}
-	}
-	return uses
-}
-
-func setsContainerd(variables value) bool {
-	isNamed := func(name value) bool { return mentionsContainerd(name.Text.String()) }
-	return slices.ContainsFunc(variables.Keys(), isNamed)
-}
-
-// playbooksOf returns the YAML files where a project keeps its playbooks, with site.yml first.
-func playbooksOf(repo *plan.Repo, project string) []string {
-	type key string
-	return plan.Memo(repo, key(project), func() []string {
-		var names []string
-		for _, name := range repo.Below(project) {
-			relative := strings.TrimPrefix(name, project+"/")
-			isPlaced := !strings.Contains(relative, "/") || strings.HasPrefix(relative, "play")
-			if !isYAML(name) || !isPlaced || isAside(relative) || repo.Read(name) == nil {
-				continue
-			}
-			names = append(names, name)
-			if strings.HasPrefix(relative, "site.") {
-				names = slices.Insert(names[:len(names)-1], 0, name)
-			}
-		}
-		return names
-	})
-}
-
-func hasPlays(repo *plan.Repo, project string) bool {
-	return slices.ContainsFunc(playbooksOf(repo, project), func(name string) bool { return len(playsOf(repo, name)) > 0 })
-}
-
-// isAside reports whether a path is part of a project's tests, or of what it has installed from elsewhere.
-func isAside(name string) bool {
-	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return slices.Contains([]string{"test", "tests", "molecule", "testdata", "docs", "node_modules"}, part)
-	})
-}
-
-// parametersOf returns the variables that an entry of a play's roles passes to the role.
-func parametersOf(entry value) value {
-	parameters := template.NewMap(entry.At)
-	for name, v := range entry.All() {
-		if word := name.Text.String(); word != "role" && !isKeyword(word) {
-			parameters.Put(name, v)
-		}
-	}
-	for name, v := range variablesOf(entry.Get("vars")).All() {
-		parameters.Put(name, v)
-	}
-	return parameters
 }

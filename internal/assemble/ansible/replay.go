@@ -1,227 +1,308 @@
 package ansible
 
 import (
-	"cmp"
 	"errors"
 	"path"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/syntax/yamldoc"
-	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
 )
 
-// replay is one run of a plan on a node.
+// replay is one run of a playbook on a host.
 type replay struct {
-	node  *plan.Machine
-	e     *template.Eval
-	setup setup
+	node      *plan.Machine
+	repo      *plan.Repo
+	e         *template.Eval
+	playbook  *playbook
+	config    *inventory.Config
+	inventory *inventory.Inventory
+	// host changes when group_by puts it into a group.
+	host *inventory.Host
 	// overrides are the user's variables, the weakest first.
 	overrides []value
 	facts     *fact
-	// ran has the roles that have run as a dependency, which Ansible does not repeat.
-	ran      map[*role]bool
-	notified map[string]bool
-	// releases has what the repository says of each variable that has been given the release under test.
-	releases map[string]value
-	// writer is the frame of the first task that wrote a config.
+	// plays has what each play that has started has gathered.
+	plays map[*play]*playState
+	// writer is the frame of the first task that installed containerd or wrote a config.
 	writer *frame
+	// copied is the last task that installed a template as the main config file without rendering it.
+	copied source.Span
+	software
+	// survey is set in the replay that finds out which hosts agree, and purpose says what the reads are for.
+	survey  *survey
+	purpose purpose
+	// idle has the tasks that the survey has found to be unrelated, so that each variant need not look again.
+	idle map[*task]bool
 }
 
-func newReplay(node *plan.Machine, s setup) *replay {
+type playState struct {
+	// ran has where each role has been listed, since Ansible does not repeat one with the same parameters.
+	ran map[string][]frame
+	// public are the roles that an include has made known to the rest of the play.
+	public []*roleEntry
+	// handlers are those that may write the config, and notified has the tasks that may wake each name.
+	handlers []handlerFile
+	notified map[string][]frame
+	// varsFiles has the files that each item of vars_files may be. It is nil until they are needed.
+	varsFiles [][]string
+	isOver    bool
+}
+
+type handlerFile struct {
+	tasks []*task
+	at    frame
+}
+
+func newReplay(node *plan.Machine, book *playbook, inv *inventory.Inventory, host *inventory.Host) *replay {
 	r := &replay{
-		node: node, e: jinja.New(node), setup: s,
-		ran: map[*role]bool{}, notified: map[string]bool{}, releases: map[string]value{},
+		node: node, repo: node.Repo, e: jinja.New(node), playbook: book, config: inventory.ConfigFor(node.Repo, book.dir),
+		inventory: inv, host: host, plays: map[*play]*playState{},
 	}
 	for _, file := range node.Vars {
-		parsed := parseYAML(node.Repo, file)
-		if parsed.err != nil {
-			node.MarkNotChecked(file.Line(1), "the variables cannot be read: "+parsed.err.Error())
+		variables, err := inventory.Load(node.Repo, file)
+		if err != nil {
+			node.MarkNotChecked(file.Line(1), "the variables cannot be read: "+err.Error())
 		}
-		r.overrides = append(r.overrides, parsed.value)
+		r.overrides = append(r.overrides, variables)
 	}
 	return r
 }
 
-func (r *replay) skipInvalid(name string, err error) {
-	if invalid, found := errors.AsType[*yamldoc.SyntaxError](err); found {
-		r.node.MarkNotChecked(invalid.Span, "the file is not valid YAML: "+invalid.Message)
-		return
+func (r *replay) stateOf(p *play) *playState {
+	if r.plays[p] == nil {
+		r.plays[p] = &playState{ran: map[string][]frame{}, notified: map[string][]frame{}}
 	}
-	r.node.MarkNotChecked(r.node.Repo.Read(name).Line(1), err.Error())
+	return r.plays[p]
 }
 
-func (r *replay) runPlay(p *play) {
-	f := frame{play: p, dir: p.dir(), files: []string{p.playbook}}
-	r.runTasks(p.before, f)
-	for _, entry := range p.roles {
-		r.runEntry(entry, f)
+func (r *replay) run() {
+	for _, p := range r.playbook.plays {
+		r.runPlay(p)
 	}
-	r.runTasks(p.after, f)
-	r.runHandlers(p.handlers, f)
+	r.node.Limit(r.playbook.count, maxPlays, "plays and imports", r.repo.Read(r.playbook.path).Line(1))
+	r.finish()
+}
+
+// runPlay walks a play for any host. Whether it selects this one is a condition like the others, asked when it matters.
+func (r *replay) runPlay(p *play) {
+	f := frame{play: p, dir: p.dir, files: p.files, mayWrite: true, facts: r.facts, environment: with(nil, p.environment)}
+	if p.entry != "" {
+		r.runRole(&roleEntry{role: roleOf(r.repo, p.entry)}, []string{p.entry}, f)
+		r.runHandlers(p)
+		return
+	}
+	start, host := f, r.host
+	f = f.guardedBy(guard{decide: func() bool { return r.selects(start, host) }}).guardedBy(guard{conditions: p.when})
+	if p.summary.writes && len(p.handlers) > 0 {
+		r.stateOf(p).handlers = []handlerFile{{p.handlers, f}}
+	}
+	for i, tasks := range p.sections {
+		if i == 1 {
+			for _, entry := range p.roles {
+				r.runEntry(entry, f)
+			}
+		}
+		r.runTasks(tasks, f)
+		r.runHandlers(p)
+	}
+}
+
+// selects reports whether a frame's play runs on a host. A pattern that is not known takes any.
+func (r *replay) selects(f frame, host *inventory.Host) bool {
+	var terms []string
+	r.quietly(forFlow, func() {
+		for _, written := range f.play.hosts {
+			for _, term := range asList(r.variablesAt(f).expand(written)) {
+				spelled, isKnown := term.Str()
+				if !isKnown {
+					spelled = inventory.All
+				}
+				terms = append(terms, spelled)
+			}
+		}
+	})
+	pattern := r.inventory.Pattern(strings.Join(terms, ","))
+	r.survey.notePlay(f.play, pattern, host)
+	return pattern.Selects(host)
 }
 
 // runEntry runs an entry of a play's roles or of a role's dependencies.
-func (r *replay) runEntry(entry value, f frame) {
-	listed, parameters := r.findRole(roleName(entry), f), parametersOf(entry)
-	if !listed.bearsOnConfig(r.node.Repo) || r.ran[listed] && len(parameters.Items()) == 0 {
+func (r *replay) runEntry(entry *roleEntry, f frame) {
+	f = f.guardedBy(guard{conditions: entry.when})
+	f.facts, f.environment = r.facts, with(f.environment, entry.environment)
+	if entry.role == nil {
+		r.missRole(entry, f)
 		return
 	}
-	r.ran[listed] = true
-	for _, main := range listed.files(r.node.Repo, "tasks", "main") {
-		f.facts = r.facts
-		f = f.withParameters(parameters)
-		roles := f.roles
-		f = f.inRole(listed).guardedBy(listOf(entry.Get("when")))
-		f.roles = roles
-		r.runRole(listed, main, f)
+	state, id := r.stateOf(f.play), entry.role.dir+spell(entry.parameters, entry.vars)+spell(entry.when...)
+	if earlier := state.ran[id]; len(earlier) > 0 && !entry.role.meta(r.repo).Get("allow_duplicates").Bool {
+		// It runs again only if the conditions around the earlier entries have kept it from running.
+		if slices.ContainsFunc(earlier, func(other frame) bool { return len(other.guards) <= len(entry.when)+1 }) {
+			return
+		}
+		f = f.guardedBy(guard{decide: func() bool { return !slices.ContainsFunc(earlier, r.passes) || r.isExploring() }})
 	}
+	state.ran[id] = append(state.ran[id], r.enter(f, entry))
+	r.runRole(entry, entry.files(r.repo, "tasks"), f)
 }
 
-func (r *replay) findRole(name string, f frame) *role {
-	dirs := []string{f.playbookDir(), r.setup.project}
-	if f.role() != nil {
-		dirs = append(dirs, path.Dir(f.role().dir))
-	}
-	return findRole(r.node.Repo, name, dirs...)
-}
-
-// runRole runs a role's dependencies and then one of its files. With no role it runs the file alone.
-func (r *replay) runRole(owner *role, entry string, f frame) {
-	if !r.e.Enter() {
+// runRole runs a role's dependencies and then some of its files. With no role it runs the files alone.
+func (r *replay) runRole(entry *roleEntry, files []string, f frame) {
+	if slices.ContainsFunc(files, func(name string) bool { return slices.Contains(f.files, name) }) || !r.e.Enter() {
 		return
 	}
 	defer r.e.Leave()
-	f = f.inRole(owner)
-	if owner != nil {
-		r.ran[owner] = true
-		for _, dependency := range owner.dependencies(r.node.Repo) {
-			r.runEntry(dependency, f)
+	f = r.enter(f, entry)
+	for _, name := range entry.files(r.repo, "handlers") {
+		state := r.stateOf(f.play)
+		isKnown := func(other handlerFile) bool { return other.at.files[0] == name }
+		if summaryOf(r.repo, name, f.play.dir).writes && !slices.ContainsFunc(state.handlers, isKnown) {
+			at := frame{play: f.play, roles: f.roles, fromRoles: f.fromRoles, dir: path.Dir(name), mayWrite: true}
+			at.files = slices.Concat([]string{name}, f.files, files)
+			// A play's own handlers run after those of its roles.
+			state.handlers = slices.Insert(state.handlers, max(0, len(state.handlers)-min(1, len(f.play.handlers))),
+				handlerFile{tasksOf(r.repo, name), at})
 		}
 	}
-	r.runFile(entry, f)
-	if owner == nil {
-		return
+	for _, dependency := range entry.role.dependencies(r.repo, f.play.dir) {
+		inner := f
+		inner.files = extended(f.files, files...)
+		r.runEntry(dependency, inner)
 	}
-	for _, name := range owner.files(r.node.Repo, "handlers", "main") {
-		if bearsOnConfig(r.node.Repo, name) {
-			f.dir, f.files = path.Dir(name), extended(f.files, entry, name)
-			r.runHandlers(tasksOf(r.node.Repo, name), f)
-		}
+	for _, name := range files {
+		r.runFile(name, f)
 	}
 }
 
-// runHandlers runs those that a task has notified. On a new node every task reports a change.
-func (r *replay) runHandlers(handlers []*task, f frame) {
-	for _, handler := range handlers {
-		if slices.ContainsFunc(handler.answersTo, func(name value) bool { return r.notified[name.Text.String()] }) {
-			r.runTasks([]*task{handler}, f)
+// runHandlers runs those that a task has notified. On a new node every task that runs reports a change.
+func (r *replay) runHandlers(p *play) {
+	state := r.stateOf(p)
+	for _, file := range state.handlers {
+		for _, handler := range file.tasks {
+			var notifiers []frame
+			for _, name := range handler.answersTo {
+				notifiers = append(notifiers, state.notified[name.Text.String()]...)
+			}
+			if len(notifiers) > 0 {
+				isWoken := guard{decide: func() bool { return slices.ContainsFunc(notifiers, r.passes) }}
+				r.runTasks([]*task{handler}, file.at.guardedBy(isWoken))
+			}
 		}
 	}
+	clear(state.notified)
 }
 
+// runFile walks a file of tasks, unless that can wait until one of its facts is read.
 func (r *replay) runFile(name string, f frame) {
-	repo := r.node.Repo
-	if slices.Contains(f.files, name) {
-		return
+	switch s := summaryOf(r.repo, name, f.play.dir); {
+	case slices.Contains(f.files, name):
+	case s.matters || len(r.stateOf(f.play).handlers) > 0:
+		r.walkFile(name, f)
+	case len(s.facts) > 0:
+		r.facts = &fact{previous: r.facts, file: name, names: s.facts, at: &f}
 	}
-	if err := parseYAML(repo, repo.Read(name)).err; err != nil && bearsOnConfig(repo, name) {
-		r.skipInvalid(name, err)
+}
+
+func (r *replay) walkFile(name string, f frame) {
+	f.dir, f.files, f.mayWrite = path.Dir(name), extended(f.files, name), ownSummary(r.repo, name).writes
+	tasks := tasksOf(r.repo, name)
+	if len(tasks) == 0 && ownSummary(r.repo, name).matters && r.isReached(f) {
+		_, err := inventory.Load(r.repo, r.repo.Read(name))
+		r.markInvalid(name, err)
 	}
-	f.dir, f.files = path.Dir(name), extended(f.files, name)
-	r.runTasks(tasksOf(repo, name), f)
+	r.runTasks(tasks, f)
+}
+
+func (r *replay) markInvalid(name string, err error) {
+	at, why := r.repo.Read(name).Line(1), err.Error()
+	if invalid, found := errors.AsType[*yamldoc.SyntaxError](err); found {
+		at, why = invalid.Span, "the file is not valid YAML: "+invalid.Message
+	}
+	r.node.MarkInputNotChecked(at, why, name)
 }
 
 func (r *replay) runTasks(tasks []*task, outer frame) {
+	state := r.stateOf(outer.play)
 	for _, t := range tasks {
 		r.e.At(t.at)
-		if !r.e.Enter() {
+		if state.isOver || !r.e.Enter() {
 			return
 		}
+		f := outer
+		f.facts, f.vars, f.environment = r.facts, with(f.vars, t.vars), with(f.environment, t.environment)
 		for _, name := range t.notifies {
-			r.notified[name.Text.String()] = true
+			word := name.Text.String()
+			state.notified[word] = append(state.notified[word], f.guardedBy(guard{conditions: t.when}))
 		}
-		f := outer.withVars(t.vars)
-		f.facts = r.facts
-		switch {
-		case t.module == "block":
-			r.runTasks(t.children, f.guardedBy(t.when))
-		case t.module == "set_fact" || t.module == "include_vars":
-			r.postpone(t, f)
-		case t.isTaskInclude():
-			r.includeTasks(t, f.withParameters(t.vars))
-		case t.isRoleInclude():
-			r.includeRole(t, f.withParameters(t.vars))
-		default:
-			r.register(t.register, r.runModule(t, f))
-		}
+		r.runTask(t, f)
 		r.e.Leave()
 	}
 }
 
-// includeTasks follows an include if it stays in the role, where it may set facts, or bears on the config.
-func (r *replay) includeTasks(t *task, f frame) {
-	repo, written := r.node.Repo, t.argument("file", freeForm)
-	bears := func(name string) bool { return bearsOnConfig(repo, name) || r.leadsToConfig(name, f) }
-	var turns []frame
-	if slices.ContainsFunc(t.mayInclude(repo, f.role(), f.files[len(f.files)-1]), bears) && t.loopKind != "" {
-		turns = r.turns(t, f)
-	} else {
-		r.e.Quietly(func() { turns = r.turns(t, f) })
-	}
-	for _, turn := range turns {
-		var files []string
-		r.e.Quietly(func() { files = r.variablesAt(turn).candidates("tasks", written) })
-		if slices.ContainsFunc(files, bears) {
-			files = r.variablesAt(turn).candidates("tasks", written)
-		}
-		bearing := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !bears(name) })
-		turn.facts = r.facts
-		switch {
-		case len(bearing) > 0:
-			r.runFile(r.chooseFile(bearing, t.at), turn.guardedBy(t.when))
-		case len(files) == 1 && roleOf(repo, files[0]) == f.role():
-			r.runFile(files[0], turn.guardedBy(t.when))
-		}
+func (r *replay) runTask(t *task, f frame) {
+	switch {
+	case t.module == "block":
+		r.runTasks(t.children, f.guardedBy(guard{conditions: t.when}))
+	case t.module == "set_fact" || t.module == "include_vars":
+		r.facts = &fact{previous: r.facts, task: t, at: new(f)}
+	case t.module == "meta":
+		r.runMeta(t, f)
+	case t.module == "group_by":
+		r.groupBy(t, f)
+	case t.isTaskInclude() || t.isRoleInclude():
+		r.include(t, f)
+	case (f.mayWrite || t.isNearby) && !r.idle[t]:
+		r.register(t.register, r.runModule(t, f))
+	default:
+		r.register(t.register, value{})
 	}
 }
 
-// leadsToConfig reports whether a file includes one that bears on the config.
-func (r *replay) leadsToConfig(name string, f frame) bool {
-	type key string
-	repo := r.node.Repo
-	return roleOf(repo, name) == f.role() && plan.Memo(repo, key(name), func() bool {
-		leads := false
-		walk(tasksOf(repo, name), func(t *task) {
-			for _, included := range t.mayInclude(repo, f.role(), name) {
-				leads = leads || bearsOnConfig(repo, included)
+func (r *replay) runMeta(t *task, f frame) {
+	switch t.argument(freeForm).Text.String() {
+	case "flush_handlers":
+		r.runHandlers(f.play)
+	case "end_host", "end_play":
+		// In the main variant an open condition lets the play go on, and a survey ends only where it must.
+		doubts := r.survey.doubts(r.node)
+		ends := r.passes(f.guardedBy(guard{conditions: t.when}))
+		r.stateOf(f.play).isOver = ends && r.survey.doubts(r.node) == doubts
+	}
+}
+
+// groupBy puts the host into a group. A name with an unknown part may be that of any group that has variables.
+func (r *replay) groupBy(t *task, f frame) {
+	var patterns []string
+	r.quietly(forFlow, func() {
+		for _, turn := range r.turns(t, f) {
+			if r.passes(turn.guardedBy(guard{conditions: t.when})) {
+				patterns = append(patterns, strings.ReplaceAll(asPattern(r.variablesAt(turn).text(t.argument("key"))), " ", "-"))
 			}
-		})
-		return leads
+		}
 	})
-}
-
-func (r *replay) includeRole(t *task, f frame) {
-	repo := r.node.Repo
-	var turns []frame
-	r.e.Quietly(func() { turns = r.turns(t, f) })
-	for _, turn := range turns {
-		var name, from string
-		r.e.Quietly(func() {
-			v := r.variablesAt(turn)
-			name, from = v.text(t.argument("name", "role")).String(), v.text(t.argument("tasks_from")).String()
-		})
-		included := r.findRole(name, f)
-		if !included.bearsOnConfig(repo) {
-			continue
+	for _, pattern := range patterns {
+		if strings.Contains(pattern, "*") {
+			groups, _ := r.inventory.Mentioned(f.play.dir)
+			groups = slices.DeleteFunc(groups, func(group string) bool {
+				matches, _ := path.Match(pattern, group)
+				return !matches || len(r.inventory.Members()[group]) > 0
+			})
+			choice := plan.Choice{Key: "which group is " + pattern, Guess: true, Span: t.at}
+			for _, group := range groups {
+				choice.Answers = append(choice.Answers, "the host is in the group "+group)
+			}
+			if len(groups) == 0 {
+				continue
+			}
+			pattern = groups[r.node.Choose(choice)]
 		}
-		for _, entry := range included.files(repo, "tasks", cmp.Or(from, "main")) {
-			turn.facts = r.facts
-			r.runRole(included, entry, turn.guardedBy(t.when))
-		}
+		r.host = r.inventory.Join(r.host, pattern)
 	}
 }
 
@@ -229,135 +310,13 @@ func (r *replay) includeRole(t *task, f frame) {
 func (r *replay) isReached(f frame) bool { return r.e.Prefer(func() bool { return r.passes(f) }) }
 
 func (r *replay) passes(f frame) bool {
-	return !slices.ContainsFunc(f.guards, func(g guard) bool { return !r.variablesAt(*g.at).holds(g.conditions) })
-}
-
-// turns returns a frame for each turn of a task's loop, or the one frame if it has none.
-func (r *replay) turns(t *task, f frame) []frame {
-	if t.loopKind == "" {
-		return []frame{f}
-	}
-	var frames []frame
-	for _, turn := range r.e.Turns(r.variablesAt(f).loopItems(t), t.at) {
-		inner := f.withItem(t.loopVariable(), turn.Value)
-		if index := t.loopControl.Get("index_var").Text.String(); index != "" {
-			inner = inner.withItem(index, template.NewInt(int64(turn.Index), t.at))
+	return !slices.ContainsFunc(f.guards, func(g guard) bool {
+		switch {
+		case g.decide != nil:
+			return !g.decide()
+		case g.at != nil:
+			return !r.variablesAt(*g.at).holds(g.conditions)
 		}
-		frames = append(frames, inner)
-	}
-	return frames
-}
-
-func (t *task) loopVariable() string {
-	return cmp.Or(t.loopControl.Get("loop_var").Text.String(), "item")
-}
-
-func (v *variables) loopItems(t *task) value {
-	written := v.expand(t.loop)
-	var items []value
-	switch {
-	case t.loopKind == "with_first_found":
-		items = []value{v.firstFound(written, t.at)}
-	case written.IsOpaque() || t.loopKind == "loop" || t.loopKind == "with_list":
-		return written
-	case t.loopKind == "with_items" && written.Kind == template.Map:
-		items = written.Keys()
-	case t.loopKind == "with_items":
-		for _, item := range asList(written) {
-			items = append(items, asList(item)...)
-			written = written.From(item)
-		}
-	case t.loopKind == "with_dict":
-		for _, each := range asList(written) {
-			for key, content := range each.All() {
-				pair := template.NewMap(key.At)
-				pair.Set("key", key)
-				pair.Set("value", content)
-				items = append(items, pair)
-			}
-		}
-	case t.loopKind == "with_fileglob":
-		for _, pattern := range asList(written) {
-			for _, name := range v.frame.glob(v.node.Repo, "files", v.e.Print(pattern).String()) {
-				absolute := text.Concat(repositoryRoot(), text.Derive("/"+name, pattern.At))
-				items = append(items, template.NewText(absolute))
-			}
-		}
-	default:
-		return v.e.Unknown(t.loop.At)
-	}
-	return template.NewList(items, t.at).From(written)
-}
-
-func asList(v value) []value {
-	if v.Kind == template.List {
-		return v.Items()
-	}
-	return []value{v}
-}
-
-// text returns an argument as a string, which is empty if the argument is not given.
-func (v *variables) text(written value) text.Text {
-	if written.Kind == template.Undefined {
-		return nil
-	}
-	expanded := v.expand(written)
-	if expanded.Tag == omitTag {
-		return nil
-	}
-	return v.e.Print(expanded)
-}
-
-// pinRelease reads the variables that name containerd's release, since no task may have.
-func (r *replay) pinRelease(f frame) {
-	repo := r.node.Repo
-	files := slices.Clone(r.setup.files)
-	for _, owner := range f.roles {
-		files = slices.Concat(files, owner.files(repo, "defaults", "main"), owner.files(repo, "vars", "main"))
-	}
-	var names []string
-	maps := slices.Concat(f.parameters, r.overrides)
-	if f.play != nil {
-		maps, files = append(maps, f.play.vars), append(files, r.variablesAt(f).varsFiles(f.play)...)
-	}
-	for _, variables := range maps {
-		names = append(names, keysOf(variables)...)
-	}
-	for _, file := range files {
-		names = append(names, namesIn(repo, file)...)
-	}
-	for _, name := range append(names, "containerd_version") {
-		if mentionsContainerd(name) && (template.IsReleaseName(name) || template.IsReleaseName(name+".version")) {
-			r.e.Quietly(func() { r.variablesAt(f).scope.Lookup(name) })
-		}
-	}
-}
-
-// finish says which release the plan installs and which file is its root config.
-func (r *replay) finish(f frame) {
-	if r.writer == nil {
-		return
-	}
-	// A download whose version follows the release under test pins nothing.
-	fromCommands := slices.DeleteFunc(r.node.Pins, func(pin plan.Pin) bool {
-		return len(r.releases) > 0 && strings.TrimPrefix(pin.Release, "v") == r.node.Release().String()
+		return !r.variablesAt(f).holds(g.conditions)
 	})
-	r.node.Pins = nil
-	if r.writer.role() != nil {
-		f = *r.writer
-	}
-	f.facts = r.facts
-	r.pinRelease(f)
-	for _, pin := range fromCommands {
-		r.node.Pin(pin)
-	}
-	if _, found := r.node.File(plan.DefaultConfig); found || r.node.Config != "" {
-		return
-	}
-	for _, name := range r.node.Written() {
-		isRoot := strings.HasSuffix(name, "/containerd/config.toml")
-		if isRoot && !isTemporary(name) && !strings.Contains(name, "/rancher/") {
-			r.node.Config = name
-		}
-	}
 }

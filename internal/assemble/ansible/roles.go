@@ -1,82 +1,16 @@
 package ansible
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/assemble/template/jinja"
-	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/merge/source"
 )
-
-type value = template.Value
-
-// load returns a YAML file's value, which replays share. It is Undefined if the file is absent or invalid.
-func load(repo *plan.Repo, file *source.File) value { return parseYAML(repo, file).value }
-
-type parsedYAML struct {
-	value value
-	err   error
-}
-
-func parseYAML(repo *plan.Repo, file *source.File) parsedYAML {
-	type key struct{ file *source.File }
-	if file == nil {
-		return parsedYAML{}
-	}
-	return plan.Memo(repo, key{file}, func() parsedYAML {
-		document, err := documentOf(repo, file)
-		if err != nil {
-			return parsedYAML{err: err}
-		}
-		return parsedYAML{value: jinja.FromYAML(document)}
-	})
-}
-
-func documentOf(repo *plan.Repo, file *source.File) (yamldoc.Node, error) {
-	type key struct{ file *source.File }
-	type parsed struct {
-		document yamldoc.Node
-		err      error
-	}
-	result := plan.Memo(repo, key{file}, func() parsed {
-		document, err := yamldoc.One(file)
-		return parsed{document, err}
-	})
-	return result.document, result.err
-}
-
-// variableIn returns one variable of a file that namesIn has read. The others, such as tables of
-// checksums, are not turned into values.
-func variableIn(repo *plan.Repo, file, name string) parsedYAML {
-	type key struct{ file, name string }
-	return plan.Memo(repo, key{file, name}, func() parsedYAML {
-		if isInventory(repo, file) {
-			return parsedYAML{value: inventoryVariables(repo, file).Get(name)}
-		}
-		member, found := membersOf(repo, file)[name]
-		if !found {
-			_, err := documentOf(repo, repo.Read(file))
-			return parsedYAML{err: err}
-		}
-		return parsedYAML{value: jinja.FromYAML(member)}
-	})
-}
-
-func membersOf(repo *plan.Repo, file string) map[string]yamldoc.Node {
-	type key string
-	return plan.Memo(repo, key(file), func() map[string]yamldoc.Node {
-		document, _ := documentOf(repo, repo.Read(file))
-		members := map[string]yamldoc.Node{}
-		for _, member := range document.MembersInOrder() {
-			members[member.Name()] = member
-		}
-		return members
-	})
-}
 
 // role is a role's directory. A repository has one value for each, so they compare by address.
 type role struct{ dir string }
@@ -120,25 +54,8 @@ func (r *role) files(repo *plan.Repo, kind, name string) []string {
 		kind, name string
 	}
 	return plan.Memo(repo, key{r, kind, name}, func() []string {
-		return slices.Clip(filesNamed(repo, r.path(kind, name)))
+		return slices.Clip(inventory.FilesNamed(repo, r.path(kind, name)))
 	})
-}
-
-// filesNamed returns the YAML file with a name, whatever its suffix, or else those in the directory with that name.
-func filesNamed(repo *plan.Repo, name string) []string {
-	for _, suffix := range []string{".yml", ".yaml", ".json", ""} {
-		if exists(repo, name+suffix) {
-			return []string{name + suffix}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(repo.Below(name)), func(below string) bool {
-		return !isYAML(below) && path.Ext(below) != "" && path.Ext(below) != ".json"
-	})
-}
-
-func exists(repo *plan.Repo, name string) bool {
-	_, found := slices.BinarySearch(repo.Paths(), name)
-	return found
 }
 
 func (r *role) taskFiles(repo *plan.Repo) []string {
@@ -146,26 +63,6 @@ func (r *role) taskFiles(repo *plan.Repo) []string {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(repo.Below(r.path("tasks"))), func(name string) bool { return !isYAML(name) })
-}
-
-// bearsOnConfig reports whether some task of the role may write the config.
-func (r *role) bearsOnConfig(repo *plan.Repo) bool {
-	return r != nil && plan.Memo(repo, r, func() bool {
-		return slices.ContainsFunc(r.taskFiles(repo), func(name string) bool { return bearsOnConfig(repo, name) })
-	})
-}
-
-// writes is bearsOnConfig less the roles that only include others.
-func (r *role) writes(repo *plan.Repo) bool {
-	return slices.ContainsFunc(r.taskFiles(repo), func(name string) bool { return hasWriter(repo, name) })
-}
-
-// dependencies returns the entries of the role's meta file.
-func (r *role) dependencies(repo *plan.Repo) []value {
-	for _, name := range r.files(repo, "meta", "main") {
-		return load(repo, repo.Read(name)).Get("dependencies").Items()
-	}
-	return nil
 }
 
 // projectOf returns the directory that holds the roles and the playbooks around a file.
@@ -184,33 +81,171 @@ func projectOf(repo *plan.Repo, owner *role, name string) string {
 	return "."
 }
 
-// roleName returns the role that an entry of a play's roles, or of a role's dependencies, names.
-func roleName(entry value) string {
-	for _, name := range []value{entry.Get("role"), entry.Get("name"), entry} {
-		if name.Kind == template.String {
-			return name.Text.String()
-		}
-	}
-	return ""
+// roleEntry is a place that names a role: in a play's roles, in another role's dependencies, or in a task.
+type roleEntry struct {
+	// role is nil if the repository does not hold it.
+	role *role
+	name string
+	at   source.Span
+	when []value
+	// vars, parameters and environment are maps.
+	vars, parameters, environment value
+	// from has the names of the files that stand in for "main", by the role's directory, such as "tasks".
+	from map[string]string
 }
 
-// findRole returns the role with a name, or nil if the repository does not hold it. It looks in some
-// directories, and in the roles of each. A collection's role is known by the last part of its name.
-func findRole(repo *plan.Repo, name string, dirs ...string) *role {
+func parseRoleEntry(repo *plan.Repo, written value, playbookDir string, parent *role) *roleEntry {
+	entry := &roleEntry{
+		at: written.At, when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
+		parameters: template.NewMap(written.At), environment: written.Get("environment"),
+	}
+	entry.name = cmp.Or(written.Get("role").Text.String(), written.Get("name").Text.String(), written.Text.String())
+	entry.role = findRole(repo, withoutPlaybookDir(entry.name), playbookDir, parent)
+	for name, v := range written.All() {
+		if word := name.Text.String(); word != "role" && !isKeyword(word) {
+			entry.parameters.Put(name, v)
+		}
+	}
+	return entry
+}
+
+// entryOf returns the role that an include_role or an import_role names, given how to spell its arguments.
+func (t *task) entryOf(repo *plan.Repo, f frame, spell func(value) string) *roleEntry {
+	entry := &roleEntry{name: spell(t.argument("name", "role")), at: t.at, vars: t.vars, from: map[string]string{}}
+	entry.role = findRole(repo, entry.name, f.playbookDir(), f.role())
+	for _, kind := range []string{"tasks", "vars", "defaults", "handlers"} {
+		entry.from[kind] = spell(t.argument(kind + "_from"))
+	}
+	return entry
+}
+
+func asWritten(v value) string { return v.Text.String() }
+
+// files returns those that the entry takes from one of the role's directories.
+func (e *roleEntry) files(repo *plan.Repo, kind string) []string {
+	if e.role == nil {
+		return nil
+	}
+	return e.role.files(repo, kind, cmp.Or(e.from[kind], "main"))
+}
+
+// own returns the role's "defaults" or "vars", the strongest first. The latter end with those of the entry.
+func (e *roleEntry) own(repo *plan.Repo, kind string) []layer {
+	var layers []layer
+	for _, name := range slices.Backward(e.files(repo, kind)) {
+		layers = append(layers, layerOf(repo, name))
+	}
+	if kind == "vars" && e.vars.Kind == template.Map {
+		layers = append(layers, inventory.Inline(repo.PathOf(e.vars.At.File), e.vars))
+	}
+	return layers
+}
+
+// dependencies returns the entries of the role's meta file.
+func (r *role) dependencies(repo *plan.Repo, playbookDir string) []*roleEntry {
+	type key struct {
+		role *role
+		dir  string
+	}
+	if r == nil {
+		return nil
+	}
+	return plan.Memo(repo, key{r, playbookDir}, func() (entries []*roleEntry) {
+		for _, written := range r.meta(repo).Get("dependencies").Items() {
+			entries = append(entries, parseRoleEntry(repo, written, playbookDir, r))
+		}
+		return entries
+	})
+}
+
+// variableNames returns the names that any file in the role's vars defines.
+func (r *role) variableNames(repo *plan.Repo) map[string]bool {
+	type key struct{ role *role }
+	return plan.Memo(repo, key{r}, func() map[string]bool {
+		names := map[string]bool{}
+		for _, file := range repo.Below(r.path("vars")) {
+			for _, name := range layerOf(repo, file).Names() {
+				names[name] = true
+			}
+		}
+		return names
+	})
+}
+
+func (r *role) meta(repo *plan.Repo) value {
+	for _, name := range r.files(repo, "meta", "main") {
+		return load(repo, repo.Read(name))
+	}
+	return value{}
+}
+
+// layersOf returns the "defaults" or "vars" of some roles and of their dependencies, the strongest first.
+func layersOf(repo *plan.Repo, entries []*roleEntry, kind, playbookDir string) []layer {
+	var layers []layer
+	seen := map[*roleEntry]bool{}
+	var add func([]*roleEntry)
+	add = func(entries []*roleEntry) {
+		for _, entry := range slices.Backward(entries) {
+			if !seen[entry] {
+				seen[entry], layers = true, append(layers, entry.own(repo, kind)...)
+				add(entry.role.dependencies(repo, playbookDir))
+			}
+		}
+	}
+	add(entries)
+	return layers
+}
+
+// roleDirs returns where roles are looked for. After Ansible's own places come those above the playbook, which
+// the environment or a collection may add.
+func roleDirs(repo *plan.Repo, playbookDir string, parent *role) []string {
+	dirs := append([]string{path.Join(playbookDir, "roles")}, inventory.ConfigFor(repo, playbookDir).RolePaths...)
+	if parent != nil {
+		dirs = append(dirs, path.Dir(parent.dir))
+	}
+	dirs = append(dirs, playbookDir)
+	for dir := playbookDir; dir != "."; {
+		dir = path.Dir(dir)
+		dirs = append(dirs, path.Join(dir, "roles"))
+	}
+	return dirs
+}
+
+// findRole returns the role with a name, or nil. A collection's role is known by the last part of its name.
+func findRole(repo *plan.Repo, name, playbookDir string, parent *role) *role {
+	if inside, found := strings.CutPrefix(name, repositoryRoot().String()); found {
+		return roleAt(repo, path.Join(".", inside))
+	}
+	dirs := roleDirs(repo, playbookDir, parent)
 	for _, spelling := range []string{name, strings.TrimPrefix(path.Ext(name), ".")} {
 		for _, dir := range dirs {
-			for _, candidate := range []string{path.Join(dir, "roles", spelling), path.Join(dir, spelling)} {
-				if found := roleAt(repo, candidate); found != nil && spelling != "" {
-					return found
-				}
+			if found := roleAt(repo, path.Join(dir, spelling)); found != nil && spelling != "" {
+				return found
 			}
 		}
 	}
 	return nil
 }
 
-// entryOf returns the file of a role's tasks from which includes lead to another.
-func entryOf(repo *plan.Repo, owner *role, name string) string {
+// rolesMatching returns the roles whose names match a pattern with stars.
+func rolesMatching(repo *plan.Repo, pattern, playbookDir string) []*role {
+	type key struct{ pattern, dir string }
+	return plan.Memo(repo, key{pattern, playbookDir}, func() (roles []*role) {
+		for _, dir := range roleDirs(repo, playbookDir, nil) {
+			for _, name := range repo.Below(dir) {
+				if before, _, isMain := strings.Cut(name, "/tasks/main."); isMain {
+					if matches, _ := path.Match(path.Join(dir, pattern), before); matches {
+						roles = append(roles, roleAt(repo, before))
+					}
+				}
+			}
+		}
+		return roles
+	})
+}
+
+// firstIncluder returns the file of a role's tasks from which includes lead to another.
+func firstIncluder(repo *plan.Repo, owner *role, name string) string {
 	if owner == nil {
 		return name
 	}
@@ -223,7 +258,7 @@ func entryOf(repo *plan.Repo, owner *role, name string) string {
 		found := map[string]string{}
 		for _, includer := range slices.Concat(owner.taskFiles(repo), mains) {
 			walk(tasksOf(repo, includer), func(t *task) {
-				for _, included := range t.mayInclude(repo, owner, includer) {
+				for _, included := range t.mayInclude(repo, frame{dir: path.Dir(includer)}.inRole(owner)) {
 					if included != includer && !slices.Contains(mains, included) {
 						found[included] = includer
 					}
@@ -239,52 +274,4 @@ func entryOf(repo *plan.Repo, owner *role, name string) string {
 		name = includers[name]
 	}
 	return name
-}
-
-// sourcesOf returns the templates and files that a file's tasks may install as containerd's config.
-func sourcesOf(repo *plan.Repo, owner *role, name string) []string {
-	type key string
-	return plan.Memo(repo, key(name), func() []string {
-		tasks := tasksOf(repo, name)
-		for _, p := range playsOf(repo, name) {
-			tasks = slices.Concat(tasks, p.before, p.after)
-		}
-		var sources []string
-		walk(tasks, func(t *task) {
-			if t.module != "template" {
-				return
-			}
-			written := t.args.Get("src").Text.String()
-			f := frame{dir: path.Dir(name)}.inRole(owner)
-			for _, spelled := range append(literalsIn(repo, owner, t, written), written) {
-				if found := f.find(repo, "templates", spelled); found != "" && repo.Read(found) != nil {
-					sources = append(sources, found)
-				}
-			}
-		})
-		return slices.Clip(sources)
-	})
-}
-
-// literalsIn returns the strings that a templated file name may stand for: those in its quotes, in
-// the task's loop, and in the role's defaults of the variables that it names.
-func literalsIn(repo *plan.Repo, owner *role, t *task, written string) []string {
-	if !jinja.HasMarkers(written) {
-		return nil
-	}
-	words := strings.FieldsFunc(written, func(r rune) bool { return strings.ContainsRune(`'"{}()| `, r) })
-	literals := slices.Clone(words)
-	for _, item := range t.loop.Items() {
-		for _, field := range append(item.Items(), item) {
-			literals = append(literals, field.Text.String())
-		}
-	}
-	if owner != nil {
-		for _, name := range owner.files(repo, "defaults", "main") {
-			for _, word := range words {
-				literals = append(literals, load(repo, repo.Read(name)).Get(word).Text.String())
-			}
-		}
-	}
-	return literals
 }

@@ -8,12 +8,21 @@ import (
 	"strings"
 	"sync"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
+
+type value = template.Value
+
+// load returns a YAML file's value, which replays share. It is Undefined if the file is absent or invalid.
+func load(repo *plan.Repo, file *source.File) value {
+	loaded, _ := inventory.Load(repo, file)
+	return loaded
+}
 
 // task is a task or a block as it is written. Replays share it.
 type task struct {
@@ -33,8 +42,12 @@ type task struct {
 	// loopKind is "loop" or a word such as "with_items", and empty if there is no loop.
 	loopKind          string
 	loop, loopControl value
-	// mentionsConfig says that the task's text has a word that suggests containerd's config.
-	mentionsConfig bool
+	environment       value
+	noLog             bool
+	// words has the strings of the task's arguments, loop, variables and environment, in lower case.
+	words string
+	// isNearby says that the words suggest a step that a check takes note of, even if it writes no config.
+	isNearby bool
 }
 
 const freeForm = "free-form"
@@ -48,6 +61,11 @@ func isKeyword(word string) bool {
 	return strings.Contains(keywords, " "+word+" ") || strings.HasPrefix(word, "with_")
 }
 
+// goAction matches what only a Go template has. KubeKey lays its roles out as Ansible does.
+var goAction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\{-? *(\.|(if|range|with) +[.$])\w`)
+})
+
 // isGoTemplated reports whether a file's conditions are Go templates. Ansible's own files have Go's
 // markers only as quoted text, for other programs.
 func isGoTemplated(file *source.File) bool {
@@ -60,7 +78,7 @@ func tasksOf(repo *plan.Repo, name string) []*task {
 	type key string
 	return plan.Memo(repo, key(name), func() []*task {
 		file := repo.Read(name)
-		if file == nil || isGoTemplated(file) || len(playsOf(repo, name)) > 0 {
+		if file == nil || !isList(file) || isGoTemplated(file) || isPlaybook(repo, name) {
 			return nil
 		}
 		return parseTasks(load(repo, file))
@@ -82,7 +100,7 @@ func parseTask(written value) *task {
 	t := &task{
 		when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
 		register: written.Get("register").Text.String(), loopControl: written.Get("loop_control"),
-		notifies:  listOf(written.Get("notify")),
+		notifies: listOf(written.Get("notify")), environment: written.Get("environment"), noLog: written.Get("no_log").Bool,
 		answersTo: extended(listOf(written.Get("listen")), written.Get("name")),
 	}
 	for key, v := range written.All() {
@@ -93,6 +111,10 @@ func parseTask(written value) *task {
 		case word == "block":
 			t.at, t.module, t.children = key.At, word, append(parseTasks(v), parseTasks(written.Get("always"))...)
 		case !isKeyword(word) && t.module == "":
+			if word == "action" { // The module's name is then the first word of the value.
+				word, _, _ = strings.Cut(v.Text.String(), " ")
+				v.Text = v.Text.Slice(len(word), v.Text.Len())
+			}
 			t.at, t.module = key.At.File.Line(key.At.Line()), word[strings.LastIndexByte(word, '.')+1:]
 			t.at.Start = key.At.Start
 			t.args = parseArguments(t.module, v, written.Get("args"))
@@ -105,12 +127,20 @@ func parseTask(written value) *task {
 	if written.Get("check_mode").Bool {
 		t.module, t.children = "debug", nil
 	}
-	t.mentionsConfig = t.module != "debug" && (mentions(t.args) || mentions(t.loop))
+	if t.module == "include" { // Its other arguments are variables.
+		t.vars = variablesOf(template.NewList([]value{t.vars, t.args}, t.at))
+	}
+	t.words = strings.ToLower(wordsOf(t.args, t.loop, t.vars, t.environment))
+	t.isNearby = isNearby(t)
 	return t
 }
 
-func mentions(v value) bool {
-	return suggestsConfig(v.Text.String()) || slices.ContainsFunc(v.Items(), mentions)
+func wordsOf(values ...value) string {
+	var words strings.Builder
+	for _, v := range values {
+		words.WriteString(v.Text.String() + " " + wordsOf(v.Items()...))
+	}
+	return words.String()
 }
 
 func walk(tasks []*task, visit func(*task)) {
@@ -118,20 +148,6 @@ func walk(tasks []*task, visit func(*task)) {
 		visit(t)
 		walk(t.children, visit)
 	}
-}
-
-// mayWrite tells from a task's words whether it may change the config, or pass variables to a role that does.
-// In a file whose path names containerd, any task that writes a file may.
-func (t *task) mayWrite(isInNamedFile bool) bool {
-	switch {
-	case t.isRoleInclude() || t.isTaskInclude():
-		return setsContainerd(t.vars)
-	case t.module == "file" || t.module == "stat" || t.module == "slurp":
-		return false
-	case fileModule(t) != nil || t.module == "script":
-		return t.mentionsConfig || isInNamedFile
-	}
-	return isCommand(t.module) && t.mentionsConfig
 }
 
 func (t *task) isTaskInclude() bool {
@@ -153,13 +169,15 @@ func (t *task) argument(names ...string) value {
 var markers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{.*?\}\}|\{%.*%\}`) })
 
 // mayInclude returns the files that an include may name, whatever the values of its variables.
-func (t *task) mayInclude(repo *plan.Repo, owner *role, includer string) []string {
+func (t *task) mayInclude(repo *plan.Repo, f frame) []string {
 	if !t.isTaskInclude() {
 		return nil
 	}
-	pattern := markers().ReplaceAllString(t.argument("file", freeForm).Text.String(), "*")
-	f := frame{dir: path.Dir(includer)}.inRole(owner)
+	pattern := markers().ReplaceAllString(withoutPlaybookDir(t.argument("file", freeForm).Text.String()), "*")
 	if strings.HasPrefix(pattern, "*/") { // The variable is a directory, such as role_path.
+		if found := f.glob(repo, "tasks", pattern[len("*/"):]); len(found) > 0 {
+			return found
+		}
 		pattern = path.Base(pattern)
 	}
 	return f.glob(repo, "tasks", pattern)
@@ -193,7 +211,7 @@ func parseArguments(module string, written, extra value) value {
 	}
 	rest = append(rest, written.Text.Slice(done, len(file.Data))...)
 	if !isCommand(module) {
-		rest = trimmed(rest)
+		rest = inventory.Trimmed(rest)
 	}
 	if len(rest) > 0 {
 		args.Set(freeForm, template.NewText(rest))
@@ -234,9 +252,4 @@ func unquoted(t text.Text) text.Text {
 		return t.Slice(1, len(s)-1)
 	}
 	return t
-}
-
-func trimmed(t text.Text) text.Text {
-	s := strings.TrimRight(t.String(), " \t\r\n")
-	return t.Slice(len(s)-len(strings.TrimLeft(s, " \t\r\n")), len(s))
 }

@@ -1,17 +1,16 @@
 package ansible
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
 	"path"
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
 	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/secret"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -21,6 +20,34 @@ type variables struct {
 	*replay
 	frame frame
 	scope *template.Scope
+	// vault is the strongest encrypted file that the latest search has passed.
+	vault layer
+}
+
+// layer is one place that defines variables. Lists of them have the strongest first.
+type layer = *inventory.Variables
+
+// layerOf returns the variables of a file that is not an inventory's.
+func layerOf(repo *plan.Repo, name string) layer {
+	type key string
+	return plan.Memo(repo, key(name), func() layer {
+		variables := inventory.File(repo, name)
+		variables.IsDefault = strings.Contains("/"+name, "/defaults/")
+		return variables
+	})
+}
+
+// definition is what one place says of a variable.
+type definition struct {
+	written value
+	// layer is nil for what a task or the user gives.
+	layer layer
+	// isFact says that the value has been rendered already.
+	isFact bool
+	// isConditional says that another variant may get the next definition instead.
+	isConditional bool
+	// isOfHost says that it comes from the inventory.
+	isOfHost, isSecret bool
 }
 
 func (r *replay) variablesAt(f frame) *variables {
@@ -30,145 +57,152 @@ func (r *replay) variablesAt(f frame) *variables {
 }
 
 func (v *variables) resolve(name string) (value, bool) {
-	if template.IsReleaseName(name) {
-		return v.release(name), true
+	if name == jinja.HostTestVariable {
+		return v.hostTestHook()
+	}
+	if own, isOwn := strings.CutPrefix(name, jinja.OwnVariablePrefix); isOwn {
+		return v.ofHost(own), true
+	}
+	if !mentionsContainerd(name) {
+		return v.lookup(name)
+	}
+	if recognize.NamesRelease(name) {
+		return v.release(name)
 	}
 	found, isDefined := v.lookup(name)
-	if version := found.Get("version"); version.Kind != template.Undefined && template.IsReleaseName(name+".version") {
+	version := found.Get("version")
+	if version.Kind != template.Undefined && recognize.NamesRelease(name+".version") && !v.isInstalling {
 		found.Set("version", v.e.Release(version))
+		v.survey.doubt()
 	}
 	return found, isDefined
 }
 
-// release returns the release under test, after pinning the one that the variable names.
-func (v *variables) release(name string) value {
-	written := v.releases[name]
-	if written.IsOpaque() {
-		v.e.Quietly(func() {
-			quiet := v.variablesAt(v.frame)
-			quiet.scope.Set(name, template.NewUnknown(name, source.Span{}))
-			written, _ = quiet.lookup(name)
-		})
-		v.releases[name] = written
+// ofHost returns a variable as hostvars has it, which is without those of plays and roles.
+func (v *variables) ofHost(name string) value {
+	outside := v.variablesAt(frame{play: &play{dir: v.frame.play.dir}, facts: v.frame.facts})
+	if found, isDefined := outside.scope.Lookup(name); isDefined {
+		return found
 	}
-	return v.e.Release(written)
+	return template.NewUndefined(name, source.Span{})
 }
 
-// lookup follows Ansible's order of precedence, from the strongest.
+// lookup returns a variable's value, from its strongest definition.
 func (v *variables) lookup(name string) (value, bool) {
-	f := v.frame
-	for _, item := range slices.Backward(f.items) {
+	for _, item := range slices.Backward(v.frame.items) {
 		if item.name == name {
+			v.survey.doubt()
 			return item.value, true
 		}
 	}
-	if written, found := lastOf(v.overrides, name); found {
-		return v.expand(written), true
+	var result value
+	isFound, isSettled := false, false
+	v.vault = nil
+	v.definitions(name, func(found definition) bool {
+		isMap := v.config.MergesMaps && found.written.Kind == template.Map
+		switch evaluated := v.evaluate(name, found); {
+		case !isFound:
+			result, isFound = evaluated, true
+		case isMap && !isSettled:
+			result = template.Merge(evaluated, result)
+		}
+		isSettled = isSettled || !isMap
+		return !isSettled || v.isExploring() && (found.isFact || found.isConditional)
+	})
+	if isFound {
+		return result, true
 	}
-	if passed, found := v.fromPacker(name); found {
-		return v.e.Default(name, passed), true
-	}
-	if written, found := lastOf(f.parameters, name); found {
-		return v.expand(written), true
-	}
-	if known, found := v.fromFacts(f.facts, name); found {
-		return known, true
-	}
-	if written, found := lastOf(f.vars, name); found {
-		return v.expand(written), true
-	}
-	if known, found := v.fromProject(name); found {
-		return known, true
-	}
+	vault := v.vault
 	if known, found := v.builtin(name); found {
 		return known, true
+	}
+	v.survey.doubt()
+	if vault != nil && mayBeInVault(name) {
+		why := "the file is encrypted with Ansible Vault, so the value of " + name + " is unknown"
+		if v.purpose <= forGuard {
+			v.node.MarkInputNotChecked(v.repo.Read(vault.Path).Line(1), why, vault.Path)
+		}
+		return template.NewUnknown(name, source.Span{}), true
 	}
 	return v.fromElsewhere(name)
 }
 
-func lastOf(maps []value, name string) (value, bool) {
-	for _, variables := range slices.Backward(maps) {
-		if written := variables.Get(name); written.Kind != template.Undefined {
-			return written, true
-		}
-	}
-	return value{}, false
-}
+// mayBeInVault reports whether a variable that no readable file defines is one that people encrypt.
+func mayBeInVault(name string) bool { return strings.Contains(name, "vault") || secret.IsName(name) }
 
-// fromProject looks in the files of the roles in force, of the play and of the host's groups.
-func (v *variables) fromProject(name string) (value, bool) {
-	roleFiles := func(kind string) []string {
-		var files []string
-		for _, r := range v.frame.roles {
-			files = append(files, r.files(v.node.Repo, kind, "main")...)
-		}
-		return files
-	}
-	if known, found := v.fromFiles(roleFiles("vars"), name); found {
-		return known, true
-	}
-	if p := v.frame.play; p != nil {
-		if known, found := v.fromFiles(v.varsFiles(p), name); found {
-			return known, true
-		}
-		if written, found := lastOf([]value{p.vars}, name); found {
-			return v.expand(written), true
-		}
-	}
-	if known, found := v.fromFiles(v.setup.files, name); found {
-		return known, true
-	}
-	return v.fromFiles(roleFiles("defaults"), name)
-}
-
-// varsFiles returns those of a play's vars_files whose names need no variables of the host.
-func (v *variables) varsFiles(p *play) []string {
-	type key struct{ play *play }
-	repo := v.node.Repo
-	return plan.Memo(repo, key{p}, func() []string {
-		var files []string
-		for _, written := range p.varsFiles {
-			name := strings.TrimPrefix(written.Text.String(), "{{ playbook_dir }}/")
-			if found := (frame{play: p, dir: p.dir()}).find(repo, "vars", name); found != "" {
-				files = append(files, found)
+// definitions yields those of a name in Ansible's order of precedence, the strongest first, until yield reports false.
+func (v *variables) definitions(name string, yield func(definition) bool) {
+	f := v.frame
+	inMaps := func(maps []value) bool {
+		for _, variables := range slices.Backward(maps) {
+			if written := variables.Get(name); written.Kind != template.Undefined && !yield(definition{written: written}) {
+				return false
 			}
 		}
-		return files
-	})
+		return true
+	}
+	inLayers := func(layers []layer, like definition) bool {
+		for _, like.layer = range layers {
+			if like.written = v.get(like.layer, name); like.written.Kind != template.Undefined && !yield(like) {
+				return false
+			}
+		}
+		return true
+	}
+	inInventory := func() bool {
+		v.survey.noteVariable(v.purpose, name, f.play.dir)
+		own, groups := v.inventoryLayers()
+		return inLayers(own, definition{isOfHost: true}) && inLayers(groups, definition{isOfHost: true})
+	}
+	_ = inMaps(v.overrides) && v.fromPacker(name, yield) && inMaps(f.parameters) && inMaps(f.roleParameters()) &&
+		v.setFacts(name, yield) && v.includedVariables(name, yield) && inMaps(f.vars) &&
+		inLayers(v.roleLayers("vars"), definition{}) &&
+		inLayers(v.playLayers(name), definition{isConditional: len(f.play.varsFiles) > 0}) &&
+		inInventory() && inLayers(v.roleLayers("defaults"), definition{})
 }
 
-// fromFiles returns the last definition in some files. One that a user is meant to override may fork.
-func (v *variables) fromFiles(files []string, name string) (value, bool) {
-	for _, file := range slices.Backward(files) {
-		if !slices.Contains(namesIn(v.node.Repo, file), name) {
-			continue
-		}
-		v.node.Use(file)
-		parsed := variableIn(v.node.Repo, file, name)
-		if parsed.err != nil {
-			v.skipInvalid(file, parsed.err)
-			return template.NewUnknown(name, source.Span{}), true
-		}
-		written := parsed.value
-		mayBeTable := len(written.Items()) > 0 && !template.IsReleaseName(name+".version")
-		switch {
-		case written.Kind == template.Undefined:
-		case mayBeTable && v.table(file, name, written).IsFrozen():
-			return v.table(file, name, written), true
-		case strings.Contains("/"+file, "/defaults/") || isSample(strings.TrimPrefix(file, v.setup.project)):
-			return v.e.Default(name, v.expand(written)), true
-		default:
-			return v.expand(written), true
+// get returns what a layer says of a name, which is Undefined if nothing, and unknown if its file is not valid.
+func (v *variables) get(from layer, name string) value {
+	written, err := from.Get(name)
+	if err != nil {
+		v.markInvalid(from.Path, err)
+		return template.NewUnknown(name, source.Span{})
+	}
+	if v.vault == nil && from.IsEncrypted() {
+		v.vault = from
+	}
+	return written
+}
+
+// evaluate renders a definition. One that a user is meant to override may fork.
+func (v *variables) evaluate(name string, found definition) value {
+	if found.isFact {
+		return found.written
+	}
+	v.survey.noteDefinition(v.purpose, name, found)
+	if found.layer == nil {
+		return v.expandNamed(name, found.written, false)
+	}
+	v.node.Use(found.layer.Path)
+	if len(found.written.Items()) > 0 && !recognize.NamesRelease(name+".version") {
+		if table := v.table(found.written); table.IsFrozen() {
+			return table
 		}
 	}
-	return value{}, false
+	isSecret := found.isSecret || text.ContainsAny(path.Base(found.layer.Path), "vault", "secret")
+	expanded := v.expandNamed(name, found.written, isSecret)
+	if found.layer.IsDefault {
+		v.survey.doubt()
+		return v.e.Default(name, expanded)
+	}
+	return expanded
 }
 
 // table returns a variable frozen if it is large and holds no template, and otherwise Undefined.
-func (v *variables) table(file, name string, written value) value {
+func (v *variables) table(written value) value {
 	const large = 100
-	type key struct{ file, name string }
-	return plan.Memo(v.node.Repo, key{file, name}, func() value {
+	type key struct{ at source.Span }
+	return plan.Memo(v.repo, key{written.At}, func() value {
 		size, isPlain := 0, true
 		var measure func(value)
 		measure = func(each value) {
@@ -187,200 +221,41 @@ func (v *variables) table(file, name string, written value) value {
 	})
 }
 
-// fromElsewhere looks in the project's other roles and groups, which a playbook may bring in.
-// If several that are as likely disagree, the value is unknown.
-func (v *variables) fromElsewhere(name string) (value, bool) {
-	repo := v.node.Repo
-	files := slices.Clone(definersOf(repo, v.setup.project)[name])
-	if len(files) == 0 {
-		return value{}, false
-	}
-	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
-	first := variableIn(repo, files[0], name).value
-	for _, other := range files[1:] {
-		if rank(other) == rank(files[0]) && !v.e.Equal(first, variableIn(repo, other, name).value, first.At).Bool {
-			return template.NewUnknown(name, source.Span{}), true
-		}
-	}
-	if rank(files[0]) == rankOfGroup { // The host may be in none of the groups, and a setup covers those that matter.
-		if mentionsContainerd(name) {
-			return value{}, false
-		}
-		return template.NewUnknown(name, source.Span{}), true
-	}
-	return v.fromFiles(files[:1], name)
+func (v *variables) inventoryLayers() (own, groups []layer) {
+	dir := v.frame.play.dir
+	return v.inventory.HostVariables(v.host, dir), v.inventory.GroupVariables(v.host, dir)
 }
 
-// fromPacker returns a variable that Packer passes on the command line, where every value is a string.
-func (v *variables) fromPacker(name string) (value, bool) {
-	repo := v.node.Repo
-	type key struct{ project, name string }
-	files := plan.Memo(repo, key{v.setup.project, name}, func() []string {
-		return slices.DeleteFunc(slices.Clone(packerFiles(repo, v.setup.project)), func(file string) bool {
-			return repo.Read(file) == nil || !recognize.HoldsAny(repo.Read(file).Data, `"`+name+`"`)
-		})
-	})
-	for _, file := range slices.Backward(files) {
-		content := repo.Read(file)
-		written, found := lastOf([]value{load(repo, content).Get("variables"), load(repo, content)}, name)
-		switch {
-		case !found:
-		case written.Kind == template.Null:
-			return template.NewString("", written.At), true
-		case written.Kind != template.String || jinja.HasMarkers(written.Text.String()):
-			return template.NewUnknown(name, written.At), true
-		default:
-			v.node.Use(file)
-			return written, true
+// playLayers returns a play's vars_files and vars. Where a file's name is partly unknown, the name of
+// the variable that is wanted forks on those that define it.
+func (v *variables) playLayers(name string) []layer {
+	p := v.frame.play
+	if len(p.varsFiles) == 0 {
+		return p.vars
+	}
+	state := v.stateOf(p)
+	if state.varsFiles == nil {
+		state.varsFiles = [][]string{}
+		for _, written := range p.varsFiles { // A name sees the files before it.
+			var files []string
+			v.quietly(forFlow, func() {
+				for _, alternative := range listOf(written) {
+					if len(files) == 0 {
+						files = v.variablesAt(frame{play: p, dir: p.dir}).candidates("vars", alternative)
+					}
+				}
+			})
+			state.varsFiles = append(state.varsFiles, files)
 		}
 	}
-	return value{}, false
-}
-
-// builtin returns what Ansible itself defines.
-func (v *variables) builtin(name string) (value, bool) {
-	const ofTheRun = " inventory_hostname inventory_hostname_short inventory_dir inventory_file groups group_names " +
-		"hostvars play_hosts playbook_dir role_path role_name vars template_path template_host template_run_date "
-	switch {
-	case name == "ansible_managed":
-		return template.NewString("Ansible managed", source.Span{}), true
-	case name == "ansible_check_mode":
-		return template.NewBool(false, source.Span{}), true
-	case name == "omit":
-		return value{Kind: template.Unknown, Name: name, Tag: omitTag}, true
-	case name == "lookup":
-		return template.NewFunc(v.lookupPlugin), true
-	case strings.HasPrefix(name, "ansible_") && name != "ansible_facts": // Both spellings of a fact are one unknown.
-		return template.NewUnknown("ansible_facts."+strings.TrimPrefix(name, "ansible_"), source.Span{}), true
-	}
-	return template.NewUnknown(name, source.Span{}), name == "ansible_facts" || strings.Contains(ofTheRun, " "+name+" ")
-}
-
-const omitTag = "omit"
-
-// lookupPlugin is lookup(), for the plugins that read the repository.
-func (v *variables) lookupPlugin(e *template.Eval, args template.Args) value {
-	unknown := template.NewUnknown("", args.At)
-	if len(args.List) != 2 || args.Named.Kind == template.Map {
-		return unknown
-	}
-	name := e.Print(args.List[1]).String()
-	switch strings.TrimPrefix(args.List[0].Text.String(), "ansible.builtin.") {
-	case "file":
-		if file := v.node.Use(v.frame.find(v.node.Repo, "files", name)); file != nil {
-			content := text.OfFile(file)
-			return template.NewText(content.Slice(0, len(bytes.TrimRight(file.Data, " \t\r\n"))))
+	var layers []layer
+	for i, files := range slices.Backward(state.varsFiles) {
+		if len(files) > 1 {
+			files = v.chooseFiles(v.definers(files, name), p.varsFiles[i].At)
 		}
-	case "template":
-		if file := v.node.Use(v.frame.find(v.node.Repo, "templates", name)); file != nil {
-			rendered, err := v.renderIn(file, jinja.Syntax{})
-			if err == nil {
-				return template.NewText(rendered)
-			}
-		}
-	case "vars":
-		return e.Value(template.Var{Name: name, At: args.At}, v.scope)
-	case "first_found":
-		return v.firstFound(args.List[1], args.At)
-	}
-	return unknown
-}
-
-// expand returns a copy of a value in which every string has been rendered.
-func (v *variables) expand(written value) value {
-	if written.Tag == "!unsafe" || !v.e.Enter() {
-		return written.Clone()
-	}
-	defer v.e.Leave()
-	if written.Kind != template.String {
-		return written.Transform(func(_, item value) value { return v.expand(item) })
-	}
-	if !jinja.HasMarkers(written.Text.String()) {
-		return written
-	}
-	type key struct{ first *text.Piece }
-	parsed := plan.Memo(v.node.Repo, key{&written.Text[0]}, func() *jinja.Template {
-		parsed, _ := jinja.ParseWith(written.Text.File("value"), jinja.Syntax{Inline: true})
-		return parsed
-	})
-	if parsed == nil {
-		return v.e.Unknown(written.At)
-	}
-	v.e.At(written.At)
-	expanded := parsed.Value(v.e, v.scope)
-	expanded.At = cmp.Or(expanded.At, written.At)
-	return expanded
-}
-
-// holds decides conditions, all of which must be true.
-func (v *variables) holds(conditions []value) bool {
-	for _, written := range conditions {
-		decided := written
-		if written.Kind == template.String && len(written.Text) > 0 {
-			decided = v.condition(written)
-		}
-		if !v.e.Test(decided, written.At) {
-			return false
+		for _, file := range files {
+			layers = append(layers, layerOf(v.repo, file))
 		}
 	}
-	return true
-}
-
-func (v *variables) condition(written value) value {
-	if jinja.HasMarkers(written.Text.String()) {
-		expanded := v.expand(written)
-		if _, isKnown := expanded.Str(); !isKnown {
-			return expanded
-		}
-		expr, err := jinja.ParseExpression(expanded.Text.File("condition"))
-		if err != nil {
-			return v.e.Unknown(written.At)
-		}
-		return v.e.Value(expr, v.scope)
-	}
-	type key struct{ first *text.Piece }
-	expr := plan.Memo(v.node.Repo, key{&written.Text[0]}, func() template.Expr {
-		expr, _ := jinja.ParseExpression(written.Text.File("condition"))
-		return expr
-	})
-	if expr == nil {
-		return v.e.Unknown(written.At)
-	}
-	return v.e.Value(expr, v.scope)
-}
-
-type parsedTemplate struct {
-	template *jinja.Template
-	err      *jinja.Error
-}
-
-func parseTemplate(repo *plan.Repo, file *source.File, syntax jinja.Syntax) parsedTemplate {
-	type key struct {
-		file   *source.File
-		syntax jinja.Syntax
-	}
-	return plan.Memo(repo, key{file, syntax}, func() parsedTemplate {
-		parsed, err := jinja.ParseWith(file, syntax)
-		invalid, _ := errors.AsType[*jinja.Error](err)
-		return parsedTemplate{parsed, invalid}
-	})
-}
-
-// renderIn returns the text of a template file.
-func (v *variables) renderIn(file *source.File, syntax jinja.Syntax) (text.Text, *jinja.Error) {
-	repo := v.node.Repo
-	parsed := parseTemplate(repo, file, syntax)
-	if parsed.err != nil {
-		return nil, parsed.err
-	}
-	scope := v.scope.Child()
-	jinja.SetLoader(scope, func(name string) *jinja.Template {
-		beside := path.Join(path.Dir(repo.PathOf(file)), name)
-		included := v.node.Use(cmp.Or(v.frame.find(repo, "templates", name), beside))
-		if included == nil {
-			return nil
-		}
-		return parseTemplate(repo, included, syntax).template
-	})
-	return parsed.template.Render(v.e, scope), nil
+	return append(layers, p.vars...)
 }

@@ -73,7 +73,7 @@ func (p *parser) logic(word string, operand func() expr) expr {
 func (p *parser) not() expr {
 	first := p.peek()
 	if !p.accept("not") {
-		return p.comparison()
+		return p.hostTest()
 	}
 	defer p.nest()()
 	return p.call(negate, first, p.not())
@@ -174,6 +174,7 @@ func (p *parser) primary() expr {
 }
 
 func (p *parser) name(name token) expr {
+	p.hasJSONWord = p.hasJSONWord || name.word == "true" || name.word == "false" || name.word == "null"
 	switch name.word {
 	case "true", "True", "false", "False":
 		return template.Const{Value: template.NewBool(strings.EqualFold(name.word, "true"), name.at)}
@@ -185,6 +186,10 @@ func (p *parser) name(name token) expr {
 		}
 	case "loop":
 		p.loopUses++
+	case "hostvars":
+		if own, isOwn := p.ownVariable(name); isOwn {
+			return own
+		}
 	}
 	if p.onlyLiterals && text.IsKnown(name.at) {
 		p.fail(name.at, "a name is not a literal")
@@ -192,7 +197,7 @@ func (p *parser) name(name token) expr {
 	if !text.IsKnown(name.at) {
 		return template.Const{Value: template.NewUnknown(name.word, name.at)}
 	}
-	return template.Var{Name: name.word, At: name.at}
+	return p.variable(name.word, name.at)
 }
 
 func (p *parser) postfix(result expr, first token) expr {

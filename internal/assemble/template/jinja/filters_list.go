@@ -17,6 +17,9 @@ func listFilters() functions {
 		"first":      taking(onItems(itemAt(0))),
 		"last":       taking(onItems(itemAt(-1))),
 		"flatten":    taking(onItems(flatten), "levels"),
+		"intersect":  pure(onItems(setOperation(true)), "b"),
+		"difference": pure(onItems(setOperation(false)), "b"),
+		"union":      pure(onItems(union), "b"),
 		"unique":     pure(onItems(unique)),
 		"sort":       taking(onItems(sortItems), "reverse", "case_sensitive", "attribute"),
 		"reverse":    taking(reverse),
@@ -119,6 +122,25 @@ func unique(e *evaluator, items []value, args arguments) value {
 		}
 	}
 	return list(kept)
+}
+
+// setOperation keeps the distinct items that another list has, or else those that it lacks.
+func setOperation(isShared bool) itemsFunc {
+	return func(e *evaluator, items []value, args arguments) value {
+		if len(args.List) != 2 || args.List[1].Kind != template.List {
+			return unknown()
+		}
+		return unique(e, slices.DeleteFunc(slices.Clone(items), func(item value) bool {
+			return !contains(e, args.List[1], item, isShared, args.At).Bool
+		}), args)
+	}
+}
+
+func union(e *evaluator, items []value, args arguments) value {
+	if len(args.List) != 2 || args.List[1].Kind != template.List {
+		return unknown()
+	}
+	return unique(e, slices.Concat(items, args.List[1].Items()), args)
 }
 
 // sorted orders values by keys that are all numbers or all known strings, and reports false for any others.

@@ -29,7 +29,7 @@ func loaded(scope *template.Scope, named value) *Template {
 
 func (p *parser) include(keyword token) template.Statement {
 	p.loopUses++
-	name, mayBeMissing := p.expression(), p.accept("ignore")
+	name, mayBeMissing := p.noteInclude(p.expression()), p.accept("ignore")
 	if mayBeMissing {
 		p.expect("missing")
 	}
@@ -65,7 +65,7 @@ func exports(e *evaluator, scope *template.Scope, named value, alias string) val
 
 // importStatement reads "import FILE as NAME", and Salt's import_yaml and the like, whose data is unknown.
 func (p *parser) importStatement(keyword token) template.Statement {
-	file := p.expression()
+	file := p.noteInclude(p.expression())
 	p.expect("as")
 	alias := p.expectKind(nameToken).word
 	p.acceptContext()
@@ -79,7 +79,7 @@ func (p *parser) importStatement(keyword token) template.Statement {
 
 // fromStatement reads "from FILE import NAME as ALIAS, ...".
 func (p *parser) fromStatement(keyword token) template.Statement {
-	file := p.expression()
+	file := p.noteInclude(p.expression())
 	p.expect("import")
 	var names, aliases []string
 	for more := true; more; more = p.accept(",") {

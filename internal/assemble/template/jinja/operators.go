@@ -72,6 +72,9 @@ func contains(e *evaluator, whole, part value, wanted bool, at source.Span) valu
 	if whole.Kind != template.List && whole.Kind != template.Map {
 		return undecided()
 	}
+	if names, isNames := whole.Host.(Names); isNames && part.Kind == template.String && part.Text.IsKnown() {
+		return result(boolean(names[part.Text.String()]))
+	}
 	var open []value
 	absent := boolean(false).From(whole)
 	for _, candidate := range iterable(e, whole).Items() {

@@ -21,6 +21,12 @@ type parser struct {
 	onlyLiterals bool
 	// loopUses counts what may read the variable "loop", which is only made for a body that does.
 	loopUses int
+	// hostReads counts the variables that identify the host and that no HostTest holds yet, and otherReads the others.
+	hostReads, otherReads int
+	reads                 Reads
+	isRead                map[string]bool
+	// hasJSONWord says that true, false or null was read, which Python spells otherwise.
+	hasJSONWord bool
 }
 
 func (p *parser) peek() token { return p.tokens[p.next] }

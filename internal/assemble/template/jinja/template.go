@@ -68,7 +68,8 @@ func (e *Error) Error() string { return e.At.String() + ": " + e.Why }
 type Template struct {
 	body []template.Statement
 	// tail has the newlines that end the source. Jinja drops one, and Ansible adds what the output lacks.
-	tail text.Text
+	tail  text.Text
+	reads Reads
 }
 
 // New returns an evaluator with Jinja's truth and printing.
@@ -107,7 +108,7 @@ func ParseWith(file *source.File, syntax Syntax) (*Template, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return &Template{body: body, tail: text.Of(tail)}, nil
+	return &Template{body: body, tail: text.Of(tail), reads: p.reads}, nil
 }
 
 const header = "#jinja2:"
@@ -204,7 +205,7 @@ func literal(e *evaluator, v value) value {
 	if !strings.HasPrefix(spelled, "[") && !strings.HasPrefix(spelled, "{") || !e.SpendItems(len(spelled)/4) {
 		return v
 	}
-	expr, err := parseExpression(v.Text.File("value"), true)
+	expr, _, err := parseExpression(v.Text.File("value"), true)
 	if err != nil {
 		return v
 	}
@@ -212,21 +213,24 @@ func literal(e *evaluator, v value) value {
 }
 
 // ParseExpression reads an expression with no delimiters, such as a task's condition. The error is an *Error.
-func ParseExpression(file *source.File) (template.Expr, error) { return parseExpression(file, false) }
+func ParseExpression(file *source.File) (template.Expr, Reads, error) {
+	parsed, p, err := parseExpression(file, false)
+	return parsed, p.reads, err
+}
 
-func parseExpression(file *source.File, onlyLiterals bool) (template.Expr, error) {
+func parseExpression(file *source.File, onlyLiterals bool) (template.Expr, *parser, error) {
 	l := lexer{file: file, data: text.Content(file)}
 	l.tag("", false)
+	p := &parser{tokens: append(l.tokens, token{kind: endOfFile, at: l.span(l.at, l.at)}), onlyLiterals: onlyLiterals}
 	if l.err != nil {
-		return nil, l.err
+		return nil, p, l.err
 	}
-	p := parser{tokens: append(l.tokens, token{kind: endOfFile, at: l.span(l.at, l.at)}), onlyLiterals: onlyLiterals}
 	expr := p.tuple(true)
 	p.expectKind(endOfTag)
 	if p.err != nil {
-		return nil, p.err
+		return nil, p, p.err
 	}
-	return expr, nil
+	return expr, p, nil
 }
 
 // HasMarkers reports whether Ansible takes a string for a template.

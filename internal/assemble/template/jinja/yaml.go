@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -43,17 +44,17 @@ func scalar(node yamldoc.Node) value {
 	case yamlInteger().MatchString(spelled):
 		number, err := strconv.ParseInt(strings.ReplaceAll(spelled, "_", ""), 0, 64)
 		if err != nil {
-			return template.NewUnknown(spelled, at)
+			return template.NewUnknown(cmp.Or(node.Name(), "value"), at)
 		}
 		return template.NewInt(number, at)
 	case yamlFloat().MatchString(spelled):
 		number, err := strconv.ParseFloat(strings.ReplaceAll(spelled, "_", ""), 64)
 		if err != nil {
-			return template.NewUnknown(spelled, at)
+			return template.NewUnknown(cmp.Or(node.Name(), "value"), at)
 		}
 		return template.NewFloat(number, at)
 	case yamlOther().MatchString(spelled):
-		return template.NewUnknown(spelled, at)
+		return template.NewUnknown(cmp.Or(node.Name(), "value"), at)
 	}
 	return value{Kind: template.String, Text: node.Content(), At: at}
 }

@@ -1,0 +1,152 @@
+package ansible
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/text"
+)
+
+// include follows a task that takes in a file of tasks or a role.
+func (r *replay) include(t *task, f frame) {
+	isImport := strings.HasPrefix(t.module, "import_")
+	if !isImport {
+		apply := t.args.Get("apply")
+		f.parameters, f.vars = with(f.parameters, t.vars), with(f.vars, apply.Get("vars"))
+		f.environment = with(f.environment, apply.Get("environment"))
+	}
+	var turns []frame
+	if t.loopKind != "" && r.mayIncludeWriter(t, f) && r.isReached(f) {
+		turns = r.turns(t, f)
+	} else {
+		r.quietly(forFlow, func() { turns = r.turns(t, f) })
+	}
+	for _, turn := range turns {
+		turn.facts = r.facts
+		inner := turn.guardedBy(guard{conditions: t.when})
+		if !isImport { // Its conditions, and those around it, are decided once for all that it takes in.
+			inner.guards = slices.Clone(inner.guards)
+			for i := range inner.guards {
+				if inner.guards[i].at == nil {
+					inner.guards[i].at = &turn
+				}
+			}
+		}
+		inner = inner.guardedBy(guard{conditions: listOf(t.args.Get("apply").Get("when"))})
+		if t.isRoleInclude() {
+			r.includeRole(t, inner)
+		} else {
+			r.includeTasks(t, inner)
+		}
+	}
+}
+
+// mayIncludeWriter reports whether an include names a file or a role that may write the config, whatever its loop holds.
+func (r *replay) mayIncludeWriter(t *task, f frame) bool {
+	type key struct {
+		task *task
+		dir  string
+	}
+	return plan.Memo(r.repo, key{t, f.play.dir}, func() bool {
+		s := newSummarizer(r.repo, f.play.dir)
+		if !jinja.HasMarkers(t.argument("name", "role").Text.String()) {
+			s.add(summary{includes: []include{{t, frame{dir: f.dir, roles: f.roles}}}})
+		}
+		return s.writes
+	})
+}
+
+func (r *replay) includeTasks(t *task, f frame) {
+	written := t.argument("file", freeForm)
+	writes := func(name string) bool { return summaryOf(r.repo, name, f.play.dir).writes }
+	var files []string
+	r.quietly(forFlow, func() { files = r.variablesAt(f).candidates("tasks", written) })
+	switch name := written.Text.String(); {
+	case slices.ContainsFunc(files, writes) && jinja.HasMarkers(name):
+		if !r.isReached(f) {
+			return
+		}
+		files = r.variablesAt(f).candidates("tasks", written)
+		if len(files) > 1 {
+			files = r.chooseFiles(slices.DeleteFunc(files, func(name string) bool { return !writes(name) }), t.at)
+		}
+	case len(files) > 1:
+		return
+	case len(files) == 0 && mentionsContainerd(name) && len(t.mayInclude(r.repo, f)) == 0 && r.isReached(f):
+		r.noteWriter(t, f)
+		r.node.MarkNotChecked(t.at, "the file `"+name+"` is not found in the repository")
+	}
+	for _, name := range files {
+		r.runFile(name, f)
+	}
+}
+
+func (r *replay) includeRole(t *task, f frame) {
+	var entry *roleEntry
+	var name text.Text
+	r.quietly(forFlow, func() {
+		v := r.variablesAt(f)
+		name = v.text(t.argument("name", "role"))
+		entry = t.entryOf(r.repo, f, func(written value) string { return v.text(written).String() })
+	})
+	if pattern := asPattern(name); entry.role == nil && strings.Contains(pattern, "*") {
+		r.includeAnyRole(entry, pattern, f)
+		return
+	}
+	if entry.role == nil {
+		r.missRole(entry, f)
+		return
+	}
+	if t.module == "include_role" && t.args.Get("public").Bool {
+		isIncluded := false
+		if r.quietly(forFlow, func() { isIncluded = r.isReached(f) }); isIncluded {
+			r.stateOf(f.play).public = append(r.stateOf(f.play).public, entry)
+		}
+	}
+	r.runRole(entry, entry.files(r.repo, "tasks"), f)
+}
+
+// includeAnyRole forks on which of the roles that may write the config a partly unknown name stands for.
+func (r *replay) includeAnyRole(entry *roleEntry, pattern string, f frame) {
+	var files []string
+	for _, entry.role = range rolesMatching(r.repo, pattern, f.play.dir) {
+		files = append(files, entry.files(r.repo, "tasks")...)
+	}
+	files = slices.DeleteFunc(files, func(name string) bool { return !summaryOf(r.repo, name, f.play.dir).writes })
+	if pattern == "*" || len(files) == 0 || !r.isReached(f) {
+		return
+	}
+	for _, name := range r.chooseFiles(files, entry.at) {
+		chosen := *entry
+		chosen.role = roleOf(r.repo, name)
+		r.runRole(&chosen, []string{name}, f)
+	}
+}
+
+// missRole stands for a role that the repository does not hold, such as one from Ansible Galaxy.
+func (r *replay) missRole(entry *roleEntry, f frame) {
+	if !mayAffectContainerd(entry.name) {
+		return
+	}
+	why := "the role " + entry.name + " is not in the repository"
+	if !mentionsContainerd(entry.name) {
+		r.quietly(forFlow, func() {
+			if r.isReached(f) {
+				r.missing = append(r.missing, why+", and is assumed to leave containerd's files alone")
+			}
+		})
+		return
+	}
+	if !r.isReached(f) {
+		return
+	}
+	r.noteWriter(&task{at: entry.at}, f)
+	if file, _ := r.node.File(plan.DefaultConfig); file.Shipped || len(file.Text) == 0 {
+		r.node.WriteUnknown(plan.DefaultConfig, entry.at, why)
+		r.unreadRole = entry.at
+	} else {
+		r.node.MarkNotChecked(entry.at, why)
+	}
+}

@@ -1,0 +1,286 @@
+package ansible
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/inventory"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
+)
+
+// summary is what the words of some tasks say that they may do, before anything is evaluated.
+type summary struct {
+	// writes says that they may install containerd or write its config.
+	writes bool
+	// matters says that a replay must walk them. Otherwise they can only set facts.
+	matters bool
+	// writers are the files whose tasks do that.
+	writers []string
+	// facts has the names that they may give to set_fact.
+	facts map[string]bool
+	// includes are the tasks that take in others, each with its frame.
+	includes []include
+}
+
+type include struct {
+	task *task
+	at   frame
+}
+
+// suggestsConfig reports whether a text in lower case suggests containerd's config, as containerd_conf_dir does.
+func suggestsConfig(s string) bool {
+	if strings.Contains(s, ".toml") || recognize.MentionsConfig(s) {
+		return true
+	}
+	for _, after := range strings.Split(s, "containerd")[1:] {
+		word := strings.TrimSuffix(after, strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyz0123456789_"))
+		if text.ContainsAny(word, "conf", "cfg") {
+			return true
+		}
+	}
+	return false
+}
+
+// namesPackage reports whether a text may name a package that brings containerd.
+func namesPackage(s string) bool {
+	return text.ContainsAny(s, "containerd", "docker-ce", "docker.io", "get.docker.com")
+}
+
+func isInstallCommand(line string) bool {
+	return strings.Contains(line, "get.docker.com") ||
+		namesPackage(line) && strings.Contains(line, " install ") && text.ContainsAny(line, "apt", "yum", "dnf", "zypper")
+}
+
+func startsKubernetes(line string) bool {
+	_, after, _ := strings.Cut(line, "kubeadm")
+	return text.ContainsAny(after, " init", " join") || text.ContainsAny(line, "join_command", "join_cmd")
+}
+
+func isKubeletConfig(nodePath string) bool {
+	return strings.Contains(nodePath, "kubelet") && strings.Contains(path.Base(nodePath), "config") && isYAML(nodePath)
+}
+
+// isNearby tells from its words whether a task may start Kubernetes, or write or fetch something of containerd's.
+func isNearby(t *task) bool {
+	switch {
+	case isCommand(t.module):
+		return startsKubernetes(t.words) || mentionsContainerd(t.words) && text.ContainsAny(t.words, "/etc/", "curl", "wget", "tar ")
+	case isPackage(t.module):
+		return strings.Contains(t.words, "nvidia-container")
+	case t.mayDownload():
+		return namesPackage(t.words)
+	}
+	dest := strings.ToLower(t.argument("dest", "path").Text.String())
+	return fileModule(t) != nil && (mentionsContainerd(dest) || isKubeletConfig(dest))
+}
+
+// place is what the surroundings of some tasks tell about them.
+type place struct {
+	frame
+	file string
+	// isNamed says that the file's path names containerd, and mentions that its path or its text does.
+	isNamed, mentions bool
+	// variables are those of the role that hold a path or a package of containerd's.
+	variables []string
+}
+
+func placeOf(repo *plan.Repo, name string, f frame) place {
+	at := place{frame: f, file: name, isNamed: mentionsContainerd(name), variables: f.role().relevantVariables(repo)}
+	data := repo.Read(name).Data
+	at.mentions = at.isNamed || recognize.HoldsAny(data, "ontainerd", "CONTAINERD", "nvidia-ctk")
+	return at
+}
+
+// mayWrite tells whether a task may install containerd, change its config, or pass variables to a role that does.
+func (at place) mayWrite(repo *plan.Repo, t *task) bool {
+	isTelling := at.mentions && suggestsConfig(t.words) || text.ContainsAny(t.words, at.variables...)
+	switch {
+	case t.isRoleInclude() || t.isTaskInclude():
+		return slices.ContainsFunc(t.vars.Keys(), func(name value) bool { return mentionsContainerd(name.Text.String()) })
+	case isPackage(t.module):
+		return (isTelling || namesPackage(t.words) || at.mentions && jinja.HasMarkers(t.words)) &&
+			t.argument("state").Text.String() != "absent"
+	case isCommand(t.module) && (isTelling || isInstallCommand(t.words)):
+		return true
+	case t.module == "file" || t.module == "stat" || t.module == "slurp":
+		return false
+	case fileModule(t) != nil && (isTelling || at.isNamed):
+		return true
+	}
+	mayUseScript := t.module == "script" || strings.Contains(t.words, ".sh")
+	return mayUseScript && slices.ContainsFunc(t.sources(repo, at.frame), func(name string) bool {
+		return isRelevantScript(repo, name)
+	})
+}
+
+func isRelevantScript(repo *plan.Repo, name string) bool {
+	file := repo.Read(name)
+	return isScript(file) && (recognize.MentionsConfig(text.Content(file)) || isInstallCommand(text.Content(file)))
+}
+
+// relevantVariables returns, in lower case, the role's variables that hold a path or a package of containerd's.
+func (r *role) relevantVariables(repo *plan.Repo) []string {
+	type key struct{ role *role }
+	if r == nil {
+		return nil
+	}
+	return plan.Memo(repo, key{r}, func() (names []string) {
+		isRelevant := func(s string) bool { return text.ContainsAny(s, "etc/containerd", "containerd.io", "docker-ce") }
+		for _, name := range slices.Concat(repo.Below(r.path("defaults")), repo.Below(r.path("vars"))) {
+			if file := repo.Read(name); file != nil && isRelevant(text.Content(file)) {
+				for key, written := range load(repo, file).All() {
+					if isRelevant(wordsOf(written)) {
+						names = append(names, strings.ToLower(key.Text.String()))
+					}
+				}
+			}
+		}
+		return names
+	})
+}
+
+func (s *summary) addTasks(repo *plan.Repo, tasks []*task, at place) {
+	walk(tasks, func(t *task) {
+		s.writes = s.writes || at.mayWrite(repo, t)
+		s.matters = s.matters || s.writes || t.isNearby || t.module == "include_vars" || t.module == "group_by" ||
+			t.module == "meta" && text.ContainsAny(t.words, "end_host", "end_play")
+		if t.isTaskInclude() || t.isRoleInclude() {
+			s.includes = append(s.includes, include{t, at.frame})
+		}
+	})
+	if s.writes {
+		s.writers = []string{at.file}
+	}
+}
+
+// ownSummary returns that of a file of tasks, without what it includes. Most files are not parsed for it.
+func ownSummary(repo *plan.Repo, name string) summary {
+	type key string
+	return plan.Memo(repo, key(name), func() (s summary) {
+		file := repo.Read(name)
+		if file == nil || !isList(file) {
+			return s
+		}
+		content := text.Content(file)
+		if strings.Contains(content, "set_fact") {
+			s.facts = assignedNames(content)
+		}
+		at := placeOf(repo, name, frame{dir: path.Dir(name)}.inRole(roleOf(repo, name)))
+		if at.mentions || namesPackage(content) || text.ContainsAny(strings.ToLower(content), at.variables...) ||
+			text.ContainsAny(content, "include", "import_", "group_by", "end_host", "end_play", "script:", ".sh",
+				"kubeadm init", "kubeadm join", "join_c", "kubelet", "nvidia-container") {
+			s.addTasks(repo, tasksOf(repo, name), at)
+		}
+		if at.mentions && (at.isNamed || suggestsConfig(strings.ToLower(content))) && !isGoTemplated(file) {
+			_, err := inventory.Load(repo, file) // A replay reports it.
+			s.matters = s.matters || err != nil
+		}
+		return s
+	})
+}
+
+// assignedNames returns the words of a text that a colon or an equals sign follows.
+func assignedNames(content string) map[string]bool {
+	names, start := map[string]bool{}, 0
+	for i, r := range content {
+		if text.IsNameRune(r) {
+			continue
+		}
+		if r == ':' || r == '=' || r == '"' || r == '\'' {
+			names[content[start:i]] = true
+		}
+		start = i + 1
+	}
+	return names
+}
+
+// summarizer adds up the summaries of files and of all that they may include.
+type summarizer struct {
+	summary
+	repo        *plan.Repo
+	playbookDir string
+	seen        map[string]bool
+}
+
+func newSummarizer(repo *plan.Repo, playbookDir string) *summarizer {
+	return &summarizer{summary{facts: map[string]bool{}}, repo, playbookDir, map[string]bool{}}
+}
+
+func (s *summarizer) add(own summary) {
+	s.writes, s.matters = s.writes || own.writes, s.matters || own.matters
+	s.writers = append(s.writers, own.writers...)
+	maps.Copy(s.facts, own.facts)
+	for _, each := range own.includes {
+		each.at.play = &play{dir: s.playbookDir}
+		s.addFiles(each.task.mayInclude(s.repo, each.at))
+		if !each.task.isRoleInclude() {
+			continue
+		}
+		entry := each.task.entryOf(s.repo, each.at, asWritten)
+		if !jinja.HasMarkers(entry.name) {
+			s.addRole(entry)
+			continue
+		}
+		for _, entry.role = range rolesMatching(s.repo, markers().ReplaceAllString(entry.name, "*"), s.playbookDir) {
+			s.addRole(entry)
+		}
+	}
+}
+
+func (s *summarizer) addFiles(names []string) {
+	for _, name := range names {
+		if !s.seen[name] {
+			s.seen[name] = true
+			s.add(ownSummary(s.repo, name))
+		}
+	}
+}
+
+func (s *summarizer) addRole(entry *roleEntry) {
+	if entry.role == nil {
+		s.writes, s.matters = s.writes || mentionsContainerd(entry.name), s.matters || mayAffectContainerd(entry.name)
+		return
+	}
+	if jinja.HasMarkers(entry.from["tasks"]) {
+		s.addFiles(entry.role.taskFiles(s.repo))
+	}
+	s.addFiles(entry.files(s.repo, "tasks"))
+	s.addFiles(entry.files(s.repo, "handlers"))
+	if !s.seen[entry.role.dir] {
+		s.seen[entry.role.dir] = true
+		for _, dependency := range entry.role.dependencies(s.repo, s.playbookDir) {
+			s.addRole(dependency)
+		}
+	}
+}
+
+// mayAffectContainerd tells from its name whether a role that the repository does not hold may touch containerd's files.
+func mayAffectContainerd(role string) bool {
+	return text.ContainsAny(strings.ToLower(role), "container", "docker", "nvidia", "kube", "k8s", "gvisor", "kata")
+}
+
+// summaryOf returns that of a file of tasks, with all that it may include.
+func summaryOf(repo *plan.Repo, name, playbookDir string) summary {
+	type key struct{ name, dir string }
+	return plan.Memo(repo, key{name, playbookDir}, func() summary {
+		s := newSummarizer(repo, playbookDir)
+		s.addFiles([]string{name})
+		return s.summary
+	})
+}
+
+func summaryOfPlay(repo *plan.Repo, p *play) summary {
+	var own summary
+	own.addTasks(repo, p.tasks(), placeOf(repo, p.file(), frame{play: p, dir: p.dir}))
+	s := newSummarizer(repo, p.dir)
+	s.add(own)
+	for _, entry := range p.roles {
+		s.addRole(entry)
+	}
+	return s.summary
+}

@@ -1,0 +1,127 @@
+package ansible
+
+import (
+	"path"
+	"slices"
+
+	"ctrdlint/internal/assemble/plan"
+)
+
+// roleVariables is what a role and those that led to it define. The layers are worked out when they are first needed.
+type roleVariables struct {
+	entry  *roleEntry
+	parent *roleVariables
+	// parameters are maps, the weakest first.
+	parameters []value
+	layers     map[string][]layer
+}
+
+// enter returns the frame of the tasks of an entry's role.
+func (r *replay) enter(f frame, entry *roleEntry) frame {
+	if entry.role != nil {
+		f = f.inRole(entry.role)
+		f.fromRoles = &roleVariables{entry: entry, parent: f.fromRoles, parameters: with(f.roleParameters(), entry.parameters)}
+	}
+	return f
+}
+
+func (f frame) roleParameters() []value {
+	if f.fromRoles == nil {
+		return nil
+	}
+	return f.fromRoles.parameters
+}
+
+// roleLayers returns the "defaults" or "vars" of the task's role and then of all the roles of its play.
+func (v *variables) roleLayers(kind string) []layer {
+	p, in := v.frame.play, v.frame.fromRoles
+	if in != nil && in.layers[kind] != nil {
+		return in.layers[kind]
+	}
+	layers := []layer{}
+	if in != nil {
+		var parents []layer
+		for parent := in.parent; parent != nil; parent = parent.parent {
+			parents = append(parents, parent.entry.own(v.repo, kind)...)
+		}
+		dependencies := layersOf(v.repo, in.entry.role.dependencies(v.repo, p.dir), kind, p.dir)
+		if kind == "vars" {
+			parents, dependencies = dependencies, parents
+		}
+		layers = slices.Concat(in.entry.own(v.repo, kind), parents, dependencies)
+	}
+	if len(p.files) > 0 && (kind == "defaults" || !v.config.HidesRoleVariables) {
+		shared := p.sharedLayers(v.repo, kind)
+		if public := v.stateOf(p).public; in != nil || len(public) > 0 {
+			shared = slices.Concat(layers, layersOf(v.repo, public, kind, p.dir), shared)
+		}
+		layers = shared
+	}
+	if in != nil {
+		if in.layers == nil {
+			in.layers = map[string][]layer{}
+		}
+		in.layers[kind] = layers
+	}
+	return layers
+}
+
+// sharedLayers returns the "defaults" or "vars" that all tasks of a play see: those of the roles that it lists or imports.
+func (p *play) sharedLayers(repo *plan.Repo, kind string) []layer {
+	type key struct {
+		play *play
+		kind string
+	}
+	return plan.Memo(repo, key{p, kind}, func() []layer {
+		found := importedRoles{repo: repo, entries: slices.Clone(p.roles), seen: map[string]bool{}}
+		f := frame{play: p, dir: p.dir}
+		for _, entry := range p.roles {
+			found.inRole(entry, f)
+		}
+		found.inTasks(p.tasks(), f)
+		return layersOf(repo, found.entries, kind, p.dir)
+	})
+}
+
+// importedRoles gathers the roles that import_role names, which Ansible adds to a play before it starts.
+type importedRoles struct {
+	repo    *plan.Repo
+	entries []*roleEntry
+	seen    map[string]bool
+}
+
+func (i *importedRoles) inRole(entry *roleEntry, f frame) {
+	if entry.role == nil || slices.Contains(f.roles, entry.role) {
+		return
+	}
+	f = f.inRole(entry.role)
+	if !i.seen[entry.role.dir] {
+		i.seen[entry.role.dir] = true
+		for _, dependency := range entry.role.dependencies(i.repo, f.play.dir) {
+			i.inRole(dependency, f)
+		}
+	}
+	i.inFiles(entry.files(i.repo, "tasks"), f)
+}
+
+func (i *importedRoles) inFiles(names []string, f frame) {
+	for _, name := range names {
+		if !i.seen[name] && len(ownSummary(i.repo, name).includes) > 0 {
+			i.seen[name], f.dir = true, path.Dir(name)
+			i.inTasks(tasksOf(i.repo, name), f)
+		}
+	}
+}
+
+func (i *importedRoles) inTasks(tasks []*task, f frame) {
+	walk(tasks, func(t *task) {
+		switch t.module {
+		case "import_tasks":
+			i.inFiles(t.mayInclude(i.repo, f), f)
+		case "import_role":
+			entry := t.entryOf(i.repo, f, asWritten)
+			i.inRole(entry, f)
+			i.entries = append(i.entries, entry)
+		}
+	})
+}

@@ -1,0 +1,134 @@
+package ansible
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// sourcesIn returns the templates and scripts that a file's tasks may use.
+func sourcesIn(repo *plan.Repo, name string) []string {
+	type key string
+	return plan.Memo(repo, key(name), func() []string {
+		f := frame{dir: path.Dir(name)}.inRole(roleOf(repo, name))
+		var sources []string
+		walk(tasksOf(repo, name), func(t *task) { sources = append(sources, t.sources(repo, f)...) })
+		return slices.Clip(sources)
+	})
+}
+
+// sources returns the templates and scripts that a task may use, whatever the values of its variables.
+func (t *task) sources(repo *plan.Repo, f frame) []string {
+	kind, written := "files", t.args.Get("src").Text.String()
+	switch t.module {
+	case "template":
+		kind = "templates"
+	case "script":
+		written, _, _ = strings.Cut(strings.TrimSpace(t.argument(freeForm, "cmd").Text.String()), " ")
+	case "copy":
+	default:
+		return nil
+	}
+	var sources []string
+	for _, spelled := range append(literalsIn(repo, f.role(), t, written), withoutPlaybookDir(written)) {
+		found := f.find(repo, kind, spelled)
+		if file := repo.Read(found); file != nil && (t.module != "copy" || isScript(file)) {
+			sources = append(sources, found)
+		}
+	}
+	return sources
+}
+
+// literalsIn returns the strings that a templated file name may stand for: those in its quotes, in
+// the task's loop, and in the role's defaults of the variables that it names.
+func literalsIn(repo *plan.Repo, owner *role, t *task, written string) []string {
+	if !jinja.HasMarkers(written) {
+		return nil
+	}
+	words := strings.FieldsFunc(written, func(r rune) bool { return strings.ContainsRune(`'"{}()| `, r) })
+	literals := slices.Clone(words)
+	for _, item := range t.loop.Items() {
+		for _, field := range append(item.Items(), item) {
+			literals = append(literals, field.Text.String())
+		}
+	}
+	if owner != nil {
+		for _, name := range owner.files(repo, "defaults", "main") {
+			for _, word := range words {
+				literals = append(literals, load(repo, repo.Read(name)).Get(word).Text.String())
+			}
+		}
+	}
+	return literals
+}
+
+// firstFound returns an unknown that holds the names which first_found is given.
+func (v *variables) firstFound(terms value, at source.Span) value {
+	var names []text.Text
+	if terms.Kind != template.List {
+		terms = template.NewList([]value{terms}, at)
+	}
+	for _, term := range terms.Items() {
+		if term.Kind != template.Map {
+			names = append(names, v.e.Print(term))
+		}
+		for _, file := range listOf(term.Get("files")) {
+			for _, dir := range listOf(term.Get("paths")) {
+				names = append(names, text.Concat(v.e.Print(dir), text.Derive("/", at), v.e.Print(file)))
+			}
+			names = append(names, v.e.Print(file))
+		}
+	}
+	found := v.e.Unknown(at)
+	found.Host = names
+	return found
+}
+
+// candidates returns the files of a kind that a templated name may stand for.
+func (v *variables) candidates(kind string, written value) []string {
+	expanded := v.expand(written)
+	names, isAlternatives := expanded.Host.([]text.Text)
+	if !isAlternatives {
+		names = []text.Text{v.e.Print(expanded)}
+	}
+	var files []string
+	for _, name := range names {
+		pattern := asPattern(name)
+		found := v.frame.glob(v.node.Repo, kind, pattern)
+		for _, file := range found {
+			if !slices.Contains(files, file) && !slices.Contains(v.frame.files, file) {
+				files = append(files, file)
+			}
+		}
+		if len(found) > 0 && !strings.Contains(pattern, "*") {
+			break
+		}
+	}
+	return files
+}
+
+// chooseFile forks on which of some files a name with an unknown part stands for.
+func (r *replay) chooseFile(files []string, at source.Span) string {
+	if len(files) == 1 || r.e.IsQuiet() {
+		return files[0]
+	}
+	choice := plan.Choice{Key: "which of " + strings.Join(files, ", "), Guess: true, Span: at}
+	for _, file := range files {
+		choice.Answers = append(choice.Answers, "the host takes "+file)
+	}
+	return files[r.node.Choose(choice)]
+}
+
+// chooseFiles is chooseFile, except that a survey takes them all.
+func (r *replay) chooseFiles(files []string, at source.Span) []string {
+	if len(files) < 2 || r.isExploring() {
+		return files
+	}
+	return []string{r.chooseFile(files, at)}
+}

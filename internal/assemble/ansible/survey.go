@@ -1,0 +1,384 @@
+package ansible
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ctrdlint/internal/assemble/inventory"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// survey is a replay for the first of some hosts that finds out which of the others it stands for.
+//
+// It must hold for every variant and release. So it runs each task that some variant may run, and reads each
+// variable that any branch of a template names. Its methods do nothing on the nil survey of an ordinary replay.
+type survey struct {
+	hosts []*inventory.Host
+	// answers has what each host makes of the patterns and the tests of its name.
+	answers [][]byte
+	// asked has the plays and tests that have been answered, and the templates that a task has read ahead.
+	asked map[any]bool
+	// variables are those that were looked for in the inventory, each with the most that it was wanted for.
+	variables map[variableRead]purpose
+	// doubted counts the values that were read and that another variant or release may see otherwise.
+	doubted int
+	// isInVariant says that the main variant does not pass a condition of the latest task.
+	isInVariant bool
+
+	// notes have all that the config rests on, and order its tasks. Hosts with the same make the same node.
+	notes map[string]bool
+	order []string
+	// steps are the files that lead to those tasks and the ones that they use. Writers have the entries of the
+	// roles, or else the playbooks, whose tasks write the config, and first is the play of the first of all.
+	steps   map[string]bool
+	writers []string
+	first   *play
+	// selected says, for each play that was asked about, whether it runs on the host.
+	selected map[*play]bool
+	// walked has the files that may write the config in the plays that do.
+	walked map[string]bool
+	// idle is true for the tasks that were found to be unrelated each time that they were met, and for an
+	// include_vars that read nothing but files of its own role.
+	idle map[*task]bool
+	// readsOwn says that the config reads a variable that is set for the host by its name.
+	readsOwn bool
+}
+
+type variableRead struct{ name, playbookDir string }
+
+// purpose is what a value is read for, and so how much it counts when hosts differ in it.
+type purpose uint8
+
+const (
+	// forConfig is for the config and the release. Hosts that differ in it are different targets.
+	forConfig purpose = iota
+	// forGuard is for the conditions on the way to the config. Only the inventory's values and the outcome count,
+	// so that playbooks which come to the same tasks by other ways make one target.
+	forGuard
+	// forFlow is for which tasks run. Hosts that differ in it are surveyed apart, and may still make the same node.
+	forFlow
+	// forNearby is for other files, and for whether a task matters at all. Only what names containerd counts.
+	forNearby
+)
+
+// quietly runs a function in which nothing forks.
+func (r *replay) quietly(wanted purpose, run func()) {
+	before := r.purpose
+	r.purpose = wanted
+	r.e.Quietly(run)
+	r.purpose = before
+}
+
+// isExploring reports whether the replay is a survey that takes every branch which may lead to the config.
+func (r *replay) isExploring() bool { return r.survey != nil && r.purpose <= forGuard }
+
+func newSurvey(hosts []*inventory.Host) *survey {
+	return &survey{
+		hosts: hosts, answers: make([][]byte, len(hosts)), asked: map[any]bool{}, variables: map[variableRead]purpose{},
+		notes: map[string]bool{}, steps: map[string]bool{}, selected: map[*play]bool{},
+		walked: map[string]bool{}, idle: map[*task]bool{},
+	}
+}
+
+func (s *survey) noteIdle(t *task, isIdle bool) {
+	if s != nil {
+		wasIdle, isMet := s.idle[t]
+		s.idle[t] = isIdle && (wasIdle || !isMet)
+	}
+}
+
+func (s *survey) startTask(t *task, judged relevance) {
+	if s.noteIdle(t, judged == unrelated); s != nil {
+		s.isInVariant = false
+	}
+}
+
+func (s *survey) doubt() {
+	if s != nil {
+		s.doubted++
+	}
+}
+
+// doubts returns a count that grows whenever something is read that may be otherwise in another variant.
+func (s *survey) doubts(node *plan.Machine) int {
+	if s == nil {
+		return 0
+	}
+	return s.doubted + len(node.Asked())
+}
+
+func (s *survey) note(wanted purpose, what string, at source.Span) {
+	if s != nil && wanted == forConfig {
+		s.notes[what+" "+identify(at)] = true
+	}
+}
+
+func identify(at source.Span) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.File.Name + ":" + strconv.Itoa(at.Start)
+}
+
+func (s *survey) noteVariable(wanted purpose, name, playbookDir string) {
+	if s == nil {
+		return
+	}
+	read := variableRead{name, playbookDir}
+	if before, isRead := s.variables[read]; !isRead || wanted < before {
+		s.variables[read] = wanted
+	}
+}
+
+// noteDefinition counts what an inventory says by its value, so that hosts agree wherever it is written,
+// and anything else by its place.
+func (s *survey) noteDefinition(wanted purpose, name string, found definition) {
+	if s == nil || wanted > forGuard {
+		return
+	}
+	if !found.isOfHost {
+		s.note(wanted, name, found.written.At)
+		return
+	}
+	s.note(forConfig, fmt.Sprint(name, found.layer.IsDefault, spell(found.written)), source.Span{})
+	s.readsOwn = s.readsOwn || found.layer.IsOfOneHost
+}
+
+func (s *survey) notePlay(p *play, pattern *inventory.Pattern, host *inventory.Host) {
+	if s == nil || s.asked[p] {
+		return
+	}
+	s.asked[p], s.selected[p] = true, pattern.Selects(host)
+	for _, name := range p.summary.writers {
+		s.walked[name] = s.walked[name] || s.selected[p]
+	}
+	for i, other := range s.hosts {
+		s.answers[i] = strconv.AppendBool(s.answers[i], pattern.Selects(other))
+	}
+}
+
+// noteWriter records a task that runs, and that installs containerd or writes its config.
+func (r *replay) noteWriter(t *task, f frame) {
+	for _, name := range f.files {
+		r.node.Use(name)
+	}
+	if r.writer == nil || r.writer.role() == nil && f.role() != nil {
+		r.writer = &f
+	}
+	s := r.survey
+	if s == nil {
+		return
+	}
+	// A task that runs again, as in a role that is listed twice, counts at its last place.
+	step := identify(t.at) + strconv.FormatBool(s.isInVariant)
+	s.order = append(slices.DeleteFunc(s.order, func(other string) bool { return other == step }), step)
+	for _, name := range slices.Concat(f.files, t.sources(r.repo, f)) {
+		s.steps[name] = true
+	}
+	if s.first == nil {
+		s.first = f.play
+	}
+	writer := r.playbook.path
+	if owner := f.role(); owner != nil && t.module != "" {
+		writer = firstIncluder(r.repo, owner, r.repo.PathOf(t.at.File))
+	} else if len(f.play.files) > 0 {
+		writer = f.play.file()
+	}
+	if !r.isInstalling && !slices.Contains(s.writers, writer) {
+		s.writers = append(s.writers, writer)
+	}
+}
+
+// readAhead makes a survey read all that some branch of a template may read.
+func (v *variables) readAhead(reads jinja.Reads) {
+	if v.survey == nil || v.purpose == forNearby {
+		return
+	}
+	for _, name := range reads.Variables {
+		v.scope.Lookup(name)
+	}
+	for _, test := range reads.HostTests {
+		v.e.Value(test, v.scope)
+	}
+}
+
+func (v *variables) readTemplateAhead(file *source.File, syntax jinja.Syntax) {
+	type key struct {
+		task *variables
+		file *source.File
+	}
+	if !v.isExploring() || file == nil || v.survey.asked[key{v, file}] {
+		return
+	}
+	v.survey.asked[key{v, file}], v.survey.steps[v.repo.PathOf(file)] = true, true
+	v.survey.note(forConfig, file.Name, source.Span{})
+	if parsed := parseTemplate(v.repo, file, syntax).template; parsed != nil {
+		v.readAhead(parsed.Reads())
+		for _, name := range parsed.Reads().Includes {
+			v.readTemplateAhead(v.repo.Read(v.includedTemplate(file, name)), syntax)
+		}
+	}
+}
+
+// hostTestHook returns the function by which a survey puts each test of a host's name or groups to all its hosts.
+func (v *variables) hostTestHook() (value, bool) {
+	s := v.survey
+	return value{Host: jinja.HostTestFunc(func(test jinja.HostTest, scope *template.Scope) value {
+		result := v.e.Value(test.Expr, scope)
+		s.note(v.purpose, spell(result), test.At)
+		if v.purpose == forNearby || len(s.hosts) == 1 || s.asked[test.At] {
+			return result
+		}
+		s.asked[test.At] = !test.ReadsOthers
+		for i, host := range s.hosts {
+			own := scope.Child()
+			own.Set(jinja.HostTestVariable, value{})
+			own.Resolve = func(name string) (value, bool) {
+				if !jinja.IdentifiesHost(name) {
+					return value{}, false
+				}
+				return v.identity(host, name), true
+			}
+			e := jinja.New(v.node) // Each host has limits of its own.
+			e.Quietly(func() { s.answers[i] = append(s.answers[i], spell(e.Value(test.Expr, own))...) })
+		}
+		return result
+	})}, s != nil
+}
+
+// split returns the hosts in sets that agree on all that was asked, the surveyed host's first. It also
+// returns the files that give the hosts of that set a variable.
+func (s *survey) split(inv *inventory.Inventory, mergesMaps bool) (sets [][]*inventory.Host, files []string) {
+	byDir := map[string][]string{}
+	for read := range s.variables {
+		byDir[read.playbookDir] = append(byDir[read.playbookDir], read.name)
+	}
+	for dir := range byDir {
+		slices.Sort(byDir[dir])
+	}
+	dirs, ofGroups, indexes := slices.Sorted(maps.Keys(byDir)), map[string]int{}, map[string]int{}
+	spellings := map[string]int{}
+	for i, host := range s.hosts {
+		var own []byte
+		var used []string
+		_, isKnown := ofGroups[host.Membership]
+		var shared []byte
+		for _, dir := range dirs {
+			own, used = s.appendValues(own, used, inv.HostVariables(host, dir), dir, byDir[dir], mergesMaps)
+			if !isKnown {
+				shared, used = s.appendValues(shared, used, inv.GroupVariables(host, dir), dir, byDir[dir], mergesMaps)
+			}
+		}
+		if !isKnown {
+			ofGroups[host.Membership] = numberOf(spellings, string(shared))
+		}
+		index := numberOf(indexes, strconv.Itoa(ofGroups[host.Membership])+" "+string(s.answers[i])+string(own))
+		if index == len(sets) {
+			sets = append(sets, nil)
+		}
+		if sets[index] = append(sets[index], host); index == 0 {
+			files = append(files, used...)
+		}
+	}
+	return sets, files
+}
+
+// numberOf numbers strings from zero, in the order in which they are first seen.
+func numberOf(numbers map[string]int, s string) int {
+	if _, isSeen := numbers[s]; !isSeen {
+		numbers[s] = len(numbers)
+	}
+	return numbers[s]
+}
+
+// appendValues spells what some layers give to some names, and lists the files that do.
+func (s *survey) appendValues(
+	to []byte, files []string, layers []layer, dir string, names []string, takesAll bool,
+) ([]byte, []string) {
+	for _, name := range names {
+		for _, each := range layers {
+			written, err := each.Get(name)
+			if written.Kind == template.Undefined && err == nil {
+				if each.IsEncrypted() && s.variables[variableRead{name, dir}] <= forGuard && mayBeInVault(name) {
+					to = append(to, each.Path...)
+				}
+				continue
+			}
+			spelled := fmt.Sprint(name, "=", spell(written), err)
+			if s.variables[variableRead{name, dir}] != forNearby || isRelevantNearby(spelled) {
+				to, files = append(to, spelled...), append(files, each.Path)
+			}
+			if !takesAll {
+				break
+			}
+		}
+	}
+	return to, files
+}
+
+func isRelevantNearby(spelled string) bool {
+	lower := strings.ToLower(spelled)
+	return namesPackage(lower) || text.ContainsAny(lower, ".toml", "cgroup", "kubeadm")
+}
+
+// spell writes values so that equal ones, and no others, are spelt alike.
+func spell(values ...value) string {
+	var out []byte
+	for _, v := range values {
+		switch v.Kind {
+		case template.Undefined:
+		case template.List, template.Map:
+			out = append(out, "["+spell(v.Keys()...)+"|"+spell(v.Items()...)+"]"...)
+		case template.String:
+			out = strconv.AppendQuote(append(out, v.Tag...), v.Text.String())
+		case template.Bool:
+			out = strconv.AppendBool(out, v.Bool)
+		default:
+			out = fmt.Append(out, v.Kind, v.Int, v.Float, v.Name)
+		}
+		out = append(out, ',')
+	}
+	return string(out)
+}
+
+// signature is the same for two surveys whose hosts get the same config, release and files of containerd's.
+func (s *survey) signature(node *plan.Machine) string {
+	for _, nodePath := range node.Written() {
+		if file, _ := node.File(nodePath); mentionsContainerd(nodePath) && strings.Contains(nodePath, "/etc/") {
+			s.notes[nodePath+file.Unknown+knownPart(file.Text)] = true
+		}
+	}
+	for _, pin := range node.Pins {
+		s.notes[pin.Release] = true
+	}
+	for _, unread := range node.NotChecked {
+		s.notes[identify(unread.Span)] = true
+	}
+	return strings.Join(slices.Concat(s.order, slices.Sorted(maps.Keys(s.notes))), "\x00")
+}
+
+// knownPart leaves out the placeholders, whose names depend on what else a replay has evaluated.
+func knownPart(t text.Text) string {
+	return slices.DeleteFunc(slices.Clone(t), func(piece text.Piece) bool { return piece.Kind == text.Unknown }).String()
+}
+
+// kubeletOf returns the lines of a node's kubelet config that a check compares with containerd's.
+func kubeletOf(node *plan.Machine) string {
+	var lines []string
+	for _, nodePath := range slices.DeleteFunc(node.Written(), func(name string) bool { return !isKubeletConfig(name) }) {
+		file, _ := node.File(nodePath)
+		for line := range strings.Lines(file.Text.String()) {
+			if text.ContainsAny(line, "cgroupDriver", "containerRuntimeEndpoint") {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return strings.Join(lines, "")
+}
