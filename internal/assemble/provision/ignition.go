@@ -59,6 +59,10 @@ func (m *machine) ignitionFiles(config yamldoc.Node) (units []yamldoc.Node, isWh
 			m.writeUnit(dropIn, unitDir+unit.Get("name").Text()+".d/")
 		}
 	}
+	other := config.Get("ignition", "config", "replace")
+	if cmp.Or(other.Get("source"), other.Get("inline"), other.Get("local")).Text() != "" && m.HasConfig() {
+		m.MarkNotChecked(other.Span(), "another config replaces this one at boot")
+	}
 	isWhole = true
 	// A merged config wins over its parent.
 	for _, child := range config.Get("ignition", "config", "merge").Items() {

@@ -106,6 +106,9 @@ func stackMkosi(node *plan.Machine, top string, profiles []string, by source.Spa
 			plan.Stage(node, path.Join(dir, tree), "/", by)
 		}
 	}
+	for _, dir := range dirs {
+		markUnreadSettings(node, node.Repo.Read(path.Join(dir, "mkosi.conf")))
+	}
 	// Replacing a lower tree's file is what a profile is for.
 	node.Overwrites = nil
 	for _, name := range mkosiScripts {
@@ -116,6 +119,19 @@ func stackMkosi(node *plan.Machine, top string, profiles []string, by source.Spa
 		}
 	}
 	plan.UseStaged(node)
+}
+
+// markUnreadSettings names the settings that may add or remove files of containerd's.
+func markUnreadSettings(node *plan.Machine, config *source.File) {
+	if config == nil {
+		return
+	}
+	for _, line := range text.OfFile(config).Lines() {
+		key, value, _ := strings.Cut(strings.TrimSpace(line.String()), "=")
+		if key == "ExtraTrees" || key == "Include" || key == "RemoveFiles" && text.ContainsAny(value, "/etc/*", "containerd") {
+			node.MarkNotChecked(firstLineOf(line), "mkosi's "+key+"= is not read")
+		}
+	}
 }
 
 // withDropIns returns a directory and those in its mkosi.conf.d. One with a [Match] section is a variant.

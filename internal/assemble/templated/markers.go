@@ -63,13 +63,22 @@ func documentMarkers(file *source.File) []marker.Marker {
 		return nil
 	}
 	assigned := assignedNames(file.Data)
-	return slices.DeleteFunc(markers, func(m marker.Marker) bool { return assigned[m.Name] })
+	return slices.DeleteFunc(markers, func(m marker.Marker) bool {
+		// A container's script reads the variables of its env, whose own values may be markers of the same name.
+		isValue := strings.Contains(file.Line(m.At.Line()).Text(), "value: ")
+		return assigned[m.Name] || assigned[envPrefix+m.Name] && !isValue
+	})
 }
 
-// assignedNames returns the shell variables that a text sets.
+const envPrefix = "- name: "
+
+// assignedNames returns the shell variables that a text sets, and with envPrefix those that it gives a container.
 func assignedNames(data []byte) map[string]bool {
 	assigned := map[string]bool{}
 	for line := range bytes.Lines(data) {
+		if item := bytes.TrimSpace(line); bytes.HasPrefix(item, []byte(envPrefix)) {
+			assigned[string(item)] = true
+		}
 		for before, rest, found := bytes.Cut(line, []byte("=")); found; before, rest, found = bytes.Cut(rest, []byte("=")) {
 			before = bytes.TrimSuffix(before, []byte("+"))
 			assigned[string(before[len(bytes.TrimRightFunc(before, text.IsNameRune)):])] = true

@@ -66,6 +66,7 @@ func TestWhatIsNotAMarkerStays(t *testing.T) {
 		{"config.toml", "# Uses {{ .PodCIDR and $HOME.\npassword = \"a$b\"\nmail = \"a@b.c\"\nlevel = \"INFO\"\n"},
 		{"setup.sh", "echo ${name} $HOME @name@\n"},
 		{"node.yaml", "runcmd:\n- for F in a; do X=1; echo ${F} ${X} $Y $${Z}; done\n"},
+		{"pod.yaml", "args:\n- echo ${IP}\nenv:\n- name: IP\n"},
 		{"node.yaml", "a: '{{ not a template'\n"},
 	} {
 		if got, node := render(test[0], test[1]); got.String() != test[1] || len(node.NotChecked) > 0 {

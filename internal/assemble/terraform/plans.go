@@ -34,8 +34,6 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		for _, each := range jsonTemplatesFor(repo, repoPath) {
 			all = append(all, jsonBuilds(repo, each)...)
 		}
-	case !recognize.MayHoldConfig(text.Content(file)):
-		return nil
 	case isVariables:
 		all = variableBuilds(repo, file)
 		fallthrough
@@ -46,9 +44,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	}
 	var plans []plan.Plan
 	for _, each := range all {
-		// A plan is not offered again by each file of code that it reads, unless its own file is never offered.
-		isOffered := own != noTool && recognize.MayHoldConfig(text.Content(each.File))
-		if each.File == file || !isOffered && each.takes(repoPath) {
+		if each.File == file || each.takes(repoPath) {
 			plans = append(plans, each.Plan)
 		}
 	}
