@@ -78,6 +78,12 @@ func (s *simulation) strayCandidates() ([]string, error) {
 			}
 		}
 	}
+	// The user expects containerd to read a file that they have added, wherever it lies.
+	for _, added := range nodefs.FactsOf(s.node.FS).Added {
+		if path.Ext(added) == ".toml" {
+			files = append(files, added)
+		}
+	}
 	return files, nil
 }
 

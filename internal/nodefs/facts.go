@@ -16,6 +16,8 @@ type Facts struct {
 	Final bool
 	// Joins has the parts that a distribution lays over a file, by that file's node path.
 	Joins map[string]*Parts
+	// Added are the node paths that the user has put there, and so expects containerd to read.
+	Added []string
 	// RancherFork says that the node runs the fork of containerd inside k3s and RKE2.
 	RancherFork bool
 }

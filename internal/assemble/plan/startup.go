@@ -58,7 +58,7 @@ const (
 // Facts adds what the plan knows to the facts of the files.
 func (t Tree) Facts() nodefs.Facts {
 	facts := t.Stack.Facts()
-	facts.Final = t.IsFinal
+	facts.Final, facts.Added = t.IsFinal, t.Added
 	if t.Node != nil {
 		facts.Joins, facts.RancherFork = t.Node.Joins, t.Node.RancherFork
 	}
