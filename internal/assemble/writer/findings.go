@@ -43,6 +43,9 @@ func Attribute(node *plan.Machine, findings []lint.Finding) []lint.Finding {
 		}
 		seen[siteOf(finding)] = seen[siteOf(finding)] || makerOf(finding, runs) == nil
 	}
+	// A handler is a copy of another, whose finding is the one to keep.
+	findings = slices.Clone(findings)
+	slices.SortStableFunc(findings, func(a, b lint.Finding) int { return inHandlers(a, runs) - inHandlers(b, runs) })
 	var kept []lint.Finding
 	for _, finding := range findings {
 		r := cmp.Or(makerOf(finding, runs), victimOf(finding, runs))
@@ -100,15 +103,25 @@ func onlyNames(related []lint.Related, runs []*run) bool {
 func makerOf(finding lint.Finding, runs []*run) *run {
 	for _, r := range slices.Backward(runs) {
 		isOwnText := func(piece text.Piece) bool { return r.wrote(piece) || piece.Kind == text.Builtin && piece.Via == r.At }
-		isInHandler := func(write *merge.Write) bool {
-			return write.Span == finding.Span && slices.Contains(r.handlers, cri.HandlerOf(write.Key))
-		}
 		if r.owns(finding.Span) || slices.ContainsFunc(text.Of(finding.Span), isOwnText) ||
-			slices.ContainsFunc(finding.Writes, isInHandler) {
+			inHandlers(finding, []*run{r}) > 0 {
 			return r
 		}
 	}
 	return nil
+}
+
+// inHandlers counts the runs in whose handlers a finding lies.
+func inHandlers(finding lint.Finding, runs []*run) (count int) {
+	for _, r := range runs {
+		if slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool {
+			isHere := write.Span.File == finding.Span.File && write.Span.Line() == finding.Span.Line()
+			return isHere && slices.Contains(r.handlers, cri.HandlerOf(write.Key))
+		}) {
+			count++
+		}
+	}
+	return count
 }
 
 // victimOf returns the run whose handlers a finding says are wiped by a later file, or nil.
@@ -158,7 +171,7 @@ func (r *run) isNoise(finding lint.Finding, runs []*run) bool {
 // explainWipe names the writer in a finding on the user's file that wipes its work.
 func (r *run) explainWipe(finding *lint.Finding) {
 	output := cmp.Or(cmp.Or(r.own...), r.config)
-	finding.Related = slices.Clone(finding.Related)
+	finding.Related, finding.Fixes = slices.Clone(finding.Related), nil
 	for i, related := range finding.Related {
 		// A handler is a copy of another, and its lines lead there.
 		if slices.Contains(r.handlers, strings.TrimPrefix(related.Lost, "runtimes.")) {
@@ -186,7 +199,7 @@ func (r *run) explainOwnText(finding *lint.Finding, runs []*run) {
 	if finding.Rule == "cgroup-driver-differs" {
 		finding.Severity = lint.Warning // A person may mean two drivers, but the program only had no runtime to copy.
 	}
-	finding.Message = "in what " + r.title + " writes, " + finding.Message
+	finding.Message, finding.Fixes = "in what "+r.title+" writes, "+finding.Message, nil
 	if lineOf(finding.Span) != lineOf(r.At) {
 		return // One of its values decides it.
 	}

@@ -12,6 +12,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -284,6 +285,9 @@ func reportUnreadMirror(pass *lint.Pass, r *run, _ []*run) {
 	if lineOf(dir.at) != lineOf(r.At) {
 		finding.Related = append(finding.Related, r.mention()...)
 	}
+	if configPath.Span().IsZero() && len(settings.Registry().Get("mirrors").Members()) == 0 {
+		finding.Fixes = remedy.Set(configPath.Key(), dir.data)
+	}
 	finding.Writes = deadWrites(pass, configPath.Name())
 	pass.Report(finding)
 }
@@ -315,7 +319,7 @@ func reportDiscarding(pass *lint.Pass, r *run, _ []*run) {
 		Span: discard.Span(), Subject: discard.Name(), Related: r.mention(), Help: "set it to false",
 		Message: "Spegel needs discard_unpacked_layers = false, and it is true, so the node keeps no layers to serve",
 	}
-	finding.Writes = deadWrites(pass, discard.Name())
+	finding.Writes, finding.Fixes = deadWrites(pass, discard.Name()), remedy.Set(discard.Key(), false)
 	if !isAuthored(discard.Span(), nil) {
 		node := plan.Of(pass.Target.FS)
 		finding.Span, finding.Related = r.At, see(node.Place(), "this node keeps the default of "+cmp.Or(node.Distribution, "its image"))

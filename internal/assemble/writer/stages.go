@@ -27,7 +27,9 @@ func Join(before, after Stage, isPinned bool) ([]lint.Finding, lint.Outcome) {
 	runs := runsOf(after.Node)[len(runsOf(before.Node)):]
 	findings, outcome := stillHolding(before.Findings, after.Findings, runs), after.Outcome
 	for _, finding := range after.Findings {
-		if slices.ContainsFunc(before.Findings, func(old lint.Finding) bool { return isSame(old, finding) }) {
+		isCopy := makerOf(finding, runs) != nil
+		isOld := func(old lint.Finding) bool { return isSame(old, finding) || isCopy && siteOf(old) == siteOf(finding) }
+		if slices.ContainsFunc(before.Findings, isOld) {
 			continue
 		}
 		wasCause := finding.Outcome == outcome
@@ -157,4 +159,11 @@ func mentionAll(finding *lint.Finding, runs []*run) {
 	if len(titles) > 0 {
 		finding.Message = "after a run of " + strings.Join(titles, " and ") + ", " + finding.Message
 	}
+}
+
+// Needs returns the findings that name a value which a writer needs, and which the node's own files can set.
+func Needs(findings []lint.Finding) []lint.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(finding lint.Finding) bool {
+		return !isOwn(finding) || len(finding.Fixes) == 0
+	})
 }
