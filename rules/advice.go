@@ -45,7 +45,7 @@ func (a *adviser) try(finding *lint.Finding, file *source.File, edit func(*tomle
 	edit(editor)
 	contents, err := tomledit.Apply(editor)
 	if err != nil {
-		warn(finding, "a key is defined twice; keep only one of the two")
+		warn(finding, "a key is defined twice; join the two into one line")
 		return
 	}
 	// The edited text has no origins, so its placeholders are plain strings. The text before must be read likewise.

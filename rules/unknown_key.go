@@ -38,17 +38,20 @@ sandbox_image = "registry.example.com/pause:3.10"`,
 		for _, group := range unknownsOfKind(pass, unexplained, isKey) {
 			reportUnknown(advice, group, lint.Finding{
 				Message: "containerd ignores the unknown key " + keys.Short(group[0].Scope),
-				Help:    helpWithoutGuess(pass, group[0].Scope),
+				Help:    helpWithoutGuess(pass, group[0].Write),
 			})
 		}
 	},
 }
 
 // helpWithoutGuess lists the keys that an unknown one's table has, if they are few.
-func helpWithoutGuess(pass *lint.Pass, key merge.Key) string {
+func helpWithoutGuess(pass *lint.Pass, write *merge.Write) string {
 	const most = 6
-	table := settingsOf(pass).Profile.Root.At(key[:len(key)-1])
-	if table == nil || len(table.Members) == 0 || len(table.Members) > most {
+	parent := write.Scope[:len(write.Scope)-1]
+	table := settingsOf(pass).Profile.Root.At(parent)
+	// Migration deals the keys of the old containerd table out to two plugins.
+	isSplit := len(parent) == 3 && parent.Last() == "containerd" && write.Key[1] != parent[1]
+	if table == nil || isSplit || len(table.Members) == 0 || len(table.Members) > most {
 		return "delete it, or look up its name with `ctrdlint dump`"
 	}
 	var names []string

@@ -38,18 +38,23 @@ func (g guesser) misplaced() Guess {
 	return Guess{}
 }
 
-// guess weighs the home that was found. An equal name alone is no evidence: the name must be one that says what it
-// is for, or the home must lie in the table's own plugin, or be the top level, whose keys a header captures.
+// guess weighs the home that was found. An equal name alone is no evidence. The guess is sure only if the home lies
+// in the table's own plugin, or is the top level, whose keys a header captures, or if the name says what it is for
+// and belongs to CRI, at which most stray lines are aimed.
 func (h *homeSearch) guess() Guess {
 	found := Guess{Kind: Misplaced, Key: h.best, Others: h.others}
 	name, table := h.tail[0], h.profile.Root.At(h.write.Moved[:h.at])
-	switch isNear := pluginOf(h.best) == pluginOf(h.write.Moved); {
+	isAtTop := len(h.write.Moved) == len(h.tail)
+	switch {
+	case len(h.best) == len(h.tail) && longerName(name, names(table)) != "":
+		return Guess{} // Under a table with a root_path, `root` more likely means that.
 	case len(h.best) == len(h.tail):
-		// Under a table with a root_path, `root` may as well mean that.
-		found.Sure = longerName(name, names(table)) == ""
-	case isNear, isDistinctive(h.tail):
+		found.Sure = name != "root" || cri.HandlerOf(h.write.Moved) == "" // A runtime has a root of its own.
+	case pluginOf(h.best) == pluginOf(h.write.Moved):
 		found.Sure = true
-	case len(h.write.Moved) > len(h.tail) && !strings.Contains(name, "_"):
+	case isDistinctive(h.tail):
+		found.Sure = isAtTop || len(h.tail) > 1 || pluginOf(h.best) == keys.CRI
+	case !isAtTop && !strings.Contains(name, "_"):
 		return Guess{}
 	}
 	found.Sure = found.Sure && len(found.Others) == 0
@@ -105,7 +110,7 @@ type scoredHome struct {
 
 // visit searches at and below a table. It reuses the room at the end of key.
 func (h *homeSearch) visit(table *profile.Field, key merge.Key) {
-	if key.Last() == "options" {
+	if key.Last() == "options" && !h.isWindows {
 		table = h.profile.RuncOptions
 	}
 	member := table.Member(h.tail[0])

@@ -44,7 +44,7 @@ type Guess struct {
 
 // Key guesses the meaning of a write whose fate is UnknownKey or UnknownPlugin.
 func Key(settings *cri.Settings, write *merge.Write) Guess {
-	g := guesser{settings.Profile, write, len(write.Scope) - 1}
+	g := guesser{settings.Profile, write, len(write.Scope) - 1, settings.IsWindows()}
 	if g.at < 0 {
 		return Guess{}
 	}
@@ -68,6 +68,8 @@ type guesser struct {
 	write   *merge.Write
 	// at is the index of the first unknown name in write.Moved.
 	at int
+	// isWindows says that no runtime has the options of runc.
+	isWindows bool
 }
 
 // replaced returns the write's key with the names from start to end replaced by one.
