@@ -20,8 +20,8 @@ type fact struct {
 	// answers has what a set_fact gave for each name, and turns the files that an include_vars may read.
 	answers map[factKey]value
 	turns   []includedFiles
-	// file has tasks that may set some names. It is walked when one is read, and inner then has the list after it.
-	file  string
+	// walk replays tasks that may set some names. It is called when one is read, and inner then has the list after it.
+	walk  func()
 	names map[string]bool
 	inner *fact
 	// isResolved says that turns or inner have been worked out.
@@ -56,7 +56,10 @@ func (r *replay) register(name string, v value) {
 func (v *variables) setFacts(name string, yield func(definition) bool) bool {
 	for f := v.frame.facts; f != nil; f = f.previous {
 		for f.names[name] {
-			if f = v.resolveFile(f); f == nil {
+			if !f.isResolved {
+				f.walk()
+			}
+			if f = f.inner; f == nil {
 				return true
 			}
 		}
@@ -76,16 +79,17 @@ func (v *variables) setFacts(name string, yield func(definition) bool) bool {
 	return true
 }
 
-// resolveFile walks the file that a fact stands for, and returns the facts as they are after it.
-func (r *replay) resolveFile(f *fact) *fact {
-	if !f.isResolved {
-		state := r.stateOf(f.at.play)
+// postpone puts off a walk of some tasks of a play that can only set facts.
+func (r *replay) postpone(names map[string]bool, p *play, walk func()) {
+	later := &fact{previous: r.facts, names: names, inner: r.facts}
+	later.walk = func() {
+		state := r.stateOf(p)
 		facts, isOver := r.facts, state.isOver
-		f.isResolved, f.inner, r.facts, state.isOver = true, f.previous, f.previous, false
-		r.quietly(forFlow, func() { r.walkFile(f.file, *f.at) })
-		f.inner, r.facts, state.isOver = r.facts, facts, isOver
+		later.isResolved, r.facts, state.isOver = true, later.previous, false
+		r.quietly(forFlow, walk)
+		later.inner, r.facts, state.isOver = r.facts, facts, isOver
 	}
-	return f.inner
+	r.facts = later
 }
 
 // answer replays a set_fact for one name, once. It returns Undefined if the task is skipped.

@@ -10,7 +10,17 @@ import (
 )
 
 // include follows a task that takes in a file of tasks or a role.
+// If that cannot matter, it waits until one of the facts that it may set is read.
 func (r *replay) include(t *task, f frame) {
+	switch s := r.summaryOfInclude(t, f); {
+	case s.matters || len(r.stateOf(f.play).handlers) > 0:
+		r.followInclude(t, f)
+	case len(s.facts) > 0:
+		r.postpone(s.facts, f.play, func() { r.followInclude(t, f) })
+	}
+}
+
+func (r *replay) followInclude(t *task, f frame) {
 	isImport := strings.HasPrefix(t.module, "import_")
 	if !isImport {
 		apply := t.args.Get("apply")
@@ -18,7 +28,7 @@ func (r *replay) include(t *task, f frame) {
 		f.environment = with(f.environment, apply.Get("environment"))
 	}
 	var turns []frame
-	if t.loopKind != "" && r.mayIncludeWriter(t, f) && r.isReached(f) {
+	if t.loopKind != "" && !jinja.HasMarkers(t.argument("name", "role").Text.String()) && r.summaryOfInclude(t, f).writes && r.isReached(f) {
 		turns = r.turns(t, f)
 	} else {
 		r.quietly(forFlow, func() { turns = r.turns(t, f) })
@@ -43,18 +53,19 @@ func (r *replay) include(t *task, f frame) {
 	}
 }
 
-// mayIncludeWriter reports whether an include names a file or a role that may write the config, whatever its loop holds.
-func (r *replay) mayIncludeWriter(t *task, f frame) bool {
+// summaryOfInclude returns that of all that a task may take in, whatever the values of its variables.
+func (r *replay) summaryOfInclude(t *task, f frame) summary {
 	type key struct {
 		task *task
+		role *role
 		dir  string
 	}
-	return plan.Memo(r.repo, key{t, f.play.dir}, func() bool {
+	return plan.Memo(r.repo, key{t, f.role(), f.play.dir}, func() summary {
 		s := newSummarizer(r.repo, f.play.dir)
-		if !jinja.HasMarkers(t.argument("name", "role").Text.String()) {
-			s.add(summary{includes: []include{{t, frame{dir: f.dir, roles: f.roles}}}})
-		}
-		return s.writes
+		s.add(summary{includes: []include{{t, frame{dir: f.dir}.inRole(f.role())}}})
+		// What is not found this way may be once its name has been worked out.
+		s.matters = s.matters || len(s.seen) == 0 || t.args.Get("public").Bool
+		return s.summary
 	})
 }
 

@@ -72,7 +72,7 @@ func (p *play) pattern() string {
 // isPlaybook reports whether a YAML file is a list of plays. Most files are ruled out before they are parsed.
 func isPlaybook(repo *plan.Repo, name string) bool {
 	file := repo.Read(name)
-	if file == nil || !recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook:") || !isList(file) ||
+	if file == nil || !recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook") || !isList(file) ||
 		isGoTemplated(file) {
 		return false
 	}

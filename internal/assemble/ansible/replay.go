@@ -205,7 +205,7 @@ func (r *replay) runFile(name string, f frame) {
 	case s.matters || len(r.stateOf(f.play).handlers) > 0:
 		r.walkFile(name, f)
 	case len(s.facts) > 0:
-		r.facts = &fact{previous: r.facts, file: name, names: s.facts, at: &f}
+		r.postpone(s.facts, f.play, func() { r.walkFile(name, f) })
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
@@ -12,7 +13,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// sourcesIn returns the templates and scripts that a file's tasks may use.
+// sourcesIn returns the files of the repository that a file's tasks may use.
 func sourcesIn(repo *plan.Repo, name string) []string {
 	type key string
 	return plan.Memo(repo, key(name), func() []string {
@@ -23,7 +24,7 @@ func sourcesIn(repo *plan.Repo, name string) []string {
 	})
 }
 
-// sources returns the templates and scripts that a task may use, whatever the values of its variables.
+// sources returns the files of the repository that a task may use, whatever the values of its variables.
 func (t *task) sources(repo *plan.Repo, f frame) []string {
 	kind, written := "files", t.args.Get("src").Text.String()
 	switch t.module {
@@ -38,7 +39,7 @@ func (t *task) sources(repo *plan.Repo, f frame) []string {
 	var sources []string
 	for _, spelled := range append(literalsIn(repo, f.role(), t, written), withoutPlaybookDir(written)) {
 		found := f.find(repo, kind, spelled)
-		if file := repo.Read(found); file != nil && (t.module != "copy" || isScript(file)) {
+		if inventory.Exists(repo, found) {
 			sources = append(sources, found)
 		}
 	}
