@@ -109,7 +109,7 @@ func overlap(a, b source.Span) bool { return a.File == b.File && a.Start < b.End
 func (o *outcome) reaches(edit plan.Edit) bool {
 	const mostPieces = 50
 	file, _ := o.node.File(edit.Path)
-	if file.Unknown != "" {
+	if file.Unknown != "" || len(edit.Saw) == 0 {
 		return slices.Contains(o.paths, edit.Path)
 	}
 	return slices.ContainsFunc(edit.Saw[:min(len(edit.Saw), mostPieces)], o.holds)

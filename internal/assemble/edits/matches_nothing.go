@@ -234,6 +234,7 @@ func nearestHeader(headers, sought []string) string {
 }
 
 func describeMiss(pass *lint.Pass, edit plan.Edit, nearest string, releases []string) lint.Finding {
+	const shortestDefault = 2000
 	isDefault := slices.ContainsFunc(edit.Saw, isBuiltin)
 	finding := lint.Finding{
 		Span: edit.At, Subject: show.Printer{}.Text(edit.Pattern),
@@ -248,6 +249,8 @@ func describeMiss(pass *lint.Pass, edit plan.Edit, nearest string, releases []st
 		finding.Help = "the nearest line is " + quote(pass, nearest)
 	}
 	// A marker that a template no longer has is left over, and costs nothing.
-	finding.Unproven = edit.Assumed || !isDefault && nearest == "" && intent(edit) == nil
+	// Of a package's own file, only the settings are known, and not the comments.
+	seeksComment := strings.HasPrefix(strings.TrimLeft(edit.Pattern, "^ "), "#") && edit.Saw.Len() < shortestDefault && isDefault
+	finding.Unproven = edit.Assumed || seeksComment || !isDefault && nearest == "" && intent(edit) == nil
 	return finding
 }

@@ -155,6 +155,7 @@ func (s *Shell) inDoubt(keepsDefaults bool, arms ...func() outcome) {
 			changed, printed, moved = append(changed, undone...), append(printed, own...), moved || s.dir != before.dir
 		}
 		s.mayHaveLeft = s.mayHaveLeft || s.flow == returning
+		s.escapesInDoubt += truth(s.flow == breaking || s.flow == returning)
 		after = min(after, s.flow)
 		before.journal = s.journal
 		s.process, s.flow = before, onward

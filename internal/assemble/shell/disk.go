@@ -23,11 +23,15 @@ type disk struct {
 	truncated []string
 	// hardLinks has the second name of each file that has one.
 	hardLinks map[string]string
+	// lastRead is the file that a command of the current pipeline has read.
+	lastRead string
 	// pending are the edits of a text that is on its way to a file.
 	pending []plan.Edit
 	// hasWritten says that one of containerd's files was written, and writes counts all writes.
 	hasWritten bool
 	writes     int
+	// replaced counts the files that have been given a known content, which a later step may put into a config.
+	replaced int
 }
 
 func newDisk() disk {
@@ -131,6 +135,7 @@ func (s *Shell) record(nodePath string, edits []plan.Edit) {
 }
 
 func (s *Shell) put(nodePath string, file plan.File) {
+	s.replaced += truth(file.Unknown == "")
 	if s.touch(nodePath, file.Text) {
 		file.By = s.at
 		s.node.Put(nodePath, file)

@@ -14,7 +14,9 @@ const maxIdleRounds = 20
 // round runs a loop's body, and reports whether the loop goes on.
 func (s *Shell) round(body []*syntax.Stmt) bool {
 	s.budget.Spend(statementCost)
+	escapes := s.escapesInDoubt
 	s.list(body)
+	s.mayHaveEnded = s.escapesInDoubt > escapes
 	if s.flow != breaking && s.flow != continuing {
 		return s.running()
 	}
@@ -43,8 +45,15 @@ func (s *Shell) isBusy(body []*syntax.Stmt) bool {
 	return effect.weight > removes || effect.prints && s.feeding
 }
 
-func (s *Shell) isIdle(body []*syntax.Stmt) bool {
-	return !s.isBusy(body) && !s.effectOf(nodes(body)...).assigns
+// isTiring reports whether a loop that cannot affect containerd's files has been followed for enough rounds. One is
+// enough if it may have ended there, as a retry does, or if it may not run at all.
+func (s *Shell) isTiring(rounds int, body []*syntax.Stmt) bool {
+	isEnough := rounds == maxIdleRounds || rounds == 1 && (s.mayHaveEnded || s.doubt > 0)
+	if !isEnough || s.isBusy(body) {
+		return false
+	}
+	effect := s.effectOf(nodes(body)...)
+	return !effect.assigns && !effect.installs
 }
 
 func (s *Shell) forClause(clause *syntax.ForClause) outcome {
@@ -60,7 +69,7 @@ func (s *Shell) forClause(clause *syntax.ForClause) outcome {
 		}
 	}
 	for i, word := range words {
-		if i == maxIdleRounds && s.isIdle(clause.Do) {
+		if s.isTiring(i, clause.Do) {
 			s.set(loop.Name.Value, s.fresh(loop.Name.Value))
 			return s.openRounds(clause.Do, false)
 		}
@@ -80,7 +89,7 @@ func (s *Shell) countedLoop(loop *syntax.CStyleLoop, body []*syntax.Stmt) outcom
 	s.arithmetic(loop.Init)
 	for i := 0; ; i++ {
 		test := s.arithmeticTest(loop.Cond)
-		if test.Status == Undecided || i == maxIdleRounds && s.isIdle(body) {
+		if test.Status == Undecided || s.isTiring(i, body) {
 			return s.openRounds(body, false)
 		}
 		if test.Status == Failure || !s.round(body) {
@@ -106,7 +115,7 @@ func (s *Shell) whileClause(clause *syntax.WhileClause) outcome {
 		}
 		writes = s.writes
 		// A loop with no condition waits or retries, and its first round tells all.
-		if test.Status == Undecided || isForever(clause) || i == maxIdleRounds && s.isIdle(clause.Do) {
+		if test.Status == Undecided || isForever(clause) || s.isTiring(i, clause.Do) {
 			head := s.script.span(clause.Cond[len(clause.Cond)-1]).Text()
 			return s.openRounds(clause.Do, text.ContainsAny(head, "getopts", "$#", "$1", "${1"))
 		}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (s *Shell) on(machine text.Text, run func() outcome) outcome {
 	name = name[strings.LastIndexByte(name, '@')+1:]
 	at := s.at.Origin()
 	if s.configured != "" && name != s.configured && machine.IsKnown() && !text.HasPlaceholder(s.configured) {
-		if !s.replayed[at] && pathWeight(s.at.Text()) > 0 && !slices.Contains(s.planned, name) {
+		if !s.replayed[at] && s.mayConfigure(s.at.Text()) && !slices.Contains(s.planned, name) {
 			s.others = append(s.others, name)
 			s.node.MarkNotChecked(at, "the script configures more than one machine, and this one is not read")
 		}
@@ -38,6 +39,16 @@ func (s *Shell) on(machine text.Text, run func() outcome) outcome {
 	result := s.subshell(run)
 	s.machine = outer
 	return result
+}
+
+// mayConfigure reports whether a command names one of containerd's files, or a script that writes one.
+func (s *Shell) mayConfigure(command string) bool {
+	if s.in != nil {
+		command += s.in.Slice(0, maxScriptSize).String()
+	}
+	return pathWeight(command) > 0 || slices.ContainsFunc(scriptsNamedIn(command), func(name string) bool {
+		return indexOf(s.node.Repo).hasName(path.Base(name))
+	})
 }
 
 func (s *Shell) container(program string, args []text.Text) outcome {

@@ -58,6 +58,7 @@ func (s *Shell) external(words []text.Text) outcome {
 	name := path.Base(words[0].String())
 	s.noteUnreadScript(words[0])
 	if wrapped := wrappedCommand(name, words[1:]); wrapped != nil {
+		s.node.Presume(name, s.at)
 		return s.invoke(wrapped)
 	}
 	if !isOpaque(words[0]) || strings.Contains(words[0].String(), "/") && !text.HasPlaceholder(name) {
@@ -128,7 +129,11 @@ func onlyQueries(program string, words []string) bool {
 
 // unpack reports an archive that goes where containerd's files lie: into their folder, or from the repository over the root.
 func (s *Shell) unpack(dir string, given []text.Text) {
-	if strings.HasPrefix(dir+"/", "/etc/containerd/") || isAmong(dir, "/ /etc") && len(s.inputsOf(given...)) > 0 {
+	isStored := func(word text.Text) bool {
+		content, inputs := s.namedFile(word)
+		return len(content)+len(inputs) > 0
+	}
+	if strings.HasPrefix(dir+"/", "/etc/containerd/") || isAmong(dir, "/ /etc") && slices.ContainsFunc(given, isStored) {
 		s.markNotChecked("it unpacks an archive that ctrdlint does not read", given...)
 	}
 }

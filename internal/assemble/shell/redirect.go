@@ -15,6 +15,8 @@ type streams struct {
 	in, out *text.Text
 	// feeding says that the output may end up in one of containerd's files.
 	feeding bool
+	// isPiped says that in is the output of the command before a |.
+	isPiped bool
 	// redirectedFrom are the files that the current statement opens with <.
 	redirectedFrom []text.Text
 }
@@ -74,6 +76,10 @@ func (s *Shell) redirected(statement *syntax.Stmt) outcome {
 		}
 	}
 	s.at = at
+	if outer.isPiped && s.doubt == 0 { // The commands of a pipeline start together.
+		s.noteEmptiedPath(s.lastRead)
+	}
+	s.isPiped = false
 	for _, name := range s.redirectedFrom {
 		s.noteEmptied(name)
 	}

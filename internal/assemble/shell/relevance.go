@@ -159,6 +159,37 @@ func (s *Shell) callEffect(call *syntax.CallExpr) effect {
 	return found
 }
 
+// callUnlessIdle calls a function. A helper that has once been costly and left the files alone, such as one that retries
+// a download, is not replayed again unless it is given something of containerd's. What it set then becomes unknown.
+func (s *Shell) callUnlessIdle(f *function, args []text.Text) outcome {
+	const costly = 20 * statementCost
+	changed, isIdle := s.idle[f]
+	if isIdle && s.isUnheard() && !s.mayConfigure(s.joinWith(args, s.derive(" ")).String()) &&
+		!slices.ContainsFunc(args, func(arg text.Text) bool { return mayBeSoftware(arg.String()) }) {
+		for _, name := range changed {
+			s.set(name, s.fresh(name))
+		}
+		return s.presumed()
+	}
+	budget, replaced, journal, dir := s.budget, s.replaced, len(s.journal), s.dir
+	installs, kubernetes := s.node.Installs, s.node.Kubernetes
+	result := s.call(f, args)
+	if isIdle || budget-s.budget < costly || s.replaced != replaced || s.dir != dir ||
+		s.node.Installs != installs || s.node.Kubernetes != kubernetes ||
+		s.flow != onward || result.Status == Failure {
+		return result
+	}
+	outer := s.script
+	s.script = f.script
+	if effect := s.effectOf(f.body); effect.weight == 0 && !effect.assigns && !effect.installs {
+		s.idle[f] = s.changedSince(journal)
+	}
+	s.script = outer
+	return result
+}
+
+func mayBeSoftware(word string) bool { return text.ContainsAny(word, "containerd", "docker", "kubeadm") }
+
 func (s *Shell) alwaysExits(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Stmt:

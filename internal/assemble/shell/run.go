@@ -150,7 +150,7 @@ func (s *Shell) prepare(command syntax.Command) func() outcome {
 		var result outcome
 		f := s.functions[words[0].String()]
 		if f != nil {
-			result = s.call(f, words[1:])
+			result = s.callUnlessIdle(f, words[1:])
 			result.excused = false
 		} else {
 			result = s.invoke(words)
@@ -217,10 +217,11 @@ func (s *Shell) compound(command syntax.Command) outcome {
 func (s *Shell) pipe(pipe *syntax.BinaryCmd) outcome {
 	var passed text.Text
 	outer := s.streams
+	s.lastRead = ""
 	s.out, s.feeding = &passed, s.feeding || s.weigh(pipe.Y) > removes
 	first := s.subshell(func() outcome { return s.statement(pipe.X) })
 	s.streams = outer
-	s.in = &passed
+	s.in, s.isPiped = &passed, true
 	second := s.subshell(func() outcome { return s.statement(pipe.Y) })
 	s.streams = outer
 	if s.pipefail && first.Status == Failure && !second.isQuestion() {

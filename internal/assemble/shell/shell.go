@@ -97,6 +97,9 @@ type Shell struct {
 	doubt, tested int
 	// mayHaveLeft says that an arm in doubt has returned from the current function.
 	mayHaveLeft bool
+	// escapesInDoubt counts the arms in doubt that break or return, and mayHaveEnded says that a loop's last round had one.
+	escapesInDoubt int
+	mayHaveEnded   bool
 	// started has the scripts that the enclosing shells run or source.
 	started []*script
 	// heredocs collects the expanded here-documents by their place, if it is not nil.

@@ -13,10 +13,15 @@ import (
 
 // noteEmptied records a command that reads the file which its own redirection has emptied.
 func (s *Shell) noteEmptied(name text.Text) {
-	if len(s.truncated) == 0 || s.doubt > 0 {
-		return
+	if s.doubt == 0 {
+		nodePath := s.resolve(name)
+		s.lastRead = nodePath
+		s.noteEmptiedPath(nodePath)
 	}
-	if nodePath := s.resolve(name); slices.Contains(s.truncated, nodePath) {
+}
+
+func (s *Shell) noteEmptiedPath(nodePath string) {
+	if slices.Contains(s.truncated, nodePath) {
 		s.node.RecordSlip(plan.Slip{Kind: plan.ReadsEmptied, Edit: plan.Edit{At: s.at, Path: nodePath}})
 	}
 }

@@ -30,6 +30,8 @@ type knowledge struct {
 	// scripts have been started in this shell, and effects is what their functions may do.
 	scripts []*parsed
 	effects map[*function]effect
+	// idle has the functions that need no replay, with the variables that each sets.
+	idle map[*function][]string
 }
 
 func newKnowledge() knowledge {
@@ -37,6 +39,7 @@ func newKnowledge() knowledge {
 		undefined: map[string]bool{}, defaults: map[source.Span]bool{}, facts: map[subject]text.Text{},
 		outputs: map[string]int{}, causes: map[string]cause{}, counts: map[string]int{},
 		answers: map[string][]string{}, followed: map[source.Span]text.Text{}, effects: map[*function]effect{},
+		idle: map[*function][]string{},
 	}
 }
 

@@ -98,6 +98,19 @@ func (s *Shell) undo(length int) []binding {
 	return slices.DeleteFunc(undone, func(each binding) bool { return each.variable == s.vars[each.name] })
 }
 
+// changedSince returns the names of the variables that differ from when the journal had a length.
+func (s *Shell) changedSince(length int) []string {
+	var names []string
+	seen := map[string]bool{}
+	for _, old := range s.journal[length:] {
+		if !seen[old.name] && s.vars[old.name] != old.variable {
+			names = append(names, old.name)
+		}
+		seen[old.name] = true
+	}
+	return names
+}
+
 // current returns a copy of a variable, or of an unset one.
 func (s *Shell) current(name string) variable {
 	found := s.vars[name]

@@ -131,6 +131,7 @@ func (s *Shell) shell(name string, args []text.Text) outcome {
 			s.noteUnreadScript(s.causes[strings.TrimSpace(content.String())].given...)
 		}
 		started, operands = s.parse(content), operands[truth(len(operands) > 0 && operands[0].String() == "-"):]
+		s.locate(started, content)
 	default:
 		started = s.load(operands[0])
 		if started == nil {
