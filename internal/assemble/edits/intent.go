@@ -142,7 +142,12 @@ func newestName(name string) string {
 	return keys.Newest(tomldoc.Key{"plugins", keys.FullName("cri"), name}).Last()
 }
 
-func assign(name, value string) assignment { return assignment{name, newestName(name), plain(value)} }
+func assign(name, value string) assignment {
+	if name == "bin_dirs" { // The list stands beside the old key, and takes its place.
+		return assignment{name, "bin_dir", plain(value)}
+	}
+	return assignment{name, newestName(name), plain(value)}
+}
 
 func (a assignment) setsSameKey(other assignment) bool { return a.newest == other.newest }
 

@@ -17,6 +17,8 @@ type Edit struct {
 	At source.Span
 	// Pattern is what the step looked for, as the step spells it.
 	Pattern string
+	// Sought is Pattern with its origins, by which a patch rewrites it.
+	Sought text.Text
 	// Path is the node path that received the result.
 	Path string
 	// Saw is the whole text that was searched.
@@ -29,6 +31,12 @@ type Edit struct {
 	Fallback bool
 	// Assumed says that Saw starts from a guess at what the base image holds. Record sets it.
 	Assumed bool
+}
+
+// Test is a question that a step has asked of a config file.
+type Test struct {
+	Sought text.Text
+	Found  bool
 }
 
 // Match is a place that an Edit found.
@@ -121,6 +129,14 @@ func (n *Machine) Record(edit Edit) {
 	}
 }
 
+// RecordTest remembers a search that changes nothing, such as a grep, if it is of a config file. A patch must keep its answer.
+func (n *Machine) RecordTest(nodePath string, pattern text.Text, isFound bool) {
+	if IsConfigPath(clean(nodePath)) && !n.Limit(len(n.Tests)+1, maxRecords, "searches", source.Span{}) {
+		n.Tests = append(n.Tests, Test{pattern, isFound})
+	}
+}
+
+// missesOnBareStart reports whether an edit of one value finds nothing because the root config is guessed to be bare.
 // missesOnBareStart reports whether an edit of one value finds nothing because the main config file is guessed to be bare.
 // The variant then has no say on that line: an edit that either does nothing or writes a fault is a fault.
 func (n *Machine) missesOnBareStart(edit Edit) bool {

@@ -43,6 +43,8 @@ type File struct {
 type files struct {
 	// Edits are the searches that steps have made in order to change a text, in order.
 	Edits []Edit
+	// Tests are the other searches of config files, in order.
+	Tests []Test
 	// Overwrites are the steps that have replaced a file that an earlier step wrote, in order.
 	Overwrites []Overwrite
 	// Slips are the steps that plainly miss their aim, in order.
@@ -74,6 +76,7 @@ func (f *files) clone() files {
 	copied.written, copied.dirs, copied.cleared = maps.Clone(f.written), maps.Clone(f.dirs), maps.Clone(f.cleared)
 	copied.Edits, copied.Overwrites, copied.Slips = slices.Clip(f.Edits), slices.Clip(f.Overwrites), slices.Clip(f.Slips)
 	copied.assumedBy, copied.staged, copied.presumed = slices.Clip(f.assumedBy), slices.Clip(f.staged), slices.Clip(f.presumed)
+	copied.Tests = slices.Clip(f.Tests)
 	copied.links = slices.Clone(f.links)
 	return copied
 }

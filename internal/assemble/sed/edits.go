@@ -38,6 +38,7 @@ func (m *machine) edits(input text.Text) []plan.Edit {
 		if tried && s.pattern != nil {
 			edits = append(edits, plan.Edit{
 				At: s.spelled.Origin(), Pattern: s.spelled.String(), Saw: input, Matches: matches, Writes: writes,
+				Sought: s.spelled,
 			})
 		}
 	}

@@ -101,6 +101,9 @@ func (s *Shell) grep(program string, args []text.Text) outcome {
 			selected = append(selected, line)
 		}
 	}
+	if len(files) == 1 {
+		s.node.RecordTest(s.resolve(files[0]), patterns[0], selected != nil)
+	}
 	switch {
 	case parsed.has("q", "quiet"):
 	case parsed.has("c"):
