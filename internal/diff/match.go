@@ -66,10 +66,13 @@ func matchTargets(before, after []*discover.Target, roots []string) []targetMatc
 	for _, t := range after {
 		name := fromRoot(t.Name, 1)
 		found := formerSelves(t, earlier)
-		for _, key := range [][2]string{{"name", name}, {"ID", fromRoot(t.ID, 1)}} {
-			if len(found) == 0 {
-				found = earlier[key]
-			}
+		if len(found) == 0 {
+			found = earlier[[2]string{"name", name}]
+		}
+		if len(found) == 0 { // The first call of a template has its file's ID, which passes to a call that is put before it.
+			found = slices.DeleteFunc(slices.Clone(earlier[[2]string{"ID", fromRoot(t.ID, 1)}]), func(former *discover.Target) bool {
+				return slices.ContainsFunc(after, func(other *discover.Target) bool { return other.Name == former.Name })
+			})
 		}
 		for _, former := range found {
 			label := name

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"path"
+	"slices"
 	"sync"
 
 	"ctrdlint/internal/assemble"
@@ -95,7 +96,7 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	search := func() (found mentioning) {
 		for _, each := range parallel.Map(r.Below(r.inside(dir)), func(inside string) mentioning {
 			if file := path.Join(r.top, inside); !r.IsCancelled() && !declared.cover(file) {
-				return r.look(inside, file, recognize.Ignored(nodefs.Relative(dir, file)))
+				return r.look(inside, file, recognize.Ignored(nodefs.Relative(dir, file)), dir != r.top)
 			}
 			return mentioning{}
 		}) {
@@ -111,8 +112,9 @@ func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	return plan.Memo(r.Repo, mentionsIn(dir), search)
 }
 
-// look sorts one file. Ignored says why its place excludes it, if it does.
-func (r *repository) look(inside, file, ignored string) mentioning {
+// look sorts one file. Ignored says why its place excludes it, if it does. In a search of a part of the
+// repository, Terraform may call a module that lies outside that part.
+func (r *repository) look(inside, file, ignored string, isPart bool) mentioning {
 	name := path.Base(file)
 	skip := func(fate Fate, reason string) mentioning {
 		return mentioning{skipped: []Skipped{{r.Name(inside), reason, fate}}}
@@ -120,7 +122,8 @@ func (r *repository) look(inside, file, ignored string) mentioning {
 	if recognize.IsOpaque(name) || isOwnFile(name) || ignored != "" && (recognize.IsVendored(inside) || mayBeConfig(name)) {
 		return mentioning{}
 	}
-	isWanted := ignored == "" && (recognize.IsRelevantPath(inside) || recognize.MayCall(name))
+	isWanted := ignored == "" && (recognize.IsRelevantPath(inside) || recognize.MayCall(name) ||
+		isPart && slices.Contains([]string{".tf", ".hcl"}, path.Ext(name)))
 	mayInstall := ignored == "" && recognize.MayInstallWriter(name)
 	mayConfigure := func(data []byte) bool {
 		mayInstall = mayInstall && recognize.MentionsWriter(data)
