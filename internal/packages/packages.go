@@ -25,7 +25,25 @@ type Offer struct {
 }
 
 const (
-	dockerConfig = "disabled_plugins = [\"cri\"]\n"
+	// Scripts uncomment these lines.
+	dockerConfig = `disabled_plugins = ["cri"]
+
+#root = "/var/lib/containerd"
+#state = "/run/containerd"
+#subreaper = true
+#oom_score = 0
+
+#[grpc]
+#  address = "/run/containerd/containerd.sock"
+#  uid = 0
+#  gid = 0
+
+#[debug]
+#  address = "/run/containerd/debug.sock"
+#  uid = 0
+#  gid = 0
+#  level = "info"
+`
 	debianConfig = `version = 2
 
 [plugins]
