@@ -51,6 +51,14 @@ func findIn(repo *plan.Repo, file *source.File, vars []*source.File) []Found {
 			break
 		}
 		made := NewSource(repo, each, vars, repo.PathOf(file))
+		if each.Name != "" && len(vars) == 0 { // Each file that a caller uses gives its plan again.
+			type named struct {
+				file       *source.File
+				name, part string
+				isWeak     bool
+			}
+			made.replays = plan.Memo(repo, named{each.File, each.Name, each.Part, each.Weak}, func() *plan.Replays { return made.replays })
+		}
 		if sample := made.First(release.Newest()); sample.HasConfig() {
 			found = append(found, Found{made, repo.PathOf(each.File), sample})
 		}
