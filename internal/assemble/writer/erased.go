@@ -45,19 +45,7 @@ func isAuthored(span source.Span, runs []*run) bool {
 
 // wrote reports whether a piece is the program's own text.
 func (r *run) wrote(piece text.Piece) bool {
-	return piece.Kind == text.Derived && (piece.Span == r.At || r.values.holds(piece.Span))
-}
-
-func (v *value) holds(span source.Span) bool {
-	if v == nil {
-		return false
-	}
-	for _, member := range v.members {
-		if member.holds(span) {
-			return true
-		}
-	}
-	return v.at == span || slices.ContainsFunc(v.items, func(item *value) bool { return item.holds(span) })
+	return piece.Kind == text.Derived && (piece.Span == r.At || r.values.has(func(given *value) bool { return given.at == piece.Span }))
 }
 
 // keeps reports whether a value of the node gives what was written.

@@ -12,6 +12,7 @@ import (
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
+	"ctrdlint/merge/source"
 )
 
 // This file fits the findings of the other rules, which know nothing of writers, to a node that has some.
@@ -170,7 +171,7 @@ func (r *run) isNoise(finding lint.Finding, runs []*run) bool {
 
 // explainWipe names the writer in a finding on the user's file that wipes its work.
 func (r *run) explainWipe(finding *lint.Finding) {
-	output := cmp.Or(cmp.Or(r.own...), r.config)
+	output := r.output()
 	finding.Related, finding.Fixes = slices.Clone(finding.Related), nil
 	for i, related := range finding.Related {
 		// A handler is a copy of another, and its lines lead there.
@@ -209,4 +210,12 @@ func (r *run) explainOwnText(finding *lint.Finding, runs []*run) {
 		origin := file.Text.Origin()
 		finding.Related = append(slices.Clip(finding.Related), see(origin.File.Line(origin.Line()), "the config that it finds")...)
 	}
+}
+
+// Wrote reports whether a place on a node is a writer's text or its copy of a line, and so nobody's edit.
+func Wrote(node *plan.Machine, span source.Span) bool {
+	runs := runsOf(node)
+	return !span.IsZero() && slices.ContainsFunc(runs, func(r *run) bool {
+		return r.owns(span) || slices.Contains(r.changed, span.File.Path) && !isAuthored(span, runs)
+	})
 }

@@ -240,3 +240,28 @@ func flagValue(set *value) *value {
 	}
 	return list
 }
+
+func (v *value) equals(other *value) bool {
+	if v == nil || other == nil {
+		return v == other
+	}
+	return v.data == other.data && v.isUnknown == other.isUnknown &&
+		slices.EqualFunc(v.items, other.items, (*value).equals) && maps.EqualFunc(v.members, other.members, (*value).equals)
+}
+
+// has reports whether a value, or any inside it, passes a test.
+func (v *value) has(passes func(*value) bool) bool {
+	if v == nil {
+		return false
+	}
+	for _, member := range v.members {
+		if member.has(passes) {
+			return true
+		}
+	}
+	return passes(v) || slices.ContainsFunc(v.items, func(item *value) bool { return item.has(passes) })
+}
+
+func (v *value) mentions(word string) bool {
+	return v.has(func(each *value) bool { return strings.Contains(each.data, word) })
+}
