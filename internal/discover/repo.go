@@ -60,6 +60,15 @@ func (r *repository) patched(contents map[string][]byte) *repository {
 	}
 	copied := *r
 	copied.files = r.files.Patched(byPath)
+	copied.listing = sync.OnceValues(func() ([]string, error) { // A patch may add files.
+		files, err := r.listing()
+		for nodePath := range byPath {
+			if file := path.Join(r.top, nodePath); !slices.Contains(files, file) {
+				files = slices.Sorted(slices.Values(append(slices.Clip(files), file)))
+			}
+		}
+		return files, err
+	})
 	copied.open(r.Cache, r.Done)
 	return &copied
 }
