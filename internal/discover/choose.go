@@ -131,9 +131,10 @@ func (r *repository) loosePins(dir string) []loosePin {
 			return nil
 		}
 		for _, found := range assemble.Find(r.Repo, mentions.files, nil) {
+			accounts := found.Accounts()
 			for i := range pins {
 				follows := func(own plan.Pin) bool { return own.Span.File == pins[i].File && own.Span.Line() == pins[i].Line() }
-				if !found.Plan.Weak && found.Plan.File == pins[i].File || slices.ContainsFunc(found.Sample.Pins, follows) {
+				if !found.Plan.Weak && slices.Contains(accounts, r.PathOf(pins[i].File)) || slices.ContainsFunc(found.Sample.Pins, follows) {
 					pins[i].owners = append(pins[i].owners, found)
 				}
 			}

@@ -3,6 +3,7 @@ package discover
 import (
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"ctrdlint/internal/assemble"
@@ -103,9 +104,10 @@ type mentioning struct {
 // mentions searches a directory, less prose, others' code, and the files that declared targets cover.
 func (r *repository) mentions(dir string, declared pathSet) mentioning {
 	search := func() (found mentioning) {
+		top, below := strings.TrimSuffix(r.top, "/")+"/", strings.TrimSuffix(dir, "/")+"/"
 		for _, each := range parallel.Map(r.Below(r.inside(dir)), func(inside string) mentioning {
-			if file := path.Join(r.top, inside); !r.IsCancelled() && !declared.cover(file) {
-				return r.look(inside, file, recognize.Ignored(nodefs.Relative(dir, file)), dir != r.top)
+			if file := top + inside; !r.IsCancelled() && !declared.cover(file) {
+				return r.look(inside, file, recognize.Ignored(strings.TrimPrefix(file, below)), dir != r.top)
 			}
 			return mentioning{}
 		}) {

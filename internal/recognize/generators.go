@@ -13,10 +13,12 @@ import (
 )
 
 // Mentions reports whether a text names containerd, in any usual letter case, or a distribution's way to configure it.
-func Mentions(data []byte) bool {
-	return HoldsAny(data, "tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", "registries.yaml",
+func Mentions(data []byte) bool { return containerdWords().in(data) }
+
+var containerdWords = sync.OnceValue(func() *words {
+	return newWords("tainerd", "TAINERD", "cri/conf.d", "CRICustomizationConfig", "registries.yaml",
 		`template "base"`, ".NodeConfig.")
-}
+})
 
 // IsOpaque reports whether a file's name says that it is prose, data or a binary, and makes no config.
 func IsOpaque(name string) bool {

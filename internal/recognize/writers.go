@@ -3,6 +3,7 @@ package recognize
 import (
 	"path"
 	"strings"
+	"sync"
 )
 
 // MayInstallWriter reports whether a file's name allows that it installs a chart.
@@ -16,8 +17,9 @@ func MayInstallWriter(name string) bool {
 }
 
 // MentionsWriter reports whether a text names a program that edits containerd's files at run time, or its values.
-func MentionsWriter(data []byte) bool {
-	// Each word starts with a rare letter, which makes the search quick.
-	return HoldsAny(data, "pu-operator", "kata-deploy", "pegel", "vidia.com/v1", "kit:", "gonfly", "ydus-snapshotter",
-		"kwasm", "kind: Shim", "/node-installer")
-}
+func MentionsWriter(data []byte) bool { return writerWords().in(data) }
+
+var writerWords = sync.OnceValue(func() *words {
+	return newWords("pu-operator", "kata-deploy", "spegel", "Spegel", "vidia.com/v1", "oolkit:", "gonfly", "ydus-snapshotter",
+		"kwasm-", "kwasm.", "kwasm/", "kind: Shim", "/node-installer")
+})

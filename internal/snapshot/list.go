@@ -27,6 +27,7 @@ func (w *Snapshot) List(dir string) ([]string, error) {
 	}
 	slices.Sort(files)
 	files = slices.Compact(files)
+	w.isListedByGit.Store(ok)
 	if w.isRecording && ok {
 		w.listings.Store(dir, files)
 	}
@@ -195,12 +196,18 @@ func (w *Snapshot) Glob(pattern, dir, top string) ([]string, error) {
 }
 
 // scanBuffers are reused, since most files of a repository are read only to be passed by.
-var scanBuffers = sync.Pool{New: func() any { return new([]byte) }}
+var scanBuffers = sync.Pool{New: func() any { return new([nodefs.MaxFileSize]byte) }}
 
 // Holds applies a test, which must not keep the bytes, to as much of a regular file as a check would read.
 func (w *Snapshot) Holds(file string, test func([]byte) bool) bool {
-	info, err := w.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
+	buffer, _ := scanBuffers.Get().(*[nodefs.MaxFileSize]byte)
+	defer scanBuffers.Put(buffer)
+	fsys, inside := w.route(file)
+	if quick, ok := fsys.(Scanner); ok && w.isListedByGit.Load() {
+		count, isRegular := quick.Scan(inside, buffer[:])
+		return isRegular && test(buffer[:count])
+	}
+	if info, err := w.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	opened, err := w.open(file)
@@ -208,10 +215,13 @@ func (w *Snapshot) Holds(file string, test func([]byte) bool) bool {
 		return false
 	}
 	defer func() { _ = opened.Close() }()
-	buffer, _ := scanBuffers.Get().(*[]byte)
-	defer scanBuffers.Put(buffer)
-	size := int(min(info.Size(), nodefs.MaxFileSize))
-	*buffer = slices.Grow((*buffer)[:0], size)[:size]
-	count, _ := io.ReadFull(opened, *buffer)
-	return test((*buffer)[:count])
+	count, _ := io.ReadFull(opened, buffer[:])
+	return test(buffer[:count])
+}
+
+// Scanner is a machine that can read the start of a file with few system calls, as a search of thousands needs.
+type Scanner interface {
+	// Scan reports false for a link, a folder, and a file that cannot be read. It may open a file without looking
+	// at its type first, so it is only for those that git lists, which are never devices.
+	Scan(name string, buffer []byte) (count int, ok bool)
 }

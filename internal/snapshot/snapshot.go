@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/merge/source"
@@ -45,6 +46,8 @@ type Snapshot struct {
 	// trees remembers the lookups in each repository.
 	trees map[string]*nodefs.Tree
 
+	// isListedByGit says where the latest listing came from.
+	isListedByGit atomic.Bool
 	// reads has the paths of the files that were opened, and listings what List gave, if it is recording.
 	isRecording     bool
 	reads, listings sync.Map
