@@ -51,9 +51,9 @@ func (m *machine) cloudInit(boot firstBoot) {
 	writeFiles(false)
 	m.install(boot.lists["packages"])
 	writeFiles(true)
-	scripts := append(boot.scripts, script{len(scriptTypes) - 1, "runcmd", m.commandScript("runcmd", boot.lists["runcmd"])})
-	slices.SortStableFunc(scripts, func(a, b script) int { return cmp.Or(a.folder-b.folder, cmp.Compare(a.name, b.name)) })
-	for _, each := range scripts {
+	boot.scripts = append(boot.scripts, script{len(scriptTypes) - 1, "runcmd", m.commandScript("runcmd", boot.lists["runcmd"])})
+	slices.SortStableFunc(boot.scripts, func(a, b script) int { return cmp.Or(a.folder-b.folder, cmp.Compare(a.name, b.name)) })
+	for _, each := range boot.scripts {
 		m.runProgram(each.body)
 	}
 }

@@ -7,22 +7,6 @@ import (
 	"ctrdlint/merge/release"
 )
 
-// IsReleaseName reports whether a variable's name or path says that it holds containerd's release,
-// as containerd_version, CONTAINERD_VER and .Values.containerd.version do.
-func IsReleaseName(name string) bool {
-	letters := strings.Map(func(r rune) rune {
-		if r < 'a' || r > 'z' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(name))
-	_, rest, found := strings.Cut(letters, "containerd")
-	for _, word := range []string{"io", "package", "pkg", "release", "default", "installed", "current"} {
-		rest = strings.TrimPrefix(rest, word)
-	}
-	return found && (rest == "version" || rest == "ver" || strings.HasSuffix(letters, "containerdrelease"))
-}
-
 // Release takes the value of the variable that names containerd's release. It pins that release,
 // and returns the release under test in its place, with a leading "v" if the value has one.
 // The result never forks, so do not pass it to Default.

@@ -27,6 +27,8 @@ type replay struct {
 	inputs map[string]bool
 	// evaluated has the places of the definitions that have been read.
 	evaluated []source.Span
+	// hasPlaybook says that a provisioner is Ansible.
+	hasPlaybook bool
 }
 
 func newReplay(node *plan.Machine) *replay {

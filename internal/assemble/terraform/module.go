@@ -118,10 +118,6 @@ type definition struct {
 	value hclsyntax.Expression
 }
 
-func (d definition) expr(syntax hclsyntax.Expression) hcltemplate.Expr {
-	return hcltemplate.Expr{File: d.file, Syntax: syntax}
-}
-
 // attribute returns an attribute of the definition's block, or nil.
 func (d definition) attribute(name string) hclsyntax.Expression {
 	if d.block == nil {

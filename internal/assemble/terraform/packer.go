@@ -138,11 +138,12 @@ func jsonBuild(repo *plan.Repo, file *source.File, env environment, builder temp
 		for _, each := range env.files {
 			t.inputs[repo.PathOf(each)] = true
 		}
-		return built{inputs: t.inputs, Plan: plan.Plan{File: file, Run: func(node *plan.Machine) {
+		return built{read: t.replay, Plan: plan.Plan{File: file, Run: func(node *plan.Machine) {
 			node.StartFrom(imageAmong(names))
 			_, steps := start(node)
 			runSteps(node, steps)
 			plan.UseSuppliers(node)
+			t.keepPlaybooks(node)
 		}}}
 	}), label
 }
@@ -219,6 +220,7 @@ func (t *jsonTemplate) fill(value template.Value) template.Value {
 func mentionContainerd(steps []step) bool {
 	found := false
 	for _, each := range steps {
+		each.hasPlaybook = each.hasPlaybook || each.isPlaybook()
 		found = each.isModelled() && each.mentionsContainerd() || found
 	}
 	return found

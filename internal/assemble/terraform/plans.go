@@ -54,16 +54,15 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 // built is a plan, with what it is made of.
 type built struct {
 	plan.Plan
-	// inputs has the paths of the files and folders that it reads in its main variant.
-	inputs map[string]bool
-	// evaluated has the places of the code that it reads, and lines gives those that leave a trace on its node.
-	evaluated []source.Span
-	lines     func() map[source.Span]bool
-	site      *site
+	// replay is a dry run of its main variant, which has recorded what it reads.
+	read *replay
+	// lines gives those of the repository that leave a trace on its node.
+	lines func() map[source.Span]bool
+	site  *site
 }
 
 func (b built) takes(repoPath string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(b.inputs)), func(input string) bool { return isBelow(repoPath, input) })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(b.read.inputs)), func(input string) bool { return isBelow(repoPath, input) })
 }
 
 // modulesReading returns the modules to which a file of code or of variables may give values.

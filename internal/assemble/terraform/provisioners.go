@@ -73,7 +73,10 @@ func (s step) paths(argument string) []template.Value {
 
 // mentionsContainerd reports whether the step, or a file that it takes in, does.
 func (s step) mentionsContainerd() bool {
-	words := slices.Concat(leavesOf(s.get("inline")), leavesOf(s.get("destination")), leavesOf(s.get("content")))
+	var words []string
+	for _, argument := range []string{"inline", "destination", "content", "extra_arguments"} {
+		words = append(words, leavesOf(s.get(argument))...)
+	}
 	found := recognize.Mentions([]byte(strings.Join(words, " ")))
 	for _, name := range append(s.paths("script"), s.paths("source")...) {
 		inside := s.locateFrom(s.dir, name)
@@ -90,12 +93,16 @@ func (s step) mentionsContainerd() bool {
 
 // isModelled reports whether a step is one that run replays.
 func (s step) isModelled() bool {
-	return s.kind == "file" || s.kind == "shell" || s.kind == "remote-exec"
+	return slices.Contains([]string{"file", "shell", "remote-exec"}, s.kind) || s.isPlaybook()
 }
+
+func (s step) isPlaybook() bool { return s.kind == "ansible" || s.kind == "ansible-local" }
 
 func (s step) run() {
 	switch {
 	case !s.isModelled():
+	case s.isPlaybook():
+		s.runPlaybook()
 	case s.kind != "file":
 		s.runScripts()
 	case s.get("direction").Text.String() != "download":

@@ -123,7 +123,7 @@ func covers(outer, inner source.Span) bool {
 
 // takesIn reports whether a plan has read the code of another, and put what that gives on its own node.
 func (b built) takesIn(inner built) bool {
-	isRead := slices.ContainsFunc(b.evaluated, func(read source.Span) bool { return covers(read, inner.site.span) })
+	isRead := slices.ContainsFunc(b.read.evaluated, func(read source.Span) bool { return covers(read, inner.site.span) })
 	return b.site.span != inner.site.span && !b.Weak && isRead && overlap(b.lines(), inner.lines())
 }
 
@@ -208,7 +208,7 @@ func (s *site) builds() []built {
 	}
 	all := make([]built, len(plans))
 	for i, each := range plans {
-		all[i] = built{Plan: each, inputs: read.inputs, evaluated: read.evaluated, site: s}
+		all[i] = built{Plan: each, read: read, site: s}
 		all[i].Run = func(node *plan.Machine) {
 			node.StartFrom(image)
 			if s.on(node).isBuilt(s.place) {
@@ -296,13 +296,14 @@ func (s *site) placeTOML(v *evaluation) {
 // its own, so one that may have plans counts only if this node takes them all in.
 func (b built) runAndUse(node *plan.Machine) {
 	b.Run(node)
+	defer b.read.keepPlaybooks(node)
 	repo := node.Repo
 	for supplier := range plan.Suppliers(node) {
 		if found, _ := toolOf(supplier.Name); found == noTool {
 			node.Use(repo.PathOf(supplier))
 		}
 	}
-	for input := range b.inputs {
+	for input := range b.read.inputs {
 		file := repo.Read(input)
 		found, isVariables := toolOf(input)
 		if file == nil || found == noTool || !recognize.MayHoldConfig(text.Content(file)) {

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -104,17 +105,17 @@ func (v *evaluation) multipart(parts []func(string) template.Value, at source.Sp
 	const boundary = "--MIMEBOUNDARY"
 	message := text.Derive("Content-Type: multipart/mixed; boundary="+strconv.Quote(boundary[2:])+"\n", at)
 	for _, get := range parts {
-		headers := "\n" + boundary + "\nMime-Version: 1.0\n"
+		headers := []string{"", boundary, "Mime-Version: 1.0"}
 		for _, header := range [][2]string{
 			{"content_type", "Content-Type: "},
 			{"filename", "Content-Disposition: attachment; filename="},
 			{"merge_type", "X-Merge-Type: "},
 		} {
 			if value, isKnown := get(header[0]).Str(); isKnown {
-				headers += header[1] + value + "\n"
+				headers = append(headers, header[1]+value)
 			}
 		}
-		message = text.Concat(message, text.Derive(headers+"\n", at), v.Print(get("content")))
+		message = text.Concat(message, text.Derive(strings.Join(headers, "\n")+"\n\n", at), v.Print(get("content")))
 	}
 	return append(message, text.Derive("\n"+boundary+"--\n", at)...)
 }

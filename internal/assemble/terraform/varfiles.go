@@ -94,7 +94,8 @@ func (m *module) owns(file *source.File) bool {
 	if recognize.Ignored(m.repo.PathOf(file)) != "" || hasCode(dir) {
 		return false
 	}
-	for ; !hasCode(dir) && dir != "."; dir = path.Dir(dir) {
+	for !hasCode(dir) && dir != "." {
+		dir = path.Dir(dir)
 	}
 	if dir == m.dir {
 		return true
