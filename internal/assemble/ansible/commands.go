@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/inventory"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/shell"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/text"
@@ -30,6 +31,8 @@ func (v *variables) commandText(t *task) string {
 	if t.module == "script" {
 		if file, _ := v.script(t); file != nil {
 			line += "\n" + text.Content(file)
+		} else if mentionsContainerd(line) { // It may do anything to the config.
+			line += "\n" + plan.DefaultConfig
 		}
 	}
 	if strings.Contains(line, ".sh") {

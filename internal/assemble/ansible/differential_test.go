@@ -17,7 +17,11 @@ import (
 	"ctrdlint/internal/assemble/plan"
 )
 
-var seed = flag.Uint64("seed", 1, "the seed of the generated templates and tasks")
+var (
+	seed   = flag.Uint64("seed", 1, "the seed of the generated templates, tasks and fleets")
+	fleets = flag.Int("fleets", 20, "how many inventories and playbooks to generate")
+	record = flag.Bool("record", false, "keep what Ansible makes of the fleets, for the tests that run without it")
+)
 
 func write(t *testing.T, name, content string) {
 	t.Helper()
@@ -193,7 +197,7 @@ func TestEditsAgreeWithAnsible(t *testing.T) {
 // TestPlaybookAgreesWithAnsible holds precedence, loops, includes and k=v arguments to a real run.
 func TestPlaybookAgreesWithAnsible(t *testing.T) {
 	dir := t.TempDir()
-	repo := repoOf(strings.ReplaceAll(read(t, "testdata/playbook.txtar"), "/etc/containerd", dir+"/etc/containerd"))
+	repo := repoOf(strings.ReplaceAll(read(t, "testdata/recorded/playbook.txtar"), "/etc/containerd", dir+"/etc/containerd"))
 	for _, name := range repo.Paths() {
 		write(t, filepath.Join(dir, name), string(repo.Read(name).Data))
 	}
@@ -204,5 +208,26 @@ func TestPlaybookAgreesWithAnsible(t *testing.T) {
 	}
 	if got, want := read(t, config), string(repo.Read("want.toml").Data); got != want {
 		t.Errorf("Ansible writes:\n%s\nand want.toml has:\n%s", got, want)
+	}
+}
+
+// TestFleetsAgreeWithAnsible holds inventories, patterns, precedence and the folding of hosts to real runs.
+func TestFleetsAgreeWithAnsible(t *testing.T) {
+	top := t.TempDir()
+	var dirs, results []string
+	for i := range *fleets {
+		dirs = append(dirs, filepath.Join(top, fmt.Sprint(i)))
+		for name, content := range generateFleet(*seed, i, top) {
+			write(t, filepath.Join(dirs[i], name), content)
+		}
+	}
+	write(t, top+"/run.py", read(t, "testdata/recorded/run_playbooks.py"))
+	runIn(t, top, append([]string{python(t), "run.py"}, dirs...)...)
+	for _, dir := range dirs {
+		results = append(results, read(t, dir+"/result.json"))
+	}
+	compareFleets(t, *seed, results)
+	if *record {
+		write(t, recordedFleets, strings.Join(results, "\n")+"\n")
 	}
 }

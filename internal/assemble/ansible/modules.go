@@ -148,8 +148,6 @@ func (v *variables) relevance(t *task) relevance {
 	switch {
 	case nodePath == "" || fileModule(t) == nil:
 		return ofSource
-	case t.module == "file" && nodePath == plan.DefaultConfig:
-		return onConfig
 	case t.module == "file" || t.module == "stat":
 		return min(v.relevanceOf(nodePath), nearby)
 	case isTemporary(nodePath) && t.module == "copy" && v.holdsDefault(t), v.installsScript(t, nodePath):

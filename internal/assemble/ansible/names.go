@@ -12,33 +12,35 @@ import (
 // nameTargets calls each target after its inventory and the group or host that its owner would name, as in prod/gpu.
 // Where two playbooks make different nodes of the same hosts, the later has its own name added.
 func nameTargets(targets []*target) {
-	type run struct {
-		playbook  *playbook
-		inventory *inventory.Inventory
+	// The name of a group goes to the largest of the targets for which it is the smallest that holds every host.
+	type claim struct {
+		playbook *playbook
+		group    *inventory.Group
 	}
-	// A group's name goes to the target that has most of its hosts.
-	type share struct {
-		target *target
-		count  int
-	}
-	largest, counts := map[run]map[*inventory.Group]share{}, map[*target]map[*inventory.Group]int{}
+	around, owners := map[*target][]*inventory.Group{}, map[claim]*target{}
 	for _, t := range targets {
-		of := run{t.playbook, t.inventory}
-		if largest[of] == nil {
-			largest[of] = map[*inventory.Group]share{}
-		}
-		counts[t] = t.countGroups()
-		for group, count := range counts[t] {
-			best := largest[of][group]
-			if best.target == nil || count > best.count || count == best.count && best.target.readsOwn && !t.readsOwn {
-				largest[of][group] = share{t, count}
+		if around[t] = t.groupsAround(); len(around[t]) > 0 && !t.isOneOfAKind() {
+			of := claim{t.playbook, around[t][0]}
+			if best := owners[of]; best == nil || len(t.members) > len(best.members) {
+				owners[of] = t
 			}
 		}
 	}
 	takenBy := map[string]*playbook{}
 	for _, t := range targets {
-		owns := func(group *inventory.Group) bool { return largest[run{t.playbook, t.inventory}][group].target == t }
-		if t.Name = t.label(counts[t], owns); t.inventory.Name != "" {
+		switch groups := around[t]; {
+		case len(groups) == 0:
+			t.Name = t.assumedLabel(t.members[0])
+		case len(t.members) == len(t.inventory.Hosts):
+			t.Name = ""
+		case owners[claim{t.playbook, groups[0]}] == t && (len(t.members) > 1 || groups[0].Size <= 2 && len(groups) > 1):
+			t.Name = groups[0].Name
+		case len(t.members) > 1 && len(groups) > 2 && !t.readsOwn:
+			t.Name = groups[1].Name + "+" + groups[0].Name
+		default:
+			t.Name = t.members[0].Name
+		}
+		if t.inventory.Name != "" {
 			t.Name = t.inventory.Name + "/" + cmp.Or(t.Name, inventory.All)
 		}
 		if earlier := takenBy[t.Name]; earlier != nil && earlier != t.playbook {
@@ -49,44 +51,23 @@ func nameTargets(targets []*target) {
 	}
 }
 
-// countGroups returns how many of the target's listed hosts each group has.
-func (t *target) countGroups() map[*inventory.Group]int {
-	counts, seen := map[*inventory.Group]int{}, map[*inventory.Host]bool{}
-	for _, host := range t.members {
-		if !seen[host] && t.inventory.Lists(host) {
-			seen[host] = true
-			for _, group := range host.Groups {
-				counts[group]++
-			}
-		}
-	}
-	return counts
-}
+// isOneOfAKind reports whether the target is one host that has variables of its own.
+func (t *target) isOneOfAKind() bool { return len(t.members) == 1 && t.readsOwn }
 
-// label returns what tells a target from the others of its inventory. It is empty if that has no others.
-func (t *target) label(counts map[*inventory.Group]int, owns func(*inventory.Group) bool) string {
-	first := t.members[0]
-	if !t.inventory.Lists(first) {
-		return t.assumedLabel(first)
+// groupsAround returns the groups that hold all of a target's listed hosts, the smallest first and of those the deepest.
+// There are none if its hosts are assumed.
+func (t *target) groupsAround() []*inventory.Group {
+	if !t.inventory.Lists(t.members[0]) {
+		return nil
 	}
-	all := first.Groups[0]
-	if counts[all] == all.Size {
-		return ""
-	}
-	if counts[all] == 1 && t.readsOwn {
-		return first.Name
-	}
-	// The groups that hold every host, the smallest first, and of those the deepest.
-	around := slices.DeleteFunc(slices.Clone(first.Groups), func(group *inventory.Group) bool { return counts[group] < counts[all] })
-	slices.Reverse(around)
-	slices.SortStableFunc(around, func(a, b *inventory.Group) int { return cmp.Compare(a.Size, b.Size) })
-	switch {
-	case owns(around[0]) && (counts[all] > 1 || around[0].Size <= 2):
-		return around[0].Name
-	case counts[all] > 1 && len(around) > 2 && !t.readsOwn:
-		return around[1].Name + "+" + around[0].Name
-	}
-	return first.Name
+	groups := slices.DeleteFunc(slices.Clone(t.members[0].Groups), func(group *inventory.Group) bool {
+		return group.Name == inventory.Ungrouped || slices.ContainsFunc(t.members, func(host *inventory.Host) bool {
+			return t.inventory.Lists(host) && !slices.Contains(host.Groups, group)
+		})
+	})
+	slices.Reverse(groups)
+	slices.SortStableFunc(groups, func(a, b *inventory.Group) int { return cmp.Compare(a.Size, b.Size) })
+	return groups
 }
 
 // assumedLabel returns the name of an assumed host, or the group whose variables or play set it apart.

@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/testing/plantest"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -20,7 +23,9 @@ const (
 	itsDefaults = "-- roles/containerd/defaults/main.yml --\n"
 )
 
-// variantsOf returns the root config of each variant, by its condition.
+func TestArchives(t *testing.T) { plantest.Run(t, Plans) }
+
+// variantsOf returns the main config file of each variant, by its condition.
 func variantsOf(node *plan.Machine) map[string]string {
 	configs := map[string]string{}
 	for _, variant := range plan.Explore(node, plan.MaxVariants) {
@@ -30,7 +35,7 @@ func variantsOf(node *plan.Machine) map[string]string {
 }
 
 func TestRecordedPlaybook(t *testing.T) {
-	archive, err := os.ReadFile("testdata/playbook.txtar")
+	archive, err := os.ReadFile("testdata/recorded/playbook.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -212,4 +217,64 @@ func FuzzTasks(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestCopiedTemplateIsPlainText(t *testing.T) {
+	const copied = "-- " + entry + " --\n- copy: {src: ../templates/config.toml.j2, dest: /etc/containerd/config.toml}\n"
+	for archive, want := range map[string]bool{
+		copied + itsTemplate + "a = {{ a }}\n":                                                       true,
+		copied + itsTemplate + "a = 1\n":                                                             false,
+		installTask + itsTemplate + "a = {{ a }}\n":                                                  false,
+		copied + "- ini_file: {path: /etc/containerd/config.toml}\n" + itsTemplate + "a = {{ a }}\n": false,
+	} {
+		if got := replayOf(t, repoOf(archive), entry, "2.2").Verbatim; got != want {
+			t.Errorf("Verbatim is %t for:\n%s", got, archive)
+		}
+	}
+}
+
+func TestRunPlaybookTakesExtraVariables(t *testing.T) {
+	repo := repoOf(installTask + itsTemplate + "{{ a }}\n-- site.yml --\n- {hosts: default, vars: {a: play}, roles: [containerd]}\n")
+	extra := template.NewMap(source.Span{})
+	extra.Set("a", template.NewString("extra", source.Span{}))
+	node := plan.Replay(repo, plan.Plan{Run: func(node *plan.Machine) { RunPlaybook(node, "site.yml", extra) }}, plan.Inputs{})
+	if got := contentOf(node, plan.DefaultConfig); got != "extra\n" {
+		t.Errorf("the config is %q", got)
+	}
+}
+
+func TestWhatIsAssumedIsSaid(t *testing.T) {
+	repo := repoOf(installTask + itsTemplate + "x\n-- site.yml --\n- {hosts: all, roles: [containerd, vendor.docker, vendor.ntp]}\n" +
+		"-- group_vars/all.yml --\n$ANSIBLE_VAULT;1.1;AES256\n")
+	want := []string{
+		"the role vendor.docker is not in the repository, and is assumed to leave containerd's files alone",
+		"group_vars/all.yml is encrypted, and is assumed to override no variable that another file sets",
+	}
+	if diff := cmp.Diff(want, replayOf(t, repo, entry, "2.2").Assumptions); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Each level takes in the next twice, so that the last would be reached 2^40 times.
+func TestIncludesThatDoubleAreRefused(t *testing.T) {
+	const write = "{lineinfile: {path: /etc/containerd/config.toml, line: a}}"
+	for name, levels := range map[string][3]string{
+		"playbooks": {
+			"- {hosts: all, tasks: [" + write + "]}\n- import_playbook: 0.yml\n",
+			"-- %d.yml --\n- import_playbook: %[2]d.yml\n- import_playbook: %[2]d.yml\n", "-- 40.yml --\n- hosts: all\n",
+		},
+		"tasks": {
+			"- {hosts: all, tasks: [" + write + ", {include_tasks: 0.yml}]}\n",
+			"-- %d.yml --\n- include_tasks: %[2]d.yml\n- include_tasks: %[2]d.yml\n", "-- 40.yml --\n- include_vars: a.yml\n",
+		},
+	} {
+		archive := "-- site.yml --\n" + levels[0] + levels[2]
+		for i := range 40 {
+			archive += fmt.Sprintf(levels[1], i, i+1)
+		}
+		unread := replayOf(t, repoOf(archive), "site.yml", "2.2").NotChecked
+		if len(unread) == 0 || !strings.Contains(unread[0].Why, "limit") {
+			t.Errorf("%s that double give %v", name, unread)
+		}
+	}
 }

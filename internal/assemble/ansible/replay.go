@@ -27,6 +27,7 @@ type replay struct {
 	// overrides are the user's variables, the weakest first.
 	overrides []value
 	facts     *fact
+	includes  int
 	// plays has what each play that has started has gathered.
 	plays map[*play]*playState
 	// writer is the frame of the first task that installed containerd or wrote a config.
@@ -154,7 +155,8 @@ func (r *replay) runEntry(entry *roleEntry, f frame) {
 
 // runRole runs a role's dependencies and then some of its files. With no role it runs the files alone.
 func (r *replay) runRole(entry *roleEntry, files []string, f frame) {
-	if slices.ContainsFunc(files, func(name string) bool { return slices.Contains(f.files, name) }) || !r.e.Enter() {
+	if slices.ContainsFunc(files, func(name string) bool { return slices.Contains(f.files, name) }) ||
+		!r.mayInclude() || !r.e.Enter() {
 		return
 	}
 	defer r.e.Leave()
@@ -209,7 +211,22 @@ func (r *replay) runFile(name string, f frame) {
 	}
 }
 
+// maxIncludes bounds the files of tasks and the roles that one replay takes in.
+const maxIncludes = 5000
+
+// mayInclude counts a file or a role, and reports whether to go on.
+func (r *replay) mayInclude() bool {
+	r.includes++
+	if r.node.Limit(r.includes, maxIncludes, "included files and roles", source.Span{}) {
+		r.node.Exhaust()
+	}
+	return r.includes <= maxIncludes
+}
+
 func (r *replay) walkFile(name string, f frame) {
+	if !r.mayInclude() {
+		return
+	}
 	f.dir, f.files, f.mayWrite = path.Dir(name), extended(f.files, name), ownSummary(r.repo, name).writes
 	tasks := tasksOf(r.repo, name)
 	if len(tasks) == 0 && ownSummary(r.repo, name).matters && r.isReached(f) {

@@ -192,7 +192,15 @@ func (t *target) absorb(other *target) {
 	if t.inventory != other.inventory {
 		return
 	}
-	t.members = append(t.members, other.members...)
+	if t.playbook == other.playbook && t.isReal() == other.isReal() {
+		t.members = append(t.members, other.members...)
+	} else if other.inventory.Lists(other.host()) { // Another playbook may have the same hosts.
+		isMember := map[*inventory.Host]bool{}
+		for _, host := range t.members {
+			isMember[host] = true
+		}
+		t.members = append(t.members, slices.DeleteFunc(other.members, func(host *inventory.Host) bool { return isMember[host] })...)
+	}
 	// The replay is for the host of which most is known.
 	knowsMore := t.kubelet == "" && (other.kubelet != "" || other.startsKubernetes && !t.startsKubernetes)
 	if knowsMore && t.playbook == other.playbook && t.isReal() == other.isReal() {

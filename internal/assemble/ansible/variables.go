@@ -96,9 +96,13 @@ func (v *variables) lookup(name string) (value, bool) {
 		}
 	}
 	var result value
-	isFound, isSettled := false, false
+	isFound, isSettled, hasFact := false, false, false
 	v.vault = nil
 	v.definitions(name, func(found definition) bool {
+		if found.isFact && hasFact { // One fact replaces another, even where maps are merged.
+			return true
+		}
+		hasFact = hasFact || found.isFact
 		isMap := v.config.MergesMaps && found.written.Kind == template.Map
 		switch evaluated := v.evaluate(name, found); {
 		case !isFound:

@@ -65,10 +65,8 @@ type Host struct {
 	inline []*Variables
 }
 
-// All names the group of every host.
-const All = "all"
-
-const ungrouped = "ungrouped"
+// All names the group of every host, and Ungrouped that of the hosts that are in no other.
+const All, Ungrouped = "all", "ungrouped"
 
 // load reads some sources as one inventory, whose variables lie in some directories.
 func load(repo *plan.Repo, name string, sources, dirs []string) *Inventory {
@@ -77,7 +75,7 @@ func load(repo *plan.Repo, name string, sources, dirs []string) *Inventory {
 	}
 	inv.IsSample = isSample(repo, dirs[0]) || len(sources) == 1 && isSample(repo, sources[0])
 	inv.group(All)
-	inv.group(ungrouped)
+	inv.group(Ungrouped)
 	for _, name := range sources {
 		inv.read(name)
 	}
@@ -153,10 +151,10 @@ func depthOf(group *Group) int {
 // place works out all the groups of a host from those that list it.
 func (inv *Inventory) place(host *Host) *Host {
 	groups := slices.DeleteFunc(withAncestors(host.direct), func(group *Group) bool {
-		return group.Name == All || group.Name == ungrouped
+		return group.Name == All || group.Name == Ungrouped
 	})
 	if len(groups) == 0 && host.Name != "" {
-		groups = append(groups, inv.groups[ungrouped])
+		groups = append(groups, inv.groups[Ungrouped])
 	}
 	host.Groups = append(groups, inv.groups[All])
 	slices.SortFunc(host.Groups, func(a, b *Group) int {
@@ -197,7 +195,7 @@ func (inv *Inventory) Members() map[string][]string {
 		members := map[string][]string{}
 		for name, group := range inv.groups {
 			hosts := inv.Hosts
-			if name != All && name != ungrouped {
+			if name != All && name != Ungrouped {
 				hosts = nil
 				for _, below := range reachable([]*Group{group}, func(each *Group) []*Group { return each.children }) {
 					hosts = append(hosts, below.hosts...)

@@ -113,7 +113,7 @@ func (p *parser) yamlGroup(written yamldoc.Node) {
 }
 
 func (p *parser) ini(file *source.File) {
-	group, kind := p.group(ungrouped), ""
+	group, kind := p.group(Ungrouped), ""
 	for _, line := range text.OfFile(file).Lines() {
 		line = Trimmed(line)
 		written, at := line.String(), line.Origin()

@@ -194,7 +194,7 @@ func (inv *Inventory) HostVariables(host *Host, playbookDir string) []*Variables
 }
 
 func (inv *Inventory) variableDirs(playbookDir string) []string {
-	return append(slices.Clip(inv.dirs), playbookDir)
+	return slices.Compact(append(slices.Clip(inv.dirs), playbookDir))
 }
 
 // Mentioned returns the sorted names of the groups, other than "all", and of the hosts that have variables.

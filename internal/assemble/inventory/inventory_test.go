@@ -1,0 +1,204 @@
+package inventory
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/jinja"
+)
+
+// repoOf reads an archive, in which a file that holds "-> TARGET" is a link.
+func repoOf(archive string) *plan.Repo {
+	files := fstest.MapFS{}
+	for _, file := range txtar.Parse([]byte(archive)).Files {
+		files[file.Name] = &fstest.MapFile{Data: file.Data}
+		if target, isLink := strings.CutPrefix(string(file.Data), "-> "); isLink {
+			files[file.Name] = &fstest.MapFile{Data: []byte(strings.TrimSpace(target)), Mode: fs.ModeSymlink}
+		}
+	}
+	return &plan.Repo{FS: files}
+}
+
+// describe lists the hosts with their groups in the order of precedence, and what was not read.
+func describe(inv *Inventory) string {
+	var parts []string
+	for _, host := range inv.Hosts {
+		parts = append(parts, host.Name+"("+strings.TrimPrefix(host.Membership, "all ")+")")
+	}
+	for _, unread := range inv.Unread {
+		parts = append(parts, unread.At.String()+": "+strings.TrimSuffix(unread.Why, ", so its hosts and their variables are unknown"))
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestHostsAndGroups(t *testing.T) {
+	const ini, yaml, invalid = "-- hosts.ini --\n", "-- hosts.yml --\n", "the inventory is not valid "
+	for archive, want := range map[string]string{
+		ini + "a\n; b\n# c\n[g] # d\nb:22 x=1 # e\n[h:hosts]\na\n":           "a(h) b(g)",
+		ini + "\uFEFF[g]\r\na\r\nb":                                          "a(g) b(g)",
+		ini + "n[08:10]\n[a:c:2]x\nm[:1].[y:z]:22\nfe80::1\n[::1]:22\n":      "n08(ungrouped) n09(ungrouped) n10(ungrouped) ax(ungrouped) cx(ungrouped) m0.y(ungrouped) m0.z(ungrouped) m1.y(ungrouped) m1.z(ungrouped) fe80::1(ungrouped) [::1](ungrouped)",
+		ini + "[a]\nn\n[z:children]\nb # c\na\n[b:children]\na\n":            "n(z b a)",
+		ini + "[b]\nn\n[a]\nn\n[c]\nn\n[a:vars]\nansible_group_priority=2\n": "n(b c a)",
+		ini + "[a:children]\nb\n[b:children]\na\n[a]\nn\n":                   "hosts.ini:4: " + invalid + "(the group a would be its own descendant)",
+		ini + "[a:children]\nall\n":                                          "hosts.ini:2: " + invalid + "(the group all would be its own descendant)",
+		ini + "n\n[a:vars]\nb\n":                                             "n(ungrouped) hosts.ini:3: " + invalid + "(the line does not suit a section of the kind `vars`)",
+		ini + "n m\n":                                                        "hosts.ini:1: " + invalid + "(a host's name must be followed by pairs like key=value)",
+		ini + "n[1]\n":                                                       "hosts.ini:1: " + invalid + "(a range of hosts is written like [01:20] or [a:f])",
+		ini + "n[1:2:0]\n":                                                   "hosts.ini:1: " + invalid + "(a range of hosts is written like [01:20] or [a:f])",
+		ini + "n[1:x]\n":                                                     "hosts.ini:1: " + invalid + "(a range of hosts is written like [01:20] or [a:f])",
+		yaml + "all:\n  hosts: a\n  children:\n    g: {hosts: {'b[1:2]': }, children: h}\nh: {hosts: {c: }}\n": "a(ungrouped) b1(g) b2(g) c(g h)",
+		yaml + "all:\n  hosts: [a]\n":        "hosts.yml:2: " + invalid + "(`hosts` is a list, and must be a map)",
+		yaml + "- a\n":                       "hosts.yml:1: " + invalid + "(it is not a map of groups)",
+		yaml + "# AWS\nplugin: aws_ec2\n":    "hosts.yml:1: the inventory is dynamic",
+		yaml + "$ANSIBLE_VAULT;1.1;AES256\n": "hosts.yml:1: the inventory is encrypted with Ansible Vault",
+		"-- hosts --\n#!/bin/sh\n":           "hosts:1: the inventory is dynamic",
+		"-- hosts --\ng:\n  hosts: {a: }\n":  "a(g)",
+	} {
+		repo := repoOf(archive)
+		if got := describe(inventoryOf(repo, repo.Paths(), "")); got != want {
+			t.Errorf("%s\n got %s\nwant %s", archive, got, want)
+		}
+	}
+}
+
+func TestTooManyHosts(t *testing.T) {
+	repo := repoOf("-- hosts --\nn[0:99999][0:99999999999]\n")
+	if inv := inventoryOf(repo, repo.Paths(), ""); len(inv.Unread) != 1 || !strings.Contains(inv.Unread[0].Why, "limit") {
+		t.Errorf("%d hosts were read, and then %v", len(inv.Hosts), inv.Unread)
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	inv := For(repoOf("-- hosts --\nsolo\n[cpu]\nc[1:3]\n[gpu]\ng1\nc3\n[nodes:children]\ngpu\ncpu\n[db]\ncpu\nd.a\n"), ".")[0]
+	for pattern, want := range map[string]string{
+		"all": "solo c1 c2 c3 g1 cpu d.a", "cpu": "c1 c2 c3", "gpu,solo": "solo c3 g1", "nodes:&gpu:!g1": "c3",
+		"!nodes": "solo cpu d.a", "&cpu:gpu": "c3", "?pu": "c1 c2 c3 g1 cpu", "c[!12]": "c3", "~(g|s)": "solo c3 g1",
+		"ungrouped": "solo", "d.a": "d.a", "absent": "", "nodes[0]": "g1", "cpu[-1]": "c3", "cpu[1:]": "c2 c3",
+		"cpu[0:1]:db[1]": "c1 c2 d.a", "s*[0]": "solo", "gpu:!~(?!x)": "c3 g1", "db:&~(?!x)": "cpu d.a",
+	} {
+		var got []string
+		for _, host := range inv.Hosts {
+			if inv.Pattern(pattern).Selects(host) {
+				got = append(got, host.Name)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s selects %q, want %q", pattern, got, want)
+		}
+	}
+	for _, written := range []string{"a:b:&gpu:!db", "late[0]", "~web.*", "!db"} {
+		pattern := inv.Pattern(written)
+		if host := inv.Join(&Host{}, pattern.Groups()...); !pattern.Selects(host) || inv.Lists(host) {
+			t.Errorf("%s does not select a host that is assumed to be in %v", written, pattern.Groups())
+		}
+	}
+	if got := inv.Join(&Host{}, inv.Pattern("a:b:&gpu:!db").Groups()...).GroupNames(); !slices.Equal(got, []string{"a", "gpu", "nodes"}) {
+		t.Errorf("the assumed host is in %v", got)
+	}
+}
+
+// definitions prints what each layer gives the first host as "a", the strongest first.
+func definitions(repo *plan.Repo, playbookDir string) string {
+	inv := For(repo, playbookDir)[0]
+	var found []string
+	for _, layer := range slices.Concat(inv.HostVariables(inv.Hosts[0], playbookDir), inv.GroupVariables(inv.Hosts[0], playbookDir)) {
+		written, err := layer.Get("a")
+		switch {
+		case err != nil:
+			found = append(found, "invalid")
+		case layer.IsEncrypted():
+			found = append(found, "encrypted")
+		case written.Kind != template.Undefined:
+			found = append(found, plan.DryRun(repo, func(node *plan.Machine) string {
+				return jinja.New(node).Print(template.NewList([]template.Value{written}, written.At)).String()
+			}))
+		}
+	}
+	return strings.NewReplacer("[", "", "]", "").Replace(strings.Join(found, " "))
+}
+
+func TestPrecedence(t *testing.T) {
+	archive := "-- inventory/hosts --\n[child]\nn a=10\n[parent:children]\nchild\n[child:vars]\na=3\n[parent:vars]\na=2\n[all:vars]\na=1\n"
+	for name, a := range map[string]int{
+		"inventory/group_vars/all": 4, "group_vars/all.json": 5, "inventory/group_vars/parent.yml": 6,
+		"inventory/group_vars/child/1.yml": 7, "inventory/group_vars/child/2/deep": 8, "group_vars/parent.yaml": 9,
+		"inventory/host_vars/n.yml": 11, "host_vars/n.yml": 12,
+		"host_vars/n.yaml": 0, "inventory/group_vars/child.yml": 0, "inventory/group_vars/child/3.md": 0,
+		"inventory/group_vars/child/.4": 0, "inventory/group_vars/child/5~": 0, "group_vars/other.yml": 0,
+	} {
+		archive += fmt.Sprintf("-- %s --\n{\"a\": %d}\n", name, a)
+	}
+	if got, want := definitions(repoOf(archive), "."), "12 11 10 9 8 7 6 5 4 3 2 1"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestValues(t *testing.T) {
+	const inVars, inFile = "-- hosts --\nn\n[all:vars]\na = ", "-- hosts --\nn\n-- group_vars/all.yml --\n"
+	for archive, want := range map[string]string{
+		inVars + "true": "'true'", inVars + "True": "True", inVars + "None": "None", inVars + "010": "'010'", inVars + "0x10": "16",
+		inVars + "1.10": "1.1", inVars + "1.7.27": "'1.7.27'", inVars + "5 # five": "5", inVars + "x # y": "'x # y'",
+		inVars + `"5"`: "'5'", inVars + "{'b': 1}": "{'b': 1}", inVars + `{"b": true}`: `'{"b": true}'`, inVars + "{{ b }}": "'{{ b }}'",
+		inVars: "''", "-- hosts --\nn a=\"5\"": "5", "-- hosts --\nn a='b c'\\ d#e": "'b c d'", "-- hosts --\nn a=\"\\\"5\\\"\"": "'5'",
+		inFile + "\uFEFF'a': 1": "1", inFile + "  a: 1": "1", inFile + "b: &b\n  a: 1\n<<: *b": "1", inFile + "b:\n  a: 1\n# a: 2": "",
+		inFile + "a: [": "invalid", inFile + "$ANSIBLE_VAULT;1.1\n": "encrypted",
+		"-- i/hosts --\nn\n-- i/group_vars --\n-> ../shared\n-- shared/all --\n-> ../more\n-- more/x.yml --\na: 1": "1",
+	} {
+		if got := definitions(repoOf(archive+"\n"), "."); got != want {
+			t.Errorf("%s\n got %s\nwant %s", archive, got, want)
+		}
+	}
+}
+
+func TestInventoriesOfAPlaybook(t *testing.T) {
+	const ini, cfg = " --\n[g]\nn\n-- ", "ansible.cfg --\n[other]\ninventory = no\n[defaults]\ninventory = "
+	for _, c := range []struct{ dir, archive, want string }{
+		{".", "etc/hosts --\nn\n-- tox.ini" + ini + "tests/inventory" + ini + "roles/r/hosts" + ini + "hosts.bak" + ini + "x --", "tox=tox.ini"},
+		{".", "hosts --\n127.0.0.1 localhost\n-- inventory.yml --\nname: a\nx: {hosts: a}\n-- hosts.toml" + ini + "x.ini" + ini + "x --", "="},
+		{".", "production" + ini + "staging.yml --\ng:\n  hosts: {n: }\n-- setup.ini --\n[a]\nb=c\n-- group_vars/g --", "production=production staging=staging.yml"},
+		{".", "inventories/a/1" + ini + "inventories/a/2.yml --\nplugin: x\n-- inventories/test/group_vars/g --", "a=inventories/a/1+inventories/a/2.yml test="},
+		{".", "inventory/a.ini" + ini + "inventory/hosts-b" + ini + "inventory/ec2.py --\n#!python\n--list\n-- inventory/make.sh --\n#!sh", "a=inventory/a.ini ec2=inventory/ec2.py b=inventory/hosts-b"},
+		{".", "inventory/a" + ini + "inventory/b" + ini + cfg + "./inventory ; all", "=inventory/a+inventory/b"},
+		{".", "inventories/a/hosts" + ini + "inventories/b/hosts" + ini + "inventories/b/group_vars/g --\n-- " + cfg + "inventories/b", "b=inventories/b/hosts a=inventories/a/hosts"},
+		{"plays", "x/y/list --\nn\n-- hosts" + ini + cfg + "/etc/ansible/hosts, x/y/list", "list=x/y/list =hosts"},
+		{"plays", "hosts" + ini + "plays/group_vars/g --\n-- other/hosts" + ini + "other/ansible.cfg --", "=hosts"},
+		{"a", "hosts" + ini + "a/hosts" + ini + "a/roles/r/x --", "=a/hosts"},
+		{"plays", "group_vars/g --", "="},
+		{".", "inventory/sample/hosts" + ini + "inventory/example.com/hosts" + ini + "x --", "example.com=inventory/example.com/hosts"},
+		{".", "inventory/sample/hosts" + ini + "contrib/a/sample/hosts" + ini + "contrib/b/inventory.py --\n#!python\n--list", "sample?=inventory/sample/hosts"},
+		{".", "hosts" + ini + "clusters/eu/prod/hosts" + ini + "x --", "prod=clusters/eu/prod/hosts =hosts"},
+		{".", "hosts.ini --\n[g]\na b\n-- inventory/hosts.yml --\nall: [", "=hosts.ini =inventory/hosts.yml"},
+	} {
+		var got []string
+		for _, inv := range For(repoOf("-- "+c.archive+"\n"), c.dir) {
+			got = append(got, inv.Name+map[bool]string{true: "?"}[inv.IsSample]+"="+strings.Join(inv.Sources, "+"))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s\n got %q\nwant %q", c.archive, got, c.want)
+		}
+	}
+}
+
+func TestConfig(t *testing.T) {
+	repo := repoOf("-- a/ansible.cfg --\n[defaults]\r\nroles_path: ../lib:/usr/share:own\r\nhash_behaviour=merge\r\nprivate_role_vars = True\r\n")
+	want := &Config{RolePaths: []string{"lib", "a/own"}, MergesMaps: true, HidesRoleVariables: true}
+	if diff := cmp.Diff(want, ConfigFor(repo, "a/b"), cmp.AllowUnexported(Config{})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestMentioned(t *testing.T) {
+	repo := repoOf("-- hosts --\n[a]\n[b]\n[b:vars]\nx=1\n-- group_vars/all --\n-- group_vars/c.yml --\n-- host_vars/n.a/x --\n")
+	if groups, hosts := For(repo, ".")[0].Mentioned("."); fmt.Sprint(groups, hosts) != "[b c] [n.a]" {
+		t.Errorf("the groups are %v, and the hosts %v", groups, hosts)
+	}
+}
