@@ -15,7 +15,7 @@ var notSaved = &lint.Rule{
 	Severity: lint.Warning,
 	Summary:  "The result of an edit never reaches the config",
 	Explanation: "Without `-i`, sed prints the edited text and leaves the file as it is. With `>` onto its own input, " +
-		"the shell empties the file before the command reads it. Both exit with 0. The rule is quiet if a later " +
+		"the shell empties the file before the command reads it. So does dash for `&>`. All exit with 0. The rule is quiet if a later " +
 		"step makes the same change, or writes the file anew.",
 	Avoid:  `sed 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
 	Prefer: `sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
@@ -51,6 +51,9 @@ func reportUnsaved(pass *lint.Pass, o *outcome) {
 		case slip.Kind == plan.ReadsEmptied && !o.isReplacedAfter(slip):
 			finding.Message = fmt.Sprintf("the shell empties %s before this command reads it, so all that it held is lost", slip.Path)
 			finding.Help = "use sed -i, or write to another file and then move that into place"
+		case slip.Kind == plan.Backgrounded:
+			finding.Message = fmt.Sprintf("/bin/sh is dash here and reads `&>` as `&` and `>`, so nothing goes into %s", slip.Path)
+			finding.Help = "write `>` in place of `&>`"
 		default:
 			continue
 		}

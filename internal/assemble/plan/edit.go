@@ -68,11 +68,18 @@ type Presumption struct {
 	At source.Span
 	// Subject is what was presumed, such as a command's text. It stays the same when lines move.
 	Subject string
+	// IsAgainstDefault says that the files' own defaults skip the step, and that it was replayed in order to be checked.
+	IsAgainstDefault bool
 }
 
 // Presume records a step on whose success the following ones depend.
 func (f *files) Presume(subject string, at source.Span) {
-	f.presumed = append(f.presumed, Presumption{at, subject})
+	f.presumed = append(f.presumed, Presumption{At: at, Subject: subject})
+}
+
+// PresumeAgainstDefault records a condition that is taken the other way than the files' defaults say.
+func (f *files) PresumeAgainstDefault(condition string, at source.Span) {
+	f.presumed = append(f.presumed, Presumption{At: at, Subject: condition, IsAgainstDefault: true})
 }
 
 // Presumed returns the steps that had to work for the node's files to be as they are.
@@ -94,6 +101,8 @@ const (
 	NotSaved SlipKind = iota
 	// ReadsEmptied is a command that reads the file which its own output has just emptied.
 	ReadsEmptied
+	// Backgrounded is a command whose &> dash reads as & and >, so that its output misses the file.
+	Backgrounded
 	// NotExpanded is a reference to a variable that quotes keep as it stands.
 	NotExpanded
 )
@@ -136,7 +145,6 @@ func (n *Machine) RecordTest(nodePath string, pattern text.Text, isFound bool) {
 	}
 }
 
-// missesOnBareStart reports whether an edit of one value finds nothing because the root config is guessed to be bare.
 // missesOnBareStart reports whether an edit of one value finds nothing because the main config file is guessed to be bare.
 // The variant then has no say on that line: an edit that either does nothing or writes a fault is a fault.
 func (n *Machine) missesOnBareStart(edit Edit) bool {

@@ -25,9 +25,9 @@ type arm struct {
 type fork struct {
 	key  string
 	arms []arm
-	// lean is the arm that is taken if every default stands, or -1. stated is as in outcome.
-	lean   int
-	stated bool
+	// lean is the arm that is taken if every default stands, or -1. stated and defaulted are as in outcome.
+	lean              int
+	stated, defaulted bool
 }
 
 func nodes(statements []*syntax.Stmt) []syntax.Node {
@@ -47,7 +47,7 @@ func twoWay(test outcome, onSuccess, onFailure arm) fork {
 		onSuccess.answer, onFailure.answer = fails, holds
 	}
 	lean := slices.Index([]Status{Success, Failure}, test.lean)
-	return fork{key: test.question, arms: []arm{onSuccess, onFailure}, lean: lean, stated: test.stated}
+	return fork{key: test.question, arms: []arm{onSuccess, onFailure}, lean: lean, stated: test.stated, defaulted: test.defaulted}
 }
 
 // choose asks the node which arm to take. It reports false if no arm affects containerd's files.
@@ -60,11 +60,15 @@ func (s *Shell) choose(f fork) (arm, bool) {
 		effects[i] = s.effectOf(each.code...)
 	}
 	affects := func(e effect) bool { return e.weight > 0 || e.assigns || e.installs || e.prints && s.feeding }
-	if !slices.ContainsFunc(effects, affects) {
+	main, guess := s.mainArm(f, effects)
+	isChosen := slices.ContainsFunc(effects, affects)
+	if f.defaulted && f.lean >= 0 && main != f.lean && (isChosen && !effects[f.lean].exits || s.exitsCleanly(f.arms[f.lean])) {
+		s.node.PresumeAgainstDefault(f.key, s.at)
+	}
+	if !isChosen {
 		return arm{}, false
 	}
 	answers, asked := s.answers[f.key]
-	main, guess := s.mainArm(f, effects)
 	if !asked {
 		answers = []string{f.arms[main].answer}
 		for i, each := range f.arms {
@@ -85,6 +89,15 @@ func (s *Shell) choose(f fork) (arm, bool) {
 	}
 	s.learn(f.arms[main])
 	return f.arms[main], true
+}
+
+// exitsCleanly reports whether an arm ends the script as if its work were done, and not with an error.
+func (s *Shell) exitsCleanly(taken arm) bool {
+	if len(taken.code) == 0 {
+		return false
+	}
+	last := strings.TrimRight(s.script.span(taken.code[len(taken.code)-1]).Text(), " ;}\n")
+	return strings.HasSuffix(strings.TrimSuffix(last, " 0"), "exit")
 }
 
 // mainArm returns the arm of the main variant: that of the defaults, unless the config is then never written.
@@ -291,7 +304,7 @@ func (s *Shell) caseClause(clause *syntax.CaseClause) outcome {
 		answer := "`" + spell(value) + "` matches `" + oneLine(strings.Join(globs, "|")) + "`"
 		f.arms = append(f.arms, arm{answer: answer, test: test, passes: true, code: nodes(item.Stmts), run: run})
 		if f.lean < 0 && (test.lean == Success || test.Status == Success && s.isDefault(value)) {
-			f.lean, f.stated = len(f.arms)-1, true
+			f.lean, f.stated, f.defaulted = len(f.arms)-1, true, s.isDefault(value)
 		}
 		if test.Status == Success {
 			return s.branch(f.named(value, all))
@@ -301,7 +314,7 @@ func (s *Shell) caseClause(clause *syntax.CaseClause) outcome {
 		return succeeded
 	}
 	if f.lean < 0 && s.isDefault(value) {
-		f.lean, f.stated = len(f.arms), true
+		f.lean, f.stated, f.defaulted = len(f.arms), true, true
 	}
 	none := arm{answer: "`" + spell(value) + "` matches no case", run: func() outcome { return succeeded }}
 	f.arms = append(f.arms, none)

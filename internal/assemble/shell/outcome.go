@@ -22,6 +22,8 @@ type outcome struct {
 	// lean is the Status if every default stands, and stated says that the files state that default.
 	lean   Status
 	stated bool
+	// defaulted says that the lean comes from a value in the files, and not from a variable's being unset.
+	defaulted bool
 	// If the question holds, subject has the value fact.
 	subject subject
 	fact    text.Text
@@ -83,6 +85,7 @@ func and(a, b outcome) outcome {
 	case a.lean == Success && b.lean == Success:
 		both.lean, both.stated = Success, a.stated && b.stated
 	}
+	both.defaulted = both.stated && (a.defaulted || b.defaulted)
 	return both
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 )
 
@@ -148,6 +150,9 @@ func (s *Shell) openSink(redirect *syntax.Redirect, isStdout bool) *sink {
 	switch {
 	case isForAllOutput(redirect) && s.failsInDash():
 		// dash starts the command in the background, and then opens the file for no command.
+		if s.doubt == 0 && recognize.IsContainerdFile(opened.path) {
+			s.node.RecordSlip(plan.Slip{Kind: plan.Backgrounded, Edit: plan.Edit{At: s.at, Path: opened.path}})
+		}
 	case isStdout:
 		s.out = &opened.content
 	case !strings.HasPrefix(opened.path, "/dev/"):

@@ -101,7 +101,7 @@ func (s *Shell) judge(holds bool, question string, values ...text.Text) outcome 
 	case !all.IsKnown():
 		return outcome{question: question}
 	case s.isDefault(all):
-		return outcome{question: question, lean: decided(holds).Status, stated: true}
+		return outcome{question: question, lean: decided(holds).Status, stated: true, defaulted: true}
 	}
 	return decided(holds)
 }
