@@ -151,7 +151,7 @@ func (ed *editor) record(pattern, writes text.Text, matches []plan.Match, isFall
 	if ed.why == "" {
 		ed.node.Record(plan.Edit{
 			At: cmp.Or(pattern.Origin(), ed.task.at), Pattern: pattern.String(), Path: ed.path, Saw: ed.saw,
-			Matches: matches, Writes: writes, Fallback: isFallback,
+			Matches: matches, Writes: writes, Fallback: isFallback, Sought: pattern,
 		})
 	}
 }

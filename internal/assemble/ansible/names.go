@@ -31,7 +31,7 @@ func nameTargets(targets []*target) {
 		switch groups := around[t]; {
 		case len(groups) == 0:
 			t.Name = t.assumedLabel(t.members[0])
-		case len(t.members) == len(t.inventory.Hosts):
+		case len(t.members) == len(t.inventory.Hosts), len(targets) == 1 && len(groups) == 1:
 			t.Name = ""
 		case owners[claim{t.playbook, groups[0]}] == t && (len(t.members) > 1 || groups[0].Size <= 2 && len(groups) > 1):
 			t.Name = groups[0].Name

@@ -147,12 +147,12 @@ func nearby(repo *plan.Repo, playbookDir string) []*Inventory {
 }
 
 // likeliest leaves out the samples if there are real inventories, and those that lie far from a project's top if they
-// are samples or only a script, as the ones that a project ships for its users are.
+// are samples or set no variable, as the ones that a project ships for its users are.
 func likeliest(found []*Inventory, top string) []*Inventory {
 	isSpare := func(inv *Inventory) bool {
 		dir := inv.dirs[0]
 		isNear := dir == top || path.Dir(dir) == top || path.Dir(path.Dir(dir)) == top && isEnvironment(dir)
-		return !isNear && (inv.IsSample || len(inv.Hosts) == 0 && !hasVariables(inv.repo, dir))
+		return !isNear && (inv.IsSample || !inv.hasInline && !hasVariables(inv.repo, dir))
 	}
 	for _, isWorse := range []func(*Inventory) bool{isSpare, func(inv *Inventory) bool { return inv.IsSample }} {
 		if kept := slices.DeleteFunc(slices.Clone(found), isWorse); len(kept) > 0 {
@@ -301,14 +301,14 @@ func inventoryOf(repo *plan.Repo, sources []string, dir string) *Inventory {
 func shortName(repo *plan.Repo, sources []string, dir string) string {
 	if len(sources) == 1 && !isEnvironment(dir) {
 		base := path.Base(sources[0])
-		if path.Ext(base) == ".ini" || path.Ext(base) == ".py" || slices.Contains(suffixes[:], path.Ext(base)) {
+		if slices.Contains([]string{".ini", ".py", ".txt", ".yml", ".yaml", ".json"}, path.Ext(base)) {
 			base = strings.TrimSuffix(base, path.Ext(base))
 		}
 		if name := strings.Trim(strings.NewReplacer("hosts", "", "inventory", "").Replace(base), "-_."); name != "" {
 			return name
 		}
 	}
-	if dir == "." || slices.Contains(collections[:], path.Base(dir)) || isProject(repo, dir) && !isEnvironment(dir) {
+	if dir == "." || slices.Contains(append(collections[:], "playbooks", "ansible"), path.Base(dir)) || isProject(repo, dir) && !isEnvironment(dir) {
 		return ""
 	}
 	return path.Base(dir)

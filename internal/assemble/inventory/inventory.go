@@ -30,6 +30,8 @@ type Inventory struct {
 	dirs   []string
 	groups map[string]*Group
 	hosts  map[string]*Host
+	// hasInline says that a source sets a variable.
+	hasInline bool
 }
 
 // Unread is a source that is dynamic, encrypted or not valid.

@@ -175,7 +175,7 @@ func TestInventoriesOfAPlaybook(t *testing.T) {
 		{"plays", "group_vars/g --", "="},
 		{".", "inventory/sample/hosts" + ini + "inventory/example.com/hosts" + ini + "x --", "example.com=inventory/example.com/hosts"},
 		{".", "inventory/sample/hosts" + ini + "contrib/a/sample/hosts" + ini + "contrib/b/inventory.py --\n#!python\n--list", "sample?=inventory/sample/hosts"},
-		{".", "hosts" + ini + "clusters/eu/prod/hosts" + ini + "x --", "prod=clusters/eu/prod/hosts =hosts"},
+		{".", "hosts" + ini + "clusters/eu/prod/hosts --\nn a=1\n-- labs/one/hosts" + ini + "x --", "prod=clusters/eu/prod/hosts =hosts"},
 		{".", "hosts.ini --\n[g]\na b\n-- inventory/hosts.yml --\nall: [", "=hosts.ini =inventory/hosts.yml"},
 	} {
 		var got []string

@@ -175,6 +175,7 @@ func (p *parser) iniValue(written text.Text, line source.Span) template.Value {
 }
 
 func (p *parser) inline(variables template.Value) *Variables {
+	p.hasInline = p.hasInline || len(variables.Keys()) > 0
 	return &Variables{Path: p.path, IsDefault: p.IsSample, inline: variables}
 }
 

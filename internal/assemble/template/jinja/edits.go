@@ -17,7 +17,7 @@ func noteEdit(e *evaluator, subject text.Text, args arguments, matches []Match, 
 	}
 	e.Edits = append(e.Edits, plan.Edit{
 		At: args.List[1].At, Pattern: args.List[1].Text.String(), Saw: subject,
-		Matches: Describe(subject.String(), matches, expansions), Writes: args.List[2].Text,
+		Matches: Describe(subject.String(), matches, expansions), Writes: args.List[2].Text, Sought: args.List[1].Text,
 	})
 }
 
