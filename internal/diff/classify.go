@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/writer"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
@@ -156,7 +157,8 @@ func (c *comparison) addIdleEdits(changes []Change) {
 	migrates := c.changesRelease() || rootVersion(c.Before.Result) != rootVersion(c.After.Result)
 	for _, write := range c.After.Result.Writes {
 		_, isTable := write.Data.(map[string]any)
-		if isTable || c.wasWritten.byText[textOf(write)] != nil || slices.Equal(write.Key, merge.Key{"version"}) {
+		if isTable || c.wasWritten.byText[textOf(write)] != nil || slices.Equal(write.Key, merge.Key{"version"}) ||
+			writer.Wrote(plan.Of(c.After.Node.FS), write.Span) {
 			continue
 		}
 		key, _ := keys.NewestForm(write.Moved, write.Data)

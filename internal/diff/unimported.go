@@ -46,7 +46,7 @@ func (s step) unimported() []lint.Finding {
 	return findings
 }
 
-// unreadFiles returns the files of the base that are no longer read, less those that the rule reports.
+// unreadFiles returns the files of the base that are no longer read, less those that a rule reports.
 func (s step) unreadFiles() []*merge.File {
 	known := map[string]bool{}
 	for _, file := range s.after.Result.Files {
@@ -55,6 +55,11 @@ func (s step) unreadFiles() []*merge.File {
 	for _, finding := range s.after.Variants[0].Findings {
 		if finding.Rule == notImported && matters(finding) {
 			known[finding.Span.File.Path] = true
+		}
+		for _, related := range finding.Related {
+			if finding.Rule == "writer-erases" && matters(finding) && related.Lost != "" {
+				known[related.Span.File.Path] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.before.Result.Files), func(file *merge.File) bool {
