@@ -8,7 +8,6 @@ import (
 
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/inspect"
-	"ctrdlint/internal/syntax/tomldoc"
 )
 
 func newDumpCommand(a *app) *cobra.Command {
@@ -69,7 +68,7 @@ For an error message, or a journal, list the causes; with PATH, show the lines t
 				return a.explainLog(log, args)
 			}
 			query, paths := args[0], args[1:]
-			if _, isKey := tomldoc.ParseKey(query); !isKey && strings.Contains(strings.TrimSpace(query), " ") {
+			if isMessage(query) {
 				return a.explainError(query, false, paths)
 			}
 			if onlyReference {

@@ -118,7 +118,7 @@ func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
 			continue
 		}
 		copied, onlyCopies := found.Copy()
-		if at := v.placeOf(copied); onlyCopies && at >= 0 && v.places[at].form != fragments {
+		if at := v.placeOf(copied); onlyCopies && at >= 0 && v.places[at].form != fragments && !v.leavesOut(found, copied) {
 			v.places[at].pins = append(v.places[at].pins, found.Sample.Pins...)
 			v.places[at].installers = append(v.places[at].installers, found.Plan.File.Name)
 			v.installers = append(v.installers, found.Accounts()...)
@@ -137,6 +137,17 @@ func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
 		}
 	}
 	v.places = kept
+}
+
+// leavesOut reports whether a plan copies the folder of a stored config, and yet none of the other TOML there,
+// as under a .dockerignore. The stored tree is then not what the node gets.
+func (v *survey) leavesOut(found assemble.Found, config string) bool {
+	file, _ := found.Sample.File(plan.DefaultConfig)
+	if file.By.IsZero() || strings.Contains(file.By.File.Line(file.By.Line()).Text(), path.Base(config)) {
+		return false
+	}
+	return strings.HasSuffix("/"+config, plan.DefaultConfig) &&
+		slices.ContainsFunc(v.repo.Below(path.Dir(config)), func(other string) bool { return other != config && path.Ext(other) == ".toml" })
 }
 
 // placeOf returns the index of the place whose root file lies at a path of the repository, or -1.
