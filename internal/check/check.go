@@ -116,7 +116,7 @@ func (r *Result) hiddenByAccepted() []lint.Finding {
 		isThere := func(finding lint.Finding) bool { return finding.Identity().File == at.File.Name }
 		if !slices.ContainsFunc(r.Findings, isThere) && !slices.ContainsFunc(notes, isThere) {
 			note := notCheckedAt(at, "containerd cannot load the config past this line, so most rules did not run on it")
-			note.Help = "mend this line, although its finding is accepted"
+			note.Help = "fix this line, although its finding is accepted"
 			notes = append(notes, note)
 		}
 	}

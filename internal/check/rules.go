@@ -33,7 +33,7 @@ var OtherReleases = &lint.Rule{
 	Severity: lint.Note,
 	Summary:  "No release is named, and other series of containerd would find more",
 	Explanation: "With no release in the flags, the settings or the repository, a node is judged " +
-		"on the oldest series that its files suit. " +
+		"on the newest if its config comes from `containerd config default`, and else on the oldest series that its files suit. " +
 		"Name the release that the node runs, or use `--containerd all` to judge every series.",
 	Avoid:    "ctrdlint check",
 	Prefer:   "ctrdlint check --containerd 2.3",

@@ -49,7 +49,7 @@ func (s step) blindSpots(culprit source.Span) []lint.Finding {
 	const giveValue = "define the value in the repository, or give it with `vars` in the settings"
 	if s.after.Result.Partial && len(s.after.Result.Faults) > 0 && !culprit.IsZero() {
 		return []lint.Finding{warning(culprit, "", "a file of the node does not load, here or on the base",
-			"run `ctrdlint check` without --base, and mend that file first")}
+			"run `ctrdlint check` without --base, and fix that file first")}
 	}
 	if s.before == nil {
 		return nil
@@ -68,7 +68,7 @@ func (s step) blindSpots(culprit source.Span) []lint.Finding {
 	case s.after.Outcome == lint.Unknown && s.before.Outcome != lint.Unknown && !s.after.Target.NotInstalled:
 		return []lint.Finding{warning(culprit, "", "the files no longer say whether containerd starts", giveValue)}
 	case s.after.Result.Partial && !culprit.IsZero():
-		return []lint.Finding{warning(culprit, "", "a file of the node is not known as a whole, here or on the base", giveValue)}
+		return []lint.Finding{warning(culprit, "", "the content of one of the node's files is unknown, here or on the base", giveValue)}
 	}
 	return findings
 }

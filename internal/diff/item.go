@@ -78,7 +78,7 @@ func (k kind) wording() wording {
 			"value starts working", "values start working", "+", show.Green,
 		},
 		defaultChanged: {
-			"default", "Defaults that changed beneath you", "Key",
+			"default", "Defaults that changed", "Key",
 			"default changed", "defaults changed", "~", show.Yellow,
 		},
 		editIdle: {

@@ -300,7 +300,7 @@ func (r *Report) nextSteps() []string {
 	}
 	if slices.ContainsFunc(r.comparisons, (*comparison).breaks) {
 		steps = append(steps,
-			"Fix it before that restart: a running daemon works on until then, which hides the damage.")
+			"Fix it before that restart: the running daemon keeps its old config, which hides the damage.")
 	}
 	if r.has(handlerLost) {
 		steps = append(steps,

@@ -48,7 +48,7 @@ func (l *loader) sourcesIn(s *Scope, at place, declared ...*settings.Node) ([]as
 		}), nil
 	}
 	if len(sources) == 0 && recognize.IsOtherKind(file) {
-		return nil, fmt.Errorf("%w: %s is not a containerd config, nor a template or recipe that ctrdlint finds one in",
+		return nil, fmt.Errorf("%w: %s is not a containerd config, and ctrdlint finds no step in it that makes one",
 			ErrNothingToCheck, file.Name)
 	}
 	return sources, nil

@@ -80,7 +80,7 @@ func (l *loader) provideImports(t *Target, found *survey) {
 		})
 		if at >= 0 {
 			t.Provided = append(slices.Clip(t.Provided), pattern)
-			l.Assumptions = append(l.Assumptions, found.mentions.files[at].Name+" is taken to install "+pattern+", which was not checked")
+			l.Assumptions = append(l.Assumptions, found.mentions.files[at].Name+" is assumed to install "+pattern+", which was not checked")
 		}
 	}
 }

@@ -24,7 +24,7 @@ func (p *Set) parseReleases(names []string) ([]release.Release, error) {
 			return nil, err
 		}
 		if asked := rel.StandsInFor(); asked != "" {
-			p.notice("containerd " + asked + " is newer than this ctrdlint knows, so " + rel.String() + " stands in for it")
+			p.notice("containerd " + asked + " is newer than this ctrdlint knows, so " + rel.String() + " is used instead")
 		}
 		releases = append(releases, rel)
 	}

@@ -106,7 +106,7 @@ func (r *Report) Text(color bool) string {
 		lines = append(append(lines, ""), group.lines(color)...)
 	}
 	if left > 0 {
-		lines = append(lines, "", show.Count(left, "more node")+" start, in smaller or milder groups; --format json lists them all")
+		lines = append(lines, "", show.Count(left, "more node")+" in smaller groups that still start; --format json lists them all")
 	}
 	if len(r.Unreadable) > 0 {
 		lines = append(lines, "")

@@ -79,14 +79,14 @@ func (v View) Caveats() []string {
 	var caveats []string
 	if count := v.Result.UnknownValues(); count > 0 {
 		caveats = append(caveats,
-			"the files leave "+show.Count(count, "value")+" unknown, each shown by its placeholder")
+			"the files leave "+show.Count(count, "value")+" unknown, each shown as <unknown: NAME>")
 	}
 	node := plan.Of(v.Node.FS)
 	if node == nil {
 		return caveats
 	}
-	for _, gap := range node.NotChecked {
-		caveats = append(caveats, cmp.Or(gap.Span.String(), "a step")+" was not checked, because "+gap.Why)
+	for _, step := range node.NotChecked {
+		caveats = append(caveats, cmp.Or(step.Span.String(), "a step")+" was not checked, because "+step.Why)
 	}
 	return caveats
 }

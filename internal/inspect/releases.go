@@ -13,7 +13,7 @@ import (
 
 // Releases returns a table of the known lines.
 func Releases() string {
-	rows := [][]string{{"LINE", "KNOWN UP TO", "CONFIG VERSION", "END OF LIFE", "PLUGIN TABLES"}}
+	rows := [][]string{{"SERIES", "KNOWN UP TO", "CONFIG VERSION", "END OF LIFE", "PLUGIN TABLES"}}
 	for _, line := range release.Lines() {
 		rows = append(rows, []string{
 			profile.VersionOf(line).Line(), line.String(), strconv.Itoa(profile.Of(line).ConfigVersion),

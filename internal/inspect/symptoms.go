@@ -29,7 +29,7 @@ type Cause struct {
 }
 
 // ErrUnknownError is returned for a text in which no rule finds its symptom.
-var ErrUnknownError = errors.New("no rule knows an error in this text; run `ctrdlint check` on the node's files, " +
+var ErrUnknownError = errors.New("ctrdlint does not know this error; run `ctrdlint check` on the node's files, " +
 	"and look for the first error in `journalctl -u containerd`")
 
 // mostOccurrences bounds the lines of a log that are matched for one error.
@@ -129,7 +129,7 @@ func (e *Error) CauseList() string {
 	for _, cause := range e.Causes {
 		rows = append(rows, []string{cause.Rule.ID, cause.Rule.Summary})
 	}
-	return "Its causes in a node's files, by the rule that finds each:\n  " + strings.Join(show.Columns(rows), "\n  ") + "\n"
+	return "These rules find its possible causes in a node's files:\n  " + strings.Join(show.Columns(rows), "\n  ") + "\n"
 }
 
 // Otherwise says what to look at outside the config.

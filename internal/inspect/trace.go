@@ -15,7 +15,7 @@ import (
 func (v View) Trace() string {
 	var out strings.Builder
 	for i, file := range v.Result.Files {
-		how := "the root file"
+		how := "the main config file"
 		if !file.ImportedBy.IsZero() {
 			how = "imported by " + v.place(file.ImportedBy)
 		}

@@ -92,11 +92,11 @@ func follow(pin plan.Pin) (Choice, bool) {
 	switch choice.Release, err = release.Parse(pin.Release); {
 	case err != nil && isOlder(pin.Release):
 		choice.Release = release.Lines()[0]
-		choice.Why += ", standing in for " + pin.Release + ", which is older than any release that ctrdlint simulates"
+		choice.Why += ", in place of " + pin.Release + ", which is older than any release that ctrdlint simulates"
 	case err != nil:
 		return choice, false
 	case choice.Release.StandsInFor() != "":
-		choice.Why += ", standing in for " + choice.Release.StandsInFor()
+		choice.Why += ", in place of " + choice.Release.StandsInFor()
 	}
 	return choice, true
 }

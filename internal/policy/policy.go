@@ -59,7 +59,7 @@ func Judge(policies []*Policy, node *lint.Target, result *merge.Result, unread s
 		if !unread.IsZero() {
 			j.cannotTell(unread, "it holds, as this step was not checked")
 		} else if result.Partial {
-			j.cannotTell(j.At(), "it holds, as the node's config does not load or is not known as a whole")
+			j.cannotTell(j.At(), "it holds, as the node's config does not load, or one of its files is unknown")
 		}
 		j.checkPulls()
 		j.checkForbidden()

@@ -88,7 +88,7 @@ func readInfo(file *source.File) (*State, error) {
 func readDump(file *source.File) (*State, error) {
 	const neither = "is the output of neither `crictl info` nor `containerd config dump`"
 	if len(file.Data) > nodefs.MaxFileSize {
-		return nil, fmt.Errorf("%s: is no `crictl info`, and as a dump it %w", file.Name, nodefs.ErrTooLarge)
+		return nil, fmt.Errorf("%s: is not the output of `crictl info`, and as a dump it %w", file.Name, nodefs.ErrTooLarge)
 	}
 	document, err := tomldoc.Parse(file, tomldoc.V24)
 	if syntax, ok := errors.AsType[*tomldoc.SyntaxError](err); ok {
