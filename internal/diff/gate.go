@@ -34,6 +34,7 @@ func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check
 			fresh = append(fresh, step.noLongerAccepted(checked, before)...)
 			culprit := edits.Culprit(replay)
 			fresh = append(fresh, checked.Admit(replay.Target.Scope, step.harm(after, fresh))...)
+			fresh = append(fresh, checked.Admit(replay.Target.Scope, noLongerReached(step.before, replay))...)
 			isSaid := slices.ContainsFunc(fresh, matters) || slices.ContainsFunc(unread, step.concerns)
 			if !isSaid {
 				fresh = append(fresh, checked.Admit(replay.Target.Scope, step.blindSpots(culprit))...)

@@ -75,6 +75,7 @@ func (c *comparison) addFindings(after *discover.Set) (fresh, resolved []lint.Fi
 		if c.After.replay != nil && !c.After.target.IsInstalled() { // Its values, checked alone, seem the same.
 			fresh = append(fresh, uninstalled(c.Before.replay, c.After.replay, after)...)
 		}
+		fresh = append(fresh, noLongerReached(c.Before.replay, c.After.replay)...)
 		if c.After.Result.Partial {
 			resolved = nil // Most rules did not run.
 		}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"crypto/sha256"
+	"path"
 	"slices"
 	"strings"
 
@@ -170,4 +171,36 @@ func (r *Report) presumed() []string {
 		places = append(places, c.presumed...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(places)))
+}
+
+// noLongerReached returns a warning for steps that are still checked, though the change has cut the way to them:
+// their caller has let go of them, or a default now skips them.
+func noLongerReached(before, after *check.Replay) []lint.Finding {
+	if before == nil || after == nil {
+		return nil
+	}
+	var findings []lint.Finding
+	warn := func(at source.Span, why, help string) {
+		findings = append(findings, findingOn(after, lint.Finding{
+			Rule: check.NotChecked.ID, Severity: lint.Warning, Span: at,
+			Message: "this change was not checked, because " + why, Help: help,
+		}))
+	}
+	was, is := before.Target.Entries(), after.Target.Entries()
+	if len(was) == 1 && len(is) == 1 && !before.Variants[0].Built.IsStored() && !after.Variants[0].Built.IsStored() &&
+		path.Base(was[0]) != path.Base(is[0]) && after.Target.IsInstalled() {
+		repo := after.Target.Repo()
+		caller := repo.Read(before.Target.Repo().PathOf(before.Target.Place().File))
+		if caller != nil && before.Variants[0].Built.Used[repo.PathOf(after.Target.Place().File)] {
+			warn(caller.Line(1), caller.Name+" no longer runs "+is[0]+", and nothing else is seen to", "run it again, or delete it")
+		}
+	}
+	for _, each := range after.Variants[0].Built.Presumed() {
+		isSame := func(other plan.Presumption) bool { return other.IsAgainstDefault && other.Subject == each.Subject }
+		if each.IsAgainstDefault && !slices.ContainsFunc(before.Variants[0].Built.Presumed(), isSame) {
+			warn(each.At.Origin(), "with its defaults the script now skips steps that write the config",
+				"restore the default, or give the nodes' value with `vars` in the settings")
+		}
+	}
+	return findings
 }
