@@ -12,6 +12,7 @@ import (
 	"ctrdlint/internal/assemble/writer"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/nodefiles"
 	"ctrdlint/internal/packages"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/pin"
@@ -79,6 +80,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 		r.Assumptions = slices.Concat(main.Built.Assumptions, r.Target.UnusedNotices(nodes, r.Release))
 		kept.secrets = secretsOf(variants)
 	}
+	r.Assumptions = append(r.Assumptions, limitsOfTheCheck(variants)...)
 	if r.Target.NotInstalled {
 		r.Outcome = lint.Unknown
 		for i, finding := range kept.findings {
@@ -252,6 +254,22 @@ func secretsOf(variants []Variant) []source.Span {
 		}
 	}
 	return spans
+}
+
+// limitsOfTheCheck says what else the node may be than its variants.
+func limitsOfTheCheck(variants []Variant) []string {
+	var sentences []string
+	conditions := 0
+	for _, variant := range variants {
+		conditions += len(variant.Built.Conditions)
+	}
+	if conditions > 2 && len(variants) > 1 {
+		sentences = append(sentences, "its conditions were tried one at a time, and in pairs only where they add or remove a table")
+	}
+	if unit := nodefiles.ReadCommand(nodefiles.New(variants[0].Node)).Service; unit.RunsAnother("containerd") {
+		sentences = append(sentences, unit.First.Name+" starts containerd through another program, which is taken to pass it no flags")
+	}
+	return sentences
 }
 
 // crashed makes a fault in ctrdlint itself the error of one target, so that the others are still checked.

@@ -3,12 +3,16 @@ package diff
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -22,7 +26,7 @@ func (s step) harm(after *discover.Set, fresh []lint.Finding) []lint.Finding {
 	}
 	findings := s.unimported()
 	if len(findings) == 0 && !slices.ContainsFunc(fresh, matters) {
-		findings = uninstalled(s.before, s.after, after)
+		findings = append(uninstalled(s.before, s.after, after), uninstalledHosts(s.before, s.after, after)...)
 	}
 	return append(findings, s.orphanedClasses(after, fresh)...)
 }
@@ -63,12 +67,61 @@ func (s step) blindSpots(culprit source.Span) []lint.Finding {
 				"the value of "+name+" was known on the base, and the files no longer give it", giveValue))
 		}
 	}
+	for _, at := range s.unknownInHostsFiles() {
+		findings = append(findings, warning(at, "", "this part of a hosts file was known on the base, and the files no longer give it", giveValue))
+	}
 	switch {
 	case len(findings) > 0:
 	case s.after.Outcome == lint.Unknown && s.before.Outcome != lint.Unknown && !s.after.Target.NotInstalled:
 		return []lint.Finding{warning(culprit, "", "the files no longer say whether containerd starts", giveValue)}
 	case s.after.Result.Partial && !culprit.IsZero():
 		return []lint.Finding{warning(culprit, "", "the content of one of the node's files is unknown, here or on the base", giveValue)}
+	}
+	return findings
+}
+
+// unknownInHostsFiles returns, for each hosts file that was wholly known on the base, the first place that no longer is.
+func (s step) unknownInHostsFiles() []source.Span {
+	var places []source.Span
+	was, is := s.before.Variants[0].Built, s.after.Variants[0].Built
+	for _, nodePath := range hostsFilesOf(is) {
+		old, existed := was.File(nodePath)
+		file, _ := is.File(nodePath)
+		at := slices.IndexFunc(file.Text, func(piece text.Piece) bool { return piece.Kind == text.Unknown })
+		if at >= 0 && existed && old.Unknown == "" && old.Text.IsKnown() {
+			places = append(places, cmp.Or(file.Text[at].Span, file.By))
+		}
+	}
+	return places
+}
+
+func hostsFilesOf(node *plan.Machine) []string {
+	return slices.DeleteFunc(node.ConfigFiles(), func(nodePath string) bool { return path.Base(nodePath) != "hosts.toml" })
+}
+
+// uninstalledHosts reports each hosts file of the base that is still in the repository, and on no variant of the node.
+func uninstalledHosts(before, after *check.Replay, set *discover.Set) []lint.Finding {
+	var findings []lint.Finding
+	was := before.Variants[0].Built
+	for _, nodePath := range hostsFilesOf(was) {
+		old, _ := was.File(nodePath)
+		origin := old.Text.Origin()
+		if origin.IsZero() || !recognize.IsTOMLName(origin.File.Name) {
+			continue // A script's own text goes with its step, which is plain to see.
+		}
+		installs := func(variant check.Variant) bool {
+			return slices.ContainsFunc(variant.Sources(), func(file *source.File) bool { return file.Name == origin.File.Name }) ||
+				variant.Built.Exists(nodePath) || len(variant.Built.NotChecked) > 0
+		}
+		// A template for each item of a list is rightly unused once the list is empty.
+		isCopied := len(old.Text) == 1
+		if file, err := set.Snapshot().ReadInput(origin.File.Name); err == nil && isCopied && !slices.ContainsFunc(after.Variants, installs) {
+			findings = append(findings, findingOn(after, lint.Finding{
+				Rule: notImported, Severity: lint.Error, Span: file.Line(origin.Line()),
+				Message: "no step installs this file as " + nodePath + " any more, so pulls no longer use it",
+				Help:    "install it again, or delete it if it is no longer wanted",
+			}))
+		}
 	}
 	return findings
 }

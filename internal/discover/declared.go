@@ -50,6 +50,7 @@ func (l *loader) loadDeclaredSource(s *Scope, declared *settings.Target) (bool, 
 		return false, nil //nolint:nilerr // Mounting it says what is wrong.
 	}
 	at := place{path: file, isFile: true, repo: l.repositoryOf(s.Top, true)}
+	at.repo.Asked = append(at.repo.Asked, at.repo.inside(file))
 	sources, err := l.sourcesIn(s, at, &declared.Node)
 	if err != nil {
 		return false, settings.ErrorAt(declared.At("path"), "path of target %q: %w", declared.Name, err)

@@ -61,6 +61,8 @@ type loader struct {
 	// removed has the --without paths that some target had.
 	removed map[string]bool
 	repos   map[string]*repository
+	// paths are those that the user has named.
+	paths []string
 	// asked is the directory of the path that is being loaded.
 	asked string
 	// vars are those of the flags.
@@ -99,6 +101,7 @@ func Load(ctx context.Context, ws *snapshot.Snapshot, paths []string, options Op
 		return nil, errors.New("a PATH is empty; the working directory is \".\"")
 	}
 	l := newLoader(ctx, ws, options)
+	l.paths = paths
 	if _, err := l.parseReleases(options.Releases); err != nil {
 		return nil, err
 	}

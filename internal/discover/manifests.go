@@ -85,7 +85,7 @@ func (p *Set) RuntimeClasses(t *Target) []*kube.RuntimeClass {
 	return plan.Memo(t.repo.Repo, classes{}, func() []*kube.RuntimeClass {
 		return slices.Concat(parallel.Map(t.repo.Paths(), func(inside string) []*kube.RuntimeClass {
 			name, _ := recognize.CutTemplateSuffix(inside)
-			if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) || recognize.Ignored(inside) != "" ||
+			if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) || t.repo.Ignored(inside) != "" ||
 				t.Scope.Excludes(path.Join(t.repo.top, inside)) {
 				return nil
 			}

@@ -91,14 +91,14 @@ func (t *Target) IsMadeFrom(name string) bool {
 	if t.found == nil {
 		return false
 	}
-	file, part, hasPart := strings.Cut(name, "#")
+	file, part, _ := strings.Cut(name, "#")
 	declared, _, _ := strings.Cut(t.ID, "#")
 	isFile := func(used string) bool { return t.repo.Name(used) == file }
 	isPart := func(used string) bool {
 		return strings.TrimSuffix(used, path.Ext(used)) == part || strings.HasPrefix(used, part+"/")
 	}
 	return (declared == file || slices.ContainsFunc(t.uses, isFile)) &&
-		(!hasPart || part == t.found.Plan.Part || slices.ContainsFunc(t.uses, isPart))
+		(part == "" || part == t.found.Plan.Part || slices.ContainsFunc(t.uses, isPart))
 }
 
 // selectTargets names the targets, and keeps those that the flags ask for.
@@ -128,8 +128,11 @@ func (l *loader) selectTargets() error {
 // Meant returns the names of the targets that a name in the settings or a baseline means.
 func (p *Set) Meant(name string) []string {
 	names := []string{name}
-	for _, t := range Select(p.named, name) {
-		names = append(names, t.Name)
+	selected := Select(p.named, name)
+	for _, t := range p.named {
+		if slices.Contains(selected, t) || t.IsMadeFrom(name) {
+			names = append(names, t.Name)
+		}
 	}
 	return names
 }

@@ -31,6 +31,11 @@ func (l *loader) newRepository(top string) *repository {
 	repo := &repository{ws: ws, top: top, files: nodefs.NewStack(ws.Layer(top))}
 	repo.listing = sync.OnceValues(func() ([]string, error) { return ws.List(top) })
 	repo.open(l.options.Cache, l.ctx.Done())
+	for _, typed := range l.paths {
+		if inside, ok := nodefs.Below(top, ws.Abs(typed)); ok {
+			repo.Asked = append(repo.Asked, inside)
+		}
+	}
 	return repo
 }
 
@@ -71,6 +76,7 @@ func (r *repository) patched(contents map[string][]byte) *repository {
 		return files, err
 	})
 	copied.open(r.Cache, r.Done)
+	copied.Asked = r.Asked
 	return &copied
 }
 

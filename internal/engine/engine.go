@@ -60,11 +60,14 @@ func Check(ctx context.Context, files *snapshot.Snapshot, options Options) (*Res
 	}
 	var err error
 	result.Set, err = discover.Load(ctx, files, options.Paths, options.Options)
+	var nothing error
 	if errors.Is(err, discover.ErrNothingToCheck) && result.Base != nil && !result.Base.IsEmpty() {
-		result.Set, err = result.Base.Emptied(files), nil // That every config is gone is the change to report.
+		result.Set, nothing, err = result.Base.Emptied(files), err, nil // That every config is gone is the change to report.
 	}
 	if err == nil && len(options.Rules) > 0 {
-		err = result.Judge(options)
+		if err = result.Judge(options); err == nil && len(result.Checked.Findings) == 0 {
+			err = nothing
+		}
 	}
 	if err != nil {
 		return nil, err

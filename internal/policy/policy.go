@@ -80,7 +80,7 @@ func (j *judge) add(finding lint.Finding) {
 
 // breach reports a place that breaks the policy's key of a name. With no place, the key itself is blamed.
 func (j *judge) breach(at source.Span, name, subject, message, help string) {
-	finding := lint.Finding{Severity: lint.Error, Span: j.At(name), Subject: subject, Message: message, Help: help}
+	finding := lint.Finding{Severity: lint.Error, Span: j.At(name), Subject: name + " " + subject, Message: message, Help: help}
 	if !at.IsZero() {
 		finding.Span, finding.Related = at, []lint.Related{{Span: j.At(name), Message: "the policy asks for it here"}}
 	}
@@ -89,7 +89,7 @@ func (j *judge) breach(at source.Span, name, subject, message, help string) {
 
 func (j *judge) cannotTell(at source.Span, whether string) {
 	j.add(lint.Finding{
-		Severity: lint.Note, Span: at, Subject: "unknown", Message: "ctrdlint cannot tell whether " + whether,
+		Severity: lint.Note, Span: at, Subject: whether, Message: "ctrdlint cannot tell whether " + whether,
 		Help: "define the value in the repository, or give it with `vars` in " + settings.FileName,
 	})
 }

@@ -31,7 +31,7 @@ func (p *printer) tally(hint string) string {
 	}
 	switch {
 	case len(parts) > 0:
-	case p.unknownOutcomes() == len(p.nodes) && len(p.notChecked()) > 0:
+	case len(p.nodes) == 0, p.unknownOutcomes() == len(p.nodes) && len(p.notChecked()) > 0:
 		parts = append(parts, "no findings in what could be checked")
 	case p.Ignored.Existing > 0:
 		parts = append(parts, "no new problems")
@@ -81,6 +81,9 @@ func (p *printer) nodeLines() []string {
 	var groups []node
 	names := map[string][]string{}
 	for _, each := range p.nodes {
+		if each.harm == 0 && each.isChosen { // The remark on its release names it.
+			continue
+		}
 		releases := show.List(each.releases)
 		if names[releases] == nil {
 			groups = append(groups, each)

@@ -23,6 +23,8 @@ type node struct {
 	isUnknown bool
 	// harm ranks its worst outcome: a start that fails comes before an unknown one.
 	harm int
+	// isChosen says that ctrdlint has chosen its release.
+	isChosen bool
 }
 
 func gather(targets []Target) []node {
@@ -32,7 +34,7 @@ func gather(targets []Target) []node {
 		at, known := index[target.Name]
 		if !known {
 			at, index[target.Name] = len(nodes), len(nodes)
-			nodes = append(nodes, node{name: target.Name})
+			nodes = append(nodes, node{name: target.Name, isChosen: target.Why != ""})
 		}
 		release := target.Release
 		if target.Outcome != lint.OK {

@@ -166,7 +166,7 @@ func playbooksOf(repo *plan.Repo) []string {
 	return plan.Memo(repo, key{}, func() []string {
 		var names []string
 		for _, name := range repo.Paths() {
-			if isYAML(name) && mayHoldPlaybooks(repo, path.Dir(name)) && recognize.Ignored(name) == "" {
+			if isYAML(name) && mayHoldPlaybooks(repo, path.Dir(name)) && repo.Ignored(name) == "" {
 				names = append(names, name)
 			}
 		}

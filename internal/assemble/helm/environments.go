@@ -9,7 +9,6 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/gotemplate"
-	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -147,7 +146,7 @@ func yamlFiles(repo *plan.Repo) []string {
 	type key struct{}
 	return plan.Memo(repo, key{}, func() []string {
 		return slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
-			return path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" || recognize.Ignored(name) != "" ||
+			return path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" || repo.Ignored(name) != "" ||
 				text.ContainsAny("/"+name, "/templates/", "/ci/", "/crds/")
 		})
 	})

@@ -173,7 +173,7 @@ func all(repo *plan.Repo) []*Inventory {
 			if _, isSeen := sources[dir]; isVariables && isSeen || !isVariables && !isCandidate(repo, name) {
 				continue
 			}
-			if strings.Contains("/"+dir, "/roles/") || recognize.Ignored(path.Join(dir, "hosts")) != "" {
+			if strings.Contains("/"+dir, "/roles/") || repo.Ignored(path.Join(dir, "hosts")) != "" {
 				continue
 			}
 			if isVariables || isSource(repo, name) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -27,6 +28,8 @@ type Repo struct {
 	// RunDistribution replays `nodeadm init` or `kind create cluster` on the config that it is given. It may be nil.
 	RunDistribution func(node *Machine, program string, config text.Text, by source.Span)
 
+	// Asked has the paths that the user has named.
+	Asked []string
 	// Cache may be shared with other repositories. If nil, nothing outlives this one.
 	Cache *Cache
 	// Done is closed when nobody waits for the result any more. It may be nil.
@@ -110,6 +113,20 @@ func (r *Repo) PathOf(file *source.File) string {
 		return ""
 	}
 	return read.(readFile).path
+}
+
+// Ignored says why a path holds a fixture or others' code, or is "". Folders that it shares with a path that the
+// user has named do not count: whoever checks tests/cluster means what lies there.
+func (r *Repo) Ignored(inside string) string {
+	shared := 0
+	for _, asked := range r.Asked {
+		for end := len(asked) + 1; end > shared; end = strings.LastIndexByte(asked[:end-1], '/') + 1 {
+			if strings.HasPrefix(inside, (asked + "/")[:end]) {
+				shared = end
+			}
+		}
+	}
+	return recognize.Ignored(inside[shared:])
 }
 
 // Plans offers a file to every reader. A reader calls it for a text that it finds inside its own file.

@@ -89,7 +89,7 @@ func overlayPatches(repo *plan.Repo) []overlayPatch {
 	type key struct{}
 	return plan.Memo(repo, key{}, func() (patches []overlayPatch) {
 		for _, repoPath := range repo.Paths() {
-			if !strings.HasPrefix(path.Base(repoPath), "kustomization.y") || recognize.Ignored(repoPath) != "" {
+			if !strings.HasPrefix(path.Base(repoPath), "kustomization.y") || repo.Ignored(repoPath) != "" {
 				continue
 			}
 			file := repo.Read(repoPath)

@@ -10,7 +10,6 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
-	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -151,7 +150,7 @@ func (m *module) callers() (calls []call, broken []*source.File) {
 		data := text.Content(file)
 		// A module below this one calls it by dots alone.
 		isNamed := strings.Contains(data, "/"+name) || other != m && isBelow(other.dir, m.dir) && strings.Contains(data, `"..`)
-		if !isNamed || !strings.Contains(data, "source") || recognize.Ignored(m.repo.PathOf(file)) != "" {
+		if !isNamed || !strings.Contains(data, "source") || m.repo.Ignored(m.repo.PathOf(file)) != "" {
 			continue
 		}
 		code := parse(m.repo, file)

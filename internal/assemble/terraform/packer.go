@@ -74,7 +74,7 @@ func jsonTemplatesFor(repo *plan.Repo, repoPath string) []*source.File {
 		}
 		type kind struct{}
 		file := repo.Read(name)
-		if file != nil && plan.Parsed(repo, file, kind{}, func() bool { return isJSONTemplate(file) && recognize.Ignored(name) == "" }) {
+		if file != nil && plan.Parsed(repo, file, kind{}, func() bool { return isJSONTemplate(file) && repo.Ignored(name) == "" }) {
 			files = append(files, file)
 		}
 	}
@@ -154,7 +154,7 @@ func jsonEnvironments(repo *plan.Repo, file *source.File, document template.Valu
 	read := strings.Join(slices.Concat(leavesOf(document.Get("provisioners")), leavesOf(document.Get("variables"))), " ")
 	var named []*source.File
 	for _, name := range repo.Below(path.Dir(repo.PathOf(file))) {
-		if path.Ext(name) != ".json" || recognize.Ignored(name) != "" || repo.Read(name) == nil || len(named) == maxCalls {
+		if path.Ext(name) != ".json" || repo.Ignored(name) != "" || repo.Read(name) == nil || len(named) == maxCalls {
 			continue
 		}
 		values, _ := template.Load(repo, repo.Read(name)) // One that does not parse cannot be told from other JSON.

@@ -21,7 +21,7 @@ func modulesFor(repo *plan.Repo, repoPath string) []*module {
 		m, code := moduleOf(repo, file), text.Content(file)
 		switch {
 		case slices.Contains(above, m) || slices.Contains(others, m):
-		case recognize.Ignored(repo.PathOf(file)) != "" && recognize.Ignored(repoPath) == "":
+		case repo.Ignored(repo.PathOf(file)) != "" && repo.Ignored(repoPath) == "":
 		case isBelow(repoPath, m.dir):
 			above = append(above, m)
 		case strings.Contains(code, name), strings.Contains(code, "/"+folder) && text.ContainsAny(code, "provisioner", "templatefile"):

@@ -9,7 +9,6 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
-	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -91,7 +90,7 @@ func (m *module) owns(file *source.File) bool {
 			return found == m.tool && !isVariables
 		})
 	}
-	if recognize.Ignored(m.repo.PathOf(file)) != "" || hasCode(dir) {
+	if m.repo.Ignored(m.repo.PathOf(file)) != "" || hasCode(dir) {
 		return false
 	}
 	for !hasCode(dir) && dir != "." {

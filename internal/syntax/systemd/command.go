@@ -46,6 +46,11 @@ func (s *Service) HasArguments() bool { return len(s.command.words) > 1 }
 // Runs reports whether ExecStart names a program, also behind a wrapper such as env.
 func (s *Service) Runs(program string) bool { return s.positionOf(program) >= 0 }
 
+// RunsAnother reports whether the service has a command line, and that is not a program's.
+func (s *Service) RunsAnother(program string) bool {
+	return len(s.command.words) > 0 && !s.Runs(program)
+}
+
 func (s *Service) positionOf(program string) int {
 	for i, field := range s.command.words {
 		word := string(field.data)

@@ -148,7 +148,7 @@ func hieraFiles(repo *plan.Repo) []*source.File {
 	return plan.Memo(repo, key{}, func() (files []*source.File) {
 		for _, name := range repo.Paths() {
 			isData := strings.Contains("/"+name, "/data/") || strings.Contains(name, "hiera")
-			if isData && strings.HasSuffix(name, "aml") && recognize.Ignored(name) == "" && repo.Read(name) != nil {
+			if isData && strings.HasSuffix(name, "aml") && repo.Ignored(name) == "" && repo.Read(name) != nil {
 				files = append(files, repo.Read(name))
 			}
 		}
