@@ -102,8 +102,11 @@ func (r *replay) includeRole(t *task, f frame) {
 		name = v.text(t.argument("name", "role"))
 		entry = t.entryOf(r.repo, f, func(written value) string { return v.text(written).String() })
 	})
+	r.survey.noteIdle(t, name.IsKnown())
 	if pattern := asPattern(name); entry.role == nil && strings.Contains(pattern, "*") {
-		r.includeAnyRole(entry, pattern, f)
+		if !r.idle[t] { // Otherwise the name is unknown only because this variant has changed a default.
+			r.includeAnyRole(entry, pattern, f)
+		}
 		return
 	}
 	if entry.role == nil {

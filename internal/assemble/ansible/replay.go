@@ -38,7 +38,7 @@ type replay struct {
 	// survey is set in the replay that finds out which hosts agree, and purpose says what the reads are for.
 	survey  *survey
 	purpose purpose
-	// idle has the tasks that the survey has found to be unrelated, so that each variant need not look again.
+	// idle is what the survey has found, so that each variant need not look again.
 	idle map[*task]bool
 }
 

@@ -44,8 +44,8 @@ type survey struct {
 	selected map[*play]bool
 	// walked has the files that may write the config in the plays that do.
 	walked map[string]bool
-	// idle is true for the tasks that were found to be unrelated each time that they were met, and for an
-	// include_vars that read nothing but files of its own role.
+	// idle is true for a task that needed no closer look each time that it was met: one that is unrelated, an
+	// include_vars that read only files of its own role, and an include_role whose name was known.
 	idle map[*task]bool
 	// readsOwn says that the config reads a variable that is set for the host by its name.
 	readsOwn bool

@@ -75,10 +75,13 @@ func isGoTemplated(file *source.File) bool {
 
 // tasksOf returns the tasks of a file, and none if it holds something else.
 func tasksOf(repo *plan.Repo, name string) []*task {
-	type key string
-	return plan.Memo(repo, key(name), func() []*task {
-		file := repo.Read(name)
-		if file == nil || !isList(file) || isGoTemplated(file) || isPlaybook(repo, name) {
+	type key struct{}
+	file := repo.Read(name)
+	if file == nil {
+		return nil
+	}
+	return plan.Parsed(repo, file, key{}, func() []*task {
+		if !isList(file) || isGoTemplated(file) || isPlaybook(repo, name) {
 			return nil
 		}
 		return parseTasks(load(repo, file))
