@@ -88,6 +88,46 @@ func TestFindings(t *testing.T) {
 			"run.sh:2: warning: edit-matches-too-much: `false` also changes NoNewKeyring, SystemdCgroup: " +
 				"`NoNewKeyring = false` becomes `NoNewKeyring = true`\nname the key in the pattern",
 		},
+		"key only in the address": {
+			generate + `sed -i '/SystemdCgruop/ s/= false/= true/' config.toml`,
+			"run.sh:2: warning: edit-matches-nothing: `SystemdCgruop` matches no line of the config, so this edit does nothing" +
+				"\nthe nearest line is `SystemdCgroup = false`",
+		},
+		"brackets": {
+			generate + `sed -i 's/[grpc]x//' config.toml`,
+			"run.sh:2: warning: edit-matches-nothing: `[grpc]x` matches no line of the config, so this edit does nothing" +
+				"\nin a pattern, `[grpc]` is a character class; put a backslash before each bracket",
+		},
+		"one folder for two jobs": {
+			generate + `sed -i 's|bin_dir = .*|bin_dir = "/b"|' config.toml`,
+			"run.sh:2: warning: edit-matches-too-much: `bin_dir = .*` gives the same bin_dir to [plugins.'io.containerd.cri.v1.runtime'.cni], " +
+				"[plugins.'io.containerd.image-verifier.v1.bindir']\nlimit the edit to the table that you mean, with a range that starts at its header",
+		},
+		"no -i": {
+			generate + strings.Replace(systemd, " -i", "", 1),
+			"run.sh:2: warning: edit-not-saved: this sed prints its result, and leaves /etc/containerd/config.toml as it is" +
+				"\nadd -i to edit the file in place",
+		},
+		"a deletion with no -i": {
+			generate + "sed /oom_score/d config.toml",
+			"run.sh:2: warning: edit-not-saved: this sed prints its result, and leaves /etc/containerd/config.toml as it is" +
+				"\nadd -i to edit the file in place",
+		},
+		"onto its input": {
+			generate + "grep -v x config.toml >config.toml\necho 'oom_score = 1' >>config.toml",
+			"run.sh:2: warning: edit-not-saved: the shell empties /etc/containerd/config.toml before this command reads it, " +
+				"so all that it held is lost\nuse sed -i, or write to another file and then move that into place",
+		},
+		"dash": {
+			"dash -c 'containerd config default &>config.toml'",
+			"run.sh:1: warning: edit-not-saved: /bin/sh is dash here and reads `&>` as `&` and `>`, so nothing goes into " +
+				"/etc/containerd/config.toml\nwrite `>` in place of `&>`",
+		},
+		"quoted here-document": {
+			"D=/d\ncat >config.toml <<'E'\nroot = \"${D}\"\nE",
+			"run.sh:3: warning: variable-not-expanded: `${D}` goes into the config as it stands, because it is quoted" +
+				"\nuse double quotes around it, or take the quotes off the here-document's delimiter",
+		},
 		"generated twice": {
 			generate + systemd + generate,
 			"run.sh:3: warning: file-overwritten: this step replaces /etc/containerd/config.toml, and the node loses what an " +
@@ -107,25 +147,40 @@ func TestFindings(t *testing.T) {
 
 func TestQuiet(t *testing.T) {
 	for name, script := range map[string]string{
-		"twins":               generate + oldPause + newPause,
-		"repeated":            generate + systemd + systemd,
-		"done at the address": generate + systemd + "sed -i '/SystemdCgroup/s/false/true/' config.toml",
-		"in effect":           generate + `sed -i 's/disabled_plugins = \["cri"\]/disabled_plugins = []/' config.toml`,
-		"old name in effect":  generate + `sed -i 's/k8s.gcr.io/registry.k8s.io/' config.toml`,
-		"nothing to remove":   generate + `sed -i -e '/systemd_cgroup/d' -e 's/^disabled_plugins.*cri/#&/' config.toml`,
-		"another file":        generate + "printf 'a\\nb\\nc\\n' >/etc/x; sed -i 's/d = 1/d = 2/' /etc/x",
-		"unknown line":        "printf 'version = 2\\n%s\\n' \"$MORE\" >config.toml\n" + systemd,
-		"packaged config":     `sed -i 's/"cri"//' config.toml`,
-		"by way of a copy":    generate + systemd + "sed 's/oom_score = 0/oom_score = 1/' config.toml >t; mv t config.toml",
-		"set again":           generate + systemd + generate + systemd,
-		"nothing lost":        generate + generate,
-		"one path for many":   generate + "sed -i 's|/run/containerd|/r|' config.toml",
+		"a preview":                   generate + strings.Replace(systemd, " -i", "", 1) + systemd,
+		"a preview that misses":       generate + "sed s/absent/x/ config.toml",
+		"a preview of another file":   generate + "printf 'a\\nb\\nc\\n' >/etc/x; sed s/a/b/ /etc/x",
+		"emptied and written anew":    generate + "cat config.toml >config.toml\n" + generate,
+		"a variable in a comment":     "D=/d; echo '# $D' >config.toml",
+		"a variable that is replaced": `D=/d; echo 'root = "$D"' >config.toml; sed -i "s|\$D|$D|" config.toml`,
+		"one bin_dir":                 generate + `sed -i '/cni\]/,/^$/s|bin_dir = .*|bin_dir = "/b"|' config.toml`,
+		"a key that tables may share": generate + `sed -i 's/uid = 0/uid = 1/' config.toml`,
+		"one for each release":        generate + oldPause + newPause,
+		"repeated":                    generate + systemd + systemd,
+		"done at the address":         generate + systemd + "sed -i '/SystemdCgroup/s/false/true/' config.toml",
+		"in effect":                   generate + `sed -i 's/disabled_plugins = \["cri"\]/disabled_plugins = []/' config.toml`,
+		"old name in effect":          generate + `sed -i 's/k8s.gcr.io/registry.k8s.io/' config.toml`,
+		"nothing to remove":           generate + `sed -i -e '/systemd_cgroup/d' -e 's/^disabled_plugins.*cri/#&/' config.toml`,
+		"another file":                generate + "printf 'a\\nb\\nc\\n' >/etc/x; sed -i 's/d = 1/d = 2/' /etc/x",
+		"unknown line":                "printf 'version = 2\\n%s\\n' \"$MORE\" >config.toml\n" + systemd,
+		"packaged config":             `sed -i 's/"cri"//' config.toml`,
+		"by way of a copy":            generate + systemd + "sed 's/oom_score = 0/oom_score = 1/' config.toml >t; mv t config.toml",
+		"set again":                   generate + systemd + generate + systemd,
+		"nothing lost":                generate + generate,
+		"one path for many":           generate + "sed -i 's|/run/containerd|/r|' config.toml",
 	} {
 		for _, version := range []string{"1.7", "2.2"} {
 			if got := check(t, script, version); got != "" {
 				t.Errorf("%s on %s: %s", name, version, got)
 			}
 		}
+	}
+}
+
+func TestHelpNeverOffersTheOldCgroupSwitch(t *testing.T) {
+	got := check(t, generate+"sed -i '/SystemdCgrop/s/false/true/' config.toml", "1.7")
+	if !strings.HasSuffix(got, "the nearest line is `SystemdCgroup = false`") {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 var matchesNothing = &lint.Rule{
 	ID:       "edit-matches-nothing",
 	Severity: lint.Warning,
-	Summary:  "A recipe's pattern matches no line of the config",
+	Summary:  "An edit's pattern matches no line of the config",
 	Explanation: "sed and Ansible's replace succeed when nothing matches, so the node silently keeps the default. " +
 		"containerd 2 prints its default config with other quotes, table names and keys than containerd 1, and some " +
 		"patch releases leave out a line. The rule is quiet if the node has the value anyway, or if another edit " +

@@ -14,7 +14,7 @@ import (
 var matchesTooMuch = &lint.Rule{
 	ID:       "edit-matches-too-much",
 	Severity: lint.Warning,
-	Summary:  "A recipe's pattern also changes a key that it does not name",
+	Summary:  "An edit's pattern also changes a key that it does not name",
 	Explanation: "A pattern with no anchor matches inside longer names: `config_path` ends NRI's " +
 		"`plugin_config_path`, and `root` ends `runtime_root`. One that names only a value, such as `false`, " +
 		"changes every key that has it. " +

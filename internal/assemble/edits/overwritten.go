@@ -14,11 +14,11 @@ import (
 var overwritten = &lint.Rule{
 	ID:       "file-overwritten",
 	Severity: lint.Warning,
-	Summary:  "A later step of a recipe replaces a file that an earlier one wrote",
+	Summary:  "A later step replaces a file that an earlier one wrote",
 	Explanation: "All that the earlier steps put in the file is lost. It happens with `>` for `>>`, and in " +
 		"cloud-init, where runcmd runs after write_files whatever their order in the YAML. The rule is quiet if the " +
 		"node has the values anyway, or if the later step sets the same keys. It is a note if the two steps may " +
-		"exclude each other, or if containerd was started on the first file and the second is the recipe's own text.",
+		"exclude each other, or if containerd was started on the first file and the second is the script's own text.",
 	Avoid: `sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml
 containerd config default >config.toml`,
 	Prefer: `containerd config default >config.toml

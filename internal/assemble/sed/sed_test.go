@@ -34,6 +34,14 @@ const sample = "[a]\n  x = 1\n[b]\n  x = 2\n"
 var scripts = map[string]string{
 	`s|x = .*|y = "&"|`:             "[a]\n  y = \"x = 1\"\n[b]\n  y = \"x = 2\"\n",
 	`/\[b/,$ s/^\(\s*x\).*/\1=3/`:   "[a]\n  x = 1\n[b]\n  x=3\n",
+	`s/\x22*\k*1/\x27\x22/`:         "[a]\n  x = '\"\n[b]\n  x = 2\n",
+	`2p;3q`:                         "[a]\n  x = 1\n  x = 1\n[b]\n",
+	`$!N;P;D`:                       sample,
+	`2,+1d`:                         "[a]\n  x = 2\n",
+	`/X/Is/ /_/2g`:                  "[a]\n _x_=_1\n[b]\n _x_=_2\n",
+	`s/1/y/;tz;s/x/n/;:z`:           "[a]\n  x = y\n[b]\n  n = 2\n",
+	`3,1s/[[:alpha:]]\{1,\}/\t/p`:   "[a]\n  x = 1\n[\t]\n[\t]\n  x = 2\n",
+	`\,a\|b,s/\b[ab]/\&/`:           "[&]\n  x = 1\n[&]\n  x = 2\n",
 	`0,/x/s//y/`:                    "[a]\n  y = 1\n[b]\n  x = 2\n",
 	`/\[a\]/{n;d}`:                  "[a]\n[b]\n  x = 2\n",
 	`/\[a/a\  y = 1\n  z = 2`:       "[a]\n  y = 1\n  z = 2\n  x = 1\n[b]\n  x = 2\n",
@@ -52,7 +60,11 @@ func TestScripts(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	for _, script := range []string{`s/\(x\)\1//`, `s/x/\U&/`, "y/x/y/", "w out", "e ls", "s/x/y/e", "s/x/y", "{", `s/x/\1/`} {
+	for _, script := range []string{
+		`s/\(x\)\1//`, `s/x/\U&/`, "y/x/y/", "w out", "e ls", "s/x/y/e", "s/x/y", "{", `s/x/\1/`,
+		"}", "1,", "0p", "+1p", "1,+p", "1,2q", "b x", ":", "1}", "p x", "a", `s/\d//`, `s/x/\x41/`, `s/[//`, `s/\(//`, `s/\)//`,
+		`s/x\{a\}//`, `s/\{1\}//`, "s/[:a:]//", "s/[[.a.]]//", "s//x/", "#n", `s\a\b\`, "s/x/y/gg",
+	} {
 		if got, _, err := replay(script, sample, false, false); err == nil {
 			t.Errorf("%s gives %q, want an error", script, got)
 		}
@@ -113,4 +125,27 @@ func FuzzScript(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALastLineWithoutItsEnd(t *testing.T) {
+	for script, want := range map[string]string{"": "a\nb", "p": "a\na\nb\nb", "s/b/c/": "a\nc", "$a x": "a\nb\nx\n", "1d": "b"} {
+		if got, _, err := replay(script, "a\nb", false, false); err != nil || got.String() != want {
+			t.Errorf("%s gives %q, %v; want %q", script, got, err, want)
+		}
+	}
+}
+
+func TestUnchangedLinesStayOnePiece(t *testing.T) {
+	if got, _, _ := replay("s/2/3/", sample, false, false); len(got) != 4 || got[0].Data != "[a]\n  x = 1\n[b]\n" {
+		t.Errorf("got %d pieces, of which the first is %q", len(got), got[0].Data)
+	}
+}
+
+func TestWhatAScriptTakesIn(t *testing.T) {
+	budget := Budget(1 << 20)
+	script, _ := Parse(&plan.Repo{}, stored("s", "s/<KEY>/a/;s/KEY = x/b/;s/other/c/;r f"), false, &budget)
+	replacements := script.Replacements(func(word string) bool { return strings.HasPrefix(word, "KEY") })
+	if got := fmt.Sprint(replacements, script.Reads()); got != "[a] [f]" {
+		t.Errorf("got %s", got)
+	}
 }

@@ -155,6 +155,9 @@ func (s *Shell) locate(c *script, content text.Text) {
 	if c.path != "" && (c.location == nil || text.HasPlaceholder(c.location.String()) || s.origins[content.Origin().File] != "") {
 		c.location = s.pathText(path.Join(repoDir, c.path))
 	}
+	if c.embeds { // See use.
+		delete(s.origins, content.Origin().File)
+	}
 }
 
 func (s *Shell) sourceFile(builtin string, args []text.Text) outcome {

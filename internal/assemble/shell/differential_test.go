@@ -139,3 +139,13 @@ func TestAgainstBash(t *testing.T) {
 	}
 	t.Logf("%d of %d files were known, and equal", compared, runs*len(generatedFiles))
 }
+
+func TestKnownOutputIsBashs(t *testing.T) {
+	golden(t, "testdata/known.txtar", func(t *testing.T, script string) string {
+		t.Helper()
+		bash := exec.CommandContext(t.Context(), "bash", "-c", script)
+		bash.Dir, bash.Env = t.TempDir(), []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8"}
+		output, _ := bash.Output() // A script may end in a command that fails.
+		return strings.ReplaceAll(string(output), bash.Dir, "/work")
+	})
+}

@@ -28,8 +28,8 @@ func (s *Shell) editUnknown(nodePath, code, why string, given ...text.Text) {
 
 // markUnknown makes the values of the keys that some code names unknown, and adds an unknown line for what the code adds.
 func (s *Shell) markUnknown(nodePath string, content text.Text, code, why string, given []text.Text) {
-	lines := s.splitLines(content)
-	s.budget.Spend(len(code) * 10)
+	lines := content.Lines()
+	s.budget.Spend(2*wordCost*len(lines) + len(code)*10)
 	named := map[string]bool{}
 	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
 		named[word] = true
@@ -39,10 +39,10 @@ func (s *Shell) markUnknown(nodePath string, content text.Text, code, why string
 		name := strings.TrimSpace(key)
 		isWhole := strings.Count(value, "[") == strings.Count(value, "]")
 		if isAssignment && isWhole && name != "version" && named[name] {
-			lines[i] = s.join(line.Slice(0, len(key)+1), s.derive(" "), s.fresh(name))
+			lines[i] = s.join(line.Slice(0, len(key)+1), s.derive(" "), s.fresh(name), s.derive("\n"))
 		}
 	}
-	marked := s.joinLines(append(lines, s.fresh("lines")))
+	marked := s.join(trimRight(text.Concat(lines...), "\n"), s.derive("\n"), s.fresh("lines"), s.derive("\n"))
 	if s.touch(nodePath, marked) {
 		s.markNotChecked(why, given...)
 		s.node.Change(nodePath, s.at, func(text.Text) text.Text { return marked })

@@ -28,7 +28,12 @@ func (s *Shell) on(machine text.Text, run func() outcome) outcome {
 	name = name[strings.LastIndexByte(name, '@')+1:]
 	at := s.at.Origin()
 	if s.configured != "" && name != s.configured && machine.IsKnown() && !text.HasPlaceholder(s.configured) {
-		if !s.replayed[at] && s.mayConfigure(s.at.Text()) && !slices.Contains(s.planned, name) {
+		switch isPlanned := slices.Contains(s.planned, name); {
+		case isPlanned || !s.mayConfigure(s.at.Text()):
+			s.replayed[at] = s.replayed[at] || isPlanned
+		case s.replayed[at]:
+			s.node.Assume("a command that is repeated for several machines is assumed to do the same on each")
+		default:
 			s.others = append(s.others, name)
 			s.node.MarkNotChecked(at, "the script configures more than one machine, and this one is not read")
 		}

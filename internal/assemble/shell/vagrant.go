@@ -131,6 +131,7 @@ func (v *vagrantfile) statement(words []rubyWord) {
 	do := slices.IndexFunc(words, func(word rubyWord) bool { return word.data == "do" })
 	opens := do >= 0 || isAmong(first, "if unless case while until def begin class module") ||
 		len(words) > 2 && words[1].data == "=" && isAmong(words[2].data, "if case begin")
+	closes := first == "end" || words[len(words)-1].data == "end"
 	if do >= 0 {
 		words = words[:do]
 	}
@@ -152,7 +153,7 @@ func (v *vagrantfile) statement(words []rubyWord) {
 	if opens && len(v.blocks) < maxNesting {
 		v.blocks = append(v.blocks, block)
 	}
-	if len(words) > 0 && (first == "end" || words[len(words)-1].data == "end") && len(v.blocks) > 0 {
+	if closes && len(v.blocks) > 0 {
 		v.blocks = v.blocks[:len(v.blocks)-1]
 	}
 }

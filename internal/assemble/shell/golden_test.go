@@ -1,0 +1,112 @@
+package shell
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/testing/fixture"
+	"ctrdlint/internal/testing/plantest"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// golden holds each entry of an archive, which is an input, a line "=>" and a result, to a function.
+func golden(t *testing.T, name string, result func(t *testing.T, input string) string) {
+	t.Helper()
+	archive, err := txtar.ParseFile(name)
+	fixture.Must(t, err)
+	updates := flag.Lookup("update").Value.String() == "true"
+	for i, entry := range archive.Files {
+		t.Run(entry.Name, func(t *testing.T) {
+			input, want, _ := strings.Cut(string(entry.Data), "=>\n")
+			got := strings.TrimSuffix(result(t, input), "\n") + "\n"
+			if updates {
+				archive.Files[i].Data = []byte(input + "=>\n" + got)
+			} else {
+				fixture.Equal(t, got, want)
+			}
+		})
+	}
+	if updates {
+		fixture.Must(t, os.WriteFile(name, txtar.Format(archive), 0o644))
+	}
+}
+
+// printed returns what a script prints in an empty directory.
+func printed(_ *testing.T, script string) string {
+	return plan.DryRun(&plan.Repo{FS: fstest.MapFS{}}, func(node *plan.Machine) string {
+		node.Base = fstest.MapFS{}
+		node.MakeDir("/work")
+		return New(node, Options{Dir: "/work"}).Run(text.OfFile(&source.File{Name: "f", Data: []byte(script)})).Stdout.String()
+	})
+}
+
+func TestKnownOutput(t *testing.T)   { golden(t, "testdata/known.txtar", printed) }
+func TestUnknownOutput(t *testing.T) { golden(t, "testdata/unknown.txtar", printed) }
+
+// TestNodes reads the first file of each entry. A line "@ NAME" starts a file, and without one the first is run.sh.
+func TestNodes(t *testing.T) {
+	for _, name := range []string{"files", "conditions", "software", "unread", "callers"} {
+		t.Run(name, func(t *testing.T) { golden(t, "testdata/"+name+".txtar", describeEntry) })
+	}
+}
+
+func describeEntry(t *testing.T, input string) string {
+	t.Helper()
+	input = strings.NewReplacer("CFG", plan.DefaultConfig, "ETC", "/etc/containerd").Replace(input)
+	if !strings.HasPrefix(input, "@ ") {
+		input = "@ run.sh\n" + input
+	}
+	files, first := fstest.MapFS{}, ""
+	for i, part := range strings.Split("\n"+input, "\n@ ")[1:] {
+		name, content, _ := strings.Cut(part, "\n")
+		files[name] = &fstest.MapFile{Data: []byte(strings.TrimSuffix(content, "\n") + "\n")}
+		if i == 0 {
+			first = name
+		}
+	}
+	return plantest.Describe(t, Plans, files, first) + describeRecords(t, files, first)
+}
+
+// describeRecords lists what the main variants have recorded for the rules and for diff.
+func describeRecords(t *testing.T, files fstest.MapFS, name string) string {
+	t.Helper()
+	var out strings.Builder
+	repo := &plan.Repo{FS: files, Readers: []plan.Reader{Plans}}
+	for _, each := range Plans(repo, repo.Read(name)) {
+		node := plan.Replay(repo, each, plan.Inputs{Release: fixture.Release(t, "2.2")})
+		note := func(holds bool, format string, args ...any) {
+			if holds {
+				fmt.Fprintf(&out, format+"\n", args...)
+			}
+		}
+		note(each.Weak, "%s is weak", each.Part)
+		note(node.System.Name != "", "runs %s %s", node.System.Name, node.System.Version)
+		note(!node.Kubernetes.IsZero(), "starts Kubernetes at %s", node.Kubernetes)
+		note(node.Restarts > 0, "starts containerd %d times", node.Restarts)
+		for _, sentence := range node.Assumptions {
+			note(true, "assumes: %s", sentence)
+		}
+		for _, step := range node.NotChecked {
+			note(step.Input != "", "%s takes in %s", step.Span, step.Input)
+		}
+		for _, edit := range node.Edits {
+			note(true, "`%s` matches %d lines of %s", edit.Pattern, len(edit.Matches), edit.Path)
+		}
+		for _, slip := range node.Slips {
+			note(true, "`%s` is %s", slip.At.Text(), []string{"not saved", "emptied", "backgrounded", "not expanded"}[slip.Kind])
+		}
+		for _, step := range node.Presumed() {
+			note(step.IsAgainstDefault, "goes against the default of `%s`", step.Subject)
+			note(!step.IsAgainstDefault && !strings.HasPrefix(step.Subject, repoDir), "relies on `%s`", step.Subject)
+		}
+	}
+	return out.String()
+}
