@@ -41,7 +41,7 @@ Exit codes: 0 clean, 1 findings at --fail-on or worse, 2 could not run.`,
 	flags := cmd.Flags()
 	flags.Var(c.format, "format", "how to write the report")
 	flags.Var(c.failOn, "fail-on", "the lowest severity that gives exit code 1")
-	flags.StringVar(&c.base, "base", "", "report only the findings that the merge base of HEAD and `REF` lacks")
+	flags.StringVar(&c.base, "base", "", "report only the findings that are new since the merge base of HEAD and `REF`")
 	flags.BoolVar(&c.showNotes, "show-notes", false, "print notes in full, not only their number")
 	flags.Var(
 		(*commaList)(&a.options.RequiredHandlers),

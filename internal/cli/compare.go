@@ -19,7 +19,7 @@ the others are shown worst first, each with its differences and the lines behind
 
 PATH is one node, or a folder of nodes. A node is a root file system, a copy or a tar of /etc/containerd,
 or the saved output of "crictl info" or "containerd config dump". No socket is opened.
-Exit codes: 0, or with --exit-code 1 if a node differs or cannot be read; 2 could not run.`,
+Exit codes: 0 compared, 1 --exit-code is given and a node differs or cannot be read, 2 could not run.`,
 		Example: "  ctrdlint compare --containerd 1.7.32 nodes/\n  ctrdlint compare --against . --exit-code nodes/",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, paths []string) error {
@@ -39,8 +39,8 @@ Exit codes: 0, or with --exit-code 1 if a node differs or cannot be read; 2 coul
 			return a.answer(report, format.value, report.Agrees() || !exitCode)
 		},
 	}
-	cmd.Flags().StringVar(&against, "against", "", "hold each node to its target in the repository at `REPO`")
+	cmd.Flags().StringVar(&against, "against", "", "compare each node with its target in the repository at `REPO`")
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with 1 if a node differs or cannot be read")
-	cmd.Flags().Var(format, "format", "the output's format: text or json")
+	cmd.Flags().Var(format, "format", "how to write the report")
 	return cmd
 }

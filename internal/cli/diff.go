@@ -24,11 +24,11 @@ func newDiffCommand(a *app) *cobra.Command {
 	c := &diffCommand{app: a, format: newChoice(diff.Formats()...)}
 	cmd := &cobra.Command{
 		Use:   "diff {OLD NEW | --base REF [PATH] | --to RELEASE [PATH] | --with... [PATH] | --without... [PATH]}",
-		Short: "Show what a change or an upgrade really does to the node",
+		Short: "Show what a change or an upgrade does to the node",
 		Long: `Compare what containerd runs with before and after a change, worst first.
 
-Alone, --with and --without are the change. Beside another one, they apply to both sides.
-Exit codes: 0, or with --exit-code 1 if anything is listed; 2 could not run.`,
+--with and --without are the change if no other is given. Otherwise they apply to both sides.
+Exit codes: 0 compared, 1 --exit-code is given and something is listed, 2 could not run.`,
 		Example: `  ctrdlint diff --base origin/main --format markdown
   ctrdlint diff --containerd 1.7.27 --to 2.3 image/rootfs
   ctrdlint diff --with nvidia.toml=/etc/containerd/conf.d/99-nvidia.toml
@@ -79,7 +79,7 @@ func (c *diffCommand) compare(sides diff.Sides) error {
 			return err
 		}
 		if asked := sides.To.StandsInFor(); asked != "" {
-			c.notef("containerd %s is newer than this ctrdlint knows, so %s stands in for it", asked, sides.To)
+			c.notef("containerd %s is newer than this ctrdlint knows, so %s is used instead", asked, sides.To)
 		}
 	}
 	for _, notice := range sides.After.ReleaseNotices() {

@@ -28,7 +28,7 @@ func addSharedFlags(root *cobra.Command, a *app) {
 	flags.StringArrayVar(&options.With, "with", nil, "add a file to the node, as `FILE=NODE_PATH` (repeatable)")
 	flags.StringArrayVar(&options.Without, "without", nil, "take the file at `NODE_PATH` off the node (repeatable)")
 	flags.Var((*commaList)(&options.Writers), "writer",
-		"a program that edits the config on the node, as `NAME[@VERSION]`; none leaves out those that are found (repeatable)")
+		"apply the edits of an operator, as `NAME[@VERSION]`; none leaves out those in the repository (repeatable)")
 	flags.StringArrayVar(
 		&options.VarFiles,
 		"vars",
@@ -36,12 +36,12 @@ func addSharedFlags(root *cobra.Command, a *app) {
 		"a YAML or JSON `FILE` of a template's variables (repeatable; the later wins)",
 	)
 	flags.StringArrayVar(&options.Vars, "var", nil, "set one variable of a template, as `NAME=VALUE` (repeatable)")
-	flags.StringVar(&options.StdinName, "stdin-filename", "", "the `NAME` by which reports call standard input")
+	flags.StringVar(&options.StdinName, "stdin-filename", "", "the `NAME` that reports give to standard input")
 	flags.BoolVar(
 		&options.Complete,
 		"complete",
 		false,
-		"the tree is the node's whole file system, so a file that it lacks is missing",
+		"take PATH for the node's whole file system, and report the files that it lacks",
 	)
 	flags.BoolVar(&options.ShowSecrets, "show-secrets", false, "print passwords, tokens and auth headers")
 	flags.Var(a.colorMode, "color", "colour the output; auto means on a terminal, unless NO_COLOR is set")
@@ -51,7 +51,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
-// commaList is a repeatable flag whose values commas may also part. Unlike pflag's own it keeps an
+// commaList is a repeatable flag whose values commas may also separate. Unlike pflag's own it keeps an
 // empty value, so that an unset shell variable is an error and not a weaker check.
 type commaList []string
 

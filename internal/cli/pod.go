@@ -16,9 +16,9 @@ func newPodCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pod MANIFEST [PATH]",
 		Short: "Show the sandbox, images and containers that a Pod would get",
-		Long: `pod shows what a node would do to start each Pod in MANIFEST (a file, or - for standard input),
+		Long: `Show what a node would do to start each Pod in MANIFEST (a file, or - for standard input),
 and the step at which it would fail. RuntimeClasses and Namespaces may come from --manifests.
-It exits 1 if a Pod does not start.`,
+Exit codes: 0 every Pod starts, 1 a Pod does not start, 2 could not run.`,
 		Example: `  ctrdlint pod --containerd 2.1 --kubernetes 1.34 web.yaml image/rootfs
   helm template chart | ctrdlint pod - --target gpu --format json`,
 		Args: cobra.RangeArgs(1, 2),
@@ -30,7 +30,7 @@ It exits 1 if a Pod does not start.`,
 			return a.answer(answer, format.value, answer.AllStart())
 		},
 	}
-	cmd.Flags().Var(format, "format", "the output's format: text or json")
+	cmd.Flags().Var(format, "format", "how to write the report")
 	return cmd
 }
 

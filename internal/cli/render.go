@@ -10,8 +10,8 @@ func newRenderCommand(a *app) *cobra.Command {
 	var annotate bool
 	cmd := &cobra.Command{
 		Use:   "render [PATH]",
-		Short: "Print the files that a template or a recipe puts on the node",
-		Long: `Print containerd's files as they are assembled, with every default standing, and list the other variants.
+		Short: "Print the files that a template, script or playbook puts on the node",
+		Long: `Print containerd's files as they are assembled, with each variable at its default, and list the other variants.
 Nothing is executed. Text that the files do not give reads <unknown: NAME>.`,
 		Example: "  ctrdlint render roles/containerd/templates/config.toml.j2 --var containerd_debug=true\n" +
 			"  ctrdlint render --annotate --containerd 2.3 scripts/install.sh",

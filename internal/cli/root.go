@@ -79,16 +79,17 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ctrdlint",
-		Short: "Find the lines of containerd's config that count for nothing",
-		Long: `ctrdlint replays how a containerd release loads a node's configuration, with no daemon,
-and says which written lines count for nothing, why, and how to fix them.
+		Short: "Find the lines of containerd's config that have no effect",
+		Long: `ctrdlint simulates how a containerd release loads a node's configuration, with no daemon.
+It says which of your lines have no effect, why, and how to fix them.
 
 PATH is a repository, a root file system or built image, a folder of config files, a config,
 a template, a script, or - for standard input. It defaults to the working directory.
 
 Exit codes: 0 clean, 1 findings, 2 could not run.`,
 		Example: `  ctrdlint check
-  ctrdlint check --containerd 1.7.27 image/rootfs
+  ctrdlint targets
+  ctrdlint diff --to 2.3
   ctrdlint explain SystemdCgroup image/rootfs`,
 		Version:       a.version,
 		SilenceErrors: true,

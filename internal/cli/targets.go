@@ -27,6 +27,6 @@ the programs that edit its config at run time, and its runtime handlers.
 			return report.WriteTargets(a.stdout, format.value, result.Report, style)
 		},
 	}
-	cmd.Flags().Var(format, "format", "the output's format: text or json")
+	cmd.Flags().Var(format, "format", "how to write the report")
 	return cmd
 }

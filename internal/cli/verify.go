@@ -16,9 +16,9 @@ func newVerifyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify --loaded FILE [PATH]",
 		Short: "Compare the files with what a node's containerd has loaded",
-		Long: `verify compares the files with the saved output of "crictl info" or "containerd config dump".
-Only "crictl info" speaks for the running daemon: a dump reads the files again.
-It opens no socket, and exits 1 on a difference or a missing required handler.`,
+		Long: `Compare the files with the saved output of "crictl info" or "containerd config dump".
+Only "crictl info" shows the running daemon, since a dump reads the files again. No socket is opened.
+Exit codes: 0 they agree, 1 they differ, a required handler is missing or a restart would fail, 2 could not run.`,
 		Example: `  crictl info | ctrdlint verify --loaded - --require-handler nvidia /
   ctrdlint verify --loaded node7-info.json --containerd 1.7.27 image/rootfs`,
 		Args: cobra.MaximumNArgs(1),
@@ -33,7 +33,7 @@ It opens no socket, and exits 1 on a difference or a missing required handler.`,
 	cmd.Flags().StringVar(&input, "loaded", "", "the saved output, in a `FILE` or - for standard input")
 	cmd.Flags().Var((*commaList)(&a.options.RequiredHandlers), "require-handler",
 		"fail unless the runtime `HANDLER` is loaded (repeatable)")
-	cmd.Flags().Var(format, "format", "the output's format: text or json")
+	cmd.Flags().Var(format, "format", "how to write the report")
 	return cmd
 }
 
