@@ -43,7 +43,7 @@ func TestDocs(t *testing.T) {
 			t.Errorf("README.md does not link to %s", page)
 		}
 	}
-	for _, page := range append(pages, "README.md", "fixtures/README.md") {
+	for _, page := range append(pages, "README.md", "CHANGELOG.md", "fixtures/README.md") {
 		t.Run(filepath.ToSlash(page), func(t *testing.T) {
 			got := readPage(t, page)
 			want := withRealOutput(t, got)
@@ -126,10 +126,19 @@ func outputOf(t *testing.T, dir, args string) string {
 	t.Chdir(dir)
 	defer t.Chdir(top)
 	var stdout, stderr bytes.Buffer
-	if Main(strings.Fields(args), strings.NewReader(""), &stdout, &stderr) == exitCannotRun {
+	if Main(wordsOf(args), strings.NewReader(""), &stdout, &stderr) == exitCannotRun {
 		t.Errorf("ctrdlint %s: %s", args, &stderr)
 	}
 	return stdout.String()
+}
+
+// wordsOf splits a command line at its spaces, except between single quotes.
+func wordsOf(line string) []string {
+	words := regexp.MustCompile(`'[^']*'|\S+`).FindAllString(line, -1)
+	for i, word := range words {
+		words[i] = strings.Trim(word, "'")
+	}
+	return words
 }
 
 // ellipsis is the line that stands for any lines.
