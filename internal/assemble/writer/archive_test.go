@@ -36,6 +36,7 @@ func TestArchives(t *testing.T) {
 }
 
 func checkArchive(t *testing.T, name string) {
+	t.Helper()
 	archive, err := txtar.ParseFile(name)
 	if err != nil {
 		t.Fatal(err)
@@ -67,6 +68,7 @@ func checkArchive(t *testing.T, name string) {
 }
 
 func describe(t *testing.T, files map[string][]byte) string {
+	t.Helper()
 	flags := map[string][]string{}
 	for word := range strings.FieldsSeq(string(files["flags"])) {
 		name, value, _ := strings.Cut(word, "=")

@@ -88,10 +88,11 @@ func (m *module) release(body *hclsyntax.Body) Install {
 	for _, name := range []string{"set", "set_list", "set_sensitive"} {
 		pairs := &value{items: m.attribute(body, name).list()}
 		for _, block := range body.Blocks {
-			if block.Type == name {
+			switch block.Type {
+			case name:
 				pair := map[string]*value{"name": m.attribute(block.Body, "name"), "value": m.attribute(block.Body, "value")}
 				pairs.items = append(pairs.items, &value{members: pair})
-			} else if block.Type == "dynamic" {
+			case "dynamic":
 				install.values = merged(install.values, unknownAt(m.span(block.TypeRange)))
 			}
 		}

@@ -139,7 +139,7 @@ func (f *finder) patched(installs []Install) []Install {
 	return all
 }
 
-func argoSource(f *finder, at resource, own *value) (*value, func() Install) {
+func argoSource(f *finder, _ resource, own *value) (*value, func() Install) {
 	chart := cmp.Or(own.get("chart").filled(), pick(strings.HasPrefix(own.get("repoURL").text(), "oci:"), own.get("repoURL")))
 	return chart, func() Install {
 		helm := own.get("helm")

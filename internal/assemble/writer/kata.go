@@ -28,8 +28,8 @@ const (
 
 // defaultShims returns the shims that a version of the chart installs on amd64.
 func defaultShims(r *run) []string {
-	shims := "clh dragonball fc qemu qemu-runtime-rs qemu-coco-dev qemu-snp qemu-tdx qemu-nvidia-gpu " +
-		"qemu-nvidia-gpu-snp qemu-nvidia-gpu-tdx"
+	shims := strings.Fields("clh dragonball fc qemu qemu-runtime-rs qemu-coco-dev qemu-snp qemu-tdx qemu-nvidia-gpu " +
+		"qemu-nvidia-gpu-snp qemu-nvidia-gpu-tdx")
 	for _, row := range [...]struct {
 		charts profile.Range
 		shims  string
@@ -45,10 +45,10 @@ func defaultShims(r *run) []string {
 		{"4.1+", "openvmm-azure-runtime-rs"},
 	} {
 		if r.is(row.charts) {
-			shims += " " + row.shims
+			shims = append(shims, strings.Fields(row.shims)...)
 		}
 	}
-	return strings.Fields(shims)
+	return shims
 }
 
 // shimsOf returns the shims that are switched on, each with the line that says so.

@@ -96,16 +96,16 @@ func (t *toolkit) load() *entry {
 		kind, named, hasPath := strings.Cut(strings.TrimSpace(source), "=")
 		t.failure = nil
 		var loaded *entry
-		switch {
-		case kind == "command":
+		switch kind {
+		case "command":
 			t.advice = t.useFile + ", so that it copies " + t.config + " and not what `containerd config dump` prints"
 			t.reorder = "rename this file so that it sorts before %s; its values are then copied into that file"
 			t.failure = &failure{why: "`containerd config dump` fails on this node", help: t.useFile}
 			loaded = t.dump()
-		case kind == "file":
+		case "file":
 			t.advice = "it copies " + t.config + " alone, without its imports; move the values there, or " + t.useDump
 			loaded = t.read(cmp.Or(pick(hasPath, &value{data: named, at: t.file.at}), t.file))
-		case kind == "":
+		case "":
 			t.advice = "this version reads nothing without --config; pass --config=" + t.config + ", or upgrade"
 			loaded = newTable(nil)
 		default:
