@@ -62,10 +62,14 @@ func keeps(got *merge.Value, written any) bool {
 	return profile.Same(written, got.Data()) || isList && len(items) > 0 && !slices.ContainsFunc(items, lacks)
 }
 
-func (r *run) replay(pass *lint.Pass) (before, after *merge.Result, ok bool) {
-	before, errBefore := simulate(r.before, pass.Target.Node, pass.Result.Release)
-	after, errAfter := simulate(r.after, pass.Target.Node, pass.Result.Release)
-	return before, after, errBefore == nil && errAfter == nil && !before.Partial && !after.Partial
+// replay returns what containerd makes of the node on either side of the run, if it can read both.
+func (r *run) replay(pass *lint.Pass, runs []*run) (before, after *merge.Result, ok bool) {
+	before, err := simulate(r.before, pass.Target.Node, pass.Result.Release)
+	editsConfig := func(other *run) bool { return other.config != "" }
+	if after = pass.Result; err == nil && (!r.inCluster || slices.ContainsFunc(runs[slices.Index(runs, r)+1:], editsConfig)) {
+		after, err = simulate(r.after, pass.Target.Node, pass.Result.Release)
+	}
+	return before, after, err == nil && !before.Partial && !after.Partial
 }
 
 // means reports whether changing a key is what the program is there for.
@@ -155,7 +159,11 @@ func withLosses(pass *lint.Pass, finding lint.Finding, losses []loss) lint.Findi
 }
 
 func reportErased(pass *lint.Pass, r *run, runs []*run) {
-	before, after, ok := r.replay(pass)
+	isLost := func(write *merge.Write) bool { return write.Fate != merge.InEffect }
+	if r.name == kataDeploy && !slices.ContainsFunc(pass.Result.Writes, isLost) {
+		return // It keeps every line, so a loss would show.
+	}
+	before, after, ok := r.replay(pass, runs)
 	if !ok || len(after.Faults) > len(before.Faults) {
 		return // The daemon exits, which has a finding of its own.
 	}

@@ -17,6 +17,8 @@ import (
 
 // This file fits the findings of the other rules, which know nothing of writers, to a node that has some.
 
+const driverDiffers = "cgroup-driver-differs"
+
 // site is a rule at a line of the repository.
 type site struct {
 	rule string
@@ -157,12 +159,11 @@ func (r *run) isNoise(finding lint.Finding, runs []*run) bool {
 	if isInHostsDir || slices.ContainsFunc(finding.Writes, isToldBetter) {
 		return true
 	}
-	isUsers := func(related lint.Related) bool { return isAuthored(related.Span, runs) }
 	switch {
 	case isAuthored(finding.Span, runs):
 		return false
 	case finding.Severity == lint.Note:
-		return len(finding.Writes) > 0 || !slices.ContainsFunc(finding.Related, isUsers)
+		return finding.Rule != driverDiffers
 	default: // A dead line of its own harms nobody, unless it stops pods.
 		return text.Of(finding.Span).IsBuiltin() || len(finding.Writes) > 0 && finding.Pod == (lint.PodEffect{}) &&
 			!slices.ContainsFunc(finding.Writes, func(write *merge.Write) bool { return isAuthored(write.Span, runs) })
@@ -197,7 +198,7 @@ func (r *run) explainOwnText(finding *lint.Finding, runs []*run) {
 		}
 		return
 	}
-	if finding.Rule == "cgroup-driver-differs" {
+	if finding.Rule == driverDiffers {
 		finding.Severity = lint.Warning // A person may mean two drivers, but the program only had no runtime to copy.
 	}
 	finding.Message, finding.Fixes = "in what "+r.title+" writes, "+finding.Message, nil

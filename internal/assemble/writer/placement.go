@@ -104,10 +104,9 @@ func Place(installs []Install, nodes []Node) [][]Placed {
 // another cluster, since one image may serve several. Otherwise it is mostly a copy for bootstrapping.
 func addPlaced(placed []Placed, added Placed) []Placed {
 	for _, other := range placed {
-		isEqual := other.version.text() == added.version.text() && other.values.equals(added.values)
 		switch {
 		case other.Name != added.Name:
-		case isEqual && (other.When == "" || added.When != ""):
+		case other.editsLike(added.Install) && (other.When == "" || added.When != ""):
 			return placed
 		case other.When == "" && added.When == "":
 			first, second := locate(Node{Path: other.path}), locate(Node{Path: added.path})
@@ -117,6 +116,18 @@ func addPlaced(placed []Placed, added Placed) []Placed {
 		}
 	}
 	return append(placed, added)
+}
+
+// editsLike reports whether two installs of a program agree in all that decides its edits.
+func (i Install) editsLike(other Install) bool {
+	differs := func(name string) bool { return !i.values.get(name).equals(other.values.get(name)) }
+	if i.version.text() != other.version.text() {
+		return false
+	}
+	if i.Name == gpuOperator { // Most of its values are for drivers and monitoring.
+		return !slices.ContainsFunc([]string{"toolkit", "cdi", "operator"}, differs)
+	}
+	return i.values.equals(other.values)
 }
 
 // inReach returns the nodes that nothing keeps an install from.

@@ -78,8 +78,7 @@ func weighNew(finding lint.Finding, before Stage, runs []*run, isPinned bool) (l
 	switch r := runOf(finding, runs); {
 	case !isOwn(finding):
 		followsBase := slices.ContainsFunc(runs, func(r *run) bool { return r.replacesBase }) && finding.Outcome == lint.OK
-		isOnItsText := makerOf(finding, runs) != nil && !isAuthored(finding.Span, runs)
-		if finding.Severity == lint.Note && !isOnItsText || restsOnAssumed || followsBase || before.Outcome == lint.Exits {
+		if finding.Severity == lint.Note || restsOnAssumed || followsBase || before.Outcome == lint.Exits {
 			return finding, false
 		}
 		if makerOf(finding, runs) == nil && victimOf(finding, runs) == nil {
