@@ -313,3 +313,8 @@ func shortName(repo *plan.Repo, sources []string, dir string) string {
 	}
 	return path.Base(dir)
 }
+
+// Lists reports whether any inventory of a repository has a host of some name.
+func Lists(repo *plan.Repo, host string) bool {
+	return slices.ContainsFunc(all(repo), func(inv *Inventory) bool { return inv.hosts[host] != nil })
+}

@@ -202,3 +202,9 @@ func TestMentioned(t *testing.T) {
 		t.Errorf("the groups are %v, and the hosts %v", groups, hosts)
 	}
 }
+
+func TestLists(t *testing.T) {
+	if repo := repoOf("-- a/hosts --\nn[1:2]\n"); !Lists(repo, "n2") || Lists(repo, "n3") {
+		t.Error("the inventory has n1 and n2 alone")
+	}
+}
