@@ -226,7 +226,8 @@ func (r *run) perform() {
 func (r *run) restart() {
 	config := r.node.Config
 	isInput := func(nodePath string) bool {
-		return nodePath != config && strings.HasPrefix(nodePath, path.Dir(config)+"/")
+		return nodePath != config && strings.HasPrefix(nodePath, path.Dir(config)+"/") &&
+			!strings.Contains(r.open(config).Text.String(), path.Dir(nodePath)+"/*.toml") // Not if it is imported already.
 	}
 	if !r.inCluster || r.config == "" || !r.hasOwnContainerd() || !slices.ContainsFunc(r.changed, isInput) {
 		return
