@@ -128,8 +128,11 @@ func ParseYAML(e *Eval, v Value, scalar func(yamldoc.Node) Value) Value {
 	if e.Settle(v).Kind != String || !e.Spend(v.Text.Len()*costOfParsing) {
 		return NewUnknown("", v.At)
 	}
-	documents, err := yamldoc.Rendered(v.Text.File("YAML"))
+	file := v.Text.StoredOr("YAML")
+	documents, err := yamldoc.Rendered(file)
 	switch {
+	case err != nil && file.Assembly == nil && e.Node.Repo.PathOf(file) != "":
+		return Unreadable(e.Node, file, err, "")
 	case err != nil:
 		return NewUnknown("", v.At)
 	case len(documents) == 0:

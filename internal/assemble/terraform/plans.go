@@ -8,9 +8,11 @@ package terraform
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
@@ -29,7 +31,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		return nil
 	case own == noTool:
 		for _, m := range modulesFor(repo, repoPath) {
-			all = append(all, m.builds()...)
+			all = slices.Concat(all, m.builds(), m.brokenCallers(repoPath))
 		}
 		for _, each := range jsonTemplatesFor(repo, repoPath) {
 			all = append(all, jsonBuilds(repo, each)...)
@@ -63,6 +65,19 @@ type built struct {
 
 func (b built) takes(repoPath string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(b.read.inputs)), func(input string) bool { return isBelow(repoPath, input) })
+}
+
+// brokenCallers returns a plan for each file of code that names a file and does not parse.
+func (m *module) brokenCallers(repoPath string) []built {
+	var all []built
+	for _, file := range m.code {
+		if !recognize.HoldsAny(file.Data, path.Base(repoPath)) || parse(m.repo, file).err == nil {
+			continue
+		}
+		run := func(node *plan.Machine) { template.Unreadable(node, file, parse(m.repo, file).err, "") }
+		all = append(all, built{Plan: plan.Plan{File: file, Run: run}, read: &replay{inputs: map[string]bool{repoPath: true}}})
+	}
+	return all
 }
 
 // modulesReading returns the modules to which a file of code or of variables may give values.

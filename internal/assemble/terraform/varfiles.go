@@ -111,7 +111,7 @@ func (m *module) owns(file *source.File) bool {
 
 func isBelow(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
 
-// sharedWords mark a file of variables that is passed along with that of any environment.
+// sharedWords name, also in the plural, the files of variables that are passed along with that of any environment.
 var sharedWords = []string{"common", "shared", "global", "default", "secret", "credential"}
 
 // environmentsOf lays each named file over those that are always loaded. Running with none of them is an
@@ -119,7 +119,7 @@ var sharedWords = []string{"common", "shared", "global", "default", "secret", "c
 func environmentsOf(repo *plan.Repo, always, named []*source.File, isRequired func(string) bool) []environment {
 	var shared, own []*source.File
 	for _, file := range named {
-		if text.ContainsAny(path.Base(file.Name), sharedWords...) {
+		if slices.Contains(sharedWords, strings.TrimSuffix(plan.EnvironmentName(repo.PathOf(file)), "s")) {
 			shared = append(shared, file)
 		} else {
 			own = append(own, file)
