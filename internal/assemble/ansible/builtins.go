@@ -2,6 +2,7 @@ package ansible
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -24,7 +25,7 @@ func (v *variables) builtin(name string) (value, bool) {
 	var nowhere source.Span
 	switch owner := v.frame.role(); {
 	case jinja.IdentifiesHost(name):
-		return v.identity(v.host, name), true
+		return v.identity(cmp.Or(v.frame.host, v.host), name), true
 	case name == "groups" && v.knowsGroups(v.host):
 		return groupsOf(v.repo, v.inventory), true
 	case name == "playbook_dir":

@@ -72,7 +72,7 @@ func (v *variables) setFacts(name string, yield func(definition) bool) bool {
 			continue
 		}
 		v.survey.doubt()
-		if found.Kind != template.Undefined && !yield(definition{written: found, isFact: true}) {
+		if found.Kind != template.Undefined && !yield(definition{written: found, tier: setFacts, isFact: true}) {
 			return false
 		}
 	}

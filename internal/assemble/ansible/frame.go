@@ -29,7 +29,11 @@ type frame struct {
 	vars, parameters, environment []value
 	// items are the variables of the loops around the task.
 	items []binding
-	facts *fact
+	// facts, host and public are as they were when the task was met. The last are the roles that includes have
+	// made known to the whole play.
+	facts  *fact
+	host   *inventory.Host
+	public []*roleEntry
 	// guards are the conditions of the play, the blocks and the includes around the task.
 	guards []guard
 }
@@ -42,9 +46,11 @@ type binding struct {
 // guard is some conditions, or else a function that decides.
 type guard struct {
 	conditions []value
-	// at is where an include's conditions are evaluated. Those of a block or an import pass to each task.
-	at     *frame
-	decide func() bool
+	decide     func() bool
+	// isOnce marks the guard of an include, which stands for those of the includes around it too.
+	isOnce bool
+	// isRepeat marks the guard that keeps a role from running twice, which a role that it imports ignores.
+	isRepeat bool
 }
 
 func extended[T any](list []T, items ...T) []T { return append(slices.Clip(list), items...) }

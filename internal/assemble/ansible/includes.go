@@ -36,13 +36,13 @@ func (r *replay) followInclude(t *task, f frame) {
 	for _, turn := range turns {
 		turn.facts = r.facts
 		inner := turn.guardedBy(guard{conditions: t.when})
-		if !isImport { // Its conditions, and those around it, are decided once for all that it takes in.
-			inner.guards = slices.Clone(inner.guards)
-			for i := range inner.guards {
-				if inner.guards[i].at == nil {
-					inner.guards[i].at = &turn
-				}
-			}
+		if !isImport { // It is decided once. The conditions around it pass to each task as well.
+			once := inner
+			inner = turn.guardedBy(guard{decide: func() bool { return r.passes(once) }})
+			inner.guards = slices.DeleteFunc(inner.guards, func(g guard) bool { return g.isOnce })
+			inner.guards[len(inner.guards)-1].isOnce = true
+		} else if t.isRoleInclude() {
+			inner.guards = slices.DeleteFunc(slices.Clone(inner.guards), func(g guard) bool { return g.isRepeat })
 		}
 		inner = inner.guardedBy(guard{conditions: listOf(t.args.Get("apply").Get("when"))})
 		if t.isRoleInclude() {
@@ -90,6 +90,9 @@ func (r *replay) includeTasks(t *task, f frame) {
 		r.node.MarkNotChecked(t.at, "the file `"+name+"` is not found in the repository")
 	}
 	for _, name := range files {
+		if t.module != "import_tasks" && summaryOf(r.repo, name, f.play.dir).imports {
+			r.publish(f, func(found *importedRoles) { found.inFiles([]string{name}, f) })
+		}
 		r.runFile(name, f)
 	}
 }
@@ -113,11 +116,12 @@ func (r *replay) includeRole(t *task, f frame) {
 		r.missRole(entry, f)
 		return
 	}
-	if t.module == "include_role" && t.args.Get("public").Bool {
-		isIncluded := false
-		if r.quietly(forFlow, func() { isIncluded = r.isReached(f) }); isIncluded {
-			r.stateOf(f.play).public = append(r.stateOf(f.play).public, entry)
-		}
+	if t.module == "include_role" {
+		r.publish(f, func(found *importedRoles) {
+			if found.inRole(entry, f); t.args.Get("public").Bool {
+				found.entries = append(found.entries, entry)
+			}
+		})
 	}
 	r.runRole(entry, entry.files(r.repo, "tasks"), f)
 }

@@ -19,6 +19,8 @@ type summary struct {
 	writes bool
 	// matters says that a replay must walk them. Otherwise they can only set facts.
 	matters bool
+	// imports says that they have an import_role, whose variables the rest of the play sees.
+	imports bool
 	// writers are the files whose tasks do that.
 	writers []string
 	// facts has the names that they may give to set_fact.
@@ -147,7 +149,8 @@ func (r *role) relevantVariables(repo *plan.Repo) []string {
 func (s *summary) addTasks(repo *plan.Repo, tasks []*task, at place) {
 	walk(tasks, func(t *task) {
 		s.writes = s.writes || at.mayWrite(repo, t)
-		s.matters = s.matters || s.writes || t.isNearby || t.module == "include_vars" || t.module == "group_by" ||
+		s.imports = s.imports || t.module == "import_role"
+		s.matters = s.matters || s.writes || s.imports || t.isNearby || t.module == "include_vars" || t.module == "group_by" ||
 			t.module == "meta" && text.ContainsAny(t.words, "end_host", "end_play")
 		if t.isTaskInclude() || t.isRoleInclude() {
 			s.includes = append(s.includes, include{t, at.frame})
@@ -212,7 +215,7 @@ func newSummarizer(repo *plan.Repo, playbookDir string) *summarizer {
 }
 
 func (s *summarizer) add(own summary) {
-	s.writes, s.matters = s.writes || own.writes, s.matters || own.matters
+	s.writes, s.matters, s.imports = s.writes || own.writes, s.matters || own.matters, s.imports || own.imports
 	s.writers = append(s.writers, own.writers...)
 	maps.Copy(s.facts, own.facts)
 	for _, each := range own.includes {
@@ -270,6 +273,14 @@ func summaryOf(repo *plan.Repo, name, playbookDir string) summary {
 	return plan.Memo(repo, key{name, playbookDir}, func() summary {
 		s := newSummarizer(repo, playbookDir)
 		s.addFiles([]string{name})
+		return s.summary
+	})
+}
+
+func summaryOfRole(repo *plan.Repo, entry *roleEntry, playbookDir string) summary {
+	return plan.Memo(repo, entry, func() summary {
+		s := newSummarizer(repo, playbookDir)
+		s.addRole(entry)
 		return s.summary
 	})
 }

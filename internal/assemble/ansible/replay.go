@@ -98,8 +98,9 @@ func (r *replay) runPlay(p *play) {
 		r.runHandlers(p)
 		return
 	}
-	start, host := f, r.host
-	f = f.guardedBy(guard{decide: func() bool { return r.selects(start, host) }}).guardedBy(guard{conditions: p.when})
+	f.host = r.host
+	start := f
+	f = f.guardedBy(guard{decide: func() bool { return r.selects(start) }}).guardedBy(guard{conditions: p.when})
 	if p.summary.writes && len(p.handlers) > 0 {
 		r.stateOf(p).handlers = []handlerFile{{p.handlers, f}}
 	}
@@ -114,8 +115,8 @@ func (r *replay) runPlay(p *play) {
 	}
 }
 
-// selects reports whether a frame's play runs on a host. A pattern that is not known takes any.
-func (r *replay) selects(f frame, host *inventory.Host) bool {
+// selects reports whether a frame's play runs on its host. A pattern that is not known takes any.
+func (r *replay) selects(f frame) bool {
 	var terms []string
 	r.quietly(forFlow, func() {
 		for _, written := range f.play.hosts {
@@ -129,14 +130,14 @@ func (r *replay) selects(f frame, host *inventory.Host) bool {
 		}
 	})
 	pattern := r.inventory.Pattern(strings.Join(terms, ","))
-	r.survey.notePlay(f.play, pattern, host)
-	return pattern.Selects(host)
+	r.survey.notePlay(f.play, pattern, f.host)
+	return pattern.Selects(f.host)
 }
 
 // runEntry runs an entry of a play's roles or of a role's dependencies.
 func (r *replay) runEntry(entry *roleEntry, f frame) {
 	f = f.guardedBy(guard{conditions: entry.when})
-	f.facts, f.environment = r.facts, with(f.environment, entry.environment)
+	f.facts, f.host, f.environment = r.facts, r.host, with(f.environment, entry.environment)
 	if entry.role == nil {
 		r.missRole(entry, f)
 		return
@@ -144,10 +145,16 @@ func (r *replay) runEntry(entry *roleEntry, f frame) {
 	state, id := r.stateOf(f.play), entry.role.dir+spell(entry.parameters, entry.vars)+spell(entry.when...)
 	if earlier := state.ran[id]; len(earlier) > 0 && !entry.role.meta(r.repo).Get("allow_duplicates").Bool {
 		// It runs again only if the conditions around the earlier entries have kept it from running.
-		if slices.ContainsFunc(earlier, func(other frame) bool { return len(other.guards) <= len(entry.when)+1 }) {
+		hasRun := slices.ContainsFunc(earlier, func(other frame) bool { return len(other.guards) <= len(entry.when)+1 })
+		if hasRun && !summaryOfRole(r.repo, entry, f.play.dir).imports {
 			return
 		}
-		f = f.guardedBy(guard{decide: func() bool { return !slices.ContainsFunc(earlier, r.passes) || r.isExploring() }})
+		if hasRun { // What it imports was loaded with the first entry, and keeps that one's parents.
+			f.fromRoles = earlier[0].fromRoles.parent
+		}
+		f = f.guardedBy(guard{isRepeat: true, decide: func() bool {
+			return !hasRun && (!slices.ContainsFunc(earlier, r.passes) || r.isExploring())
+		}})
 	}
 	state.ran[id] = append(state.ran[id], r.enter(f, entry))
 	r.runRole(entry, entry.files(r.repo, "tasks"), f)
@@ -252,7 +259,8 @@ func (r *replay) runTasks(tasks []*task, outer frame) {
 			return
 		}
 		f := outer
-		f.facts, f.vars, f.environment = r.facts, with(f.vars, t.vars), with(f.environment, t.environment)
+		f.facts, f.host, f.public = r.facts, r.host, state.public
+		f.vars, f.environment = with(f.vars, t.vars), with(f.environment, t.environment)
 		for _, name := range t.notifies {
 			word := name.Text.String()
 			state.notified[word] = append(state.notified[word], f.guardedBy(guard{conditions: t.when}))
@@ -328,11 +336,8 @@ func (r *replay) isReached(f frame) bool { return r.e.Prefer(func() bool { retur
 
 func (r *replay) passes(f frame) bool {
 	return !slices.ContainsFunc(f.guards, func(g guard) bool {
-		switch {
-		case g.decide != nil:
+		if g.decide != nil {
 			return !g.decide()
-		case g.at != nil:
-			return !r.variablesAt(*g.at).holds(g.conditions)
 		}
 		return !r.variablesAt(f).holds(g.conditions)
 	})

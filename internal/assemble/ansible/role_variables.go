@@ -13,7 +13,12 @@ type roleVariables struct {
 	parent *roleVariables
 	// parameters are maps, the weakest first.
 	parameters []value
-	layers     map[string][]layer
+	layers     map[layersKey][]layer
+}
+
+type layersKey struct {
+	kind   string
+	public int
 }
 
 // enter returns the frame of the tasks of an entry's role.
@@ -35,8 +40,9 @@ func (f frame) roleParameters() []value {
 // roleLayers returns the "defaults" or "vars" of the task's role and then of all the roles of its play.
 func (v *variables) roleLayers(kind string) []layer {
 	p, in := v.frame.play, v.frame.fromRoles
-	if in != nil && in.layers[kind] != nil {
-		return in.layers[kind]
+	key := layersKey{kind, len(v.frame.public)}
+	if in != nil && in.layers[key] != nil {
+		return in.layers[key]
 	}
 	layers := []layer{}
 	if in != nil {
@@ -52,16 +58,16 @@ func (v *variables) roleLayers(kind string) []layer {
 	}
 	if len(p.files) > 0 && (kind == "defaults" || !v.config.HidesRoleVariables) {
 		shared := p.sharedLayers(v.repo, kind)
-		if public := v.stateOf(p).public; in != nil || len(public) > 0 {
+		if public := v.frame.public; in != nil || len(public) > 0 {
 			shared = slices.Concat(layers, layersOf(v.repo, public, kind, p.dir), shared)
 		}
 		layers = shared
 	}
 	if in != nil {
 		if in.layers == nil {
-			in.layers = map[string][]layer{}
+			in.layers = map[layersKey][]layer{}
 		}
-		in.layers[kind] = layers
+		in.layers[key] = layers
 	}
 	return layers
 }
@@ -83,7 +89,18 @@ func (p *play) sharedLayers(repo *plan.Repo, kind string) []layer {
 	})
 }
 
-// importedRoles gathers the roles that import_role names, which Ansible adds to a play before it starts.
+// publish makes the roles that an included file or role imports known to the rest of the play, if the include runs.
+func (r *replay) publish(f frame, gather func(*importedRoles)) {
+	found := importedRoles{repo: r.repo, seen: map[string]bool{}}
+	gather(&found)
+	r.quietly(forFlow, func() {
+		if state := r.stateOf(f.play); len(found.entries) > 0 && r.isReached(f) {
+			state.public = extended(state.public, found.entries...)
+		}
+	})
+}
+
+// importedRoles gathers the roles that import_role names, which Ansible adds to a play when it loads the task.
 type importedRoles struct {
 	repo    *plan.Repo
 	entries []*roleEntry

@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -237,20 +238,34 @@ func (v *variables) hostTestHook() (value, bool) {
 			return result
 		}
 		s.asked[test.At] = !test.ReadsOthers
-		for i, host := range s.hosts {
-			own := scope.Child()
-			own.Set(jinja.HostTestVariable, value{})
-			own.Resolve = func(name string) (value, bool) {
-				if !jinja.IdentifiesHost(name) {
-					return value{}, false
-				}
-				return v.identity(host, name), true
-			}
-			e := jinja.New(v.node) // Each host has limits of its own.
-			e.Quietly(func() { s.answers[i] = append(s.answers[i], spell(e.Value(test.Expr, own))...) })
-		}
+		v.answerForAll(test, scope)
 		return result
 	})}, s != nil
+}
+
+func (v *variables) answerForAll(test jinja.HostTest, scope *template.Scope) {
+	const hostsForOneBudget = 50
+	var e *template.Eval
+	var host *inventory.Host
+	outer := scope.Child()
+	outer.Set(jinja.HostTestVariable, value{})
+	identify := func(name string) (value, bool) {
+		if !jinja.IdentifiesHost(name) {
+			return value{}, false
+		}
+		return v.identity(host, name), true
+	}
+	for i := range v.survey.hosts {
+		if i%hostsForOneBudget == 0 || e.Stopped() {
+			e = jinja.New(v.node)
+		}
+		own := outer.Child()
+		host, own.Resolve = v.survey.hosts[i], identify
+		e.Quietly(func() { v.survey.answers[i] = append(v.survey.answers[i], spell(e.Value(test.Expr, own))...) })
+		if e.Stopped() {
+			v.survey.answers[i] = append(v.survey.answers[i], host.Name...)
+		}
+	}
 }
 
 // split returns the hosts in sets that agree on all that was asked, the surveyed host's first. It also
@@ -265,18 +280,20 @@ func (s *survey) split(inv *inventory.Inventory, mergesMaps bool) (sets [][]*inv
 	}
 	dirs, ofGroups, indexes := slices.Sorted(maps.Keys(byDir)), map[string]int{}, map[string]int{}
 	spellings := map[string]int{}
-	for i, host := range s.hosts {
-		var own []byte
-		var used []string
-		_, isKnown := ofGroups[host.Membership]
-		var shared []byte
+	owns, uses := make([][]byte, len(s.hosts)), make([][]string, len(s.hosts))
+	parallel.For(len(s.hosts), func(i int) bool { // Each host may have a file to read.
 		for _, dir := range dirs {
-			own, used = s.appendValues(own, used, inv.HostVariables(host, dir), dir, byDir[dir], mergesMaps)
-			if !isKnown {
+			owns[i], uses[i] = s.appendValues(owns[i], uses[i], inv.HostVariables(s.hosts[i], dir), dir, byDir[dir], mergesMaps)
+		}
+		return true
+	})
+	for i, host := range s.hosts {
+		own, used := owns[i], uses[i]
+		if _, isKnown := ofGroups[host.Membership]; !isKnown {
+			var shared []byte
+			for _, dir := range dirs {
 				shared, used = s.appendValues(shared, used, inv.GroupVariables(host, dir), dir, byDir[dir], mergesMaps)
 			}
-		}
-		if !isKnown {
 			ofGroups[host.Membership] = numberOf(spellings, string(shared))
 		}
 		index := numberOf(indexes, strconv.Itoa(ofGroups[host.Membership])+" "+string(s.answers[i])+string(own))

@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -37,11 +38,22 @@ func layerOf(repo *plan.Repo, name string) layer {
 	})
 }
 
+// tier is a level of precedence within which one definition replaces another, even where maps are merged.
+type tier uint8
+
+const (
+	noTier tier = iota
+	includeParameters
+	setFacts
+	taskVars
+)
+
 // definition is what one place says of a variable.
 type definition struct {
 	written value
 	// layer is nil for what a task or the user gives.
 	layer layer
+	tier  tier
 	// isFact says that the value has been rendered already.
 	isFact bool
 	// isConditional says that another variant may get the next definition instead.
@@ -80,7 +92,7 @@ func (v *variables) resolve(name string) (value, bool) {
 
 // ofHost returns a variable as hostvars has it, which is without those of plays and roles.
 func (v *variables) ofHost(name string) value {
-	outside := v.variablesAt(frame{play: &play{dir: v.frame.play.dir}, facts: v.frame.facts})
+	outside := v.variablesAt(frame{play: &play{dir: v.frame.play.dir}, facts: v.frame.facts, host: v.frame.host})
 	if found, isDefined := outside.scope.Lookup(name); isDefined {
 		return found
 	}
@@ -96,13 +108,13 @@ func (v *variables) lookup(name string) (value, bool) {
 		}
 	}
 	var result value
-	isFound, isSettled, hasFact := false, false, false
+	isFound, isSettled, tier := false, false, noTier
 	v.vault = nil
 	v.definitions(name, func(found definition) bool {
-		if found.isFact && hasFact { // One fact replaces another, even where maps are merged.
+		if found.tier != noTier && found.tier == tier {
 			return true
 		}
-		hasFact = hasFact || found.isFact
+		tier = found.tier
 		isMap := v.config.MergesMaps && found.written.Kind == template.Map
 		switch evaluated := v.evaluate(name, found); {
 		case !isFound:
@@ -137,9 +149,9 @@ func mayBeInVault(name string) bool { return strings.Contains(name, "vault") || 
 // definitions yields those of a name in Ansible's order of precedence, the strongest first, until yield reports false.
 func (v *variables) definitions(name string, yield func(definition) bool) {
 	f := v.frame
-	inMaps := func(maps []value) bool {
+	inMaps := func(maps []value, of tier) bool {
 		for _, variables := range slices.Backward(maps) {
-			if written := variables.Get(name); written.Kind != template.Undefined && !yield(definition{written: written}) {
+			if written := variables.Get(name); written.Kind != template.Undefined && !yield(definition{written: written, tier: of}) {
 				return false
 			}
 		}
@@ -158,8 +170,9 @@ func (v *variables) definitions(name string, yield func(definition) bool) {
 		own, groups := v.inventoryLayers()
 		return inLayers(own, definition{isOfHost: true}) && inLayers(groups, definition{isOfHost: true})
 	}
-	_ = inMaps(v.overrides) && v.fromPacker(name, yield) && inMaps(f.parameters) && inMaps(f.roleParameters()) &&
-		v.setFacts(name, yield) && v.includedVariables(name, yield) && inMaps(f.vars) &&
+	_ = inMaps(v.overrides, noTier) && v.fromPacker(name, yield) && inMaps(f.parameters, includeParameters) &&
+		inMaps(f.roleParameters(), noTier) &&
+		v.setFacts(name, yield) && v.includedVariables(name, yield) && inMaps(f.vars, taskVars) &&
 		inLayers(v.roleLayers("vars"), definition{}) &&
 		inLayers(v.playLayers(name), definition{isConditional: len(f.play.varsFiles) > 0}) &&
 		inInventory() && inLayers(v.roleLayers("defaults"), definition{})
@@ -227,7 +240,8 @@ func (v *variables) table(written value) value {
 
 func (v *variables) inventoryLayers() (own, groups []layer) {
 	dir := v.frame.play.dir
-	return v.inventory.HostVariables(v.host, dir), v.inventory.GroupVariables(v.host, dir)
+	host := cmp.Or(v.frame.host, v.host)
+	return v.inventory.HostVariables(host, dir), v.inventory.GroupVariables(host, dir)
 }
 
 // playLayers returns a play's vars_files and vars. Where a file's name is partly unknown, the name of
