@@ -68,19 +68,20 @@ func (c *chart) values(node *plan.Machine, env *environment) template.Value {
 // environments returns those of a chart, its own values first. A chart that is unpacked in another has only that one's.
 func (c *chart) environments() []*environment {
 	type key struct{ *chart }
-	return plan.Memo(c.repo, key{c}, func() []*environment { return environmentsOf(c.repo, c.dir, 0) })
+	return plan.Memo(c.repo, key{c}, func() []*environment { return environmentsOf(c.repo, c.dir, map[string][]*environment{}) })
 }
 
-func environmentsOf(repo *plan.Repo, dir string, depth int) []*environment {
-	const maxDepth = 4 // Charts may depend on each other.
+// environmentsOf takes those of the charts that the search has met, since charts may depend on each other.
+func environmentsOf(repo *plan.Repo, dir string, known map[string][]*environment) []*environment {
+	if found, isKnown := known[dir]; isKnown {
+		return found
+	}
+	known[dir] = nil
 	var all []*environment
 	isUnpacked := false
 	for _, parent := range parentsOf(repo, dir) {
 		isUnpacked = isUnpacked || path.Dir(dir) == path.Join(parent.dir, "charts")
-		if depth == maxDepth {
-			break
-		}
-		for _, outer := range environmentsOf(repo, parent.dir, depth+1) {
+		for _, outer := range environmentsOf(repo, parent.dir, known) {
 			all = append(all, parent.pass(repo, outer))
 		}
 	}
@@ -98,7 +99,8 @@ func environmentsOf(repo *plan.Repo, dir string, depth int) []*environment {
 			all = append(all, &environment{plan.EnvironmentName(name), name, []layer{own}})
 		}
 	}
-	return all[:min(len(all), maxEnvironments+1)]
+	known[dir] = all[:min(len(all), maxEnvironments+1)]
+	return known[dir]
 }
 
 // parent is a chart that has another among its dependencies, under some key of its values.

@@ -100,7 +100,7 @@ func shortName(repoPath string, resource yamldoc.Node) string {
 
 // isAnsible reports whether a file starts as a list of tasks or plays, which is not worth rendering here.
 func isAnsible(data []byte) bool {
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(yamldoc.Text(data)) {
 		if !bytes.ContainsAny(line[:1], "#\r\n") && !bytes.HasPrefix(line, []byte("---")) {
 			return bytes.HasPrefix(line, []byte("- name:")) || bytes.HasPrefix(line, []byte("- hosts:"))
 		}
@@ -189,6 +189,7 @@ func (c *recipeFile) run(node *plan.Machine, index int) {
 		recipes = c.read(rendered)
 	}
 	if len(recipes) != len(c.recipes) {
+		c.markOthers(node, recipes)
 		name := c.recipes[index].name
 		index = slices.IndexFunc(recipes, func(other recipe) bool { return other.name == name })
 	}
@@ -204,6 +205,16 @@ func (c *recipeFile) run(node *plan.Machine, index int) {
 			}
 		}
 		plan.UseStaged(node)
+	}
+}
+
+// markOthers names the resources for containerd that only this variant has, since they have no plan.
+func (c *recipeFile) markOthers(node *plan.Machine, recipes []recipe) {
+	for _, each := range recipes {
+		hasPlan := slices.ContainsFunc(c.recipes, func(other recipe) bool { return other.name == each.name })
+		if !hasPlan && each.resource.Mentions("/containerd/") {
+			node.MarkNotChecked(firstLine(each.resource.ValueSpan()), "the file has this resource only under that condition")
+		}
 	}
 }
 

@@ -1,7 +1,9 @@
 package provision
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -43,4 +45,18 @@ func FuzzPlans(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		plantest.Describe(t, Plans, fstest.MapFS{"a.yaml": {Data: data}}, "a.yaml")
 	})
+}
+
+func TestLimits(t *testing.T) {
+	var nested strings.Builder
+	for level := range 70 {
+		fmt.Fprintf(&nested, "Content-Type: multipart/mixed; boundary=%d\n\n--%[1]d\n", level)
+	}
+	for content, want := range map[string]string{
+		nested.String() + "\n/etc/containerd\n":                                          "limit of 64 included documents",
+		"# write_files\na:\n" + strings.Repeat("- |\n  b:\n    /etc/containerd/\n", 300): "limit of 256 embedded documents",
+	} {
+		got := plantest.Describe(t, Plans, fstest.MapFS{"a.yaml": {Data: []byte(content)}}, "a.yaml")
+		fixture.Equal(t, strings.Count(got, want), 1)
+	}
 }
