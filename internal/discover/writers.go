@@ -166,6 +166,9 @@ func (v Variant) After(setup []writer.Placed) Variant {
 
 // hasOnlyHosts reports whether the repository holds nothing of the node's config but hosts files.
 func (v Variant) hasOnlyHosts() bool {
+	if !v.FS.(plan.Tree).IsAssumed(cmp.Or(v.Config, merge.DefaultConfig)) {
+		return false
+	}
 	result, err := merge.Simulate(v.Node, v.Built.Release())
-	return err == nil && len(result.Files) == 1 && result.Files[0].Source.Assumed
+	return err == nil && len(result.Files) == 1
 }
