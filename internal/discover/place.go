@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/nodefs"
@@ -52,6 +53,8 @@ type place struct {
 	isTop bool
 	// pins are the releases that the recipes name which only copy the place's root file.
 	pins []plan.Pin
+	// copiers are those recipes.
+	copiers []assemble.Found
 	// installers are the names of those scripts.
 	installers []string
 }

@@ -121,6 +121,7 @@ func (v *survey) addSources(sources []assemble.Found, stored *discovery) {
 		if at := v.placeOf(copied); onlyCopies && at >= 0 && v.places[at].form != fragments && !v.leavesOut(found, copied) {
 			v.places[at].pins = append(v.places[at].pins, found.Sample.Pins...)
 			v.places[at].installers = append(v.places[at].installers, found.Plan.File.Name)
+			v.places[at].copiers = append(v.places[at].copiers, found)
 			v.installers = append(v.installers, found.Accounts()...)
 			continue
 		}

@@ -89,6 +89,20 @@ func (t *Target) Overlay(contents map[string][]byte) *Target {
 	return copied
 }
 
+// Installers returns a stored target as each script or playbook builds it that only copies its files. A file that
+// a patch adds to the node needs a step there.
+func (t *Target) Installers() []*Target {
+	var installers []*Target
+	for _, found := range t.at.copiers {
+		copied := t.clone()
+		copied.setSource(found.With(t.vars))
+		copied.setFiles(found.Sample.Stack())
+		copied.Config, copied.Hosts = "", found.Plan.Hosts
+		installers = append(installers, copied)
+	}
+	return installers
+}
+
 // On returns a copy of the target that is checked on other releases.
 func (t *Target) On(releases ...release.Release) *Target {
 	copied := t.clone()
