@@ -60,9 +60,9 @@ func (f *fleet) variables(place string) object {
 	return defined
 }
 
-func (f *fleet) maybe(into object, key, place string) object {
+func (f *fleet) maybe(into object, place string) object {
 	if f.sometimes() {
-		into[key] = f.variables(place)
+		into["vars"] = f.variables(place)
 	}
 	return into
 }
@@ -96,7 +96,7 @@ func (f *fleet) inventory() {
 				fmt.Fprintf(&ini, "[%s:children]\n%s\n", name, child)
 			}
 		}
-		group := f.maybe(object{"hosts": hosts, "children": children}, "vars", "inline")
+		group := f.maybe(object{"hosts": hosts, "children": children}, "inline")
 		if variables, found := group["vars"].(object); found {
 			if f.IntN(4) == 0 && i > 0 {
 				variables["ansible_group_priority"] = f.IntN(3)
@@ -160,13 +160,13 @@ func (f *fleet) tasks(dir string, depth, firstRole int) []any {
 			args := object{"name": fmt.Sprint("r", firstRole+f.IntN(3-firstRole))}
 			task = object{oneOf(f, "include_role", "import_role"): args}
 		}
-		tasks = append(tasks, f.guarded(f.maybe(task, "vars", "task")))
+		tasks = append(tasks, f.guarded(f.maybe(task, "task")))
 	}
 	return tasks
 }
 
 func (f *fleet) roleEntry(first int) object {
-	entry := f.maybe(object{"role": fmt.Sprint("r", first+f.IntN(3-first))}, "vars", "entry")
+	entry := f.maybe(object{"role": fmt.Sprint("r", first+f.IntN(3-first))}, "entry")
 	if f.IntN(5) == 0 {
 		maps.Copy(entry, f.variables("parameter"))
 	}
@@ -175,7 +175,7 @@ func (f *fleet) roleEntry(first int) object {
 
 func (f *fleet) play() object {
 	play := f.maybe(object{"gather_facts": false, "hosts": oneOf(f, "all", "all", "all", "nodes", "cpu:gpu", "all:!gpu",
-		"site:&cpu", "n*", "~n[12]", "cpu,late", "all:!n2", "ungrouped:edge")}, "vars", "play")
+		"site:&cpu", "n*", "~n[12]", "cpu,late", "all:!n2", "ungrouped:edge")}, "play")
 	if f.IntN(5) == 0 {
 		variables := f.variables("varsfile")
 		f.put(fmt.Sprintf("vars/%d.yml", f.count), variables)
@@ -210,7 +210,7 @@ func (f *fleet) generate() {
 	plays := []any{f.play()}
 	if f.sometimes() {
 		f.put("second.yml", []any{f.play()})
-		plays = append(plays, f.maybe(object{"import_playbook": "second.yml"}, "vars", "import"))
+		plays = append(plays, f.maybe(object{"import_playbook": "second.yml"}, "import"))
 	}
 	f.put("site.yml", plays)
 }

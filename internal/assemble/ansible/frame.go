@@ -156,10 +156,11 @@ func (f frame) glob(repo *plan.Repo, kind, pattern string) []string {
 		places, kind, pattern string
 		isAlone               bool
 	}
-	places := f.dir + "\x00" + f.playbookDir()
+	dirs := []string{f.dir, f.playbookDir()}
 	for _, r := range f.roles {
-		places += "\x00" + r.dir
+		dirs = append(dirs, r.dir)
 	}
+	places := strings.Join(dirs, "\x00")
 	return plan.Memo(repo, key{places, kind, pattern, f.isAlone()}, func() []string { return firstMatches(repo, f.places(kind, pattern)) })
 }
 

@@ -244,9 +244,10 @@ func TestRunPlaybookTakesExtraVariables(t *testing.T) {
 }
 
 func TestWhatIsAssumedIsSaid(t *testing.T) {
-	repo := repoOf(installTask + itsTemplate + "x\n-- site.yml --\n- {hosts: all, roles: [containerd, vendor.docker, vendor.ntp]}\n" +
+	repo := repoOf(installTask + "  delegate_to: other\n" + itsTemplate + "x\n-- site.yml --\n- {hosts: all, roles: [containerd, vendor.docker, vendor.ntp]}\n" +
 		"-- group_vars/all.yml --\n$ANSIBLE_VAULT;1.1;AES256\n")
 	want := []string{
+		"the task at roles/containerd/tasks/main.yml:1 is delegated, and is checked as if it ran on the host itself",
 		"the role vendor.docker is not in the repository, and is assumed to leave containerd's files alone",
 		"group_vars/all.yml is encrypted, and is assumed to override no variable that another file sets",
 	}
@@ -268,11 +269,11 @@ func TestIncludesThatDoubleAreRefused(t *testing.T) {
 			"-- %d.yml --\n- include_tasks: %[2]d.yml\n- include_tasks: %[2]d.yml\n", "-- 40.yml --\n- include_vars: a.yml\n",
 		},
 	} {
-		archive := "-- site.yml --\n" + levels[0] + levels[2]
+		archive := []byte("-- site.yml --\n" + levels[0] + levels[2])
 		for i := range 40 {
-			archive += fmt.Sprintf(levels[1], i, i+1)
+			archive = fmt.Appendf(archive, levels[1], i, i+1)
 		}
-		unread := replayOf(t, repoOf(archive), "site.yml", "2.2").NotChecked
+		unread := replayOf(t, repoOf(string(archive)), "site.yml", "2.2").NotChecked
 		if len(unread) == 0 || !strings.Contains(unread[0].Why, "limit") {
 			t.Errorf("%s that double give %v", name, unread)
 		}

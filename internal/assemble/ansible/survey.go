@@ -170,6 +170,9 @@ func (r *replay) noteWriter(t *task, f frame) {
 	for _, name := range f.files {
 		r.node.Use(name)
 	}
+	if t.isDelegated {
+		r.node.Assume("the task at " + t.at.String() + " is delegated, and is checked as if it ran on the host itself")
+	}
 	if r.writer == nil || r.writer.role() == nil && f.role() != nil {
 		r.writer = &f
 	}

@@ -43,6 +43,7 @@ type task struct {
 	loopKind          string
 	loop, loopControl value
 	environment       value
+	isDelegated       bool
 	noLog             bool
 	// words has the strings of the task's arguments, loop, variables and environment, in lower case.
 	words string
@@ -103,7 +104,8 @@ func parseTask(written value) *task {
 	t := &task{
 		when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
 		register: written.Get("register").Text.String(), loopControl: written.Get("loop_control"),
-		notifies: listOf(written.Get("notify")), environment: written.Get("environment"), noLog: written.Get("no_log").Bool,
+		isDelegated: written.Get("delegate_to").Kind == template.String,
+		notifies:    listOf(written.Get("notify")), environment: written.Get("environment"), noLog: written.Get("no_log").Bool,
 		answersTo: extended(listOf(written.Get("listen")), written.Get("name")),
 	}
 	for key, v := range written.All() {

@@ -166,25 +166,7 @@ func likeliest(found []*Inventory, top string) []*Inventory {
 func all(repo *plan.Repo) []*Inventory {
 	type key struct{}
 	return plan.Memo(repo, key{}, func() []*Inventory {
-		var dirs []string
-		sources := map[string][]string{}
-		for _, name := range repo.Paths() {
-			dir, isVariables := ownerOfVariables(name)
-			if _, isSeen := sources[dir]; isVariables && isSeen || !isVariables && !isCandidate(repo, name) {
-				continue
-			}
-			if strings.Contains("/"+dir, "/roles/") || repo.Ignored(path.Join(dir, "hosts")) != "" {
-				continue
-			}
-			if isVariables || isSource(repo, name) {
-				if _, isSeen := sources[dir]; !isSeen {
-					dirs, sources[dir] = append(dirs, dir), nil
-				}
-				if !isVariables {
-					sources[dir] = append(sources[dir], name)
-				}
-			}
-		}
+		dirs, sources := sourcesByDir(repo)
 		var found []*Inventory
 		for _, dir := range dirs {
 			if len(sources[dir]) == 0 || isEnvironment(dir) {
@@ -197,6 +179,31 @@ func all(repo *plan.Repo) []*Inventory {
 		}
 		return found
 	})
+}
+
+// sourcesByDir returns the directories that hold inventories or their variables, and the inventories' files in each.
+func sourcesByDir(repo *plan.Repo) (dirs []string, sources map[string][]string) {
+	sources = map[string][]string{}
+	for _, name := range repo.Paths() {
+		dir, isVariables := ownerOfVariables(name)
+		_, isSeen := sources[dir]
+		switch {
+		case isVariables && isSeen, !isVariables && !isCandidate(repo, name):
+			continue
+		case strings.Contains("/"+dir, "/roles/") || repo.Ignored(path.Join(dir, "hosts")) != "":
+			continue
+		case isVariables:
+			sources[dir] = nil
+		case isSource(repo, name):
+			sources[dir] = append(sources[dir], name)
+		default:
+			continue
+		}
+		if !isSeen {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs, sources
 }
 
 // ownerOfVariables returns the directory whose group_vars or host_vars a path is or lies in, or else its own.

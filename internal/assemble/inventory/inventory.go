@@ -67,8 +67,11 @@ type Host struct {
 	inline []*Variables
 }
 
-// All names the group of every host, and Ungrouped that of the hosts that are in no other.
-const All, Ungrouped = "all", "ungrouped"
+// The groups that every inventory has.
+const (
+	All       = "all"
+	Ungrouped = "ungrouped"
+)
 
 // load reads some sources as one inventory, whose variables lie in some directories.
 func load(repo *plan.Repo, name string, sources, dirs []string) *Inventory {
@@ -158,7 +161,8 @@ func (inv *Inventory) place(host *Host) *Host {
 	if len(groups) == 0 && host.Name != "" {
 		groups = append(groups, inv.groups[Ungrouped])
 	}
-	host.Groups = append(groups, inv.groups[All])
+	groups = append(groups, inv.groups[All])
+	host.Groups = groups
 	slices.SortFunc(host.Groups, func(a, b *Group) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority, b.priority), cmp.Compare(a.Name, b.Name))
 	})

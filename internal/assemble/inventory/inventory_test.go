@@ -127,7 +127,7 @@ func definitions(repo *plan.Repo, playbookDir string) string {
 }
 
 func TestPrecedence(t *testing.T) {
-	archive := "-- inventory/hosts --\n[child]\nn a=10\n[parent:children]\nchild\n[child:vars]\na=3\n[parent:vars]\na=2\n[all:vars]\na=1\n"
+	archive := []byte("-- inventory/hosts --\n[child]\nn a=10\n[parent:children]\nchild\n[child:vars]\na=3\n[parent:vars]\na=2\n[all:vars]\na=1\n")
 	for name, a := range map[string]int{
 		"inventory/group_vars/all": 4, "group_vars/all.json": 5, "inventory/group_vars/parent.yml": 6,
 		"inventory/group_vars/child/1.yml": 7, "inventory/group_vars/child/2/deep": 8, "group_vars/parent.yaml": 9,
@@ -135,9 +135,9 @@ func TestPrecedence(t *testing.T) {
 		"host_vars/n.yaml": 0, "inventory/group_vars/child.yml": 0, "inventory/group_vars/child/3.md": 0,
 		"inventory/group_vars/child/.4": 0, "inventory/group_vars/child/5~": 0, "group_vars/other.yml": 0,
 	} {
-		archive += fmt.Sprintf("-- %s --\n{\"a\": %d}\n", name, a)
+		archive = fmt.Appendf(archive, "-- %s --\n{\"a\": %d}\n", name, a)
 	}
-	if got, want := definitions(repoOf(archive), "."), "12 11 10 9 8 7 6 5 4 3 2 1"; got != want {
+	if got, want := definitions(repoOf(string(archive)), "."), "12 11 10 9 8 7 6 5 4 3 2 1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -130,7 +130,7 @@ func setOperation(isShared bool) itemsFunc {
 		if len(args.List) != 2 || args.List[1].Kind != template.List {
 			return unknown()
 		}
-		return unique(e, slices.DeleteFunc(slices.Clone(items), func(item value) bool {
+		return distinct(e, slices.DeleteFunc(slices.Clone(items), func(item value) bool {
 			return !contains(e, args.List[1], item, isShared, args.At).Bool
 		}), args)
 	}
@@ -140,7 +140,18 @@ func union(e *evaluator, items []value, args arguments) value {
 	if len(args.List) != 2 || args.List[1].Kind != template.List {
 		return unknown()
 	}
-	return unique(e, slices.Concat(items, args.List[1].Items()), args)
+	return distinct(e, slices.Concat(items, args.List[1].Items()), args)
+}
+
+// distinct is unique, except that case counts.
+func distinct(e *evaluator, items []value, args arguments) value {
+	var kept []value
+	for _, item := range items {
+		if !contains(e, list(kept), item, true, args.At).Bool {
+			kept = append(kept, item)
+		}
+	}
+	return list(kept)
 }
 
 // sorted orders values by keys that are all numbers or all known strings, and reports false for any others.
