@@ -22,21 +22,23 @@ func newMigrateCommand(a *app) *cobra.Command {
 	c := &migrateCommand{patchCommand: patchCommand{app: a}}
 	cmd := &cobra.Command{
 		Use:   "migrate --to RELEASE [PATH]",
-		Short: "Rewrite the root file and every drop-in for a newer release",
-		Long: `Print a patch that gives every written key its name in a release's config version, with its comments.
+		Short: "Write the upgrade to a newer release",
+		Long: `Print a patch that takes configs, templates, scripts and variables to a newer release, and moves the pin.
 
-Each value that is in effect on the release named by --containerd or the settings is in effect
-afterwards, or is listed with its remedy. The defaults that change are listed too.
-Exit codes: 0 nothing is lost, 1 a value is lost or the new release has new findings, 2 could not run.`,
-		Example: `  ctrdlint migrate --containerd 1.7.27 --to 2.3 image/rootfs
-  ctrdlint migrate --to 2.4 --keep-defaults --certs-d --write`,
+The patch is proved for every host, caller, stage and branch: each value that is in effect on the old release is in
+effect afterwards, or is listed with its remedy. The defaults that change are listed too.
+Exit codes: 0 nothing is lost, 1 a value is lost, a finding is new or a target is left out, 2 could not run.`,
+		Example: `  ctrdlint migrate --to 2.3
+  ctrdlint migrate --both --to 2.3 --write
+  ctrdlint migrate --containerd 1.7.27 --to 2.4 --keep-defaults image/rootfs`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, paths []string) error { return c.run(paths) },
 	}
 	c.addFlags(cmd)
 	cmd.Flags().StringVar(&c.to, "to", "", "the containerd `RELEASE` to write the files for")
+	cmd.Flags().BoolVar(&c.goal.Both, "both", false, "keep the old release working too, and leave the pin")
 	cmd.Flags().BoolVar(&c.goal.KeepDefaults, "keep-defaults", false, "write down the defaults that would change")
-	cmd.Flags().BoolVar(&c.goal.CertsD, "certs-d", false, "turn inline mirrors and TLS keys into hosts.toml files")
+	cmd.Flags().BoolVar(&c.goal.CertsD, "certs-d", false, "turn inline mirrors into hosts.toml files, even where they still work")
 	return cmd
 }
 
@@ -58,5 +60,9 @@ func (c *migrateCommand) run(paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.deliver(migration.Files, migration.Account(c.printer(), howToPin), paths)
+	err = c.deliver(migration.Files, migration.Account(c.printer(), howToPin), paths)
+	if len(migration.Nodes) == 0 && len(migration.Skipped) > 0 {
+		return errors.New("no target could be migrated")
+	}
+	return err
 }

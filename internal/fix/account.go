@@ -14,6 +14,9 @@ import (
 // maxShownValue is the width at which a value is cut in an account.
 const maxShownValue = 100
 
+// maxNames is how many targets an account names in one line.
+const maxNames = 5
+
 // Account says in words what a patch does. Its values are masked; its lines are not yet escaped.
 type Account struct {
 	// Done goes above the patch. Left has the findings that stay, and Notes what else there is to know.
@@ -58,18 +61,29 @@ func (r *Result) Account(printer show.Printer, written bool) *Account {
 
 // Account tells the migration. howToPin completes a note that no release is named.
 func (m *Migration) Account(printer show.Printer, howToPin string) *Account {
-	a := &Account{printer: printer, Passes: true}
+	a := &Account{printer: printer, Passes: len(m.Skipped) == 0}
+	// Targets of which the same is to be said are told together.
+	var bodies []string
+	names := map[string][]string{}
 	for _, node := range m.Nodes {
 		if len(m.Files) > 0 || node.From != m.Goal.To {
-			a.describe(node, m.Goal)
+			own := &Account{printer: printer}
+			own.describe(node, m.Goal)
+			body := strings.Join(own.Done, "\n")
+			bodies, names[body] = appendNew(bodies, body), append(names[body], node.Target.Name)
 		}
-		a.advise(node, m.Goal, howToPin)
-		losesValue := slices.ContainsFunc(node.Lost, func(lost Loss) bool { return !lost.Idle })
-		a.Passes = a.Passes && len(node.Findings) == 0 && !losesValue
+		a.Passes = a.Passes && node.troubles() == 0
 	}
+	for _, body := range bodies {
+		a.Done = append(a.Done, strings.Split(show.ListUpTo(names[body], maxNames)+": "+body, "\n")...)
+	}
+	a.section("pins that move", m.Pins)
+	a.advise(m, howToPin)
 	for _, skipped := range m.Skipped {
-		a.notef("not migrated: %s", skipped)
-		a.Passes = false
+		a.skip(skipped)
+	}
+	for _, note := range m.Notes {
+		a.notef("%s", note)
 	}
 	if len(m.Files) == 0 && len(m.Skipped) == 0 {
 		a.notef("no file needs to change for containerd %s", m.Goal.To)
@@ -78,7 +92,11 @@ func (m *Migration) Account(printer show.Printer, howToPin string) *Account {
 }
 
 func (a *Account) describe(node Node, goal Goal) {
-	a.sayf("%s: from containerd %s to %s, config version %d", node.Target.Name, node.From, goal.To, node.Version)
+	if goal.Both {
+		a.sayf("for containerd %s and %s", node.From, goal.To)
+	} else {
+		a.sayf("from containerd %s to %s, config version %d", node.From, goal.To, node.Version)
+	}
 	var lost, idle, displaced, pinned [][]string
 	var previous merge.Key // The table of the last idle key, whose row the next of that table joins.
 	for _, each := range node.Lost {
@@ -91,17 +109,23 @@ func (a *Account) describe(node Node, goal Goal) {
 			idle, previous = append(idle, []string{each.Span.String(), name}), each.Key[:len(each.Key)-1]
 		}
 	}
-	for _, span := range node.Displaced {
-		displaced = append(displaced, []string{span.String()})
+	for _, place := range node.Displaced {
+		displaced = append(displaced, []string{place})
 	}
 	for _, each := range node.Pinned {
 		kept := a.value(each.Key, each.Before) + ", not " + a.value(each.Key, each.After)
 		pinned = append(pinned, []string{keys.Short(each.Key), kept})
 	}
-	a.section("no equivalent, so now a comment", lost)
-	a.section("no equivalent, and removed, as they only repeat a default", idle)
+	if goal.Both {
+		a.section("no equivalent, so only the old release has it", lost)
+	} else {
+		a.section("no equivalent, so now a comment", lost)
+	}
+	a.section("no equivalent, and removed, as they ask for nothing", idle)
 	a.section("not in effect, and now a comment, as they would override a value that is", displaced)
+	a.section("shims that give way to their successor", a.effectRows(node.Replaced))
 	a.section("written before, and in effect only now", a.effectRows(node.Revived))
+	a.section("values that your files already choose by the release", a.effectRows(node.ByRelease))
 	a.section("pulls that go elsewhere", a.effectRows(node.Routes))
 	a.section("written down, to keep their value", pinned)
 	heading := "defaults that change (--keep-defaults pins all that it can)"
@@ -112,22 +136,65 @@ func (a *Account) describe(node Node, goal Goal) {
 	a.announce(node.Drivers)
 }
 
-func (a *Account) advise(node Node, goal Goal, howToPin string) {
-	for _, finding := range node.Findings {
+// advise says what else there is to know of the migrated targets, each thing once.
+func (a *Account) advise(m *Migration, howToPin string) {
+	var findings []lint.Finding
+	for _, node := range m.Nodes {
+		findings = append(findings, node.Findings...)
+		if len(node.Unedited) > 0 {
+			a.notef("left as it is: %s", strings.Join(node.Unedited, "; "))
+		}
+		if node.WhyKept != "" {
+			a.notef("config version %d stays, which containerd %s reads too, because %s", node.Version, m.Goal.To, node.WhyKept)
+		}
+		if node.WhyInline != "" {
+			a.notef("the TLS keys could not be moved to hosts.toml files: %s", node.WhyInline)
+		}
+		for _, splice := range node.Splices {
+			a.notef("what `%s` adds at %s must have the names of config version %d too", splice.Text(), splice, node.Version)
+		}
+		if node.StrandsOld {
+			a.notef("containerd %s cannot read the result, so roll out and roll back the files together with the release, "+
+				"or use --both", node.From)
+		}
+		if len(node.Avoid) > 0 {
+			a.notef("avoid containerd %s, on which the result does not start, or loses a value", show.List(node.Avoid))
+		}
+		switch {
+		case node.From == m.Goal.To:
+		case !node.Target.Pinned:
+			a.notef("no release is named, so the values to keep are those on containerd %s; %s", node.From, howToPin)
+		case !slices.Contains(node.Target.Releases, node.From):
+			a.notef("the files are not written for the named release, so the values to keep are those on containerd %s", node.From)
+		}
+	}
+	for _, finding := range lint.Fold(findings) {
 		a.leave(finding, "")
 	}
-	if len(node.Unedited) > 0 {
-		a.notef("left as it is: %s", strings.Join(node.Unedited, "; "))
-	}
-	switch {
-	case node.From == goal.To:
-	case !node.Target.Pinned:
-		a.notef("no release is named, so the values to keep are those on containerd %s; %s", node.From, howToPin)
-	case !slices.Contains(node.Target.Releases, node.From):
-		a.notef("the named release cannot read these files, so the values to keep are those on containerd %s",
-			node.From)
-	case !node.Target.Pin.IsZero():
-		a.notef("%s names the old release; change it together with the files", node.Target.Pin)
+}
+
+// skip says why some targets are left whole, and which lines a person would have to change.
+func (a *Account) skip(skipped Skipped) {
+	a.Left = append(a.Left, "not migrated: "+show.ListUpTo(skipped.Targets, maxNames)+": "+skipped.Why.Error())
+	for _, file := range skipped.Draft {
+		file.Values = a.printer.Secrets
+		for _, change := range file.Changes(a.printer.ShowSecrets) {
+			place := fmt.Sprintf("%s:%d", file.Name, change.Start+1)
+			if change.End > change.Start+1 {
+				place += fmt.Sprintf("-%d", change.End)
+			}
+			switch {
+			case len(change.Lines) == 0:
+				a.Left = append(a.Left, "  unproved: delete "+place)
+			case change.Start == change.End:
+				a.Left = append(a.Left, "  unproved: above "+place+", add")
+			default:
+				a.Left = append(a.Left, "  unproved: for "+place+", write")
+			}
+			for _, line := range change.Lines {
+				a.Left = append(a.Left, "    "+strings.TrimRight(line, "\r\n"))
+			}
+		}
 	}
 }
 
@@ -144,7 +211,7 @@ func (a *Account) sayf(format string, args ...any) {
 }
 
 func (a *Account) notef(format string, args ...any) {
-	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
+	a.Notes = appendNew(a.Notes, fmt.Sprintf(format, args...))
 }
 
 // section adds a heading and its rows, unless there are none.

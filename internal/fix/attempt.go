@@ -26,12 +26,14 @@ type Change struct {
 	// Summary says what the patch does about it.
 	Summary string
 
-	site site
+	site lint.Identity
+	// way is the strategy, by which the fix is drafted for the other targets that have the finding too.
+	way strategy
 }
 
 func (c candidate) changeBy(planned *draft) Change {
 	c.reported.Writes = nil // They would keep the simulation in memory.
-	return Change{c.reported, planned.summary, siteOf(c.finding)}
+	return Change{c.reported, planned.summary, siteOf(c.finding), planned.way}
 }
 
 // prover tries patches on one target, a limited number of times.
@@ -47,7 +49,7 @@ type prover struct {
 // The patch that it is for may have rewritten the whole tree already.
 func (p *prover) draft(c candidate, rank int, treeIsRewritten bool) (*draft, error) {
 	refused := errNoOneAnswer
-	for _, way := range strategiesFor(c.finding.Rule) {
+	for _, way := range p.waysOf(c) {
 		planned, err := p.draftBy(way, c, treeIsRewritten)
 		switch {
 		case err == nil && rank == 0:
@@ -69,13 +71,13 @@ func (p *prover) draftBy(way strategy, c candidate, treeIsRewritten bool) (*draf
 		}
 		return nil, errNoOneAnswer
 	}
-	f.draft.run = c.run
+	f.draft.run, f.way = c.run, way
 	for _, each := range c.repeats {
 		again := &fixer{run: each.run, draft: newDraft(), finding: each.finding, treeIsRewritten: treeIsRewritten}
 		switch {
 		case !way(again):
-		case each.run != c.run: // The edits of one variant reach the others through the template.
-			f.elsewhere.add(each.when(), again.intent)
+		case each.run != c.run:
+			f.addOther(each.run, again.draft)
 		case !f.rewritesTree:
 			f.add(again.draft)
 		}
@@ -90,7 +92,7 @@ func (p *prover) draftBy(way strategy, c candidate, treeIsRewritten bool) (*draf
 
 // byHand adds to the reason why a template or recipe gets no patch what a person has to change.
 func byHand(planned *draft, err error) error {
-	if _, isRefusal := errors.AsType[refusal](err); !isRefusal || planned.run.built == nil || planned.summary == "" {
+	if _, isRefusal := errors.AsType[refusal](err); !isRefusal || planned.run.built.IsStored() || planned.summary == "" {
 		return err
 	}
 	return fmt.Errorf("%w; by hand, %s", err, planned.summary)
@@ -118,7 +120,7 @@ func (p *prover) draftAll(candidates []candidate) (*draft, []Change) {
 	whole := newDraft()
 	var fixes []Change
 	for _, c := range candidates {
-		if c.built != nil && whole.run != nil && whole.run != c.run {
+		if !c.built.IsStored() && whole.run != nil && whole.run != c.run {
 			continue
 		}
 		if planned, err := p.draft(c, 0, whole.rewritesTree); err == nil {
@@ -134,7 +136,7 @@ func (p *prover) prove(from *state, planned *draft, fixes []Change) (*state, []C
 	if len(fixes) == 0 {
 		return nil, nil, errNoOneAnswer
 	}
-	fixed := map[site]int{}
+	fixed := map[lint.Identity]int{}
 	for _, each := range fixes {
 		fixed[each.site]++
 	}
@@ -149,7 +151,8 @@ func (p *prover) prove(from *state, planned *draft, fixes []Change) (*state, []C
 		meant.addPlan(planned)
 		err = disprove(from, at, fixed, meant, p.options.least())
 		if err == nil {
-			return at, fixes, cmp.Or(p.checkOtherLines(from, at, meant), p.checkOtherReaders(from, at, changed, meant))
+			return at, fixes, cmp.Or(p.keepsHosts(at.index, at.files), p.checkOtherLines(from, at, meant, fixes),
+				p.checkOtherReaders(from, at, changed, meant, fixes))
 		}
 		var more []Change
 		planned, more = p.draftAll(uncovered(from, at))
@@ -169,7 +172,7 @@ func (p *prover) try(from *state, planned *draft) (map[string]edited, *state, er
 	if err := p.leavesOthersTheirLines(from.index, planned); err != nil {
 		return nil, nil, err
 	}
-	files, err := p.apply(from.index, planned)
+	files, err := p.apply(from, planned)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -199,7 +202,7 @@ func (p *prover) leavesOthersTheirLines(index int, planned *draft) error {
 }
 
 // checkOtherReaders fails if a patch harms another target that is made of its files. It checks them one at a time.
-func (p *prover) checkOtherReaders(from, to *state, changed map[string]edited, meant intents) error {
+func (p *prover) checkOtherReaders(from, to *state, changed map[string]edited, meant intents, fixes []Change) error {
 	readers := p.otherReaders(from.index, changed)
 	if len(readers) == 0 {
 		return nil
@@ -209,7 +212,7 @@ func (p *prover) checkOtherReaders(from, to *state, changed map[string]edited, m
 	}
 	failures := make([]error, len(readers))
 	parallel.For(len(readers), func(i int) bool {
-		failures[i] = p.harmTo(readers[i], from.files, to.files, meant)
+		failures[i] = p.harmTo(readers[i], from.files, to.files, meant, fixes)
 		return failures[i] == nil
 	})
 	failed := slices.IndexFunc(failures, func(err error) bool { return err != nil })
@@ -222,7 +225,7 @@ func (p *prover) checkOtherReaders(from, to *state, changed map[string]edited, m
 }
 
 // harmTo says what going from some edits to others does to a target beyond the intent, or returns nil.
-func (g *fleet) harmTo(index int, from, to map[string]edited, meant intents) error {
+func (g *fleet) harmTo(index int, from, to map[string]edited, meant intents, fixes []Change) error {
 	before, err := g.evaluate(index, from)
 	if err != nil {
 		return err
@@ -234,5 +237,22 @@ func (g *fleet) harmTo(index int, from, to map[string]edited, meant intents) err
 	for _, each := range before.runs {
 		each.isOther = true
 	}
-	return disprove(before, after, nil, meant, lint.Warning)
+	return disprove(before, after, nil, meant.with(before, fixes), lint.Warning)
+}
+
+// with adds what some fixes are meant to do in another state that has their findings, with its own names and values.
+func (all intents) with(other *state, fixes []Change) intents {
+	joined := intents{}
+	for when, each := range all {
+		joined.add(when, each)
+	}
+	for _, r := range other.runs {
+		for _, finding := range r.Findings {
+			at := slices.IndexFunc(fixes, func(each Change) bool { return each.site == siteOf(finding) })
+			if f := (&fixer{run: r, draft: newDraft(), finding: finding}); at >= 0 && !r.built.IsStored() && fixes[at].way(f) {
+				joined.add(r.when(), f.intent)
+			}
+		}
+	}
+	return joined
 }

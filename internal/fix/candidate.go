@@ -8,8 +8,8 @@ import (
 	"ctrdlint/lint"
 )
 
-// sighting is a finding as the rules made it in one run, in the node's own files.
-type sighting struct {
+// occurrence is a finding as the rules made it in one run, in the node's own files.
+type occurrence struct {
 	*run
 
 	finding lint.Finding
@@ -17,28 +17,24 @@ type sighting struct {
 
 // candidate is a finding to fix, in the first run that has it.
 type candidate struct {
-	sighting
+	occurrence
 
 	// reported is the finding as the user sees it.
 	reported lint.Finding
 	// repeats are the other findings that the same text of a template brings: in a loop, or in other variants.
-	repeats []sighting
+	repeats []occurrence
+	// in is the state that has the run, and ways keeps the strategies that edit its source.
+	in   *state
+	ways *[]strategy
 }
 
-// site is what a patch must do away with. In a stored file, whose lines the patch may move,
+// siteOf returns what a patch must do away with. In a stored file, whose lines the patch may move,
 // that is a finding's identity. In an assembled one it is a rule at the origin of the text.
-type site struct {
-	lint.Identity
-
-	offset int
-}
-
-func siteOf(finding lint.Finding) site {
-	origin := finding.Span.Origin()
-	if origin.IsZero() || finding.Span.File.Assembly == nil {
-		return site{Identity: finding.Identity()}
+func siteOf(finding lint.Finding) lint.Identity {
+	if finding.Span.Origin().IsZero() || finding.Span.File.Assembly == nil {
+		return finding.Identity()
 	}
-	return site{lint.Identity{Rule: finding.Rule, File: origin.File.Name}, origin.Start}
+	return finding.Origin()
 }
 
 // candidates returns the findings of a state that are reported with at least a severity, each once, by rule.
@@ -51,10 +47,10 @@ func (s *state) candidates(options Options) map[string][]candidate {
 			reported[words] = append(reported[words], finding)
 		}
 	}
-	return candidatesIn(s.runs, func(each sighting) (lint.Finding, bool) {
+	return candidatesIn(s, func(each occurrence) (lint.Finding, bool) {
 		finding := each.finding
 		same := reported[wording{finding.Rule, finding.Subject, finding.Message}]
-		if len(same) == 0 || each.built == nil {
+		if len(same) == 0 || each.built.IsStored() {
 			return finding, len(same) > 0 && finding.Severity >= options.least() && options.covers(finding)
 		}
 		place := show.PlaceOf(finding.Span)
@@ -63,18 +59,18 @@ func (s *state) candidates(options Options) map[string][]candidate {
 	})
 }
 
-// candidatesIn gathers the findings of some runs for which wanted returns the reported form.
-func candidatesIn(runs []*run, wanted func(sighting) (lint.Finding, bool)) map[string][]candidate {
+// candidatesIn gathers the findings of a state for which wanted returns the reported form.
+func candidatesIn(s *state, wanted func(occurrence) (lint.Finding, bool)) map[string][]candidate {
 	var all []*candidate
-	first := map[site]*candidate{}
-	for _, each := range runs {
+	first := map[lint.Identity]*candidate{}
+	for _, each := range s.runs {
 		for _, finding := range each.Findings {
-			seen := sighting{each, finding}
+			seen := occurrence{each, finding}
 			earlier := first[siteOf(finding)]
-			if earlier != nil && each.built != nil {
+			if earlier != nil && !each.built.IsStored() {
 				earlier.repeats = append(earlier.repeats, seen)
 			} else if reported, ok := wanted(seen); ok && (earlier == nil || earlier.run == each) {
-				all = append(all, &candidate{sighting: seen, reported: reported})
+				all = append(all, &candidate{occurrence: seen, reported: reported, in: s, ways: new([]strategy)})
 				first[siteOf(finding)] = cmp.Or(earlier, all[len(all)-1])
 			}
 		}
@@ -88,17 +84,17 @@ func candidatesIn(runs []*run, wanted func(sighting) (lint.Finding, bool)) map[s
 
 // uncovered returns the findings that a patch has brought, of the rule that is fixed first.
 func uncovered(before, after *state) []candidate {
-	fresh := map[*run]map[concern]int{}
+	fresh := map[*run]map[lint.Identity]int{}
 	for _, each := range pairRuns(before, after) {
 		if each.was != nil {
 			fresh[each.is] = tally(newFindings(each.was.Findings, each.is.Findings), lint.Warning)
 		}
 	}
-	byRule := candidatesIn(after.runs, func(each sighting) (lint.Finding, bool) {
+	byRule := candidatesIn(after, func(each occurrence) (lint.Finding, bool) {
 		return each.finding, each.finding.Severity >= lint.Warning && fresh[each.run][concernOf(each.finding)] > 0
 	})
-	for _, rule := range strategies() {
-		if found := byRule[rule.id]; len(found) > 0 {
+	for _, rule := range causesFirst(byRule) {
+		if found := byRule[rule]; len(found[0].finding.Fixes) > 0 {
 			return found
 		}
 	}

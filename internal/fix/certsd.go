@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/syntax/tomledit"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
@@ -32,6 +34,10 @@ type inlineRegistries struct {
 	tls       map[string]map[string]any
 	comments  map[string][]string
 	moved     map[*merge.Write]bool
+	// keys are those of the moved writes that have a value.
+	keys []rewrite.Inline
+	// allowsUnknown is set if a script or a template fills in the hosts files too.
+	allowsUnknown bool
 	// settled are the keys that have a value in effect, which no other may take the place of.
 	settled map[string]bool
 	// takesLost is set for a migration, after which the values that a merge loses now would count.
@@ -44,6 +50,7 @@ func toCertsD(r *run, planned *draft, version int) (map[*merge.Write]bool, error
 	inline := &inlineRegistries{
 		endpoints: map[string][]string{}, tls: map[string]map[string]any{}, comments: map[string][]string{},
 		moved: map[*merge.Write]bool{}, settled: map[string]bool{}, takesLost: version != 0,
+		allowsUnknown: r.built.Base == nil,
 	}
 	var home *source.File
 	removals := newDraft()
@@ -61,6 +68,7 @@ func toCertsD(r *run, planned *draft, version int) (map[*merge.Write]bool, error
 		return inline.moved, nil
 	}
 	planned.add(removals)
+	planned.inline = inline.keys
 	key := registryKey("config_path")
 	configPath := r.Lookup(key)
 	dir, _, _ := strings.Cut(configPath.Text(), ":")
@@ -69,10 +77,10 @@ func toCertsD(r *run, planned *draft, version int) (map[*merge.Write]bool, error
 		planned.set(home, keys.In(cmp.Or(version, r.versions[home]), key), dir)
 	}
 	for _, domain := range inline.registries() {
-		text, err := inline.hostsFile(domain)
+		content, err := inline.hostsFile(domain)
 		if err == nil {
 			err = addFile(r, planned, path.Join("/", dir,
-				strings.Replace(domain, anyRegistry, registry.DefaultFolder, 1), "hosts.toml"), text)
+				strings.Replace(domain, anyRegistry, registry.DefaultFolder, 1), "hosts.toml"), content)
 		}
 		if err != nil {
 			return nil, err
@@ -92,12 +100,18 @@ func (in *inlineRegistries) take(file *merge.File, planned *draft) bool {
 	var registries []string
 	for _, write := range file.Writes {
 		key := keys.Newest(write.Moved)
-		if !key.HasPrefix(registryKey()) || len(key) < 5 || !in.note(write, key) {
+		if !key.HasPrefix(registryKey()) || len(key) < 5 || !isAuthored(write) || !in.note(write, key) {
 			continue
 		}
 		host, rest := key[4], key[5:]
 		planned.remove(write)
 		in.moved[write] = true
+		if !isTable(write.Data) {
+			in.keys = append(in.keys, rewrite.Inline{
+				Host: host, Folder: registryOf(host), Key: key.Last(),
+				Header: write.Header, Pair: write.Span, Value: write.ValueSpan,
+			})
+		}
 		tables = append(tables, write.Key[:len(write.Key)-min(len(rest), 1)])
 		registries = append(registries, registryOf(host))
 	}
@@ -120,6 +134,9 @@ func (in *inlineRegistries) note(write *merge.Write, key merge.Key) bool {
 	switch {
 	case key[3] == "mirrors" && (rest == "endpoint" || rest == ""):
 		if items, _ := write.Data.([]any); counts && (rest != "" || in.endpoints[host] == nil) {
+			if write.Unknown && items == nil {
+				items = []any{write.Data}
+			}
 			in.endpoints[host] = textsOf(items)
 		}
 	case key[3] == "configs" && slices.Contains([]string{
@@ -179,7 +196,7 @@ func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
 	if !hasOwn {
 		endpoints = in.endpoints[anyRegistry]
 	}
-	server, err := parseEndpoint(domain)
+	server, err := in.parse(domain)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +206,7 @@ func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
 	var hosts bytes.Buffer
 	listed := map[string]bool{}
 	for _, endpoint := range endpoints {
-		address, err := parseEndpoint(endpoint)
+		address, err := in.parse(endpoint)
 		if err != nil {
 			return nil, err
 		}
@@ -198,21 +215,33 @@ func (in *inlineRegistries) hostsFile(domain string) ([]byte, error) {
 		}
 		if !listed[address.String()] {
 			listed[address.String()] = true
+			spelled := address.String()
+			if !strings.Contains(endpoint, "://") && text.HasPlaceholder(endpoint) { // Its variable has the scheme.
+				spelled = endpoint
+			}
 			fmt.Fprintf(&hosts, "\n[host.%s]\n  capabilities = [\"pull\", \"resolve\"]\n%s",
-				tomldoc.Format(address.String()), in.settingsOf(address, "  "))
+				tomldoc.Format(spelled), in.settingsOf(address, "  "))
 		}
 	}
-	var text bytes.Buffer
+	var top bytes.Buffer
 	for _, comment := range in.comments[domain] {
-		text.WriteString(comment + "\n")
+		top.WriteString(comment + "\n")
 	}
 	if domain != anyRegistry {
-		fmt.Fprintf(&text, "server = %s\n%s", tomldoc.Format(server.String()), in.settingsOf(server, ""))
+		fmt.Fprintf(&top, "server = %s\n%s", tomldoc.Format(server.String()), in.settingsOf(server, ""))
 	}
 	if hosts.Len() == 0 {
 		hosts.WriteString("\n[host]\n") // Most of 1.x drops a file without one.
 	}
-	return bytes.TrimLeft(append(text.Bytes(), hosts.Bytes()...), "\n"), nil
+	return bytes.TrimLeft(append(top.Bytes(), hosts.Bytes()...), "\n"), nil
+}
+
+// parse is parseEndpoint, but lets a part be unknown if the source is to fill it in.
+func (in *inlineRegistries) parse(endpoint string) (*url.URL, error) {
+	if address, err := registry.EndpointURL(endpoint); err == nil && in.allowsUnknown && text.HasPlaceholder(endpoint) {
+		return &address, nil
+	}
+	return parseEndpoint(endpoint)
 }
 
 // parseEndpoint reads an inline endpoint, and leaves out the path that hosts.toml adds anyway.
@@ -251,15 +280,15 @@ func (in *inlineRegistries) settingsOf(address *url.URL, indent string) string {
 }
 
 // addFile plans a new file. It never replaces one.
-func addFile(r *run, planned *draft, nodePath string, text []byte) error {
+func addFile(r *run, planned *draft, nodePath string, content []byte) error {
 	tree := nodefs.New(r.node.FS)
-	if _, present, err := tree.ReadFile(nodePath); err == nil && bytes.Equal(present, text) {
+	if _, present, err := tree.ReadFile(nodePath); err == nil && bytes.Equal(present, content) {
 		return nil
 	}
 	if tree.Exists(nodePath) {
 		return fmt.Errorf("%s exists already; join the inline keys with it by hand", r.node.Origin(nodePath))
 	}
-	planned.texts = append(planned.texts, edited{r.node.Source(resolveExisting(tree, nodePath), nil), text})
+	planned.texts = append(planned.texts, edited{r.node.Source(resolveExisting(tree, nodePath), nil), content})
 	return nil
 }
 
@@ -269,4 +298,44 @@ func resolveExisting(tree *nodefs.Tree, nodePath string) string {
 		return resolved
 	}
 	return path.Join(resolveExisting(tree, path.Dir(nodePath)), path.Base(nodePath))
+}
+
+// inlineWrites returns the mirrors and TLS keys that the repository has in effect in a run's config files.
+func inlineWrites(r *run) []*merge.Write {
+	return slices.DeleteFunc(slices.Clone(r.result().Writes), func(write *merge.Write) bool {
+		key := keys.Newest(write.Moved)
+		return write.Fate != merge.InEffect && write.Fate != merge.Undecided || !key.HasPrefix(registryKey()) || len(key) < 6 ||
+			key[5] != "endpoint" && key[5] != "tls" || tomldoc.IsZero(write.Data) || !isAuthored(write)
+	})
+}
+
+func isTLSKey(write *merge.Write) bool { return slices.Contains(write.Moved, "tls") }
+
+// keepsRegistries fails if hosts files have taken over from inline keys, and a pull would now try other
+// addresses or trust them otherwise.
+func keepsRegistries(was, is *run) error {
+	if len(inlineWrites(was)) == 0 || len(inlineWrites(is)) > 0 || is.Registry().Get("config_path").Text() == "" {
+		return nil
+	}
+	before, after := pullerOf(was), pullerOf(is)
+	names := map[string]string{"insecure_skip_verify": "skip_verify", "ca_file": "ca", "cert_file": "client", "key_file": "client"}
+	for _, write := range inlineWrites(was) {
+		domain := keys.Newest(write.Moved)[4]
+		old, now := addresses(before, registryOf(domain)), addresses(after, registryOf(domain))
+		// The scheme of the loopback address depends on the way of pulling, and is only listed.
+		if text.HasPlaceholder(domain+tomldoc.Format(old)) || write.Unknown || text.ContainsAny(domain, "localhost", "127.0.0.1", "*") {
+			continue
+		}
+		if !slices.Equal(old, now) {
+			return fmt.Errorf("on %s, pulls from %s would try other addresses than %s gives them", is, domain, write.Span)
+		}
+		route, _ := after.Route(registryOf(domain)) // The simulation has read the same files.
+		if isTLSKey(write) && slices.ContainsFunc(route.Hosts, func(host registry.Host) bool {
+			address, _ := url.Parse(host.URL)
+			return address != nil && address.Host == domain && (host.Entry == nil || host.Entry.Keys[names[write.Key.Last()]] == nil)
+		}) {
+			return fmt.Errorf("on %s, no hosts file would have the TLS key of %s", is, write.Span)
+		}
+	}
+	return nil
 }

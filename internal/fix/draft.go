@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"ctrdlint/internal/diff"
+	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/merge"
@@ -18,16 +20,21 @@ type draft struct {
 	steps []step
 	// texts are files that get a whole new content.
 	texts []edited
+	// inline are the keys that its new hosts files take over.
+	inline []rewrite.Inline
+	// edits change the repository's files directly.
+	edits []rewrite.Edit
 	// transfers say between which files text or values pass.
 	transfers []transfer
 	intent    intent
-	// run is the first whose files the plan edits, and elsewhere what it is meant to do in other variants.
-	run       *run
-	elsewhere intents
+	// run is the first whose files the plan edits, and others has the drafts for the same findings in other runs.
+	run    *run
+	others map[*run]*draft
 	// made are the node's files as the plan has last left them.
 	made []edited
 	// summary says in a few words what the edits do.
 	summary string
+	way     strategy
 	// rewritesTree is set on edits that serve every finding of their rule, so that a patch needs them once.
 	rewritesTree bool
 }
@@ -44,10 +51,12 @@ type intent struct {
 	gains, losses map[string]bool
 	// revives is set if any written value may start to count, as when a file does.
 	revives bool
+	// allows are tests of the changes that no key names beforehand.
+	allows []func(diff.Change) bool
 }
 
 func newDraft() *draft {
-	return &draft{intent: newIntent(), elsewhere: intents{}}
+	return &draft{intent: newIntent(), others: map[*run]*draft{}}
 }
 
 func newIntent() intent { return intent{gains: map[string]bool{}, losses: map[string]bool{}} }
@@ -69,12 +78,12 @@ func (all intents) add(when string, more intent) {
 
 func (all intents) addPlan(p *draft) {
 	when := everyVariant
-	if p.run.built != nil {
+	if !p.run.built.IsStored() {
 		when = p.run.when()
 	}
 	all.add(when, p.intent)
-	for when, each := range p.elsewhere {
-		all.add(when, each)
+	for r, each := range p.others {
+		all.add(r.when(), each.intent)
 	}
 }
 
@@ -90,18 +99,29 @@ func keyID(key merge.Key) string { return keys.Newest(key).String() }
 func (i *intent) add(other intent) {
 	maps.Copy(i.gains, other.gains)
 	maps.Copy(i.losses, other.losses)
-	i.revives = i.revives || other.revives
+	i.revives, i.allows = i.revives || other.revives, append(slices.Clip(i.allows), other.allows...)
 }
 
 func (p *draft) add(other *draft) {
 	p.steps, p.texts = append(p.steps, other.steps...), append(p.texts, other.texts...)
-	p.transfers = append(p.transfers, other.transfers...)
+	p.transfers, p.edits = append(p.transfers, other.transfers...), append(p.edits, other.edits...)
+	p.inline = append(p.inline, other.inline...)
 	p.intent.add(other.intent)
 	p.run = cmp.Or(p.run, other.run)
-	for when, each := range other.elsewhere {
-		p.elsewhere.add(when, each)
+	for r, each := range other.others {
+		p.addOther(r, each)
 	}
 	p.rewritesTree = p.rewritesTree || other.rewritesTree
+}
+
+// addOther adds the edits for another run.
+func (p *draft) addOther(r *run, other *draft) {
+	if p.others[r] == nil {
+		p.others[r] = newDraft()
+	}
+	if !p.others[r].rewritesTree || !other.rewritesTree {
+		p.others[r].add(other)
+	}
 }
 
 func (p *draft) edit(file *source.File, edit func(*tomledit.File)) {

@@ -7,31 +7,29 @@ import (
 
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/merge/source"
 )
 
 const whyGenerated = "the distribution writes this file anew at each start; change its template or a drop-in"
 
-// refusal is a reason not to make a patch, in words for the user.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
+type refusal = rewrite.Refusal
 
 // whyNotEditable says why a file of a run's node must be left as it is, or returns "".
 func (g *fleet) whyNotEditable(r *run, file *source.File) string {
 	t := g.targets[r.index]
 	switch {
 	case file == nil:
-		return "the node has no root file"
+		return "the node has no main config file"
 	case t.IsImage:
 		return "the files lie in a built image; change what builds it"
 	case distro.IsGenerated(file.Path) && (file.Assembly == nil || path.Base(file.Name) == path.Base(file.Path)):
 		return whyGenerated
-	case file.Assumed || r.hasAssumedRoot() && !isHostsFile(file.Path):
+	case file.Assumed || r.hasAssumedRoot() && !isHostsFile(file.Path) && !g.options.trustsDropIns:
 		return whyAssumedRoot
-	case r.built != nil && len(r.built.NotChecked) > 0:
+	case !r.built.IsStored() && len(r.built.NotChecked) > 0:
 		return r.built.NotChecked[0].Span.String() + " was not checked, so no patch can be proved"
-	case file.Assembly != nil:
+	case file.Assembly != nil, file.Data == nil && r.built.Base == nil:
 		return "" // Its origins are judged once it is known which of them change.
 	}
 	return g.whyNotWritable(t, file)
@@ -41,7 +39,7 @@ func (g *fleet) whyNotEditable(r *run, file *source.File) string {
 func (g *fleet) whyNotWritable(t *discover.Target, file *source.File) string {
 	_, onDisk := t.DiskPath(file.Path)
 	switch owner := t.Owner(file); {
-	case !onDisk && file.Data == nil:
+	case !onDisk && file.Data == nil && file.Path != "":
 		return "there is no folder for " + file.Path
 	case g.options.others[file.Name]:
 		return file.Name + " would have to change too; name the folder that has both files"
@@ -58,7 +56,7 @@ func (r *run) hasAssumedRoot() bool {
 	if r.root() == nil || r.root().Assumed {
 		return r.root() != nil
 	}
-	if r.built == nil {
+	if r.built.IsStored() {
 		return false
 	}
 	file, _ := r.built.File(r.root().Path)

@@ -7,8 +7,11 @@
 // new, and no value changes outside the intent.
 // All findings of a rule are tried as one patch, and halved if that fails.
 //
-// An edit of an assembled file is written back to the literal text that it came from, and the proof
-// assembles the node again. A migration is one plan for a whole node, proved across two releases.
+// Package rewrite carries an edit of an assembled file back to its source, and the proof assembles the node again.
+//
+// A migration takes the targets that share their text together. An attempt translates the keys of every variant,
+// words the scripts' patterns anew, and is then proved across both releases. If the files cannot get the new
+// config version, a second attempt keeps theirs and changes only what the new release would lose.
 package fix
 
 import (
@@ -43,6 +46,11 @@ type Options struct {
 
 	// others are the files that the targets hold beyond what the user has named.
 	others map[string]bool
+	// only, if set, picks the findings to fix.
+	only func(lint.Finding) bool
+	// trustsDropIns allows edits of a node whose main config file is assumed. It is for patches that keep every
+	// file's config version and plugins, so that no main config file makes them wrong.
+	trustsDropIns bool
 }
 
 func (o Options) least() lint.Severity {
@@ -55,7 +63,8 @@ func (o Options) least() lint.Severity {
 // covers reports whether a finding is about a file that the user has named.
 func (o Options) covers(finding lint.Finding) bool {
 	isNamed := func(write *merge.Write) bool { return !o.others[storedName(write.Span)] }
-	return !o.others[show.PlaceOf(finding.Span).File] || slices.ContainsFunc(finding.Writes, isNamed)
+	return (o.only == nil || o.only(finding)) &&
+		(!o.others[show.PlaceOf(finding.Span).File] || slices.ContainsFunc(finding.Writes, isNamed))
 }
 
 // Result is a proved patch, and what it leaves undone.
@@ -137,20 +146,16 @@ type outcome struct {
 }
 
 func (f *fixing) fixTarget(index int) error {
-	original, err := f.evaluate(index, nil)
+	s, err := f.search(index, &f.witnesses, f.refusals)
 	if err != nil {
 		return err
 	}
-	size := sizeOfRun(f.targets[index]) * len(original.runs)
-	trials := min(max(maxTrialBytes/size, minTrials), maxTrials)
-	s := &search{prover: prover{f.fleet, trials, &f.witnesses}, at: original, refusals: f.refusals}
-	s.fixAll()
 	addEdits(f.accepted, s.at.files)
 	for _, reader := range f.otherReaders(index, s.at.files) {
 		f.reached[reader] = true
 	}
 	f.fixed = append(f.fixed, s.fixes...)
-	f.record(original, s.at)
+	f.record(s.original, s.at)
 	f.targets[index].Forget()
 	return nil
 }

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
@@ -8,7 +9,10 @@ import (
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
+	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/host"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 )
 
 // fleet is the targets that a patch may reach, and the files that each is made of. It keeps no
@@ -77,7 +81,7 @@ func sourcesOf(t *discover.Target) []string {
 	names := map[string]bool{}
 	for _, rel := range t.Releases {
 		for _, variant := range t.Variants(rel) {
-			for _, file := range variant.Sources() {
+			for _, file := range usedFiles(variant.Built) {
 				names[file.Name] = true
 			}
 		}
@@ -99,24 +103,48 @@ func (g *fleet) addInput(index int, name, nodePath string) {
 	}
 }
 
-// apply carries out a target's plan in memory, and finds the targets that get the files which it has not read.
-func (g *fleet) apply(index int, planned *draft) (map[string]edited, error) {
+// apply carries out a draft for a state in memory.
+func (g *fleet) apply(from *state, planned *draft) (map[string]edited, error) {
 	made, err := planned.apply()
-	if err != nil {
+	if err != nil && planned.run.built.IsStored() {
 		return nil, err
 	}
 	if err := g.keepsSecrets(planned, made); err != nil {
 		return nil, err
 	}
-	files, err := writeBack(made)
-	if err != nil {
-		return nil, err
+	drafts := []*draft{planned}
+	for _, each := range from.runs {
+		if each != planned.run && each.Release == planned.run.Release {
+			own := cmp.Or(planned.others[each], newDraft())
+			own.run, drafts = each, append(drafts, own)
+		}
 	}
-	for name, file := range files {
+	files, refused := writeBack(rewrite.NewEditor(), drafts)
+	if refused != nil && err == nil { // The text that one variant is to have may still be reached line by line.
+		files, err = writeBack(rewrite.NewEditor(), []*draft{{run: planned.run, texts: made, edits: planned.edits}})
+		if err == nil {
+			refused = nil
+		}
+	}
+	if refused != nil {
+		return nil, refused
+	}
+	return files, g.admit(from.index, files)
+}
+
+// admit fails if a target's patch has a file that must not be edited. It finds the targets that get the files
+// which they have not read.
+func (g *fleet) admit(index int, files map[string]edited) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := files[name]
 		if why := g.whyNotWritable(g.targets[index], file.File); why != "" {
-			return nil, refusal(why)
+			return refusal(why)
 		}
 		if _, isRead := g.inputs[index][name]; isRead {
+			continue
+		}
+		if file.Path == "" {
+			g.addInput(index, name, "")
 			continue
 		}
 		for _, i := range append([]int{index}, g.mounts[mountOf(name, file.Path)]...) {
@@ -125,7 +153,44 @@ func (g *fleet) apply(index int, planned *draft) (map[string]edited, error) {
 			}
 		}
 	}
-	return files, nil
+	return nil
+}
+
+// keepsHosts fails if a patch reaches only some of the hosts that were alike, as when each has its own copy of a variable.
+func (g *fleet) keepsHosts(index int, files map[string]edited) error {
+	t, err := g.patched(index, files, g.accepted)
+	if err == nil && len(t.Hosts) < len(g.targets[index].Hosts) {
+		return refusal("the hosts of " + t.Name + " have the same values in several files, and the patch reaches only some")
+	}
+	return err
+}
+
+// contentOf returns what a file holds with the accepted edits and some more.
+func (g *fleet) contentOf(file *source.File, files map[string]edited) []byte {
+	for _, each := range []map[string]edited{files, g.accepted} {
+		if known, isEdited := each[file.Name]; isEdited {
+			return known.after
+		}
+	}
+	return file.Data
+}
+
+// counterpart simulates a run's variant on a release, with the accepted edits and some more.
+func (g *fleet) counterpart(r *run, rel release.Release, files map[string]edited) (*run, error) {
+	switched := map[string]edited{}
+	if r.switched != nil {
+		file := r.switched.Line.File
+		switched[file.Name] = edited{file, r.switched.Apply(g.contentOf(file, files))}
+	}
+	t, err := g.patched(r.index, switched, files, g.accepted)
+	if err != nil {
+		return nil, err
+	}
+	made, err := counterpartIn(t, r, rel)
+	if err == nil {
+		made.switched = r.switched
+	}
+	return made, err
 }
 
 // otherReaders returns the targets, but for one, that are made of some files.

@@ -1,16 +1,15 @@
 package fix
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/patch"
-	"ctrdlint/internal/profile"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -20,9 +19,11 @@ import (
 // Goal says where a migration leads.
 type Goal struct {
 	To release.Release
+	// Both keeps the old release working too, and leaves the pin.
+	Both bool
 	// KeepDefaults writes down the defaults that would change.
 	KeepDefaults bool
-	// CertsD turns inline mirrors and TLS keys into hosts.toml files.
+	// CertsD turns inline mirrors into hosts.toml files, also where the new release still reads them.
 	CertsD bool
 }
 
@@ -31,8 +32,19 @@ type Migration struct {
 	Goal  Goal
 	Files []patch.File
 	Nodes []Node
-	// Skipped names the targets that are left to a person, and says why.
-	Skipped []string
+	// Pins has the place and the change of each pin that moves, and Notes what has to follow.
+	Pins  [][]string
+	Notes []string
+	// Skipped are the targets that are left to a person.
+	Skipped []Skipped
+}
+
+// Skipped is some targets for which no patch is proved.
+type Skipped struct {
+	Targets []string
+	Why     error
+	// Draft is the patch that was not proved, as far as it got.
+	Draft []patch.File
 }
 
 // Node says what a migration means for one target.
@@ -40,12 +52,18 @@ type Node struct {
 	Target  *discover.Target
 	From    release.Release
 	Version int
+	// WhyKept says why the files keep an older config version, and WhyInline why the TLS keys are not moved.
+	WhyKept, WhyInline string
 	// Lost are values in effect that have no equivalent.
 	Lost []Loss
 	// Displaced are lines that were not in effect, and are comments now, since they would override a value that was.
-	Displaced []source.Span
+	Displaced []string
 	// Revived are written values that start to count, and Defaults the defaults that change.
 	Revived, Defaults []Effect
+	// Replaced are the shims that give way to their successor.
+	Replaced []Effect
+	// ByRelease are the values that the source itself makes depend on the release.
+	ByRelease []Effect
 	// Routes are the registries whose pulls try other addresses.
 	Routes []Effect
 	// Drivers has the change of the default runtime's cgroup driver, if there is one.
@@ -56,6 +74,11 @@ type Node struct {
 	Findings []lint.Finding
 	// Unedited says which files had to be left as they are, and why.
 	Unedited []string
+	// Splices are the places at which a variable may add lines, which must have the new names too.
+	Splices []source.Span
+	// StrandsOld says that the old release cannot run the result. Avoid are the patch releases that cannot.
+	StrandsOld bool
+	Avoid      []string
 }
 
 // Loss is a value in effect that the new release has no key for.
@@ -68,135 +91,164 @@ type Loss struct {
 	Idle bool
 }
 
-// Migrate rewrites every file that a set's targets load for another release. It writes nothing.
+// addLoss lists a line once, for the first variant in which it costs something.
+func (n *Node) addLoss(lost Loss) {
+	at := slices.IndexFunc(n.Lost, func(known Loss) bool {
+		return known.Span.String() == lost.Span.String() && known.Key.Last() == lost.Key.Last()
+	})
+	if at < 0 {
+		n.Lost = append(n.Lost, lost)
+	} else if n.Lost[at].Idle && !lost.Idle {
+		n.Lost[at] = lost
+	}
+}
+
+// troubles counts what is left for a person to do.
+func (n *Node) troubles() int {
+	return len(n.Findings) + len(slices.DeleteFunc(slices.Clone(n.Lost), func(lost Loss) bool { return lost.Idle }))
+}
+
+func (m *Migration) note(format string, args ...any) {
+	m.Notes = appendNew(m.Notes, fmt.Sprintf(format, args...))
+}
+
+// Migrate rewrites what makes a set's targets for another release. Targets that share their text get one patch,
+// or none. It writes nothing.
 func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) {
 	checked, err := check.Run(set, check.Options{Rules: options.Rules})
 	if err != nil {
 		return nil, err
 	}
-	secretsBefore := checked.Secrets
+	options.trustsDropIns = true
+	if set, options.others, err = withRealRoots(set, options); err != nil {
+		return nil, err
+	}
 	g, err := newFleet(set, options)
 	if err != nil {
 		return nil, err
 	}
-	migration, whole := &Migration{Goal: goal}, map[string]edited{}
-	drafts := make([]migrationDraft, g.own)
-	for index := range drafts {
-		drafts[index] = g.draftMigration(index, goal, nil)
-		if why := drafts[index].skipped; why != nil {
-			migration.Skipped = append(migration.Skipped, g.targets[index].Name+": "+why.Error())
-		}
-		for name, file := range drafts[index].files {
-			// A file that one target needs more in is tried for all of them.
-			if len(file.after) >= len(whole[name].after) {
-				whole[name] = file
-			}
-		}
-	}
-	if len(migration.Skipped) == g.own && g.own > 0 {
-		return nil, errors.New(migration.Skipped[0])
-	}
+	m, migrated := &Migration{Goal: goal}, map[int]*member{}
 	var secrets []source.Span
-	migrated := map[string]bool{}
-	for index, each := range drafts {
-		if each.skipped != nil {
+	for _, indexes := range g.sharers() {
+		a := g.migrateSome(indexes, m, checked.Secrets)
+		if a == nil {
 			continue
 		}
-		if g.differsFor(index, each.files, whole) {
-			each = g.draftMigration(index, goal, whole)
-		}
-		if err := cmp.Or(each.failed, each.skipped); err != nil {
-			return nil, fmt.Errorf("%s: %w", g.targets[index].Name, err)
-		}
-		migration.Nodes, secrets = append(migration.Nodes, each.node), append(secrets, each.secrets...)
-		migrated[g.targets[index].Name] = true
-	}
-	migration.Files = patchOf(whole, secretsBefore, secrets)
-	return migration, g.checkUnmigrated(migrated, whole)
-}
-
-// migrationDraft is the migration of one target, without its simulations.
-type migrationDraft struct {
-	files   map[string]edited
-	node    Node
-	secrets []source.Span
-	// failed stops the whole migration. skipped says why a target that ctrdlint cannot write is left out of it.
-	failed, skipped error
-}
-
-// draftMigration plans a target's migration, and proves its own files or else those that all targets agree on.
-func (g *fleet) draftMigration(index int, goal Goal, agreed map[string]edited) migrationDraft {
-	m := &move{fleet: g, Goal: goal, index: index}
-	defer g.targets[index].Forget()
-	files, err := m.draft()
-	if err == nil {
-		if agreed != nil {
-			files = agreed
-		}
-		if err = m.prove(files); err != nil {
-			err = fmt.Errorf("cannot be migrated to %s: %w", goal.To, err)
+		a.warnOfReleases()
+		m.Nodes = append(m.Nodes, a.nodes...)
+		addEdits(g.accepted, a.files)
+		for _, each := range a.members {
+			migrated[each.index], secrets = each, append(secrets, each.checked[goal.To].secrets...)
+			g.targets[each.index] = each.target.On(a.releasesOf(each)...)
+			each.target.Forget()
 		}
 	}
-	if err != nil && (g.targets[index].IsAssembled() || errors.Is(err, refusal(whyAssumedRoot))) {
-		return migrationDraft{skipped: err}
-	}
-	return migrationDraft{files: files, node: m.node, secrets: m.secrets, failed: err}
-}
-
-// differsFor reports whether a target would get other files than it has drafted.
-func (g *fleet) differsFor(index int, drafted, whole map[string]edited) bool {
-	for name := range g.inputs[index] {
-		if !bytes.Equal(drafted[name].after, whole[name].after) {
-			return true
+	if !goal.Both {
+		if err := g.movePins(m, migrated); err != nil {
+			return nil, err
 		}
 	}
-	return false
+	for _, each := range set.Unchecked {
+		m.note("%s was not checked, and so is not migrated", each.Span)
+	}
+	m.Files = patchOf(g.accepted, checked.Secrets, secrets)
+	return m, nil
 }
 
-// checkUnmigrated fails if a target that is not being migrated would suffer.
-func (g *fleet) checkUnmigrated(migrated map[string]bool, files map[string]edited) error {
-	for _, index := range g.otherReaders(-1, files) {
-		if migrated[g.targets[index].Name] {
+// migrateSome migrates targets that share their text. Those that it cannot, it adds to the skipped ones.
+func (g *fleet) migrateSome(indexes []int, m *Migration, secrets []source.Span) *attempt {
+	var members []*member
+	var unprovable error
+	for _, index := range indexes {
+		each, err := g.newMember(index, m.Goal.To)
+		if err != nil {
+			m.Skipped = append(m.Skipped, Skipped{Targets: []string{g.targets[index].Name}, Why: err})
 			continue
 		}
-		if err := g.harmTo(index, nil, files, nil); err != nil {
-			return fmt.Errorf("the files are shared, and %w; migrate the targets together", err)
+		if why := each.whyUnprovable(g); why != "" {
+			unprovable = refusal(why)
 		}
+		members = append(members, each)
 	}
+	if len(members) == 0 {
+		return nil
+	}
+	var a *attempt
+	err := g.switchOnBranches(members, m.Goal.To)
+	if err == nil && unprovable == nil {
+		if a, err = g.migrate(members, m.Goal); err == nil {
+			return a
+		}
+	} else if err == nil {
+		a, err = g.attempts(members, m.Goal, whyNotRaised(members) == "")[0], unprovable
+		a.isDraftOnly = true
+		_ = a.run() // Whatever it has drafted by then is the advice.
+	}
+	skipped := Skipped{Why: err}
+	for _, each := range members {
+		skipped.Targets = append(skipped.Targets, each.target.Name)
+	}
+	if a != nil && !members[0].target.IsImage {
+		skipped.Draft = patchOf(a.files, secrets, nil)
+	}
+	m.Skipped = append(m.Skipped, skipped)
 	return nil
 }
 
-// startingRelease returns the release whose values a migration keeps: the newest that is named and
-// comes before the goal, or else the newest for which the files' config version is the newest.
-func startingRelease(target *discover.Target, to release.Release) (release.Release, error) {
-	newest, err := merge.Simulate(target.Main(target.Releases[0]).Node, release.Newest())
-	if err != nil {
-		return release.Release{}, err
+// sharers groups the targets that are to be migrated by the files in which their config is written.
+func (g *fleet) sharers() [][]int {
+	leaders := make([]int, g.own)
+	var leaderOf func(int) int
+	leaderOf = func(index int) int {
+		if leaders[index] != index {
+			leaders[index] = leaderOf(leaders[index])
+		}
+		return leaders[index]
 	}
-	version := 0
-	for _, file := range newest.Files {
-		version = max(version, file.Version)
-		if file.Version == 0 && !target.Pinned {
-			version = max(version, min(versionOfNames(file), profile.Of(to).ConfigVersion))
+	first := map[string]int{}
+	for index := range leaders {
+		leaders[index] = index
+		for _, name := range g.textsOf(index) {
+			if other, isShared := first[name]; isShared {
+				low, high := min(leaderOf(other), leaderOf(index)), max(leaderOf(other), leaderOf(index))
+				leaders[high] = low
+			} else {
+				first[name] = index
+			}
 		}
 	}
-	if limit := profile.Of(to).ConfigVersion; version > limit {
-		return release.Release{}, fmt.Errorf("the files have version %d, and containerd %s reads none above %d; "+
-			"migrate only goes forward", version, to, limit)
+	groups := map[int][]int{}
+	for index := range leaders {
+		groups[leaderOf(index)] = append(groups[leaderOf(index)], index)
 	}
-	for _, named := range slices.Backward(target.Releases) {
-		if target.Pinned && named.Compare(to) < 0 && profile.Of(named).ConfigVersion >= version {
-			return named, nil
+	var all [][]int
+	for _, leader := range slices.Sorted(maps.Keys(groups)) {
+		all = append(all, groups[leader])
+	}
+	return all
+}
+
+// textsOf returns the names of the files that hold lines of a target's config, or steps that edit it.
+func (g *fleet) textsOf(index int) []string {
+	t := g.targets[index]
+	var names []string
+	for name, nodePaths := range g.inputs[index] {
+		if slices.ContainsFunc(nodePaths, func(nodePath string) bool { return strings.HasSuffix(nodePath, ".toml") }) {
+			names = append(names, name)
 		}
 	}
-	if target.Pinned && target.Releases[0].Compare(to) >= 0 {
-		return to, nil
+	if !t.IsAssembled() {
+		return names
 	}
-	for _, line := range slices.Backward(release.Lines()) {
-		if line.Compare(to) < 0 && profile.Of(line).ConfigVersion == max(version, 2) &&
-			version < profile.Of(to).ConfigVersion {
-			return line, nil
+	for _, variant := range t.Variants(t.Releases[0]) {
+		for _, nodePath := range variant.Built.ConfigFiles() {
+			file, _ := variant.Built.File(nodePath)
+			for _, piece := range file.Text {
+				if piece.Kind != text.Builtin && !piece.Span.IsZero() && strings.ContainsAny(piece.Data, "=[") {
+					names = appendNew(names, piece.Span.File.Name)
+				}
+			}
 		}
 	}
-	return to, nil
+	return names
 }

@@ -10,14 +10,14 @@ import (
 	"ctrdlint/merge"
 )
 
-// concern is what a finding is about, whichever file it has moved to.
-type concern struct{ rule, subject string }
-
-func concernOf(finding lint.Finding) concern { return concern{finding.Rule, finding.Subject} }
+// concernOf returns what a finding is about, whichever file it has moved to.
+func concernOf(finding lint.Finding) lint.Identity {
+	return lint.Identity{Rule: finding.Rule, Subject: finding.Subject}
+}
 
 // tally counts the findings of at least a severity.
-func tally(findings []lint.Finding, least lint.Severity) map[concern]int {
-	counts := map[concern]int{}
+func tally(findings []lint.Finding, least lint.Severity) map[lint.Identity]int {
+	counts := map[lint.Identity]int{}
 	for _, finding := range findings {
 		if finding.Severity >= least {
 			counts[concernOf(finding)]++
@@ -28,7 +28,7 @@ func tally(findings []lint.Finding, least lint.Severity) map[concern]int {
 
 // newFindings returns the errors and warnings of a run that were not there, or not as bad, before.
 func newFindings(before, after []lint.Finding) []lint.Finding {
-	allowed := map[lint.Severity]map[concern]int{
+	allowed := map[lint.Severity]map[lint.Identity]int{
 		lint.Warning: tally(before, lint.Warning), lint.Error: tally(before, lint.Error),
 	}
 	var found []lint.Finding
@@ -47,7 +47,7 @@ func newFindings(before, after []lint.Finding) []lint.Finding {
 
 // disprove says why a patch must not be kept, or returns nil. The patch is to fix a number of
 // findings at some sites, on every release and in every variant that has them.
-func disprove(before, after *state, fixed map[site]int, meant intents, least lint.Severity) error {
+func disprove(before, after *state, fixed map[lint.Identity]int, meant intents, least lint.Severity) error {
 	for _, each := range pairRuns(before, after) {
 		if each.was == nil {
 			if err := harmInNewVariant(before, each.is); err != nil {
@@ -66,11 +66,11 @@ func disprove(before, after *state, fixed map[site]int, meant intents, least lin
 }
 
 // isGone reports whether a run has lost as many findings as the patch is to fix there.
-func isGone(runs pair, fixed map[site]int, least lint.Severity) bool {
-	if runs.was.built != nil {
+func isGone(runs pair, fixed map[lint.Identity]int, least lint.Severity) bool {
+	if !runs.was.built.IsStored() {
 		least = lint.Note // The rules' own severities are not those that the user sees.
 	}
-	left, had, counted := tally(runs.is.Findings, least), tally(runs.was.Findings, least), map[site]int{}
+	left, had, counted := tally(runs.is.Findings, least), tally(runs.was.Findings, least), map[lint.Identity]int{}
 	for _, finding := range runs.was.Findings {
 		at := siteOf(finding)
 		if finding.Severity < least || counted[at] >= fixed[at] {
@@ -125,8 +125,11 @@ func harm(was, is *run, meant intent) error {
 	if isWorse(is.Outcome, was.Outcome) || is.result().Partial && !was.result().Partial {
 		return fmt.Errorf("the patch would stop %s from starting as it does", was)
 	}
-	if was.built != nil && is.built != nil && len(is.built.NotChecked) > len(was.built.NotChecked) {
+	if len(is.built.NotChecked) > len(was.built.NotChecked) {
 		return fmt.Errorf("with the patch, %s could not be checked", is.built.NotChecked[len(is.built.NotChecked)-1].Span)
+	}
+	if tests := changedTests(was, is); len(tests) > 0 {
+		return fmt.Errorf("the patch would change the answer of the test at %s", tests[0].Sought.Origin())
 	}
 	if was.result().Partial { // With a file unread, there were no values to keep.
 		return nil
@@ -161,6 +164,9 @@ func (i intent) covers(change diff.Change) bool {
 			slices.ContainsFunc(setting.Value.Writes(), func(write *merge.Write) bool {
 				return settings[keyID(write.Moved)]
 			})
+	}
+	if slices.ContainsFunc(i.allows, func(allows func(diff.Change) bool) bool { return allows(change) }) {
+		return true
 	}
 	if isWritten(change.After) {
 		return i.revives || among(i.gains, change.After)

@@ -2,14 +2,19 @@ package fix
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
+	"ctrdlint/internal/discover"
+	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -25,10 +30,12 @@ type run struct {
 	releases []release.Release
 	Release  release.Release
 	node     *lint.Target
-	// built is nil for a tree that is stored as it stands.
-	built   *plan.Machine
-	Outcome lint.Outcome
+	built    *plan.Machine
+	// switched is set if the run takes a branch that the repository's variables switch off.
+	switched *rewrite.Switch
+	Outcome  lint.Outcome
 	// Findings lie in the node's own files. Those of an assembled node are neither graded nor silenced.
+	// A run that is only simulated has none.
 	Findings []lint.Finding
 	// isOther is set if the patch is for another target.
 	isOther bool
@@ -50,7 +57,7 @@ func newRun(index int, replay check.Replay, variant check.Variant) *run {
 		outlines: map[*source.File]*tomldoc.Document{},
 	}
 	if r.built.IsStored() {
-		r.built, r.Findings = nil, replay.Findings
+		r.Findings = replay.Findings
 	}
 	for _, file := range variant.Result.Files {
 		r.highestVersion = max(r.highestVersion, file.Version)
@@ -66,15 +73,67 @@ func newRun(index int, replay check.Replay, variant check.Variant) *run {
 
 func (r *run) result() *merge.Result { return r.Result }
 
-// conditions returns each condition that leads to the run's variant. The main variant's first is "".
-func (r *run) conditions() []string {
-	if r.built == nil {
-		return []string{""}
+// when returns the condition that tells the run from the main one, and "" for that.
+func (r *run) when() string {
+	if r.switched != nil {
+		return "the branch at " + r.switched.Line.String() + " is switched on"
 	}
-	return r.built.Conditions
+	return r.built.When()
 }
 
-func (r *run) when() string { return r.conditions()[0] }
+// simulate returns the run of one variant, without its findings.
+func simulate(index int, t *discover.Target, variant discover.Variant, rel release.Release) (*run, error) {
+	result, err := merge.Simulate(variant.Node, rel)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := lint.Check(variant.Target, result, nil)
+	judged := check.Variant{Variant: variant, Result: result, Outcome: verdict.Outcome}
+	return newRun(index, check.Replay{Target: t, Release: rel}, judged), err
+}
+
+// counterpartIn simulates a target on a release, with the answers that a run has given to its plan's questions.
+func counterpartIn(t *discover.Target, r *run, rel release.Release) (*run, error) {
+	main := t.Main(rel)
+	if !main.Built.IsStored() {
+		main = t.VariantOf(main.Built.Counterpart(r.built))
+	}
+	return simulate(r.index, t, main, rel)
+}
+
+// findingsBy runs some rules on a run that is only simulated.
+func (r *run) findingsBy(rules []*lint.Rule) []lint.Finding {
+	verdict, _ := lint.Check(r.node, r.result(), rules) // The simulation has read the same files.
+	return verdict.Findings
+}
+
+// hasGeneratedRoot reports whether the main config file starts from the text of containerd or a distribution.
+func (r *run) hasGeneratedRoot() bool {
+	if r.root() == nil {
+		return false
+	}
+	version := r.result().Files[0].VersionSpan
+	return r.root().Assumed || text.Of(version).IsBuiltin() || text.OfFile(r.root()).IsBuiltin()
+}
+
+// statedVersion returns the config version of the main config file.
+func (r *run) statedVersion() int {
+	if r.root() == nil {
+		return r.Profile.ConfigVersion
+	}
+	return max(r.result().Files[0].Version, 1)
+}
+
+// usedFiles returns the repository's files that have gone into a node.
+func usedFiles(built *plan.Machine) []*source.File {
+	files := discover.Variant{Built: built}.Sources()
+	for _, name := range slices.Sorted(maps.Keys(built.Used)) {
+		if file := built.Repo.Read(name); file != nil {
+			files = appendNew(files, file)
+		}
+	}
+	return files
+}
 
 func (r *run) has(behaviour profile.Range) bool { return behaviour.Has(r.Release) }
 

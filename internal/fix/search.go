@@ -16,21 +16,34 @@ const manyAlike = 16
 type search struct {
 	prover
 
-	at    *state
-	fixes []Change
+	original, at *state
+	fixes        []Change
 	// refusals say why a finding stays. All searches of a run share them.
 	refusals map[lint.Identity]error
+}
+
+// search fixes the findings of a target.
+func (g *fleet) search(index int, witnesses *int, refusals map[lint.Identity]error) (*search, error) {
+	original, err := g.evaluate(index, nil)
+	if err != nil {
+		return nil, err
+	}
+	size := sizeOfRun(g.targets[index]) * len(original.runs)
+	trials := min(max(maxTrialBytes/size, minTrials), maxTrials)
+	s := &search{prover: prover{g, trials, witnesses}, original: original, at: original, refusals: refusals}
+	s.fixAll()
+	return s, nil
 }
 
 func (s *search) fixAll() {
 	for progress := -1; progress < len(s.fixes); {
 		progress = len(s.fixes)
 		byRule, at := s.at.candidates(s.options), s.at
-		for _, rule := range strategies() {
+		for _, rule := range causesFirst(byRule) {
 			if at != s.at {
 				byRule, at = s.at.candidates(s.options), s.at
 			}
-			s.fixSome(byRule[rule.id])
+			s.fixSome(byRule[rule])
 		}
 	}
 }

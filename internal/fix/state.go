@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/patch"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
@@ -49,29 +50,36 @@ func addEdits(files, later map[string]edited) {
 // pair is a run before and after a patch. was is nil for a variant that only the patch brings.
 type pair struct{ was, is *run }
 
-// pairRuns matches the runs of two states by their release and by each condition that leads to them.
+// pairRuns matches the runs of two states by their release, and by the answers that they give to their plan's questions.
 func pairRuns(before, after *state) []pair {
-	type variant struct{ release, when string }
-	earlier := map[variant]*run{}
-	for _, was := range before.runs {
-		for _, when := range was.conditions() {
-			earlier[variant{was.Release.String(), when}] = was
-		}
-	}
 	var pairs []pair
+	isPaired := map[pair]bool{}
 	for _, is := range after.runs {
-		first := len(pairs)
-		for _, when := range is.conditions() {
-			each := pair{earlier[variant{is.Release.String(), when}], is}
-			if each.was != nil && !slices.Contains(pairs[first:], each) {
-				pairs = append(pairs, each)
-			}
-		}
-		if len(pairs) == first {
-			pairs = append(pairs, pair{is: is})
+		each := pair{counterpartAmong(before.runs, is), is}
+		pairs, isPaired[each] = append(pairs, each), true
+	}
+	for _, was := range before.runs {
+		if each := (pair{was, counterpartAmong(after.runs, was)}); each.is != nil && !isPaired[each] {
+			pairs = append(pairs, each)
 		}
 	}
 	return pairs
+}
+
+// counterpartAmong returns the one of some runs that has the release and the answers of another, or nil.
+func counterpartAmong(runs []*run, other *run) *run {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return r.Release != other.Release })
+	machines := make([]*plan.Machine, len(runs))
+	for i, r := range runs {
+		machines[i] = r.built
+	}
+	if len(runs) == 0 {
+		return nil
+	}
+	if at, _ := plan.Pair(machines, other.built); at >= 0 {
+		return runs[at]
+	}
+	return nil
 }
 
 // patchOf returns the files that differ, sorted by name, with the places that supply secrets before and after.

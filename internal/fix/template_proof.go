@@ -8,15 +8,17 @@ import (
 
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
 )
 
 // checkOtherLines fails if a patch harms what a template makes for the releases that are not under test.
 // A template that asks for the release serves them all, whichever one the repository installs today.
-func (g *fleet) checkOtherLines(from, to *state, meant intents) error {
+func (g *fleet) checkOtherLines(from, to *state, meant intents, fixes []Change) error {
 	t := g.targets[from.index]
 	if !t.IsAssembled() {
 		return nil
@@ -36,7 +38,7 @@ func (g *fleet) checkOtherLines(from, to *state, meant intents) error {
 			return err
 		}
 	}
-	if err := disprove(states[0], states[1], nil, meant, lint.Warning); err != nil {
+	if err := disprove(states[0], states[1], nil, meant.with(states[0], fixes), lint.Warning); err != nil {
 		return refusal("the same text serves other releases, and " + err.Error())
 	}
 	return nil
@@ -60,7 +62,7 @@ func ownText(t *discover.Target, rel release.Release) string {
 // keepsPlaceholders fails if a patch drops a placeholder, or gives a key that of another.
 // No simulation would tell while their variables have equal values.
 func keepsPlaceholders(was, is *run) error {
-	if was.built == nil {
+	if was.built.IsStored() {
 		return nil
 	}
 	byKey, counts := map[string]string{}, map[string]int{}
@@ -90,24 +92,49 @@ func placeholderOf(write *merge.Write) string {
 	return strings.Join(slices.Compact(spellings), " ")
 }
 
-// reassembles fails unless the sources, as they were patched, make the text that the plan meant, but for white space.
+// reassembles fails unless the sources, as they were patched, make the files that the draft meant.
 func (p *draft) reassembles(after *state) error {
-	if p.run.built == nil {
+	if p.run.built.IsStored() {
 		return nil
 	}
-	at := slices.IndexFunc(after.runs, func(each *run) bool {
-		return each.Release == p.run.Release && slices.Contains(each.conditions(), p.run.when())
-	})
-	if at < 0 {
+	is := counterpartAmong(after.runs, p.run)
+	if is == nil {
 		return refusal("the patch would change the conditions of the template")
 	}
-	tree := nodefs.New(after.runs[at].node.FS)
+	tree := nodefs.New(is.node.FS)
 	for _, file := range p.made {
 		_, data, _ := tree.ReadFile(file.Path) // A file that is gone differs too.
-		if !slices.Equal(strings.Fields(string(data)), strings.Fields(string(file.after))) {
-			return refusal("the same edit in " + file.Name +
-				" would make another text, through its quoting or a later step")
+		if file.Path != "" && file.Data != nil && !meanTheSame(data, file.after) {
+			return refusal("the same edit in " + file.Name + " would make another text, through its quoting or a later step")
 		}
 	}
-	return keepsPlaceholders(p.run, after.runs[at])
+	if len(p.edits) > 0 {
+		return nil
+	}
+	return cmp.Or(keepsPlaceholders(p.run, is), p.keepsRegistries(is))
+}
+
+func (p *draft) keepsRegistries(is *run) error {
+	if len(p.inline) == 0 {
+		return nil
+	}
+	return keepsRegistries(p.run, is)
+}
+
+// meanTheSame reports whether two texts have the same pairs or, if they are not TOML, the same words.
+func meanTheSame(a, b []byte) bool {
+	pairs := func(data []byte) []string {
+		document, err := tomldoc.Outline(&source.File{Data: data})
+		if err != nil {
+			return strings.Fields(string(data))
+		}
+		var all []string
+		for _, each := range document.Statements {
+			if !each.IsHeader {
+				all = append(all, each.Key.String()+tomldoc.Format(each.Node.Data()))
+			}
+		}
+		return slices.Compact(slices.Sorted(slices.Values(all)))
+	}
+	return slices.Equal(pairs(a), pairs(b))
 }

@@ -27,6 +27,11 @@ type translator struct {
 	taken map[string]*merge.Write
 	// skipped are writes that other edits deal with.
 	skipped map[*merge.Write]bool
+	// keeps limits the edits to what the new release would lose, and servesOld keeps what the old one needs.
+	keeps, servesOld bool
+	// successors are the writes for a shim that is gone, and more the further options that they give.
+	successors map[*merge.Write]successor
+	more       []moreOption
 
 	// lost are the writes that the release has no key for; displaced those that would override a value in effect.
 	lost, displaced []*merge.Write
@@ -41,7 +46,10 @@ type claim struct {
 }
 
 func newTranslator(from *run, planned *draft, to *profile.Profile, version int) *translator {
-	return &translator{run: from, draft: planned, to: to, version: version, converted: map[string]bool{}}
+	return &translator{
+		run: from, draft: planned, to: to, version: version,
+		converted: map[string]bool{}, successors: map[*merge.Write]successor{},
+	}
 }
 
 // rewrite plans the rewriting of the files that need it.
@@ -59,6 +67,9 @@ func (t *translator) rewrite(needs func(*merge.File) bool) {
 			t.file(file, position)
 		}
 	}
+	for _, each := range t.more {
+		t.set(each.write.Span.File, keys.In(t.version, each.key), each.write.Data)
+	}
 }
 
 // newKey returns a key's newest name. The two runtime tables of 1.x become handlers, if they must and are in use.
@@ -75,6 +86,9 @@ func (t *translator) newKey(key merge.Key) merge.Key {
 
 // newForm returns the newest name of a write, and its value there.
 func (t *translator) newForm(write *merge.Write) (merge.Key, any) {
+	if now, isReplaced := t.successors[write]; isReplaced {
+		return now.key, now.data
+	}
 	key := write.Moved
 	if slices.Contains(key, "0") && !slices.Contains(write.Key, "0") { // A table that was read as a list of one.
 		key = write.Key
@@ -103,6 +117,9 @@ func (t *translator) field(of *profile.Profile, key merge.Key) *profile.Field {
 
 // isRemoved reports whether a key that the old release has is gone from the new one.
 func (t *translator) isRemoved(write *merge.Write, key merge.Key) bool {
+	if _, isReplaced := t.successors[write]; isReplaced || t.version < 3 && slices.Equal(key, keys.BinDir) {
+		return false // The release's own migration renames bin_dir.
+	}
 	handler, _ := t.Runtime(cri.HandlerOf(key))
 	if handler.IsRunc() && key.HasPrefix(handlerKey(handler.Name, "options")) && key.Last() != "options" {
 		return t.Profile.RuncOptions.Member(key.Last()) != nil && t.to.RuncOptions.Member(key.Last()) == nil
@@ -118,12 +135,15 @@ func (t *translator) file(file *merge.File, position int) {
 		case strings.EqualFold(key[0], "version") && len(key) == 1:
 			t.rename(write, merge.Key{"version"}) // Only 1.x reads it in another letter case.
 		case t.skipped[write]:
+		case t.keeps && t.versions[file.Source] >= t.version && len(key) == 1 && t.field(t.to, key) != nil:
 		case len(key) == 1 && (key[0] == "disabled_plugins" || key[0] == "required_plugins"):
 			t.renamePlugins(write)
 		case write.Fate == merge.UnknownPlugin && t.version > 2 && !t.to.HasPlugin(key[1]) &&
 			slices.Equal(keys.In(t.version, key), key):
 		case t.isRemoved(write, key):
 			t.retire(write, key)
+		case t.keeps && t.versions[file.Source] >= t.version && slices.Equal(key, keys.Newest(write.Moved)) &&
+			t.successors[write].key == nil:
 		case write.Fate == merge.InEffect && file.Version == t.version &&
 			profile.NamesPluginsByVersion.Contains(t.to.Version):
 			// 1.x never renamed a key.
@@ -136,12 +156,20 @@ func (t *translator) file(file *merge.File, position int) {
 			t.carry(write, key, data)
 		}
 	}
-	if file.Version != t.version && len(file.Writes) > 0 {
+	if t.needsVersion(file) {
 		t.set(file.Source, merge.Key{"version"}, int64(t.version))
 	}
 	if file.Forgiven.Message != "" && t.to.Dialect != t.Profile.Dialect {
 		t.edit(file.Source, (*tomledit.File).MakeStrict)
 	}
+}
+
+// needsVersion reports whether a file must state the version. A part that a distribution joins has that of its base.
+func (t *translator) needsVersion(file *merge.File) bool {
+	if t.keeps {
+		return t.versions[file.Source] < t.version && (file.Version > 0 || versionOfNames(file) > 0)
+	}
+	return file.Version != t.version && len(file.Writes) > 0 && (file.Version > 0 || t.built.Distribution == "")
 }
 
 func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
@@ -164,12 +192,15 @@ func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
 
 // retire takes out a key that has no equivalent. One that asked for something stays as a comment.
 func (t *translator) retire(write *merge.Write, key merge.Key) {
-	if write.Fate == merge.InEffect && !isTable(write.Data) {
+	isIdle := t.isIdle(write, key)
+	if write.Fate == merge.InEffect && !isTable(write.Data) && !(t.keeps && isIdle) {
 		t.lost = append(t.lost, write)
 	}
-	if t.isIdle(write, key) {
+	switch {
+	case t.servesOld, t.keeps && isIdle: // It does no harm.
+	case isIdle && (isLiteral(write.Span) || isTable(write.Data)):
 		t.remove(write)
-	} else {
+	default:
 		t.commentOut(write, "no equivalent in containerd "+t.to.Version.Line())
 	}
 }
@@ -177,7 +208,8 @@ func (t *translator) retire(write *merge.Write, key merge.Key) {
 // isIdle reports whether a removed key asks for nothing that the node will not have anyway.
 func (t *translator) isIdle(write *merge.Write, key merge.Key) bool {
 	deprecation, _ := profile.DeprecationOf(key)
-	if deprecation != nil && tomldoc.Equal(write.Data, deprecation.Harmless) {
+	// No runtime that is left reads the settings of the oldest shim.
+	if deprecation != nil && tomldoc.Equal(write.Data, deprecation.Harmless) || pluginOf(key) == linuxPlugin {
 		return true
 	}
 	field := t.field(t.Profile, write.Moved)
@@ -197,6 +229,9 @@ func (t *translator) commentOut(write *merge.Write, note string) {
 
 // isUnset reports whether a write is a zero that stood for "not set", and would count as a value under its new name.
 func (t *translator) isUnset(write *merge.Write, key merge.Key, data any) bool {
+	if !isLiteral(write.Span) { // Its variable may get another value.
+		return false
+	}
 	if write.Data == "" && data != "" {
 		return true
 	}

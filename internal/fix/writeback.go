@@ -2,266 +2,191 @@ package fix
 
 import (
 	"cmp"
+	"maps"
+	"path"
 	"slices"
-	"strings"
 
-	"ctrdlint/internal/patch"
+	"ctrdlint/internal/fix/rewrite"
+	"ctrdlint/internal/syntax/tomldoc"
+	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
-// writeBack turns the edits of a node's files into edits of the repository's, by name. Those of an
-// assembled file go to the literal text that it is made of. Whether they have the same effect there,
-// for all the quoting and the later steps, is for the proof to say.
-func writeBack(made []edited) (map[string]edited, error) {
-	files := map[string]edited{}
-	w := &writer{values: map[string]line{}}
-	var assembled []edited
-	for _, file := range made {
-		pieces := text.OfFile(file.File)
-		switch {
-		case file.Assembly == nil:
-			files[file.Name] = file
-		case isCopy(pieces):
-			files[pieces[0].Span.File.Name] = edited{pieces[0].Span.File, file.after}
-		default:
-			assembled = append(assembled, file)
-			w.survey(file)
-		}
+// writer joins the drafts for many runs into edits of the repository. A file that the repository holds whole is
+// edited as TOML. Any other goes through the editor of templates and scripts.
+type writer struct {
+	editor *rewrite.Editor
+	hosts  rewrite.Hosts
+	edits  []rewrite.Edit
+	// whole has the files that get a whole new content, by where they start.
+	whole map[source.Span]rewrite.Edit
+	// mixed has the names of the files that are only a part of a node's file in some run.
+	mixed map[string]bool
+	first *run
+}
+
+// writeBack returns the repository's files with the edits of some drafts, one for each run. Runs with nothing to
+// change count too, since they may share the text. Whether the edits have their effect is for the proof to say.
+func writeBack(editor *rewrite.Editor, drafts []*draft) (map[string]edited, error) {
+	w := &writer{editor: editor, whole: map[source.Span]rewrite.Edit{}, mixed: map[string]bool{}, first: drafts[0].run}
+	w.hosts.Exists = func(name string) bool {
+		return slices.ContainsFunc(w.first.built.Repo.Paths(), func(other string) bool {
+			return path.Base(other) == path.Base(name)
+		})
 	}
-	for _, file := range assembled {
-		if err := w.file(file); err != nil {
+	for _, each := range drafts {
+		w.survey(each.run)
+	}
+	usesEditor := slices.ContainsFunc(drafts, func(each *draft) bool {
+		return slices.ContainsFunc(each.steps, func(own step) bool { return w.isMixed(own.file) || w.isMixed(own.into) })
+	})
+	for _, each := range drafts {
+		if err := w.add(each, usesEditor); err != nil {
 			return nil, err
 		}
 	}
-	return files, applyEdits(files, w.edits)
+	return w.finish()
 }
 
-// isCopy reports whether a text is one whole file of the repository.
-func isCopy(pieces text.Text) bool {
-	return len(pieces) == 1 && pieces[0].Kind == text.Literal && pieces[0].Via.IsZero() &&
-		len(pieces[0].Data) == len(pieces[0].Span.File.Data)
-}
-
-// writer gathers the edits that give assembled files a new text.
-type writer struct {
-	edits []Edit
-	// values has the lines whose value is not literal, by their text and by that value.
-	// names has such parts of keys and headers.
-	values map[string]line
-	names  []string
-}
-
-// survey notes what an assembled file takes from variables, which no new line may spell out.
-func (w *writer) survey(file edited) {
-	before, after := linesOf(file)
-	for _, change := range patch.Changes(textsOfLines(before), after) {
-		for _, gone := range before[change.Start:change.End] {
-			key, value := cutPair(gone.text)
-			if value != "" && !gone.isLiteral(len(key), len(gone.text)) {
-				w.values[value], w.values[strings.TrimSpace(gone.text)] = gone, gone
-			}
-		}
-	}
-	for _, each := range before {
-		key, _ := cutPair(each.text)
-		for _, piece := range each.pieces.Slice(0, len(key)) {
-			if name := strings.TrimSpace(piece.Data); name != "" && piece.Kind != text.Builtin && !each.owns(piece) {
-				w.names = append(w.names, name)
-			}
-		}
-	}
-}
-
-func (w *writer) file(file edited) error {
-	before, after := linesOf(file)
-	for _, change := range patch.Changes(textsOfLines(before), after) {
-		at := change.Start
-		for _, added := range change.Lines {
-			// A line is changed in place if one like it goes away here.
-			skipped := slices.IndexFunc(before[at:change.End], func(gone line) bool {
-				return isAlike(gone.text, added)
-			})
-			if skipped < 0 {
-				if err := w.insert(before, at, added); err != nil {
-					return err
+func (w *writer) survey(r *run) {
+	for _, file := range r.result().Files {
+		if _, isWhole := rewrite.Whole(file.Source, nil); !isWhole {
+			for _, piece := range text.OfFile(file.Source) {
+				if piece.Kind == text.Literal {
+					w.mixed[piece.Span.File.Name] = true
 				}
-				continue
 			}
-			if err := cmp.Or(w.remove(before[at:at+skipped]), w.replace(before[at+skipped], added)); err != nil {
-				return err
-			}
-			at += skipped + 1
-		}
-		if err := w.remove(before[at:change.End]); err != nil {
-			return err
 		}
 	}
-	return nil
 }
 
-// isAlike reports whether two lines are both headers, or pairs with the same key or value.
-func isAlike(a, b string) bool {
-	keyA, valueA := cutPair(a)
-	keyB, valueB := cutPair(b)
-	if valueA == "" || valueB == "" {
-		return isHeader(a) && isHeader(b) || strings.TrimSpace(a) == strings.TrimSpace(b)
-	}
-	return valueA == valueB || strings.TrimSpace(keyA) == strings.TrimSpace(keyB)
+func (w *writer) isMixed(file *source.File) bool {
+	edit, isWhole := rewrite.Whole(file, nil)
+	return !isWhole || w.mixed[edit.Span.File.Name] && edit.Span.Text() == text.Content(file)
 }
 
-// replace changes the part of a line that differs.
-func (w *writer) replace(old line, added string) error {
-	was, is := strings.TrimRight(old.text, "\r\n"), strings.TrimRight(added, "\r\n")
-	if was == is {
-		return nil
+func (w *writer) add(planned *draft, usesEditor bool) error {
+	isMixed := w.isMixed
+	if slices.ContainsFunc(planned.steps, func(own step) bool { return w.isMixed(own.file) != w.isMixed(own.into) }) {
+		isMixed = func(*source.File) bool { return true }
 	}
-	start, end := differingWords(was, is)
-	// A change anywhere in a value changes what a variable in it means.
-	key, value := cutPair(was)
-	touchesValue := value != "" && end > len(key)
-	if touchesValue && !old.isLiteral(len(key), len(was)) {
-		return notLiteral(old.pieces.Slice(len(key), len(was)))
-	}
-	pieces := old.pieces.Slice(start, end)
-	if len(pieces) == 0 || !old.isLiteral(start, end) || !isOneRun(pieces) {
-		return notLiteral(slices.Concat(pieces, old.pieces))
-	}
-	span := pieces[0].Span
-	span.End = pieces[len(pieces)-1].Span.End
-	w.edits = append(w.edits, Edit{span, is[start : len(is)-(len(was)-end)]})
-	return nil
-}
-
-// differingWords returns the range of a line outside which another is the same. It holds whole words, and at
-// least a byte.
-func differingWords(was, is string) (start, end int) {
-	for start < min(len(was), len(is)) && was[start] == is[start] {
-		start++
-	}
-	end = len(was)
-	for end > start && len(is)-(len(was)-end) > start && was[end-1] == is[len(is)-(len(was)-end)-1] {
-		end--
-	}
-	const delimiters = "\"'[]= \t"
-	start = strings.LastIndexAny(was[:start], delimiters) + 1
-	for end < len(was) && (start == end || !strings.ContainsRune(delimiters, rune(was[end]))) {
-		end++
-	}
-	return min(start, max(end-1, 0)), end
-}
-
-func (w *writer) remove(lines []line) error {
-	for _, gone := range lines {
-		if !gone.outer.IsZero() {
-			w.edits = append(w.edits, Edit{Span: gone.outer})
-		} else if strings.TrimSpace(gone.text) != "" {
-			return notOwnLine(gone)
+	plans := map[fileID]*tomledit.File{}
+	var drafts []rewrite.Draft
+	for _, file := range planned.run.result().Files {
+		if id := idOf(file.Source); usesEditor && isMixed(file.Source) && plans[id] == nil {
+			plans[id] = tomledit.Blank()
+			drafts = append(drafts, rewrite.Draft{File: file.Source, Plan: plans[id]})
 		}
 	}
-	return nil
-}
-
-// insert adds a line above that at an index, beside a neighbour that has a line of its own in the source.
-func (w *writer) insert(lines []line, at int, added string) error {
-	if len(lines) == 0 {
-		return refusal("the file has no text to add to")
+	rest := &draft{texts: planned.texts}
+	for _, each := range planned.steps {
+		if from, into := plans[idOf(each.file)], plans[idOf(each.into)]; from != nil && into != nil {
+			each.edit(from, into)
+		} else {
+			rest.steps = append(rest.steps, each)
+		}
 	}
-	anchor := lines[max(at-1, 0)]
-	span := source.Span{File: anchor.outer.File, Start: anchor.outer.End, End: anchor.outer.End}
-	if at < len(lines) && (at == 0 || span.IsZero()) {
-		anchor = lines[at]
-		span = source.Span{File: anchor.outer.File, Start: anchor.outer.Start, End: anchor.outer.Start}
-	}
-	if span.IsZero() {
-		return notOwnLine(anchor)
-	}
-	added, err := w.spell(strings.TrimRight(added, "\r\n"))
+	made, err := rest.apply()
 	if err != nil {
 		return err
 	}
-	if added != "" {
-		added = anchor.margin() + added
-	}
-	if span.Start > 0 && span.File.Data[span.Start-1] != '\n' { // The source has no last line ending.
-		w.edits = append(w.edits, Edit{span, anchor.newline() + added})
-	} else {
-		w.edits = append(w.edits, Edit{span, added + anchor.newline()})
-	}
-	return nil
+	w.edits = append(w.edits, planned.edits...)
+	return cmp.Or(w.addTexts(planned, made), w.editor.Add(drafts, planned.run.built.Edits))
 }
 
-// spell returns a new line as the source would have it. A value that moves takes its placeholder along.
-func (w *writer) spell(added string) (string, error) {
-	key, value := cutPair(added)
-	if at := slices.IndexFunc(w.names, func(name string) bool { return hasWord(key, name) }); at >= 0 {
-		return "", refusal("a new line would have to spell out " + w.names[at] + ", which a variable supplies")
-	}
-	from, isPlaceholder := w.values[strings.TrimSpace(added)]
-	if !isPlaceholder {
-		from, isPlaceholder = w.values[value]
-	}
-	if !isPlaceholder {
-		return added, nil
-	}
-	oldKey, _ := cutPair(from.text)
-	if from.outer.IsZero() || !from.isLiteral(0, len(oldKey)) {
-		return "", notOwnLine(from)
-	}
-	_, spelling := cutPair(from.outer.Text())
-	return key + " " + spelling, nil
-}
-
-// hasWord reports whether a key or header holds a name, as a whole part of it or within quotes.
-func hasWord(key, name string) bool {
-	separated := strings.NewReplacer(`"`, ".", "'", ".", "[", ".", "]", ".", "=", ".", " ", ".", "/", ".", ":", ".")
-	return strings.Contains(separated.Replace("."+key+"."), separated.Replace("."+name+"."))
-}
-
-func notLiteral(pieces text.Text) error {
-	for _, piece := range pieces {
-		if piece.Kind == text.Builtin {
-			return refusal("the text to change is generated, and in no file of the repository")
-		}
-		if piece.Kind != text.Literal || !piece.Via.IsZero() {
-			return refusal("the text to change is not literal, but comes from " + piece.Span.String())
+// addTexts takes in the files of a node that get a whole new content.
+func (w *writer) addTexts(planned *draft, made []edited) error {
+	var added, changed []rewrite.File
+	for _, file := range made {
+		edit, isWhole := rewrite.Whole(file.File, file.after)
+		switch at := (source.Span{File: edit.Span.File, Start: edit.Span.Start}); {
+		case file.Data == nil && planned.run.built.Base == nil:
+			added = append(added, rewrite.File{File: file.File, After: file.after})
+		case !isWhole:
+			changed = append(changed, rewrite.File{File: file.File, After: file.after})
+		default:
+			w.addWhole(at, edit)
 		}
 	}
-	return refusal("the text to change is put together at " + pieces.Origin().String())
+	edits, err := rewrite.Retext(changed)
+	w.edits = append(w.edits, edits...)
+	if err != nil || len(added) == 0 {
+		return err
+	}
+	if len(planned.inline) == 0 {
+		return refusal("no step of the repository writes " + added[0].Path)
+	}
+	return w.hosts.Add(added, planned.inline, planned.run.lastStep(planned.inline[0].Pair.File))
 }
 
-func notOwnLine(at line) error {
-	if slices.ContainsFunc(at.pieces, func(piece text.Piece) bool { return piece.Kind == text.Builtin }) {
-		return notLiteral(at.pieces)
+// addWhole keeps the longest content that a run asks for: what one needs more of is tried for all of them.
+func (w *writer) addWhole(at source.Span, edit rewrite.Edit) {
+	for known := range w.whole {
+		if known.File.Name == at.File.Name && known.Start == at.Start {
+			at = known
+		}
 	}
-	return refusal("a line would have to come or go at " + at.pieces.Origin().String() + ", which is not plain text")
+	if len(edit.Text) >= len(w.whole[at].Text) {
+		w.whole[at] = edit
+	}
 }
 
-// applyEdits adds the edited files to some. A loop repeats an edit, which counts once.
-func applyEdits(files map[string]edited, edits []Edit) error {
-	byName := map[string][]Edit{}
-	for _, edit := range edits {
-		byName[edit.Span.File.Name] = append(byName[edit.Span.File.Name], edit)
+func (w *writer) finish() (map[string]edited, error) {
+	edits, unplaced, err := w.editor.Edits()
+	if err != nil {
+		return nil, err
 	}
-	for name, own := range byName {
-		slices.SortStableFunc(own, func(a, b Edit) int {
-			return cmp.Or(cmp.Compare(a.Span.Start, b.Span.Start), cmp.Compare(a.Span.End, b.Span.End))
+	steps, err := w.hosts.Edits()
+	if err != nil {
+		return nil, err
+	}
+	for _, each := range unplaced {
+		if _, isOwn := w.first.files[each.File]; isOwn && !slices.Equal(each.Key, merge.Key{"version"}) {
+			step, err := w.first.stepThatSets(each)
+			if err != nil {
+				return nil, err
+			}
+			steps = append(steps, step)
+		}
+	}
+	return joinEdits(slices.Concat(w.edits, edits, steps, slices.Collect(maps.Values(w.whole))))
+}
+
+// joinEdits carries out edits of the repository.
+func joinEdits(edits []rewrite.Edit) (map[string]edited, error) {
+	joined, err := rewrite.Join(edits)
+	files := map[string]edited{}
+	for name, file := range joined {
+		files[name] = edited{file.File, file.After}
+	}
+	return files, err
+}
+
+// lastStep returns the step that has last changed a file of the node.
+func (r *run) lastStep(file *source.File) source.Span {
+	written, _ := r.built.File(file.Path)
+	return written.By
+}
+
+// stepThatSets returns a new step that changes a line of containerd's default text.
+func (r *run) stepThatSets(setting rewrite.Setting) (rewrite.Edit, error) {
+	if r.built.Distribution != "" {
+		return rewrite.Edit{}, refusal("the text to change is generated, and in no file of the repository")
+	}
+	name := setting.Key.Last()
+	return rewrite.Command(source.Span{File: setting.File}, r.lastStep(setting.File), "Set containerd's "+name,
+		"sed -i 's| "+name+" = .*| "+name+" = "+tomldoc.Format(setting.Data)+"|' "+setting.File.Path)
+}
+
+// isLiteral reports whether a span takes nothing from a variable.
+func isLiteral(span source.Span) bool { return rewrite.IsLiteral(span) }
+
+// isAuthored reports whether the repository holds some of a write, which is otherwise containerd's or a distribution's.
+func isAuthored(write *merge.Write) bool {
+	return !write.Span.IsZero() && !write.Span.File.Assumed &&
+		slices.ContainsFunc(text.Of(write.Span), func(piece text.Piece) bool {
+			return piece.Kind != text.Builtin && !piece.Span.IsZero()
 		})
-		file, done, seen := own[0].Span.File, 0, map[Edit]bool{}
-		after := []byte{}
-		for _, edit := range own {
-			isBlankLine := edit.Span.Start == edit.Span.End && strings.TrimSpace(edit.Text) == ""
-			if seen[edit] && !isBlankLine {
-				continue
-			}
-			if edit.Span.Start < done || files[name].File != nil {
-				return refusal(edit.Span.String() + " would need two different changes")
-			}
-			seen[edit] = true
-			after = append(append(after, file.Data[done:edit.Span.Start]...), edit.Text...)
-			done = edit.Span.End
-		}
-		files[name] = edited{file, append(after, file.Data[done:]...)}
-	}
-	return nil
 }

@@ -61,6 +61,14 @@ func (f File) Unified(base string, showSecrets bool) (text string, exact bool) {
 	return out.String(), exact
 }
 
+// Changes returns the runs of lines that the change replaces, with their secrets redacted unless those are to be shown.
+func (f File) Changes(showSecrets bool) []Change {
+	if showSecrets {
+		return Changes(lines(f.Before), lines(f.After))
+	}
+	return Changes(f.masked(f.Before, f.SecretsBefore), f.masked(f.After, f.SecretsAfter))
+}
+
 func (f File) masked(data []byte, origins []source.Span) []string {
 	return lines(f.Values.Find(&source.File{Name: f.Name, Data: data}, origins).Apply(data))
 }

@@ -265,24 +265,24 @@ func (l *layout) addLine(table, pair *entry) {
 // isValue reports whether there is an entry, and it is not a table.
 func (e *entry) isValue() bool { return e != nil && e.kind < inlineTable }
 
-func (l *layout) set(s setting) {
-	own, isDefined := l.defined[id(s.key)]
-	table, isTable := s.data.(map[string]any)
-	made := &entry{key: s.key, data: s.data, opening: format(s.data, l.style.literalStrings)}
-	switch _, above := l.nearest(s.key); {
-	case s.appends:
+func (l *layout) set(s Setting) {
+	own, isDefined := l.defined[id(s.Key)]
+	table, isTable := s.Data.(map[string]any)
+	made := &entry{key: s.Key, data: s.Data, opening: format(s.Data, l.style.literalStrings)}
+	switch _, above := l.nearest(s.Key); {
+	case s.Appends:
 		l.append(s, own, made)
 	case isTable && len(table) == 0 && !own.entry.isValue() && (isDefined || !above.isClosed()):
 		if !isDefined {
-			l.addSection(&entry{kind: section, key: s.key, opening: "[", closing: "]"})
+			l.addSection(&entry{kind: section, key: s.Key, opening: "[", closing: "]"})
 		}
 	case own.entry.isValue():
 		old := own.entry
 		if _, wasText := old.data.(string); wasText {
-			made.opening = format(s.data, strings.HasPrefix(old.opening, "'"))
+			made.opening = format(s.Data, strings.HasPrefix(old.opening, "'"))
 		}
 		old.hoisted = old.innerComments()
-		old.kind, old.data, old.opening, old.closing, old.members = scalar, s.data, made.opening, "", nil
+		old.kind, old.data, old.opening, old.closing, old.members = scalar, s.Data, made.opening, "", nil
 	default:
 		l.pending = []*entry{made}
 		l.placePending()

@@ -32,7 +32,7 @@ type File struct {
 	trailer string
 
 	routes   map[string]route
-	settings []setting
+	settings []Setting
 	strict   bool
 	// incoming are sections from other files, and pending the pairs that still need a table.
 	incoming, pending []*entry
@@ -46,11 +46,27 @@ type route struct {
 	note string
 }
 
-type setting struct {
-	key     Key
-	data    any
-	appends bool
+// Setting is a value that a key is to get, or with Appends an item that it is to gain.
+type Setting struct {
+	Key     Key
+	Data    any
+	Appends bool
 }
+
+// Blank returns a file with no text, which only records edits: for a caller that carries them out in its own way.
+func Blank() *File { return &File{top: &entry{kind: section}, routes: map[string]route{}} }
+
+// HasEdits reports whether a move, a removal or a setting is planned.
+func (f *File) HasEdits() bool { return len(f.routes)+len(f.settings) > 0 }
+
+// Route returns where a key is to go. With no file it goes away, or with a note stays as a comment.
+func (f *File) Route(key Key) (into *File, to Key, note string) {
+	found := f.routeOf(key)
+	return found.file, found.key, found.note
+}
+
+// Settings returns the values that are planned, by the keys that the moves leave.
+func (f *File) Settings() []Setting { return f.settings }
 
 // id makes a key comparable.
 func id(key Key) string { return key.String() }
@@ -69,7 +85,7 @@ func (f *File) CommentOut(key Key, note string) { f.routes[id(key)] = route{note
 func (f *File) Set(key Key, data any) {
 	table, _ := data.(map[string]any)
 	if len(table) == 0 {
-		f.settings = append(f.settings, setting{key: key, data: data})
+		f.settings = append(f.settings, Setting{Key: key, Data: data})
 	}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		f.Set(key.Child(name), table[name])
@@ -77,7 +93,7 @@ func (f *File) Set(key Key, data any) {
 }
 
 // Append adds an item to an array or an array of tables, after all moves.
-func (f *File) Append(key Key, item any) { f.settings = append(f.settings, setting{key, item, true}) }
+func (f *File) Append(key Key, item any) { f.settings = append(f.settings, Setting{key, item, true}) }
 
 // MakeStrict drops what TOML 1.0 lacks: a byte order mark, and line breaks and trailing commas
 // in inline tables. Repeated tables are joined in any case.

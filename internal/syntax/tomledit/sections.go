@@ -54,23 +54,23 @@ func (l *layout) index(added, beside *list.Element) {
 }
 
 // append adds an item, which made spells, to the array that own defines or to a new one.
-func (l *layout) append(s setting, own definition, made *entry) {
-	table, isTable := s.data.(map[string]any)
-	_, above := l.nearest(s.key)
+func (l *layout) append(s Setting, own definition, made *entry) {
+	table, isTable := s.Data.(map[string]any)
+	_, above := l.nearest(s.Key)
 	switch {
 	case own.entry != nil && own.entry.kind == array:
-		made.key = s.key.Child(strconv.Itoa(len(own.entry.members)))
+		made.key = s.Key.Child(strconv.Itoa(len(own.entry.members)))
 		l.add(own.entry, made)
 	case isTable && !above.isClosed():
 		item := l.addSection(&entry{
-			kind: itemSection, key: s.key.Child(strconv.Itoa(own.items)), opening: "[[", closing: "]]",
+			kind: itemSection, key: s.Key.Child(strconv.Itoa(own.items)), opening: "[[", closing: "]]",
 		})
 		for _, name := range slices.Sorted(maps.Keys(table)) {
-			l.set(setting{key: item.key.Child(name), data: table[name]})
+			l.set(Setting{Key: item.key.Child(name), Data: table[name]})
 		}
 	default:
-		made.key = s.key.Child("0")
-		l.pending = []*entry{{kind: array, key: s.key, opening: "[", closing: "]", members: []*entry{made}}}
+		made.key = s.Key.Child("0")
+		l.pending = []*entry{{kind: array, key: s.Key, opening: "[", closing: "]", members: []*entry{made}}}
 		l.placePending()
 	}
 }

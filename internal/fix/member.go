@@ -1,0 +1,274 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/check"
+	"ctrdlint/internal/discover"
+	"ctrdlint/internal/fix/rewrite"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/parallel"
+	"ctrdlint/internal/profile"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// maxSwitches bounds the branches of one target that are switched on for the proof.
+const maxSwitches = 64
+
+// member is a target that is being migrated.
+type member struct {
+	index  int
+	target *discover.Target
+	from   release.Release
+	rules  []*lint.Rule
+	// moves has the variants, the main one first, and then the branches that the variables switch off.
+	moves []*move
+	// unreached are the old names in its sources that none of those has.
+	unreached []source.Span
+	// findings are those on the old release, and checked the last ones of the patched files on each release.
+	findings []lint.Finding
+	checked  map[release.Release]checkedFiles
+
+	unedited  []string
+	whyInline string
+}
+
+type checkedFiles struct {
+	files    map[string]edited
+	findings []lint.Finding
+	secrets  []source.Span
+}
+
+// newMember assembles a target on its old release.
+func (g *fleet) newMember(index int, to release.Release) (*member, error) {
+	t, err := g.patched(index, g.accepted)
+	if err != nil {
+		return nil, err
+	}
+	each := &member{index: index, target: g.targets[index], rules: g.options.Rules, checked: map[release.Release]checkedFiles{}}
+	if each.from, err = startingRelease(t, to); err != nil {
+		return nil, err
+	}
+	before, err := each.check(g, nil, each.from)
+	if err != nil {
+		return nil, err
+	}
+	each.findings = before.findings
+	for _, variant := range t.Variants(each.from) {
+		r, err := simulate(index, t, variant, each.from)
+		if err != nil {
+			return nil, err
+		}
+		each.moves = append(each.moves, &move{member: each, before: r})
+	}
+	if faults := each.moves[0].before.result().Faults; len(faults) > 0 {
+		return nil, fmt.Errorf("does not load on containerd %s, so there are no values to keep: %s: %s; "+
+			"run `ctrdlint fix` first, or name the release that runs it with --containerd",
+			each.from, faults[0].Span, faults[0].Message)
+	}
+	return each, each.assembleUnpatched(g, to)
+}
+
+func (each *member) assembleUnpatched(g *fleet, to release.Release) error {
+	runs, err := each.runsOn(g, to, nil)
+	for i, r := range runs {
+		each.moves[i].unpatched = r
+	}
+	return err
+}
+
+// whyUnprovable says why too little is known of a target to prove a patch, or returns "".
+func (each *member) whyUnprovable(g *fleet) string {
+	if main := each.moves[0].before; each.target.IsImage || len(main.built.NotChecked) > 0 || !each.moves[0].loads() {
+		return cmp.Or(g.whyNotEditable(main, main.root()), "a part of its config was not checked, so no patch can be proved")
+	}
+	return ""
+}
+
+// oldNames returns words that a line with a name of config version 2 has, if that name changes.
+func oldNames() []string {
+	words := []string{strings.TrimPrefix(keys.CRI, profile.PluginPrefix), "plugins.cri", "sandbox_image =", "bin_dir ="}
+	for _, name := range slices.Concat(keys.ImageKeys[2:], keys.SnapshotKeys) {
+		words = append(words, name+" =")
+	}
+	return append(words, "[metrics]", "[debug]", "[grpc]", "[ttrpc]")
+}
+
+// switchOnBranches adds a move for each branch with old names that no variant takes, since its variables may change.
+func (g *fleet) switchOnBranches(members []*member, to release.Release) error {
+	var runs []*run
+	for _, each := range members {
+		for _, m := range each.moves {
+			runs = append(runs, m.before, m.unpatched)
+		}
+	}
+	reached := reachOf(runs...)
+	for _, each := range members {
+		var tried []rewrite.Switch
+		main := each.moves[0].before
+		for _, file := range usedFiles(main.built) {
+			for _, line := range reached.Missed(file, oldNames()...) {
+				if reached.Has(line) {
+					continue
+				}
+				branch, found := rewrite.SwitchOn(line)
+				if found && len(tried) < maxSwitches && !slices.ContainsFunc(tried, branch.Equal) {
+					tried = append(tried, branch)
+					each.switchOn(g, branch, reached)
+				}
+				if !reached.Has(line) && isHeaderLine(line) && len(reached[file.Name]) > 0 {
+					each.unreached = append(each.unreached, line)
+				}
+			}
+		}
+		if len(tried) > 0 {
+			if err := each.assembleUnpatched(g, to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isHeaderLine(at source.Span) bool {
+	return strings.HasPrefix(strings.TrimSpace(at.File.Line(at.Line()).Text()), "[plugins.")
+}
+
+func (each *member) switchOn(g *fleet, branch rewrite.Switch, reached rewrite.Reach) {
+	g.addInput(each.index, branch.Line.File.Name, "")
+	model := *each.moves[0].before
+	model.switched = &branch
+	r, err := g.counterpart(&model, each.from, nil)
+	if err != nil || !reachOf(r).Has(branch.Line) {
+		return
+	}
+	// A branch for another release does not load, and its lines are left to it.
+	each.moves = append(each.moves, &move{member: each, before: r})
+	reached.Join(reachOf(r))
+}
+
+// runsOn assembles each of the moves on a release, with some files edited.
+func (each *member) runsOn(g *fleet, rel release.Release, files map[string]edited) ([]*run, error) {
+	t, err := g.patched(each.index, files, g.accepted)
+	if err != nil {
+		return nil, err
+	}
+	runs, failures := make([]*run, len(each.moves)), make([]error, len(each.moves))
+	parallel.For(len(runs), func(i int) bool {
+		if before := each.moves[i].before; before.switched == nil {
+			runs[i], failures[i] = counterpartIn(t, before, rel)
+		} else {
+			runs[i], failures[i] = g.counterpart(before, rel, files)
+		}
+		return failures[i] == nil
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
+
+// check runs the rules on the target as `check` does, with some files edited.
+func (each *member) check(g *fleet, files map[string]edited, rel release.Release) (checkedFiles, error) {
+	last, isKnown := each.checked[rel]
+	if isKnown && maps.EqualFunc(last.files, files, func(a, b edited) bool { return slices.Equal(a.after, b.after) }) {
+		return last, nil
+	}
+	t, err := g.patched(each.index, files, g.accepted)
+	if err != nil {
+		return last, err
+	}
+	checked, err := check.Run(g.set.Only(t.On(rel)), check.Options{Rules: g.options.Rules})
+	if err != nil {
+		return last, err
+	}
+	each.checked[rel] = checkedFiles{maps.Clone(files), checked.Findings, checked.Secrets}
+	return each.checked[rel], nil
+}
+
+// newFindings returns the errors and warnings that the patched target has on a release, and did not have before.
+func (each *member) newFindings(g *fleet, files map[string]edited, rel release.Release) ([]lint.Finding, error) {
+	after, err := each.check(g, files, rel)
+	return unseen(each.findings, after.findings), err
+}
+
+// unseen is newFindings for files whose keys are renamed, so that a finding may come back with another subject.
+func unseen(before, after []lint.Finding) []lint.Finding {
+	gone := map[string]int{}
+	for _, finding := range newFindings(after, before) {
+		gone[finding.Rule]++
+	}
+	return slices.DeleteFunc(newFindings(before, after), func(finding lint.Finding) bool {
+		gone[finding.Rule]--
+		return gone[finding.Rule] >= 0
+	})
+}
+
+// startingRelease returns the release whose values a migration keeps: the newest that is named and
+// comes before the goal, or else the one that the files were written for.
+func startingRelease(target *discover.Target, to release.Release) (release.Release, error) {
+	newest, err := simulate(0, target, target.Main(target.Releases[0]), release.Newest())
+	if err != nil {
+		return release.Release{}, err
+	}
+	version := 0
+	for _, file := range newest.result().Files {
+		if !slices.ContainsFunc(file.Writes, isAuthored) || file.Source == newest.root() && newest.hasGeneratedRoot() {
+			continue
+		}
+		version = max(version, file.Version)
+		if file.Version == 0 && !target.Pinned {
+			version = max(version, min(versionOfNames(file), profile.Of(to).ConfigVersion))
+		}
+	}
+	if limit := profile.Of(to).ConfigVersion; version > limit {
+		return release.Release{}, fmt.Errorf("the files have version %d, and containerd %s reads none above %d; "+
+			"migrate only goes forward", version, to, limit)
+	}
+	for _, named := range slices.Backward(target.Releases) {
+		if target.Pinned && named.Compare(to) < 0 && profile.Of(named).ConfigVersion >= version {
+			return named, nil
+		}
+	}
+	if newest.hasGeneratedRoot() && newest.built.Distribution == "" && !newest.built.IsStored() {
+		return releaseOfSteps(target, to), nil
+	}
+	if target.Pinned && target.Releases[0].Compare(to) >= 0 {
+		return to, nil
+	}
+	for _, line := range slices.Backward(release.Lines()) {
+		if line.Compare(to) < 0 && profile.Of(line).ConfigVersion == max(version, 2) &&
+			version < profile.Of(to).ConfigVersion {
+			return line, nil
+		}
+	}
+	return to, nil
+}
+
+// releaseOfSteps returns the newest release, up to the goal, on which most of what a target's steps write counts.
+func releaseOfSteps(target *discover.Target, to release.Release) release.Release {
+	best, most := to, -1
+	for _, rel := range append(release.Lines(), to) {
+		r, err := simulate(0, target, target.Main(rel), rel)
+		if err != nil || rel.Compare(to) > 0 {
+			continue
+		}
+		names := map[string]bool{}
+		for _, write := range r.result().Writes {
+			if isAuthored(write) && write.Fate == merge.InEffect {
+				names[write.Key.Last()] = true
+			}
+		}
+		if len(names) >= most {
+			best, most = rel, len(names)
+		}
+	}
+	return best
+}

@@ -1,0 +1,177 @@
+package fix
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/discover"
+	"ctrdlint/internal/fix/rewrite"
+	"ctrdlint/internal/patch"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+var (
+	releaseNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[12]\.\d+(\.\d+)?`) })
+	checksum      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{64}(?:[0-9a-f]{64})?\b`) })
+)
+
+// pin is a place that names the release of a target.
+type pin struct {
+	source.Span
+
+	// why is set if the place names something that ships the release, such as a distribution.
+	why string
+}
+
+// pinsOf returns the places at which the repository names a release before the goal for a target.
+func pinsOf(t *discover.Target, from, to release.Release) []pin {
+	var pins []pin
+	add := func(span source.Span, why string) {
+		at := releaseNumber().FindStringIndex(span.Text())
+		if at != nil && why == "" {
+			span.Start, span.End = span.Start+at[0], span.Start+at[1]
+		}
+		named, err := release.Parse(span.Text())
+		isOld := why != "" || err == nil && named.Compare(to) < 0 || err != nil && at != nil && span.Text() < to.String()
+		if isOld && !span.IsZero() && !slices.ContainsFunc(pins, pin{Span: span}.isAt) {
+			pins = append(pins, pin{span, why})
+		}
+	}
+	for _, each := range t.Pins() {
+		if named, err := release.Parse(each.Release); !each.Unpinned && (err != nil || named.Compare(to) < 0) {
+			add(each.Span, each.Why)
+		}
+	}
+	// A variable that another overrides, or that another host has with the same value, would keep the old release.
+	built := t.Main(from).Built
+	files := usedFiles(built)
+	if len(t.Hosts) > 0 {
+		for _, name := range built.Repo.Paths() {
+			if text.ContainsAny(name, "group_vars/", "host_vars/", "inventor") && recognize.Ignored(name) == "" &&
+				built.Repo.Read(name) != nil {
+				files = append(files, built.Repo.Read(name))
+			}
+		}
+	}
+	for _, file := range files {
+		for _, span := range recognize.Pins(file) {
+			if named, err := release.Parse(span.Text()); err == nil && isSameSeries(named, from) {
+				add(span, "")
+			}
+		}
+	}
+	return pins
+}
+
+// inPatched returns a pin's place in its file as the patch has left it.
+func (g *fleet) inPatched(span source.Span) source.Span {
+	file, isEdited := g.accepted[span.File.Name]
+	if !isEdited {
+		return span
+	}
+	before, after := slices.Collect(strings.Lines(text.Content(span.File))), slices.Collect(strings.Lines(string(file.after)))
+	shift := 0
+	for _, change := range patch.Changes(before, after) {
+		if change.End < span.Line() {
+			shift += len(strings.Join(change.Lines, "")) - len(strings.Join(before[change.Start:change.End], ""))
+		} else if change.Start < span.Line() { // Its own line has changed.
+			shift += strings.Index(strings.Join(change.Lines, ""), span.Text()) -
+				strings.Index(strings.Join(before[change.Start:change.End], ""), span.Text())
+		}
+	}
+	return source.Span{File: &source.File{Name: file.Name, Data: file.after}, Start: span.Start + shift, End: span.End + shift}
+}
+
+func (p pin) isAt(other pin) bool { return p.File.Name == other.File.Name && p.Start == other.Start }
+
+func isSameSeries(a, b release.Release) bool {
+	return profile.VersionOf(a).Line() == profile.VersionOf(b).Line()
+}
+
+// movePins names the new release wherever the migrated targets, and no others, have the old one.
+func (g *fleet) movePins(m *Migration, migrated map[int]*member) error {
+	var own, others []pin
+	for index, t := range g.targets {
+		if each := migrated[index]; each == nil {
+			others = append(others, pinsOf(t, t.Releases[0], m.Goal.To)...)
+		} else if len(each.target.Releases) == 1 {
+			own = append(own, pinsOf(each.target, each.from, m.Goal.To)...)
+		}
+	}
+	var edits []rewrite.Edit
+	for i, each := range own {
+		isWritable := g.whyNotWritable(g.targets[0], each.File) == ""
+		switch {
+		case slices.IndexFunc(own, each.isAt) < i:
+		case each.why != "":
+			m.note("%s gives the release, since %s; move it together with the files", each.Span, each.why)
+		case slices.ContainsFunc(others, each.isAt) || !isWritable:
+			m.note("%s still names containerd %s, since other nodes or owners share it", each.Span, each.Text())
+		default:
+			edits = append(edits, m.movePin(g.inPatched(each.Span)))
+		}
+	}
+	files, err := joinEdits(edits)
+	addEdits(g.accepted, files)
+	return err
+}
+
+// movePin returns the edit of one pin, and lists what has to follow it.
+func (m *Migration) movePin(span source.Span) rewrite.Edit {
+	now := m.Goal.To.String()
+	if strings.Count(span.Text(), ".") == 1 {
+		now = profile.VersionOf(m.Goal.To).Line()
+	}
+	m.Pins = append(m.Pins, []string{span.String(), span.Text() + " -> " + now})
+	if rest := span.File.Line(span.Line()); strings.HasPrefix(string(span.File.Data[span.End:rest.End]), "-") &&
+		strings.ContainsAny(strings.Fields(string(span.File.Data[span.End:rest.End]))[0], "~u+") {
+		m.note("%s has a package's revision after the release; check that %s is published with it", span, now)
+	}
+	const near = 3
+	for _, at := range checksum().FindAllIndex(span.File.Data, -1) {
+		sum := source.Span{File: span.File, Start: at[0], End: at[1]}
+		line := strings.ToLower(sum.File.Line(sum.Line()).Text())
+		isNamed := strings.Contains(line, "containerd") && !releaseNumber().MatchString(line) || strings.Contains(line, span.Text())
+		isNear := max(sum.Line()-span.Line(), span.Line()-sum.Line()) <= near &&
+			!slices.ContainsFunc([]string{"runc", "cni", "crictl", "nerdctl", "kube", "from "}, func(other string) bool {
+				return strings.Contains(line, other)
+			})
+		if isNamed || isNear {
+			m.note("%s has the checksum of containerd %s; put that of %s there", sum, span.Text(), now)
+		}
+	}
+	return rewrite.Edit{Span: span, Text: now}
+}
+
+// warnOfReleases says on which releases the result must not run: the old one, and the patches of the goal's series
+// on which it starts worse.
+func (a *attempt) warnOfReleases() {
+	for i, each := range a.members {
+		node, main := &a.nodes[i], each.moves[0]
+		t, err := a.patched(each.index, a.files, a.accepted)
+		if err != nil {
+			continue
+		}
+		if old, err := counterpartIn(t, main.before, each.from); err == nil && !a.Both && len(a.files) > 0 {
+			node.StrandsOld = main.keepsValues(old, true) != nil
+		}
+		major, minor, _ := a.To.Number()
+		for patch := 0; ; patch++ {
+			rel, err := release.Parse(fmt.Sprintf("%d.%d.%d", major, minor, patch))
+			if err != nil || rel.StandsInFor() != "" {
+				break
+			}
+			if r, err := counterpartIn(t, main.before, rel); err == nil && isWorse(r.Outcome, main.after.Outcome) ||
+				err == nil && distance(main.after, r, nil) > 0 {
+				node.Avoid = append(node.Avoid, rel.String())
+			}
+		}
+	}
+}

@@ -1,0 +1,229 @@
+package fix
+
+import (
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/diff"
+	"ctrdlint/internal/fix/rewrite"
+	"ctrdlint/internal/profile"
+	"ctrdlint/internal/text"
+	"ctrdlint/lint"
+	"ctrdlint/merge"
+	"ctrdlint/merge/release"
+	"ctrdlint/merge/source"
+)
+
+// This file has the fixes that edit a script or a template itself, and not the config that it makes.
+
+// maxRewordings bounds the wordings of one pattern that get a full proof.
+const maxRewordings = 3
+
+// waysOf returns the strategies for a finding: its rule's, and then those that go by where its text comes from.
+func (p *prover) waysOf(c candidate) []strategy {
+	ways := waysOf(c.finding)
+	if c.built.IsStored() || c.finding.Span.IsZero() {
+		return ways
+	}
+	return append(ways, c.sourceWays(p)...)
+}
+
+// sourceWays returns the strategies that edit the source, which cost some replays to find.
+func (c candidate) sourceWays(p *prover) []strategy {
+	if *c.ways == nil {
+		*c.ways = slices.Concat(p.patternWays(c.in, c), printingWays(c), []strategy{followBase})
+	}
+	return *c.ways
+}
+
+// editing returns the strategy that makes some edits of the repository, and may change the values that a test allows.
+func editing(edits []rewrite.Edit, summary string, allows func(diff.Change) bool) strategy {
+	return func(f *fixer) bool {
+		f.edits, f.summary, f.intent.allows = edits, summary, append(f.intent.allows, allows)
+		return true
+	}
+}
+
+// printingWays mends a line that a template prints as invalid TOML, or in the wrong type.
+func printingWays(c candidate) []strategy {
+	isRefused := slices.ContainsFunc(c.finding.Writes, func(write *merge.Write) bool { return write.Fate == merge.Rejected })
+	if c.finding.Span.File.Assembly == nil || !c.result().Partial && !isRefused && len(c.result().Faults) == 0 {
+		return nil
+	}
+	line := lint.OriginAt("", c.finding.Span.File.Line(c.finding.Span.Line()))
+	var ways []strategy
+	for _, repair := range rewrite.Repairs(c.finding.Span) {
+		ways = append(ways, editing(repair.Edits, repair.Summary, func(change diff.Change) bool {
+			return lint.OriginAt("", change.After.Value.Span()).File == line.File && !isWritten(change.Before)
+		}))
+	}
+	return ways
+}
+
+// followBase writes the parts that a distribution joins in the config version of its own base.
+func followBase(f *fixer) bool {
+	if f.built.Distribution == "" || f.root() == nil || f.result().Files[0].Version < 2 {
+		return false
+	}
+	version := f.result().Files[0].Version
+	return f.rewrite(version, func(file *merge.File) bool {
+		return file.Version != version && file.Version != 0 && slices.ContainsFunc(file.Writes, isAuthored)
+	})
+}
+
+// patternWays words anew a search that matches nothing, or too much.
+func (p *prover) patternWays(from *state, c candidate) []strategy {
+	at := slices.IndexFunc(c.built.Edits, func(edit plan.Edit) bool {
+		place := lint.OriginAt("", c.finding.Span)
+		return c.finding.Span.File.Assembly == nil && edit.At == c.finding.Span ||
+			edit.Fallback && lint.OriginAt("", edit.Writes.Origin()) == place
+	})
+	if at < 0 {
+		return nil
+	}
+	search := rewrite.Search{Edit: c.built.Edits[at]}
+	const summary = "word the pattern so that it matches its line, and no other"
+	var ways []strategy
+	if hasMatched(search.Edit) {
+		for _, edits := range rewrite.Narrowings(search.Edit) {
+			ways = append(ways, editing(edits, summary, func(change diff.Change) bool {
+				return !isAsked(change.After) && !strings.Contains(search.Pattern, change.Key.Last())
+			}))
+		}
+		return ways
+	}
+	var worked *run
+	search.Worked, worked = p.whereItMatches(from, c.run, search.Edit)
+	for _, edits := range rewrite.Rewordings(search, worked != nil) {
+		if len(ways) < maxRewordings && p.helps(from, edits, c.run, worked) {
+			ways = append(ways, editing(edits, summary, func(change diff.Change) bool {
+				return isAsked(change.After) && (worked == nil || hasValue(worked, change))
+			}))
+		}
+	}
+	return ways
+}
+
+func hasMatched(edit plan.Edit) bool { return len(edit.Matches) > 0 }
+
+// isSameSearch reports whether two edits are one step, also if the lines above it have changed.
+func isSameSearch(a, b plan.Edit) bool {
+	return a.Pattern == b.Pattern && !a.At.IsZero() && !b.At.IsZero() && a.At.File.Name == b.At.File.Name
+}
+
+// whereItMatches returns a search on the newest other release on which it matches, and that run.
+func (g *fleet) whereItMatches(from *state, r *run, edit plan.Edit) (plan.Edit, *run) {
+	for _, rel := range slices.Backward(release.Lines()) {
+		other, err := g.counterpart(r, rel, from.files)
+		if err != nil {
+			continue
+		}
+		if at := slices.IndexFunc(other.built.Edits, func(each plan.Edit) bool {
+			return isSameSearch(each, edit) && hasMatched(each)
+		}); at >= 0 {
+			return other.built.Edits[at], other
+		}
+	}
+	return plan.Edit{}, nil
+}
+
+// helps reports whether some edits bring a run closer to one on which its steps work, and leave that one as it is.
+func (g *fleet) helps(from *state, edits []rewrite.Edit, r, worked *run) bool {
+	changed, err := joinEdits(edits)
+	if err != nil || worked == nil {
+		return err == nil
+	}
+	files := from.with(changed)
+	now, err := g.counterpart(r, r.Release, files)
+	if err != nil || distance(worked, now, nil) >= distance(worked, r, nil) {
+		return false
+	}
+	still, err := g.counterpart(worked, worked.Release, files)
+	return err == nil && distance(worked, still, nil) == 0
+}
+
+// isAsked reports whether the repository has written a value.
+func isAsked(setting diff.Setting) bool {
+	return slices.ContainsFunc(setting.Value.Writes(), isAuthored)
+}
+
+// hasValue reports whether the repository gives the new value of a change to a key of that name in a run.
+func hasValue(r *run, change diff.Change) bool {
+	return slices.ContainsFunc(r.result().Writes, func(write *merge.Write) bool {
+		key, data := profile.Of(release.Newest()).Form(write.Moved, write.Data)
+		return isAuthored(write) && key.Last() == change.Key.Last() && profile.Same(data, change.After.Data)
+	})
+}
+
+// distance says how far a run is from doing what another does. It is 0 if the repository's values are the same.
+// changes are those between the two that count, or nil for all.
+func distance(want, got *run, changes []diff.Change) int {
+	const perStray, perValue, perFault = 1, 4, 1000
+	if changes == nil {
+		changes = diff.Values(want.result(), got.result())
+	}
+	total := perFault * max(len(got.result().Faults)-len(want.result().Faults)+len(got.built.NotChecked)-len(want.built.NotChecked), 0)
+	for _, change := range changes {
+		if wasAsked(change) {
+			total += perValue
+		} else if isAsked(change.After) && !hasValue(want, change) {
+			total += perStray
+		}
+	}
+	return total + perValue*len(changedTests(want, got)) + len(lostAnchors(want, got))
+}
+
+// lostAnchors returns the searches for a place, as opposed to a value, that only the first of two runs finds.
+func lostAnchors(want, got *run) []plan.Edit {
+	return slices.DeleteFunc(slices.Clone(got.built.Edits), func(edit plan.Edit) bool {
+		isAnchor := len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || edit.Fallback
+		return hasMatched(edit) || !isAnchor || !slices.ContainsFunc(want.built.Edits, func(old plan.Edit) bool {
+			return hasMatched(old) && old.At.File.Name == edit.At.File.Name &&
+				(old.Pattern == edit.Pattern || old.Writes.String() == edit.Writes.String())
+		})
+	})
+}
+
+// changedTests returns a script's tests of the config that have another answer in the second of two runs. A test
+// that tells the releases apart does not count.
+func changedTests(was, is *run) []plan.Test {
+	comparable := func(r *run) []plan.Test {
+		return slices.DeleteFunc(slices.Clone(r.built.Tests), func(test plan.Test) bool {
+			return was.hasGeneratedRoot() && text.ContainsAny(test.Sought.String(), "version", "containerd.", `containerd\.`, ".v1")
+		})
+	}
+	before, after := comparable(was), comparable(is)
+	for i := range min(len(before), len(after)) {
+		if before[i].Found != after[i].Found { // The tests after it may be other ones.
+			return after[i : i+1]
+		}
+	}
+	return nil
+}
+
+// searchesToMend returns the searches of a run that may be why it differs from an earlier one.
+func searchesToMend(was, is *run) []rewrite.Search {
+	var searches []rewrite.Search
+	used := map[source.Span]bool{}
+	for _, edit := range is.built.Edits {
+		at := slices.IndexFunc(was.built.Edits, func(old plan.Edit) bool {
+			return isSameSearch(old, edit) && hasMatched(old) && !used[old.At]
+		})
+		if at < 0 {
+			continue
+		}
+		old := was.built.Edits[at]
+		used[old.At] = true
+		if !slices.EqualFunc(old.Matches, edit.Matches, func(a, b plan.Match) bool { return a.After == b.After }) {
+			searches = append(searches, rewrite.Search{Edit: edit, Worked: old})
+		}
+	}
+	for _, test := range changedTests(was, is) {
+		saw := text.OfFile(is.root())
+		searches = append(searches, rewrite.Search{Edit: plan.Edit{
+			At: test.Sought.Origin(), Pattern: test.Sought.String(), Sought: test.Sought, Saw: saw,
+		}})
+	}
+	return searches
+}
