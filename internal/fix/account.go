@@ -116,11 +116,7 @@ func (a *Account) describe(node Node, goal Goal) {
 		kept := a.value(each.Key, each.Before) + ", not " + a.value(each.Key, each.After)
 		pinned = append(pinned, []string{keys.Short(each.Key), kept})
 	}
-	if goal.Both {
-		a.section("no equivalent, so only the old release has it", lost)
-	} else {
-		a.section("no equivalent, so now a comment", lost)
-	}
+	a.section("no equivalent, so only the old release has it", lost)
 	a.section("no equivalent, and removed, as they ask for nothing", idle)
 	a.section("not in effect, and now a comment, as they would override a value that is", displaced)
 	a.section("shims that give way to their successor", a.effectRows(node.Replaced))

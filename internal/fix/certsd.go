@@ -269,6 +269,9 @@ func (in *inlineRegistries) settingsOf(address *url.URL, indent string) string {
 		add("override_path", true)
 	}
 	tls := in.tls[address.Host]
+	if address.Scheme == "http" { // Inline they do nothing, and here they would have https tried first.
+		tls = nil
+	}
 	add("ca", tls["ca_file"])
 	if tls["cert_file"] != nil && tls["key_file"] != nil {
 		add("client", []any{[]any{tls["cert_file"], tls["key_file"]}})
@@ -317,22 +320,29 @@ func keepsRegistries(was, is *run) error {
 	if len(inlineWrites(was)) == 0 || len(inlineWrites(is)) > 0 || is.Registry().Get("config_path").Text() == "" {
 		return nil
 	}
+	if slices.ContainsFunc(inlineWrites(was), func(write *merge.Write) bool { return text.HasPlaceholder(write.Key.String()) }) {
+		return nil // With a registry whose name is unknown, so is the list of files.
+	}
 	before, after := pullerOf(was), pullerOf(is)
 	names := map[string]string{"insecure_skip_verify": "skip_verify", "ca_file": "ca", "cert_file": "client", "key_file": "client"}
 	for _, write := range inlineWrites(was) {
 		domain := keys.Newest(write.Moved)[4]
 		old, now := addresses(before, registryOf(domain)), addresses(after, registryOf(domain))
 		// The scheme of the loopback address depends on the way of pulling, and is only listed.
-		if text.HasPlaceholder(domain+tomldoc.Format(old)) || write.Unknown || text.ContainsAny(domain, "localhost", "127.0.0.1", "*") {
+		if text.HasPlaceholder(tomldoc.Format(old)) || write.Unknown || text.ContainsAny(domain, "localhost", "127.0.0.1", "*") {
 			continue
 		}
-		if !slices.Equal(old, now) {
-			return fmt.Errorf("on %s, pulls from %s would try other addresses than %s gives them", is, domain, write.Span)
-		}
 		route, _ := after.Route(registryOf(domain)) // The simulation has read the same files.
+		if !slices.EqualFunc(old, now, func(a, b any) bool {
+			return a == b || slices.ContainsFunc(route.Hosts, func(host registry.Host) bool {
+				return host.FallsBack && host.URL == b && strings.Replace(host.URL, "https:", "http:", 1) == a
+			})
+		}) {
+			return fmt.Errorf("on %s, pulls from %s would try %v, where %s has them try %v", is, domain, now, write.Span, old)
+		}
 		if isTLSKey(write) && slices.ContainsFunc(route.Hosts, func(host registry.Host) bool {
 			address, _ := url.Parse(host.URL)
-			return address != nil && address.Host == domain && (host.Entry == nil || host.Entry.Keys[names[write.Key.Last()]] == nil)
+			return address != nil && address.Scheme == "https" && address.Host == domain && (host.Entry == nil || host.Entry.Keys[names[write.Key.Last()]] == nil)
 		}) {
 			return fmt.Errorf("on %s, no hosts file would have the TLS key of %s", is, write.Span)
 		}

@@ -188,7 +188,7 @@ func (g *fleet) counterpart(r *run, rel release.Release, files map[string]edited
 	}
 	made, err := counterpartIn(t, r, rel)
 	if err == nil {
-		made.switched = r.switched
+		made.switched, made.own.switched = r.switched, r.switched
 	}
 	return made, err
 }
@@ -252,7 +252,7 @@ func (g *fleet) check(index int, t *discover.Target) (*state, error) {
 	for _, replay := range checked.Replays {
 		s.findings = append(s.findings, replay.Findings...)
 		for _, variant := range replay.Variants {
-			s.runs = append(s.runs, newRun(index, replay, variant))
+			s.runs = append(s.runs, newRun(index, replay, variant.Editable()))
 		}
 	}
 	return s, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/diff"
@@ -28,8 +29,8 @@ type move struct {
 	// The rest belongs to the attempt at hand. after is on the new release, with the patch so far.
 	translator *translator
 	after      *run
-	// handled are the writes that the patch removes or replaces, and accounts for.
-	handled map[*merge.Write]bool
+	// handled are the keys that the patch removes or replaces, and accounts for.
+	handled map[string]bool
 	pinned  []Effect
 }
 
@@ -38,21 +39,22 @@ func (m *move) loads() bool { return len(m.before.result().Faults) == 0 && !m.be
 
 // draft plans the new form of the variant's files.
 func (m *move) draft(a *attempt) (*draft, error) {
-	t := newTranslator(m.before, newDraft(), profile.Of(a.To), a.versionFor(m))
-	t.draft.run, t.keeps, t.servesOld = m.before, !a.raises, a.Both
-	m.translator, m.handled, m.pinned = t, map[*merge.Write]bool{}, nil
+	t := newTranslator(m.before.own, newDraft(), profile.Of(a.To), a.versionFor(m))
+	t.draft.run, t.keeps = m.before.own, !a.raises
+	t.leavesIdle = t.keeps || m.unpatched.own.hasGeneratedRoot() && t.version == m.before.own.statedVersion()
+	m.translator, m.handled, m.pinned = t, map[string]bool{}, nil
 	if !m.loads() {
 		return t.draft, nil
 	}
 	converted := newDraft()
+	t.skipped = map[*merge.Write]bool{}
 	if a.movesRegistries {
 		if err := m.moveRegistries(a, converted); err != nil {
 			return nil, err
 		}
 	}
-	t.skipped = maps.Clone(m.handled)
 	reached := reachOf(m.unpatched)
-	for _, write := range m.before.result().Writes {
+	for _, write := range m.before.own.result().Writes {
 		// A line that the source writes for the old release alone stays as it is.
 		t.skipped[write] = t.skipped[write] || !isOwnLine(write) || !isReached(reached, write)
 	}
@@ -64,7 +66,7 @@ func (m *move) draft(a *attempt) (*draft, error) {
 		if isDone || !slices.ContainsFunc(file.Writes, isAuthored) {
 			return false
 		}
-		why := a.whyNotEditable(m.before, file.Source)
+		why := a.whyNotEditable(m.before.own, file.Source)
 		if why != "" {
 			m.unedited = appendNew(m.unedited, why)
 		}
@@ -72,30 +74,32 @@ func (m *move) draft(a *attempt) (*draft, error) {
 	})
 	t.add(converted)
 	for _, write := range slices.Concat(t.lost, slices.Collect(maps.Keys(t.successors))) {
-		m.handled[write] = true
+		m.handled[keyID(write.Moved)] = true
 	}
 	return t.draft, nil
 }
 
 func (m *move) moveRegistries(a *attempt, converted *draft) error {
 	t := m.translator
-	moved, err := toCertsD(m.before, converted, t.version)
+	moved, err := toCertsD(m.before.own, converted, t.version)
 	if err != nil {
 		return err
 	}
 	key := registryKey("config_path")
 	// Whichever variant has no mirror today must find the files once it has.
-	if !m.before.built.IsStored() && len(converted.steps) == 0 && m.before.Lookup(key).Text() == "" &&
-		slices.ContainsFunc(m.moves, func(other *move) bool { return len(inlineWrites(other.before)) > 0 }) {
-		converted.set(m.before.root(), keys.In(t.version, key), defaultCertsDir)
+	if !m.before.own.built.IsStored() && len(converted.steps) == 0 && m.before.own.Lookup(key).Text() == "" &&
+		slices.ContainsFunc(m.moves, func(other *move) bool { return len(inlineWrites(other.before.own)) > 0 }) {
+		converted.set(m.before.own.root(), keys.In(t.version, key), defaultCertsDir)
 	}
 	for _, file := range converted.touched() {
-		if why := a.whyNotEditable(m.before, file); why != "" {
+		if why := a.whyNotEditable(m.before.own, file); why != "" {
 			return refusal(why)
 		}
 	}
-	maps.Copy(m.handled, moved)
-	t.converted[key.String()] = len(converted.intent.gains) > 0 || !m.before.built.IsStored()
+	for write := range moved {
+		t.skipped[write], m.handled[keyID(write.Moved)] = true, true
+	}
+	t.converted[key.String()] = len(converted.intent.gains) > 0 || !m.before.own.built.IsStored()
 	return nil
 }
 
@@ -108,6 +112,9 @@ func isOwnLine(write *merge.Write) bool {
 func reachOf(runs ...*run) rewrite.Reach {
 	reached := rewrite.Reach{}
 	for _, r := range runs {
+		if r.own != r {
+			reached.Join(reachOf(r.own))
+		}
 		if r.built.IsStored() {
 			continue
 		}
@@ -145,9 +152,9 @@ func (m *move) changes(after *run) []diff.Change {
 		}
 	}
 	return append([]diff.Change{}, slices.DeleteFunc(changes, func(change diff.Change) bool {
-		return m.translator.converted[change.Key.String()] || m.isIdle(change) || change.Before.Data == nil && moved[change.Key.String()] ||
+		return m.translator.converted[change.Key.String()] || m.isIdle(change) || isIncidental(change) || change.Before.Data == nil && moved[change.Key.String()] ||
 			tomldoc.Equal(change.Before.Data, change.After.Data) ||
-			slices.ContainsFunc(change.Before.Value.Writes(), func(write *merge.Write) bool { return m.handled[write] })
+			slices.ContainsFunc(change.Before.Value.Writes(), func(write *merge.Write) bool { return m.handled[keyID(write.Moved)] })
 	})...)
 }
 
@@ -156,6 +163,22 @@ func (m *move) isIdle(change diff.Change) bool {
 	writes := change.Before.Value.Writes()
 	return len(writes) > 0 && !isWritten(change.After) && m.translator.isRemoved(writes[0], keys.Newest(writes[0].Moved)) &&
 		m.translator.isIdle(writes[0], keys.Newest(writes[0].Moved))
+}
+
+// isGone reports whether a line of the old default text sets a key that the new release does not have.
+func (m *move) isGone(line string) bool {
+	name, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	return slices.ContainsFunc(m.before.result().Writes, func(write *merge.Write) bool {
+		key, _ := m.translator.newForm(write)
+		return write.Key.Last() == name && m.translator.isRemoved(write, key)
+	})
+}
+
+// isIncidental reports whether a change is of the transfer service, whose keys a pattern for CRI's hits too, as far
+// as each release prints them.
+func isIncidental(change diff.Change) bool {
+	writes := change.Before.Value.Writes()
+	return pluginOf(change.Key) == keys.Transfer && len(writes) > 0 && !isOwnLine(writes[0]) && !isAsked(change.After)
 }
 
 // isByRelease reports whether the source itself gives a key another value on the new release, or none.
@@ -212,7 +235,8 @@ func (m *move) pinValues(a *attempt, breaksPulls bool) *draft {
 		}
 		home := m.homeOf(a, change)
 		version := m.translator.version
-		if home == nil || m.translator.to.Root.At(keys.In(m.translator.to.ConfigVersion, change.Key)) == nil {
+		if home == nil || m.translator.field(m.translator.to, change.Key) == nil ||
+			a.Both && m.translator.field(m.before.Profile, change.Key) == nil {
 			continue
 		}
 		if len(m.after.files[home].Writes) == 0 { // The translator leaves a file with no keys as it is.
@@ -284,7 +308,9 @@ func (m *move) account(node *Node) error {
 	m.list(&node.Drivers, driverEffects(m.before, m.after)...)
 	m.list(&node.Routes, routeEffects(m.before, m.after)...)
 	for _, stray := range m.before.result().Strays {
-		m.unedited = appendNew(m.unedited, stray.Source.Name+" is not imported")
+		if stray.Source.Assembly == nil {
+			m.unedited = appendNew(m.unedited, stray.Source.Name+" is not imported")
+		}
 	}
 	return nil
 }
@@ -294,16 +320,32 @@ func (m *move) accountFor(change diff.Change, node *Node) error {
 	switch effect := effectOf(change); {
 	case wasAsked(change) && m.isByRelease(change):
 		m.list(&node.ByRelease, effect)
+	case wasAsked(change) && !isOwnLine(change.Before.Value.Writes()[0]) && m.isGone(change.Before.Value.Name()):
+		node.addLoss(m.lossOf(change.Before.Value.Writes()[0]))
 	case wasAsked(change):
 		return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key),
 			change.Before.Value.Span(), m.because())
 	case isPinned || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
+	case isStray(m.before, change) && !m.isRevived(change):
+		return fmt.Errorf("on %s, the patch would also set %s", m.after, keys.Short(change.Key))
 	case isAsked(change.After):
 		m.list(&node.Revived, effect)
 	case isWritten(change.Before) && change.Before.Data != nil && m == m.moves[0]:
 		m.list(&node.Defaults, effect)
 	}
 	return nil
+}
+
+// isRevived reports whether a value that starts to count was written before, or is for the new release alone.
+func (m *move) isRevived(change diff.Change) bool {
+	isDead := func(write *merge.Write) bool {
+		_, data := m.translator.newForm(write)
+		return write.Fate != merge.InEffect && profile.Same(data, change.After.Data)
+	}
+	return m.before.built.IsStored() || pluginOf(change.Key) == keys.Transfer ||
+		slices.ContainsFunc(m.before.result().Writes, isDead) ||
+		profile.Same(m.unpatched.Lookup(change.Key).Data(), change.After.Value.Data()) ||
+		change.After.Value.HasPlaceholder() && m.before.when() != ""
 }
 
 // list adds the effects that a list lacks, with the variant's condition.

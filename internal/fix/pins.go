@@ -19,7 +19,9 @@ import (
 
 var (
 	releaseNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[12]\.\d+(\.\d+)?`) })
-	checksum      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{64}(?:[0-9a-f]{64})?\b`) })
+	// distroRevision matches a revision that differs from one release of a package to the next.
+	distroRevision = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[~+]ds|-\d[\d.]*[~+a-z])`) })
+	checksum       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{64}(?:[0-9a-f]{64})?\b`) })
 )
 
 // pin is a place that names the release of a target.
@@ -49,25 +51,45 @@ func pinsOf(t *discover.Target, from, to release.Release) []pin {
 			add(each.Span, each.Why)
 		}
 	}
-	// A variable that another overrides, or that another host has with the same value, would keep the old release.
-	built := t.Main(from).Built
-	files := usedFiles(built)
-	if len(t.Hosts) > 0 {
-		for _, name := range built.Repo.Paths() {
-			if text.ContainsAny(name, "group_vars/", "host_vars/", "inventor") && recognize.Ignored(name) == "" &&
-				built.Repo.Read(name) != nil {
-				files = append(files, built.Repo.Read(name))
-			}
-		}
-	}
-	for _, file := range files {
+	named := slices.Clone(pins)
+	for _, file := range filesWithPins(t, from) {
 		for _, span := range recognize.Pins(file) {
-			if named, err := release.Parse(span.Text()); err == nil && isSameSeries(named, from) {
+			rel, err := release.Parse(span.Text())
+			if len(named) == 0 && err == nil && isSameSeries(rel, from) ||
+				slices.ContainsFunc(named, func(known pin) bool { return known.Text() == span.Text() }) {
 				add(span, "")
 			}
 		}
 	}
 	return pins
+}
+
+// filesWithPins returns the files that may name a target's release once more: in a variable that another
+// overrides, or that another host has with the same value.
+func filesWithPins(t *discover.Target, from release.Release) []*source.File {
+	built := t.Main(from).Built
+	files := usedFiles(built)
+	if len(t.Hosts) == 0 {
+		return files
+	}
+	for _, name := range built.Repo.Paths() {
+		if text.ContainsAny(name, "group_vars/", "host_vars/", "inventor") && recognize.Ignored(name) == "" &&
+			built.Repo.Read(name) != nil {
+			files = append(files, built.Repo.Read(name))
+		}
+	}
+	return files
+}
+
+// isInTable reports whether a pin is an entry in a table of releases, from which something else picks.
+func (p pin) isInTable() bool {
+	const fewest = 3
+	numbers := map[string]bool{}
+	for _, span := range recognize.Pins(p.File) {
+		numbers[span.Text()] = true
+	}
+	return len(numbers) >= fewest || strings.HasPrefix(strings.TrimLeft(text.Content(p.File)[p.End:], `"'`), ":") &&
+		strings.Trim(text.Content(p.File)[p.File.Line(p.Line()).Start:p.Start], ` "'v`) == ""
 }
 
 // inPatched returns a pin's place in its file as the patch has left it.
@@ -114,8 +136,10 @@ func (g *fleet) movePins(m *Migration, migrated map[int]*member) error {
 			m.note("%s gives the release, since %s; move it together with the files", each.Span, each.why)
 		case slices.ContainsFunc(others, each.isAt) || !isWritable:
 			m.note("%s still names containerd %s, since other nodes or owners share it", each.Span, each.Text())
+		case each.isInTable():
+			m.note("%s takes the release from a table; give it an entry for containerd %s", each.File.Name, m.Goal.To)
 		default:
-			edits = append(edits, m.movePin(g.inPatched(each.Span)))
+			edits = append(edits, m.movePin(g.inPatched(each.Span))...)
 		}
 	}
 	files, err := joinEdits(edits)
@@ -123,31 +147,48 @@ func (g *fleet) movePins(m *Migration, migrated map[int]*member) error {
 	return err
 }
 
-// movePin returns the edit of one pin, and lists what has to follow it.
-func (m *Migration) movePin(span source.Span) rewrite.Edit {
-	now := m.Goal.To.String()
+// movePin returns the edits of a pin's line, such as a URL that has the number twice, and lists what has to follow.
+func (m *Migration) movePin(span source.Span) []rewrite.Edit {
+	now, line := m.Goal.To.String(), span.File.Line(span.Line())
 	if strings.Count(span.Text(), ".") == 1 {
 		now = profile.VersionOf(m.Goal.To).Line()
 	}
-	m.Pins = append(m.Pins, []string{span.String(), span.Text() + " -> " + now})
-	if rest := span.File.Line(span.Line()); strings.HasPrefix(string(span.File.Data[span.End:rest.End]), "-") &&
-		strings.ContainsAny(strings.Fields(string(span.File.Data[span.End:rest.End]))[0], "~u+") {
+	if row := []string{span.String(), span.Text() + " -> " + now}; !slices.ContainsFunc(m.Pins, func(known []string) bool {
+		return slices.Equal(known, row)
+	}) {
+		m.Pins = append(m.Pins, row)
+	}
+	if distroRevision().MatchString(text.Content(span.File)[span.End:line.End]) {
 		m.note("%s has a package's revision after the release; check that %s is published with it", span, now)
 	}
+	for _, sum := range checksumsOf(span) {
+		m.note("%s has the checksum of containerd %s; put that of %s there", sum, span.Text(), now)
+	}
+	var edits []rewrite.Edit
+	for _, at := range releaseNumber().FindAllStringIndex(line.Text(), -1) {
+		if own := (source.Span{File: span.File, Start: line.Start + at[0], End: line.Start + at[1]}); own.Text() == span.Text() {
+			edits = append(edits, rewrite.Edit{Span: own, Text: now})
+		}
+	}
+	return edits
+}
+
+// checksumsOf returns the checksums in a pin's file that name containerd or its release, or that stand beside the
+// pin and name nothing else.
+func checksumsOf(span source.Span) []source.Span {
 	const near = 3
+	var sums []source.Span
 	for _, at := range checksum().FindAllIndex(span.File.Data, -1) {
 		sum := source.Span{File: span.File, Start: at[0], End: at[1]}
 		line := strings.ToLower(sum.File.Line(sum.Line()).Text())
-		isNamed := strings.Contains(line, "containerd") && !releaseNumber().MatchString(line) || strings.Contains(line, span.Text())
 		isNear := max(sum.Line()-span.Line(), span.Line()-sum.Line()) <= near &&
-			!slices.ContainsFunc([]string{"runc", "cni", "crictl", "nerdctl", "kube", "from "}, func(other string) bool {
-				return strings.Contains(line, other)
-			})
-		if isNamed || isNear {
-			m.note("%s has the checksum of containerd %s; put that of %s there", sum, span.Text(), now)
+			!text.ContainsAny(line, "runc", "cni", "crictl", "nerdctl", "kube", "@sha256")
+		if strings.Contains(line, span.Text()) ||
+			!releaseNumber().MatchString(line) && (isNear || strings.Contains(line, "containerd")) {
+			sums = append(sums, sum)
 		}
 	}
-	return rewrite.Edit{Span: span, Text: now}
+	return sums
 }
 
 // warnOfReleases says on which releases the result must not run: the old one, and the patches of the goal's series

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/writer"
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/discover"
@@ -31,6 +32,8 @@ type run struct {
 	Release  release.Release
 	node     *lint.Target
 	built    *plan.Machine
+	// own is the run before a program such as nvidia-ctk has printed the config anew, or else the run itself.
+	own *run
 	// switched is set if the run takes a branch that the repository's variables switch off.
 	switched *rewrite.Switch
 	Outcome  lint.Outcome
@@ -56,6 +59,7 @@ func newRun(index int, replay check.Replay, variant check.Variant) *run {
 		files: map[*source.File]*merge.File{}, suppliers: map[string]*source.File{}, versions: map[*source.File]int{},
 		outlines: map[*source.File]*tomldoc.Document{},
 	}
+	r.own = r
 	if r.built.IsStored() {
 		r.Findings = replay.Findings
 	}
@@ -89,7 +93,11 @@ func simulate(index int, t *discover.Target, variant discover.Variant, rel relea
 	}
 	verdict, err := lint.Check(variant.Target, result, nil)
 	judged := check.Variant{Variant: variant, Result: result, Outcome: verdict.Outcome}
-	return newRun(index, check.Replay{Target: t, Release: rel}, judged), err
+	r := newRun(index, check.Replay{Target: t, Release: rel}, judged)
+	if before := writer.Before(variant.Built); before != variant.Built && err == nil {
+		r.own, err = simulate(index, t, t.VariantOf(before), rel)
+	}
+	return r, err
 }
 
 // counterpartIn simulates a target on a release, with the answers that a run has given to its plan's questions.
@@ -114,6 +122,17 @@ func (r *run) hasGeneratedRoot() bool {
 	}
 	version := r.result().Files[0].VersionSpan
 	return r.root().Assumed || text.Of(version).IsBuiltin() || text.OfFile(r.root()).IsBuiltin()
+}
+
+// ownVersion returns the config version that a file's own text states, or 0. A part that a distribution joins with
+// others is read with theirs.
+func ownVersion(file *merge.File) int {
+	for _, write := range file.Writes {
+		if number, isNumber := write.Data.(int64); isNumber && slices.Equal(write.Key, merge.Key{"version"}) {
+			return int(number)
+		}
+	}
+	return 0
 }
 
 // statedVersion returns the config version of the main config file.

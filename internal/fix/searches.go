@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/diff"
 	"ctrdlint/internal/fix/rewrite"
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -63,12 +64,12 @@ func printingWays(c candidate) []strategy {
 
 // followBase writes the parts that a distribution joins in the config version of its own base.
 func followBase(f *fixer) bool {
-	if f.built.Distribution == "" || f.root() == nil || f.result().Files[0].Version < 2 {
+	if f.built.Distribution == "" || f.root() == nil {
 		return false
 	}
-	version := f.result().Files[0].Version
+	version := ownVersion(f.result().Files[0])
 	return f.rewrite(version, func(file *merge.File) bool {
-		return file.Version != version && file.Version != 0 && slices.ContainsFunc(file.Writes, isAuthored)
+		return ownVersion(file) != version && ownVersion(file) != 0 && slices.ContainsFunc(file.Writes, isAuthored)
 	})
 }
 
@@ -159,31 +160,53 @@ func hasValue(r *run, change diff.Change) bool {
 // distance says how far a run is from doing what another does. It is 0 if the repository's values are the same.
 // changes are those between the two that count, or nil for all.
 func distance(want, got *run, changes []diff.Change) int {
-	const perStray, perValue, perFault = 1, 4, 1000
+	const perValue, perFault = 4, 1000
 	if changes == nil {
 		changes = diff.Values(want.result(), got.result())
 	}
-	total := perFault * max(len(got.result().Faults)-len(want.result().Faults)+len(got.built.NotChecked)-len(want.built.NotChecked), 0)
+	more := func(count func(*run) int) int { return max(count(got)-count(want), 0) }
+	total := perFault*more(func(r *run) int { return len(r.result().Faults) + len(r.built.NotChecked) }) +
+		perValue*len(changedTests(want, got)) + more(countDead) + 2*more(func(r *run) int { return -countAnchors(r) })
 	for _, change := range changes {
 		if wasAsked(change) {
 			total += perValue
-		} else if isAsked(change.After) && !hasValue(want, change) {
-			total += perStray
+		} else if isStray(want, change) {
+			total++
 		}
 	}
-	return total + perValue*len(changedTests(want, got)) + len(lostAnchors(want, got))
+	return total
 }
 
-// lostAnchors returns the searches for a place, as opposed to a value, that only the first of two runs finds.
-func lostAnchors(want, got *run) []plan.Edit {
-	return slices.DeleteFunc(slices.Clone(got.built.Edits), func(edit plan.Edit) bool {
-		isAnchor := len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || edit.Fallback
-		return hasMatched(edit) || !isAnchor || !slices.ContainsFunc(want.built.Edits, func(old plan.Edit) bool {
-			return hasMatched(old) && old.At.File.Name == edit.At.File.Name &&
-				(old.Pattern == edit.Pattern || old.Writes.String() == edit.Writes.String())
-		})
-	})
+// isStray reports whether a change gives a value to a key that the repository did not write. The transfer service
+// is let off: a pattern for a key of CRI hits its key of that name too, on every release.
+func isStray(was *run, change diff.Change) bool {
+	return isAsked(change.After) && !isAsked(change.Before) && (pluginOf(change.Key) != keys.Transfer || !hasValue(was, change))
 }
+
+// countDead counts the lines of the repository that a step has put where they count for nothing.
+func countDead(r *run) int {
+	count := 0
+	for _, write := range r.result().Writes {
+		if write.Fate == merge.UnknownKey && isAuthored(write) && !isOwnLine(write) {
+			count++
+		}
+	}
+	return count
+}
+
+// countAnchors counts the searches that have found a place, as opposed to a line that they change.
+func countAnchors(r *run) int {
+	count := 0
+	for _, edit := range r.built.Edits {
+		isAnchor := len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins")
+		if hasMatched(edit) && (isAnchor || edit.Matches[0].After == edit.Matches[0].Before && isHeader(edit.Matches[0].Before)) {
+			count++
+		}
+	}
+	return count
+}
+
+func isHeader(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "[") }
 
 // changedTests returns a script's tests of the config that have another answer in the second of two runs. A test
 // that tells the releases apart does not count.
@@ -219,7 +242,11 @@ func searchesToMend(was, is *run) []rewrite.Search {
 			searches = append(searches, rewrite.Search{Edit: edit, Worked: old})
 		}
 	}
-	for _, test := range changedTests(was, is) {
+	// A test that knows only config version 3 takes a later one for the old.
+	missed := slices.DeleteFunc(slices.Clone(is.built.Tests), func(test plan.Test) bool {
+		return test.Found || !strings.Contains(test.Sought.String(), "version") || !strings.Contains(test.Sought.String(), "3")
+	})
+	for _, test := range slices.Concat(changedTests(was, is), missed) {
 		saw := text.OfFile(is.root())
 		searches = append(searches, rewrite.Search{Edit: plan.Edit{
 			At: test.Sought.Origin(), Pattern: test.Sought.String(), Sought: test.Sought, Saw: saw,

@@ -27,8 +27,10 @@ type translator struct {
 	taken map[string]*merge.Write
 	// skipped are writes that other edits deal with.
 	skipped map[*merge.Write]bool
-	// keeps limits the edits to what the new release would lose, and servesOld keeps what the old one needs.
-	keeps, servesOld bool
+	// keeps limits the edits to what the new release would lose, and has a successor for.
+	keeps bool
+	// leavesIdle leaves the removed keys that ask for nothing.
+	leavesIdle bool
 	// successors are the writes for a shim that is gone, and more the further options that they give.
 	successors map[*merge.Write]successor
 	more       []moreOption
@@ -169,7 +171,10 @@ func (t *translator) needsVersion(file *merge.File) bool {
 	if t.keeps {
 		return t.versions[file.Source] < t.version && (file.Version > 0 || versionOfNames(file) > 0)
 	}
-	return file.Version != t.version && len(file.Writes) > 0 && (file.Version > 0 || t.built.Distribution == "")
+	if t.built.Distribution != "" && file != t.result().Files[0] {
+		return ownVersion(file) > 0 && ownVersion(file) != t.version
+	}
+	return file.Version != t.version && len(file.Writes) > 0
 }
 
 func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
@@ -193,12 +198,12 @@ func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
 // retire takes out a key that has no equivalent. One that asked for something stays as a comment.
 func (t *translator) retire(write *merge.Write, key merge.Key) {
 	isIdle := t.isIdle(write, key)
-	if write.Fate == merge.InEffect && !isTable(write.Data) && !(t.keeps && isIdle) {
+	if write.Fate == merge.InEffect && !isTable(write.Data) && !(t.leavesIdle && isIdle) {
 		t.lost = append(t.lost, write)
 	}
 	switch {
-	case t.servesOld, t.keeps && isIdle: // It does no harm.
-	case isIdle && (isLiteral(write.Span) || isTable(write.Data)):
+	case t.keeps, t.leavesIdle && isIdle: // The line does no harm, and the old release may need it.
+	case isTable(write.Data) && isIdle, t.isDefault(write, key) && isLiteral(write.Span):
 		t.remove(write)
 	default:
 		t.commentOut(write, "no equivalent in containerd "+t.to.Version.Line())
@@ -207,9 +212,13 @@ func (t *translator) retire(write *merge.Write, key merge.Key) {
 
 // isIdle reports whether a removed key asks for nothing that the node will not have anyway.
 func (t *translator) isIdle(write *merge.Write, key merge.Key) bool {
+	return pluginOf(key) == linuxPlugin || t.isDefault(write, key) // No runtime that is left has the oldest shim.
+}
+
+// isDefault reports whether a removed key only repeats what the old release or the new one does by itself.
+func (t *translator) isDefault(write *merge.Write, key merge.Key) bool {
 	deprecation, _ := profile.DeprecationOf(key)
-	// No runtime that is left reads the settings of the oldest shim.
-	if deprecation != nil && tomldoc.Equal(write.Data, deprecation.Harmless) || pluginOf(key) == linuxPlugin {
+	if deprecation != nil && tomldoc.Equal(write.Data, deprecation.Harmless) {
 		return true
 	}
 	field := t.field(t.Profile, write.Moved)

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"ctrdlint/internal/diff"
 	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/parallel"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
@@ -54,8 +54,8 @@ func (a *attempt) versionFor(m *move) int {
 	switch {
 	case !a.raises:
 		return max(min(m.before.result().Version, m.before.Profile.ConfigVersion), 2)
-	case m.unpatched.hasGeneratedRoot():
-		return max(m.unpatched.result().Files[0].Version, 2)
+	case m.unpatched.own.hasGeneratedRoot():
+		return max(ownVersion(m.unpatched.own.result().Files[0]), 2)
 	}
 	return profile.Of(a.To).ConfigVersion
 }
@@ -63,7 +63,10 @@ func (a *attempt) versionFor(m *move) int {
 // run drafts the patch, and proves it.
 func (a *attempt) run() error {
 	a.files = map[string]edited{}
-	for _, pass := range []func() error{a.translate, a.mendSearches, a.guardAppended, a.mendSearches, a.pinValues, a.fixNewFindings} {
+	for _, pass := range []func() error{
+		a.translate, a.mendSearches, a.guardAppended, a.mendSearches, a.dropSearches,
+		a.pinValues, a.fixNewFindings,
+	} {
 		if err := pass(); err != nil {
 			return err
 		}
@@ -148,37 +151,40 @@ func (a *attempt) translate() error {
 // servesOld reports whether a variant's steps must go on working on the old release's text.
 func (a *attempt) servesOld(m *move) bool { return a.Both || m.before.hasAssumedRoot() }
 
-// distance says how far a variant is from keeping its values, with some files edited.
-func (a *attempt) distance(m *move, files map[string]edited) (int, error) {
-	after, err := a.counterpart(m.before, a.To, files)
-	if err != nil {
-		return 0, err
-	}
-	total := distance(m.before, after, m.changes(after))
-	if a.servesOld(m) {
-		if after, err = a.counterpart(m.before, m.from, files); err == nil {
-			total += distance(m.before, after, m.changes(after))
+// distance says how far a variant is from keeping its values, with some files edited. It may stop at a limit.
+func (a *attempt) distance(m *move, files map[string]edited, limit int) int {
+	total := 0
+	for _, rel := range []release.Release{a.To, m.from} {
+		after, err := a.counterpart(m.before, rel, files)
+		if err != nil {
+			return limit
+		}
+		if total += distance(m.before, after, m.changes(after)); total >= limit || !a.servesOld(m) {
+			break
 		}
 	}
-	return total, err
+	return total
 }
 
-// mendSearches words anew each pattern that no longer does its job. Of the wordings, it takes the first that
-// leaves the fewest values wrong.
+// mendSearches words anew each pattern that no longer does its job.
 func (a *attempt) mendSearches() error {
-	type search struct{ file, pattern string }
-	tried := map[search]bool{}
+	lineOf := func(search rewrite.Search) string {
+		return search.Pattern + search.At.File.Line(search.At.Line()).Text()
+	}
+	hopeless := map[string]bool{}
 	for _, m := range a.moves() {
-		for len(tried) < maxSearches && m.loads() && len(m.before.built.Edits)+len(m.before.built.Tests) > 0 &&
+		for len(hopeless) < maxSearches && m.loads() && len(m.before.built.Edits)+len(m.before.built.Tests) > 0 &&
 			distance(m.before, m.after, m.changes(m.after)) > 0 {
-			searches := slices.DeleteFunc(searchesToMend(m.before, m.after), func(each rewrite.Search) bool {
-				return each.At.IsZero() || tried[search{each.At.File.Name, each.Pattern}]
-			})
-			if len(searches) == 0 {
+			searches := searchesToMend(m.before, m.after)
+			at := slices.IndexFunc(searches, func(each rewrite.Search) bool { return !each.At.IsZero() && !hopeless[lineOf(each)] })
+			if at < 0 {
 				break
 			}
-			tried[search{searches[0].At.File.Name, searches[0].Pattern}] = true
-			if err := a.mend(m, searches[0]); err != nil {
+			// Of the wordings, it takes the first that leaves the fewest values wrong.
+			best := a.closest(m, rewrite.Rewordings(searches[at], a.servesOld(m)), a.distance(m, a.files, math.MaxInt))
+			if best == nil {
+				hopeless[lineOf(searches[at])] = true
+			} else if err := a.take(best); err != nil {
 				return err
 			}
 		}
@@ -186,40 +192,49 @@ func (a *attempt) mendSearches() error {
 	return nil
 }
 
-func (a *attempt) mend(m *move, search rewrite.Search) error {
-	least, err := a.distance(m, a.files)
-	if err != nil {
-		return err
-	}
-	type trial struct {
-		files    map[string]edited
-		distance int
-	}
+// closest returns the files with those of some edits that bring a variant closest, or nil if none gets below a distance.
+func (a *attempt) closest(m *move, ways [][]rewrite.Edit, below int) map[string]edited {
 	var best map[string]edited
-	for _, each := range parallel.Map(rewrite.Rewordings(search, a.servesOld(m)), func(edits []rewrite.Edit) trial {
-		for i, edit := range edits { // A branch may have been switched on in the file that the search was found in.
+	for _, edits := range ways {
+		for i, edit := range edits {
 			edits[i].Span.File = &source.File{Name: edit.Span.File.Name, Data: a.currentOf(m, edit.Span.File)}
 		}
 		changed, err := joinEdits(edits)
-		if err != nil {
-			return trial{distance: least}
+		if err != nil || below == 0 {
+			continue
 		}
 		files := maps.Clone(a.files)
 		addEdits(files, changed)
-		total, err := a.distance(m, files)
-		if err != nil {
-			return trial{distance: least}
-		}
-		return trial{changed, total}
-	}) {
-		if each.distance < least {
-			best, least = each.files, each.distance
+		if total := a.distance(m, files, below); total < below {
+			best, below = changed, total
 		}
 	}
-	if best == nil {
-		return nil
+	return best
+}
+
+// dropSearches removes the steps that edit only a key which the new release no longer has.
+func (a *attempt) dropSearches() error {
+	for _, m := range a.moves() {
+		for m.loads() && !a.servesOld(m) {
+			var ways [][]rewrite.Edit
+			for _, search := range searchesToMend(m.before, m.after) {
+				if len(search.Worked.Matches) > 0 && !hasMatched(search.Edit) && m.isGone(search.Worked.Matches[0].Before) {
+					ways = append(ways, rewrite.Removals(search.Edit)...)
+				}
+			}
+			if len(ways) == 0 {
+				break
+			}
+			best := a.closest(m, ways, a.distance(m, a.files, math.MaxInt)+1)
+			if best == nil {
+				break
+			}
+			if err := a.take(best); err != nil {
+				return err
+			}
+		}
 	}
-	return a.take(best)
+	return nil
 }
 
 // currentOf returns what a file of a variant holds with the patch so far, and no branch switched on.
@@ -401,7 +416,7 @@ func (m *move) keepsValues(other *run, isExact bool) error {
 		return err
 	}
 	for _, change := range m.changes(other) {
-		if wasAsked(change) || isAsked(change.After) && !hasValue(m.before, change) {
+		if wasAsked(change) || isStray(m.before, change) && !m.isRevived(change) {
 			return fmt.Errorf("on %s, %s would change", other, keys.Short(change.Key))
 		}
 	}
@@ -448,7 +463,7 @@ func (g *fleet) migrate(members []*member, goal Goal) (*attempt, error) {
 	}
 	for i, each := range members {
 		if node := &best.nodes[i]; !best.raises && !goal.Both && node.Version < profile.Of(goal.To).ConfigVersion &&
-			!each.moves[0].unpatched.hasGeneratedRoot() {
+			(!each.moves[0].unpatched.own.hasGeneratedRoot() || best.troubles() > 0) {
 			node.WhyKept = whyKept
 		}
 		if !best.movesRegistries {
@@ -495,7 +510,7 @@ func whyNotRaised(members []*member) string {
 			if m.before.hasAssumedRoot() && (len(m.before.result().Files) > 1 || !m.before.built.IsStored()) {
 				return "the main config file is not among the files"
 			}
-			for _, r := range []*run{m.before, m.unpatched} {
+			for _, r := range []*run{m.before.own, m.unpatched.own} {
 				if r.hasGeneratedRoot() || r.root() == nil || r.result().Files[0].VersionSpan.IsZero() {
 					continue
 				}

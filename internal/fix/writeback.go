@@ -14,9 +14,9 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// writer joins the drafts for many runs into edits of the repository. A file that the repository holds whole is
+// joiner joins the drafts for many runs into edits of the repository. A file that the repository holds whole is
 // edited as TOML. Any other goes through the editor of templates and scripts.
-type writer struct {
+type joiner struct {
 	editor *rewrite.Editor
 	hosts  rewrite.Hosts
 	edits  []rewrite.Edit
@@ -30,46 +30,46 @@ type writer struct {
 // writeBack returns the repository's files with the edits of some drafts, one for each run. Runs with nothing to
 // change count too, since they may share the text. Whether the edits have their effect is for the proof to say.
 func writeBack(editor *rewrite.Editor, drafts []*draft) (map[string]edited, error) {
-	w := &writer{editor: editor, whole: map[source.Span]rewrite.Edit{}, mixed: map[string]bool{}, first: drafts[0].run}
-	w.hosts.Exists = func(name string) bool {
-		return slices.ContainsFunc(w.first.built.Repo.Paths(), func(other string) bool {
+	j := &joiner{editor: editor, whole: map[source.Span]rewrite.Edit{}, mixed: map[string]bool{}, first: drafts[0].run}
+	j.hosts.Exists = func(name string) bool {
+		return slices.ContainsFunc(j.first.built.Repo.Paths(), func(other string) bool {
 			return path.Base(other) == path.Base(name)
 		})
 	}
 	for _, each := range drafts {
-		w.survey(each.run)
+		j.survey(each.run)
 	}
 	usesEditor := slices.ContainsFunc(drafts, func(each *draft) bool {
-		return slices.ContainsFunc(each.steps, func(own step) bool { return w.isMixed(own.file) || w.isMixed(own.into) })
+		return slices.ContainsFunc(each.steps, func(own step) bool { return j.isMixed(own.file) || j.isMixed(own.into) })
 	})
 	for _, each := range drafts {
-		if err := w.add(each, usesEditor); err != nil {
+		if err := j.add(each, usesEditor); err != nil {
 			return nil, err
 		}
 	}
-	return w.finish()
+	return j.finish()
 }
 
-func (w *writer) survey(r *run) {
+func (j *joiner) survey(r *run) {
 	for _, file := range r.result().Files {
 		if _, isWhole := rewrite.Whole(file.Source, nil); !isWhole {
 			for _, piece := range text.OfFile(file.Source) {
 				if piece.Kind == text.Literal {
-					w.mixed[piece.Span.File.Name] = true
+					j.mixed[piece.Span.File.Name] = true
 				}
 			}
 		}
 	}
 }
 
-func (w *writer) isMixed(file *source.File) bool {
+func (j *joiner) isMixed(file *source.File) bool {
 	edit, isWhole := rewrite.Whole(file, nil)
-	return !isWhole || w.mixed[edit.Span.File.Name] && edit.Span.Text() == text.Content(file)
+	return !isWhole || j.mixed[edit.Span.File.Name] && edit.Span.Text() == text.Content(file)
 }
 
-func (w *writer) add(planned *draft, usesEditor bool) error {
-	isMixed := w.isMixed
-	if slices.ContainsFunc(planned.steps, func(own step) bool { return w.isMixed(own.file) != w.isMixed(own.into) }) {
+func (j *joiner) add(planned *draft, usesEditor bool) error {
+	isMixed := j.isMixed
+	if slices.ContainsFunc(planned.steps, func(own step) bool { return j.isMixed(own.file) != j.isMixed(own.into) }) {
 		isMixed = func(*source.File) bool { return true }
 	}
 	plans := map[fileID]*tomledit.File{}
@@ -92,12 +92,12 @@ func (w *writer) add(planned *draft, usesEditor bool) error {
 	if err != nil {
 		return err
 	}
-	w.edits = append(w.edits, planned.edits...)
-	return cmp.Or(w.addTexts(planned, made), w.editor.Add(drafts, planned.run.built.Edits))
+	j.edits = append(j.edits, planned.edits...)
+	return cmp.Or(j.addTexts(planned, made), j.editor.Add(drafts, planned.run.built.Edits))
 }
 
 // addTexts takes in the files of a node that get a whole new content.
-func (w *writer) addTexts(planned *draft, made []edited) error {
+func (j *joiner) addTexts(planned *draft, made []edited) error {
 	var added, changed []rewrite.File
 	for _, file := range made {
 		edit, isWhole := rewrite.Whole(file.File, file.after)
@@ -107,51 +107,51 @@ func (w *writer) addTexts(planned *draft, made []edited) error {
 		case !isWhole:
 			changed = append(changed, rewrite.File{File: file.File, After: file.after})
 		default:
-			w.addWhole(at, edit)
+			j.addWhole(at, edit)
 		}
 	}
 	edits, err := rewrite.Retext(changed)
-	w.edits = append(w.edits, edits...)
+	j.edits = append(j.edits, edits...)
 	if err != nil || len(added) == 0 {
 		return err
 	}
 	if len(planned.inline) == 0 {
 		return refusal("no step of the repository writes " + added[0].Path)
 	}
-	return w.hosts.Add(added, planned.inline, planned.run.lastStep(planned.inline[0].Pair.File))
+	return j.hosts.Add(added, planned.inline, planned.run.lastStep(planned.inline[0].Pair.File))
 }
 
 // addWhole keeps the longest content that a run asks for: what one needs more of is tried for all of them.
-func (w *writer) addWhole(at source.Span, edit rewrite.Edit) {
-	for known := range w.whole {
+func (j *joiner) addWhole(at source.Span, edit rewrite.Edit) {
+	for known := range j.whole {
 		if known.File.Name == at.File.Name && known.Start == at.Start {
 			at = known
 		}
 	}
-	if len(edit.Text) >= len(w.whole[at].Text) {
-		w.whole[at] = edit
+	if len(edit.Text) >= len(j.whole[at].Text) {
+		j.whole[at] = edit
 	}
 }
 
-func (w *writer) finish() (map[string]edited, error) {
-	edits, unplaced, err := w.editor.Edits()
+func (j *joiner) finish() (map[string]edited, error) {
+	edits, unplaced, err := j.editor.Edits()
 	if err != nil {
 		return nil, err
 	}
-	steps, err := w.hosts.Edits()
+	steps, err := j.hosts.Edits()
 	if err != nil {
 		return nil, err
 	}
 	for _, each := range unplaced {
-		if _, isOwn := w.first.files[each.File]; isOwn && !slices.Equal(each.Key, merge.Key{"version"}) {
-			step, err := w.first.stepThatSets(each)
+		if _, isOwn := j.first.files[each.File]; isOwn && !slices.Equal(each.Key, merge.Key{"version"}) {
+			step, err := j.first.stepThatSets(each)
 			if err != nil {
 				return nil, err
 			}
 			steps = append(steps, step)
 		}
 	}
-	return joinEdits(slices.Concat(w.edits, edits, steps, slices.Collect(maps.Values(w.whole))))
+	return joinEdits(slices.Concat(j.edits, edits, steps, slices.Collect(maps.Values(j.whole))))
 }
 
 // joinEdits carries out edits of the repository.

@@ -71,31 +71,22 @@ func (n nest) with(keyword, rest string) nest {
 
 func (n nest) around(lines ...string) []string { return slices.Concat(n.opening, lines, n.closing) }
 
-// endpoint is an address of a mirror, inside the tags that give it.
-type endpoint struct {
-	nest
-
-	address string
-}
-
-// endpoints returns the addresses that a key gives the registry at hand.
-func (k inlineKey) endpoints() []endpoint {
+// endpoints returns the tags that set `mirror` to each address that a key gives the registry at hand.
+func (k inlineKey) endpoints() []nest {
 	outer := k.guards()
 	own := nestOf(outer).with("if", expression(k.host.Text())+" == "+registryVariable)
 	spelled := k.value.Text()
 	if match := printedList().FindStringSubmatch(spelled); match != nil && strings.Count(spelled, "{{") == 1 &&
 		(spelled[0] != '[' || strings.Contains(spelled, "join")) {
-		return []endpoint{{own.with("for", "mirror in "+match[1]), "mirror"}}
+		return []nest{own.with("for", "mirror in "+match[1])}
 	}
-	var found []endpoint
+	var found []nest
 	blocks := blocksOf(k.value.File)
 	for _, at := range quotedText().FindAllStringIndex(spelled, -1) {
 		if spelled[at[0]] == '"' {
 			inner := nestOf(guardsAt(blocks, k.value.Start+at[0])[len(outer):])
-			found = append(found, endpoint{
-				nest{slices.Concat(own.opening, inner.opening), slices.Concat(inner.closing, own.closing)},
-				expression(spelled[at[0]+1 : at[1]-1]),
-			})
+			set := []string{"{% set mirror = " + expression(spelled[at[0]+1:at[1]-1]) + " %}"}
+			found = append(found, nest{slices.Concat(own.opening, inner.opening, set), slices.Concat(inner.closing, own.closing)})
 		}
 	}
 	return found
@@ -135,14 +126,12 @@ func (h *Hosts) template() []string {
 			continue
 		}
 		for _, each := range key.endpoints() {
-			host := "{% set mirror_host = " + each.address + ".split('://')[-1].split('/')[0] %}"
+			trust := h.tlsLines("mirror.split('://')[-1].split('/')[0]", "  ")
 			mirrors = append(mirrors, each.around(slices.Concat(
-				[]string{host, "", `[host."{{ ` + each.address + ` }}"]`, `  capabilities = ["pull", "resolve"]`},
-				nest{}.with("if", "'/' in "+each.address+".split('://')[-1]").around("  override_path = true"),
-				h.tlsLines("mirror_host", "  "),
+				[]string{"", `[host."{{ mirror }}"]`, `  capabilities = ["pull", "resolve"]`},
+				nest{}.with("if", "'/' in mirror.split('://')[-1]").around("  override_path = true"), trust,
 			)...)...)
-			own = append(own, each.with("if", each.address+".split('://')[-1] == "+registryVariable).
-				around("{{ "+each.address+" }}")...)
+			own = append(own, each.with("if", "mirror.split('://')[-1] == "+registryVariable).around("{{ mirror }}")...)
 		}
 	}
 	server := []string{`server = "https://{{ server_host }}"`}
@@ -174,8 +163,11 @@ func (h *Hosts) registries() (list, names string) {
 			isSimple = false
 		}
 	}
-	if isSimple {
-		return "(" + strings.Join(slices.Compact(lists), " + ") + ") | unique", ""
+	switch lists = slices.Compact(lists); {
+	case isSimple && len(lists) == 1:
+		return lists[0], ""
+	case isSimple:
+		return "(" + strings.Join(lists, " + ") + ") | unique", ""
 	}
 	return "hosts_registries.split() | unique", strings.Join(slices.Compact(texts), "")
 }

@@ -182,7 +182,11 @@ func (e *Editor) newSection(d *document, table Key, near *occurrence, needed *bi
 		return sharedLength(o.to, table)
 	}
 	slices.SortStableFunc(headers, func(a, b *occurrence) int { return closeness(b) - closeness(a) })
-	at := slices.IndexFunc(headers, func(o *occurrence) bool { return covers(&o.source.documents, needed) })
+	// A table that is opened in a loop needs a name from it.
+	isLooped := func(o *occurrence) bool { return slices.ContainsFunc(o.source.line.guards, guard.isLoop) }
+	at := slices.IndexFunc(headers, func(o *occurrence) bool {
+		return covers(&o.source.documents, needed) && (!isLooped(o) || slices.ContainsFunc(table, d.isVariable))
+	})
 	if len(headers) == 0 {
 		return e.lastSection(d, table)
 	}
@@ -444,7 +448,7 @@ func (v view) substitute(subs []substitution) ([]Edit, error) {
 	return edits, nil
 }
 
-// add writes a new pair, or a bare table. If another file of the node has the pair, it is spelled as there.
+// add writes a new pair, or a bare table. If the node has that pair elsewhere, with a variable, it is spelled as there.
 func (e *Editor) add(d *document, key Key, data any, needed *big.Int) error {
 	table, name := key[:len(key)-1], tomldoc.QuoteName(key.Last())
 	if isTable(data) {
@@ -468,9 +472,11 @@ func (e *Editor) add(d *document, key Key, data any, needed *big.Int) error {
 	}
 	added := addition{text: home.end().view.spell(name + " = " + tomldoc.Format(data))}
 	for _, other := range d.others {
-		if found, has := other.values[key.String()]; has && tomldoc.Equal(found.node.Data(), data) &&
-			!IsLiteral(found.in.Span) {
-			added.text = name + " = " + found.spelled().Text()
+		for _, o := range other.occurrences {
+			if !o.IsHeader && o.Key.Last() == key.Last() && tomldoc.Equal(o.Node.Data(), data) && !IsLiteral(o.Span) &&
+				o.source.line != nil {
+				added.text = name + " = " + value{o, o.Node}.spelled().Text()
+			}
 		}
 	}
 	if !slices.Contains(home.added, added) {

@@ -104,6 +104,9 @@ func (r *rewriter) findLines() {
 	key := r.old.Key
 	if r.old.IsHeader { // It stands for the table of the pair that goes below it.
 		name, _ := cutPair(strings.TrimSpace(addedPair().FindString(r.writes.data)))
+		if at+1 < len(before) && !before[at+1].IsHeader {
+			name = cmp.Or(name, before[at+1].Key.Last())
+		}
 		key = key.Child(cmp.Or(strings.TrimSpace(strings.TrimSuffix(name, "=")), "any"))
 	}
 	wanted := newest(key)
@@ -131,17 +134,29 @@ var (
 	// equalsSign matches up to a pair's value, with the patterns for white space and the ends of groups.
 	equalsSign  = pattern(`=(?:(?: |\\s|\[\[:\w+:\]\]|\[ \\t\])(?:\*|\\?[+?])?|\\?\))*`)
 	endsInDigit = pattern(`[0-9](?:\\?\.|[0-9])*(?:\\?["'])?\$?$`)
-	versionTest = pattern(`version[^0-9]{1,12}(2)`)
+	versionTest = pattern(`version[^0-9[]{1,12}([23])`)
 	quotedValue = pattern(`^\\?["'].*["']`)
 	escapes     = pattern(`\\(.)`)
 )
 
 func (r *rewriter) rewordings() []rewording {
 	names, quoted, anyValue := r.names(), r.anyQuote(), r.anyValue()
+	// A new name may start others, and may be the start of the old one.
+	ended, either := rewording{writes: names.writes}, rewording{}
+	for _, sub := range names.pattern {
+		ended.pattern = append(ended.pattern, substitution{sub.start, sub.end, sub.with + `\b`})
+		if strings.HasPrefix(r.pattern.data[sub.start:], sub.with) {
+			either.pattern = append(either.pattern, substitution{sub.start, sub.end, sub.with + "[_a-z]*"})
+		}
+	}
 	bounded := rewording{pattern: r.bounds()[:min(len(r.bounds()), 1)]}
 	var all []rewording
 	for _, start := range []rewording{names, bounded.and(names)} {
 		all = append(all, start, start.and(anyValue), start.and(quoted), start.and(r.anyVersion()))
+	}
+	all = append(all, ended)
+	if len(r.Worked.Matches) == 0 {
+		all = append(all, either, either.and(quoted))
 	}
 	for _, plugin := range r.plugins() {
 		all = append(all, names.and(plugin), names.and(plugin).and(quoted))
@@ -159,8 +174,14 @@ func (r *rewriter) rewordings() []rewording {
 		name := r.now.Key.Last()
 		all = append(all, whole(`\b`+name+" = .*").and(r.restated(name+" = ")),
 			whole(" "+name+" = .*").and(r.restated(" "+name+" = ")))
-	case r.old != nil && r.table != nil && r.delimiter() != "": // The new text leaves the key out.
-		all = append(all, whole(r.tablePattern()).and(r.restated(`&\n`+r.old.Key.Last()+" = ")))
+	case r.old != nil && r.table != nil: // The new text leaves the key out, so it goes below its header.
+		matched := `\g<0>`
+		if r.delimiter() != "" {
+			matched = "&"
+		}
+		added := r.restated(matched + `\n` + r.old.Key.Last() + " = ")
+		plugin := strings.TrimPrefix(r.table[min(len(r.table)-1, 1)], "io.containerd.")
+		all = append(all, whole(r.tablePattern()).and(added), whole(plugin+".*"+r.tablePattern()).and(added))
 	}
 	return all
 }
@@ -235,7 +256,7 @@ func (r *rewriter) names() rewording {
 		inWrites = append(inWrites, substitution{start, start, "["}, substitution{start + len(value), start + len(value), "]"})
 	}
 	if at := versionTest().FindStringSubmatchIndex(r.pattern.data); at != nil {
-		inPattern = append(inPattern, substitution{at[2], at[3], "[2-9]"})
+		inPattern = append(inPattern, substitution{at[2], at[3], "[" + r.pattern.data[at[2]:at[3]] + "-9]"})
 	}
 	return rewording{inPattern, inWrites}
 }
@@ -331,8 +352,10 @@ func (r *rewriter) delimiter() string {
 
 var (
 	anchorOption = pattern(`^\s*(insert(?:after|before):.*)$`)
-	taskName     = pattern(`(?m)^\s*(?:- )?name: .*?(["']?)\r?$`)
-	ownLine      = pattern(`^\s*(?:- |RUN |&& )?(?:sudo )?(?:sed -i|-e )`)
+	// taskPattern matches the line of a task's pattern, or of an item of its loop.
+	taskPattern = pattern(`^\s*(?:- )?\{?\s*(?:regexp?|search|from|pattern|old|src|find):|regexp?[=:]`)
+	taskName    = pattern(`(?m)^\s*(?:- )?name: .*?(["']?)\r?$`)
+	ownLine     = pattern(`^\s*(?:- |RUN |&& )?(?:sudo )?(?:sed -i|-e )`)
 )
 
 // byKey has Ansible's lineinfile look for its line's key, in the place of a header to put the line under.
@@ -341,36 +364,52 @@ func (r *rewriter) byKey() [][]Edit {
 	data := text.Content(span.File)
 	name, value := cutPair(strings.TrimSpace(r.writes.data))
 	at := anchorOption().FindStringSubmatchIndex(lineAt(data, span.Start))
-	if task, isTask := itemAt(span); at == nil || value == "" || !isTask || strings.Contains(task.Text(), "regexp:") {
+	task, isTask := itemAt(span)
+	start := lineStart(data, span.Start)
+	if r.Fallback && isTask && r.now == nil && r.table != nil && !strings.Contains(task.Text(), "insert") {
+		// The new text leaves the key out, so the line needs a place.
+		line := indentOf(lineAt(data, span.Start)) + "insertafter: '" + r.tablePattern() + "'"
+		return [][]Edit{{insertLines(span.File, lineEnd(data, span.Start), []string{line})}}
+	}
+	if at == nil || value == "" || !isTask || strings.Contains(task.Text(), "regexp:") {
 		return nil
 	}
 	name, _ = r.newName(strings.TrimSpace(strings.TrimSuffix(name, "=")))
-	start := lineStart(data, span.Start)
 	edits, _ := r.writes.substitute(r.names().writes)
 	return [][]Edit{append(edits, Edit{spanOf(span.File, start+at[2], start+at[3]), `regexp: '^\s*` + name + ` ='`})}
 }
 
-// copiesWith returns the ways to add a copy of the step with some edits, so that each release has its own.
-func (r *rewriter) copiesWith(edits []Edit) [][]Edit {
-	span, delimiter := r.span(), r.delimiter()
-	if delimiter == "" {
-		return r.taskCopy(edits)
+// Removals returns the way to take away a step that has a line or a task to itself, if there is one.
+func Removals(search plan.Edit) [][]Edit {
+	data := text.Content(search.At.File)
+	line := lineAt(data, search.At.Start)
+	if task, isTask := itemAt(search.At); isTask && taskPattern().MatchString(line) {
+		if task.Start > 0 && isBlank(lineAt(data, task.Start-1)) {
+			task.Start = lineStart(data, task.Start-1)
+		}
+		return [][]Edit{{{Span: task.Span}}}
 	}
-	data := text.Content(span.File)
-	written, _ := r.writes.extent(0, len(r.writes.data))
-	from := max(written.End, span.End+1)
-	command := spanOf(span.File, span.Start-2, from+max(strings.Index(data[from:], delimiter), 0)+1)
-	command.End += len(data[command.End:]) - len(strings.TrimLeft(data[command.End:], "gI0123456789"))
-	copied, err := apply(command, edits)
-	if err != nil {
+	if !hasOwnLine(line) || strings.Contains(line, ";") {
 		return nil
 	}
-	added := []Edit{insertion(span.File, command.End, "; "+copied)}
-	whole := spanOf(span.File, lineStart(data, span.Start), lineEnd(data, command.End))
-	if line := strings.TrimRight(whole.Text(), "\r\n"); ownLine().MatchString(line) && strings.Count(line, "-e ") <= 1 &&
-		strings.Count(line, "s"+delimiter) == 1 && strings.HasSuffix(line, `\`) != strings.Contains(line, "sed ") {
-		copied, _ = apply(whole, edits)
-		added[0] = insertLines(span.File, whole.End, linesOf(copied))
+	return [][]Edit{{{Span: spanOf(search.At.File, lineStart(data, search.At.Start), lineEnd(data, search.At.Start))}}}
+}
+
+// hasOwnLine reports whether a line is one whole sed, or one of its expressions that another line follows.
+func hasOwnLine(line string) bool {
+	return ownLine().MatchString(line) && strings.Count(line, "-e ") <= 1 &&
+		strings.HasSuffix(line, `\`) != (strings.Contains(line, "sed ") && !strings.Contains(line, "&& "))
+}
+
+// copiesWith returns the ways to add a copy of the step with some edits, so that each release has its own.
+func (r *rewriter) copiesWith(edits []Edit) [][]Edit {
+	span := r.span()
+	if task, isTask := itemAt(span); isTask && taskPattern().MatchString(lineAt(text.Content(span.File), span.Start)) {
+		return [][]Edit{copyTask(task, span, edits)}
+	}
+	added := r.copyCommand(edits)
+	if added == nil {
+		return nil
 	}
 	// Only containerd 1 prints double quotes, so they keep the first step from the new text.
 	narrow := r.anyValue().pattern
@@ -383,14 +422,34 @@ func (r *rewriter) copiesWith(edits []Edit) [][]Edit {
 	return [][]Edit{added}
 }
 
-// taskCopy copies an Ansible task. Each lineinfile is told to do nothing if its pattern does not match.
-func (r *rewriter) taskCopy(edits []Edit) [][]Edit {
-	span := r.span()
+// copyCommand copies a command of sed: with its line if it has one of its own, and else within its script.
+func (r *rewriter) copyCommand(edits []Edit) []Edit {
+	span, delimiter := r.span(), r.delimiter()
 	data := text.Content(span.File)
-	task, isTask := itemAt(span)
-	if !isTask || !text.ContainsAny(data[lineStart(data, span.Start):span.Start], "regexp", "regex") {
+	whole := spanOf(span.File, lineStart(data, span.Start), lineEnd(data, span.End))
+	line := strings.TrimRight(whole.Text(), "\r\n")
+	if hasOwnLine(line) && (delimiter == "" || !strings.Contains(line, ";")) {
+		copied, _ := apply(whole, edits) // A copy that is not changed does not help, and is not taken.
+		return []Edit{insertLines(span.File, whole.End, linesOf(copied))}
+	}
+	if delimiter == "" {
 		return nil
 	}
+	written, _ := r.writes.extent(0, len(r.writes.data))
+	from := max(written.End, span.End+1)
+	command := spanOf(span.File, span.Start-2, from+max(strings.Index(data[from:], delimiter), 0)+1)
+	command.End += len(data[command.End:]) - len(strings.TrimLeft(data[command.End:], "gI0123456789"))
+	copied, _ := apply(command, edits)
+	if next, quote := lineAt(data, whole.End), data[max(command.Start-1, 0):command.Start]; strings.HasSuffix(line, `\`) &&
+		strings.HasPrefix(strings.TrimSpace(next), "-e ") && strings.HasPrefix(data[command.End:], quote+" ") {
+		return []Edit{insertLines(span.File, whole.End, []string{indentOf(next) + "-e " + quote + copied + quote + ` \`})}
+	}
+	return []Edit{insertion(span.File, command.End, "; "+copied)}
+}
+
+// copyTask copies an Ansible task. Each lineinfile is told to do nothing if its pattern does not match.
+func copyTask(task item, span source.Span, edits []Edit) []Edit {
+	data := text.Content(span.File)
 	var inBoth []Edit
 	if strings.Contains(task.Text(), "lineinfile") && !text.ContainsAny(task.Text(), "backrefs", "absent") {
 		line := indentOf(lineAt(data, span.Start)) + "backrefs: true"
@@ -400,12 +459,9 @@ func (r *rewriter) taskCopy(edits []Edit) [][]Edit {
 	if at := taskName().FindStringSubmatchIndex(task.Text()); at != nil {
 		edits = append(edits, insertion(span.File, task.Start+at[2], " (containerd 2)"))
 	}
-	copied, err := apply(task.Span, edits)
-	if err != nil {
-		return nil
-	}
+	copied, _ := apply(task.Span, edits)
 	if task.Start > 0 && isBlank(lineAt(data, task.Start-1)) {
 		copied = "\n" + copied
 	}
-	return [][]Edit{append(inBoth, insertLines(span.File, task.End, linesOf(copied)))}
+	return append(inBoth, insertLines(span.File, task.End, linesOf(copied)))
 }

@@ -216,6 +216,11 @@ func (r *renderer) renderChain(first *line) {
 			}
 		}
 	}
+	if command := commandAt(first.span, 0); len(words) == 0 && ownLine().MatchString(command.Text()) &&
+		holds(command, last.span) { // The sed has nothing left to add.
+		r.cut[command.File.Name], r.redone = append(r.cut[command.File.Name], command), append(r.redone, command)
+		return
+	}
 	if len(words) == 0 {
 		words, glues = []string{r.wordOf(addition{}, first)}, []string{""}
 	}

@@ -22,10 +22,12 @@ var (
 	// controlPattern also matches a line that does nothing but open, go on with or close a block of the shell.
 	controlPattern = pattern(templateTags +
 		`|(?m:^[ \t]*(?:(?:el)?if .*;[ \t]*then|(?:for|while) .*;[ \t]*do|else|fi|done)[ \t]*\r?$)`)
-	variablePattern = pattern(`\$\{.*?\}|\$\w+`)
+	placeholderPattern = pattern(`\{\{.*?\}\}+|<%=.*?%>|\$\{.*?\}`)
+	variablePattern    = pattern(`\$\{.*?\}|\$\w+`)
 
 	opens = pattern(`^(?:[{%]{2}|<%)?[-+~]?\s*(?:#[a-z]|(?:if|unless|for|while|range|with|define|block|macro|filter)\b)` +
 		`|(?:\bdo|\{)\s*(?:\|.*\|)?\s*-?%>$`)
+	loops     = pattern(`^\W*(?:for|while|range|each)\b|\|\s*\{?\s*-?%>$`)
 	continues = pattern(`^(?:[{%]{2}|<%)?[-+~]?\s*\}?\s*(?:else|elif|elsif)\b`)
 	closes    = pattern(`^(?:[{%]{2}|<%)?[-+~]?\s*(?:/[a-z]|\}\s*-?%>|` +
 		`(?:end(?:if|for|with|block|macro|filter)?|fi|done)\b)`)
@@ -66,6 +68,8 @@ func (g guard) opening() []source.Span { return g.tags[:g.arm+1] }
 func (g guard) closing() source.Span { return g.tags[len(g.tags)-1] }
 
 func (g guard) isShell() bool { return !tagPattern().MatchString(g.tags[0].Text()) }
+
+func (g guard) isLoop() bool { return loops().MatchString(g.tags[0].Text()) }
 
 // isLike reports whether two guards say the same.
 func (g guard) isLike(other guard) bool {

@@ -58,10 +58,25 @@ func (v view) place(piece text.Piece) (source.Span, bool) {
 	case v.isHome(piece):
 		return spelling(piece)
 	case piece.Via != v.home.Via && isSameFile(piece.Via, v.home.Span) && piece.Kind != text.Builtin:
-		return piece.Via, true
+		return wholeTag(piece.Via), true
 	default:
-		return piece.Span, piece.Kind == text.Unknown && isSameFile(piece.Span, v.home.Span)
+		if piece.Kind != text.Unknown || !isSameFile(piece.Span, v.home.Span) {
+			return source.Span{}, false
+		}
+		return wholeTag(piece.Span), true
 	}
+}
+
+// wholeTag widens the span of an expression to the placeholder that prints it.
+func wholeTag(span source.Span) source.Span {
+	data := text.Content(span.File)
+	start := lineStart(data, span.Start)
+	for _, at := range placeholderPattern().FindAllStringIndex(data[start:lineEnd(data, span.Start)], -1) {
+		if tag := spanOf(span.File, start+at[0], start+at[1]); holds(tag, span) {
+			return tag
+		}
+	}
+	return span
 }
 
 // withEscapes widens the span of the bytes from an offset by the backslashes that escape the first.
@@ -72,7 +87,8 @@ func (v view) withEscapes(span source.Span, at int) source.Span {
 	return span
 }
 
-// extent returns the source of a range, placeholders included. It leaves out what another step has put there.
+// extent returns the source of a range, placeholders included. It leaves out what another step has put there,
+// and the arguments of a printf.
 func (v view) extent(start, end int) (whole source.Span, found bool) {
 	for _, piece := range v.Slice(start, end) {
 		span, isPlaced := v.place(piece)
@@ -80,7 +96,9 @@ func (v view) extent(start, end int) (whole source.Span, found bool) {
 		case !isPlaced:
 		case !found:
 			whole, found = v.withEscapes(span, start), true
-		case span.End > whole.End && isBridged(whole, span):
+		case span.End <= whole.End, !v.isHome(piece) && strings.HasPrefix(text.Content(whole.File)[whole.End:], "%") &&
+			!strings.HasPrefix(text.Content(whole.File)[whole.End:], "%{"):
+		case isBridged(whole, span):
 			whole.End = span.End
 		}
 	}
