@@ -312,16 +312,18 @@ func inlineWrites(r *run) []*merge.Write {
 	})
 }
 
+// hasUnknownRegistry reports whether the name of a registry with inline keys is unknown, and so the list of hosts files.
+func hasUnknownRegistry(r *run) bool {
+	return slices.ContainsFunc(inlineWrites(r), func(write *merge.Write) bool { return text.HasPlaceholder(write.Key.String()) })
+}
+
 func isTLSKey(write *merge.Write) bool { return slices.Contains(write.Moved, "tls") }
 
 // keepsRegistries fails if hosts files have taken over from inline keys, and a pull would now try other
 // addresses or trust them otherwise.
 func keepsRegistries(was, is *run) error {
-	if len(inlineWrites(was)) == 0 || len(inlineWrites(is)) > 0 || is.Registry().Get("config_path").Text() == "" {
+	if len(inlineWrites(was)) == 0 || hasUnknownRegistry(was) || len(inlineWrites(is)) > 0 || is.Registry().Get("config_path").Text() == "" {
 		return nil
-	}
-	if slices.ContainsFunc(inlineWrites(was), func(write *merge.Write) bool { return text.HasPlaceholder(write.Key.String()) }) {
-		return nil // With a registry whose name is unknown, so is the list of files.
 	}
 	before, after := pullerOf(was), pullerOf(is)
 	names := map[string]string{"insecure_skip_verify": "skip_verify", "ca_file": "ca", "cert_file": "client", "key_file": "client"}

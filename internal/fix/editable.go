@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -25,10 +26,10 @@ func (g *fleet) whyNotEditable(r *run, file *source.File) string {
 		return "the files lie in a built image; change what builds it"
 	case distro.IsGenerated(file.Path) && (file.Assembly == nil || path.Base(file.Name) == path.Base(file.Path)):
 		return whyGenerated
+	case !r.unread().IsZero():
+		return r.unread().String() + whyUnread
 	case file.Assumed || r.hasAssumedRoot() && !isHostsFile(file.Path) && !g.options.trustsDropIns:
 		return whyAssumedRoot
-	case !r.built.IsStored() && len(r.built.NotChecked) > 0:
-		return r.built.NotChecked[0].Span.String() + " was not checked, so no patch can be proved"
 	case file.Assembly != nil, file.Data == nil && r.built.Base == nil:
 		return "" // Its origins are judged once it is known which of them change.
 	}
@@ -49,6 +50,21 @@ func (g *fleet) whyNotWritable(t *discover.Target, file *source.File) string {
 		return file.Name + " is not part of the tree"
 	}
 	return ""
+}
+
+const whyUnread = " was not checked, so no patch can be proved"
+
+// unread returns a step that was not understood and may change the run's config, if there is one.
+func (r *run) unread() source.Span {
+	if len(r.built.NotChecked) > 0 {
+		return cmp.Or(r.built.NotChecked[0].Span, r.built.Place())
+	}
+	for _, nodePath := range r.built.ConfigFiles() {
+		if file, _ := r.built.File(nodePath); file.Unknown != "" && !isHostsFile(nodePath) {
+			return cmp.Or(file.By, r.built.Place())
+		}
+	}
+	return source.Span{}
 }
 
 // hasAssumedRoot reports whether the run's root file is a guess, or starts from one.

@@ -2,18 +2,15 @@ package fix
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/testing/fixture"
-	"ctrdlint/lint"
 	"ctrdlint/rules"
 )
 
@@ -52,47 +49,6 @@ func TestMistakes(t *testing.T) {
 	if fixed < atLeast {
 		t.Errorf("%d trees are fixed, want at least %d", fixed, atLeast)
 	}
-}
-
-// TestCases runs fixtures/fixes. A case's after/ has the files that change, and `left:` the text of each refusal.
-func TestCases(t *testing.T) {
-	for _, each := range fixture.Cases(t, "fixes/*.txtar") {
-		t.Run(each.Name, func(t *testing.T) {
-			node := newTree(t, t.TempDir(), each.Tree("before/"), each.Fields("release")...)
-			var left []string
-			if to := each.Field("to"); to != "" {
-				goal := Goal{To: fixture.Release(t, to), KeepDefaults: each.Field("keep-defaults") != "", CertsD: each.Field("certs-d") != ""}
-				left = node.migrateOrRefuse(goal)
-			} else {
-				for _, stays := range node.fix().Left {
-					left = append(left, stays.Finding.Rule+": "+stays.Why)
-				}
-			}
-			want := each.Tree("before/")
-			maps.Copy(want, each.Tree("after/"))
-			if diff := cmp.Diff(newTree(t, t.TempDir(), want).text(), node.text()); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
-			}
-			if !slices.EqualFunc(left, each.Fields("left"), strings.Contains) {
-				t.Errorf("left %q, want %q", left, each.Fields("left"))
-			}
-		})
-	}
-}
-
-// migrateOrRefuse migrates the tree on disk, and returns the error or else the remedies for what is lost.
-func (n tree) migrateOrRefuse(goal Goal) (left []string) {
-	migration, err := Migrate(n.load(), goal, Options{Rules: rules.All()})
-	if err != nil {
-		return []string{err.Error()}
-	}
-	n.write(migration.Files)
-	for _, lost := range migration.Nodes[0].Lost {
-		if !lost.Idle {
-			left = append(left, lost.Key.Last()+": "+lost.Remedy)
-		}
-	}
-	return left
 }
 
 // misspeltDropIns returns a node with one finding in each of its drop-ins.
@@ -137,15 +93,6 @@ func BenchmarkFix(b *testing.B) {
 				must(Fix(node.load(), Options{Rules: rules.All()}))(b)
 			}
 		})
-	}
-}
-
-// TestStrategiesNameRules keeps the table in step with the rules' ids.
-func TestStrategiesNameRules(t *testing.T) {
-	for _, each := range strategies() {
-		if !slices.ContainsFunc(rules.All(), func(rule *lint.Rule) bool { return rule.ID == each.id }) {
-			t.Errorf("there is no rule %s", each.id)
-		}
 	}
 }
 

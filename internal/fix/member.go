@@ -86,8 +86,14 @@ func (each *member) assembleUnpatched(g *fleet, to release.Release) error {
 
 // whyUnprovable says why too little is known of a target to prove a patch, or returns "".
 func (each *member) whyUnprovable(g *fleet) string {
-	if main := each.moves[0].before; each.target.IsImage || len(main.built.NotChecked) > 0 || !each.moves[0].loads() {
-		return cmp.Or(g.whyNotEditable(main, main.root()), "a part of its config was not checked, so no patch can be proved")
+	main := each.moves[0].before
+	switch unread := main.unread(); {
+	case each.target.IsImage:
+		return g.whyNotEditable(main, main.root())
+	case !unread.IsZero():
+		return unread.String() + whyUnread
+	case !each.moves[0].loads():
+		return "a part of its config" + whyUnread
 	}
 	return ""
 }

@@ -141,6 +141,11 @@ func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) 
 			migrated[each.index], secrets = each, append(secrets, each.checked[goal.To].secrets...)
 			g.targets[each.index] = each.target.On(a.releasesOf(each)...)
 			each.target.Forget()
+			for _, finding := range each.findings {
+				if finding.Rule == check.NotChecked.ID {
+					m.note("%s was not checked, and so is not migrated", finding.Span)
+				}
+			}
 		}
 	}
 	if !goal.Both {

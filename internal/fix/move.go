@@ -306,7 +306,9 @@ func (m *move) account(node *Node) error {
 	}
 	m.list(&node.Pinned, m.pinned...)
 	m.list(&node.Drivers, driverEffects(m.before, m.after)...)
-	m.list(&node.Routes, routeEffects(m.before, m.after)...)
+	if !hasUnknownRegistry(m.before) {
+		m.list(&node.Routes, routeEffects(m.before, m.after)...)
+	}
 	for _, stray := range m.before.result().Strays {
 		if stray.Source.Assembly == nil {
 			m.unedited = appendNew(m.unedited, stray.Source.Name+" is not imported")

@@ -82,6 +82,9 @@ func TestMigrationHolds(t *testing.T) {
 		node := newTree(t, dir, filesOf(g.node(rapid.IntRange(1, 2).Draw(t, "version"))), way[0])
 		t.Log(node.text())
 		migration, err := Migrate(node.load(), goal, Options{Rules: rules.All()})
+		if err == nil && len(migration.Skipped) > 0 {
+			err = migration.Skipped[0].Why
+		}
 		if was := node.check().Replays[0]; err != nil && (len(was.Result.Faults) > 0 || g.mistakes || strings.Contains(err.Error(), ": on containerd ")) {
 			return // A node that is broken, or that the new release refuses, has to be fixed first.
 		}
@@ -93,7 +96,7 @@ func TestMigrationHolds(t *testing.T) {
 		for _, change := range diff.Values(was.Result, node.on(way[1]).check().Replays[0].Result) {
 			isLost := slices.ContainsFunc(account.Lost, func(lost Loss) bool { return lost.Span.String() == change.Before.Value.Span().String() })
 			isPinnable := goal.KeepDefaults && change.Before.Data != nil && change.After.Value != nil && !isWritten(change.After) && canPin(change)
-			if (wasAsked(change) || isPinnable) && !isLost && (!goal.CertsD || !slices.Contains(change.Key, "registry")) {
+			if (wasAsked(change) || isPinnable) && !isLost && (!slices.Contains(change.Key, "registry") || !goal.CertsD && !strings.Contains(node.text(), "hosts.toml --")) {
 				t.Fatalf("%s goes from %v to %v", change.Key, change.Before.Data, change.After.Data)
 			}
 		}

@@ -122,7 +122,7 @@ func (g *fleet) whereItMatches(from *state, r *run, edit plan.Edit) (plan.Edit, 
 		}
 		if at := slices.IndexFunc(other.built.Edits, func(each plan.Edit) bool {
 			return isSameSearch(each, edit) && hasMatched(each)
-		}); at >= 0 {
+		}); at >= 0 && len(other.result().Faults) == 0 {
 			return other.built.Edits[at], other
 		}
 	}
@@ -130,18 +130,23 @@ func (g *fleet) whereItMatches(from *state, r *run, edit plan.Edit) (plan.Edit, 
 }
 
 // helps reports whether some edits bring a run closer to one on which its steps work, and leave that one as it is.
+// With no such run, they must make one more search match.
 func (g *fleet) helps(from *state, edits []rewrite.Edit, r, worked *run) bool {
 	changed, err := joinEdits(edits)
-	if err != nil || worked == nil {
-		return err == nil
+	if err != nil {
+		return false
 	}
 	files := from.with(changed)
 	now, err := g.counterpart(r, r.Release, files)
-	if err != nil || distance(worked, now, nil) >= distance(worked, r, nil) {
+	if err != nil || len(now.result().Faults) > len(r.result().Faults) {
 		return false
 	}
+	if worked == nil {
+		misses := func(r *run) int { return len(slices.DeleteFunc(slices.Clone(r.built.Edits), hasMatched)) }
+		return misses(now) < misses(r)
+	}
 	still, err := g.counterpart(worked, worked.Release, files)
-	return err == nil && distance(worked, still, nil) == 0
+	return err == nil && distance(worked, now, nil) < distance(worked, r, nil) && distance(worked, still, nil) == 0
 }
 
 // isAsked reports whether the repository has written a value.
@@ -194,16 +199,19 @@ func countDead(r *run) int {
 	return count
 }
 
-// countAnchors counts the searches that have found a place, as opposed to a line that they change.
+// countAnchors counts the lines that searches have found as a place, as opposed to one that they change.
 func countAnchors(r *run) int {
-	count := 0
+	lines := map[string]bool{}
 	for _, edit := range r.built.Edits {
-		isAnchor := len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins")
-		if hasMatched(edit) && (isAnchor || edit.Matches[0].After == edit.Matches[0].Before && isHeader(edit.Matches[0].Before)) {
-			count++
+		if !hasMatched(edit) {
+			continue
+		}
+		first := edit.Matches[0]
+		if len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || isHeader(first.Before) {
+			lines[first.Before] = true
 		}
 	}
-	return count
+	return len(lines)
 }
 
 func isHeader(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "[") }
@@ -225,6 +233,14 @@ func changedTests(was, is *run) []plan.Test {
 	return nil
 }
 
+// testsOfVersion3 returns the tests that know only config version 3, and so take a later one for the old.
+func testsOfVersion3(r *run) []plan.Test {
+	return slices.DeleteFunc(slices.Clone(r.built.Tests), func(test plan.Test) bool {
+		sought := test.Sought.String()
+		return test.Found || r.statedVersion() <= 3 || !strings.Contains(sought, "version") || !strings.Contains(sought, "3")
+	})
+}
+
 // searchesToMend returns the searches of a run that may be why it differs from an earlier one.
 func searchesToMend(was, is *run) []rewrite.Search {
 	var searches []rewrite.Search
@@ -242,11 +258,7 @@ func searchesToMend(was, is *run) []rewrite.Search {
 			searches = append(searches, rewrite.Search{Edit: edit, Worked: old})
 		}
 	}
-	// A test that knows only config version 3 takes a later one for the old.
-	missed := slices.DeleteFunc(slices.Clone(is.built.Tests), func(test plan.Test) bool {
-		return test.Found || !strings.Contains(test.Sought.String(), "version") || !strings.Contains(test.Sought.String(), "3")
-	})
-	for _, test := range slices.Concat(changedTests(was, is), missed) {
+	for _, test := range slices.Concat(changedTests(was, is), testsOfVersion3(is)) {
 		saw := text.OfFile(is.root())
 		searches = append(searches, rewrite.Search{Edit: plan.Edit{
 			At: test.Sought.Origin(), Pattern: test.Sought.String(), Sought: test.Sought, Saw: saw,

@@ -12,6 +12,7 @@ import (
 	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -52,7 +53,7 @@ func (a *attempt) moves() []*move {
 // versionFor returns the config version in which a variant's files are to be written.
 func (a *attempt) versionFor(m *move) int {
 	switch {
-	case !a.raises:
+	case !a.raises, len(testsOfVersion3(m.unpatched)) > 0: // It is the test that has to change.
 		return max(min(m.before.result().Version, m.before.Profile.ConfigVersion), 2)
 	case m.unpatched.own.hasGeneratedRoot():
 		return max(ownVersion(m.unpatched.own.result().Files[0]), 2)
@@ -312,14 +313,23 @@ func (a *attempt) pullRules() []*lint.Rule {
 	})
 }
 
-// fixNewFindings fixes, as `fix` would, what only the new release finds in files that keep their config version.
+// keepsValue reports whether the fix of a finding only saves a value that the old release has too.
+func keepsValue(finding lint.Finding) bool {
+	kinds := []remedy.Kind{
+		remedy.AddRuntimesTable, remedy.MoveToAddress, remedy.JoinTCPSettings, remedy.AddUnpackEntries, remedy.NameCertsDir,
+	}
+	return len(finding.Fixes) > 0 && (slices.Contains(kinds, finding.Fixes[0].Kind) || finding.Rule == "writer-erases")
+}
+
+// fixNewFindings fixes, as `fix` would, the losses that only the new release has.
 func (a *attempt) fixNewFindings() error {
 	for _, each := range a.members {
 		found, err := each.newFindings(a.fleet, a.files, a.To)
 		if err != nil {
 			return err
 		}
-		if len(found) == 0 || a.raises {
+		found = slices.DeleteFunc(found, func(finding lint.Finding) bool { return !keepsValue(finding) })
+		if len(found) == 0 {
 			continue
 		}
 		g := *a.fleet
@@ -435,11 +445,12 @@ func (a *attempt) troubles() int {
 // migrate tries the ways to migrate some targets, and returns the first that leaves nothing to do, or else the
 // one that leaves least. If none is proved, it returns the first with its error.
 func (g *fleet) migrate(members []*member, goal Goal) (*attempt, error) {
-	var best, first *attempt
+	var best, first, last *attempt
 	var refused error
 	whyKept := whyNotRaised(members)
 	for _, a := range g.attempts(members, goal, whyKept == "") {
 		err := a.run()
+		last = a
 		if a.raises && err != nil {
 			whyKept = cmp.Or(whyKept, strings.TrimPrefix(err.Error(), "cannot be migrated to "+goal.To.String()+": "))
 		} else if a.raises && a.troubles() > 0 {
@@ -460,6 +471,11 @@ func (g *fleet) migrate(members []*member, goal Goal) (*attempt, error) {
 	}
 	if best == nil {
 		return first, refused
+	}
+	if best != last { // The variants have the runs of the last attempt.
+		if err := best.run(); err != nil {
+			return best, err
+		}
 	}
 	for i, each := range members {
 		if node := &best.nodes[i]; !best.raises && !goal.Both && node.Version < profile.Of(goal.To).ConfigVersion &&

@@ -45,6 +45,9 @@ func (e *Editor) placePairs() error {
 			return err
 		}
 	}
+	slices.SortStableFunc(leavers, func(a, b *statement) int {
+		return a.occurrences[0].Span.Origin().Start - b.occurrences[0].Span.Origin().Start
+	})
 	for _, each := range leavers {
 		if err := e.move(each, leavers); err != nil {
 			return err

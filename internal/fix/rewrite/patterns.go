@@ -154,7 +154,7 @@ func (r *rewriter) rewordings() []rewording {
 	for _, start := range []rewording{names, bounded.and(names)} {
 		all = append(all, start, start.and(anyValue), start.and(quoted), start.and(r.anyVersion()))
 	}
-	all = append(all, ended)
+	all = append(all, ended, bounded.and(ended))
 	if len(r.Worked.Matches) == 0 {
 		all = append(all, either, either.and(quoted))
 	}

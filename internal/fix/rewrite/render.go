@@ -117,6 +117,9 @@ func (r *renderer) linesFor(additions []addition, beside *line) []string {
 			r.err = cmp.Or(r.err, error(leavesCondition(added.moved)))
 		case beside.isPlain:
 			out.add(guards, indented(added.indent, lines...)...)
+		case added.moved != nil && !added.moved.isPlain && added.moved.standsAlone():
+			ownPrefix, ownSuffix := added.moved.wrapping()
+			out.add(guards, ownPrefix+r.wordOf(added, added.moved)+appending(ownSuffix))
 		case lines[0] != "":
 			out.add(guards, prefix+r.wordOf(added, beside)+appending(suffix))
 		}
@@ -252,34 +255,59 @@ func usualGlue(chain []*line) string {
 	return suffix + newlineOf(chain[0].span.File) + prefix
 }
 
-// cutLines removes whole lines from a file, with the blocks that they leave empty and a blank line too many.
-func (r *renderer) cutLines(name string) {
+// isAddedTo reports whether new text goes inside a span.
+func (r *renderer) isAddedTo(span source.Span) bool {
+	return slices.ContainsFunc(r.made, func(edit Edit) bool {
+		return isSameFile(span, edit.Span) && span.Start < edit.Span.Start && edit.Span.Start < span.End
+	})
+}
+
+// cutBlocks widens the lines that go away from a file by the blocks, and the last arms, that they leave empty.
+func (r *renderer) cutBlocks(name string) []source.Span {
 	cut, file := r.cut[name], r.files[name]
 	data := text.Content(file)
-	isAddedTo := func(span source.Span) bool {
-		return slices.ContainsFunc(r.made, func(edit Edit) bool { return holds(span, edit.Span) })
-	}
 	for _, each := range slices.Backward(r.blocks[name]) {
-		inner := each.span()
-		whole := spanOf(file, lineStart(data, inner.Start), lineEnd(data, inner.End))
-		var edits []Edit
-		for _, span := range slices.Concat(cut, each.tags) {
-			edits = append(edits, Edit{Span: span})
-		}
-		isInside := func(span source.Span) bool { return holds(inner, span) }
-		if rest, err := apply(whole, edits); err == nil && isBlank(rest) && slices.ContainsFunc(cut, isInside) &&
-			!isAddedTo(inner) {
-			cut = append(slices.DeleteFunc(cut, isInside), whole)
+		last := each.tags[len(each.tags)-1]
+		for arm, tag := range each.tags[:len(each.tags)-1] {
+			whole := spanOf(file, lineStart(data, tag.Start), lineStart(data, last.Start))
+			if arm == 0 {
+				whole.End = lineEnd(data, last.End)
+			}
+			var edits []Edit
+			for _, span := range slices.Concat(cut, each.tags) {
+				edits = append(edits, Edit{Span: span})
+			}
+			isInside := func(span source.Span) bool { return holds(whole, span) }
+			if !slices.ContainsFunc(cut, isInside) || r.isAddedTo(spanOf(file, whole.Start, last.End)) {
+				continue
+			}
+			if rest, err := apply(whole, edits); err == nil && isBlank(rest) {
+				cut = append(slices.DeleteFunc(cut, isInside), whole)
+				break
+			}
 		}
 	}
 	slices.SortFunc(cut, func(a, b source.Span) int { return a.Start - b.Start })
+	return cut
+}
+
+// cutLines removes whole lines from a file, with a here-document that they leave empty and a blank line too many.
+func (r *renderer) cutLines(name string) {
+	cut, file := r.cutBlocks(name), r.files[name]
+	data := text.Content(file)
 	for i := 0; i < len(cut); i++ {
 		span := cut[i]
 		for ; i+1 < len(cut) && cut[i+1].Start <= span.End+blankPrefix(data[span.End:]) &&
-			!isAddedTo(spanOf(file, span.End, cut[i+1].Start)); i++ {
+			!r.isAddedTo(spanOf(file, span.End-1, cut[i+1].Start+1)); i++ {
 			span.End = max(span.End, cut[i+1].End)
 		}
-		if span.Start > 0 && isBlank(lineAt(data, span.Start-1)) && isBlank(lineAt(data, span.End)) && !isAddedTo(span) {
+		above, below := lineAt(data, max(span.Start-1, 0)), lineAt(data, span.End)
+		opener := heredoc().FindStringSubmatch(above)
+		switch {
+		case span.Start == 0 || r.isAddedTo(spanOf(file, span.Start-1, span.End+1)):
+		case opener != nil && opener[1] == strings.TrimSpace(below) && text.ContainsAny(above, ">>", "tee -a"):
+			span.Start, span.End = lineStart(data, span.Start-1), lineEnd(data, span.End)
+		case isBlank(above) && (isBlank(below) || strings.TrimSpace(below) == "EOF"):
 			span.Start = lineStart(data, span.Start-1)
 		}
 		r.made = append(r.made, Edit{Span: span})

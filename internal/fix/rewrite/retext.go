@@ -30,14 +30,17 @@ func Retext(files []File) ([]Edit, error) {
 	var steps []func() error
 	for _, file := range files {
 		lines, before := r.linesIn(file.File)
-		after := slices.DeleteFunc(trimEach(linesOf(string(file.After))), isBlank)
-		for _, change := range patch.Changes(before, after) {
+		after, indents := slices.DeleteFunc(linesOf(string(file.After)), isBlank), map[string]string{}
+		for _, each := range after {
+			indents[strings.TrimSpace(each)] = indentOf(each)
+		}
+		for _, change := range patch.Changes(before, trimEach(after)) {
 			at := change.Start
 			for _, added := range change.Lines {
 				// A line is changed in place if one like it goes away here.
 				skipped := slices.IndexFunc(before[at:change.End], func(gone string) bool { return isAlike(gone, added) })
 				if skipped < 0 {
-					steps = append(steps, r.adder(lines, at, added))
+					steps = append(steps, r.adder(lines, at, added, indents[added]))
 					continue
 				}
 				if err := cmp.Or(r.remove(lines[at:at+skipped]), r.alter(lines[at+skipped], added)); err != nil {
@@ -146,7 +149,7 @@ func differingWords(was, is string) (start, end int) {
 }
 
 // adder returns the step that adds a line above that at an index. One that has gone elsewhere moves here.
-func (r *retexter) adder(lines []textLine, at int, added string) func() error {
+func (r *retexter) adder(lines []textLine, at int, added, indent string) func() error {
 	return func() error {
 		if len(lines) == 0 {
 			return Refusal("the file has no text to add to")
@@ -160,10 +163,8 @@ func (r *retexter) adder(lines []textLine, at int, added string) func() error {
 		if l == nil {
 			return notOwnLine(beside.span)
 		}
-		made := addition{moved: r.gone[added], text: l.view.spell(added), indent: l.indent}
-		if made.moved != nil {
-			made.indent = cmp.Or(made.moved.indent, made.indent)
-		}
+		margin := strings.TrimSuffix(l.indent, indentOf(lineAt(text.Content(beside.span.File), beside.span.Start)))
+		made := addition{moved: r.gone[added], text: l.view.spell(added), indent: margin + indent}
 		if isAfter {
 			l.after = append(l.after, made)
 		} else {
