@@ -23,6 +23,8 @@ import (
 
 const (
 	defaultCertsDir = "/etc/containerd/certs.d"
+	// ownCertsDir is for nodes on which another program takes over the usual folder.
+	ownCertsDir = "/etc/containerd/hosts.d"
 	// anyRegistry names the inline mirror for registries that have none of their own.
 	anyRegistry = "*"
 )
@@ -73,7 +75,7 @@ func toCertsD(r *run, planned *draft, version int) (map[*merge.Write]bool, error
 	configPath := r.Lookup(key)
 	dir, _, _ := strings.Cut(configPath.Text(), ":")
 	if len(configPath.Writes()) == 0 || dir == "" {
-		dir, home = defaultCertsDir, cmp.Or(configPath.Span().File, home)
+		dir, home = cmp.Or(planned.certsDir, defaultCertsDir), cmp.Or(configPath.Span().File, home)
 		planned.set(home, keys.In(cmp.Or(version, r.versions[home]), key), dir)
 	}
 	for _, domain := range inline.registries() {

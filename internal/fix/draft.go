@@ -22,6 +22,8 @@ type draft struct {
 	texts []edited
 	// inline are the keys that its new hosts files take over.
 	inline []rewrite.Inline
+	// certsDir is the folder for those files, if config_path names none. Empty means containerd's usual one.
+	certsDir string
 	// edits change the repository's files directly.
 	edits []rewrite.Edit
 	// transfers say between which files text or values pass.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/testing/fixture"

@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/patch"
+	"ctrdlint/internal/profile"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -119,11 +120,12 @@ func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) 
 	if err != nil {
 		return nil, err
 	}
+	unchecked := set.Unchecked
 	options.trustsDropIns = true
 	if set, options.others, err = withRealRoots(set, options); err != nil {
 		return nil, err
 	}
-	g, err := newFleet(set, options)
+	g, err := newFleet(withInstallers(set, goal), options)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +137,9 @@ func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) 
 			continue
 		}
 		a.warnOfReleases()
+		if a.certsDir == ownCertsDir {
+			m.note("the hosts files go to %s, since a program in the cluster replaces those in %s", ownCertsDir, defaultCertsDir)
+		}
 		m.Nodes = append(m.Nodes, a.nodes...)
 		addEdits(g.accepted, a.files)
 		for _, each := range a.members {
@@ -153,11 +158,36 @@ func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) 
 			return nil, err
 		}
 	}
-	for _, each := range set.Unchecked {
+	for _, each := range unchecked {
 		m.note("%s was not checked, and so is not migrated", each.Span)
 	}
 	m.Files = patchOf(g.accepted, checked.Secrets, secrets)
 	return m, nil
+}
+
+// withInstallers replaces each stored target that is to get hosts files by the scripts that copy its config, since
+// those have to make the new files too.
+func withInstallers(set *discover.Set, goal Goal) *discover.Set {
+	var targets []*discover.Target
+	for _, t := range set.Targets {
+		installers := t.Installers()
+		if len(installers) > 0 {
+			r, err := simulate(0, t, t.Main(t.Releases[0]), t.Releases[0])
+			if err == nil && (goal.CertsD || goal.dropsInline(r)) {
+				targets = append(targets, installers...)
+				continue
+			}
+		}
+		targets = append(targets, t)
+	}
+	return set.Of(targets)
+}
+
+// dropsInline reports whether the goal would lose a run's TLS keys, or refuse its mirrors.
+func (goal Goal) dropsInline(r *run) bool {
+	writes := inlineWrites(r)
+	return slices.ContainsFunc(writes, isTLSKey) && !profile.HasInlineTLS.Has(goal.To) ||
+		len(writes) > 0 && profile.DefaultPathWithMirrors.Affected.Has(goal.To)
 }
 
 // migrateSome migrates targets that share their text. Those that it cannot, it adds to the skipped ones.

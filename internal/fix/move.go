@@ -1,8 +1,6 @@
 package fix
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +14,6 @@ import (
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
-	"ctrdlint/merge/source"
 )
 
 // move is the migration of one variant of a target, or of one branch that is switched off.
@@ -48,7 +45,7 @@ func (m *move) draft(a *attempt) (*draft, error) {
 	}
 	converted := newDraft()
 	t.skipped = map[*merge.Write]bool{}
-	if a.movesRegistries {
+	if a.certsDir != "" {
 		if err := m.moveRegistries(a, converted); err != nil {
 			return nil, err
 		}
@@ -81,6 +78,7 @@ func (m *move) draft(a *attempt) (*draft, error) {
 
 func (m *move) moveRegistries(a *attempt, converted *draft) error {
 	t := m.translator
+	converted.certsDir = a.certsDir
 	moved, err := toCertsD(m.before.own, converted, t.version)
 	if err != nil {
 		return err
@@ -89,7 +87,7 @@ func (m *move) moveRegistries(a *attempt, converted *draft) error {
 	// Whichever variant has no mirror today must find the files once it has.
 	if !m.before.own.built.IsStored() && len(converted.steps) == 0 && m.before.own.Lookup(key).Text() == "" &&
 		slices.ContainsFunc(m.moves, func(other *move) bool { return len(inlineWrites(other.before.own)) > 0 }) {
-		converted.set(m.before.own.root(), keys.In(t.version, key), defaultCertsDir)
+		converted.set(m.before.own.root(), keys.In(t.version, key), a.certsDir)
 	}
 	for _, file := range converted.touched() {
 		if why := a.whyNotEditable(m.before.own, file); why != "" {
@@ -134,9 +132,13 @@ func reachOf(runs ...*run) rewrite.Reach {
 	return reached
 }
 
+// isReached reports whether a write's line, and the header above it, are in the text that some runs are made of.
 func isReached(reached rewrite.Reach, write *merge.Write) bool {
-	return write.Span.IsZero() || write.Span.File.Assembly == nil || reached.Has(write.Span.Origin()) ||
-		len(reached) == 0
+	if write.Span.IsZero() || write.Span.File.Assembly == nil || len(reached) == 0 {
+		return true
+	}
+	return reached.Has(write.Span.Origin()) &&
+		(write.Header.IsZero() || !isOwnLine(write) || reached.Has(write.Header.Origin()))
 }
 
 // changes returns how the values of a run differ from those before, apart from what is accounted for.
@@ -185,7 +187,8 @@ func isIncidental(change diff.Change) bool {
 func (m *move) isByRelease(change diff.Change) bool {
 	write := change.Before.Value.Writes()[0]
 	if m.before.built.IsStored() || !isReached(reachOf(m.unpatched), write) {
-		return !m.before.built.IsStored()
+		// A line whose header alone is another one on the new release has gone astray.
+		return !m.before.built.IsStored() && !reachOf(m.unpatched).Has(write.Span.Origin())
 	}
 	now := m.unpatched.Lookup(change.Key).Writes()
 	return len(now) > 0 && isAuthored(now[0]) && profile.Same(now[0].Data, change.After.Data) &&
@@ -205,201 +208,6 @@ func (m *move) changedDefaults() []diff.Change {
 // does not count.
 func wasAsked(change diff.Change) bool {
 	return isAsked(change.Before) && (!tomldoc.IsZero(change.Before.Data) || isWritten(change.After))
-}
-
-// isDerived reports whether the old release made a value from that of another key, as it does the ttrpc address.
-func isDerived(change diff.Change) bool {
-	return wasAsked(change) && change.Key.HasPrefix(merge.Key{"plugins", keys.TTRPC}) &&
-		keyID(change.Before.Value.Writes()[0].Moved) != change.Key.String()
-}
-
-// pinValues writes down the values that would fall back to a default: those that the old release
-// derived from written ones, local pull if transfer pull would fail, and with KeepDefaults the old defaults.
-func (m *move) pinValues(a *attempt, breaksPulls bool) *draft {
-	planned := newDraft()
-	planned.run = m.after
-	if !m.loads() {
-		return planned
-	}
-	verifiers, _ := pullerOf(m.after).Verifiers()
-	// A zero that was written, and meant "not set", stood for the old default too.
-	changes := slices.DeleteFunc(m.changes(m.after), func(change diff.Change) bool { return !isWritten(change.Before) })
-	changes = append(changes, m.changedDefaults()...)
-	slices.SortFunc(changes, func(a, b diff.Change) int { return slices.Compare(a.Key, b.Key) })
-	for _, change := range changes {
-		isLocalPull := slices.Equal(change.Key, diff.LocalPull)
-		wanted := a.KeepDefaults && !wasAsked(change) || isDerived(change) || breaksPulls && isLocalPull
-		// Only the transfer service runs image verifiers.
-		if !wanted || verifiers != nil && isLocalPull || isAsked(change.After) || !canPin(change) {
-			continue
-		}
-		home := m.homeOf(a, change)
-		version := m.translator.version
-		if home == nil || m.translator.field(m.translator.to, change.Key) == nil ||
-			a.Both && m.translator.field(m.before.Profile, change.Key) == nil {
-			continue
-		}
-		if len(m.after.files[home].Writes) == 0 { // The translator leaves a file with no keys as it is.
-			planned.set(home, merge.Key{"version"}, int64(version))
-		}
-		planned.set(home, keys.In(version, change.Key), change.Before.Data)
-		m.pinned = append(m.pinned, effectOf(change))
-	}
-	return planned
-}
-
-// canPin leaves out an empty runtime type, which fails every pod; an empty config_path, which is read as none;
-// and the items of a default list, which one written item would replace.
-func canPin(change diff.Change) bool {
-	name := change.Key.Last()
-	return change.Before.Data != nil && change.After.Data != nil && !slices.Contains(change.Key, "0") &&
-		(change.Before.Data != "" || name != "runtime_type" && name != "config_path")
-}
-
-// homeOf returns the file in which to pin a value; nil if there is none that may be edited.
-func (m *move) homeOf(a *attempt, change diff.Change) *source.File {
-	var homes []*source.File
-	old := change.Before.Value.Span().File
-	for _, file := range m.after.result().Files {
-		switch {
-		case m.after.built.Distribution != "" && !slices.ContainsFunc(file.Writes, isAuthored):
-		case old != nil && old.Path == file.Source.Path:
-			homes = slices.Insert(homes, 0, file.Source)
-		case !m.after.has(profile.ReplacesPlugins) || m.after.homeOf(change.Key) == file.Source:
-			homes = append(homes, file.Source)
-		}
-	}
-	if at := slices.IndexFunc(homes, func(file *source.File) bool { return a.whyNotEditable(m.after, file) == "" }); at >= 0 {
-		return homes[at]
-	}
-	return nil
-}
-
-// account adds what the patch does to the variant to its node's account, or says why it must not be kept.
-func (m *move) account(node *Node) error {
-	if !m.loads() {
-		return nil
-	}
-	if err := cmp.Or(m.startsAsBefore(m.after), keepsRegistries(m.before, m.after)); err != nil {
-		return err
-	}
-	for _, write := range m.translator.lost {
-		node.addLoss(m.lossOf(write))
-	}
-	for _, write := range m.translator.displaced {
-		node.Displaced = appendNew(node.Displaced, write.Span.String())
-	}
-	for write, now := range m.translator.successors {
-		if !profile.Same(write.Data, now.data) {
-			m.list(&node.Replaced, Effect{Key: now.key, Before: write.Data, After: now.data})
-		}
-	}
-	for _, change := range m.changes(m.after) {
-		if err := m.accountFor(change, node); err != nil {
-			return err
-		}
-	}
-	if m == m.moves[0] {
-		for _, change := range m.changedDefaults() {
-			m.list(&node.Defaults, effectOf(change))
-		}
-	}
-	m.list(&node.Pinned, m.pinned...)
-	m.list(&node.Drivers, driverEffects(m.before, m.after)...)
-	if !hasUnknownRegistry(m.before) {
-		m.list(&node.Routes, routeEffects(m.before, m.after)...)
-	}
-	for _, stray := range m.before.result().Strays {
-		if stray.Source.Assembly == nil {
-			m.unedited = appendNew(m.unedited, stray.Source.Name+" is not imported")
-		}
-	}
-	return nil
-}
-
-func (m *move) accountFor(change diff.Change, node *Node) error {
-	isPinned := slices.ContainsFunc(m.pinned, func(each Effect) bool { return slices.Equal(each.Key, change.Key) })
-	switch effect := effectOf(change); {
-	case wasAsked(change) && m.isByRelease(change):
-		m.list(&node.ByRelease, effect)
-	case wasAsked(change) && !isOwnLine(change.Before.Value.Writes()[0]) && m.isGone(change.Before.Value.Name()):
-		node.addLoss(m.lossOf(change.Before.Value.Writes()[0]))
-	case wasAsked(change):
-		return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key),
-			change.Before.Value.Span(), m.because())
-	case isPinned || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
-	case isStray(m.before, change) && !m.isRevived(change):
-		return fmt.Errorf("on %s, the patch would also set %s", m.after, keys.Short(change.Key))
-	case isAsked(change.After):
-		m.list(&node.Revived, effect)
-	case isWritten(change.Before) && change.Before.Data != nil && m == m.moves[0]:
-		m.list(&node.Defaults, effect)
-	}
-	return nil
-}
-
-// isRevived reports whether a value that starts to count was written before, or is for the new release alone.
-func (m *move) isRevived(change diff.Change) bool {
-	isDead := func(write *merge.Write) bool {
-		_, data := m.translator.newForm(write)
-		return write.Fate != merge.InEffect && profile.Same(data, change.After.Data)
-	}
-	return m.before.built.IsStored() || pluginOf(change.Key) == keys.Transfer ||
-		slices.ContainsFunc(m.before.result().Writes, isDead) ||
-		profile.Same(m.unpatched.Lookup(change.Key).Data(), change.After.Value.Data()) ||
-		change.After.Value.HasPlaceholder() && m.before.when() != ""
-}
-
-// list adds the effects that a list lacks, with the variant's condition.
-func (m *move) list(all *[]Effect, effects ...Effect) {
-	for _, effect := range effects {
-		if !slices.ContainsFunc(*all, func(known Effect) bool { return known.id() == effect.id() }) {
-			effect.When = m.before.when()
-			*all = append(*all, effect)
-		}
-	}
-}
-
-func (m *move) lossOf(write *merge.Write) Loss {
-	key, remedy := keys.Newest(write.Moved), "nothing takes its place"
-	if deprecation, _ := profile.DeprecationOf(key); deprecation != nil {
-		remedy = deprecation.Instead
-	}
-	return Loss{write.Span, write.Moved, write.Data, remedy, m.translator.isIdle(write, key)}
-}
-
-// usesCRI reports false for a key of CRI on a node that has it switched off.
-func (m *move) usesCRI(key merge.Key) bool {
-	_, disabled := m.before.Disabled()
-	return !disabled || pluginOf(key) != keys.Runtime && pluginOf(key) != keys.Images
-}
-
-// startsAsBefore fails if a run starts worse than the old one, or if its script now goes another way.
-func (m *move) startsAsBefore(after *run) error {
-	if tests := changedTests(m.before, after); len(tests) > 0 {
-		return fmt.Errorf("on %s, the test at %s would have another answer", after, tests[0].Sought.Origin())
-	}
-	if unread := after.built.NotChecked; len(unread) > len(m.before.built.NotChecked) && m.before.when() == "" {
-		return fmt.Errorf("on %s, %s could not be checked, because %s", after, unread[len(unread)-1].Span, unread[len(unread)-1].Why)
-	}
-	if !isWorse(after.Outcome, m.before.Outcome) && len(after.result().Faults) == 0 {
-		return nil
-	}
-	cause := "it would not start as it does now"
-	for _, finding := range slices.Backward(after.findingsBy(m.rules)) {
-		if finding.Outcome == after.Outcome {
-			cause = fmt.Sprintf("%s: %s; %s", finding.Span, finding.Message, finding.Help)
-		}
-	}
-	return fmt.Errorf("on %s, %s%s", after, cause, m.because())
-}
-
-// because names a file that was left as it is, which is the likely cause of a failure.
-func (m *move) because() string {
-	if len(m.unedited) == 0 {
-		return ""
-	}
-	return "; " + m.unedited[0]
 }
 
 func appendNew[T comparable](list []T, item T) []T {

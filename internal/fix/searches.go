@@ -208,7 +208,8 @@ func countAnchors(r *run) int {
 		}
 		first := edit.Matches[0]
 		if len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || isHeader(first.Before) {
-			lines[first.Before] = true
+			key, _, _ := strings.Cut(first.Before, "=")
+			lines[key] = true
 		}
 	}
 	return len(lines)

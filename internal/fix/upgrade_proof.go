@@ -1,0 +1,206 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ctrdlint/internal/diff"
+	"ctrdlint/internal/keys"
+	"ctrdlint/internal/profile"
+	"ctrdlint/merge"
+)
+
+// prove compares every variant on the old release with itself on each that is to run the patch, and writes the account.
+func (a *attempt) prove() error {
+	a.nodes = nil
+	for _, each := range a.members {
+		node := Node{Target: each.target, From: each.from, Version: each.moves[0].after.statedVersion(), Splices: a.splices}
+		for _, m := range each.moves {
+			if err := m.account(&node); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(a.proveOnOthers(each, &node), a.keepsHosts(each.index, a.files)); err != nil {
+			return err
+		}
+		node.Unedited = each.unedited
+		a.nodes = append(a.nodes, node)
+	}
+	for _, index := range a.otherReaders(-1, a.files) {
+		if slices.ContainsFunc(a.members, func(each *member) bool { return each.index == index }) {
+			continue
+		}
+		if err := a.harmTo(index, nil, a.files, nil, nil); err != nil {
+			return fmt.Errorf("the files are shared, and %w; migrate the targets together", err)
+		}
+	}
+	return nil
+}
+
+// proveOnOthers covers the old release of a patch for both, and the later ones that a target names.
+func (a *attempt) proveOnOthers(each *member, node *Node) error {
+	for _, rel := range a.releasesOf(each) {
+		found, err := each.newFindings(a.fleet, a.files, rel)
+		if err != nil {
+			return err
+		}
+		node.Findings = append(node.Findings, unseen(node.Findings, found)...)
+		if rel == a.To {
+			continue
+		}
+		runs, err := each.runsOn(a.fleet, rel, a.files)
+		if err != nil {
+			return err
+		}
+		for i, m := range each.moves {
+			if err := m.keepsValues(runs[i], rel == each.from); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keepsValues fails if a run on another release than the goal starts worse or, if it must not, has other values.
+func (m *move) keepsValues(other *run, isExact bool) error {
+	if !m.loads() {
+		return nil
+	}
+	if err := m.startsAsBefore(other); err != nil || !isExact {
+		return err
+	}
+	for _, change := range m.changes(other) {
+		if wasAsked(change) || isStray(m.before, change) && !m.isRevived(change) {
+			return fmt.Errorf("on %s, %s would change", other, keys.Short(change.Key))
+		}
+	}
+	return keepsRegistries(m.before, other)
+}
+
+// account adds what the patch does to the variant to its node's account, or says why it must not be kept.
+func (m *move) account(node *Node) error {
+	if !m.loads() {
+		return nil
+	}
+	if err := cmp.Or(m.startsAsBefore(m.after), keepsRegistries(m.before, m.after)); err != nil {
+		return err
+	}
+	for _, write := range m.translator.lost {
+		node.addLoss(m.lossOf(write))
+	}
+	for _, write := range m.translator.displaced {
+		node.Displaced = appendNew(node.Displaced, write.Span.String())
+	}
+	for write, now := range m.translator.successors {
+		if !profile.Same(write.Data, now.data) {
+			m.list(&node.Replaced, Effect{Key: now.key, Before: write.Data, After: now.data})
+		}
+	}
+	for _, change := range m.changes(m.after) {
+		if err := m.accountFor(change, node); err != nil {
+			return err
+		}
+	}
+	if m == m.moves[0] {
+		for _, change := range m.changedDefaults() {
+			m.list(&node.Defaults, effectOf(change))
+		}
+	}
+	m.list(&node.Pinned, m.pinned...)
+	m.list(&node.Drivers, driverEffects(m.before, m.after)...)
+	if !hasUnknownRegistry(m.before) {
+		m.list(&node.Routes, routeEffects(m.before, m.after)...)
+	}
+	for _, stray := range m.before.result().Strays {
+		if stray.Source.Assembly == nil {
+			m.unedited = appendNew(m.unedited, stray.Source.Name+" is not imported")
+		}
+	}
+	return nil
+}
+
+func (m *move) accountFor(change diff.Change, node *Node) error {
+	isPinned := slices.ContainsFunc(m.pinned, func(each Effect) bool { return slices.Equal(each.Key, change.Key) })
+	switch effect := effectOf(change); {
+	case wasAsked(change) && m.isByRelease(change):
+		m.list(&node.ByRelease, effect)
+	case wasAsked(change) && !isOwnLine(change.Before.Value.Writes()[0]) && m.isGone(change.Before.Value.Name()):
+		node.addLoss(m.lossOf(change.Before.Value.Writes()[0]))
+	case wasAsked(change):
+		return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key),
+			change.Before.Value.Span(), m.because())
+	case isPinned || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
+	case isStray(m.before, change) && !m.isRevived(change):
+		return fmt.Errorf("on %s, the patch would also set %s", m.after, keys.Short(change.Key))
+	case isAsked(change.After):
+		m.list(&node.Revived, effect)
+	case isWritten(change.Before) && change.Before.Data != nil && m == m.moves[0]:
+		m.list(&node.Defaults, effect)
+	}
+	return nil
+}
+
+// isRevived reports whether a value that starts to count was written before, or is for the new release alone.
+func (m *move) isRevived(change diff.Change) bool {
+	isDead := func(write *merge.Write) bool {
+		_, data := m.translator.newForm(write)
+		return write.Fate != merge.InEffect && profile.Same(data, change.After.Data)
+	}
+	return m.before.built.IsStored() || pluginOf(change.Key) == keys.Transfer ||
+		slices.ContainsFunc(m.before.result().Writes, isDead) ||
+		profile.Same(m.unpatched.Lookup(change.Key).Data(), change.After.Value.Data()) ||
+		change.After.Value.HasPlaceholder() && m.before.when() != ""
+}
+
+// list adds the effects that a list lacks, with the variant's condition.
+func (m *move) list(all *[]Effect, effects ...Effect) {
+	for _, effect := range effects {
+		if !slices.ContainsFunc(*all, func(known Effect) bool { return known.id() == effect.id() }) {
+			effect.When = m.before.when()
+			*all = append(*all, effect)
+		}
+	}
+}
+
+func (m *move) lossOf(write *merge.Write) Loss {
+	key, remedy := keys.Newest(write.Moved), "nothing takes its place"
+	if deprecation, _ := profile.DeprecationOf(key); deprecation != nil {
+		remedy = deprecation.Instead
+	}
+	return Loss{write.Span, write.Moved, write.Data, remedy, m.translator.isIdle(write, key)}
+}
+
+// usesCRI reports false for a key of CRI on a node that has it switched off.
+func (m *move) usesCRI(key merge.Key) bool {
+	_, disabled := m.before.Disabled()
+	return !disabled || pluginOf(key) != keys.Runtime && pluginOf(key) != keys.Images
+}
+
+// startsAsBefore fails if a run starts worse than the old one, or if its script now goes another way.
+func (m *move) startsAsBefore(after *run) error {
+	if tests := changedTests(m.before, after); len(tests) > 0 {
+		return fmt.Errorf("on %s, the test at %s would have another answer", after, tests[0].Sought.Origin())
+	}
+	if unread := after.built.NotChecked; len(unread) > len(m.before.built.NotChecked) && m.before.when() == "" {
+		return fmt.Errorf("on %s, %s could not be checked, because %s", after, unread[len(unread)-1].Span, unread[len(unread)-1].Why)
+	}
+	if !isWorse(after.Outcome, m.before.Outcome) && len(after.result().Faults) == 0 {
+		return nil
+	}
+	cause := "it would not start as it does now"
+	for _, finding := range slices.Backward(after.findingsBy(m.rules)) {
+		if finding.Outcome == after.Outcome {
+			cause = fmt.Sprintf("%s: %s; %s", finding.Span, finding.Message, finding.Help)
+		}
+	}
+	return fmt.Errorf("on %s, %s%s", after, cause, m.because())
+}
+
+// because names a file that was left as it is, which is the likely cause of a failure.
+func (m *move) because() string {
+	if len(m.unedited) == 0 {
+		return ""
+	}
+	return "; " + m.unedited[0]
+}
