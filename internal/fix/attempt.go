@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ctrdlint/internal/fix/rewrite"
 	"ctrdlint/internal/parallel"
 	"ctrdlint/lint"
 )
@@ -192,6 +193,9 @@ func (p *prover) leavesOthersTheirLines(index int, planned *draft) error {
 			continue
 		}
 		seen[transfer{each.file, each.into}] = true
+		if rewrite.AreInOtherStages(planned.run.lastStep(each.file), planned.run.lastStep(each.into)) {
+			return fmt.Errorf("an image that is built from the earlier stage needs the lines of %s too", each.file.Name)
+		}
 		for _, reader := range p.readers[each.file.Name] {
 			if _, readsBoth := p.inputs[reader][each.into.Name]; reader != index && !readsBoth {
 				return fmt.Errorf("target %s needs the lines of %s too", p.targets[reader].Name, each.file.Name)

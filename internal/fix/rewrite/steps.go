@@ -247,6 +247,12 @@ func dockerIdiom(step source.Span) idiom {
 	})
 }
 
+// AreInOtherStages reports whether a Dockerfile starts a new stage between two steps. Any stage can be built alone.
+func AreInOtherStages(a, b source.Span) bool {
+	a, b = a.Origin(), b.Origin()
+	return isSameFile(a, b) && fromLine().Match(a.File.Data[min(a.Start, b.Start):max(a.Start, b.Start)])
+}
+
 // shellIdiom is that of a script that starts at an offset.
 func shellIdiom(step source.Span, from int) idiom {
 	data := text.Content(step.File)
