@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 
 	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/terraform"
 	"ctrdlint/internal/testing/fixture"
@@ -25,6 +26,9 @@ func plans(repo *plan.Repo, file *source.File) []plan.Plan {
 				node.Vars = []*source.File{vars}
 			}
 			each.Run(node)
+			if node.Distribution == "kind" {
+				distro.Start(node) // It pins the release of the image.
+			}
 			for _, nodePath := range node.Written() {
 				if strings.HasPrefix(nodePath, "/kind/") || strings.HasPrefix(nodePath, "/nodeadm/") || strings.HasPrefix(nodePath, "/etc/cri/") {
 					node.Copy(nodePath, "/etc/containerd/shown"+nodePath, each.File.Line(1))

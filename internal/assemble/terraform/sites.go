@@ -124,7 +124,7 @@ func covers(outer, inner source.Span) bool {
 // takesIn reports whether a plan has read the code of another, and put what that gives on its own node.
 func (b built) takesIn(inner built) bool {
 	isRead := slices.ContainsFunc(b.read.evaluated, func(read source.Span) bool { return covers(read, inner.site.span) })
-	return b.site.span != inner.site.span && !b.Weak && isRead && overlap(b.lines(), inner.lines())
+	return b.site.span != inner.site.span && (!b.Weak || inner.Weak) && isRead && overlap(b.lines(), inner.lines())
 }
 
 func overlap(outer, inner map[source.Span]bool) bool {
