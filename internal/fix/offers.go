@@ -45,9 +45,7 @@ func Offers(set *discover.Set, findings []lint.Finding, options Options, effort 
 			}
 		}
 	}
-	// Finding out which targets a template reaches costs as much as the check itself.
-	isCostly := effort == Hinting && slices.ContainsFunc(set.Targets, (*discover.Target).IsAssembled)
-	if len(wanted) == 0 || isCostly {
+	if len(wanted) == 0 || isCostly(set, effort) {
 		return offers
 	}
 	g, err := newFleet(set, options)
@@ -64,6 +62,19 @@ func Offers(set *discover.Set, findings []lint.Finding, options Options, effort 
 		}
 	}
 	return offers
+}
+
+// isCostly reports whether a proof would cost much more than the check: it replays every variant of a template
+// several times.
+func isCostly(set *discover.Set, effort Effort) bool {
+	const mostQuestions = 8
+	questions := 0
+	for _, t := range set.Targets {
+		if t.IsAssembled() {
+			questions += 1 + len(t.Main(t.Releases[0]).Built.Asked())
+		}
+	}
+	return questions > mostQuestions || effort == Hinting && questions > 0
 }
 
 // placeOf tells apart the findings that share an identity, by their lines.

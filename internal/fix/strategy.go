@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
@@ -144,27 +143,4 @@ func (f *fixer) setEffective(key merge.Key, data any) {
 		home := f.homeOf(key)
 		f.set(home, f.spell(home, key), data)
 	}
-}
-
-type ruleStrategies struct{ id string }
-
-// strategies lists the rules that have fixes, causes before their consequences.
-func strategies() []ruleStrategies {
-	var all []ruleStrategies
-	for _, id := range strings.Fields(`invalid-toml version-conflict version-missing plugin-name wrong-type not-imported
-		plugin-replaced entry-replaced old-name new-name misplaced-key unknown-plugin unknown-key runc-option two-spellings
-		migration-loss tcp-tls-lost legacy-runtime-key removed-key default-runtime-missing runtime-type-missing
-		cgroup-driver-differs sandbox-image unpack-config-missing registry-conflict mirror-endpoint registry-auth-host
-		certs-d-unread config-path-list hosts-invalid hosts-url hosts-file-path`) {
-		all = append(all, ruleStrategies{id})
-	}
-	return all
-}
-
-func strategiesFor(string) []strategy {
-	var ways []strategy
-	for i := range 5 {
-		ways = append(ways, func(f *fixer) bool { return i < len(f.finding.Fixes) && waysOf(f.finding)[i](f) })
-	}
-	return ways
 }
