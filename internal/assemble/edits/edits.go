@@ -19,13 +19,13 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// Rules returns those that judge a recipe's steps.
+// Rules returns those that judge a script's steps.
 func Rules() []*lint.Rule {
 	return []*lint.Rule{matchesNothing, matchesTooMuch, notSaved, overwritten, notExpanded}
 }
 
 // Misses counts the edits of a node that match nothing and leave their job undone. It is 0 on a
-// release that the recipe was written for.
+// release that the script was written for.
 func Misses(node *plan.Machine) int {
 	if len(node.Edits) == 0 {
 		return 0
@@ -78,7 +78,7 @@ func outcomeOf(node *plan.Machine, result *merge.Result) *outcome {
 	return o
 }
 
-// judging returns a rule's Run, which does nothing on a node that no recipe has edited.
+// judging returns a rule's Run, which does nothing on a node that no step has edited.
 func judging(judge func(*lint.Pass, *outcome)) func(*lint.Pass) {
 	return func(pass *lint.Pass) {
 		node := plan.Of(pass.Target.FS)
@@ -141,7 +141,7 @@ func isSame(a, b plan.Edit) bool { return a.At == b.At && a.Pattern == b.Pattern
 
 func hasMatched(edit plan.Edit) bool { return len(edit.Matches) > 0 }
 
-// quote shows a recipe's text, or a line of a config, in a message.
+// quote shows a script's text, or a line of a config, in a message.
 func quote(pass *lint.Pass, code string) string {
 	const most = 100
 	printer := show.Printer{ShowSecrets: pass.Target.ShowSecrets}

@@ -80,7 +80,7 @@ type elsewhere struct {
 
 // matches returns the releases on which an edit matches, and the edit as it is on one of them.
 func (e *elsewhere) matches(edit plan.Edit) (releases []string, matched plan.Edit) {
-	// A costly recipe is replayed on other releases in its main variant alone, and a very costly one not at all.
+	// A costly script is replayed on other releases in its main variant alone, and a very costly one not at all.
 	const costly, veryCostly = 2 << 20, 24 << 20
 	isTooCostly := e.node.Work > veryCostly || e.node.Work > costly && e.node.When() != ""
 	if isTooCostly || !slices.ContainsFunc(edit.Saw, isBuiltin) {

@@ -61,7 +61,7 @@ func (o *outcome) keepsSome(overwrite plan.Overwrite) bool {
 	})
 }
 
-// isOwnLine reports whether a piece is a recipe's text, and not a variable's value, which two files may share.
+// isOwnLine reports whether a piece is a script's text, and not a variable's value, which two files may share.
 func isOwnLine(piece text.Piece) bool {
 	return isAuthored(piece) && (piece.Via.IsZero() || strings.Contains(piece.Data, "="))
 }

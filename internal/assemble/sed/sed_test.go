@@ -109,7 +109,7 @@ func TestUnknowns(t *testing.T) {
 		t.Error("an unknown pattern was accepted")
 	}
 	if _, _, err := replayText(stored("s", "s/known//"), unknown, false, false); err == nil {
-		t.Error("a pattern matched inside a stand-in")
+		t.Error("a pattern matched inside a placeholder")
 	}
 }
 

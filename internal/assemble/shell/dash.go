@@ -38,8 +38,11 @@ func (s *Shell) failsInDash() bool {
 
 // noteBashism reports syntax that dash does not have. The replay goes on as bash would.
 func (s *Shell) noteBashism(what string) {
-	if s.isDash() == Success && s.script != nil && s.script.mentionsConfig {
+	switch isDash := s.isDash(); {
+	case isDash == Success && s.script != nil && s.script.mentionsConfig:
 		s.node.MarkNotChecked(s.at, "/bin/sh is dash on this system, which does not have "+what)
+	case isDash != Failure:
+		s.node.Presume(what, s.at)
 	}
 }
 

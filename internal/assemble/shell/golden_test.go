@@ -110,3 +110,19 @@ func describeRecords(t *testing.T, files fstest.MapFS, name string) string {
 	}
 	return out.String()
 }
+
+// FuzzCallers looks for panics and hangs in the readers of Makefiles and Vagrantfiles.
+func FuzzCallers(f *testing.F) {
+	archive, err := txtar.ParseFile("testdata/callers.txtar")
+	fixture.Must(f, err)
+	for _, entry := range archive.Files {
+		input, _, _ := strings.Cut(string(entry.Data), "=>\n")
+		f.Add(input)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, name := range []string{"Makefile", "Vagrantfile"} {
+			data := strings.ReplaceAll(content, "CFG", plan.DefaultConfig)
+			plantest.Describe(t, Plans, fstest.MapFS{name: {Data: []byte(data)}}, name)
+		}
+	})
+}

@@ -117,9 +117,10 @@ func (s *Shell) statement(statement *syntax.Stmt) outcome {
 		s.tested++
 	}
 	at := s.at
-	_, isSimple := statement.Cmd.(*syntax.CallExpr)
+	call, isSimple := statement.Cmd.(*syntax.CallExpr)
+	runsProgram := isSimple && (len(call.Args) == 0 || s.functions[call.Args[0].Lit()] == nil)
 	result := s.redirected(statement)
-	if isSimple && result.presumed && (s.errexit || s.tested > 0 || !s.isUnheard()) {
+	if runsProgram && result.presumed && (s.errexit || s.tested > 0 || !s.isUnheard()) {
 		s.node.Presume(at.Text(), at)
 	}
 	if statement.Negated {
@@ -203,6 +204,9 @@ func (s *Shell) compound(command syntax.Command) outcome {
 		}
 	case *syntax.FuncDecl:
 		if command.Name != nil {
+			if command.RsrvWord || !syntax.ValidName(command.Name.Value) {
+				s.noteBashism("this way to define a function")
+			}
 			s.functions[command.Name.Value] = &function{body: command.Body, script: s.script}
 			clear(s.effects)
 		}

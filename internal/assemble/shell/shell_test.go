@@ -34,7 +34,7 @@ func replay(tb testing.TB, repo *plan.Repo, name string, vars ...*source.File) *
 	return plan.Replay(repo, plans[len(plans)-1], plan.Inputs{Release: rel, Vars: vars})
 }
 
-// describe lists the main config file of each variant, and the gaps of the main one.
+// describe lists the main config file of each variant, and what the main one has not checked.
 func describe(main *plan.Machine) string {
 	var lines []string
 	for _, variant := range plan.Explore(main, 100) {
@@ -46,8 +46,8 @@ func describe(main *plan.Machine) string {
 		}
 		lines = append(lines, line)
 	}
-	for _, gap := range main.NotChecked {
-		lines = append(lines, fmt.Sprintf("%s: %s", gap.Span, gap.Why))
+	for _, step := range main.NotChecked {
+		lines = append(lines, fmt.Sprintf("%s: %s", step.Span, step.Why))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -201,7 +201,7 @@ func TestHostileScriptsAreRefused(t *testing.T) {
 	for name, script := range hostile {
 		node := replay(t, repoOf("run.sh", "echo a >CFG\n"+script), "run.sh")
 		if file, _ := node.File(plan.DefaultConfig); len(node.NotChecked) == 0 || len(file.Text) > 0 {
-			t.Errorf("%s: got gaps %v and the config %.20q", name, node.NotChecked, file.Text)
+			t.Errorf("%s: got steps %v and the config %.20q", name, node.NotChecked, file.Text)
 		}
 	}
 }
@@ -222,6 +222,7 @@ func FuzzScript(f *testing.F) {
 		"a=(1 2); echo ${a[1]:-x} ${#a} ${a/1/2} ${a:0:1} ${!a} $((a++)) `pwd` $'\\n' ~ {a,b} *",
 		"cat <<-E | sed -i -e s/a/b/ -- f; printf '%s%b' a\n\t$a\nE", "for ((;;)); do case $a in a) break 2;& esac; done",
 		"f() { local -A m; return; }; [[ a =~ b ]] || [ ! -f a -o b ]; sudo -u a env b=c bash -c 'cp -t a b'",
+		"find . -name a ! -type f -exec rm {} + | xargs -I% ln -s % b; getopts a: o; read a b <<<c; apt install containerd=1; tar x",
 		"docker exec a ssh b tee; grep -oe a | cut -d. -f1- | awk -F. '{print $1}' | tr -d a | head -n1; curl -O a; read -rd '' a",
 	} {
 		f.Add(script)

@@ -160,7 +160,7 @@ func (v *vagrantfile) statement(words []rubyWord) {
 
 // nameOf returns a machine's name, as it is spelled if that depends on a loop.
 func (v *vagrantfile) nameOf(words []rubyWord) string {
-	words = splitRuby(words[truth(words[0].data == "("):], ",")[0]
+	words = words[truth(words[0].data == "("):]
 	words = words[:min(len(words), 1)]
 	if name := v.eval(words).text; name.IsKnown() {
 		return name.String()

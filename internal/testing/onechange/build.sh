@@ -34,7 +34,7 @@ stub() {
   stub containerd '[ "$*" = "config default" ] && cat /work/default.toml'
   stub sudo 'exec env -i PATH="$PATH" "$@"'
   stub systemctl true
-  stub apt-get 'case "$* " in "install "*" containerd.io "*) echo "disabled_plugins = [\"cri\"]" >/etc/containerd/config.toml ;; esac'
+  stub apt-get 'case "$* " in "install "*" containerd.io "*) cp /work/package.toml /etc/containerd/config.toml ;; esac'
 }
 export PATH=/stubs:/usr/bin HOME=/tmp LC_ALL=C.UTF-8
 ulimit -f 2048

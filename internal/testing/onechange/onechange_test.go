@@ -21,6 +21,7 @@ import (
 	"ctrdlint/internal/assemble"
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/cli"
+	"ctrdlint/internal/packages"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/testing/fixture"
 	"ctrdlint/internal/text"
@@ -89,7 +90,10 @@ func exists(name string) bool {
 // build runs some repositories, and returns for each a folder that holds repo and node.
 func build(t *testing.T, repos []fixture.Files) []string {
 	t.Helper()
-	files := fixture.Files{"build.sh": buildScript, "default.toml": profile.Printed(fixture.Release(t, release))}
+	docker, _, _ := packages.Find("containerd.io", packages.System{})
+	files := fixture.Files{
+		"build.sh": buildScript, "default.toml": profile.Printed(fixture.Release(t, release)), "package.toml": docker.Config,
+	}
 	for i, repo := range repos {
 		for name, content := range repo {
 			files[fmt.Sprintf("cases/%d/repo/%s", i, name)] = content
