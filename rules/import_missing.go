@@ -13,7 +13,8 @@ var importMissing = &lint.Rule{
 	Summary:  "An import cannot be read",
 	Explanation: "The daemon exits on a missing file, a dangling link, a directory or a malformed pattern, " +
 		"although the dump of 2.x passes a missing file. A pattern that matches nothing is fine. A file that " +
-		"appears only at run time can be declared as `provided`.",
+		"appears only at run time can be declared as `provided`. One in another program's folder, such as " +
+		"/opt/kata, is only a note unless `--complete` is given.",
 	Avoid:         `imports = ["/etc/containerd/conf.d/99-nvidia.toml"]`,
 	Prefer:        `imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases:      "all",
@@ -21,11 +22,16 @@ var importMissing = &lint.Rule{
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultImport) {
-			pass.Report(lint.Finding{
+			finding := lint.Finding{
 				Message: fault.Message, Span: fault.Span, Subject: fault.Span.Text(), Outcome: lint.Exits,
 				Help: "fix the path, use a pattern with *, " +
 					"or list the file as `provided` in .ctrdlint.toml if the node gets it later",
-			})
+			}
+			if absent := pass.Start.AbsentImport(fault); absent != "" {
+				noteAbsent(pass, finding, absent, "containerd exits")
+			} else {
+				pass.Report(finding)
+			}
 		}
 		for _, entry := range pass.Result.Imports {
 			if pass.Result.IsUnknown(entry.Written) {

@@ -14,6 +14,7 @@ import (
 	"ctrdlint/internal/secret"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -70,14 +71,14 @@ func Compare(a, b *lint.Finding) int {
 	)
 }
 
-func (p *printer) sentence(text string) string {
-	return show.Cut(show.Unknowns(p.show.Text(text)), maxMessage)
+func (p *printer) sentence(words string) string {
+	return show.Cut(show.Unknowns(p.show.Text(words)), maxMessage)
 }
 
 func (p *printer) secretsOf(file *source.File) secret.Ranges {
 	ranges, known := p.secrets[file]
 	if !known && !p.ShowSecrets {
-		ranges = p.Values.Find(file, append(unreadStrings(file), p.Secrets...))
+		ranges = p.Values.Find(file, slices.Concat(unreadStrings(file), p.unreadValues(file), p.Secrets))
 		p.secrets[file] = ranges
 	}
 	return ranges
@@ -100,6 +101,24 @@ func unreadStrings(file *source.File) []source.Span {
 	}
 	line.Start += quote + 1
 	return []source.Span{line}
+}
+
+// unreadValues returns the strings that a script assigns on the lines that were not checked, for the same reason.
+func (p *printer) unreadValues(file *source.File) []source.Span {
+	var values []source.Span
+	for _, finding := range p.Findings {
+		if finding.Rule != "not-checked" || finding.Span.File != file {
+			continue
+		}
+		line := file.Line(finding.Span.Line())
+		name, value, found := strings.Cut(line.Text(), "=")
+		isName := strings.TrimFunc(strings.TrimPrefix(strings.TrimSpace(name), "export "), text.IsNameRune) == ""
+		if found && isName && !text.ContainsAny(value, "$(", "`") {
+			line.Start += len(name) + len("=")
+			values = append(values, line)
+		}
+	}
+	return values
 }
 
 // movesSecret reports whether a fix would have to spell out a secret. A masked fix would destroy it.
