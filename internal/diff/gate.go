@@ -12,7 +12,7 @@ import (
 // KeepNew drops from a check the findings that the base has too, and anchors the others on changed
 // lines. It returns the number dropped, and the findings that the change silences. The check must have kept its results.
 func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check.Options) (existing int, silenced []lint.Finding) {
-	matches := matchTargets(b.Targets, after.Targets, nil)
+	matches := matchSets(b.Set, after, nil)
 	before, earlier := b.check(matches, options)
 	later, edits := replaysByTarget(checked), NewEdits(b.content)
 
@@ -25,7 +25,11 @@ func (b *Base) KeepNew(after *discover.Set, checked *check.Result, options check
 	}
 	for i, match := range matches {
 		if match.after == nil && len(earlier[i]) > 0 {
-			reported = append(reported, checked.Admit(match.before.Scope, uninstalled(earlier[i][0], nil, after))...)
+			lost := uninstalled(earlier[i][0], nil, after)
+			if len(lost) == 0 {
+				lost = strandedHosts(earlier[i][0], match.stranded, after, edits)
+			}
+			reported = append(reported, checked.Admit(match.before.Scope, lost)...)
 		}
 		for _, replay := range later[match.after] {
 			step := stepOf(earlier[i], replay)

@@ -165,6 +165,31 @@ func uninstalled(before, after *check.Replay, set *discover.Set) []lint.Finding 
 	return findings
 }
 
+// strandedHosts reports hosts that a playbook no longer configures, although both it and they are still there.
+func strandedHosts(before *check.Replay, hosts []string, set *discover.Set, edits *Edits) []lint.Finding {
+	if len(hosts) == 0 {
+		return nil
+	}
+	names := slices.Clone(before.Target.Entries())
+	for _, file := range before.Variants[0].Sources() {
+		names = append(names, file.Name)
+	}
+	var files []source.Span
+	for _, name := range names {
+		if file, err := set.Snapshot().ReadInput(name); err == nil {
+			files = append(files, source.Span{File: file, End: len(file.Data)})
+		} else if len(files) == 0 {
+			return nil // The playbook is gone, which is plain to see.
+		}
+	}
+	at := cmp.Or(edits.first(files), files[0])
+	return []lint.Finding{findingOn(before, lint.Finding{
+		Rule: notImported, Severity: lint.Warning, Span: at.File.Line(at.Line()), Subject: hosts[0],
+		Message: "no play configures containerd on " + show.List(hosts) + " any more, although the inventory still lists it",
+		Help:    "check the play's `hosts` and the inventory's groups, or take a retired host out of the inventory",
+	})}
+}
+
 // lostByFile groups, by their file in the repository, the writes in effect on the base that nothing takes the place of.
 func lostByFile(before, after *check.Replay) [][]*merge.Write {
 	var writes []*merge.Write

@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/discover"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/show"
 	"ctrdlint/merge/release"
 )
 
@@ -13,6 +14,8 @@ import (
 type targetMatch struct {
 	name          string
 	before, after *discover.Target
+	// stranded are the hosts of before that an inventory still lists, and that are in no target any more.
+	stranded []string
 }
 
 // releases returns those of each side. A guess gives way to the other side's release, since a change that adds
@@ -41,11 +44,34 @@ func (m targetMatch) movesGuess() bool {
 		!slices.Contains(m.after.Releases, m.before.Releases[0])
 }
 
+// matchSets pairs the targets of two sides. Hosts that are left without a target get a match of their own.
+func matchSets(before, after *discover.Set, roots []string) []targetMatch {
+	matches := matchTargets(before.Targets, after.Targets, roots)
+	built := map[string]bool{}
+	for _, t := range after.Targets {
+		for _, host := range t.Hosts {
+			built[host] = true
+		}
+	}
+	for _, t := range before.Targets {
+		stranded := slices.DeleteFunc(slices.Clone(t.Hosts), func(host string) bool { return built[host] || !after.ListsHost(host) })
+		gone := slices.IndexFunc(matches, func(m targetMatch) bool { return m.before == t && m.after == nil })
+		switch {
+		case len(stranded) == 0:
+		case gone >= 0:
+			matches[gone].stranded = stranded
+		default:
+			matches = append(matches, targetMatch{name: t.Name + " (" + show.List(stranded) + ")", before: t, stranded: stranded})
+		}
+	}
+	return matches
+}
+
 // matchTargets pairs each target with those that had its hosts, or else with the one of its name or ID.
 // If there are two roots, an ID counts from its side's.
 func matchTargets(before, after []*discover.Target, roots []string) []targetMatch {
 	if len(before) == 1 && len(after) == 1 {
-		return []targetMatch{{after[0].Name, before[0], after[0]}}
+		return []targetMatch{{name: after[0].Name, before: before[0], after: after[0]}}
 	}
 	fromRoot := func(name string, side int) string {
 		if len(roots) == 2 {
@@ -79,7 +105,7 @@ func matchTargets(before, after []*discover.Target, roots []string) []targetMatc
 			if len(found) > 1 && former.Name != t.Name {
 				label += " (hosts of " + former.Name + ")"
 			}
-			paired[former], matches = true, append(matches, targetMatch{label, former, t})
+			paired[former], matches = true, append(matches, targetMatch{name: label, before: former, after: t})
 		}
 		if len(found) == 0 {
 			matches = append(matches, targetMatch{name: name, after: t})

@@ -97,7 +97,7 @@ type plannedPair struct {
 
 func (s Sides) plan() []plannedPair {
 	var plans []plannedPair
-	for _, match := range matchTargets(s.Before.Targets, s.After.Targets, s.roots()) {
+	for _, match := range matchSets(s.Before, s.After, s.roots()) {
 		from, onto := match.releases()
 		if s.To != (release.Release{}) {
 			onto = []release.Release{s.To}
