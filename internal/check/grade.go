@@ -26,20 +26,20 @@ type grader struct {
 	variants []Variant
 	// alive has the lines that are in effect in some variant.
 	alive map[lint.Identity]bool
-	// onOtherSeries gives each variant as it is judged on the other series of containerd.
-	onOtherSeries []func() []Variant
+	// onOtherSeries gives each variant as it is judged on each other series of containerd.
+	onOtherSeries []func() []counterpart
 }
 
 // grade returns the findings of all variants, each once and at its origin, and the node's outcome.
 //
 // A finding keeps its severity if it holds in the main variant without a guess, or in every variant. One on
 // a line that counts in no variant is at least a warning. Any other is a note that names its condition.
-func grade(variants []Variant, counterpartsOf func(Variant) []Variant) ([]lint.Finding, lint.Outcome) {
+func grade(variants []Variant, counterpartsOf func(Variant) []counterpart) ([]lint.Finding, lint.Outcome) {
 	g := grader{variants: variants, alive: map[lint.Identity]bool{}}
 	var occurrences []*occurrence
 	byOrigin := map[lint.Identity]*occurrence{}
 	for i, variant := range variants {
-		g.onOtherSeries = append(g.onOtherSeries, sync.OnceValue(func() []Variant { return counterpartsOf(variants[i]) }))
+		g.onOtherSeries = append(g.onOtherSeries, sync.OnceValue(func() []counterpart { return counterpartsOf(variants[i]) }))
 		for _, line := range variant.inEffect {
 			g.alive[line] = true
 		}
@@ -139,7 +139,11 @@ func (g grader) mayBeUsed(finding lint.Finding, seen *occurrence) bool {
 	if !strings.Contains(strings.ToLower(finding.When), "version") {
 		return false
 	}
-	return slices.ContainsFunc(g.onOtherSeries[seen.first](), func(other Variant) bool {
+	return slices.ContainsFunc(g.onOtherSeries[seen.first](), func(judged counterpart) bool {
+		other := judged()
+		if other == nil {
+			return false
+		}
 		if len(finding.Writes) > 0 {
 			counts := func(write *merge.Write) bool { return slices.Contains(other.inEffect, lint.OriginAt("", write.Span)) }
 			return slices.ContainsFunc(finding.Writes, counts)

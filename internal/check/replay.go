@@ -76,7 +76,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	kept := runResult{findings: slices.Clone(main.Findings), partial: main.Result.Partial}
 	r.Outcome, r.Unknowns = main.Outcome, main.Result.UnknownValues()
 	if !main.Built.IsStored() {
-		kept.findings, r.Outcome = grade(variants, func(variant Variant) []Variant { return r.counterpartsOf(variant, options.Rules) })
+		kept.findings, r.Outcome = grade(variants, func(variant Variant) []counterpart { return r.counterpartsOf(variant, options.Rules) })
 		r.Assumptions = slices.Concat(main.Built.Assumptions, r.Target.UnusedNotices(nodes, r.Release))
 		kept.secrets = secretsOf(variants)
 	}
@@ -174,18 +174,30 @@ func (r *Replay) otherSeries() []release.Release {
 	return slices.DeleteFunc(r.Target.Series(), func(rel release.Release) bool { return rel == r.Release })
 }
 
-// counterpartsOf judges an assembled variant on each other series that can read it.
-func (r *Replay) counterpartsOf(variant Variant, rules []*lint.Rule) []Variant {
-	var counterparts []Variant
-	for _, rel := range r.otherSeries() {
-		node, _, exists := r.Target.Counterpart([]discover.Variant{r.Target.Main(rel)}, variant.Variant)
-		if !exists {
-			continue
-		}
-		if counterpart, err := judge(node, rel, rules); err == nil {
-			counterpart.Result = nil // Grading keeps the counterparts, and needs only their findings and lines.
-			counterparts = append(counterparts, counterpart)
-		}
+// counterpart judges a variant on another series, when first asked. It gives nil if that series cannot read it.
+type counterpart func() *Variant
+
+// counterpartsOf returns one for each other series. Those of the other major version come first,
+// since a test of the version most often parts 1.x from 2.x, and the first that fits settles the matter.
+func (r *Replay) counterpartsOf(variant Variant, rules []*lint.Rule) []counterpart {
+	series := r.otherSeries()
+	if major, _, _ := r.Release.Number(); major == 1 {
+		slices.Reverse(series)
+	}
+	counterparts := make([]counterpart, len(series))
+	for i, rel := range series {
+		counterparts[i] = sync.OnceValue(func() *Variant {
+			node, _, exists := r.Target.Counterpart([]discover.Variant{r.Target.Main(rel)}, variant.Variant)
+			if !exists {
+				return nil
+			}
+			judged, err := judge(node, rel, rules)
+			if err != nil {
+				return nil
+			}
+			judged.Result = nil // Grading keeps the counterparts, and needs only their findings and lines.
+			return &judged
+		})
 	}
 	return counterparts
 }
