@@ -145,7 +145,7 @@ func (r *replay) includeAnyRole(entry *roleEntry, pattern string, f frame) {
 
 // missRole stands for a role that the repository does not hold, such as one from Ansible Galaxy.
 func (r *replay) missRole(entry *roleEntry, f frame) {
-	if !mayAffectContainerd(entry.name) {
+	if !mayAffectContainerd(entry.name) && r.isAsShipped() { // What it does is then replaced, if anything is written.
 		return
 	}
 	why := "the role " + entry.name + " is not in the repository"

@@ -249,6 +249,7 @@ func TestWhatIsAssumedIsSaid(t *testing.T) {
 	want := []string{
 		"the task at roles/containerd/tasks/main.yml:1 is delegated, and is checked as if it ran on the host itself",
 		"the role vendor.docker is not in the repository, and is assumed to leave containerd's files alone",
+		"the role vendor.ntp is not in the repository, and is assumed to leave containerd's files alone",
 		"group_vars/all.yml is encrypted, and is assumed to override no variable that another file sets",
 	}
 	if diff := cmp.Diff(want, replayOf(t, repo, entry, "2.2").Assumptions); diff != "" {

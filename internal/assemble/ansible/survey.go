@@ -3,6 +3,7 @@ package ansible
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -264,11 +265,32 @@ func (v *variables) answerForAll(test jinja.HostTest, scope *template.Scope) {
 		}
 		own := outer.Child()
 		host, own.Resolve = v.survey.hosts[i], identify
-		e.Quietly(func() { v.survey.answers[i] = append(v.survey.answers[i], spell(e.Value(test.Expr, own))...) })
+		var answer value
+		e.Quietly(func() { answer = e.Value(test.Expr, own) })
+		// A host's bare name, as in the path of its certificate, steers a run only if a file is named after it.
+		if v.purpose != forFlow || answer.Text.String() != host.Name || namesInPaths(v.repo)[host.Name] {
+			v.survey.answers[i] = append(v.survey.answers[i], spell(answer)...)
+		}
 		if e.Stopped() {
 			v.survey.answers[i] = append(v.survey.answers[i], host.Name...)
 		}
 	}
+}
+
+// namesInPaths returns the names of a repository's folders, and those of its files with and without a suffix.
+// Those in host_vars are left out, since no task names them.
+func namesInPaths(repo *plan.Repo) map[string]bool {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() map[string]bool {
+		names := map[string]bool{}
+		for _, name := range repo.Paths() {
+			name, _, _ = strings.Cut(name, "host_vars/")
+			for part := range strings.SplitSeq(name, "/") {
+				names[part], names[strings.TrimSuffix(part, path.Ext(part))] = true, true
+			}
+		}
+		return names
+	})
 }
 
 // split returns the hosts in sets that agree on all that was asked, the surveyed host's first. It also
