@@ -92,7 +92,7 @@ func (r *Result) checkOnWindows() {
 func (r *Result) outcome() (Outcome, source.Span) {
 	faults := r.Config.Result.Faults
 	for _, fault := range faults {
-		if fault.Kind != merge.FaultTemplate {
+		if fault.Kind != merge.FaultTemplate && r.AbsentImport(fault) == "" {
 			return Exits, fault.Span
 		}
 	}

@@ -28,7 +28,7 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 		if !isLeaf(member) {
 			continue
 		}
-		out.WriteString(v.Line(tomldoc.QuoteName(member.Name())) + " = " + v.TOML(member.Key(), member.Data()))
+		out.WriteString(v.Line(tomldoc.QuoteName(member.Name())+" = ") + v.TOML(member.Key(), member.Data()))
 		if annotate {
 			out.WriteString("  # " + v.Line(v.origin(member)))
 		}
@@ -40,12 +40,12 @@ func (v View) dumpTable(out *strings.Builder, table *merge.Value, header merge.K
 		case isLeaf(member):
 		case member.IsTable():
 			if len(member.Members()) == 0 || slices.ContainsFunc(member.Members(), isLeaf) {
-				out.WriteString("\n[" + v.Line(key.String()) + "]\n")
+				out.WriteString("\n" + v.Line("["+key.String()+"]") + "\n")
 			}
 			v.dumpTable(out, member, key, annotate)
 		default:
 			for _, item := range member.Members() {
-				out.WriteString("\n[[" + v.Line(key.String()) + "]]\n")
+				out.WriteString("\n" + v.Line("[["+key.String()+"]]") + "\n")
 				v.dumpTable(out, item, key, annotate)
 			}
 		}
