@@ -127,7 +127,7 @@ func writeTalosFiles(node *plan.Machine, minor int) {
 	}
 	if !node.Exists(talosBase) {
 		generate(node, talosBase, talosBaseText(minor))
-		node.Assume("Talos 1." + strconv.Itoa(minor) + " merges the parts onto its own base")
+		node.Assume("Talos 1." + strconv.Itoa(minor) + " merges the parts of this file, and of no other patch, onto its own base")
 	}
 	if !node.Exists(talosRegistries) {
 		table := map[bool]string{true: "[IMAGES.registry]", false: "[CRI.registry]"}[minor >= 8]
