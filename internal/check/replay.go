@@ -81,11 +81,11 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 		kept.secrets = secretsOf(variants)
 	}
 	r.Assumptions = append(r.Assumptions, limitsOfTheCheck(variants)...)
-	if r.Target.NotInstalled {
+	if doubt := r.doubt(); doubt != "" {
 		r.Outcome = lint.Unknown
 		for i, finding := range kept.findings {
 			finding.Unproven, finding.NeverUsed = true, false
-			finding.Message = "no step installs this file, but " + finding.Message
+			finding.Message = doubt + finding.Message
 			kept.findings[i] = lint.Grade(finding)
 		}
 	}
@@ -105,6 +105,18 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 		r.Result, r.Variants = main.Result, variants
 	}
 	return kept
+}
+
+// doubt returns the words that open each finding of a replay that stands for no real node, or "".
+func (r *Replay) doubt() string {
+	switch {
+	case r.Target.NotInstalled:
+		return "no step installs this file, but "
+	case r.Target.IsFarOff && r.Release == release.Lines()[0]:
+		return "the node's own release is not simulated, but on this one "
+	default:
+		return ""
+	}
 }
 
 func (r *Replay) judgeAll(nodes []discover.Variant, options Options) ([]Variant, error) {

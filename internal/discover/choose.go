@@ -37,7 +37,7 @@ func (t *Target) chooseRelease() {
 	node.Pins = t.stepPins()
 	choice := pin.Choose(node)
 	t.Releases, t.Basis, t.Pin, t.Why = []release.Release{choice.Release}, choice.Basis, choice.Span, choice.Why
-	t.Pinned = !choice.Basis.IsGuess()
+	t.Pinned, t.IsFarOff = !choice.Basis.IsGuess(), choice.IsFarOff
 }
 
 // Series returns the newest patch of each series from 1.7 that accepts the version of the target's main config file.

@@ -29,6 +29,8 @@ type Target struct {
 	Releases []release.Release
 	// Pinned says that the user or the repository names the releases; otherwise the files suggest one.
 	Pinned bool
+	// IsFarOff says that the node's own release is too old for the simulated one to prove anything of it.
+	IsFarOff bool
 	// Basis is the kind of evidence for them.
 	Basis pin.Basis
 	// Pin is the text that names them, in the settings or the repository; zero for a flag.

@@ -46,6 +46,8 @@ type Choice struct {
 	Span source.Span
 	// Why completes "containerd 2.1.4, ...".
 	Why string
+	// IsFarOff says that the node's own release is too unlike the one that stands in for it to judge by.
+	IsFarOff bool
 }
 
 // Node is a target, as far as the choice needs it.
@@ -90,8 +92,9 @@ func follow(pin plan.Pin) (Choice, bool) {
 	}
 	var err error
 	switch choice.Release, err = release.Parse(pin.Release); {
-	case err != nil && isOlder(pin.Release):
-		choice.Release = release.Lines()[0]
+	case err != nil && isBefore(pin.Release, "6"):
+		// Config version 2 and today's shims came with 1.3.
+		choice.Release, choice.IsFarOff = release.Lines()[0], isBefore(pin.Release, "3")
 		choice.Why += ", in place of " + pin.Release + ", which is older than any release that ctrdlint simulates"
 	case err != nil:
 		return choice, false
@@ -101,11 +104,11 @@ func follow(pin plan.Pin) (Choice, bool) {
 	return choice, true
 }
 
-// isOlder reports whether a version is one of containerd's from before the first series that has a profile.
-func isOlder(version string) bool {
+// isBefore reports whether a version is older than a series of 1.x, which is given by its second number.
+func isBefore(version, series string) bool {
 	minor, isOne := strings.CutPrefix(strings.TrimPrefix(version, "v"), "1.")
 	minor, _, _ = strings.Cut(minor, ".")
-	return isOne && len(minor) == 1 && minor < "6"
+	return isOne && len(minor) == 1 && minor < series
 }
 
 // isGenerated reports whether a step makes the node's main config file from containerd's own default.
