@@ -114,7 +114,8 @@ func (r *Result) hiddenByAccepted() []lint.Finding {
 	var notes []lint.Finding
 	for _, at := range r.unreadFrom {
 		isThere := func(finding lint.Finding) bool { return finding.Identity().File == at.File.Name }
-		if !slices.ContainsFunc(r.Findings, isThere) && !slices.ContainsFunc(notes, isThere) {
+		isSilenced := slices.ContainsFunc(slices.Concat(r.ByComment, r.BySettings, r.ByBaseline), isThere)
+		if isSilenced && !slices.ContainsFunc(r.Findings, isThere) && !slices.ContainsFunc(notes, isThere) {
 			note := notCheckedAt(at, "containerd cannot load the config past this line, so most rules did not run on it")
 			note.Help = "fix this line, although its finding is accepted"
 			notes = append(notes, note)
