@@ -139,9 +139,18 @@ func (r *repository) look(inside, file, ignored string, isPart bool) mentioning 
 	if recognize.IsOpaque(name) || isOwnFile(name) || ignored != "" && (recognize.IsVendored(inside) || mayBeConfig(name)) {
 		return mentioning{}
 	}
-	isWanted := ignored == "" && (recognize.IsRelevantPath(inside) || recognize.MayCall(name) ||
-		isPart && slices.Contains([]string{".tf", ".hcl"}, path.Ext(name)))
-	mayInstall := ignored == "" && recognize.MayInstallWriter(name)
+	if ignored != "" { // Fixtures can outweigh all the rest, so none is kept in memory.
+		makesConfig := func(data []byte) bool {
+			return recognize.MayConfigure(data) && !recognize.Generator(&source.File{Name: name, Data: data}).IsZero()
+		}
+		if r.ws.Holds(file, makesConfig) {
+			return skip(Excluded, ignored)
+		}
+		return mentioning{}
+	}
+	isWanted := recognize.IsRelevantPath(inside) || recognize.MayCall(name) ||
+		isPart && slices.Contains([]string{".tf", ".hcl"}, path.Ext(name))
+	mayInstall := recognize.MayInstallWriter(name)
 	mayConfigure := func(data []byte) bool {
 		mayInstall = mayInstall && recognize.MentionsWriter(data)
 		return recognize.MayConfigure(data)
@@ -150,12 +159,10 @@ func (r *repository) look(inside, file, ignored string, isPart bool) mentioning 
 		return mentioning{writers: r.withWriter(inside, mayInstall)}
 	}
 	switch read := r.Read(inside); {
-	case read == nil && ignored == "" && !mayBeConfig(name) && r.ws.Holds(file, mayConfigure): // Discovery reports a stored config itself.
+	case read == nil && !mayBeConfig(name) && r.ws.Holds(file, mayConfigure): // Discovery reports a stored config itself.
 		return skip(NotChecked, nodefs.ErrTooLarge.Error())
-	case read == nil, ignored != "" && recognize.Generator(read).IsZero():
+	case read == nil:
 		return mentioning{}
-	case ignored != "":
-		return skip(Excluded, ignored)
 	case recognize.IsNotes(name, read.Data):
 		return mentioning{notes: []*source.File{read}}
 	default:

@@ -109,7 +109,10 @@ func (m *module) owns(file *source.File) bool {
 	})
 }
 
-func isBelow(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
+func isBelow(name, dir string) bool {
+	rest, isPrefix := strings.CutPrefix(name, dir)
+	return dir == "." || isPrefix && (rest == "" || rest[0] == '/')
+}
 
 // sharedWords name, also in the plural, the files of variables that are passed along with that of any environment.
 var sharedWords = []string{"common", "shared", "global", "default", "secret", "credential"}
