@@ -77,6 +77,9 @@ func (s *Shell) choose(f fork) (arm, bool) {
 			}
 		}
 		s.answers[f.key] = answers
+		if !f.stated {
+			s.node.Presume(answers[0], s.at)
+		}
 	}
 	answer := answers[0]
 	if len(answers) > 1 {

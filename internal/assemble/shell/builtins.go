@@ -105,6 +105,10 @@ func (s *Shell) setOptions(args []text.Text) outcome {
 			long = words[i]
 		}
 		on := word[0] == '-'
+		matters := s.script != nil && (s.script.mentionsConfig || len(s.script.calls) > 0)
+		if on && matters && (strings.ContainsAny(word, "tnrkC") || long == "noclobber") {
+			s.node.MarkNotChecked(s.at, "it sets an option of the shell that is not modelled")
+		}
 		if strings.Contains(word, "e") || long == "errexit" {
 			s.errexit = on
 		}

@@ -75,7 +75,8 @@ func mayBeNamed(data, name string) bool {
 	}
 	count := 0
 	for line := range strings.Lines(data) {
-		if code, _, _ := strings.Cut(line, "#"); strings.Contains(code, name) {
+		// The name alone on a line is no command, or it would have been seen as one.
+		if code, _, _ := strings.Cut(line, "#"); strings.Contains(code, name) && strings.TrimSpace(code) != name {
 			count += truth(slices.Contains(strings.FieldsFunc(code, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"';()", r) }), name))
 		}
 	}

@@ -105,7 +105,7 @@ func describeRecords(t *testing.T, files fstest.MapFS, name string) string {
 		}
 		for _, step := range node.Presumed() {
 			note(step.IsAgainstDefault, "goes against the default of `%s`", step.Subject)
-			note(!step.IsAgainstDefault && !strings.HasPrefix(step.Subject, repoDir), "relies on `%s`", step.Subject)
+			note(!step.IsAgainstDefault && !strings.HasPrefix(step.Subject, repoDir), "relies on: %s", step.Subject)
 		}
 	}
 	return out.String()

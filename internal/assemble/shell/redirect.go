@@ -143,7 +143,11 @@ func (s *Shell) redirect(redirect *syntax.Redirect) *sink {
 
 func (s *Shell) openSink(redirect *syntax.Redirect, isStdout bool) *sink {
 	appends := redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll
-	opened := &sink{path: s.resolve(s.word(redirect.Word)), appends: appends}
+	name := s.word(redirect.Word)
+	if name.Len() == 0 && s.feeding && s.doubt == 0 {
+		s.node.MarkNotChecked(s.at, "its output goes to a file with no name, so it fails")
+	}
+	opened := &sink{path: s.resolve(name), appends: appends}
 	if opened.path == "/dev/stdout" {
 		return nil
 	}

@@ -197,6 +197,7 @@ func (s *Shell) declare(clause *syntax.DeclClause) outcome {
 			for _, flag := range assign.Value.Lit() {
 				flags[flag] = true
 			}
+			s.node.Presume(assign.Value.Lit(), s.at) // A shell may refuse an option.
 			continue
 		}
 		s.declareOne(clause.Variant.Value, assign, flags)
