@@ -53,7 +53,7 @@ func compile(pattern string, dialect Syntax) (*Pattern, error) {
 	if len(pattern) > maxPatternSize {
 		return nil, errors.New("a pattern is too long")
 	}
-	t := translator{rest: pattern, extended: dialect.Extended, atom: -1, atStart: true}
+	t := translator{rest: pattern, extended: dialect.Extended, ignoresCase: dialect.IgnoreCase, atom: -1, atStart: true}
 	for t.rest != "" {
 		if err := t.next(); err != nil {
 			return nil, err
@@ -92,9 +92,10 @@ func sizeOf(tree *syntax.Regexp) int {
 
 // translator rewrites a pattern in the syntax of package regexp.
 type translator struct {
-	rest     string
-	extended bool
-	out      []byte
+	rest        string
+	extended    bool
+	ignoresCase bool
+	out         []byte
 	// atom is where in out the item starts that a repetition would apply to, or -1.
 	atom int
 	// repeated says that the atom has a repetition already.
@@ -215,8 +216,8 @@ func (t *translator) escape(char string) error {
 		t.addMark(map[bool]string{true: `\B`, false: `\b`}[char == "B"], false)
 	case char == "x" && isQuoteCode(t.rest):
 		t.addAtom(`\x` + t.take(2))
-	// Any other letter stands for itself.
-	case strings.ContainsAny(char, "acdfovx0123456789"), strings.ContainsAny(char, "<>`'"), char[0] >= 0x80:
+	// Any other letter stands for itself, unless case is ignored.
+	case strings.ContainsAny(char, "acdfovx0123456789"), t.ignoresCase && isWordByte(char[0]), strings.ContainsAny(char, "<>`'"), char[0] >= 0x80:
 		return fmt.Errorf(`\%s in a pattern is not modelled`, strings.ToValidUTF8(char, ""))
 	default:
 		t.addAtom(regexp.QuoteMeta(char))

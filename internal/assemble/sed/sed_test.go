@@ -63,7 +63,7 @@ func TestRefusals(t *testing.T) {
 	for _, script := range []string{
 		`s/\(x\)\1//`, `s/x/\U&/`, "y/x/y/", "w out", "e ls", "s/x/y/e", "s/x/y", "{", `s/x/\1/`,
 		"}", "1,", "0p", "+1p", "1,+p", "1,2q", "b x", ":", "1}", "p x", "a", `s/\d//`, `s/x/\x41/`, `s/[//`, `s/\(//`, `s/\)//`,
-		`s/x\{a\}//`, `s/\{1\}//`, "s/[:a:]//", "s/[[.a.]]//", "s//x/", "#n", `s\a\b\`, "s/x/y/gg",
+		`s/x\{a\}//`, `s/\{1\}//`, "s/[:a:]//", "s/[[.a.]]//", "s//x/", "#n", `s\a\b\`, "s/x/y/gg", `s/\k//I`,
 	} {
 		if got, _, err := replay(script, sample, false, false); err == nil {
 			t.Errorf("%s gives %q, want an error", script, got)
