@@ -37,7 +37,6 @@ type member struct {
 	checked  map[release.Release]checkedFiles
 
 	unedited  []string
-	whyInline string
 }
 
 type checkedFiles struct {

@@ -137,6 +137,11 @@ func Migrate(set *discover.Set, goal Goal, options Options) (*Migration, error) 
 			continue
 		}
 		a.warnOfReleases()
+		for _, name := range slices.Sorted(maps.Keys(a.files)) {
+			if file := a.files[name]; file.Data == nil && file.Path != "" {
+				m.note("%s is new, and must reach the node as %s", name, file.Path)
+			}
+		}
 		if a.certsDir == ownCertsDir {
 			m.note("the hosts files go to %s, since a program in the cluster replaces those in %s", ownCertsDir, defaultCertsDir)
 		}

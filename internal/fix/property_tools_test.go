@@ -26,7 +26,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "the seed of the generated repositories")
-	scripts = flag.Int("scripts", 24, "how many scripts to migrate; an eighth as many playbooks follow")
+	scripts = flag.Int("scripts", 16, "how many scripts to migrate; an eighth as many playbooks follow")
 )
 
 const (

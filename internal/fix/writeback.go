@@ -134,11 +134,11 @@ func (j *joiner) addWhole(at source.Span, edit rewrite.Edit) {
 }
 
 func (j *joiner) finish() (map[string]edited, error) {
-	edits, unplaced, err := j.editor.Edits()
+	steps, err := j.hosts.Edits()
 	if err != nil {
 		return nil, err
 	}
-	steps, err := j.hosts.Edits()
+	edits, unplaced, err := j.editor.Edits(steps)
 	if err != nil {
 		return nil, err
 	}
@@ -148,10 +148,10 @@ func (j *joiner) finish() (map[string]edited, error) {
 			if err != nil {
 				return nil, err
 			}
-			steps = append(steps, step)
+			edits = append([]rewrite.Edit{step}, edits...)
 		}
 	}
-	return joinEdits(slices.Concat(j.edits, edits, steps, slices.Collect(maps.Values(j.whole))))
+	return joinEdits(slices.Concat(j.edits, edits, slices.Collect(maps.Values(j.whole))))
 }
 
 // joinEdits carries out edits of the repository.

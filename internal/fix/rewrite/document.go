@@ -282,8 +282,9 @@ func (o *occurrence) hasOwnKey() bool {
 	return o.source.line != nil && v.isHome(v.piece(o.Names[len(o.Names)-1].End-1-o.Span.Start))
 }
 
-// Edits returns the edits of the repository. The settings that it returns are for text that no file there holds.
-func (e *Editor) Edits() ([]Edit, []Setting, error) {
+// Edits returns the edits of the repository, among them some new steps around which it must work. The settings
+// that it returns are for text that no file there holds.
+func (e *Editor) Edits(steps []Edit) ([]Edit, []Setting, error) {
 	e.findSplices()
 	for _, step := range []func() error{e.assignTables, e.placePairs, e.setValues} {
 		if err := step(); err != nil {
@@ -293,6 +294,6 @@ func (e *Editor) Edits() ([]Edit, []Setting, error) {
 	for _, each := range e.sections {
 		each.attach()
 	}
-	edits, err := e.render()
+	edits, err := e.render(steps)
 	return edits, e.unplaced, err
 }

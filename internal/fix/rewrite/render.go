@@ -37,11 +37,11 @@ type renderer struct {
 	err    error
 }
 
-func (s *sheet) render() ([]Edit, error) {
+func (s *sheet) render(steps []Edit) ([]Edit, error) {
 	for i, edit := range s.edits {
 		s.edits[i].Span.File = s.open(edit.Span.File)
 	}
-	r := &renderer{sheet: s, cut: map[string][]source.Span{}}
+	r := &renderer{sheet: s, made: steps, cut: map[string][]source.Span{}}
 	slices.SortStableFunc(s.lines, func(a, b *line) int { return a.span.Start - b.span.Start })
 	for _, l := range s.lines {
 		if l.standsAlone() {

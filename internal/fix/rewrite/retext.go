@@ -58,7 +58,7 @@ func Retext(files []File) ([]Edit, error) {
 			return nil, err
 		}
 	}
-	return r.render()
+	return r.render(nil)
 }
 
 // linesIn returns the lines of a file that are not blank, and their texts.
