@@ -24,6 +24,8 @@ type draft struct {
 	inline []rewrite.Inline
 	// certsDir is the folder for those files, if config_path names none. Empty means containerd's usual one.
 	certsDir string
+	// guardsSteps keeps a new step that edits the default text from running on the old release.
+	guardsSteps bool
 	// edits change the repository's files directly.
 	edits []rewrite.Edit
 	// transfers say between which files text or values pass.

@@ -14,7 +14,8 @@ import (
 
 const whyGenerated = "the distribution writes this file anew at each start; change its template or a drop-in"
 
-type refusal = rewrite.Refusal
+// refusal is a reason not to make a patch, in words for the user.
+type refusal = rewrite.RefusalError
 
 // whyNotEditable says why a file of a run's node must be left as it is, or returns "".
 func (g *fleet) whyNotEditable(r *run, file *source.File) string {

@@ -36,7 +36,7 @@ type member struct {
 	findings []lint.Finding
 	checked  map[release.Release]checkedFiles
 
-	unedited  []string
+	unedited []string
 }
 
 type checkedFiles struct {

@@ -20,13 +20,14 @@ func isDerived(change diff.Change) bool {
 // derived from written ones, local pull if transfer pull would fail, and with KeepDefaults the old defaults.
 func (m *move) pinValues(a *attempt, breaksPulls bool) *draft {
 	planned := newDraft()
-	planned.run = m.after
+	planned.run, planned.guardsSteps = m.after, a.servesOld(m)
 	if !m.loads() {
 		return planned
 	}
 	verifiers, _ := pullerOf(m.after).Verifiers()
 	// A zero that was written, and meant "not set", stood for the old default too.
 	changes := slices.DeleteFunc(m.changes(m.after), func(change diff.Change) bool { return !isWritten(change.Before) })
+	changes = append(changes, m.printedLocalPull()...)
 	changes = append(changes, m.changedDefaults()...)
 	slices.SortFunc(changes, func(a, b diff.Change) int { return slices.Compare(a.Key, b.Key) })
 	for _, change := range changes {
@@ -39,7 +40,7 @@ func (m *move) pinValues(a *attempt, breaksPulls bool) *draft {
 		home := m.homeOf(a, change)
 		version := m.translator.version
 		if home == nil || m.translator.field(m.translator.to, change.Key) == nil ||
-			a.Both && m.translator.field(m.before.Profile, change.Key) == nil {
+			a.Both && m.translator.field(m.before.Profile, change.Key) == nil && !isWritten(change.After) {
 			continue
 		}
 		if len(m.after.files[home].Writes) == 0 { // The translator leaves a file with no keys as it is.
@@ -49,6 +50,17 @@ func (m *move) pinValues(a *attempt, breaksPulls bool) *draft {
 		m.pinned = append(m.pinned, effectOf(change))
 	}
 	return planned
+}
+
+// printedLocalPull returns the change to transfer pull if it is the new release's default text that makes it.
+// That does not count as a changed default, since the text is written.
+func (m *move) printedLocalPull() []diff.Change {
+	value := m.after.Lookup(diff.LocalPull)
+	if len(value.Writes()) == 0 || m.before.Registry() == nil || pullerOf(m.before).Transfer || !pullerOf(m.after).Transfer ||
+		slices.ContainsFunc(m.changedDefaults(), isLocalPull) {
+		return nil
+	}
+	return []diff.Change{{Key: diff.LocalPull, Before: diff.Setting{Data: true}, After: diff.Setting{Data: false, Value: value}}}
 }
 
 // canPin leaves out an empty runtime type, which fails every pod; an empty config_path, which is read as none;

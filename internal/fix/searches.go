@@ -220,12 +220,12 @@ func isHeader(line string) bool { return strings.HasPrefix(strings.TrimSpace(lin
 // changedTests returns a script's tests of the config that have another answer in the second of two runs. A test
 // that tells the releases apart does not count.
 func changedTests(was, is *run) []plan.Test {
-	comparable := func(r *run) []plan.Test {
+	counting := func(r *run) []plan.Test {
 		return slices.DeleteFunc(slices.Clone(r.built.Tests), func(test plan.Test) bool {
 			return was.hasGeneratedRoot() && text.ContainsAny(test.Sought.String(), "version", "containerd.", `containerd\.`, ".v1")
 		})
 	}
-	before, after := comparable(was), comparable(is)
+	before, after := counting(was), counting(is)
 	for i := range min(len(before), len(after)) {
 		if before[i].Found != after[i].Found { // The tests after it may be other ones.
 			return after[i : i+1]

@@ -198,7 +198,7 @@ func (t *translator) carry(write *merge.Write, key merge.Key, data any) {
 // retire takes out a key that has no equivalent. One that asked for something stays as a comment.
 func (t *translator) retire(write *merge.Write, key merge.Key) {
 	isIdle := t.isIdle(write, key)
-	if write.Fate == merge.InEffect && !isTable(write.Data) && !(t.leavesIdle && isIdle) {
+	if write.Fate == merge.InEffect && !isTable(write.Data) && (!t.leavesIdle || !isIdle) {
 		t.lost = append(t.lost, write)
 	}
 	switch {

@@ -145,7 +145,7 @@ func (a *attempt) pinValues() error {
 	var drafts []*draft
 	for _, each := range a.members {
 		for _, m := range each.moves {
-			breaksPulls := m.loads() && slices.ContainsFunc(m.changedDefaults(), isLocalPull) &&
+			breaksPulls := m.loads() && m.before.Registry() != nil && m.after.Registry() != nil && !pullerOf(m.before).Transfer &&
 				slices.ContainsFunc(m.after.findingsBy(a.pullRules()), func(finding lint.Finding) bool {
 					return finding.Severity > lint.Note &&
 						(finding.Rule != "config-path-list" || m.before.Registry().Get("config_path").Text() != "")

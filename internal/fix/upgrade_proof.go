@@ -103,7 +103,7 @@ func (m *move) account(node *Node) error {
 		}
 	}
 	if m == m.moves[0] {
-		for _, change := range m.changedDefaults() {
+		for _, change := range slices.Concat(m.changedDefaults(), m.printedLocalPull()) {
 			m.list(&node.Defaults, effectOf(change))
 		}
 	}

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -139,7 +138,7 @@ func (a *attempt) guardAppended() error {
 		}
 		config := m.after.root().Path
 		edit, err := rewrite.Command(last.Header, m.after.lastStep(m.after.root()), "Use the table names of containerd 2 where that is installed",
-			fmt.Sprintf("grep -q '^version = 2' %s || sed -i '%s' %[1]s", config, strings.Join(scripts, "; ")))
+			unlessOld(config, "sed -i '"+strings.Join(scripts, "; ")+"' "+config))
 		if err != nil {
 			return err
 		}

@@ -24,15 +24,15 @@ type joiner struct {
 	whole map[source.Span]rewrite.Edit
 	// mixed has the names of the files that are only a part of a node's file in some run.
 	mixed map[string]bool
-	first *run
+	first *draft
 }
 
 // writeBack returns the repository's files with the edits of some drafts, one for each run. Runs with nothing to
 // change count too, since they may share the text. Whether the edits have their effect is for the proof to say.
 func writeBack(editor *rewrite.Editor, drafts []*draft) (map[string]edited, error) {
-	j := &joiner{editor: editor, whole: map[source.Span]rewrite.Edit{}, mixed: map[string]bool{}, first: drafts[0].run}
+	j := &joiner{editor: editor, whole: map[source.Span]rewrite.Edit{}, mixed: map[string]bool{}, first: drafts[0]}
 	j.hosts.Exists = func(name string) bool {
-		return slices.ContainsFunc(j.first.built.Repo.Paths(), func(other string) bool {
+		return slices.ContainsFunc(j.first.run.built.Repo.Paths(), func(other string) bool {
 			return path.Base(other) == path.Base(name)
 		})
 	}
@@ -143,7 +143,7 @@ func (j *joiner) finish() (map[string]edited, error) {
 		return nil, err
 	}
 	for _, each := range unplaced {
-		if _, isOwn := j.first.files[each.File]; isOwn && !slices.Equal(each.Key, merge.Key{"version"}) {
+		if _, isOwn := j.first.run.files[each.File]; isOwn && !slices.Equal(each.Key, merge.Key{"version"}) {
 			step, err := j.first.stepThatSets(each)
 			if err != nil {
 				return nil, err
@@ -171,13 +171,22 @@ func (r *run) lastStep(file *source.File) source.Span {
 }
 
 // stepThatSets returns a new step that changes a line of containerd's default text.
-func (r *run) stepThatSets(setting rewrite.Setting) (rewrite.Edit, error) {
+func (p *draft) stepThatSets(setting rewrite.Setting) (rewrite.Edit, error) {
+	r := p.run
 	if r.built.Distribution != "" {
 		return rewrite.Edit{}, refusal("the text to change is generated, and in no file of the repository")
 	}
 	name := setting.Key.Last()
-	return rewrite.Command(source.Span{File: setting.File}, r.lastStep(setting.File), "Set containerd's "+name,
-		"sed -i 's| "+name+" = .*| "+name+" = "+tomldoc.Format(setting.Data)+"|' "+setting.File.Path)
+	command := "sed -i 's| " + name + " = .*| " + name + " = " + tomldoc.Format(setting.Data) + "|' " + setting.File.Path
+	if p.guardsSteps {
+		command = unlessOld(setting.File.Path, command)
+	}
+	return rewrite.Command(source.Span{File: setting.File}, r.lastStep(setting.File), "Set containerd's "+name, command)
+}
+
+// unlessOld returns a command that does not run where the default text is that of containerd 1.
+func unlessOld(config, command string) string {
+	return "grep -q '^version = 2' " + config + " || " + command
 }
 
 // isLiteral reports whether a span takes nothing from a variable.

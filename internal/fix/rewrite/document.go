@@ -220,7 +220,7 @@ func (e *Editor) route(o *occurrence) error {
 		}
 		if memberInto != into || len(memberTo) == 0 ||
 			!slices.Equal(memberTo[:len(memberTo)-1], to.Child(member.key[:len(member.key)-1]...)) {
-			return Refusal("the inline table at " + o.Span.String() + " would have to be taken apart")
+			return RefusalError("the inline table at " + o.Span.String() + " would have to be taken apart")
 		}
 		if err := e.rename(o, []source.Span{member.NameSpan}, Key{member.Name}, Key{memberTo.Last()}); err != nil {
 			return err

@@ -19,10 +19,10 @@ type Edit struct {
 	Text string
 }
 
-// Refusal is a reason not to make a patch, in words for the user.
-type Refusal string
+// RefusalError is a reason not to make a patch, in words for the user.
+type RefusalError string
 
-func (r Refusal) Error() string { return string(r) }
+func (r RefusalError) Error() string { return string(r) }
 
 // File is a file with its new content.
 type File struct {
@@ -65,7 +65,7 @@ func apply(span source.Span, edits []Edit) (string, error) {
 			continue
 		}
 		if edit.Span.Start < done {
-			return "", Refusal(edit.Span.String() + " would need two different changes")
+			return "", RefusalError(edit.Span.String() + " would need two different changes")
 		}
 		seen[edit] = true
 		after.WriteString(data[done:edit.Span.Start] + edit.Text)

@@ -122,14 +122,14 @@ func (h *Hosts) Edits() ([]Edit, error) {
 		return h.tasks(way, path.Dir(path.Dir(first.Path)))
 	}
 	if h.needsTemplate {
-		return nil, Refusal("the mirrors and TLS keys at " + cmp.Or(h.keys[0].value, first.step).String() +
+		return nil, RefusalError("the mirrors and TLS keys at " + cmp.Or(h.keys[0].value, first.step).String() +
 			" depend on their variables in a way that no list of hosts files follows")
 	}
 	var edits []Edit
 	for _, file := range h.files {
 		way := idiomAfter(file.step)
 		if way.file == nil {
-			return nil, Refusal("no file can be added after " + file.step.String())
+			return nil, RefusalError("no file can be added after " + file.step.String())
 		}
 		var out guarded
 		guards := beyond(file.guards, guardsAt(blocksOf(file.step.File), way.at.Start))

@@ -96,7 +96,7 @@ func (k inlineKey) endpoints() []nest {
 func (h *Hosts) tlsLines(host, indent string) []string {
 	var lines []string
 	for _, key := range h.keys {
-		line := ""
+		var line string
 		switch key.name {
 		case "insecure_skip_verify":
 			line = "skip_verify = " + key.value.Text()
@@ -176,7 +176,7 @@ func (h *Hosts) registries() (list, names string) {
 func (h *Hosts) tasks(way idiom, dir string) ([]Edit, error) {
 	for _, key := range h.keys {
 		if key.host.IsZero() || key.value.IsZero() {
-			return nil, Refusal("the mirrors and TLS keys that " + key.step.String() + " writes are not plain text")
+			return nil, RefusalError("the mirrors and TLS keys that " + key.step.String() + " writes are not plain text")
 		}
 	}
 	folder := registryVariable

@@ -187,7 +187,7 @@ func (s *sheet) isWhole(l *line) bool {
 
 func notOwnLine(at source.Span) error {
 	if at.Origin().IsZero() || text.Of(at).IsBuiltin() {
-		return Refusal("the text to change is generated, and in no file of the repository")
+		return RefusalError("the text to change is generated, and in no file of the repository")
 	}
-	return Refusal("a line would have to come or go at " + at.Origin().String() + ", which is not plain text")
+	return RefusalError("a line would have to come or go at " + at.Origin().String() + ", which is not plain text")
 }

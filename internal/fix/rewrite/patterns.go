@@ -61,10 +61,15 @@ func Rewordings(search Search, keepsOld bool) [][]Edit {
 	for _, each := range r.rewordings() {
 		inPattern, err := r.pattern.substitute(each.pattern)
 		inWrites, other := r.writes.substitute(each.writes)
-		edits := append(inPattern, inWrites...)
+		edits := slices.Concat(inPattern, inWrites)
 		isSame := func(way []Edit) bool { return slices.Equal(way, edits) }
 		if cmp.Or(err, other) == nil && len(edits) > 0 && !slices.ContainsFunc(ways, isSame) {
 			ways = append(ways, edits)
+		}
+	}
+	if call, isFilter := filterAround(r.span()); isFilter && !strings.Contains(call.Text(), "regex_") {
+		for _, edits := range ways { // Only a regular expression gets by without a quote inside the quotes.
+			ways = append(ways, append(slices.Clip(edits), insertion(call.File, call.Start+strings.Index(call.Text(), "replace"), "regex_")))
 		}
 	}
 	for _, edits := range ways {
@@ -140,7 +145,7 @@ var (
 )
 
 func (r *rewriter) rewordings() []rewording {
-	names, quoted, anyValue := r.names(), r.anyQuote(), r.anyValue()
+	names, quoted, anyValue := r.names(), r.quotesAs("."), r.anyValue()
 	// A new name may start others, and may be the start of the old one.
 	ended, either := rewording{writes: names.writes}, rewording{}
 	for _, sub := range names.pattern {
@@ -158,6 +163,7 @@ func (r *rewriter) rewordings() []rewording {
 	if len(r.Worked.Matches) == 0 {
 		all = append(all, either, either.and(quoted))
 	}
+	all = append(all, names.and(r.quotesAs("'"))) // A search for plain text needs the very quote.
 	for _, plugin := range r.plugins() {
 		all = append(all, names.and(plugin), names.and(plugin).and(quoted))
 	}
@@ -270,12 +276,12 @@ func (r *rewriter) valueStart() int {
 	return len(key) + 1 + len(indentOf(r.writes.data[len(key)+1:]))
 }
 
-// anyQuote matches either kind of quote, since containerd 2 prints the other.
-func (r *rewriter) anyQuote() rewording {
+// quotesAs puts other text in the place of each quote, since containerd 2 prints single ones.
+func (r *rewriter) quotesAs(with string) rewording {
 	var subs []substitution
 	for _, at := range quotes().FindAllStringIndex(r.pattern.data, -1) {
 		if r.pattern.data[at[0]] != '[' {
-			subs = append(subs, substitution{at[0], at[1], "."})
+			subs = append(subs, substitution{at[0], at[1], with})
 		}
 	}
 	return rewording{pattern: subs}
@@ -348,120 +354,4 @@ func (r *rewriter) delimiter() string {
 		return before[len(before)-1:]
 	}
 	return ""
-}
-
-var (
-	anchorOption = pattern(`^\s*(insert(?:after|before):.*)$`)
-	// taskPattern matches the line of a task's pattern, or of an item of its loop.
-	taskPattern = pattern(`^\s*(?:- )?\{?\s*(?:regexp?|search|from|pattern|old|src|find):|regexp?[=:]`)
-	taskName    = pattern(`(?m)^\s*(?:- )?name: .*?(["']?)\r?$`)
-	ownLine     = pattern(`^\s*(?:- |RUN |&& )?(?:sudo )?(?:sed -i|-e )`)
-)
-
-// byKey has Ansible's lineinfile look for its line's key, in the place of a header to put the line under.
-func (r *rewriter) byKey() [][]Edit {
-	span := r.span()
-	data := text.Content(span.File)
-	name, value := cutPair(strings.TrimSpace(r.writes.data))
-	at := anchorOption().FindStringSubmatchIndex(lineAt(data, span.Start))
-	task, isTask := itemAt(span)
-	start := lineStart(data, span.Start)
-	if r.Fallback && isTask && r.now == nil && r.table != nil && !strings.Contains(task.Text(), "insert") {
-		// The new text leaves the key out, so the line needs a place.
-		line := indentOf(lineAt(data, span.Start)) + "insertafter: '" + r.tablePattern() + "'"
-		return [][]Edit{{insertLines(span.File, lineEnd(data, span.Start), []string{line})}}
-	}
-	if at == nil || value == "" || !isTask || strings.Contains(task.Text(), "regexp:") {
-		return nil
-	}
-	name, _ = r.newName(strings.TrimSpace(strings.TrimSuffix(name, "=")))
-	edits, _ := r.writes.substitute(r.names().writes)
-	return [][]Edit{append(edits, Edit{spanOf(span.File, start+at[2], start+at[3]), `regexp: '^\s*` + name + ` ='`})}
-}
-
-// Removals returns the way to take away a step that has a line or a task to itself, if there is one.
-func Removals(search plan.Edit) [][]Edit {
-	data := text.Content(search.At.File)
-	line := lineAt(data, search.At.Start)
-	if task, isTask := itemAt(search.At); isTask && taskPattern().MatchString(line) {
-		if task.Start > 0 && isBlank(lineAt(data, task.Start-1)) {
-			task.Start = lineStart(data, task.Start-1)
-		}
-		return [][]Edit{{{Span: task.Span}}}
-	}
-	if !hasOwnLine(line) || strings.Contains(line, ";") {
-		return nil
-	}
-	return [][]Edit{{{Span: spanOf(search.At.File, lineStart(data, search.At.Start), lineEnd(data, search.At.Start))}}}
-}
-
-// hasOwnLine reports whether a line is one whole sed, or one of its expressions that another line follows.
-func hasOwnLine(line string) bool {
-	return ownLine().MatchString(line) && strings.Count(line, "-e ") <= 1 &&
-		strings.HasSuffix(line, `\`) != (strings.Contains(line, "sed ") && !strings.Contains(line, "&& "))
-}
-
-// copiesWith returns the ways to add a copy of the step with some edits, so that each release has its own.
-func (r *rewriter) copiesWith(edits []Edit) [][]Edit {
-	span := r.span()
-	if task, isTask := itemAt(span); isTask && taskPattern().MatchString(lineAt(text.Content(span.File), span.Start)) {
-		return [][]Edit{copyTask(task, span, edits)}
-	}
-	added := r.copyCommand(edits)
-	if added == nil {
-		return nil
-	}
-	// Only containerd 1 prints double quotes, so they keep the first step from the new text.
-	narrow := r.anyValue().pattern
-	for i := range narrow {
-		narrow[i].with = `".*"`
-	}
-	if narrowing, err := r.pattern.substitute(narrow); err == nil && len(narrowing) > 0 {
-		return [][]Edit{added, append(narrowing, added...)}
-	}
-	return [][]Edit{added}
-}
-
-// copyCommand copies a command of sed: with its line if it has one of its own, and else within its script.
-func (r *rewriter) copyCommand(edits []Edit) []Edit {
-	span, delimiter := r.span(), r.delimiter()
-	data := text.Content(span.File)
-	whole := spanOf(span.File, lineStart(data, span.Start), lineEnd(data, span.End))
-	line := strings.TrimRight(whole.Text(), "\r\n")
-	if hasOwnLine(line) && (delimiter == "" || !strings.Contains(line, ";")) {
-		copied, _ := apply(whole, edits) // A copy that is not changed does not help, and is not taken.
-		return []Edit{insertLines(span.File, whole.End, linesOf(copied))}
-	}
-	if delimiter == "" {
-		return nil
-	}
-	written, _ := r.writes.extent(0, len(r.writes.data))
-	from := max(written.End, span.End+1)
-	command := spanOf(span.File, span.Start-2, from+max(strings.Index(data[from:], delimiter), 0)+1)
-	command.End += len(data[command.End:]) - len(strings.TrimLeft(data[command.End:], "gI0123456789"))
-	copied, _ := apply(command, edits)
-	if next, quote := lineAt(data, whole.End), data[max(command.Start-1, 0):command.Start]; strings.HasSuffix(line, `\`) &&
-		strings.HasPrefix(strings.TrimSpace(next), "-e ") && strings.HasPrefix(data[command.End:], quote+" ") {
-		return []Edit{insertLines(span.File, whole.End, []string{indentOf(next) + "-e " + quote + copied + quote + ` \`})}
-	}
-	return []Edit{insertion(span.File, command.End, "; "+copied)}
-}
-
-// copyTask copies an Ansible task. Each lineinfile is told to do nothing if its pattern does not match.
-func copyTask(task item, span source.Span, edits []Edit) []Edit {
-	data := text.Content(span.File)
-	var inBoth []Edit
-	if strings.Contains(task.Text(), "lineinfile") && !text.ContainsAny(task.Text(), "backrefs", "absent") {
-		line := indentOf(lineAt(data, span.Start)) + "backrefs: true"
-		inBoth = append(inBoth, insertion(span.File, lineStart(data, span.Start), line+newlineOf(span.File)))
-	}
-	edits = slices.Concat(edits, inBoth)
-	if at := taskName().FindStringSubmatchIndex(task.Text()); at != nil {
-		edits = append(edits, insertion(span.File, task.Start+at[2], " (containerd 2)"))
-	}
-	copied, _ := apply(task.Span, edits)
-	if task.Start > 0 && isBlank(lineAt(data, task.Start-1)) {
-		copied = "\n" + copied
-	}
-	return append(inBoth, insertLines(span.File, task.End, linesOf(copied)))
 }

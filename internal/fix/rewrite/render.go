@@ -127,8 +127,8 @@ func (r *renderer) linesFor(additions []addition, beside *line) []string {
 	return out.close()
 }
 
-func leavesCondition(l *line) Refusal {
-	return Refusal(l.span.String() + " would have to leave its condition")
+func leavesCondition(l *line) RefusalError {
+	return RefusalError(l.span.String() + " would have to leave its condition")
 }
 
 func trimEach(lines []string) []string {

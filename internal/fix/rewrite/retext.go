@@ -152,7 +152,7 @@ func differingWords(was, is string) (start, end int) {
 func (r *retexter) adder(lines []textLine, at int, added, indent string) func() error {
 	return func() error {
 		if len(lines) == 0 {
-			return Refusal("the file has no text to add to")
+			return RefusalError("the file has no text to add to")
 		}
 		beside, isAfter := lines[max(at-1, 0)], at > 0
 		if at < len(lines) && (beside.source == nil || lines[at].source != nil &&

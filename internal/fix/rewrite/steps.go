@@ -330,11 +330,11 @@ func stepOf(statement, last source.Span) source.Span {
 func Command(statement, last source.Span, name, command string) (Edit, error) {
 	step := stepOf(statement, last)
 	if step.IsZero() {
-		return Edit{}, Refusal("no step of the repository writes " + statement.File.Path)
+		return Edit{}, RefusalError("no step of the repository writes " + statement.File.Path)
 	}
 	way := idiomAfter(step)
 	if way.command == nil {
-		return Edit{}, Refusal("no command can be added after " + step.String())
+		return Edit{}, RefusalError("no command can be added after " + step.String())
 	}
 	return insertLines(step.File, way.at.Start, way.command(name, command)), nil
 }

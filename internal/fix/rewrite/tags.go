@@ -51,10 +51,6 @@ func isPrinting(tag string) bool {
 // block is a condition or a loop. Its tags open it, start each further arm, and close it.
 type block struct{ tags []source.Span }
 
-func (b *block) span() source.Span {
-	return spanOf(b.tags[0].File, b.tags[0].Start, b.tags[len(b.tags)-1].End)
-}
-
 // guard is an arm of a block.
 type guard struct {
 	*block

@@ -119,14 +119,14 @@ func (v view) literal(start, end int) (source.Span, error) {
 		span, isSpelled := spelling(piece)
 		switch {
 		case piece.Kind == text.Builtin:
-			return whole, Refusal("the text to change is generated, and in no file of the repository")
+			return whole, RefusalError("the text to change is generated, and in no file of the repository")
 		case !isSpelled:
-			return whole, Refusal("the text to change is not literal, but comes from " + piece.Span.String())
+			return whole, RefusalError("the text to change is not literal, but comes from " + piece.Span.String())
 		case whole.IsZero():
 			whole = v.withEscapes(span, start)
 		case !isSameFile(whole, span) || span.Start < whole.End ||
 			strings.Trim(text.Content(span.File)[whole.End:span.Start], `\'"`) != "":
-			return whole, Refusal("the text to change is put together at " + whole.String())
+			return whole, RefusalError("the text to change is put together at " + whole.String())
 		default:
 			whole.End = span.End
 		}
@@ -157,7 +157,7 @@ func (v view) boundary(at int) (source.Span, error) {
 			return spanOf(span.File, span.End, span.End), nil
 		}
 	}
-	return source.Span{}, Refusal("the text to change is put together at " + v.Origin().String())
+	return source.Span{}, RefusalError("the text to change is put together at " + v.Origin().String())
 }
 
 // quote returns the quote that is open where the view starts, or 0.
