@@ -316,7 +316,9 @@ func inlineWrites(r *run) []*merge.Write {
 
 // hasUnknownRegistry reports whether the name of a registry with inline keys is unknown, and so the list of hosts files.
 func hasUnknownRegistry(r *run) bool {
-	return slices.ContainsFunc(inlineWrites(r), func(write *merge.Write) bool { return text.HasPlaceholder(write.Key.String()) })
+	return slices.ContainsFunc(inlineWrites(r), func(write *merge.Write) bool {
+		return text.HasPlaceholder(write.Key.String())
+	})
 }
 
 func isTLSKey(write *merge.Write) bool { return slices.Contains(write.Moved, "tls") }
@@ -324,11 +326,14 @@ func isTLSKey(write *merge.Write) bool { return slices.Contains(write.Moved, "tl
 // keepsRegistries fails if hosts files have taken over from inline keys, and a pull would now try other
 // addresses or trust them otherwise.
 func keepsRegistries(was, is *run) error {
-	if len(inlineWrites(was)) == 0 || hasUnknownRegistry(was) || len(inlineWrites(is)) > 0 || is.Registry().Get("config_path").Text() == "" {
+	if len(inlineWrites(was)) == 0 || hasUnknownRegistry(was) || len(inlineWrites(is)) > 0 ||
+		is.Registry().Get("config_path").Text() == "" {
 		return nil
 	}
 	before, after := pullerOf(was), pullerOf(is)
-	names := map[string]string{"insecure_skip_verify": "skip_verify", "ca_file": "ca", "cert_file": "client", "key_file": "client"}
+	names := map[string]string{
+		"insecure_skip_verify": "skip_verify", "ca_file": "ca", "cert_file": "client", "key_file": "client",
+	}
 	for _, write := range inlineWrites(was) {
 		domain := keys.Newest(write.Moved)[4]
 		old, now := addresses(before, registryOf(domain)), addresses(after, registryOf(domain))
@@ -346,7 +351,8 @@ func keepsRegistries(was, is *run) error {
 		}
 		if isTLSKey(write) && slices.ContainsFunc(route.Hosts, func(host registry.Host) bool {
 			address, _ := url.Parse(host.URL)
-			return address != nil && address.Scheme == "https" && address.Host == domain && (host.Entry == nil || host.Entry.Keys[names[write.Key.Last()]] == nil)
+			return address != nil && address.Scheme == "https" && address.Host == domain &&
+				(host.Entry == nil || host.Entry.Keys[names[write.Key.Last()]] == nil)
 		}) {
 			return fmt.Errorf("on %s, no hosts file would have the TLS key of %s", is, write.Span)
 		}

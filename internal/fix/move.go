@@ -154,7 +154,8 @@ func (m *move) changes(after *run) []diff.Change {
 		}
 	}
 	return append([]diff.Change{}, slices.DeleteFunc(changes, func(change diff.Change) bool {
-		return m.translator.converted[change.Key.String()] || m.isIdle(change) || isIncidental(change) || change.Before.Data == nil && moved[change.Key.String()] ||
+		return m.translator.converted[change.Key.String()] || m.isIdle(change) || isIncidental(change) ||
+			change.Before.Data == nil && moved[change.Key.String()] ||
 			tomldoc.Equal(change.Before.Data, change.After.Data) ||
 			slices.ContainsFunc(change.Before.Value.Writes(), func(write *merge.Write) bool { return m.handled[keyID(write.Moved)] })
 	})...)

@@ -60,7 +60,9 @@ func (m *move) printedLocalPull() []diff.Change {
 		slices.ContainsFunc(m.changedDefaults(), isLocalPull) {
 		return nil
 	}
-	return []diff.Change{{Key: diff.LocalPull, Before: diff.Setting{Data: true}, After: diff.Setting{Data: false, Value: value}}}
+	return []diff.Change{{
+		Key: diff.LocalPull, Before: diff.Setting{Data: true}, After: diff.Setting{Data: false, Value: value},
+	}}
 }
 
 // canPin leaves out an empty runtime type, which fails every pod; an empty config_path, which is read as none;

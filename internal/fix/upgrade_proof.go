@@ -183,7 +183,8 @@ func (m *move) startsAsBefore(after *run) error {
 		return fmt.Errorf("on %s, the test at %s would have another answer", after, tests[0].Sought.Origin())
 	}
 	if unread := after.built.NotChecked; len(unread) > len(m.before.built.NotChecked) && m.before.when() == "" {
-		return fmt.Errorf("on %s, %s could not be checked, because %s", after, unread[len(unread)-1].Span, unread[len(unread)-1].Why)
+		last := unread[len(unread)-1]
+		return fmt.Errorf("on %s, %s could not be checked, because %s", after, last.Span, last.Why)
 	}
 	if !isWorse(after.Outcome, m.before.Outcome) && len(after.result().Faults) == 0 {
 		return nil

@@ -137,7 +137,8 @@ func (a *attempt) guardAppended() error {
 			continue
 		}
 		config := m.after.root().Path
-		edit, err := rewrite.Command(last.Header, m.after.lastStep(m.after.root()), "Use the table names of containerd 2 where that is installed",
+		edit, err := rewrite.Command(last.Header, m.after.lastStep(m.after.root()),
+			"Use the table names of containerd 2 where that is installed",
 			unlessOld(config, "sed -i '"+strings.Join(scripts, "; ")+"' "+config))
 		if err != nil {
 			return err

@@ -183,7 +183,8 @@ func (e *Editor) optionsOf(g *group) []mapping {
 			usual = e.Usual(usual)
 		}
 		return []mapping{mappingOf(first.Key, usual)}
-	case g.hasPairs && len(g.options) == 0 && slices.ContainsFunc(first.pairs, func(o *occurrence) bool { return o.isReplaced }):
+	case g.hasPairs && len(g.options) == 0 &&
+		slices.ContainsFunc(first.pairs, func(o *occurrence) bool { return o.isReplaced }):
 		return []mapping{mappingOf(first.Key, first.Key)}
 	case g.hasPairs:
 		return g.options

@@ -17,11 +17,12 @@ const registryVariable = "hosts_registry"
 var (
 	jinjaValue  = pattern(`\{\{-?\s*(.*?)\s*-?\}\}`)
 	jinjaName   = pattern(`^[\w.]+(?:\[[^\]]*\][\w.]*)*$`)
-	printedList = pattern(`^(?:\[\s*"?)?\{\{-?\s*(.*?)\s*(?:\|\s*(?:to_?json|to_nice_json|string|map\('to_?json'\)|join)\b.*)?-?\}\}(?:"?\s*\])?$`)
-	quotedText  = pattern(`"(?:\{\{.*?\}\}|[^"])*"|\{%.*?%\}`)
-	simpleLoop  = pattern(`^\{%[-+]?\s*for\s+(\w+)(?:\s*,\s*\w+)?\s+in\s+([\w.]+?)(?:\.items\(\))?\s*[-+]?%\}$`)
-	trimMarks   = pattern(`^\{%[-+]?\s*(.*?)\s*[-+]?%\}$`)
-	sourceKey   = pattern(`\bsrc[:=]\s*["']?((?:[\w.-]+/)*)[\w.-]+`)
+	printedList = pattern(`^(?:\[\s*"?)?\{\{-?\s*(.*?)\s*` +
+		`(?:\|\s*(?:to_?json|to_nice_json|string|map\('to_?json'\)|join)\b.*)?-?\}\}(?:"?\s*\])?$`)
+	quotedText = pattern(`"(?:\{\{.*?\}\}|[^"])*"|\{%.*?%\}`)
+	simpleLoop = pattern(`^\{%[-+]?\s*for\s+(\w+)(?:\s*,\s*\w+)?\s+in\s+([\w.]+?)(?:\.items\(\))?\s*[-+]?%\}$`)
+	trimMarks  = pattern(`^\{%[-+]?\s*(.*?)\s*[-+]?%\}$`)
+	sourceKey  = pattern(`\bsrc[:=]\s*["']?((?:[\w.-]+/)*)[\w.-]+`)
 )
 
 // expression returns the Jinja expression for a text with placeholders.
@@ -193,7 +194,8 @@ func (h *Hosts) tasks(way idiom, dir string) ([]Edit, error) {
 	module, content := "copy:", append([]string{"  content: |"}, indented("    ", h.template()...)...)
 	config := h.keys[0].value.File
 	name := path.Join(path.Dir(config.Name), "hosts.toml.j2")
-	if from := sourceKey().FindStringSubmatch(way.task.Text()); from != nil && config.Name != way.at.File.Name && !h.Exists(name) {
+	from := sourceKey().FindStringSubmatch(way.task.Text())
+	if from != nil && config.Name != way.at.File.Name && !h.Exists(name) {
 		module, content = "template:", []string{"  src: " + from[1] + path.Base(name)}
 		edits = append(edits, insertion(&source.File{Name: name}, 0, strings.Join(append(h.template(), ""), newlineOf(config))))
 	}

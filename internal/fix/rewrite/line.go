@@ -102,7 +102,8 @@ func (l *line) measure(own source.Span) {
 	ending, isSpelled := spelling(l.view.piece(len(l.view.data) - 1))
 	isEnded := isBlank(withoutTags(data[own.End:end])) ||
 		isSpelled && isSameFile(ending, own) && ending.Text() == "\n" && ending.End == end
-	if escape := l.view.piece(len(l.view.data) - 1).Span; escape.Text() == `\n` && holds(spanOf(own.File, own.End, end), escape) &&
+	escape := l.view.piece(len(l.view.data) - 1).Span
+	if escape.Text() == `\n` && holds(spanOf(own.File, own.End, end), escape) &&
 		!strings.ContainsAny(data[own.End:escape.Start], `"' `) {
 		own.End = escape.Start // It ends in a verb of printf.
 	}

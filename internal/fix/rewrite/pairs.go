@@ -134,14 +134,19 @@ func (e *Editor) sectionFor(d *document, table Key, near *occurrence, needed *bi
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(e.sections, func(other *section) bool {
-		return other.beside == made.beside && other.title == made.title
-	})
-	if at < 0 {
-		at, e.sections = len(e.sections), append(e.sections, made)
+	d.tables[table.String()] = e.known(made)
+	return d.tables[table.String()], nil
+}
+
+// known returns the section that another document has put at the same place, or else adds this one.
+func (e *Editor) known(made *section) *section {
+	for _, other := range e.sections {
+		if other.beside == made.beside && other.title == made.title && other.isAfter == made.isAfter {
+			return other
+		}
 	}
-	d.tables[table.String()] = e.sections[at]
-	return e.sections[at], nil
+	e.sections = append(e.sections, made)
+	return made
 }
 
 // topOf returns the place for pairs that belong to no table.

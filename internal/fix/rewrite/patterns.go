@@ -68,8 +68,10 @@ func Rewordings(search Search, keepsOld bool) [][]Edit {
 		}
 	}
 	if call, isFilter := filterAround(r.span()); isFilter && !strings.Contains(call.Text(), "regex_") {
-		for _, edits := range ways { // Only a regular expression gets by without a quote inside the quotes.
-			ways = append(ways, append(slices.Clip(edits), insertion(call.File, call.Start+strings.Index(call.Text(), "replace"), "regex_")))
+		// Only a regular expression gets by without a quote inside the quotes.
+		renamed := insertion(call.File, call.Start+strings.Index(call.Text(), "replace"), "regex_")
+		for _, edits := range ways {
+			ways = append(ways, append(slices.Clip(edits), renamed))
 		}
 	}
 	for _, edits := range ways {
@@ -238,7 +240,8 @@ func (r *rewriter) newName(name string) (string, bool) {
 	}
 	if seen := r.Saw.String(); len(r.Worked.Matches) == 0 && len(r.Writes) > 0 && strings.Contains(r.Pattern, name+" =") &&
 		!strings.Contains(seen, name) {
-		if meant, isSure := suggest.Closest(name, slices.Compact(slices.Sorted(slices.Values(words().FindAllString(seen, -1))))); isSure {
+		known := slices.Compact(slices.Sorted(slices.Values(words().FindAllString(seen, -1))))
+		if meant, isSure := suggest.Closest(name, known); isSure {
 			return meant, false
 		}
 	}
@@ -322,7 +325,9 @@ func (r *rewriter) plugins() []rewording {
 // restated has the search write a whole pair with the value that it used to leave. What it writes of that stays.
 func (r *rewriter) restated(key string) rewording {
 	start, end := r.valueStart(), len(strings.TrimRight(r.writes.data, "\n"))
-	at := slices.IndexFunc(r.Worked.Matches, func(match plan.Match) bool { return strings.Contains(match.Before, r.old.Key.Last()) })
+	at := slices.IndexFunc(r.Worked.Matches, func(match plan.Match) bool {
+		return strings.Contains(match.Before, r.old.Key.Last())
+	})
 	_, value := cutPair(strings.TrimSpace(r.Worked.Matches[max(at, 0)].After))
 	before, after, isInside := strings.Cut(value, escapes().ReplaceAllString(r.writes.data[min(start, end):end], "$1"))
 	if !isInside || start >= end {

@@ -115,20 +115,16 @@ func (e *Editor) add(d *document, key Key, data any, needed *big.Int) error {
 		table = key
 	}
 	home, err := e.sectionFor(d, table, nil, needed)
-	if err != nil && slices.ContainsFunc(text.OfFile(d.File), func(piece text.Piece) bool { return piece.Kind == text.Builtin }) {
+	isBuiltin := func(piece text.Piece) bool { return piece.Kind == text.Builtin }
+	if err != nil && slices.ContainsFunc(text.OfFile(d.File), isBuiltin) {
 		e.unplaced = append(e.unplaced, Setting{d.File, key, data})
 		return nil
 	}
 	if err != nil || isTable(data) {
 		return err
 	}
-	if slices.Equal(key, Key{"version"}) && home.isAfter {
-		home = &section{beside: d.occurrences[0].source.line}
-		if at := slices.IndexFunc(e.sections, func(s *section) bool { return s.beside == home.beside && s.title == "" && !s.isAfter }); at >= 0 {
-			home = e.sections[at]
-		} else {
-			e.sections = append(e.sections, home)
-		}
+	if slices.Equal(key, Key{"version"}) && home.isAfter { // It is the first line.
+		home = e.known(&section{beside: d.occurrences[0].source.line})
 	}
 	added := addition{text: home.end().view.spell(name + " = " + tomldoc.Format(data))}
 	for _, other := range d.others {
