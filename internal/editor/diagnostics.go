@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -102,8 +103,8 @@ func (a *Analysis) Preview(ctx context.Context, edited string, buffers map[strin
 		if !isMadeFrom(node.Variant, edited) {
 			continue
 		}
-		patched, err := node.Target.Patched(buffers)
-		if err != nil {
+		patched, err := node.Target.Replayed(edited, buffers)
+		if err != nil || isOutdated(patched.Main(newestOf(patched)), buffers) {
 			return nil, false
 		}
 		targets = append(targets, patched.MainOnly())
@@ -133,6 +134,14 @@ func (a *Analysis) Preview(ctx context.Context, edited string, buffers map[strin
 		}
 	}
 	return a.diagnosticsOf(findings), true
+}
+
+// isOutdated reports whether a variant holds text of an earlier content of some file.
+func isOutdated(variant discover.Variant, buffers map[string][]byte) bool {
+	return slices.ContainsFunc(variant.Sources(), func(file *source.File) bool {
+		data, isOpen := buffers[file.Name]
+		return isOpen && !bytes.Equal(data, file.Data)
+	})
 }
 
 // movedTo returns a finding as it lies in later contents of some files, and false if an edit touches its place.

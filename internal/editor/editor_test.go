@@ -286,6 +286,14 @@ func TestPreviewShowsWhatAWholeCheckDoes(t *testing.T) {
 	}
 }
 
+func TestPreviewReadsAScriptAgain(t *testing.T) {
+	const script = "#!/bin/sh\ncat >/etc/containerd/config.toml <<EOF\nversion = 2\noom_score = 1\nEOF\n"
+	before, _ := analyze(t, "1.7.27", fixture.Files{"install.sh": script})
+	buffers := map[string][]byte{"install.sh": []byte(strings.Replace(script, "oom_score", "oom_scor", 1))}
+	preview, _ := before.Preview(t.Context(), "install.sh", buffers)
+	fixture.Equal(t, places(preview), []string{"install.sh:4 unknown-key"})
+}
+
 func TestEveryPrefixOfAFileGetsAnswers(t *testing.T) {
 	const text = "version = 2\n{% if é %}\n[plugins.\"io.containerd.grpc.v1.cri\".cni] # 😀\r\n  bin_dirs = [\"{{ a }}\", '']\n{% endif %}\n[[\"\"]]"
 	for end := range text {

@@ -36,6 +36,9 @@ type project struct {
 	// isWhole is false for a directory of which only the open files are checked.
 	isWhole bool
 
+	// checking lets one whole check run at a time, so that those which were given up cannot pile up in memory.
+	checking sync.Mutex
+
 	// lock guards the rest.
 	lock      sync.Mutex
 	documents map[string]document
@@ -138,7 +141,10 @@ func (p *project) run(ctx context.Context, paused <-chan struct{}, r *round, lat
 			}
 		})
 	}
-	if <-paused; ctx.Err() != nil {
+	<-paused
+	p.checking.Lock()
+	defer p.checking.Unlock()
+	if ctx.Err() != nil {
 		return
 	}
 	options, analysis := p.Check, editor.Empty(p.Check)

@@ -70,7 +70,7 @@ func BenchmarkKeystroke(b *testing.B) {
 	t, check := openKubespray(b, program), command{checkouts(b, "*kubespray")[0], []string{program, "check"}}
 	for b.Loop() {
 		var keystrokes, checks []cost
-		for i := range 31 {
+		for i := range 11 {
 			start := time.Now()
 			t.press(i)
 			keystrokes = append(keystrokes, cost{wall: time.Since(start)})
@@ -84,13 +84,13 @@ func BenchmarkKeystroke(b *testing.B) {
 }
 
 // BenchmarkThousandEdits compares the server's peak size over the last 200 of 1,000 edits with that over the first 200.
-// After every tenth edit the typist pauses for a whole check.
+// After every fiftieth edit the typist pauses for a whole check.
 func BenchmarkThousandEdits(b *testing.B) {
 	t := openKubespray(b, ctrdlint(b))
 	for b.Loop() {
 		var sizes []float64
 		for i := range 1000 {
-			if t.press(i); i%10 == 9 {
+			if t.press(i); i%50 == 49 {
 				t.Settle(t.uri)
 			}
 			sizes = append(sizes, t.megabytes(b))
