@@ -80,7 +80,10 @@ async function picture(page, name) {
 }
 
 test("the page downloads at most 8 MB", (t) => {
-  const size = readdirSync("dist").reduce((sum, file) => sum + gzipSync(readFileSync(`dist/${file}`)).length, 0);
+  // The engine is sent as it is, and a web server compresses the rest.
+  const size = readdirSync("dist")
+    .map((file) => (file.endsWith(".gzip") ? readFileSync(`dist/${file}`) : gzipSync(readFileSync(`dist/${file}`))))
+    .reduce((sum, data) => sum + data.length, 0);
   t.diagnostic(`${size} bytes`);
   assert.ok(size <= 8e6, `${size} bytes`);
 });
