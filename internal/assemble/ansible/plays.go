@@ -46,6 +46,8 @@ type play struct {
 	// sections are pre_tasks, tasks and post_tasks. The roles run before the second.
 	sections [3][]*task
 	handlers []*task
+	// written is the play as it stands in its file.
+	written value
 	// entry is set in the play that is assumed for a role or a file of tasks that no playbook runs.
 	entry   string
 	summary summary
@@ -129,6 +131,7 @@ func (b *playbook) add(repo *plan.Repo, outer play) {
 			}
 			continue
 		}
+		p.written = written
 		p.hosts, p.varsFiles = listOf(written.Get("hosts")), listOf(written.Get("vars_files"))
 		p.environment, p.handlers = written.Get("environment"), parseTasks(written.Get("handlers"))
 		for i, section := range []string{"pre_tasks", "tasks", "post_tasks"} {

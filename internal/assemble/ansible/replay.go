@@ -93,7 +93,12 @@ func (r *replay) run() {
 // runPlay walks a play for any host. Whether it selects this one is a condition like the others, asked when it matters.
 func (r *replay) runPlay(p *play) {
 	f := frame{play: p, dir: p.dir, files: p.files, mayWrite: true, facts: r.facts, environment: with(nil, p.environment)}
+	// Ansible refuses a play with a keyword, or a value of one, that it does not know.
+	for key, setting := range p.written.All() {
+		r.node.Presume(key.Text.String()+": "+setting.Text.String(), key.At)
+	}
 	if p.entry != "" {
+		r.node.Presume("some playbook runs "+p.entry, r.repo.Read(p.entry).Line(1))
 		r.runRole(&roleEntry{role: roleOf(r.repo, p.entry)}, []string{p.entry}, f)
 		r.runHandlers(p)
 		return
