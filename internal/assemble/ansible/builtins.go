@@ -44,6 +44,8 @@ func (v *variables) builtin(name string) (value, bool) {
 		return value{Kind: template.Unknown, Name: name, Tag: omitTag}, true
 	case name == "lookup":
 		return template.NewFunc(v.lookupPlugin), true
+	case name == "query" || name == "q":
+		return template.NewFunc(v.query), true
 	case strings.Contains(ofTheRun, " "+name+" "):
 	case strings.HasPrefix(name, "ansible_"): // Both spellings of a fact are one unknown.
 		name = "ansible_facts." + strings.TrimPrefix(name, "ansible_")
@@ -99,30 +101,54 @@ func groupsOf(repo *plan.Repo, inv *inventory.Inventory) value {
 	})
 }
 
+// query is query(), which always gives a list.
+func (v *variables) query(_ *template.Eval, args template.Args) value {
+	if len(args.List) < 2 {
+		return template.NewUnknown("", args.At)
+	}
+	plugin, terms := lastPart(args.List[0].Text.String()), template.NewList(args.List[1:], args.At)
+	if len(args.List) == 2 && plugin != "list" {
+		terms = args.List[1]
+	}
+	if items, isModelled := v.itemsOf(plugin, terms, args.At); isModelled {
+		return items
+	}
+	v.markLookup(plugin, args)
+	return template.NewUnknown("", args.At)
+}
+
 // lookupPlugin is lookup(), for the plugins that read the repository.
 func (v *variables) lookupPlugin(e *template.Eval, args template.Args) value {
 	unknown := template.NewUnknown("", args.At)
-	if len(args.List) != 2 || args.Named.Kind == template.Map {
-		return unknown
+	if args.Named.Get("wantlist").Bool || len(args.List) < 2 {
+		return v.query(e, args)
 	}
-	name := e.Print(args.List[1]).String()
-	switch strings.TrimPrefix(args.List[0].Text.String(), "ansible.builtin.") {
-	case "file":
+	plugin, name, given := lastPart(args.List[0].Text.String()), e.Print(args.List[1]).String(), args.Named.Get("template_vars")
+	switch hasOptions := len(args.Named.Keys()) > min(1, len(given.Keys())); {
+	case len(args.List) > 2 || hasOptions:
+	case plugin == "file":
 		if file := v.node.Use(v.frame.find(v.repo, "files", name)); file != nil {
 			content := text.OfFile(file)
 			return template.NewText(content.Slice(0, len(bytes.TrimRight(file.Data, " \t\r\n"))))
 		}
-	case "template":
-		if file := v.node.Use(v.frame.find(v.repo, "templates", name)); file != nil {
-			rendered, err := v.renderIn(file, jinja.Syntax{})
-			if err == nil {
+	case plugin == "template":
+		f := v.frame
+		for key, content := range given.All() {
+			f = f.withItem(key.Text.String(), content)
+		}
+		if file := v.node.Use(f.find(v.repo, "templates", name)); file != nil {
+			if rendered, err := v.variablesAt(f).renderIn(file, jinja.Syntax{}); err == nil {
 				return template.NewText(rendered)
 			}
 		}
-	case "vars":
+	case plugin == "vars":
 		return e.Value(template.Var{Name: name, At: args.At}, v.scope)
-	case "first_found":
+	case plugin == "env": // It is like a variable that only the command line can give: a default after it applies.
+		v.survey.doubt()
+		return template.NewUndefined("env."+name, args.At)
+	case plugin == "first_found":
 		return v.firstFound(args.List[1], args.At)
 	}
+	v.markLookup(plugin, args)
 	return unknown
 }

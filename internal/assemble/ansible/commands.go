@@ -13,7 +13,7 @@ import (
 )
 
 func (v *variables) commandLine(t *task) text.Text {
-	return v.text(t.argument(freeForm, "cmd", "argv"))
+	return v.text(t.argument(freeForm, "cmd", "argv", "command"))
 }
 
 // script returns the file of the repository that a script task runs, which may be nil, and its arguments.
@@ -35,12 +35,11 @@ func (v *variables) commandText(t *task) string {
 			line += "\n" + plan.DefaultConfig
 		}
 	}
-	if strings.Contains(line, ".sh") {
-		for _, nodePath := range v.node.Written() {
-			if strings.HasSuffix(nodePath, ".sh") && strings.Contains(line, nodePath[strings.LastIndexByte(nodePath, '/')+1:]) {
-				file, _ := v.node.File(nodePath)
-				line += "\n" + file.Text.String()
-			}
+	for _, nodePath := range v.node.Written() {
+		isScript := strings.HasSuffix(nodePath, ".sh") || strings.Contains(nodePath, "bin/")
+		if isScript && strings.Contains(line, nodePath[strings.LastIndexByte(nodePath, '/')+1:]) {
+			file, _ := v.node.File(nodePath)
+			line += "\n" + file.Text.String()
 		}
 	}
 	return line

@@ -62,7 +62,7 @@ func (r *replay) isImported(nodePath string) bool {
 // destination returns the node path that a task writes, or "". Where the directory is unknown and the
 // rest is plainly containerd's, it takes containerd's own, and says so.
 func (v *variables) destination(t *task) (nodePath string, assumption string) {
-	written := v.text(t.argument("dest", "path", "destfile", "name"))
+	written := v.text(t.argument("dest", "path", "destfile", "paths", "file", "filename", "config_file", "name"))
 	if len(written) == 0 {
 		return "", ""
 	}

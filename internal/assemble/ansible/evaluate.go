@@ -51,6 +51,7 @@ func (v *variables) render(name string, written value) value {
 	}
 	v.e.At(written.At)
 	v.readAhead(parsed.Reads())
+	v.markPlugins(parsed.Reads())
 	expanded := parsed.Value(v.e, v.scope)
 	expanded.At = cmp.Or(expanded.At, written.At)
 	return expanded
@@ -79,6 +80,10 @@ func (v *variables) holds(conditions []value) bool {
 		decided := written
 		if written.Kind == template.String && len(written.Text) > 0 {
 			decided = v.condition(written)
+		} else if written.Tag == unusualTag {
+			v.survey.doubt()
+			choice := plan.Choice{Key: written.Name, Answers: []string{"the run is an ordinary one", written.Name}, Span: written.At}
+			decided = template.NewBool(!v.e.IsQuiet() && v.node.Choose(choice) > 0, written.At)
 		}
 		if v.e.Test(decided, written.At) {
 			continue
@@ -140,6 +145,7 @@ func (v *variables) renderIn(file *source.File, syntax jinja.Syntax) (text.Text,
 		return nil, parsed.err
 	}
 	v.readTemplateAhead(file, syntax)
+	v.markPlugins(parsed.template.Reads())
 	scope := v.scope.Child()
 	jinja.SetLoader(scope, func(name string) *jinja.Template {
 		included := v.node.Use(v.includedTemplate(file, name))
@@ -155,4 +161,14 @@ func (v *variables) renderIn(file *source.File, syntax jinja.Syntax) (text.Text,
 // includedTemplate returns the path of the template that another includes or imports.
 func (v *variables) includedTemplate(by *source.File, name string) string {
 	return cmp.Or(v.frame.find(v.repo, "templates", name), path.Join(path.Dir(v.repo.PathOf(by)), name))
+}
+
+// withArguments returns a task with the arguments that its one template gives, if it has one.
+func (v *variables) withArguments(t *task) *task {
+	if t.argsTemplate.Kind == template.Undefined {
+		return t
+	}
+	given := *t
+	given.args = parseArguments(t.module, t.args, []value{v.expand(t.argsTemplate)})
+	return &given
 }

@@ -1,7 +1,9 @@
 package ansible
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,11 +22,13 @@ type fact struct {
 	// answers has what a set_fact gave for each name, and turns the files that an include_vars may read.
 	answers map[factKey]value
 	turns   []includedFiles
+	// computed has the names that a set_fact works out.
+	computed []string
 	// walk replays tasks that may set some names. It is called when one is read, and inner then has the list after it.
 	walk  func()
 	names map[string]bool
 	inner *fact
-	// isResolved says that turns or inner have been worked out.
+	// isResolved says that turns, computed or inner have been worked out.
 	isResolved bool
 }
 
@@ -66,7 +70,7 @@ func (v *variables) setFacts(name string, yield func(definition) bool) bool {
 		found := f.value
 		switch {
 		case f.name == name:
-		case f.task != nil && f.task.module == "set_fact" && f.task.args.Get(name).Kind != template.Undefined:
+		case f.task != nil && f.task.module == "set_fact" && v.sets(f, name):
 			found = v.answer(f, name)
 		default:
 			continue
@@ -77,6 +81,34 @@ func (v *variables) setFacts(name string, yield func(definition) bool) bool {
 		}
 	}
 	return true
+}
+
+// sets reports whether a set_fact may set a name.
+func (r *replay) sets(f *fact, name string) bool {
+	if f.task.args.Get(name).Kind != template.Undefined {
+		return true
+	}
+	if !f.isResolved && f.task.computesNames {
+		f.isResolved = true
+		r.quietly(forFlow, func() {
+			for _, turn := range r.turns(f.task, *f.at) {
+				for _, key := range f.task.args.Keys() {
+					f.computed = append(f.computed, r.variablesAt(turn).text(key).String())
+				}
+			}
+		})
+	}
+	return slices.Contains(f.computed, name)
+}
+
+// assigned returns what a turn of a set_fact gives a name, as it is written.
+func (v *variables) assigned(t *task, name string) value {
+	for key, written := range t.args.All() {
+		if t.computesNames && v.text(key).String() == name {
+			return written
+		}
+	}
+	return t.args.Get(name)
 }
 
 // postpone puts off a walk of some tasks of a play that can only set facts.
@@ -109,8 +141,9 @@ func (r *replay) answer(f *fact, name string) value {
 				turn.facts = &fact{previous: turn.facts, binding: binding{name, answer}}
 			}
 			v := r.variablesAt(turn)
-			if r.e.Prefer(func() bool { return v.holds(f.task.when) }) {
-				answer = asFact(v.expandNamed(name, f.task.args.Get(name), f.task.noLog))
+			written := v.assigned(f.task, name)
+			if written.Kind != template.Undefined && r.e.Prefer(func() bool { return v.holds(f.task.when) }) {
+				answer = asFact(v.expandNamed(name, written, f.task.noLog))
 				r.survey.note(r.purpose, name, f.task.at)
 			}
 		}
@@ -156,6 +189,7 @@ func (v *variables) includedVariables(name string, yield func(definition) bool) 
 			v.survey.doubt()
 			for _, file := range v.chooseFiles(files, f.task.at) {
 				found := definition{layer: layerOf(v.repo, file), isConditional: true, isSecret: f.task.noLog}
+				found.merges = f.task.args.Get("hash_behaviour").Text.String() == "merge"
 				if found.written = v.get(found.layer, name); into != "" {
 					found.written = load(v.repo, v.repo.Read(file))
 				}
@@ -193,8 +227,9 @@ func (r *replay) turnsOf(f *fact) []includedFiles {
 				f.turns = append(f.turns, includedFiles{turn, v.candidates("vars", f.task.argument("file", freeForm))})
 				continue
 			}
-			for _, file := range r.repo.Below(turn.find(r.repo, "vars", v.text(dir).String())) {
-				if isYAML(file) || path.Ext(file) == ".json" {
+			top := turn.find(r.repo, "vars", v.text(dir).String())
+			for _, file := range r.repo.Below(top) {
+				if v.takesFromDir(f.task, strings.TrimPrefix(file, top+"/")) {
 					f.turns = append(f.turns, includedFiles{turn, []string{file}})
 				}
 			}
@@ -207,4 +242,19 @@ func (r *replay) turnsOf(f *fact) []includedFiles {
 		}))
 	}
 	return f.turns
+}
+
+// takesFromDir reports whether an include_vars reads a file, given its path within the task's directory.
+func (v *variables) takesFromDir(t *task, inside string) bool {
+	base := path.Base(inside)
+	matches := func(pattern string) bool {
+		compiled, err := regexp.Compile(pattern)
+		return err == nil && compiled.MatchString(base)
+	}
+	isIgnored := func(pattern value) bool { return matches(pattern.Text.String() + "$") }
+	suffixes := cmp.Or(strings.TrimSpace(wordsOf(v.expand(t.argument("extensions")))), "yml yaml json")
+	depth := v.expand(t.argument("depth")).Int
+	return slices.Contains(strings.Fields(suffixes), lastPart(base)) && (depth == 0 || int64(strings.Count(inside, "/")) < depth) &&
+		matches(v.text(t.argument("files_matching")).String()) &&
+		!slices.ContainsFunc(listOf(v.expand(t.argument("ignore_files"))), isIgnored)
 }

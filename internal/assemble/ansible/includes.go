@@ -162,7 +162,7 @@ func (r *replay) missRole(entry *roleEntry, f frame) {
 	}
 	r.noteWriter(&task{at: entry.at}, f)
 	if file, _ := r.node.File(plan.DefaultConfig); file.Shipped || len(file.Text) == 0 {
-		r.node.WriteUnknown(plan.DefaultConfig, entry.at, why)
+		r.node.Put(plan.DefaultConfig, plan.File{By: entry.at, Unknown: why, Inputs: requirementsOf(r.repo, entry.name)})
 		r.unreadRole = entry.at
 	} else {
 		r.node.MarkNotChecked(entry.at, why)

@@ -2,8 +2,11 @@ package ansible
 
 import (
 	"cmp"
+	"strings"
 
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/merge/source"
 )
 
 // turns returns a frame for each turn of a task's loop, or the one frame if it has none.
@@ -28,21 +31,32 @@ func (t *task) loopVariable() string {
 
 func (v *variables) loopItems(t *task) value {
 	written := v.expand(t.loop)
+	if t.loopKind == "loop" {
+		return written
+	}
+	if items, isModelled := v.itemsOf(lastPart(strings.TrimPrefix(t.loopKind, "with_")), written, t.at); isModelled {
+		return items
+	}
+	return v.e.Unknown(t.loop.At)
+}
+
+// itemsOf returns the list that a lookup plugin makes of some terms, and reports whether the plugin is modelled.
+func (v *variables) itemsOf(plugin string, terms value, at source.Span) (value, bool) {
 	var items []value
 	switch {
-	case t.loopKind == "with_first_found":
-		items = []value{v.firstFound(written, t.at)}
-	case written.IsOpaque() || t.loopKind == "loop" || t.loopKind == "with_list":
-		return written
-	case t.loopKind == "with_items" && written.Kind == template.Map:
-		items = written.Keys()
-	case t.loopKind == "with_items":
-		for _, item := range asList(written) {
+	case plugin == "first_found":
+		items = []value{v.firstFound(terms, at)}
+	case terms.IsOpaque() || plugin == "list":
+		return terms, true
+	case plugin == "items" && terms.Kind == template.Map:
+		items = terms.Keys()
+	case plugin == "items":
+		for _, item := range asList(terms) {
 			items = append(items, asList(item)...)
-			written = written.From(item)
+			terms = terms.From(item)
 		}
-	case t.loopKind == "with_dict":
-		for _, each := range asList(written) {
+	case plugin == "dict":
+		for _, each := range asList(terms) {
 			for key, content := range each.All() {
 				pair := template.NewMap(key.At)
 				pair.Set("key", key)
@@ -50,16 +64,20 @@ func (v *variables) loopItems(t *task) value {
 				items = append(items, pair)
 			}
 		}
-	case t.loopKind == "with_fileglob":
-		for _, pattern := range asList(written) {
+	case plugin == "fileglob":
+		for _, pattern := range asList(terms) {
 			for _, name := range v.frame.glob(v.node.Repo, "files", v.e.Print(pattern).String()) {
 				items = append(items, onController(name, pattern.At))
 			}
 		}
 	default:
-		return v.e.Unknown(t.loop.At)
+		filter := map[string]string{"nested": "product", "together": "zip_longest", "subelements": "subelements"}[plugin]
+		if filter == "" || len(terms.Items()) == 0 {
+			return value{}, false
+		}
+		return jinja.Filter(v.e, filter, template.Args{List: terms.Items(), At: at}), true
 	}
-	return template.NewList(items, t.at).From(written)
+	return template.NewList(items, at).From(terms), true
 }
 
 func asList(v value) []value {

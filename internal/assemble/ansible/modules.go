@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -44,10 +45,14 @@ func fileModule(t *task) module {
 		return step.stat
 	case "slurp":
 		return step.slurp
-	case "debug", "fetch", "find", "wait_for", "tempfile", "archive", "mount", "acl", "set_fact", "include_vars":
+	case "assemble":
+		return step.assemble
+	case "find":
+		return step.findFiles
+	case "debug", "fetch", "wait_for", "tempfile", "archive", "mount", "acl", "set_fact", "include_vars":
 		return nil
 	}
-	if t.argument("dest", "path").Kind != template.Undefined {
+	if t.argument("dest", "path", "file", "filename", "config_file").Kind != template.Undefined {
 		return step.notModelled
 	}
 	return nil
@@ -117,12 +122,21 @@ func (r *replay) runTurn(t *task, f frame, judged relevance) (result value) {
 		r.quietly(forFlow, func() { runs = r.passes(f.guardedBy(guard{conditions: t.when})) })
 	}
 	if runs {
-		r.quietly(forNearby, func() { result = r.variablesAt(f).run(t) })
+		wanted := forNearby
+		if judged == nearby && t.writesUnit() { // Hosts whose units differ are set apart.
+			wanted = forFlow
+		}
+		r.quietly(wanted, func() { result = r.variablesAt(f).run(t) })
 	}
 	return result
 }
 
+func (t *task) writesUnit() bool {
+	return strings.Contains(t.words, "containerd.service") && t.module != "file" && t.module != "stat"
+}
+
 func (v *variables) relevance(t *task) relevance {
+	t = v.withArguments(t)
 	switch {
 	case isCommand(t.module):
 		return v.commandRelevance(t)
@@ -148,9 +162,10 @@ func (v *variables) relevance(t *task) relevance {
 	switch {
 	case nodePath == "" || fileModule(t) == nil:
 		return ofSource
-	case t.module == "file" || t.module == "stat":
+	case t.module == "file" || t.module == "stat" || t.module == "find":
 		return min(v.relevanceOf(nodePath), nearby)
-	case isTemporary(nodePath) && t.module == "copy" && v.holdsDefault(t), v.installsScript(t, nodePath):
+	case isTemporary(nodePath) && t.module == "copy" && v.holdsDefault(t), v.installsScript(t, nodePath),
+		v.installsConfig(t, nodePath):
 		return onConfig
 	}
 	return max(v.relevanceOf(nodePath), ofSource)
@@ -158,12 +173,21 @@ func (v *variables) relevance(t *task) relevance {
 
 // installsScript reports whether a task puts a script on the node that a later one may run to write the config.
 func (v *variables) installsScript(t *task, nodePath string) bool {
-	if t.module != "copy" && t.module != "template" || !strings.Contains(t.words, ".sh") {
+	if t.module != "copy" && t.module != "template" || !text.ContainsAny(t.words, ".sh", "bin/") {
 		return false
 	}
 	content := v.text(t.argument("content")).String()
 	return path.Ext(nodePath) == ".sh" && recognize.MentionsConfig(content) ||
 		slices.ContainsFunc(t.sources(v.repo, v.frame), func(name string) bool { return isRelevantScript(v.repo, name) })
+}
+
+// installsConfig tells by its source that a task installs a config, wherever it puts that.
+func (v *variables) installsConfig(t *task, nodePath string) bool {
+	if path.Ext(nodePath) == ".toml" {
+		return slices.ContainsFunc(t.sources(v.repo, v.frame), func(name string) bool { return isConfigSource(v.repo, name) })
+	}
+	return isCopy(t.module) && (nodePath == "/" || nodePath == "/etc") &&
+		holdsConfigTree(v.repo, v.frame.find(v.repo, "files", v.text(t.argument("src")).String()))
 }
 
 // holdsDefault reports whether what a copy writes has some of containerd's default text.
@@ -173,6 +197,7 @@ func (v *variables) holdsDefault(t *task) bool {
 }
 
 func (v *variables) run(t *task) value {
+	t = v.withArguments(t)
 	s := step{variables: v, task: t}
 	switch {
 	case isCommand(t.module):
@@ -305,8 +330,8 @@ func (s step) copy() value {
 		s.markUnread(name, "the file "+file.Name+" is encrypted with Ansible Vault")
 	} else if file != nil {
 		s.write(text.OfFile(file))
-		if s.path == plan.DefaultConfig && jinja.HasMarkers(text.Content(file)) {
-			s.copied = s.task.at
+		if path.Ext(s.path) == ".toml" && strings.HasPrefix(s.path, configDir+"/") && jinja.HasMarkers(text.Content(file)) {
+			s.copied[s.path] = s.task.at
 		}
 	} else if name != "" {
 		s.node.Install(name, s.path, s.task.at)
@@ -325,9 +350,72 @@ func (s step) file() value {
 		if !path.IsAbs(target) {
 			target = path.Join(path.Dir(s.path), target)
 		}
+		s.node.Unlink(s.path)
 		s.node.Copy(target, s.path, s.task.at)
+		s.node.Link(target, s.path, s.task.at)
 	}
 	return value{}
+}
+
+// assemble joins the files of a directory, which is on the node unless the task says otherwise.
+func (s step) assemble() value {
+	dir, isOnNode := path.Clean(s.word("src")), s.flag("remote_src", true)
+	names := s.node.Below(dir)
+	if !isOnNode {
+		dir = s.frame.find(s.repo, "files", dir)
+		names = s.repo.Below(dir)
+	}
+	if len(names) == 0 || s.task.argument("regexp", "delimiter", "ignore_hidden").Kind != template.Undefined {
+		return s.notModelled()
+	}
+	var joined text.Text
+	for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Dir(name) != dir }) {
+		part, _ := s.node.File(name)
+		if !isOnNode {
+			file := s.node.Use(name)
+			if file == nil {
+				return s.notModelled()
+			}
+			part = plan.File{Text: text.OfFile(file)}
+		}
+		if part.Unknown != "" {
+			s.node.WriteUnknown(s.path, s.task.at, part.Unknown)
+			return value{}
+		}
+		if joined.Len() > 0 && !strings.HasSuffix(joined.String(), "\n") {
+			joined = text.Concat(joined, text.Derive("\n", s.task.at))
+		}
+		joined = text.Concat(joined, part.Text)
+	}
+	s.write(joined)
+	return value{}
+}
+
+// findFiles lists the files that earlier steps have written, for a search by name alone.
+func (s step) findFiles() value {
+	isOther := func(name value) bool {
+		return !slices.Contains([]string{"paths", "patterns", "recurse"}, name.Text.String())
+	}
+	if slices.ContainsFunc(s.task.args.Keys(), isOther) {
+		return value{}
+	}
+	patterns := strings.Fields(cmp.Or(strings.Trim(strings.ReplaceAll(wordsOf(s.expand(s.task.argument("patterns"))), ",", " "), " "), "*"))
+	files := template.NewList(nil, s.task.at)
+	for _, name := range s.node.Below(s.path) {
+		isMatch := slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, path.Base(name))
+			return matches
+		})
+		if isMatch && (path.Dir(name) == s.path || s.flag("recurse", false)) {
+			file := template.NewMap(s.task.at)
+			file.Set("path", template.NewString(name, s.task.at))
+			files.Append(file)
+		}
+	}
+	if len(files.Items()) == 0 { // The base image may have some.
+		return value{}
+	}
+	return s.result(binding{"files", files}, binding{"matched", template.NewInt(int64(len(files.Items())), s.task.at)})
 }
 
 // stat knows whether a file exists if a step has written or removed it.

@@ -28,12 +28,12 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	}
 	entry := entryFor(repo, name)
 	isPlaybook := entry == "" && isYAML(name) && isPlaybook(repo, name)
-	if entry == "" && !isPlaybook && !isScript(file) && path.Ext(name) != ".j2" {
+	if entry == "" && !isPlaybook && !isScript(file) && path.Ext(name) != ".j2" && !holdsVariables(name) {
 		return nil
 	}
 	var plans []plan.Plan
 	for _, each := range plansOfPlaybooks(repo) {
-		if each.steps[name] || each.steps[entry] {
+		if each.steps[name] || each.steps[entry] || each.used[name] && holdsVariables(name) {
 			plans = append(plans, each.Plan)
 		}
 	}
@@ -42,10 +42,31 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		return plans
 	case isPlaybook && !slices.Contains(playbooksOf(repo), name):
 		return plansOfOne(repo, name, func() *playbook { return playbookAt(repo, name) })
-	case entry != "":
-		return plansOfOne(repo, entry, func() *playbook { return assumedPlaybook(repo, entry) })
+	case entry == "":
+		return nil
 	}
-	return nil
+	if plans = plansAbove(repo, entry); len(plans) > 0 {
+		return plans
+	}
+	return plansOfOne(repo, entry, func() *playbook { return assumedPlaybook(repo, entry) })
+}
+
+// plansAbove returns the plans that run a file of tasks, of the playbooks that lie beside it or one folder up
+// and apart from the others.
+func plansAbove(repo *plan.Repo, entry string) (plans []plan.Plan) {
+	dir := path.Dir(entry)
+	for _, name := range repo.Below(path.Dir(dir)) {
+		isNear := path.Dir(name) == dir || path.Dir(name) == path.Dir(dir)
+		if !isNear || !isYAML(name) || mayHoldPlaybooks(repo, path.Dir(name)) || !isPlaybook(repo, name) {
+			continue
+		}
+		for _, each := range plansOfOne(repo, name, func() *playbook { return playbookAt(repo, name) }) {
+			if slices.Contains(each.Covers, entry) {
+				plans = append(plans, each)
+			}
+		}
+	}
+	return plans
 }
 
 // entryFor returns the file of tasks at which a run starts that may write the config with a file, or "".

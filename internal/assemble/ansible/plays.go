@@ -24,6 +24,8 @@ type playbook struct {
 	plays []*play
 	// imports are the playbooks that it takes in, at any depth.
 	imports []string
+	// addedHosts are the add_host tasks of its plays.
+	addedHosts []*task
 	// count is that of the plays and imports, past which the rest is dropped.
 	count int
 }
@@ -74,12 +76,17 @@ func (p *play) pattern() string {
 // isPlaybook reports whether a YAML file is a list of plays. Most files are ruled out before they are parsed.
 func isPlaybook(repo *plan.Repo, name string) bool {
 	file := repo.Read(name)
-	if file == nil || !recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook") || !isList(file) ||
+	if file == nil || !recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook", "- include:") || !isList(file) ||
 		isGoTemplated(file) {
 		return false
 	}
 	return slices.ContainsFunc(load(repo, file).Items(), func(written value) bool {
-		return len(listOf(written.Get("hosts"))) > 0 || importOf(written).Kind == template.String
+		imported := importOf(written)
+		if written.Get("include").Kind == template.String { // A file of tasks spells its includes alike.
+			other := repo.Read(path.Join(path.Dir(name), imported.Text.String()))
+			return other != nil && slices.ContainsFunc(load(repo, other).Items(), hasHosts)
+		}
+		return hasHosts(written) || imported.Kind == template.String
 	})
 }
 
@@ -94,11 +101,59 @@ func isList(file *source.File) bool {
 	return false
 }
 
+func hasHosts(written value) bool { return len(listOf(written.Get("hosts"))) > 0 }
+
 func importOf(written value) value {
-	if imported := written.Get("import_playbook"); imported.Kind == template.String {
-		return imported
+	for name, imported := range written.All() {
+		if word := lastPart(name.Text.String()); word == "import_playbook" || word == "include" {
+			return imported
+		}
 	}
-	return written.Get("ansible.builtin.import_playbook")
+	return value{}
+}
+
+// imported returns the path of the playbook that a name stands for, which may be a collection's.
+func (p *play) imported(repo *plan.Repo, written value) string {
+	name := p.spell(repo, written)
+	for _, dir := range collectionsFor(repo, name) {
+		if found := inventory.FilesNamed(repo, path.Join(dir, "playbooks", lastPart(name))); !isYAML(name) && len(found) > 0 {
+			return found[0]
+		}
+	}
+	return path.Join(p.dir, name)
+}
+
+// spell returns the name of a role or a playbook, which Ansible works out before it knows any host.
+func (p *play) spell(repo *plan.Repo, written value) string {
+	name := withoutPlaybookDir(written.Text.String())
+	if !jinja.HasMarkers(name) {
+		return name
+	}
+	return plan.DryRun(repo, func(node *plan.Machine) string {
+		inv := inventory.For(repo, p.dir)[0]
+		r := newReplay(node, &playbook{dir: p.dir}, inv, inv.Join(&inventory.Host{}))
+		f := frame{play: &play{dir: p.dir, vars: p.vars, varsFiles: p.varsFiles}, dir: p.dir}
+		if spelled := r.variablesAt(f).text(written); spelled.IsKnown() {
+			return spelled.String()
+		}
+		return name
+	})
+}
+
+// prompted returns the variables of vars_prompt, each with its default or else unknown.
+func prompted(file string, prompts value) []layer {
+	var layers []layer
+	for _, prompt := range prompts.Items() {
+		name, answer := prompt.Get("name").Text.String(), prompt.Get("default")
+		if answer.Kind == template.Undefined {
+			answer = template.NewUnknown(name, prompt.At)
+		}
+		variables := template.NewMap(prompt.At)
+		variables.Set(name, answer)
+		layers = append(layers, inventory.Inline(file, variables))
+		layers[len(layers)-1].IsDefault = true
+	}
+	return layers
 }
 
 func playbookAt(repo *plan.Repo, name string) *playbook {
@@ -121,10 +176,10 @@ func (b *playbook) add(repo *plan.Repo, outer play) {
 			return
 		}
 		p := outer
-		p.dir, p.when = path.Dir(name), extended(p.when, listOf(written.Get("when"))...)
+		p.dir, p.when = path.Dir(name), extended(p.when, conditionsOf(written)...)
 		p.vars = extended(p.vars, inventory.Inline(name, variablesOf(written.Get("vars"))))
 		if imported := importOf(written); imported.Kind == template.String {
-			inner := path.Join(p.dir, withoutPlaybookDir(imported.Text.String()))
+			inner := p.imported(repo, imported)
 			if !slices.Contains(p.files, inner) {
 				p.files, b.imports = extended(p.files, inner), append(b.imports, inner)
 				b.add(repo, p)
@@ -133,13 +188,20 @@ func (b *playbook) add(repo *plan.Repo, outer play) {
 		}
 		p.written = written
 		p.hosts, p.varsFiles = listOf(written.Get("hosts")), listOf(written.Get("vars_files"))
-		p.environment, p.handlers = written.Get("environment"), parseTasks(written.Get("handlers"))
+		p.vars = append(prompted(name, written.Get("vars_prompt")), p.vars...)
+		defaults := with(nil, written.Get("module_defaults"))
+		p.environment, p.handlers = written.Get("environment"), parseTasks(written.Get("handlers"), defaults)
 		for i, section := range []string{"pre_tasks", "tasks", "post_tasks"} {
-			p.sections[i] = parseTasks(written.Get(section))
+			p.sections[i] = parseTasks(written.Get(section), defaults)
 		}
 		for _, entry := range listOf(written.Get("roles")) {
-			p.roles = append(p.roles, parseRoleEntry(repo, entry, p.dir, nil))
+			p.roles = append(p.roles, parseRoleEntry(repo, entry, &p, nil))
 		}
+		walk(p.tasks(), func(t *task) {
+			if t.module == "add_host" {
+				b.addedHosts = append(b.addedHosts, t)
+			}
+		})
 		p.summary = summaryOfPlay(repo, &p)
 		b.plays = append(b.plays, &p)
 	}

@@ -87,12 +87,10 @@ type place struct {
 	file string
 	// isNamed says that the file's path names containerd, and mentions that its path or its text does.
 	isNamed, mentions bool
-	// variables are those of the role that hold a path or a package of containerd's.
-	variables []string
 }
 
 func placeOf(repo *plan.Repo, name string, f frame) place {
-	at := place{frame: f, file: name, isNamed: mentionsContainerd(name), variables: f.role().relevantVariables(repo)}
+	at := place{frame: f, file: name, isNamed: mentionsContainerd(name)}
 	data := repo.Read(name).Data
 	at.mentions = at.isNamed || recognize.HoldsAny(data, "ontainerd", "CONTAINERD", "nvidia-ctk")
 	return at
@@ -100,7 +98,7 @@ func placeOf(repo *plan.Repo, name string, f frame) place {
 
 // mayWrite tells whether a task may install containerd, change its config, or pass variables to a role that does.
 func (at place) mayWrite(repo *plan.Repo, t *task) bool {
-	isTelling := at.mentions && suggestsConfig(t.words) || text.ContainsAny(t.words, at.variables...)
+	isTelling := at.mentions && suggestsConfig(t.words) || relevantVariables(repo).areUsedIn(t.words)
 	switch {
 	case t.isRoleInclude() || t.isTaskInclude():
 		return slices.ContainsFunc(t.vars.Keys(), func(name value) bool { return mentionsContainerd(name.Text.String()) })
@@ -114,10 +112,30 @@ func (at place) mayWrite(repo *plan.Repo, t *task) bool {
 	case fileModule(t) != nil && (isTelling || at.isNamed):
 		return true
 	}
-	mayUseScript := t.module == "script" || strings.Contains(t.words, ".sh")
-	return mayUseScript && slices.ContainsFunc(t.sources(repo, at.frame), func(name string) bool {
-		return isRelevantScript(repo, name)
+	if isCopy(t.module) && holdsConfigTree(repo, at.find(repo, "files", t.argument("src").Text.String())) {
+		return true
+	}
+	mayUseFile := t.module == "script" || text.ContainsAny(t.words, ".sh", "bin/", ".toml")
+	return mayUseFile && slices.ContainsFunc(t.sources(repo, at.frame), func(name string) bool {
+		return isRelevantScript(repo, name) || isConfigSource(repo, name)
 	})
+}
+
+// isConfigSource reports whether a file or a template has the tables of containerd's plugins.
+func isConfigSource(repo *plan.Repo, name string) bool {
+	file := repo.Read(name)
+	return file != nil && recognize.IsTOMLName(name) && recognize.HoldsAny(file.Data, `[plugins."io.containerd.`, "[plugins.'io.containerd.")
+}
+
+// holdsConfigTree reports whether a folder is laid out as a part of a node, with TOML files in a folder "containerd".
+func holdsConfigTree(repo *plan.Repo, dir string) bool {
+	return dir != "" && slices.ContainsFunc(repo.Below(dir), func(name string) bool {
+		return path.Ext(name) == ".toml" && strings.Contains(strings.TrimPrefix(name, dir), "/containerd/")
+	})
+}
+
+func (r *role) hasConfigTree(repo *plan.Repo) bool {
+	return r != nil && holdsConfigTree(repo, r.path("files"))
 }
 
 func isRelevantScript(repo *plan.Repo, name string) bool {
@@ -125,33 +143,12 @@ func isRelevantScript(repo *plan.Repo, name string) bool {
 	return isScript(file) && (recognize.MentionsConfig(text.Content(file)) || isInstallCommand(text.Content(file)))
 }
 
-// relevantVariables returns, in lower case, the role's variables that hold a path or a package of containerd's.
-func (r *role) relevantVariables(repo *plan.Repo) []string {
-	type key struct{ role *role }
-	if r == nil {
-		return nil
-	}
-	return plan.Memo(repo, key{r}, func() (names []string) {
-		isRelevant := func(s string) bool { return text.ContainsAny(s, "etc/containerd", "containerd.io", "docker-ce") }
-		for _, name := range slices.Concat(repo.Below(r.path("defaults")), repo.Below(r.path("vars"))) {
-			if file := repo.Read(name); file != nil && isRelevant(text.Content(file)) {
-				for key, written := range load(repo, file).All() {
-					if isRelevant(wordsOf(written)) {
-						names = append(names, strings.ToLower(key.Text.String()))
-					}
-				}
-			}
-		}
-		return names
-	})
-}
-
 func (s *summary) addTasks(repo *plan.Repo, tasks []*task, at place) {
 	walk(tasks, func(t *task) {
 		s.writes = s.writes || at.mayWrite(repo, t)
 		s.imports = s.imports || t.module == "import_role"
 		s.matters = s.matters || s.writes || s.imports || t.isNearby || t.module == "include_vars" || t.module == "group_by" ||
-			t.module == "meta" && text.ContainsAny(t.words, "end_host", "end_play")
+			t.module == "meta" && text.ContainsAny(t.words, "end_host", "end_play", "end_role") || t.computesNames
 		if t.isTaskInclude() || t.isRoleInclude() {
 			s.includes = append(s.includes, include{t, at.frame})
 		}
@@ -174,8 +171,9 @@ func ownSummary(repo *plan.Repo, name string) summary {
 			s.facts = assignedNames(content)
 		}
 		at := placeOf(repo, name, frame{dir: path.Dir(name)}.inRole(roleOf(repo, name)))
-		if at.mentions || namesPackage(content) || text.ContainsAny(strings.ToLower(content), at.variables...) ||
-			text.ContainsAny(content, "include", "import_", "group_by", "end_host", "end_play", "script:", ".sh",
+		if at.mentions || namesPackage(content) || relevantVariables(repo).areUsedIn(content) || at.role().hasConfigTree(repo) ||
+			text.ContainsAny(content, "include", "import_", "group_by", "end_host", "end_play", "end_role", "script:", ".sh", ".toml",
+				"dest: /usr/local/", "dest=/usr/local/", `}}":`, "}}':",
 				"kubeadm init", "kubeadm join", "join_c", "kubelet", "nvidia-container") {
 			s.addTasks(repo, tasksOf(repo, name), at)
 		}

@@ -32,8 +32,12 @@ type replay struct {
 	plays map[*play]*playState
 	// writer is the frame of the first task that installed containerd or wrote a config.
 	writer *frame
-	// copied is the last task that installed a template as the main config file without rendering it.
-	copied source.Span
+	// copied has, by node path, the tasks that installed a template as a config file without rendering it.
+	copied map[string]source.Span
+	// extraFiles are those that a command of the repository passes with --extra-vars.
+	extraFiles []layer
+	// onRead, if set, is told of each variable that is looked for.
+	onRead func(name string, isFact bool)
 	software
 	// survey is set in the replay that finds out which hosts agree, and purpose says what the reads are for.
 	survey  *survey
@@ -53,6 +57,8 @@ type playState struct {
 	// varsFiles has the files that each item of vars_files may be. It is nil until they are needed.
 	varsFiles [][]string
 	isOver    bool
+	// ended is the role that end_role has stopped.
+	ended *role
 }
 
 type handlerFile struct {
@@ -63,7 +69,10 @@ type handlerFile struct {
 func newReplay(node *plan.Machine, book *playbook, inv *inventory.Inventory, host *inventory.Host) *replay {
 	r := &replay{
 		node: node, repo: node.Repo, e: jinja.New(node), playbook: book, config: inventory.ConfigFor(node.Repo, book.dir),
-		inventory: inv, host: host, plays: map[*play]*playState{},
+		inventory: inv, host: host, plays: map[*play]*playState{}, copied: map[string]source.Span{},
+	}
+	if len(node.Vars) == 0 {
+		r.extraFiles = extraVarsFiles(node.Repo, book.dir)
 	}
 	for _, file := range node.Vars {
 		variables, err := inventory.Load(node.Repo, file)
@@ -192,24 +201,40 @@ func (r *replay) runRole(entry *roleEntry, files []string, f frame) {
 	for _, name := range files {
 		r.runFile(name, f)
 	}
+	if state := r.stateOf(f.play); state.ended == entry.role {
+		state.ended = nil
+	}
 }
 
 // runHandlers runs those that a task has notified. On a new node every task that runs reports a change.
 func (r *replay) runHandlers(p *play) {
 	state := r.stateOf(p)
 	for _, file := range state.handlers {
-		for _, handler := range file.tasks {
-			var notifiers []frame
-			for _, name := range handler.answersTo {
-				notifiers = append(notifiers, state.notified[name.Text.String()]...)
-			}
-			if len(notifiers) > 0 {
-				isWoken := guard{decide: func() bool { return slices.ContainsFunc(notifiers, r.passes) }}
-				r.runTasks([]*task{handler}, file.at.guardedBy(isWoken))
-			}
-		}
+		r.runNotified(file.tasks, file.at)
 	}
 	clear(state.notified)
+}
+
+func (r *replay) runNotified(handlers []*task, f frame) {
+	for _, handler := range handlers {
+		var notifiers []frame
+		for _, name := range handler.answersTo {
+			notifiers = append(notifiers, r.stateOf(f.play).notified[name.Text.String()]...)
+		}
+		inner := f.guardedBy(guard{conditions: handler.when})
+		if len(notifiers) > 0 {
+			isWoken := guard{decide: func() bool { return slices.ContainsFunc(notifiers, r.passes) }}
+			r.runTasks([]*task{handler}, f.guardedBy(isWoken))
+		} else if handler.module == "import_tasks" {
+			for _, name := range handler.mayInclude(r.repo, f) {
+				if inner.files = extended(f.files, name); !slices.Contains(f.files, name) && r.mayInclude() {
+					r.runNotified(tasksOf(r.repo, name), inner)
+				}
+			}
+		} else {
+			r.runNotified(handler.children, inner)
+		}
+	}
 }
 
 // runFile walks a file of tasks, unless that can wait until one of its facts is read.
@@ -260,7 +285,7 @@ func (r *replay) runTasks(tasks []*task, outer frame) {
 	state := r.stateOf(outer.play)
 	for _, t := range tasks {
 		r.e.At(t.at)
-		if state.isOver || !r.e.Enter() {
+		if state.isOver || state.ended != nil && state.ended == outer.role() || !r.e.Enter() {
 			return
 		}
 		f := outer
@@ -268,6 +293,9 @@ func (r *replay) runTasks(tasks []*task, outer frame) {
 		f.vars, f.environment = with(f.vars, t.vars), with(f.environment, t.environment)
 		for _, name := range t.notifies {
 			word := name.Text.String()
+			if _, own, hasRole := strings.Cut(word, " : "); hasRole {
+				word = own
+			}
 			state.notified[word] = append(state.notified[word], f.guardedBy(guard{conditions: t.when}))
 		}
 		r.runTask(t, f)
@@ -295,14 +323,18 @@ func (r *replay) runTask(t *task, f frame) {
 }
 
 func (r *replay) runMeta(t *task, f frame) {
-	switch t.argument(freeForm).Text.String() {
+	switch action := t.argument(freeForm).Text.String(); action {
 	case "flush_handlers":
 		r.runHandlers(f.play)
-	case "end_host", "end_play":
+	case "end_host", "end_play", "end_role":
 		// In the main variant an open condition lets the play go on, and a survey ends only where it must.
 		doubts := r.survey.doubts(r.node)
 		ends := r.passes(f.guardedBy(guard{conditions: t.when}))
-		r.stateOf(f.play).isOver = ends && r.survey.doubts(r.node) == doubts
+		if ends = ends && r.survey.doubts(r.node) == doubts; action != "end_role" {
+			r.stateOf(f.play).isOver = ends
+		} else if ends {
+			r.stateOf(f.play).ended = f.role()
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template/jinja"
 )
 
 // roleVariables is what a role and those that led to it define. The layers are worked out when they are first needed.
@@ -59,7 +60,7 @@ func (v *variables) roleLayers(kind string) []layer {
 	if len(p.files) > 0 && (kind == "defaults" || !v.config.HidesRoleVariables) {
 		shared := p.sharedLayers(v.repo, kind)
 		if public := v.frame.public; in != nil || len(public) > 0 {
-			shared = slices.Concat(layers, layersOf(v.repo, public, kind, p.dir), shared)
+			shared = slices.Concat(layers, publicLayers(v.repo, public, kind, p.dir, shared), shared)
 		}
 		layers = shared
 	}
@@ -89,13 +90,47 @@ func (p *play) sharedLayers(repo *plan.Repo, kind string) []layer {
 	})
 }
 
+// publicLayers is layersOf for the roles that includes have made known. It marks the layers that only uncertain ones have.
+func publicLayers(repo *plan.Repo, public []*roleEntry, kind, playbookDir string, shared []layer) []layer {
+	layers := layersOf(repo, public, kind, playbookDir)
+	isUncertain := func(entry *roleEntry) bool { return entry.isUncertain }
+	if !slices.ContainsFunc(public, isUncertain) {
+		return layers
+	}
+	certain := append(layersOf(repo, slices.DeleteFunc(slices.Clone(public), isUncertain), kind, playbookDir), shared...)
+	for i, each := range layers {
+		if !slices.Contains(certain, each) {
+			layers[i] = new(*each)
+			layers[i].IsUncertain = true
+		}
+	}
+	return layers
+}
+
 // publish makes the roles that an included file or role imports known to the rest of the play, if the include runs.
+// Ansible does so for all hosts if it runs for any, so they are uncertain if it may run for another host only.
 func (r *replay) publish(f frame, gather func(*importedRoles)) {
 	found := importedRoles{repo: r.repo, seen: map[string]bool{}}
-	gather(&found)
+	if gather(&found); len(found.entries) == 0 {
+		return
+	}
 	r.quietly(forFlow, func() {
-		if state := r.stateOf(f.play); len(found.entries) > 0 && r.isReached(f) {
-			state.public = extended(state.public, found.entries...)
+		isReached, mayDiffer := false, false
+		before := r.onRead
+		r.onRead = func(name string, isFact bool) {
+			mayDiffer = mayDiffer || isFact || jinja.IdentifiesHost(name) || r.inventory.MayDiffer(name, f.play.dir)
+		}
+		isReached, r.onRead = r.isReached(f), before
+		if !isReached && (!mayDiffer || len(r.inventory.Hosts) < 2) {
+			return
+		}
+		state := r.stateOf(f.play)
+		for _, entry := range found.entries {
+			if !isReached {
+				entry = new(*entry)
+				entry.isUncertain = true
+			}
+			state.public = extended(state.public, entry)
 		}
 	})
 }

@@ -92,15 +92,17 @@ type roleEntry struct {
 	vars, parameters, environment value
 	// from has the names of the files that stand in for "main", by the role's directory, such as "tasks".
 	from map[string]string
+	// isUncertain says that the role's variables are seen only if another host runs the task that names it.
+	isUncertain bool
 }
 
-func parseRoleEntry(repo *plan.Repo, written value, playbookDir string, parent *role) *roleEntry {
+func parseRoleEntry(repo *plan.Repo, written value, p *play, parent *role) *roleEntry {
 	entry := &roleEntry{
-		at: written.At, when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
+		at: written.At, when: conditionsOf(written), vars: variablesOf(written.Get("vars")),
 		parameters: template.NewMap(written.At), environment: written.Get("environment"),
 	}
-	entry.name = cmp.Or(written.Get("role").Text.String(), written.Get("name").Text.String(), written.Text.String())
-	entry.role = findRole(repo, withoutPlaybookDir(entry.name), playbookDir, parent)
+	entry.name = cmp.Or(p.spell(repo, written.Get("role")), p.spell(repo, written.Get("name")), p.spell(repo, written))
+	entry.role = findRole(repo, entry.name, p.dir, parent)
 	for name, v := range written.All() {
 		if word := name.Text.String(); word != "role" && !isKeyword(word) {
 			entry.parameters.Put(name, v)
@@ -152,7 +154,7 @@ func (r *role) dependencies(repo *plan.Repo, playbookDir string) []*roleEntry {
 	}
 	return plan.Memo(repo, key{r, playbookDir}, func() (entries []*roleEntry) {
 		for _, written := range r.meta(repo).Get("dependencies").Items() {
-			entries = append(entries, parseRoleEntry(repo, written, playbookDir, r))
+			entries = append(entries, parseRoleEntry(repo, written, &play{dir: playbookDir}, r))
 		}
 		return entries
 	})
@@ -216,15 +218,46 @@ func findRole(repo *plan.Repo, name, playbookDir string, parent *role) *role {
 	if inside, found := strings.CutPrefix(name, repositoryRoot().String()); found {
 		return roleAt(repo, path.Join(".", inside))
 	}
-	dirs := roleDirs(repo, playbookDir, parent)
-	for _, spelling := range []string{name, strings.TrimPrefix(path.Ext(name), ".")} {
-		for _, dir := range dirs {
-			if found := roleAt(repo, path.Join(dir, spelling)); found != nil && spelling != "" {
-				return found
+	type key struct {
+		name, dir string
+		parent    *role
+	}
+	return plan.Memo(repo, key{name, playbookDir, parent}, func() *role {
+		dirs := roleDirs(repo, playbookDir, parent)
+		for _, collection := range collectionsFor(repo, name) {
+			dirs = append(dirs, path.Join(collection, "roles"))
+		}
+		for _, spelling := range []string{name, strings.TrimPrefix(path.Ext(name), ".")} {
+			for _, dir := range dirs {
+				place := inventory.Resolved(repo, path.Join(inventory.Resolved(repo, dir), spelling))
+				if found := roleAt(repo, place); found != nil && spelling != "" {
+					return found
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
+}
+
+// collectionsFor returns the directories of the repository's collections that may hold a role or a playbook:
+// the one that its name gives, or else all.
+func collectionsFor(repo *plan.Repo, name string) []string {
+	type key struct{}
+	dirs := plan.Memo(repo, key{}, func() (dirs []string) {
+		for _, file := range repo.Paths() {
+			before, after, _ := strings.Cut(file, "ansible_collections/")
+			if parts := strings.SplitN(after, "/", 3); len(parts) == 3 {
+				dirs = append(dirs, path.Join(before, "ansible_collections", parts[0], parts[1]))
+			} else if path.Base(file) == "galaxy.yml" {
+				dirs = append(dirs, path.Dir(file))
+			}
+		}
+		return slices.Compact(dirs)
+	})
+	named := strings.ReplaceAll(strings.TrimSuffix(name, "."+lastPart(name)), ".", "/")
+	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		return strings.Contains(name, ".") && strings.Contains(dir, "ansible_collections/") && !strings.HasSuffix(dir, "/"+named)
+	})
 }
 
 // rolesMatching returns the roles whose names match a pattern with stars.

@@ -172,8 +172,10 @@ func (r *replay) finish() {
 	if r.node.HasConfig() {
 		r.nameUnread(f)
 	}
-	config, _ := r.node.File(plan.DefaultConfig)
-	r.node.Verbatim = !r.copied.IsZero() && config.By == r.copied.Origin() && len(r.node.NotChecked)+len(r.missing) == 0
+	for nodePath, at := range r.copied {
+		config, _ := r.node.File(nodePath)
+		r.node.Verbatim = r.node.Verbatim || config.By == at.Origin() && len(r.node.NotChecked)+len(r.missing) == 0
+	}
 }
 
 func (r *replay) isAsShipped() bool {

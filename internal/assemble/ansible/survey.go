@@ -393,7 +393,7 @@ func spell(values ...value) string {
 // signature is the same for two surveys whose hosts get the same config, release and files of containerd's.
 func (s *survey) signature(node *plan.Machine) string {
 	for _, nodePath := range node.Written() {
-		if file, _ := node.File(nodePath); mentionsContainerd(nodePath) && strings.Contains(nodePath, "/etc/") {
+		if file, _ := node.File(nodePath); mentionsContainerd(nodePath) && text.ContainsAny(nodePath, "/etc/", "/systemd/") {
 			s.notes[nodePath+file.Unknown+knownPart(file.Text)] = true
 		}
 	}

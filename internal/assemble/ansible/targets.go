@@ -21,7 +21,9 @@ type target struct {
 	members []*inventory.Host
 	// variableFiles give its hosts a variable that is read.
 	variableFiles []string
-	signature     string
+	// used are the files that the survey has read.
+	used      map[string]bool
+	signature string
 	// kubelet is what its kubelet config says of containerd, and startsKubernetes that it runs kubeadm.
 	kubelet          string
 	startsKubernetes bool
@@ -167,7 +169,7 @@ func (b *playbook) survey(
 		r.survey = found.survey
 		r.run()
 		found.signature, found.kubelet = found.survey.signature(node), kubeletOf(node)
-		found.startsKubernetes = !node.Kubernetes.IsZero()
+		found.startsKubernetes, found.used = !node.Kubernetes.IsZero(), node.Used
 		return len(found.writers) > 0 || node.HasConfig()
 	})
 	sets, files := found.split(inv, inventory.ConfigFor(repo, b.dir).MergesMaps)
@@ -188,6 +190,7 @@ func (t *target) foldsInto(other *target) bool {
 
 func (t *target) absorb(other *target) {
 	maps.Copy(t.steps, other.steps)
+	maps.Copy(t.used, other.used)
 	t.variableFiles = append(t.variableFiles, other.variableFiles...)
 	if t.inventory != other.inventory {
 		return

@@ -2,6 +2,7 @@ package ansible
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -31,8 +32,10 @@ type task struct {
 	// module has no collection before it, and is "block" for a block.
 	module string
 	// args is a map. Free-form text is under freeForm.
-	args     value
-	children []*task
+	args value
+	// argsTemplate is set if one template gives all the arguments.
+	argsTemplate value
+	children     []*task
 
 	when     []value
 	vars     value
@@ -49,6 +52,8 @@ type task struct {
 	words string
 	// isNearby says that the words suggest a step that a check takes note of, even if it writes no config.
 	isNearby bool
+	// computesNames says that the task is a set_fact with a template among its names.
+	computesNames bool
 }
 
 const freeForm = "free-form"
@@ -85,24 +90,25 @@ func tasksOf(repo *plan.Repo, name string) []*task {
 		if !isList(file) || isGoTemplated(file) || isPlaybook(repo, name) {
 			return nil
 		}
-		return parseTasks(load(repo, file))
+		return parseTasks(load(repo, file), nil)
 	})
 }
 
-func parseTasks(list value) []*task {
+// parseTasks takes the maps of module_defaults around the tasks, the weakest first.
+func parseTasks(list value, defaults []value) []*task {
 	var tasks []*task
 	for _, written := range listOf(list) {
-		if t := parseTask(written); t != nil {
+		if t := parseTask(written, with(defaults, written.Get("module_defaults"))); t != nil {
 			tasks = append(tasks, t)
 		}
 	}
 	return tasks
 }
 
-// parseTask returns nil for what is not a task, and for a task that changes nothing in an ordinary run.
-func parseTask(written value) *task {
+// parseTask returns nil for what is not a task.
+func parseTask(written value, defaults []value) *task {
 	t := &task{
-		when: listOf(written.Get("when")), vars: variablesOf(written.Get("vars")),
+		when: conditionsOf(written), vars: variablesOf(written.Get("vars")),
 		register: written.Get("register").Text.String(), loopControl: written.Get("loop_control"),
 		isDelegated: written.Get("delegate_to").Kind == template.String,
 		notifies:    listOf(written.Get("notify")), environment: written.Get("environment"), noLog: written.Get("no_log").Bool,
@@ -114,20 +120,16 @@ func parseTask(written value) *task {
 		case word == "loop" || strings.HasPrefix(word, "with_"):
 			t.loopKind, t.loop = word, v
 		case word == "block":
-			t.at, t.module, t.children = key.At, word, append(parseTasks(v), parseTasks(written.Get("always"))...)
+			t.at, t.module, t.children = key.At, word, parseBlock(written, defaults)
 		case !isKeyword(word) && t.module == "":
-			if word == "action" { // The module's name is then the first word of the value.
-				word, _, _ = strings.Cut(v.Text.String(), " ")
-				v.Text = v.Text.Slice(len(word), v.Text.Len())
-			}
-			t.at, t.module = key.At.File.Line(key.At.Line()), word[strings.LastIndexByte(word, '.')+1:]
-			t.at.Start = key.At.Start
-			t.args = parseArguments(t.module, v, written.Get("args"))
+			t.setModule(key, v, written.Get("args"), defaults)
 		}
 	}
-	isNever := func(tag value) bool { return tag.Text.String() == "never" }
-	if t.module == "" || slices.ContainsFunc(listOf(written.Get("tags")), isNever) {
+	if t.module == "" {
 		return nil
+	}
+	if changes := written.Get("changed_when"); changes.Kind == template.Bool && !changes.Bool {
+		t.notifies = nil
 	}
 	if written.Get("check_mode").Bool {
 		t.module, t.children = "debug", nil
@@ -135,17 +137,82 @@ func parseTask(written value) *task {
 	if t.module == "include" { // Its other arguments are variables.
 		t.vars = variablesOf(template.NewList([]value{t.vars, t.args}, t.at))
 	}
-	t.words = strings.ToLower(wordsOf(t.args, t.loop, t.vars, t.environment))
+	t.words = strings.ToLower(wordsOf(t.args, t.argsTemplate, t.loop, t.vars, t.environment))
 	t.isNearby = isNearby(t)
+	t.computesNames = t.module == "set_fact" && jinja.HasMarkers(wordsOf(t.args.Keys()...))
 	return t
 }
 
-func wordsOf(values ...value) string {
-	var words strings.Builder
-	for _, v := range values {
-		words.WriteString(v.Text.String() + " " + wordsOf(v.Items()...))
+func parseBlock(written value, defaults []value) []*task {
+	tasks := parseTasks(written.Get("block"), defaults)
+	if rescue := written.Get("rescue"); rescue.Kind == template.List {
+		fails := unusual(strings.TrimSpace("a task fails in the block "+written.Get("name").Text.String()), rescue.At)
+		tasks = append(tasks, &task{at: rescue.At, module: "block", when: []value{fails}, children: parseTasks(rescue, defaults)})
 	}
-	return words.String()
+	return append(tasks, parseTasks(written.Get("always"), defaults)...)
+}
+
+func (t *task) setModule(key, written, extra value, defaults []value) {
+	name := key.Text.String()
+	if name == "action" { // The module's name is then an argument, or the first word.
+		name, _, _ = strings.Cut(written.Get("module").Text.String()+written.Text.String(), " ")
+		written.Text = written.Text.Slice(min(len(name), written.Text.Len()), written.Text.Len())
+	}
+	t.at, t.module = key.At.File.Line(key.At.Line()), lastPart(name)
+	t.at.Start = key.At.Start
+	var parts []value
+	for _, each := range defaults {
+		for module, arguments := range variablesOf(each).All() {
+			if lastPart(module.Text.String()) == t.module {
+				parts = append(parts, arguments)
+			}
+		}
+	}
+	t.args = parseArguments(t.module, written, append(parts, extra))
+	if t.module == "expect" {
+		t.module = "command"
+	}
+	if extra.Kind == template.String {
+		t.argsTemplate = extra
+	} else if fileModule(t) != nil {
+		t.argsTemplate = t.args.Get(freeForm)
+	}
+}
+
+// lastPart returns the name of a module, a role or a playbook without its collection.
+func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// unusualTag marks a condition that is false in an ordinary run. Its name says when it is true.
+const unusualTag = "unusual"
+
+func unusual(when string, at source.Span) value {
+	return value{Kind: template.Bool, Tag: unusualTag, Name: when, At: at}
+}
+
+// conditionsOf returns those of a task, a role's entry or a play. The tag "never" is one.
+func conditionsOf(written value) []value {
+	conditions, tags := listOf(written.Get("when")), written.Get("tags")
+	if tags.Kind == template.Undefined {
+		return conditions
+	}
+	names := strings.Fields(strings.ReplaceAll(wordsOf(tags), ",", " "))
+	if at := slices.Index(names, "never"); at >= 0 {
+		asked := cmp.Or(strings.Join(slices.Delete(names, at, at+1), ","), "never")
+		return extended(conditions, unusual("Ansible is run with --tags "+asked, tags.At))
+	}
+	return conditions
+}
+
+func wordsOf(values ...value) string { return string(appendWords(nil, values)) }
+
+func appendWords(words []byte, values []value) []byte {
+	for _, v := range values {
+		for _, piece := range v.Text {
+			words = append(words, piece.Data...)
+		}
+		words = appendWords(append(words, ' '), v.Items())
+	}
+	return words
 }
 
 func walk(tasks []*task, visit func(*task)) {
@@ -189,9 +256,9 @@ func (t *task) mayInclude(repo *plan.Repo, f frame) []string {
 }
 
 // parseArguments returns a task's arguments as a map, whether they are written as one or as words like k=v.
-func parseArguments(module string, written, extra value) value {
+func parseArguments(module string, written value, weaker []value) value {
 	args := template.NewMap(written.At)
-	for _, part := range []value{extra, written} {
+	for _, part := range append(weaker, written) {
 		for name, v := range part.All() {
 			args.Put(name, v)
 		}

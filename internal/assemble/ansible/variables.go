@@ -60,6 +60,8 @@ type definition struct {
 	isConditional bool
 	// isOfHost says that it comes from the inventory.
 	isOfHost, isSecret bool
+	// merges says that a map is merged into that of the next definition, whatever ansible.cfg says.
+	merges bool
 }
 
 func (r *replay) variablesAt(f frame) *variables {
@@ -73,7 +75,10 @@ func (v *variables) resolve(name string) (value, bool) {
 		return v.hostTestHook()
 	}
 	if own, isOwn := strings.CutPrefix(name, jinja.OwnVariablePrefix); isOwn {
-		return v.ofHost(own), true
+		return v.ofHost(v.frame.host, own), true
+	}
+	if name == jinja.OtherHostsVariable {
+		return value{Host: jinja.OtherHostsFunc(v.ofOtherHost)}, true
 	}
 	if !mentionsContainerd(name) {
 		return v.lookup(name)
@@ -91,12 +96,27 @@ func (v *variables) resolve(name string) (value, bool) {
 }
 
 // ofHost returns a variable as hostvars has it, which is without those of plays and roles.
-func (v *variables) ofHost(name string) value {
-	outside := v.variablesAt(frame{play: &play{dir: v.frame.play.dir}, facts: v.frame.facts, host: v.frame.host})
+func (v *variables) ofHost(host *inventory.Host, name string) value {
+	outside := v.variablesAt(frame{play: &play{dir: v.frame.play.dir}, facts: v.frame.facts, host: host})
 	if found, isDefined := outside.scope.Lookup(name); isDefined {
 		return found
 	}
 	return template.NewUndefined(name, source.Span{})
+}
+
+// ofOtherHost returns what the inventory gives any host, or Undefined if that need not be its value.
+func (v *variables) ofOtherHost(hostName, name string) value {
+	host := v.inventory.Host(hostName)
+	if host == nil || v.e.IsQuiet() {
+		return value{}
+	}
+	for f := v.frame.facts; f != nil; f = f.previous {
+		if f.name == name || f.names[name] || f.task != nil && f.task.args.Get(name).Kind != template.Undefined {
+			return value{}
+		}
+	}
+	v.survey.note(v.purpose, hostName+" "+name, source.Span{})
+	return v.variablesAt(frame{play: v.frame.play}).ofHost(host, name)
 }
 
 // lookup returns a variable's value, from its strongest definition.
@@ -110,19 +130,23 @@ func (v *variables) lookup(name string) (value, bool) {
 	var result value
 	isFound, isSettled, tier := false, false, noTier
 	v.vault = nil
+	if v.onRead != nil {
+		v.onRead(name, false)
+	}
+	v.markExtraFiles(name)
 	v.definitions(name, func(found definition) bool {
 		if found.tier != noTier && found.tier == tier {
 			return true
 		}
 		tier = found.tier
-		isMap := v.config.MergesMaps && found.written.Kind == template.Map
+		isMap := found.written.Kind == template.Map
 		switch evaluated := v.evaluate(name, found); {
 		case !isFound:
 			result, isFound = evaluated, true
 		case isMap && !isSettled:
 			result = template.Merge(evaluated, result)
 		}
-		isSettled = isSettled || !isMap
+		isSettled = isSettled || !isMap || !v.config.MergesMaps && !found.merges
 		return !isSettled || v.isExploring() && (found.isFact || found.isConditional)
 	})
 	if isFound {
@@ -166,9 +190,11 @@ func (v *variables) definitions(name string, yield func(definition) bool) {
 		return true
 	}
 	inInventory := func() bool {
-		v.survey.noteVariable(v.purpose, name, f.play.dir)
+		if f.host == nil || f.host.Name == v.host.Name { // Another host's values are the same for all that read them.
+			v.survey.noteVariable(v.purpose, name, f.play.dir)
+		}
 		own, groups := v.inventoryLayers()
-		return inLayers(own, definition{isOfHost: true}) && inLayers(groups, definition{isOfHost: true})
+		return inMaps(v.fromAddHost(), noTier) && inLayers(own, definition{isOfHost: true}) && inLayers(groups, definition{isOfHost: true})
 	}
 	_ = inMaps(v.overrides, noTier) && v.fromPacker(name, yield) && inMaps(f.parameters, includeParameters) &&
 		inMaps(f.roleParameters(), noTier) &&
@@ -194,6 +220,9 @@ func (v *variables) get(from layer, name string) value {
 // evaluate renders a definition. One that a user is meant to override may fork.
 func (v *variables) evaluate(name string, found definition) value {
 	if found.isFact {
+		if v.onRead != nil {
+			v.onRead(name, true)
+		}
 		return found.written
 	}
 	v.survey.noteDefinition(v.purpose, name, found)
@@ -201,6 +230,10 @@ func (v *variables) evaluate(name string, found definition) value {
 		return v.expandNamed(name, found.written, false)
 	}
 	v.node.Use(found.layer.Path)
+	if found.layer.IsUncertain {
+		v.markInput(found.written.At, "whether "+name+" gets this value depends on whether another host includes the role", found.layer.Path)
+		return template.NewUnknown(name, found.written.At)
+	}
 	if len(found.written.Items()) > 0 && !recognize.NamesRelease(name+".version") {
 		if table := v.table(found.written); table.IsFrozen() {
 			return table
@@ -236,6 +269,18 @@ func (v *variables) table(written value) value {
 		}
 		return written.Frozen()
 	})
+}
+
+// fromAddHost returns the arguments of the add_host tasks that may have made an assumed host.
+func (v *variables) fromAddHost() (arguments []value) {
+	for _, t := range v.playbook.addedHosts {
+		groups := strings.Fields(strings.ReplaceAll(wordsOf(t.argument("groups", "group", "groupname")), ",", " "))
+		isIn := func(group string) bool { return slices.Contains(groups, group) }
+		if v.host.Name == "" && slices.ContainsFunc(v.host.GroupNames(), isIn) {
+			arguments = append(arguments, t.args)
+		}
+	}
+	return arguments
 }
 
 func (v *variables) inventoryLayers() (own, groups []layer) {

@@ -128,7 +128,10 @@ func nearby(repo *plan.Repo, playbookDir string) []*Inventory {
 		found := slices.DeleteFunc(slices.Clone(all(repo)), func(inv *Inventory) bool {
 			dir := inv.dirs[0]
 			for ; !isAbove(dir); dir = path.Dir(dir) {
-				if isProject(repo, dir) && !isEnvironment(dir) {
+				// One project borrows nothing from a folder beside it that has a playbook of its own.
+				isApart := top != playbookDir && isProject(repo, playbookDir) &&
+					len(FilesNamed(repo, path.Join(dir, "site")))+len(FilesNamed(repo, path.Join(dir, "playbook"))) > 0
+				if (isApart || isProject(repo, dir)) && !isEnvironment(dir) {
 					return true
 				}
 			}
@@ -243,6 +246,9 @@ func isSource(repo *plan.Repo, name string) bool {
 	base, dir := path.Base(name), path.Dir(name)
 	isData := path.Ext(name) == ".ini" || slices.Contains(suffixes[:], path.Ext(name))
 	isPlaced := isInventoryPath(dir) || isNamedAsInventory(name)
+	if path.Ext(name) == ".toml" && isInventoryPath(dir) && repo.Read(name) != nil {
+		return recognize.HoldsAny(repo.Read(name).Data, ".hosts]", ".hosts.")
+	}
 	if recognize.IsSpareCopy(base) || !isData && (!isPlaced || path.Ext(name) == ".toml" || recognize.IsOpaque(base)) {
 		return false
 	}

@@ -188,6 +188,9 @@ func (inv *Inventory) Join(host *Host, groups ...string) *Host {
 	return inv.place(&joined)
 }
 
+// Host returns the host with a name, or nil.
+func (inv *Inventory) Host(name string) *Host { return inv.hosts[name] }
+
 // Lists reports whether a host is one of the inventory's own, and not an assumed one.
 func (inv *Inventory) Lists(host *Host) bool { return inv.hosts[host.Name] != nil }
 

@@ -48,6 +48,8 @@ func (inv *Inventory) read(name string) {
 		p.fail(file.Line(1), "the inventory is encrypted with Ansible Vault")
 	case isDynamic(file):
 		p.fail(file.Line(1), "the inventory is dynamic")
+	case path.Ext(name) == ".toml":
+		p.fail(file.Line(1), "the inventory is in TOML, which is not read")
 	case isYAML(inv, name):
 		p.yaml(file)
 	default:

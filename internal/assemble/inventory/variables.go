@@ -25,6 +25,8 @@ type Variables struct {
 	IsDefault bool
 	// IsOfOneHost says that they are set for a host by its name, and not for a group.
 	IsOfOneHost bool
+	// IsUncertain says that whether they apply depends on what other hosts do.
+	IsUncertain bool
 
 	inline template.Value
 	// repo and names are set for a file.
@@ -213,6 +215,31 @@ func (inv *Inventory) Mentioned(playbookDir string) (groups, hosts []string) {
 	return slices.DeleteFunc(slices.Compact(groups), func(name string) bool { return name == All }), slices.Compact(hosts)
 }
 
+// MayDiffer reports whether the inventory may give its hosts different values of a variable.
+func (inv *Inventory) MayDiffer(name, playbookDir string) bool {
+	type key struct {
+		inv       *Inventory
+		name, dir string
+	}
+	return plan.Memo(inv.repo, key{inv, name, playbookDir}, func() bool {
+		var first []*Variables
+		for i, host := range inv.Hosts {
+			definers := slices.DeleteFunc(
+				append(inv.HostVariables(host, playbookDir), inv.GroupVariables(host, playbookDir)...),
+				func(each *Variables) bool {
+					written, _ := each.Get(name)
+					return written.Kind == template.Undefined
+				})
+			if i == 0 {
+				first = definers
+			} else if !slices.Equal(first, definers) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
 // suffixes are those of files of variables. Of two with one name, Ansible reads only the one that comes first here.
 var suffixes = [...]string{"", ".yml", ".yaml", ".json"}
 
@@ -220,7 +247,7 @@ var suffixes = [...]string{"", ".yml", ".yaml", ".json"}
 func entriesOf(repo *plan.Repo, dir, kind string) map[string][]*Variables {
 	type key struct{ dir, kind string }
 	return plan.Memo(repo, key{dir, kind}, func() map[string][]*Variables {
-		top := resolved(repo, path.Join(dir, kind))
+		top := Resolved(repo, path.Join(dir, kind))
 		entries, ranks := map[string][]*Variables{}, map[string]int{}
 		for _, listed := range repo.Below(top) {
 			name, _, isInFolder := strings.Cut(listed[len(top)+1:], "/")
@@ -254,15 +281,15 @@ func isVariablesFile(name string) bool {
 // filesAt returns a listed file, or the files of the directory that it links to.
 func filesAt(repo *plan.Repo, listed string) []string {
 	if path.Ext(listed) == "" {
-		if below := repo.Below(resolved(repo, listed)); len(below) > 0 {
+		if below := repo.Below(Resolved(repo, listed)); len(below) > 0 {
 			return below
 		}
 	}
 	return []string{listed}
 }
 
-// resolved follows a link to a directory, by which inventories often share their variables.
-func resolved(repo *plan.Repo, name string) string {
+// Resolved follows a link to a directory, by which projects often share their variables and roles.
+func Resolved(repo *plan.Repo, name string) string {
 	if !Exists(repo, name) {
 		return name
 	}

@@ -190,6 +190,13 @@ func (p *parser) name(name token) expr {
 		if own, isOwn := p.ownVariable(name); isOwn {
 			return own
 		}
+		if p.accept("[") {
+			return p.otherHost(name)
+		}
+	case "vars":
+		if p.accept("[") {
+			return p.namedVariable(name)
+		}
 	}
 	if p.onlyLiterals && text.IsKnown(name.at) {
 		p.fail(name.at, "a name is not a literal")
@@ -303,7 +310,11 @@ func (p *parser) dottedName() string {
 }
 
 func (p *parser) filter(input expr, first token) expr {
-	return p.arguments(filterNamed(p.dottedName()), first, input)
+	at, name := p.peek().at, p.dottedName()
+	if filterNamed(name) == nil {
+		p.reads.OtherFilters = append(p.reads.OtherFilters, template.Var{Name: name, At: at})
+	}
+	return p.arguments(filterNamed(name), first, input)
 }
 
 func (p *parser) test(input expr, first token) expr {

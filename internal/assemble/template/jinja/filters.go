@@ -40,6 +40,11 @@ func filterNamed(name string) template.Func {
 	return tables.filters[strings.TrimPrefix(name, "ansible.builtin.")]
 }
 
+// Filter applies a filter, whose input is the first argument.
+func Filter(e *template.Eval, name string, args template.Args) template.Value {
+	return e.Apply(filterNamed(name), args)
+}
+
 func testNamed(name string) template.Func {
 	loadTables()
 	return tables.tests[strings.TrimPrefix(name, "ansible.builtin.")]

@@ -12,24 +12,28 @@ import (
 
 func listFilters() functions {
 	return functions{
-		"list":       taking(toList),
-		"join":       taking(onItems(join), "d"),
-		"first":      taking(onItems(itemAt(0))),
-		"last":       taking(onItems(itemAt(-1))),
-		"flatten":    taking(onItems(flatten), "levels"),
-		"intersect":  pure(onItems(setOperation(true)), "b"),
-		"difference": pure(onItems(setOperation(false)), "b"),
-		"union":      pure(onItems(union), "b"),
-		"unique":     pure(onItems(unique)),
-		"sort":       taking(onItems(sortItems), "reverse", "case_sensitive", "attribute"),
-		"reverse":    taking(reverse),
-		"min":        pure(onItems(extreme(false))),
-		"max":        pure(onItems(extreme(true))),
-		"map":        onItems(mapItems),
-		"select":     onItems(selectItems(true, false)),
-		"reject":     onItems(selectItems(false, false)),
-		"selectattr": onItems(selectItems(true, true)),
-		"rejectattr": onItems(selectItems(false, true)),
+		"list":        taking(toList),
+		"join":        taking(onItems(join), "d"),
+		"first":       taking(onItems(itemAt(0))),
+		"last":        taking(onItems(itemAt(-1))),
+		"flatten":     taking(onItems(flatten), "levels"),
+		"intersect":   pure(onItems(setOperation(true)), "b"),
+		"difference":  pure(onItems(setOperation(false)), "b"),
+		"union":       pure(onItems(union), "b"),
+		"unique":      pure(onItems(unique)),
+		"sort":        taking(onItems(sortItems), "reverse", "case_sensitive", "attribute"),
+		"reverse":     taking(reverse),
+		"min":         pure(onItems(extreme(false))),
+		"max":         pure(onItems(extreme(true))),
+		"zip":         onItems(zip(false)),
+		"zip_longest": onItems(zip(true)),
+		"product":     onItems(product),
+		"subelements": taking(onItems(subelements), "subelements", "skip_missing"),
+		"map":         onItems(mapItems),
+		"select":      onItems(selectItems(true, false)),
+		"reject":      onItems(selectItems(false, false)),
+		"selectattr":  onItems(selectItems(true, true)),
+		"rejectattr":  onItems(selectItems(false, true)),
 
 		"community.general.version_sort": pure(onItems(sortVersions)),
 	}
@@ -317,4 +321,62 @@ func selectItems(wanted, byAttribute bool) itemsFunc {
 		}
 		return list(kept)
 	}
+}
+
+func areLists(args arguments) bool {
+	return len(args.Named.Keys()) == 0 && all(args.List, func(v value) bool { return v.Kind == template.List })
+}
+
+// zip pairs the items of some lists, as far as the shortest goes or else the longest.
+func zip(takesLongest bool) itemsFunc {
+	return func(e *evaluator, _ []value, args arguments) value {
+		var rows []value
+		for i := 0; areLists(args) && e.SpendItems(len(args.List)); i++ {
+			row, ended := make([]value, len(args.List)), 0
+			for j, each := range args.List {
+				if row[j] = template.NewNull(args.At); i < len(each.Items()) {
+					row[j] = each.Items()[i]
+				} else {
+					ended++
+				}
+			}
+			if ended == len(row) || ended > 0 && !takesLongest {
+				return list(rows)
+			}
+			rows = append(rows, tuple(row...))
+		}
+		return unknown()
+	}
+}
+
+func product(e *evaluator, _ []value, args arguments) value {
+	rows := []value{tuple()}
+	for _, each := range args.List {
+		if !areLists(args) || !e.SpendItems(len(rows)*len(each.Items())*len(args.List)) {
+			return unknown()
+		}
+		var longer []value
+		for _, row := range rows {
+			for _, item := range each.Items() {
+				longer = append(longer, tuple(append(slices.Clip(row.Items()), item)...))
+			}
+		}
+		rows = longer
+	}
+	return list(rows)
+}
+
+// subelements pairs each item with each member of a list in it. An item without that list is an error, or is skipped.
+func subelements(e *evaluator, items []value, args arguments) value {
+	var rows []value
+	for _, item := range items {
+		members := follow(e, item, option(args, 1, "subelements", unknown()), args)
+		if members.Kind != template.List && members.Kind != template.Undefined || !e.SpendItems(len(members.Items())) {
+			return unknown()
+		}
+		for _, member := range members.Items() {
+			rows = append(rows, tuple(item, member))
+		}
+	}
+	return list(rows)
 }

@@ -27,7 +27,8 @@ func stringFilters() functions {
 		"comment":       taking(onText(comment), "style", "decoration"),
 		"format":        func(e *evaluator, args arguments) value { return format(e, args.List[0], args.List[1:]) },
 		"quote":         pure(onString(shellQuote)),
-		"basename":      pure(onString(func(s string) string { return s[strings.LastIndexByte(s, '/')+1:] })),
+		"basename":      taking(onText(basename)),
+		"splitext":      pure(splitExtension),
 		"dirname":       pure(onString(dirname)),
 		"regex_escape":  pure(onString(escapePattern)),
 		"b64encode":     pure(onString(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })),
@@ -61,6 +62,24 @@ func onString(change func(string) string) template.Func {
 		}
 		return derived(change(str(e, args.List[0]).String()), args.List[0])
 	}
+}
+
+// basename needs to know only what follows the last slash.
+func basename(_ *evaluator, input value, args arguments) value {
+	last := input.Text.Slice(strings.LastIndexByte(input.Text.String(), '/')+1, input.Text.Len())
+	if !last.IsKnown() || args.List[0].Kind == template.Null {
+		return unknown()
+	}
+	return derived(last.String(), input)
+}
+
+func splitExtension(_ *evaluator, args arguments) value {
+	s, isString := args.List[0].Str()
+	if !isString {
+		return unknown()
+	}
+	suffix := path.Ext(strings.TrimLeft(s[strings.LastIndexByte(s, '/')+1:], "."))
+	return tuple(derived(strings.TrimSuffix(s, suffix), args.List[0]), derived(suffix, args.List[0]))
 }
 
 func changeCase(change func(string) string) textFunc {

@@ -26,6 +26,12 @@ const HostTestVariable = "{% host test %}"
 // OwnVariablePrefix starts the name under which a scope is asked for hostvars[inventory_hostname].NAME.
 const OwnVariablePrefix = "hostvars[inventory_hostname]."
 
+// OtherHostsFunc returns hostvars[HOST].NAME, or Undefined if it cannot tell.
+type OtherHostsFunc func(host, name string) template.Value
+
+// OtherHostsVariable is where a scope may hold an OtherHostsFunc, as a value's Host.
+const OtherHostsVariable = "{% other hosts %}"
+
 // IdentifiesHost reports whether a variable is one of those that say which host a task runs on.
 func IdentifiesHost(name string) bool {
 	return name == "inventory_hostname" || name == "inventory_hostname_short" || name == "group_names"
@@ -47,6 +53,8 @@ type Reads struct {
 	HostTests []HostTest
 	// Includes are the names of other templates, where they are constants.
 	Includes []string
+	// OtherFilters are those that are not supported.
+	OtherFilters []template.Var
 }
 
 // Reads returns what the template may read.
@@ -98,6 +106,46 @@ func (p *parser) ownVariable(first token) (expr, bool) {
 		return nil, false
 	}
 	return p.variable(OwnVariablePrefix+name, p.since(first)), true
+}
+
+// otherHost reads the rest of hostvars[HOST], and the name of a variable if one follows.
+func (p *parser) otherHost(first token) expr {
+	hosts, host := p.variable(first.word, first.at), p.expression()
+	p.expect("]")
+	ofHost := p.call(item, first, hosts, host)
+	var name expr
+	if p.accept("[") {
+		name = p.expression()
+		p.expect("]")
+	} else if rest := p.tokens[p.next:]; len(rest) > 2 && p.is(".") && rest[1].kind == nameToken && rest[2].word != "(" {
+		name, p.next = template.Const{Value: template.NewString(rest[1].word, rest[1].at)}, p.next+2
+	} else {
+		return ofHost
+	}
+	plain := p.call(item, first, ofHost, name)
+	return template.ExprFunc(func(e *evaluator, scope *template.Scope) value {
+		hook, _ := scope.Lookup(OtherHostsVariable)
+		if read, found := hook.Host.(OtherHostsFunc); found {
+			if known := read(e.Value(host, scope).Text.String(), e.Value(name, scope).Text.String()); !known.IsOpaque() {
+				return known
+			}
+		}
+		return e.Value(plain, scope)
+	})
+}
+
+// namedVariable reads the rest of vars[NAME], which is Ansible's way to a variable whose name is worked out.
+func (p *parser) namedVariable(first token) expr {
+	all, name := p.variable(first.word, first.at), p.expression()
+	p.expect("]")
+	at := p.since(first)
+	return template.ExprFunc(func(e *evaluator, scope *template.Scope) value {
+		of, key := e.Value(all, scope), e.Value(name, scope)
+		if word, isKnown := key.Str(); isKnown && of.Kind == template.Unknown {
+			return e.Value(template.Var{Name: word, At: at}, scope)
+		}
+		return e.Apply(item, arguments{List: []value{of, key}, At: at})
+	})
 }
 
 func (p *parser) noteInclude(name expr) expr {

@@ -1,0 +1,99 @@
+package ansible
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/text"
+)
+
+// nameSet has names of variables, in lower case.
+type nameSet map[string]bool
+
+// areUsedIn reports whether a text reads one of the variables, between Jinja's markers or after a dollar sign.
+func (names nameSet) areUsedIn(s string) bool {
+	for start := 0; len(names) > 0; {
+		if start = strings.IndexAny(s, "{$"); start < 0 {
+			break
+		}
+		rest := strings.TrimLeft(s[start+1:], "{")
+		used := strings.TrimSuffix(rest, strings.TrimLeftFunc(rest, text.IsNameRune))
+		if strings.HasPrefix(s[start:], "{{") {
+			used, _, _ = strings.Cut(rest, "}}")
+		}
+		for word := range strings.FieldsFuncSeq(used, func(r rune) bool { return !text.IsNameRune(r) }) {
+			if names[strings.ToLower(word)] {
+				return true
+			}
+		}
+		s = rest[len(used):]
+	}
+	return false
+}
+
+// relevantVariables returns those that hold a path or a package of containerd's, wherever they are set. A task
+// that reads one may write the config although it never names containerd.
+func relevantVariables(repo *plan.Repo) nameSet {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() nameSet {
+		names := nameSet{}
+		others := slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
+			return !holdsVariables(name) && !(isYAML(name) && strings.Contains(name, "tasks/")) || repo.Ignored(name) != ""
+		})
+		for _, name := range append(others, playbooksOf(repo)...) {
+			if repo.Read(name) == nil || !isRelevantValue(text.Content(repo.Read(name))) {
+				continue
+			}
+			if written := load(repo, repo.Read(name)); written.Kind == template.Map || written.Kind == template.List {
+				names.addFrom(written, written.Kind == template.Map && !isInventoryName(name))
+				continue
+			}
+			for word := range strings.FieldsSeq(text.Content(repo.Read(name))) { // An inventory in INI.
+				if variable, content, _ := strings.Cut(word, "="); isInventoryName(name) && isRelevantValue(content) {
+					names[strings.ToLower(variable)] = true
+				}
+			}
+		}
+		return names
+	})
+}
+
+func isRelevantValue(s string) bool {
+	return text.ContainsAny(s, "etc/containerd", "containerd.io", "docker-ce")
+}
+
+// addFrom goes through a map of variables, or else through plays, tasks or groups for the maps that they hold.
+func (names nameSet) addFrom(written value, isVariables bool) {
+	if written.Kind == template.List {
+		for _, item := range written.Items() {
+			names.addFrom(item, item.Get("role").Kind == template.String)
+		}
+		return
+	}
+	for key, content := range written.All() {
+		word := key.Text.String()
+		if !isVariables || word == "vars" {
+			names.addFrom(content, word == "vars" || word == "environment" || strings.HasSuffix(word, "set_fact"))
+			continue
+		}
+		// A path may be built from another variable's.
+		words := wordsOf(content)
+		if isRelevantValue(words) || content.Kind == template.String && names.areUsedIn(words) {
+			names[strings.ToLower(word)] = true
+		}
+	}
+}
+
+// holdsVariables tells from its path whether a file may set variables, other than in plays and tasks.
+func holdsVariables(name string) bool {
+	return strings.Contains(name, "_vars/") || isInventoryName(name) ||
+		isYAML(name) && (strings.Contains(name, "vars") || strings.Contains(name, "defaults/"))
+}
+
+func isInventoryName(name string) bool {
+	return text.ContainsAny(name, "inventor", "hosts") && !strings.Contains(name, "_vars/") &&
+		(isYAML(name) || path.Ext(name) == "" || path.Ext(name) == ".ini")
+}

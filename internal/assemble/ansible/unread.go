@@ -1,0 +1,103 @@
+package ansible
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ctrdlint/internal/assemble/inventory"
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/template/jinja"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+// This file names the files that may change a value although the replay does not take them in.
+
+// markInput records such a file, if the value is read for the config.
+func (v *variables) markInput(at source.Span, why, input string) {
+	if !v.e.IsQuiet() {
+		v.node.MarkInputNotChecked(at, why, input)
+	}
+}
+
+// markPlugins names the repository's own filters that a template uses.
+func (v *variables) markPlugins(reads jinja.Reads) {
+	for _, filter := range reads.OtherFilters {
+		for _, file := range pluginsNamed(v.repo, lastPart(filter.Name)) {
+			v.markInput(filter.At, "the filter "+filter.Name+" is written in Python, which is not read", file)
+		}
+	}
+}
+
+func pluginsNamed(repo *plan.Repo, filter string) []string {
+	type key string
+	return plan.Memo(repo, key(filter), func() []string {
+		return slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
+			return path.Ext(name) != ".py" || !text.ContainsAny(name, "filter_plugins/", "plugins/filter") ||
+				repo.Read(name) == nil || !recognize.HoldsAny(repo.Read(name).Data, `"`+filter+`"`, "'"+filter+"'")
+		})
+	})
+}
+
+// markLookup names the files that are given to a lookup plugin which is not modelled.
+func (v *variables) markLookup(plugin string, args template.Args) {
+	for word := range strings.FieldsSeq(wordsOf(slices.Concat(args.List[1:], args.Named.Items())...)) {
+		if file := v.frame.find(v.repo, "files", strings.TrimPrefix(word, "file=")); inventory.Exists(v.repo, file) {
+			v.markInput(args.At, "the lookup plugin `"+plugin+"` is not modelled", file)
+		}
+	}
+}
+
+// markExtraFiles names the files of extra variables that set a name. Not every run need pass them.
+func (v *variables) markExtraFiles(name string) {
+	for _, extra := range v.extraFiles {
+		if written, _ := extra.Get(name); written.Kind != template.Undefined {
+			v.markInput(v.repo.Read(extra.Path).Line(1),
+				"a command passes this file to Ansible as extra variables; give it with --vars to check that run", extra.Path)
+		}
+	}
+}
+
+var extraVarsOption = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\s(?:-e|--extra-vars)[ =]?["']?@([\w./-]+)`)
+})
+
+// extraVarsFiles returns those that the scripts at or above a directory, or the repository's workflows, pass to Ansible.
+func extraVarsFiles(repo *plan.Repo, playbookDir string) []layer {
+	type key string
+	return plan.Memo(repo, key(playbookDir), func() (layers []layer) {
+		for _, name := range repo.Paths() {
+			dir, base := path.Split(name)
+			isCaller := strings.HasPrefix(playbookDir+"/", strings.TrimSuffix(dir, "scripts/")) &&
+				(path.Ext(base) == ".sh" || text.ContainsAny(base, "Makefile", "ustfile", "Taskfile", "Jenkinsfile", "gitlab-ci"))
+			if !isCaller && dir != ".github/workflows/" || repo.Read(name) == nil ||
+				!recognize.HoldsAny(repo.Read(name).Data, "ansible-playbook") {
+				continue
+			}
+			for _, match := range extraVarsOption().FindAllStringSubmatch(text.Content(repo.Read(name)), -1) {
+				for _, from := range []string{dir, playbookDir, "."} {
+					if file := path.Join(from, match[1]); inventory.Exists(repo, file) && repo.Ignored(file) == "" {
+						layers = append(layers, layerOf(repo, file))
+					}
+				}
+			}
+		}
+		return layers
+	})
+}
+
+// requirementsOf returns the files that say which version of a role Ansible Galaxy fetches.
+func requirementsOf(repo *plan.Repo, role string) []string {
+	type key string
+	return plan.Memo(repo, key(role), func() []string {
+		return slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
+			return !isYAML(name) || !strings.Contains(path.Base(name), "requirements") || repo.Read(name) == nil ||
+				!recognize.HoldsAny(repo.Read(name).Data, role, strings.TrimSuffix(role, "."+lastPart(role)))
+		})
+	})
+}
