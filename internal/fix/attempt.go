@@ -91,7 +91,7 @@ func (p *prover) draftBy(way strategy, c candidate, treeIsRewritten bool) (*draf
 	return f.draft, nil
 }
 
-// byHand adds to the reason why a template or recipe gets no patch what a person has to change.
+// byHand adds to the reason why a template or script gets no patch what a person has to change.
 func byHand(planned *draft, err error) error {
 	if _, isRefusal := errors.AsType[refusal](err); !isRefusal || planned.run.built.IsStored() || planned.summary == "" {
 		return err
@@ -152,7 +152,7 @@ func (p *prover) prove(from *state, planned *draft, fixes []Change) (*state, []C
 		meant.addPlan(planned)
 		err = disprove(from, at, fixed, meant, p.options.least())
 		if err == nil {
-			return at, fixes, cmp.Or(p.keepsHosts(at.index, at.files), p.checkOtherLines(from, at, meant, fixes),
+			return at, fixes, cmp.Or(p.keepsHosts(at.index, at.files), p.checkOtherSeries(from, at, meant, fixes),
 				p.checkOtherReaders(from, at, changed, meant, fixes))
 		}
 		var more []Change

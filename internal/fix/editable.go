@@ -68,7 +68,7 @@ func (r *run) unread() source.Span {
 	return source.Span{}
 }
 
-// hasAssumedRoot reports whether the run's root file is a guess, or starts from one.
+// hasAssumedRoot reports whether the run's main config file is a guess, or starts from one.
 func (r *run) hasAssumedRoot() bool {
 	if r.root() == nil || r.root().Assumed {
 		return r.root() != nil

@@ -8,9 +8,9 @@ import (
 	"ctrdlint/internal/discover"
 )
 
-// whyAssumedRoot is the refusal to edit a drop-in on a guess. A root file that names the same plugin can lose
+// whyAssumedRoot is the refusal to edit a drop-in on a guess. A main config file that names the same plugin can lose
 // all its keys.
-const whyAssumedRoot = "the root file is not among the files, so no patch can be proved; " +
+const whyAssumedRoot = "the main config file is not among the files, so no patch can be proved; " +
 	"name the folder that has it, or add it with --with FILE=/etc/containerd/config.toml"
 
 // withRealRoots replaces each target that is only drop-ins by the targets around it that import them.
@@ -68,5 +68,5 @@ func filesRead(t *discover.Target) []string {
 
 func isDropIn(name string) bool { return path.Ext(name) == ".toml" && !isHostsFile(name) }
 
-// isHostsFile reports whether a file means the same whatever the root file says.
+// isHostsFile reports whether a file means the same whatever the main config file says.
 func isHostsFile(name string) bool { return path.Base(name) == "hosts.toml" }

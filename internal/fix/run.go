@@ -210,7 +210,7 @@ func (r *run) spell(file *source.File, key merge.Key) merge.Key {
 	return keys.In(cmp.Or(r.versions[file], r.Profile.ConfigVersion), key)
 }
 
-// root returns the root file, or nil if the node has none.
+// root returns the main config file, or nil if the node has none.
 func (r *run) root() *source.File {
 	if len(r.result().Files) == 0 {
 		return nil
@@ -219,7 +219,7 @@ func (r *run) root() *source.File {
 }
 
 // homeOf returns the file in which a key that nobody has set counts, and wipes out nothing:
-// one that has its plugin's other keys, or else the root file.
+// one that has its plugin's other keys, or else the main config file.
 func (r *run) homeOf(key merge.Key) *source.File {
 	if r.has(profile.ReplacesPlugins) {
 		return cmp.Or(r.suppliers[pluginOf(keys.In(r.Profile.ConfigVersion, key))], r.root())

@@ -16,9 +16,9 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// checkOtherLines fails if a patch harms what a template makes for the releases that are not under test.
+// checkOtherSeries fails if a patch harms what a template makes for the releases that are not under test.
 // A template that asks for the release serves them all, whichever one the repository installs today.
-func (g *fleet) checkOtherLines(from, to *state, meant intents, fixes []Change) error {
+func (g *fleet) checkOtherSeries(from, to *state, meant intents, fixes []Change) error {
 	t := g.targets[from.index]
 	if !t.IsAssembled() {
 		return nil

@@ -48,9 +48,9 @@ func (g *fleet) migrate(members []*member, goal Goal) (*attempt, error) {
 		best.err = best.run()
 	}
 	for i := range best.nodes {
-		node := &best.nodes[i]
+		node, main := &best.nodes[i], members[i].moves[0].unpatched.own
 		if !best.raises && !goal.Both && node.Version < profile.Of(goal.To).ConfigVersion &&
-			!members[i].moves[0].unpatched.own.hasGeneratedRoot() {
+			(!main.hasGeneratedRoot() || main.hasAssumedRoot()) {
 			node.WhyKept = whyKept
 		}
 		if best.certsDir == "" {

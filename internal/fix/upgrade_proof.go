@@ -131,6 +131,7 @@ func (m *move) accountFor(change diff.Change, node *Node) error {
 		return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key),
 			change.Before.Value.Span(), m.because())
 	case isPinned || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
+	case isLocalPull(change) && change.After.Data == true && !pullerOf(m.before).Transfer: // Another variant needs it.
 	case isStray(m.before, change) && !m.isRevived(change):
 		return fmt.Errorf("on %s, the patch would also set %s", m.after, keys.Short(change.Key))
 	case isAsked(change.After):
