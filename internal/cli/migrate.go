@@ -50,7 +50,7 @@ func (c *migrateCommand) run(paths []string) (err error) {
 		return fmt.Errorf("--to: %w", err)
 	}
 	if asked := c.goal.To.StandsInFor(); asked != "" {
-		c.notef("containerd %s is newer than this ctrdlint knows, so %s stands in for it", asked, c.goal.To)
+		c.notef("containerd %s is newer than this ctrdlint knows, so %s is used instead", asked, c.goal.To)
 	}
 	found, err := c.load(paths...)
 	if err != nil {

@@ -243,6 +243,9 @@ func (a *Account) effectRows(effects []Effect) [][]string {
 	for i, effect := range effects {
 		change := a.value(effect.Key, effect.Before) + " -> " + a.value(effect.Key, effect.After)
 		rows[i] = []string{keys.Short(effect.Key), change + scopeOf(effect)}
+		if effect.Key[0] == "pulls" {
+			rows[i][0] = "pulls from " + effect.Key[1]
+		}
 	}
 	return rows
 }

@@ -1,11 +1,13 @@
 package fix
 
 import (
+	"bytes"
 	"cmp"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
+	"sync/atomic"
 
 	"ctrdlint/internal/check"
 	"ctrdlint/internal/discover"
@@ -31,6 +33,8 @@ type fleet struct {
 	mounts  map[mount][]int
 	// accepted are the files that proved patches have changed so far.
 	accepted map[string]edited
+	// lastPatched spares the steps of one proof from reading the same patched repository again.
+	lastPatched *atomic.Pointer[patchedTarget]
 	// exposures has those that were looked up, by the file's name.
 	exposures map[string]host.Exposure
 }
@@ -60,6 +64,7 @@ func newFleet(set *discover.Set, options Options) (*fleet, error) {
 		set: set, options: options, targets: slices.Concat(set.Targets, neighbours), own: len(set.Targets),
 		readers: map[string][]int{}, mounts: map[mount][]int{},
 		accepted: map[string]edited{}, exposures: map[string]host.Exposure{},
+		lastPatched: &atomic.Pointer[patchedTarget]{},
 	}
 	for i, t := range g.targets {
 		g.inputs = append(g.inputs, map[string][]string{})
@@ -220,13 +225,25 @@ func (g *fleet) patched(index int, edits ...map[string]edited) (*discover.Target
 	if len(byName) == 0 {
 		return t, nil
 	}
-	if t.IsAssembled() {
-		var err error
-		if t, err = t.Patched(byName); err != nil {
-			return nil, err
-		}
+	if !t.IsAssembled() {
+		return t.Overlay(byNodePath), nil
 	}
-	return t.Overlay(byNodePath), nil
+	if last := g.lastPatched.Load(); last != nil && last.from == t && maps.EqualFunc(last.contents, byName, bytes.Equal) {
+		return last.made, nil
+	}
+	made, err := t.Patched(byName)
+	if err != nil {
+		return nil, err
+	}
+	made = made.Overlay(byNodePath)
+	g.lastPatched.Store(&patchedTarget{t, made, byName})
+	return made, nil
+}
+
+// patchedTarget is a target with other contents in some files.
+type patchedTarget struct {
+	from, made *discover.Target
+	contents   map[string][]byte
 }
 
 // evaluate checks a target with the accepted edits and some more.

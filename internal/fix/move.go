@@ -32,7 +32,10 @@ type move struct {
 }
 
 // loads reports whether the old release reads the files, so that there are values to keep.
-func (m *move) loads() bool { return len(m.before.result().Faults) == 0 && !m.before.result().Partial }
+func (m *move) loads() bool {
+	return len(m.before.result().Faults) == 0 && !m.before.result().Partial &&
+		(m == m.moves[0] || !m.before.hasAssumedRoot() || m.before.unread().IsZero())
+}
 
 // draft plans the new form of the variant's files.
 func (m *move) draft(a *attempt) (*draft, error) {

@@ -32,7 +32,8 @@ func (m *move) pinValues(a *attempt, breaksPulls bool) *draft {
 	slices.SortFunc(changes, func(a, b diff.Change) int { return slices.Compare(a.Key, b.Key) })
 	for _, change := range changes {
 		isLocalPull := slices.Equal(change.Key, diff.LocalPull)
-		wanted := a.KeepDefaults && !wasAsked(change) || isDerived(change) || breaksPulls && isLocalPull
+		wanted := a.KeepDefaults && !wasAsked(change) && (!a.Both || !m.after.hasGeneratedRoot()) ||
+			isDerived(change) || breaksPulls && isLocalPull
 		// Only the transfer service runs image verifiers.
 		if !wanted || verifiers != nil && isLocalPull || isAsked(change.After) || !canPin(change) {
 			continue
@@ -69,7 +70,8 @@ func (m *move) printedLocalPull() []diff.Change {
 // and the items of a default list, which one written item would replace.
 func canPin(change diff.Change) bool {
 	name := change.Key.Last()
-	return change.Before.Data != nil && change.After.Data != nil && !slices.Contains(change.Key, "0") &&
+	return change.Before.Data != nil && change.After.Data != nil && !change.Before.Value.HasPlaceholder() &&
+		!slices.Contains(change.Key, "0") &&
 		(change.Before.Data != "" || name != "runtime_type" && name != "config_path")
 }
 
@@ -79,7 +81,8 @@ func (m *move) homeOf(a *attempt, change diff.Change) *source.File {
 	old := change.Before.Value.Span().File
 	for _, file := range m.after.result().Files {
 		switch {
-		case m.after.built.Distribution != "" && !slices.ContainsFunc(file.Writes, isAuthored):
+		case m.after.built.Distribution != "" &&
+			(len(file.Writes) == 0 || slices.ContainsFunc(file.Writes, func(write *merge.Write) bool { return !isOwnLine(write) })):
 		case old != nil && old.Path == file.Source.Path:
 			homes = slices.Insert(homes, 0, file.Source)
 		case !m.after.has(profile.ReplacesPlugins) || m.after.homeOf(change.Key) == file.Source:

@@ -84,7 +84,7 @@ func (p *prover) patternWays(from *state, c candidate) []strategy {
 		return nil
 	}
 	search := rewrite.Search{Edit: c.built.Edits[at]}
-	const summary = "word the pattern so that it matches its line, and no other"
+	const summary = "rewrite the pattern so that it matches its line, and no other"
 	var ways []strategy
 	if hasMatched(search.Edit) {
 		for _, edits := range rewrite.Narrowings(search.Edit) {
@@ -207,6 +207,9 @@ func countAnchors(r *run) int {
 			continue
 		}
 		first := edit.Matches[0]
+		if first.After == "" && !isHeader(first.Before) {
+			continue // It deletes a pair, which shows in the values if it matters.
+		}
 		if len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || isHeader(first.Before) {
 			key, _, _ := strings.Cut(first.Before, "=")
 			lines[key] = true

@@ -109,6 +109,9 @@ func whyNotRaised(members []*member) string {
 			return "no variant reaches the old names at " + each.unreached[0].String()
 		}
 		for _, m := range each.moves {
+			if !m.before.unread().IsZero() { // Nothing can be said of this variant, which the account tells.
+				continue
+			}
 			if m.before.hasAssumedRoot() && (len(m.before.result().Files) > 1 || !m.before.built.IsStored()) {
 				return "the main config file is not among the files"
 			}

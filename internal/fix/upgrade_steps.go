@@ -116,12 +116,12 @@ func (a *attempt) currentOf(m *move, file *source.File) []byte {
 	return file.Data
 }
 
-// guardAppended serves both releases where tables with old names are added to containerd's default text, whose
+// guardAppended serves both releases where tables keep their old names and are added to containerd's default text, whose
 // config version is the node's own. A step renames them unless that version is the old one.
 func (a *attempt) guardAppended() error {
 	var edits []rewrite.Edit
 	for _, m := range a.moves() {
-		if !a.servesOld(m) || !m.loads() || !m.after.hasGeneratedRoot() || m.after.built.Distribution != "" ||
+		if a.raises && !a.servesOld(m) || !m.loads() || !m.after.hasGeneratedRoot() || m.after.built.Distribution != "" ||
 			m.after.switched != nil || m.after.result().Files[0].Version <= m.before.Profile.ConfigVersion {
 			continue
 		}

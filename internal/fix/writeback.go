@@ -156,6 +156,11 @@ func (j *joiner) finish() (map[string]edited, error) {
 
 // joinEdits carries out edits of the repository.
 func joinEdits(edits []rewrite.Edit) (map[string]edited, error) {
+	for _, edit := range edits {
+		if text.HasPlaceholder(edit.Text) && !text.HasPlaceholder(edit.Span.Text()) {
+			return nil, refusal(edit.Span.String() + " would have to spell out a value that the files do not give")
+		}
+	}
 	joined, err := rewrite.Join(edits)
 	files := map[string]edited{}
 	for name, file := range joined {

@@ -204,6 +204,10 @@ func (e *Editor) attach(o *occurrence, l *line) {
 
 // route looks up where a statement goes. An inline table goes where its members do.
 func (e *Editor) route(o *occurrence) error {
+	if o.in.isEarlier && o.source.line == nil { // The new release prints that line in its own way.
+		o.to, o.into = o.Key, o.in
+		return nil
+	}
 	into, to, note := o.in.Plan.Route(o.Key)
 	members := leavesOf(o.Node, nil)
 	if o.IsHeader || len(members) == 0 {

@@ -182,7 +182,7 @@ func (r *rewriter) rewordings() []rewording {
 		name := r.now.Key.Last()
 		all = append(all, whole(`\b`+name+" = .*").and(r.restated(name+" = ")),
 			whole(" "+name+" = .*").and(r.restated(" "+name+" = ")))
-	case r.old != nil && r.table != nil: // The new text leaves the key out, so it goes below its header.
+	case r.old != nil && r.table != nil && len(r.Writes) > 0: // The new text leaves the key out, so it goes below its header.
 		matched := `\g<0>`
 		if r.delimiter() != "" {
 			matched = "&"
