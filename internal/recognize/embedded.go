@@ -2,6 +2,7 @@ package recognize
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 
 	"ctrdlint/internal/text"
@@ -10,7 +11,7 @@ import (
 // MayHoldConfig reports whether some code, a template or a file of values may hold or place a part of containerd's
 // config, in its own format or in a distribution's.
 func MayHoldConfig(data string) bool {
-	return MentionsConfig(data) || text.ContainsAny(data, "[plugins", "[host.", ".toml", "node.eks.aws", "etc/k0s",
+	return MentionsConfig(data) || text.ContainsAny(data, "[plugins", "[host.", ".toml", "node.eks.aws", "etc/k0s", "etc/cri/",
 		"containerd config", "containerd_config", "containerdConfig", "CRICustomizationConfig")
 }
 
@@ -20,3 +21,8 @@ var commandPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // HasCommand reports whether some line of a string starts as a shell command that writes a file does.
 func HasCommand(data []byte) bool { return commandPattern().Match(data) }
+
+// IsHCLInJSON reports whether a file is named as code of Terraform or Packer in their JSON syntax.
+func IsHCLInJSON(name string) bool {
+	return strings.HasSuffix(name, ".tf.json") || strings.HasSuffix(name, ".tofu.json") || strings.HasSuffix(name, ".pkr.json")
+}

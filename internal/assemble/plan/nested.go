@@ -98,7 +98,7 @@ func AsScript(commands text.Text) text.Text {
 func Suppliers(node *Machine) map[*source.File]bool {
 	files := map[*source.File]bool{}
 	for _, nodePath := range node.Written() {
-		if !strings.Contains(nodePath, ".toml") && !strings.HasSuffix(nodePath, ".part") {
+		if !text.ContainsAny(nodePath, ".toml", "/nodeadm.d/", "/registries.yaml") && !strings.HasSuffix(nodePath, ".part") {
 			continue
 		}
 		file, _ := node.File(nodePath)

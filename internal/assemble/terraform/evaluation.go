@@ -101,11 +101,13 @@ func (v *evaluation) resolve(name string) (template.Value, bool) {
 		value = template.NewString(filepath.ToSlash(relative), source.Span{})
 	case name == "path.root", name == "path.cwd":
 		value = template.NewString(".", source.Span{})
+	case name == workspaceName && v.root().workspace != "":
+		value = template.NewString(v.root().workspace, source.Span{})
 	case len(steps) == 2 && steps[0] == "var":
 		value = v.variable(name, steps[1])
 	case len(steps) == 2 && steps[0] == "local":
 		if found, there := v.lookUp(name); there != nil {
-			value = there.value(found.value)
+			value = there.overridden(name, "", found.value)
 		}
 	case len(steps) == 3 && steps[0] == "module":
 		value = v.output(steps[1], steps[2])
@@ -126,7 +128,7 @@ func (v *evaluation) output(label, name string) template.Value {
 	if there == nil || v.calledBy(found.block) == nil {
 		return template.Value{}
 	}
-	caller := &place{instance: v.instance, file: found.file}
+	caller := &place{instance: v.instance, file: found.file, label: label}
 	inner := &evaluation{replay: v.replay, outer: there}
 	inner.instance = &instance{module: v.calledBy(found.block), caller: caller, arguments: found.block.Body}
 	inner.scope = &template.Scope{Resolve: inner.resolve}
@@ -142,8 +144,8 @@ func (v *evaluation) variable(name, short string) template.Value {
 	declared, there := v.lookUp(name)
 	value, isPassedOn := v.argument(short)
 	refusesNull := isKeyword(declared.attribute("nullable"), "false")
-	if declared.value != nil && (value.Kind == template.Undefined || value.Kind == template.Null && refusesNull) {
-		value, isPassedOn = there.value(declared.value), false
+	if there != nil && (value.Kind == template.Undefined || value.Kind == template.Null && refusesNull) {
+		value, isPassedOn = there.overridden(name, "default", declared.value), false
 	}
 	if value.Kind == template.Undefined {
 		value = template.NewUnknown(name, source.Span{})
@@ -161,6 +163,14 @@ func (v *evaluation) variable(name, short string) template.Value {
 		v.MarkSecret(value)
 	}
 	return value
+}
+
+// overridden evaluates an attribute of a definition, or what an override file puts in its place.
+func (v *evaluation) overridden(reference, attribute string, syntax hclsyntax.Expression) template.Value {
+	if own := v.override(reference, attribute); own.file != nil {
+		return v.inFile(own.file).value(own.value)
+	}
+	return v.value(syntax)
 }
 
 func isKeyword(syntax hclsyntax.Expression, word string) bool {
@@ -183,7 +193,8 @@ func (v *evaluation) argument(name string) (value template.Value, isPassedOn boo
 		return v.outer.input(v.arguments, name), false
 	}
 	syntax := attributeOf(v.arguments, name)
-	return v.outer.value(syntax), syntax != nil && slices.ContainsFunc(syntax.Variables(), func(read hcl.Traversal) bool {
+	value = v.outer.overridden("module."+v.caller.label, name, syntax)
+	return value, syntax != nil && slices.ContainsFunc(syntax.Variables(), func(read hcl.Traversal) bool {
 		return read.RootName() == "var"
 	})
 }

@@ -260,7 +260,7 @@ func (f finder) object(node *hclsyntax.ObjectConsExpr) {
 	case all.first("write_files", "runcmd", "bootcmd", "storage", "apiVersion") != nil:
 		f.add(node, func(v *evaluation) text.Text { return template.YAML(v.Eval, v.value(node)) })
 		f.found.documents = append(f.found.documents, f.spanOf(node))
-	case all["path"] != nil && strings.Contains(f.spanOf(all["path"]).Text(), "cri/conf.d"):
+	case all["path"] != nil && strings.Contains(f.spanOf(all["path"]).Text(), "/etc/cri/"):
 		f.add(node, func(v *evaluation) text.Text {
 			files := template.NewList([]template.Value{v.value(node)}, f.spanOf(node))
 			return template.YAML(v.Eval, wrap(files, "files", "machine"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -44,6 +45,7 @@ type loop struct {
 }
 
 // turn is one turn of a loop. If its key is not in the collection, the loop's variables are unknown.
+// With no loop, the key is count.index.
 type turn struct {
 	loop
 	key string
@@ -73,11 +75,15 @@ func (p place) in(repeated loop) []place {
 	return places
 }
 
-// inBlock returns the places of a resource or a module block, one for each key of its for_each.
+// inBlock returns the places of a resource or a module block, one for each key of its for_each, or for
+// each of its copies that differs.
 func (p place) inBlock(block *hclsyntax.Block) []place {
 	p.label, p.count = block.Type, attributeOf(block.Body, "count")
 	if len(block.Labels) > 0 {
 		p.label = block.Labels[len(block.Labels)-1]
+	}
+	if p.count != nil {
+		return p.inCopies(block.Body)
 	}
 	return p.in(loop{over: attributeOf(block.Body, "for_each"), object: "each"})
 }
@@ -91,7 +97,9 @@ func dryRun[T any](p place, evaluate func(*evaluation) T) T {
 func (p place) keys() string {
 	joined := ""
 	for _, each := range p.turns {
-		joined = path.Join(joined, each.key)
+		if each.over != nil || each.key != "0" { // The first copy keeps the name of its block.
+			joined = path.Join(joined, each.key)
+		}
 	}
 	return joined
 }
@@ -105,6 +113,14 @@ func (i *instance) calls() string {
 		return path.Base(i.caller.dir)
 	}
 	return path.Join(i.caller.calls(), i.caller.label, i.caller.keys())
+}
+
+// root returns the instance from which the calls that lead to this one start.
+func (i *instance) root() *instance {
+	if i.caller == nil {
+		return i
+	}
+	return i.caller.root()
 }
 
 // top returns the folder from which a person starts the tool.
@@ -192,7 +208,9 @@ func (g *callGraph) instances(m *module) []*instance {
 	}
 	if found == nil {
 		for _, env := range m.environments() {
-			found = append(found, &instance{module: m, environment: env})
+			for _, each := range m.inWorkspaces(env) {
+				found = append(found, &instance{module: m, environment: each})
+			}
 		}
 	}
 	g.isCut = g.isCut || len(found) > maxCalls
@@ -235,6 +253,11 @@ func (v *evaluation) at(p place) *evaluation {
 	v = v.inFile(p.file)
 	for _, each := range p.turns {
 		if each.key == "" {
+			continue
+		}
+		if each.over == nil {
+			index, _ := strconv.ParseInt(each.key, 10, 64)
+			v = v.with(loop{key: countIndex}, template.Turn{Key: template.NewInt(index, source.Span{})})
 			continue
 		}
 		over := template.Keyed(v.value(each.over))

@@ -28,11 +28,11 @@ const (
 func toolOf(name string) (found tool, isVariables bool) {
 	stem := strings.TrimSuffix(strings.TrimSuffix(name, ".json"), ".hcl")
 	switch {
-	case path.Ext(name) == ".tf", path.Ext(name) == ".tofu":
+	case path.Ext(stem) == ".tf", path.Ext(stem) == ".tofu":
 		return terraformTool, false
 	case path.Ext(stem) == ".tfvars":
 		return terraformTool, true
-	case strings.HasSuffix(name, ".pkr.hcl"):
+	case path.Ext(stem) == ".pkr":
 		return packerTool, false
 	case path.Ext(stem) == ".pkrvars":
 		return packerTool, true
@@ -74,7 +74,7 @@ func filesOf(repo *plan.Repo, wantsVariables bool) []*source.File {
 		for _, name := range repo.Paths() {
 			found, isVariables := toolOf(name)
 			if found != noTool && isVariables == wantsVariables && repo.Read(name) != nil {
-				files = append(files, repo.Read(name))
+				files = append(files, inNativeSyntax(repo, repo.Read(name)))
 			}
 		}
 		return files
@@ -142,6 +142,9 @@ func (m *module) definition(reference string, first *source.File) (found definit
 		files = append([]*source.File{first}, files...)
 	}
 	for _, file := range files {
+		if isOverride(file) {
+			continue
+		}
 		// This spares the parsing of the files that only use a name, or lack it.
 		if data := text.Content(file); strings.Count(data, name) == strings.Count(data, "."+name) {
 			continue
@@ -154,6 +157,29 @@ func (m *module) definition(reference string, first *source.File) (found definit
 		}
 	}
 	return definition{}, broken
+}
+
+// isOverride reports whether Terraform lays a file's blocks over those of the others.
+func isOverride(file *source.File) bool {
+	stem, _, _ := strings.Cut(path.Base(file.Name), ".")
+	return strings.HasSuffix("_"+stem, "_override") && !strings.Contains(file.Name, ".pkr.")
+}
+
+// override returns what the last such file that has one gives an attribute of a definition, or a local value.
+func (m *module) override(reference, attribute string) definition {
+	for _, file := range slices.Backward(m.code) {
+		if !isOverride(file) {
+			continue
+		}
+		found := definitions(m.repo, file)[reference]
+		if found.block != nil {
+			found.value = found.attribute(attribute)
+		}
+		if found.value != nil {
+			return found
+		}
+	}
+	return definition{}
 }
 
 // definitions returns what a file defines, by the references to it.

@@ -29,8 +29,8 @@ func (f finder) builds(block *hclsyntax.Block) {
 		}
 		return builds
 	})
-	if builds == nil {
-		builds = []build{{reference: "." + strings.TrimSuffix(path.Base(f.file.Name), ".pkr.hcl")}}
+	if stem, _, _ := strings.Cut(path.Base(f.file.Name), ".pkr."); builds == nil {
+		builds = []build{{reference: "." + stem}}
 	}
 	for _, each := range builds {
 		kind, name, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(each.reference, "sources."), "source."), ".")

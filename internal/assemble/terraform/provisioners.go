@@ -100,7 +100,11 @@ func (s step) isPlaybook() bool { return s.kind == "ansible" || s.kind == "ansib
 
 func (s step) run() {
 	switch {
+	case strings.HasPrefix(s.kind, "local-") || s.kind == "shell-local": // It runs on the machine that builds.
 	case !s.isModelled():
+		if recognize.MentionsConfig(strings.Join(leavesOf(s.get("inline")), " ")) {
+			s.Node.MarkNotChecked(s.get("inline").At, "the provisioner "+s.kind+" is not read")
+		}
 	case s.isPlaybook():
 		s.runPlaybook()
 	case s.kind != "file":
@@ -154,11 +158,12 @@ func (s step) runScripts() {
 	}
 }
 
-// commandPatterns find in Packer's execute_command the script, with the words after it, and a sudo that drops
-// the variables that are set before it.
-var commandPatterns = sync.OnceValue(func() (p struct{ script, sudo *regexp.Regexp }) {
+// commandPatterns find in Packer's execute_command the script, with the words after it, a sudo that drops
+// the variables that are set before it, and a variable that the command sets itself.
+var commandPatterns = sync.OnceValue(func() (p struct{ script, sudo, variable *regexp.Regexp }) {
 	p.script = regexp.MustCompile(`(\bbash(?: +-\w+)* +)?['"]?\{\{ *\.Path *\}\}['"]?((?: +[\w./:=@-]+)*) *['"]?$`)
 	p.sudo = regexp.MustCompile(`\.(?:Vars|EnvVarFile) *\}\}.*\bsudo((?: +-\S+)*)`)
+	p.variable = regexp.MustCompile(`\s([A-Z_][A-Z\d_]*)=(?:'([^']*)'|([\w./:@-]+))`)
 	return p
 })
 
@@ -172,6 +177,10 @@ func (s step) shellOptions() (shell.Options, []text.Text) {
 		options.IsSh = match[2] < 0
 		arguments = template.Split(s.Eval, command.Slice(match[4], match[5]), " ")
 		arguments = slices.DeleteFunc(arguments, func(word text.Text) bool { return word.Len() == 0 })
+	}
+	for _, match := range commandPatterns().variable.FindAllStringSubmatchIndex(" "+spelled, -1) {
+		name := spelled[match[2]-1 : match[3]-1]
+		options.Vars[name] = s.exported(name, template.NewText(command.Slice(max(match[4], match[6])-1, max(match[5], match[7])-1)))
 	}
 	sudo := commandPatterns().sudo.FindStringSubmatch(spelled)
 	if spelled != "" && !text.ContainsAny(spelled, ".Vars", ".EnvVarFile") || sudo != nil && !text.ContainsAny(sudo[1], "E", "--preserve-env") {

@@ -208,6 +208,7 @@ func (s *site) builds() []built {
 	}
 	all := make([]built, len(plans))
 	for i, each := range plans {
+		each.File = s.repo.Read(s.repo.PathOf(each.File)) // Code in JSON has been converted.
 		all[i] = built{Plan: each, read: read, site: s}
 		all[i].Run = func(node *plan.Machine) {
 			node.StartFrom(image)

@@ -17,6 +17,8 @@ import (
 type environment struct {
 	// name is empty if no file of variables is named on the command line.
 	name string
+	// workspace is empty if it is not known.
+	workspace string
 	// files give the variables. The later wins.
 	files []*source.File
 }
@@ -138,7 +140,7 @@ func environmentsOf(repo *plan.Repo, always, named []*source.File, isRequired fu
 	}
 	all, needsFile := []environment{{files: always}}, false
 	for _, file := range own {
-		all = append(all, environment{plan.EnvironmentName(repo.PathOf(file)), append(slices.Clip(always), file)})
+		all = append(all, environment{name: plan.EnvironmentName(repo.PathOf(file)), files: append(slices.Clip(always), file)})
 		set, _ := assignments(repo, file)
 		for name := range set {
 			needsFile = needsFile || !isSet[name] && isRequired(name)
