@@ -148,14 +148,15 @@ func yamlFiles(repo *plan.Repo) []string {
 	type key struct{}
 	return plan.Memo(repo, key{}, func() []string {
 		return slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
-			return path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" || repo.Ignored(name) != "" ||
+			isValues := strings.HasPrefix(path.Base(name), "values") && path.Ext(name) == ".json" && !strings.Contains(name, "schema")
+			return path.Ext(name) != ".yaml" && path.Ext(name) != ".yml" && !isValues || repo.Ignored(name) != "" ||
 				text.ContainsAny("/"+name, "/templates/", "/ci/", "/crds/")
 		})
 	})
 }
 
 // valuesFiles returns the files that a person would pass to helm with --values. One outside any chart counts if
-// it has only keys of this chart's, and if its path names the chart or there is no other.
+// at least half its keys are this chart's, and if its path names the chart or there is no other.
 func valuesFiles(repo *plan.Repo, dir string) []string {
 	var charts, found []string
 	for _, name := range yamlFiles(repo) {
@@ -165,7 +166,8 @@ func valuesFiles(repo *plan.Repo, dir string) []string {
 	}
 	defaults := readLayer(repo, path.Join(dir, "values.yaml")).values
 	for _, name := range yamlFiles(repo) {
-		if !text.ContainsAny("/"+name, "values", "/env/", "/envs/", "/environments/") || name == path.Join(dir, "values.yaml") {
+		isNamed := text.ContainsAny("/"+name, "values", "/env/", "/envs/", "/environments/")
+		if !isNamed && path.Dir(name) != dir || name == path.Join(dir, "values.yaml") || path.Base(name) == "Chart.yaml" {
 			continue
 		}
 		home, isInChart := dirOf(repo, name)
@@ -173,13 +175,14 @@ func valuesFiles(repo *plan.Repo, dir string) []string {
 			continue
 		}
 		given := readLayer(repo, name)
-		isForeign := func(key template.Value) bool {
+		keys := given.values.Keys()
+		own := slices.DeleteFunc(slices.Clone(keys), func(key template.Value) bool {
 			_, isKnown := defaults.Find(key)
 			return !isKnown && key.Text.String() != "global"
-		}
+		})
+		isResource := given.values.Get("kind").Kind != template.Undefined
 		isBeside := path.Dir(name) == dir && strings.Contains(path.Base(name), "values")
-		if isBeside || given.values.Kind == template.Map && !slices.ContainsFunc(given.values.Keys(), isForeign) ||
-			isInChart && given.values.Get("kind").Kind == template.Undefined {
+		if isBeside || len(own) > 0 && 2*len(own) >= len(keys) || isNamed && isInChart && !isResource {
 			found = append(found, name)
 		}
 	}

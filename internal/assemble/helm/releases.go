@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
+	"ctrdlint/internal/assemble/terraform"
 	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
-// releasesOf returns an environment for each Application of Argo CD, HelmRelease of Flux and release of
-// helmfile that installs a chart from this repository.
+// releasesOf returns an environment for each Application of Argo CD, HelmRelease of Flux, release of helmfile or
+// Terraform, chart of Kustomize and helm command that installs a chart from this repository.
 func releasesOf(repo *plan.Repo, dir string) []*environment {
 	var all []*environment
 	for _, file := range releaseFiles(repo) {
@@ -32,16 +35,22 @@ func releasesOf(repo *plan.Repo, dir string) []*environment {
 			for _, each := range document.Get("releases").Items() {
 				all = append(all, in.helmfile(each)...)
 			}
+			for _, each := range document.Get("helmCharts").Items() {
+				all = append(all, in.kustomize(each, document.Get("helmGlobals", "chartHome").Text())...)
+			}
 		}
 	}
-	return all
+	for _, each := range terraform.HelmReleases(repo, dir) {
+		all = append(all, release{repo: repo, dir: dir, file: each.File, name: each.Name}.terraform(each)...)
+	}
+	return append(all, commandsOf(repo, dir)...)
 }
 
 func releaseFiles(repo *plan.Repo) []*source.File {
 	type key struct{}
 	return plan.Memo(repo, key{}, func() (files []*source.File) {
 		for _, name := range yamlFiles(repo) {
-			if file := repo.Read(name); file != nil && recognize.HoldsAny(file.Data, "argoproj.io/", "HelmRelease", "releases:") {
+			if file := repo.Read(name); file != nil && recognize.HoldsAny(file.Data, "argoproj.io/", "HelmRelease", "releases:", "helmCharts:") {
 				files = append(files, file)
 			}
 		}
@@ -79,9 +88,7 @@ func (r release) layers(from string, items ...yamldoc.Node) []layer {
 		own := layer{file: r.file, values: valuesOf(item)}
 		switch {
 		case item.Name() == "values" && item.Text() != "":
-			var document yamldoc.Node
-			document, own.err = yamldoc.One(item.Content().File(r.file.Name))
-			own.values = valuesOf(document)
+			own = r.inline(item.Content())
 		case item.Text() != "":
 			own = readLayer(r.repo, name)
 		}
@@ -90,18 +97,31 @@ func (r release) layers(from string, items ...yamldoc.Node) []layer {
 	return layers
 }
 
+// inline returns the layer of a text of YAML.
+func (r release) inline(values text.Text) layer {
+	document, err := yamldoc.One(values.File(r.file.Name))
+	return layer{r.file, valuesOf(document), err}
+}
+
+// setting returns the layer of a dotted name and a value, typed as --set does it.
+func (r release) setting(name string, word text.Text) layer {
+	value := template.NewText(word)
+	if number, err := strconv.ParseInt(word.String(), 10, 64); err == nil {
+		value = template.NewInt(number, value.At)
+	} else if word.String() == "true" || word.String() == "false" {
+		value = template.NewBool(word.String() == "true", value.At)
+	}
+	for _, step := range slices.Backward(strings.Split(name, ".")) {
+		value = template.Pairs(value.At, map[string]template.Value{step: value})
+	}
+	return layer{file: r.file, values: value}
+}
+
 // settings returns the layers of items with a dotted name and a value, as --set takes them.
 func (r release) settings(items []yamldoc.Node) []layer {
 	var layers []layer
 	for _, item := range items {
-		value := valuesOf(item.Get("value"))
-		if word := value.Text.String(); word == "true" || word == "false" {
-			value = template.NewBool(word == "true", value.At)
-		}
-		for _, step := range slices.Backward(strings.Split(item.Get("name").Text(), ".")) {
-			value = template.Pairs(value.At, map[string]template.Value{step: value})
-		}
-		layers = append(layers, layer{file: r.file, values: value})
+		layers = append(layers, r.setting(item.Get("name").Text(), item.Get("value").Content()))
 	}
 	return layers
 }
@@ -134,4 +154,29 @@ func (r release) helmfile(item yamldoc.Node) []*environment {
 	}
 	r.name = item.Get("name").Text()
 	return r.environment(append(r.layers(from, item.Get("values").Items()...), r.settings(item.Get("set").Items())...))
+}
+
+func (r release) kustomize(item yamldoc.Node, home string) []*environment {
+	from := path.Dir(r.repo.PathOf(r.file))
+	if !r.isChart(path.Join(from, cmp.Or(home, "charts")), item.Get("name")) {
+		return nil
+	}
+	r.name = cmp.Or(item.Get("releaseName").Text(), strings.Trim(path.Base(from), "."), "kustomize")
+	items := append([]yamldoc.Node{item.Get("valuesFile"), item.Get("valuesInline")}, item.Get("additionalValuesFiles").Items()...)
+	return r.environment(r.layers(from, items...))
+}
+
+func (r release) terraform(resource terraform.HelmRelease) []*environment {
+	var layers []layer
+	for _, values := range resource.Values {
+		own := r.inline(values)
+		if file := values.StoredOr(""); file.Assembly == nil {
+			own = readLayer(r.repo, r.repo.PathOf(file))
+		}
+		layers = append(layers, own)
+	}
+	for _, each := range resource.Settings {
+		layers = append(layers, r.setting(each[0].String(), each[1]))
+	}
+	return r.environment(layers)
 }
