@@ -6,7 +6,6 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
-	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -52,6 +51,7 @@ func baseHelp(firstDefinition source.Span) string {
 // A config that was copied from a node already has those.
 func addsFoundHandlers(node *plan.Machine) bool {
 	return slices.Contains(node.Written(), node.Config) && !slices.ContainsFunc(filesIn(node, rancherDir(node.Distribution), ".tmpl"), func(nodePath string) bool {
-		return !text.ContainsAny(contentOf(node, nodePath).String(), `"base"`, ".ExtraRuntimes")
+		template := contentOf(node, nodePath).String()
+		return !callsBase(template) && !strings.Contains(template, ".ExtraRuntimes")
 	})
 }

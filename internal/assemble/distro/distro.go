@@ -37,8 +37,8 @@ var Homes = []string{rancherDir(k3s)[1:], rancherDir(rke2)[1:], k0sDropIns[1:], 
 // inputPaths are the node paths, of files or directories, by which a plan shows its distribution.
 var inputPaths = map[string][]string{
 	talos:   {talosParts, talosRoot},
-	k3s:     {rancherDir(k3s), registriesFile(k3s)},
-	rke2:    {rancherDir(rke2), registriesFile(rke2)},
+	k3s:     {rancherDir(k3s), registriesFile(k3s), misnamedRegistries(k3s)},
+	rke2:    {rancherDir(rke2), registriesFile(rke2), misnamedRegistries(rke2)},
 	k0s:     {k0sDropIns, k0sRoot},
 	nodeadm: {nodeadmConfigs},
 }

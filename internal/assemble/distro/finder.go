@@ -1,6 +1,7 @@
 package distro
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,7 +83,7 @@ func (f *finder) visit(at yamldoc.Visit) bool {
 	case at.Get("kind").Text() == "CRICustomizationConfig":
 		f.talosDocument(at.Node)
 	case isTalosFile(at):
-		f.talosFile(at.Node)
+		f.talosFile(at.Node, cmp.Or(at.Outer, &at).Items())
 	default:
 		return true
 	}

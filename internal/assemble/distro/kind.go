@@ -1,7 +1,9 @@
 package distro
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -72,19 +74,61 @@ func (f *finder) kindCluster(cluster yamldoc.Node) {
 	if patches.Text() == "" && len(patches.Items())+len(jsonPatches.Items()) == 0 {
 		return
 	}
-	input := f.input(f.unique(kind+" "+cluster.Get("name").Text()), kind)
-	input.name = shortName(kind, cluster.Get("name").Text())
-	input.add(func(node *plan.Machine) {
+	part, name := f.unique(kind+" "+cluster.Get("name").Text()), cluster.Get("name").Text()
+	for i, member := range kindMembers(cluster) {
+		input := f.input(plan.NumberedPart(part, i+1), kind)
+		input.name = shortName(kind, name)
+		if i > 0 {
+			input.name += "/" + cmp.Or(member.Get("role").Text(), "control-plane")
+		}
+		input.add(kindNode(patches, jsonPatches, member))
+	}
+}
+
+// kindMembers returns the first node of a cluster for each image that they name, or else its first node.
+func kindMembers(cluster yamldoc.Node) []yamldoc.Node {
+	var members []yamldoc.Node
+	all, seen := cluster.Get("nodes").Items(), map[string]bool{"": true}
+	for _, member := range all {
+		if image := member.Get("image").Text(); !seen[image] {
+			seen[image], members = true, append(members, member)
+		}
+	}
+	if members == nil {
+		return append(all, yamldoc.Node{})[:1]
+	}
+	return members
+}
+
+// mountKindFiles puts on the node what one of its extraMounts gives containerd from the repository.
+func mountKindFiles(node *plan.Machine, mount yamldoc.Node) {
+	from, to := mount.Get("hostPath"), mount.Get("containerPath").Text()
+	if !strings.HasPrefix(to, path.Dir(merge.DefaultConfig)+"/") || from.Text() == "" || path.IsAbs(from.Text()) {
+		return
+	}
+	// The path starts where kind is run, which is mostly beside the file or at the top.
+	for _, dir := range []string{path.Dir(node.Repo.PathOf(from.Span().File)), "."} {
+		if plan.Stage(node, path.Join(dir, from.Text()), to, from.Span()) {
+			plan.UseStaged(node)
+			return
+		}
+	}
+}
+
+// kindNode returns the step that gives one node of a cluster its patches, its image and its mounts.
+func kindNode(patches, jsonPatches, member yamldoc.Node) func(*plan.Machine) {
+	return func(node *plan.Machine) {
 		for _, earlier := range filesIn(node, kindPatches) { // A script may make several clusters.
 			node.Remove(earlier, patches.Span())
 		}
 		for i, patch := range patches.Items() {
 			node.Write(fmt.Sprintf("%s/%03d.toml", kindPatches, i), patch.Content(), patch.Span())
 		}
-		for _, member := range cluster.Get("nodes").Items() {
-			if member.Get("image").Text() != "" {
-				node.Image = member.Get("image").Content()
-			}
+		if member.Get("image").Text() != "" {
+			node.Image = member.Get("image").Content()
+		}
+		for _, mount := range member.Get("extraMounts").Items() {
+			mountKindFiles(node, mount)
 		}
 		if patches.Text() != "" {
 			node.MarkNotChecked(patches.Span(), "containerdConfigPatches is not a list here")
@@ -92,7 +136,7 @@ func (f *finder) kindCluster(cluster yamldoc.Node) {
 		if len(jsonPatches.Items()) > 0 {
 			node.MarkNotChecked(jsonPatches.Span(), "kind's JSON patches are not simulated")
 		}
-	})
+	}
 }
 
 func startKind(node *plan.Machine) {

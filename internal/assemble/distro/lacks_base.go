@@ -32,7 +32,7 @@ func reportMissingBase(pass *lint.Pass) {
 		return
 	}
 	template := contentOf(node, node.Template).String()
-	if strings.Contains(template, `"base"`) {
+	if callsBase(template) {
 		return
 	}
 	const help = "start the template with " + baseCall + ", and delete the tables that the base has"

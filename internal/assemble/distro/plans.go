@@ -27,6 +27,8 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	name, _ := recognize.CutTemplateSuffix(path.Base(repoPath))
 	if file.Assembly != nil { // The name is the outer file's.
 		name = ""
+	} else if recognize.IsHCLInJSON(name) {
+		return nil
 	}
 	install := func(nodePath string) []plan.Plan { return loosePlan(file, repoPath, nodePath) }
 	switch suffix := path.Ext(name); {
@@ -45,6 +47,8 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		return install(Place(k0s, name))
 	case suffix == ".nix":
 		return nixPlans(file)
+	case strings.HasSuffix(repoPath, "etc/rancher/"+rancherOf(repoPath, data)+"/registries.yml"):
+		return install(misnamedRegistries(rancherOf(repoPath, data)))
 	case name == "registries.yaml" && registriesMarker().MatchString(data):
 		return install(registriesFile(rancherOf(repoPath, data)))
 	case text.ContainsAny(data, inputWords...) && mayBeYAML(suffix, file):

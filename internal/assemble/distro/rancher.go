@@ -28,6 +28,14 @@ const (
 	rancherSocket = "/run/k3s/containerd/containerd.sock"
 )
 
+var (
+	baseAction = pattern(`\{\{-?\s*template\s+"base"`)
+	// baseFlag matches an option of the command line that changes the base.
+	baseFlag = pattern(`--(default-runtime|pause-image|flannel-backend)[= ]["']?(\w[\w./:@-]*)`)
+)
+
+func callsBase(template string) bool { return baseAction().MatchString(template) }
+
 // generation is a config version's template and folder of drop-ins.
 type generation struct{ template, dropIns string }
 
@@ -97,7 +105,7 @@ func startRancher(node *plan.Machine) {
 
 func (r *rancher) pin() {
 	node := r.node
-	place := placeOf(node, append(node.Below(r.dir), registriesFile(node.Distribution))...)
+	place := placeOf(node, append(node.Below(r.dir), registriesFile(node.Distribution), misnamedRegistries(node.Distribution))...)
 	// A config of version 2 that was copied from a node with no template is not today's.
 	isOld := len(filesIn(node, r.dir, ".tmpl")) == 0 && parse(node, node.Config).Get("version").Data() == int64(2)
 	if !isOld || !rancherHistory.find(node.Repo, place).IsZero() {
@@ -117,7 +125,37 @@ func rancherOptions(node *plan.Machine) map[string]yamldoc.Node {
 			}
 		}
 	}
+	for _, flag := range documentOf(node, rancherFlags(node), "command line").Members() {
+		options[flag.Name()] = flag
+	}
 	return options
+}
+
+// rancherFlags returns, as YAML, the flags in the node's units, or else in the script that writes its template.
+func rancherFlags(node *plan.Machine) text.Text {
+	var commands text.Text
+	for _, role := range []string{"", "-server", "-agent"} {
+		unit := "/etc/systemd/system/" + node.Distribution + role + ".service"
+		commands = append(commands, contentOf(node, append(filesIn(node, unit+".d", ".conf"), unit)...)...)
+	}
+	for _, nodePath := range filesIn(node, rancherDir(node.Distribution), ".tmpl") {
+		if file, _ := node.File(nodePath); len(commands) == 0 && !file.By.IsZero() {
+			commands = text.OfFile(file.By.File)
+		}
+	}
+	var flags text.Text
+	seen := map[string]bool{}
+	for _, line := range commands.Lines() {
+		code, _, _ := strings.Cut(line.String(), "#")
+		for _, match := range baseFlag().FindAllStringSubmatchIndex(code, -1) {
+			name, value := code[match[2]:match[3]], line.Slice(match[4], match[5])
+			if !seen[name] && !strings.Contains(code, "dockerd") {
+				seen[name] = true
+				flags = text.Concat(flags, text.Derive(name+`: "`, value.Origin()), value, text.Derive("\"\n", value.Origin()))
+			}
+		}
+	}
+	return flags
 }
 
 // option returns the line of a key that an option decides, which is usual if the option is not set.
@@ -153,7 +191,7 @@ func (r *rancher) render() text.Text {
 
 // replaceBase passes the folders and the socket as flags, as k3s does for a template of version 2 that may lack them.
 func (r *rancher) replaceBase() {
-	if r.isNew || strings.Contains(r.template.String(), `"base"`) {
+	if r.isNew || callsBase(r.template.String()) {
 		return
 	}
 	for _, name := range []string{"Root", "State", "Address"} {

@@ -116,6 +116,9 @@ func (c templateCheck) walk(node syntax.Node, in scope) string {
 			c.refuse(c.lineOf(node), node.Name, "nothing defines the template "+strconv.Quote(node.Name),
 				"write "+baseCall, in)
 		}
+		if node.Name == "base" && node.Pipe == nil {
+			c.refuse(c.lineOf(node), node.Name, "the base is given no data, and then has no values", "write "+baseCall, in)
+		}
 	case *syntax.PipeNode:
 		return c.pipe(node, in)
 	case *syntax.IdentifierNode:

@@ -17,6 +17,8 @@ import (
 
 func registriesFile(name string) string { return "/etc/rancher/" + name + "/registries.yaml" }
 
+func misnamedRegistries(name string) string { return "/etc/rancher/" + name + "/registries.yml" }
+
 // registries is a node's registries.yaml. The zero value is that of a node with none.
 type registries struct {
 	node             *plan.Machine
@@ -28,24 +30,33 @@ var loginKeys = []string{"username", "password", "auth", "identity_token"}
 // readRegistries parses registries.yaml, and records the mistakes in its form. The keys are those of
 // pkg/registries/types.go in rancher/wharfie.
 func readRegistries(node *plan.Machine) registries {
-	document := documentAt(node, registriesFile(node.Distribution))
+	nodePath := cmp.Or(rancherOptions(node)["private-registry"].Text(), registriesFile(node.Distribution))
+	if misnamed := misnamedRegistries(node.Distribution); node.Exists(misnamed) && !node.Exists(nodePath) {
+		addError(node, plan.InputError{
+			Kind: plan.Ignored, Span: placeOf(node, misnamed), Subject: misnamed, Help: "rename the file",
+			Message: title(node) + " reads " + path.Base(nodePath) + ", and not " + path.Base(misnamed),
+		})
+	}
+	if !node.Exists(nodePath) { // The repository's file may be installed there by a step that is out of sight.
+		nodePath = registriesFile(node.Distribution)
+	}
+	document := documentAt(node, nodePath)
 	r := registries{node: node, mirrors: document.Get("mirrors"), configs: document.Get("configs")}
 	r.checkKeys(document, "", "mirrors", "configs", "auths")
+	r.checkType(r.mirrors, yamldoc.Map, "mirrors", "write each registry's name as a key, with no dash before it")
+	r.checkType(r.configs, yamldoc.Map, "configs", "write each registry's name as a key, with no dash before it")
 	for _, mirror := range r.mirrors.Members() {
 		subject := "mirrors." + mirror.Name()
 		if r.isIndentedTooFar(mirror, subject) {
 			continue
 		}
 		r.checkKeys(mirror, subject, "endpoint", "rewrite")
-		for _, list := range []yamldoc.Node{mirror, mirror.Get("endpoint")} {
-			mayBeList := tomldoc.HasPlaceholder(list.Text()) && !strings.Contains(list.Text(), "://")
-			if list.Type() == yamldoc.String && list.Text() != "" && !mayBeList {
-				addError(node, plan.InputError{
-					Kind: plan.Refused, Span: list.Span().Origin(), Subject: subject,
-					Message: title(node) + " cannot decode registries.yaml, because a mirror's addresses must be a list",
-					Help:    `write endpoint: ["https://mirror.example.com"] below the mirror's name`,
-				})
-			}
+		const help = `write endpoint: ["https://mirror.example.com"] below the mirror's name`
+		r.checkType(mirror, yamldoc.Map, subject, help)
+		r.checkType(mirror.Get("endpoint"), yamldoc.List, subject, help)
+		if address, isValid := endpointURL(mirror.Name()); isValid && strings.Contains(mirror.Name(), "/") {
+			r.ignore(mirror.Key(), subject, "this entry, because it looks up mirrors by host, with no scheme or path",
+				"name it "+address.Host)
 		}
 	}
 	for _, config := range r.configs.Members() {
@@ -54,6 +65,9 @@ func readRegistries(node *plan.Machine) registries {
 			continue
 		}
 		r.checkKeys(config, subject, "auth", "tls")
+		for _, table := range []yamldoc.Node{config, config.Get("auth"), config.Get("tls")} {
+			r.checkType(table, yamldoc.Map, subject, "write keys below it, such as auth with username and password")
+		}
 		r.checkKeys(config.Get("auth"), subject+".auth", loginKeys...)
 		r.checkKeys(config.Get("tls"), subject+".tls", "ca_file", "cert_file", "key_file", "insecure_skip_verify")
 		// A login is copied into containerd's config, where a rule finds the same mistake.
@@ -64,6 +78,21 @@ func readRegistries(node *plan.Machine) registries {
 		}
 	}
 	return r
+}
+
+// checkType reports a value that cannot be decoded as a map or a list. One that a template fills in may be either.
+func (r registries) checkType(value yamldoc.Node, wanted yamldoc.Type, subject, help string) {
+	isOpen := tomldoc.HasPlaceholder(value.Text()) && !strings.Contains(value.Text(), "://") ||
+		strings.HasPrefix(value.ValueSpan().Text(), "{{")
+	isEmpty := value.Text() == "" && len(value.Items())+len(value.Members()) == 0
+	if value.Type() == wanted || value.Type() == yamldoc.Null || isEmpty || isOpen {
+		return
+	}
+	addError(r.node, plan.InputError{
+		Kind: plan.Refused, Span: value.Span().Origin(), Subject: subject, Help: help,
+		Message: title(r.node) + " cannot decode registries.yaml, because " + value.Name() + " must be " + string(wanted) +
+			", and is " + string(value.Type()),
+	})
 }
 
 func (r registries) ignore(at yamldoc.Node, subject, what, help string) {

@@ -88,9 +88,9 @@ var k0sHistory = history{
 // eksHistory goes by the date of an Amazon Linux 2023 AMI, for the newest Kubernetes of that day. It is from the
 // changelog of awslabs/amazon-eks-ami, except for the last row, which is from public listings of nodes.
 var eksHistory = history{
-	words: []string{"al2023", "release_version"},
+	words: []string{"al2023", "release_version", "releaseversion"},
 	pattern: pattern(`al2023@(?:v(\d{8})|(latest))|amazon-eks-node-al2023-\S*-v(\d{8})` +
-		`|release_version` + assigned + `1\.\d+\.\d+-(20\d{6})`),
+		`|release(?:_v|V)ersion` + assigned + `1\.\d+\.\d+-(20\d{6})`),
 	bundles: []bundle{
 		{"20240101", "1.7"},
 		{"20250403", "1.7.27"},
@@ -106,8 +106,9 @@ var eksHistory = history{
 // kindHistory has ARG CONTAINERD_VERSION of the base image that pkg/build/nodeimage/defaults.go names, in
 // kubernetes-sigs/kind by tag. The last row is from the main branch of 2026-08-21.
 var kindHistory = history{
-	words: []string{"kind_version", "kindversion", "k8s.io/kind", "kind.sigs", "kind 0."},
-	pattern: pattern(`(?i)(?:kind_?version` + assigned + `|k8s\.io/kind[ @]|kind\.sigs\.k8s\.io/dl/|^kind )` +
+	words: []string{"kind_version", "kindversion", "k8s.io/kind", "kind.sigs", "kind 0.", "kind-action", "setup-kind"},
+	pattern: pattern(`(?i)(?:kind_?version` + assigned + `|k8s\.io/kind[ @]|kind\.sigs\.k8s\.io/dl/|^kind |` +
+		`(?:kind-action|setup-kind)@.*(?:\n *[^- \n].*)*?\n *version` + assigned + `)` +
 		`v?(0\.\d+\.\d+)`),
 	bundles: []bundle{
 		{"0.20.0", "1.7.1"},

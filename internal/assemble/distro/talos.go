@@ -35,8 +35,26 @@ func isTalosFile(at yamldoc.Visit) bool {
 		(at.Outer == nil || at.Outer.Name() != "write_files")
 }
 
-// talosFile reads an item of machine.files, as WriteUserFiles of siderolabs/talos does.
-func (f *finder) talosFile(item yamldoc.Node) {
+// checkTalosOp reports an item of machine.files that has no known op, and says whether it has one.
+func checkTalosOp(node *plan.Machine, item yamldoc.Node) bool {
+	at, op := item.Get("path"), item.Get("op").Text()
+	if text.HasPlaceholder(op+at.Text()) || !at.Exists() {
+		return false
+	}
+	isKnown := slices.Contains([]string{"create", "append", "overwrite"}, op)
+	if !isKnown {
+		addError(node, plan.InputError{
+			Kind: plan.Refused, Span: at.Span().Origin(), Subject: at.Text(),
+			Message: "Talos fails on this item of machine.files, because it has no known op",
+			Help:    "give it op: create, or append or overwrite for a file that exists",
+		})
+	}
+	return isKnown
+}
+
+// talosFile reads an item of machine.files, as WriteUserFiles of siderolabs/talos does. Any other item of its list
+// that fails stops the boot too.
+func (f *finder) talosFile(item yamldoc.Node, list []yamldoc.Node) {
 	at, op := item.Get("path"), item.Get("op").Text()
 	nodePath := at.Text()
 	f.addTalos(nodePath, op == "append", func(node *plan.Machine) {
@@ -47,12 +65,13 @@ func (f *finder) talosFile(item yamldoc.Node) {
 		}
 		const useCustomization = "use " + talosCustomization + " or, from Talos 1.14, a CRICustomizationConfig document"
 		isOwn := slices.Contains([]string{talosRoot, talosBase, talosRegistries, talosJoined}, nodePath)
+		for _, other := range list {
+			if !strings.HasPrefix(other.Get("path").Text(), path.Dir(talosRoot)) {
+				checkTalosOp(node, other)
+			}
+		}
 		switch {
-		case text.HasPlaceholder(op + nodePath):
-		case !slices.Contains([]string{"create", "append", "overwrite"}, op):
-			refuse("Talos fails on this item of machine.files, because it has no known op",
-				"give it op: create, or append or overwrite for a file that exists")
-		case nodePath == talosCustomization:
+		case !checkTalosOp(node, item), nodePath == talosCustomization:
 		case op == "create":
 			refuse("Talos creates no file outside /var except "+talosCustomization+", and fails on this one", useCustomization)
 		case !isOwn && path.Dir(nodePath) == talosParts && !strings.HasPrefix(path.Base(nodePath), "1") &&

@@ -177,7 +177,8 @@ func (h *history) in(part source.Span) source.Span {
 		start := end
 		end += len(line)
 		searched := line
-		if bytes.HasPrefix(line, []byte("variable ")) { // Terraform has the default some lines further down.
+		// A variable of Terraform and an action of GitHub have the value some lines further down.
+		if bytes.HasPrefix(line, []byte("variable ")) || bytes.Contains(line, []byte("uses: ")) {
 			searched = file.Data[start:min(end+maxDeclaration, len(file.Data))]
 		}
 		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) ||

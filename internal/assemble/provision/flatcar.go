@@ -7,6 +7,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -37,14 +38,16 @@ func (m *machine) startFlatcar(variant yamldoc.Node, isWhole bool) {
 	}
 	m.pinFlatcar(variant.Span())
 	config, _ := m.File(plan.DefaultConfig)
-	if named != "" || replacesCommand || !isWhole || !m.Exists(plan.DefaultConfig) {
+	if m.Exists(named) || text.HasPlaceholder(named) || replacesCommand || !isWhole || !m.Exists(plan.DefaultConfig) {
 		return
 	}
-	m.Config = flatcarDefault
-	m.Ship(flatcarDefault, flatcarBase, variant.Span())
+	if named == "" {
+		named, m.Config = flatcarDefault, flatcarDefault
+		m.Ship(flatcarDefault, flatcarBase, variant.Span())
+	}
 	m.InputErrors = append(m.InputErrors, plan.InputError{
 		Kind: plan.Ignored, Span: config.By, Subject: plan.DefaultConfig,
-		Message: "containerd never reads " + plan.DefaultConfig + ", because Flatcar's unit passes " + flatcarDefault,
+		Message: "containerd never reads " + plan.DefaultConfig + ", because Flatcar's unit passes " + named,
 		Help:    "give containerd.service a drop-in with `Environment=CONTAINERD_CONFIG=" + plan.DefaultConfig + "`",
 	})
 }

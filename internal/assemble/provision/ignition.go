@@ -116,6 +116,9 @@ func (m *machine) writeUnit(unit yamldoc.Node, dir string) {
 func (m *machine) unitLines(name string) []text.Text {
 	var lines []text.Text
 	for _, nodePath := range append([]string{unitDir + name}, m.Below(unitDir+name+".d")...) {
+		if nodePath != unitDir+name && path.Ext(nodePath) != ".conf" { // systemd reads no other drop-in.
+			continue
+		}
 		file, _ := m.File(nodePath)
 		lines = append(lines, replace(file.Text, "\\\n", " ", anywhere).Lines()...)
 	}

@@ -57,7 +57,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		if plans := mkosiPlans(repo, file); plans != nil {
 			return plans
 		}
-		if slices.Contains(otherLanguages, path.Ext(file.Name)) {
+		if slices.Contains(otherLanguages, path.Ext(file.Name)) || recognize.IsHCLInJSON(file.Name) {
 			return nil
 		}
 	}
@@ -201,7 +201,7 @@ func (c *recipeFile) run(node *plan.Machine, index int) {
 			booted.markPatches(recipes[index].resource)
 			// The files of cloud.cfg.d need no first line.
 			if !strings.Contains(path.Base(c.file.Name), ".cfg") {
-				booted.reportLateHeader(rendered)
+				booted.reportHeader(rendered, recipes[index].resource)
 			}
 		}
 		plan.UseStaged(node)

@@ -3,6 +3,7 @@ package provision
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -192,7 +193,17 @@ func splitHeaders(lines []text.Text) part {
 	return part{headers: headers}
 }
 
-// reportLateHeader reports a text whose #cloud-config line is not its first, and says whether it is one.
+// reportHeader reports a stored cloud-config that cloud-init does not take for one. One with no such line at all
+// is mostly given its type by a caller, unless it has the name under which cloud-init reads it.
+func (m *machine) reportHeader(data text.Text, config yamldoc.Node) {
+	if !m.reportLateHeader(data) && typeByFirstLine(data) == "" && path.Base(m.repoPath) == "user-data" &&
+		hasList(config, cloudLists...) {
+		m.reportDropped(data.Origin(), "#cloud-config",
+			"cloud-init ignores this user data, because it does not start with #cloud-config", "add that as its first line")
+	}
+}
+
+// reportLateHeader reports a text whose #cloud-config line is not its first or has a space, and says whether it is one.
 func (m *machine) reportLateHeader(data text.Text) bool {
 	if typeByFirstLine(data) != "" {
 		return false
@@ -203,6 +214,10 @@ func (m *machine) reportLateHeader(data text.Text) bool {
 			m.reportDropped(line.Origin(), "#cloud-config",
 				"cloud-init ignores this user data, because #cloud-config is not its first line",
 				"move #cloud-config above every comment and `---`")
+			return true
+		case trimmed == "# cloud-config" && !strings.Contains(data.String(), "#cloud-config"):
+			m.reportDropped(line.Origin(), "#cloud-config",
+				"cloud-init ignores this user data, because of the space after #", "write #cloud-config as its first line")
 			return true
 		case trimmed != "" && trimmed != "---" && trimmed[0] != '#':
 			return false
