@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"ctrdlint/merge"
@@ -15,8 +16,10 @@ type Symptom struct {
 	// Program names what prints it.
 	Program string
 	// Key is a part of the name of the keys whose loss causes it, and may be one of the words in angle brackets.
-	// It is empty if no loss does.
+	// Several have spaces between them. It is empty if no loss does.
 	Key string
+	// NeedsKey says that only a finding which names Key is a cause, even if it lists no lost line.
+	NeedsKey bool
 	// Otherwise says what else to look at if no line of the config causes it. It may be empty.
 	Otherwise string
 }
@@ -27,6 +30,10 @@ type Symptom struct {
 func (s Symptom) Match(message string) (values map[string]string, found bool) {
 	message = unquoted(strings.ToValidUTF8(message, "?"))
 	values = map[string]string{}
+	const fewestWords = 4 // People also paste only a part of the text.
+	if strings.Count(message, " ") >= fewestWords-1 && strings.Contains(lowerASCII(unquoted(s.Text)), lowerASCII(message)) {
+		return values, true
+	}
 	name := ""
 	for rest := unquoted(s.Text); rest != ""; {
 		literal, after, _ := strings.Cut(rest, "<")
@@ -58,8 +65,13 @@ func (s Symptom) Concerns(finding Finding, values map[string]string) bool {
 		names, isLoss = append(names, write.Key.String()), isLoss || write.Fate != merge.InEffect
 	}
 	squash := func(name string) string { return strings.ReplaceAll(lowerASCII(name), "_", "") }
-	key := cmp.Or(values[strings.Trim(s.Key, "<>")], s.Key)
-	return !isLoss || strings.Contains(squash(strings.Join(names, " ")), squash(key))
+	if s.NeedsKey {
+		names = append(names, finding.Message, finding.Help, finding.Span.Text())
+	}
+	named := squash(strings.Join(names, " "))
+	return !isLoss && !s.NeedsKey || s.Key == "" || slices.ContainsFunc(strings.Fields(s.Key), func(key string) bool {
+		return strings.Contains(named, squash(cmp.Or(values[strings.Trim(key, "<>")], key)))
+	})
 }
 
 // unquoted returns a text without quotes and backslashes, and with single spaces.

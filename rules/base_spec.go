@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -16,6 +17,6 @@ var baseSpec = &lint.Rule{
 	Prefer:   `{"process": {"cwd": "/", "rlimits": [{"type": "RLIMIT_NOFILE", "hard": 65536}]}}`,
 	Syntax:   "json",
 	Releases: "all",
-	Symptoms: []lint.Symptom{badBaseSpec, noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.BadBaseSpec, symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run:      reportsFailures(boot.BaseSpec),
 }

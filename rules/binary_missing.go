@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -23,7 +24,7 @@ runtime_type = "io.containerd.runc.v2"
 options = { BinaryName = "/usr/bin/crun" }`,
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noShim},
+	Symptoms:  []lint.Symptom{symptom.NoShim},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {
 			return

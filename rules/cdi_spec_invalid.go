@@ -6,6 +6,7 @@ import (
 	"ctrdlint/internal/cdi"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -29,7 +30,7 @@ devices:
       env: [NIC=0]`,
 	Syntax:   "yaml",
 	Releases: "1.7+",
-	Symptoms: []lint.Symptom{noCDIDevice},
+	Symptoms: []lint.Symptom{symptom.NoCDIDevice},
 	Run:      checkCDISpecInvalid,
 }
 

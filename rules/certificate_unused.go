@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 )
@@ -24,7 +25,7 @@ var certificateUnused = &lint.Rule{
 	Prefer: `[host."https://mirror.example.com"]
 ca = "ca.crt"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{unknownAuthority},
+	Symptoms: []lint.Symptom{symptom.UnknownAuthority},
 	Run:      checkCertificateUnused,
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/lint"
 )
@@ -24,7 +25,7 @@ var certsDUnread = &lint.Rule{
 [plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP},
+	Symptoms: []lint.Symptom{symptom.UnknownAuthority, symptom.PlainHTTP},
 	Fixes:    remedy.By(remedy.NameCertsDir),
 	Run: func(pass *lint.Pass) {
 		configPath, transferPath := pullerOf(pass).ConfigPath, settingsOf(pass).Get(keys.Transfer, "config_path")

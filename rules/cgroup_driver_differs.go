@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -28,7 +29,7 @@ runtime_type = "io.containerd.runc.v2"
 options = { BinaryName = "nvidia-container-runtime", SystemdCgroup = true }`,
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{sandboxRestarts},
+	Symptoms:  []lint.Symptom{symptom.SandboxRestarts},
 	Fixes:     remedy.By(remedy.FollowSystemdCgroup),
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)

@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -30,7 +31,7 @@ runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = true }`,
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{sandboxRestarts, badCgroupPath},
+	Symptoms:  []lint.Symptom{symptom.SandboxRestarts, symptom.BadCgroupPath},
 	Run:       checkCgroupDriverMismatch,
 }
 

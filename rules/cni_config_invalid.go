@@ -3,6 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/cni"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,7 +21,7 @@ var cniConfigInvalid = &lint.Rule{
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge"}]}`,
 	Syntax:   "text",
 	Releases: "all",
-	Symptoms: []lint.Symptom{noNetwork},
+	Symptoms: []lint.Symptom{symptom.NoNetwork},
 	Run:      checkCNIConfigInvalid,
 }
 

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -21,7 +22,7 @@ net.d/20-pods.conflist`,
 net.d/99-loopback.conf`,
 	Syntax:   "text",
 	Releases: "all",
-	Symptoms: []lint.Symptom{noNetwork},
+	Symptoms: []lint.Symptom{symptom.NoNetwork},
 	Run:      checkCNIConfigUnused,
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -23,7 +24,7 @@ config_path = "/etc/containerd/certs.d:/etc/docker/certs.d"`,
 	Prefer:    "[plugins.\"io.containerd.cri.v1.images\".registry]\nconfig_path = \"/etc/containerd/certs.d\"",
 	Releases:  "2.1+",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{unknownAuthority, plainHTTP},
+	Symptoms:  []lint.Symptom{symptom.UnknownAuthority, symptom.PlainHTTP},
 	Fixes:     remedy.By(remedy.NameCertsDir),
 	Run: func(pass *lint.Pass) {
 		puller := pullerOf(pass)

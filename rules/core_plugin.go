@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -18,6 +19,6 @@ content_sharing_policy = "private"`,
 	Prefer: `[plugins."io.containerd.metadata.v1.bolt"]
 content_sharing_policy = "isolated"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run:      reportsFailures(boot.CorePlugin),
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -17,7 +18,7 @@ var criDisabled = &lint.Rule{
 	Prefer: `version = 2
 disabled_plugins = []`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.CRIDisabled) {
 			finding := findingOf(pass, failure)

@@ -3,6 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -18,7 +19,7 @@ stream_idle_timeout = "1d"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 stream_idle_timeout = "24h"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.CRIValue)
 		timeout := settingsOf(pass).Get(keys.Images, "image_pull_progress_timeout")

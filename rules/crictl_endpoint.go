@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/lint"
 )
@@ -21,7 +22,7 @@ var crictlEndpoint = &lint.Rule{
 	Syntax:    "yaml",
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noCRIService, noSocket},
+	Symptoms:  []lint.Symptom{symptom.NoCRIService, symptom.NoSocket},
 	Run:       checkCrictlEndpoint,
 }
 

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -18,7 +19,7 @@ var daemonSetting = &lint.Rule{
 	Prefer: `[timeouts]
 "io.containerd.timeout.shim.load" = "5s"`,
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{runtimeNotRunning, noSocket},
+	Symptoms:      []lint.Symptom{symptom.RuntimeNotRunning, symptom.NoSocket},
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultProxy) {

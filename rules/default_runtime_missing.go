@@ -4,6 +4,7 @@ import (
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -21,7 +22,7 @@ runtime_type = "io.containerd.kata.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noDefaultRuntime, noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.NoDefaultRuntime, symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.DefaultRuntime) {
 			finding := findingOf(pass, failure)

@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -21,7 +22,7 @@ endpoint = ["https://mirror.example.com"]`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{deprecatedKey},
+	Symptoms: []lint.Symptom{symptom.DeprecatedKey},
 	Run: func(pass *lint.Pass) {
 		seen := map[*profile.Deprecation]bool{}
 		for _, write := range pass.Result.Writes {

@@ -3,6 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -19,7 +20,7 @@ client = ["client.cert", "client.key"]`,
 	Prefer:    "ca = \"ca.crt\"\nclient = [[\"client.cert\", \"client.key\"]]",
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{unreadableCA},
+	Symptoms:  []lint.Symptom{symptom.UnreadableCA},
 	Fixes:     remedy.By(remedy.AnchorFilePath),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range foldersOf(pass) {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -15,7 +16,7 @@ var hostsInvalid = &lint.Rule{
 	Avoid:    "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"fetch\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\ncapabilities = [\"pull\", \"resolve\"]",
 	Releases: "all",
-	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP, badHostsFile},
+	Symptoms: []lint.Symptom{symptom.UnknownAuthority, symptom.PlainHTTP, symptom.BadHostsFile},
 	Fixes:    remedy.By(remedy.RepairSyntax),
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {

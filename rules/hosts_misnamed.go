@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -24,7 +25,7 @@ var hostsMisnamed = &lint.Rule{
 	Prefer:   "certs.d/docker.io/hosts.toml",
 	Syntax:   "text",
 	Releases: "all",
-	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP},
+	Symptoms: []lint.Symptom{symptom.UnknownAuthority, symptom.PlainHTTP},
 	Run: func(pass *lint.Pass) {
 		for _, root := range certsOf(pass) {
 			for _, name := range root.Files {

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -15,7 +16,7 @@ var hostsTopLevelKey = &lint.Rule{
 	Avoid:    "skip_verify = true\n\n[host.\"https://mirror.example.com\"]",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",
 	Releases: "all",
-	Symptoms: []lint.Symptom{unknownAuthority},
+	Symptoms: []lint.Symptom{symptom.UnknownAuthority},
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			if folder.Hosts.Invalid != nil {

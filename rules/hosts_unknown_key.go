@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 )
@@ -21,7 +22,7 @@ var hostsUnknownKey = &lint.Rule{
 	Avoid:    "[host.\"https://mirror.example.com\"]\ninsecure = true",
 	Prefer:   "[host.\"https://mirror.example.com\"]\nskip_verify = true",
 	Releases: "all",
-	Symptoms: []lint.Symptom{unknownAuthority, plainHTTP},
+	Symptoms: []lint.Symptom{symptom.UnknownAuthority, symptom.PlainHTTP},
 	Run: func(pass *lint.Pass) {
 		for _, folder := range hostsFiles(pass) {
 			for _, entry := range folder.Hosts.Entries() {

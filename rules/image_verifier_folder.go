@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -20,7 +21,7 @@ bin_dir = "/opt/cni/bin"`,
 	Prefer: `[plugins."io.containerd.image-verifier.v1.bindir"]
 bin_dir = "/opt/containerd/image-verifier/bin"`,
 	Releases: "2.x",
-	Symptoms: []lint.Symptom{blockedPull},
+	Symptoms: []lint.Symptom{symptom.BlockedPull},
 	Run: func(pass *lint.Pass) {
 		dir, _ := pullerOf(pass).Verifiers()
 		what, related := otherProgramsIn(pass)

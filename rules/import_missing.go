@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -18,7 +19,7 @@ var importMissing = &lint.Rule{
 	Avoid:         `imports = ["/etc/containerd/conf.d/99-nvidia.toml"]`,
 	Prefer:        `imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{runtimeNotRunning, noSocket},
+	Symptoms:      []lint.Symptom{symptom.RuntimeNotRunning, symptom.NoSocket},
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
 		for fault := range faults(pass, merge.FaultImport) {

@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -27,8 +28,10 @@ format = "json"`,
 	Prefer: `[debug]
 level = "info"
 format = "json"`,
-	Releases:      "all",
-	Symptoms:      []lint.Symptom{unreadableTOML, undecodableTOML, runtimeNotRunning, noSocket},
+	Releases: "all",
+	Symptoms: []lint.Symptom{
+		symptom.UnreadableTOML, symptom.UndecodableTOML, symptom.RuntimeNotRunning, symptom.NoSocket,
+	},
 	Fixes:         remedy.By(remedy.RepairSyntax),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {
@@ -68,6 +71,9 @@ func reportUnendedComment(pass *lint.Pass, file *source.File) bool {
 }
 
 func syntaxHelp(pass *lint.Pass, fault merge.Fault) string {
+	if strings.Contains(fault.Span.File.Line(fault.Span.Line()).Text(), `:\`) && strings.Contains(fault.Message, "escape") {
+		return "put a Windows path between single quotes, since a backslash starts an escape between double quotes"
+	}
 	if fault.Other.IsZero() {
 		return "fix this line; " + acceptedBy(fault.Span.File)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -22,7 +23,7 @@ var kubeadmPauseDiffers = &lint.Rule{
   sandbox = "registry.k8s.io/pause:3.10.1"`,
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noSandboxImage, otherPauseImage},
+	Symptoms:  []lint.Symptom{symptom.NoSandboxImage, symptom.OtherPauseImage},
 	Run:       checkKubeadmPauseDiffers,
 }
 

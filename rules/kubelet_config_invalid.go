@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -17,7 +18,7 @@ kind: KubeletConfiguration
 maxPods: 110`,
 	Syntax:        "yaml",
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{badKubeletConfig},
+	Symptoms:      []lint.Symptom{symptom.BadKubeletConfig},
 	RunsOnPartial: true,
 	Run:           checkKubeletConfigInvalid,
 }

@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/nodefs"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -24,7 +25,7 @@ var kubeletEndpoint = &lint.Rule{
 	Syntax:    "yaml",
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noCRIService, noSocket},
+	Symptoms:  []lint.Symptom{symptom.NoCRIService, symptom.NoSocket},
 	Run:       checkKubeletEndpoint,
 }
 

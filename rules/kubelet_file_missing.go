@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -17,7 +18,7 @@ var kubeletFileMissing = &lint.Rule{
 	Prefer:        `ExecStart=/usr/bin/kubelet --config-dir=/etc/kubernetes/kubelet.conf.d`,
 	Syntax:        "ini",
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{badKubeletConfig},
+	Symptoms:      []lint.Symptom{symptom.BadKubeletConfig},
 	RunsOnPartial: true,
 	Run:           checkKubeletFileMissing,
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -19,7 +20,7 @@ systemd_cgroup = true`,
 runtime_type = "io.containerd.runc.v2"
 options = { SystemdCgroup = true }`,
 	Releases: "1.x",
-	Symptoms: []lint.Symptom{oldRuntimeKey, noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.OldRuntimeKey, symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Fixes:    remedy.By(remedy.UseRuntimeOptions),
 	Run:      reportsFailures(boot.LegacyRuntimeKey),
 }

@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -22,7 +23,7 @@ address = "127.0.0.1"`,
 address = "127.0.0.1:1338"`,
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noListener, runtimeNotRunning, noSocket},
+	Symptoms:  []lint.Symptom{symptom.NoListener, symptom.RuntimeNotRunning, symptom.NoSocket},
 	Run: func(pass *lint.Pass) {
 		reportFailures(pass, boot.Listener)
 		grpc, ttrpc := settingsOf(pass).Socket(), settingsOf(pass).Get(keys.TTRPC, "address")

@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -29,8 +30,9 @@ discard_unpacked_layers = true`,
 discard_unpacked_layers = true`,
 	Releases: "2.x",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP,
 	},
 	Fixes: remedy.By(remedy.AddRuntimesTable, remedy.MoveToAddress, remedy.UseFileNames, remedy.UseNewestNames,
 		remedy.RewriteForRelease),

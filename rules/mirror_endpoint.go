@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -24,7 +25,7 @@ endpoint = ["https://mirror.example.com/"]`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.mirrors."docker.io"]
 endpoint = ["https://mirror.example.com"]`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{plainHTTP},
+	Symptoms: []lint.Symptom{symptom.PlainHTTP},
 	Fixes:    remedy.By(remedy.TrimEndpointSlash),
 	Run: func(pass *lint.Pass) {
 		for _, mirror := range settingsOf(pass).Registry().Get("mirrors").Members() {

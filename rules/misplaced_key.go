@@ -10,6 +10,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -30,8 +31,9 @@ oom_score = -999`,
 level = "info"`,
 	Releases: "all",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP, ignoredKey,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP, symptom.IgnoredKey,
 	},
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,

@@ -6,6 +6,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/release"
@@ -23,7 +24,7 @@ sandbox = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases:      "all but the newest",
-	Symptoms:      []lint.Symptom{noCNIPlugin, noRuntime, noSandboxImage, ignoredKey},
+	Symptoms:      []lint.Symptom{symptom.NoCNIPlugin, symptom.NoRuntime, symptom.NoSandboxImage, symptom.IgnoredKey},
 	Fixes:         remedy.By(remedy.UseFileNames),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -31,8 +32,9 @@ version = 3`,
 imports = ["/etc/containerd/conf.d/*.toml"]`,
 	Releases: "all",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP,
 	},
 	Fixes: remedy.By(remedy.AnchorImports, remedy.AddImports),
 	Run: func(pass *lint.Pass) {

@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -26,8 +27,9 @@ address = "127.0.0.1:1338"`,
 address = "127.0.0.1:1338"`,
 	Releases: "2.x",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP, ignoredKey,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP, symptom.IgnoredKey,
 	},
 	Fixes: remedy.By(remedy.UseFileNames),
 	Run: func(pass *lint.Pass) {

@@ -10,6 +10,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -26,7 +27,7 @@ disabled_plugins = ["cri"]`,
 	Prefer: `version = 2
 disabled_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{shortPluginName, runtimeNotRunning, noSocket},
+	Symptoms: []lint.Symptom{symptom.ShortPluginName, symptom.RuntimeNotRunning, symptom.NoSocket},
 	Fixes:    remedy.By(remedy.SpellOutPlugin, remedy.UseFileNames, remedy.UseMeantKeys),
 	Run: func(pass *lint.Pass) {
 		refused := map[string]bool{}

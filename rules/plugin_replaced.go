@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -27,8 +28,9 @@ config_path = "/etc/containerd/certs.d"
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "1.x",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, noDefaultRuntime, sandboxRestarts, noSandboxImage, unauthorized,
-		accessDenied, unknownAuthority, plainHTTP,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.NoDefaultRuntime,
+		symptom.SandboxRestarts, symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied,
+		symptom.UnknownAuthority, symptom.PlainHTTP,
 	},
 	Fixes: remedy.By(remedy.MoveToLaterTable, remedy.CopyToLaterTable),
 	Run: func(pass *lint.Pass) {

@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -23,7 +24,7 @@ var registryAuthHost = &lint.Rule{
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".registry.configs."registry-1.docker.io".auth]
 username = "ci"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{unauthorized, accessDenied, unknownAuthority},
+	Symptoms: []lint.Symptom{symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority},
 	Fixes:    remedy.By(remedy.UseContactedHost),
 	Run: func(pass *lint.Pass) {
 		filed := map[string]bool{}

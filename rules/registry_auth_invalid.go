@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -19,7 +20,7 @@ auth = "ci:example"`,
 username = "ci"
 password = "example"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{unauthorized, accessDenied, badAuth},
+	Symptoms: []lint.Symptom{symptom.Unauthorized, symptom.AccessDenied, symptom.BadAuth},
 	Run:      checkRegistryAuthInvalid,
 }
 

@@ -3,6 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -20,7 +21,7 @@ mirrors."docker.io".endpoint = ["https://mirror.example.com"]`,
 [plugins."io.containerd.grpc.v1.cri".registry]
 config_path = "/etc/containerd/certs.d"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{registryKeysClash, noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.RegistryKeysClash, symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Fixes:    remedy.By(remedy.UseCertsDir),
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.RegistryConflict) {

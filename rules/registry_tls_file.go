@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -19,7 +20,7 @@ cert_file = "/etc/containerd/client.cert"
 key_file = "/etc/containerd/client.key"`,
 	Releases:  "1.x",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{unreadableInlineCA},
+	Symptoms:  []lint.Symptom{symptom.UnreadableInlineCA},
 	Run:       checkRegistryTLSFile,
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -22,7 +23,7 @@ systemd_cgroup = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases:      "2.x",
-	Symptoms:      []lint.Symptom{sandboxRestarts, unknownAuthority, ignoredKey},
+	Symptoms:      []lint.Symptom{symptom.SandboxRestarts, symptom.UnknownAuthority, symptom.IgnoredKey},
 	Fixes:         remedy.By(remedy.UseRuntimeOptions, remedy.UseFileNames),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

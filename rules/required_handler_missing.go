@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -28,7 +29,7 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noRuntime},
+	Symptoms: []lint.Symptom{symptom.NoRuntime},
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)
 		disabledAt, disabled := settings.Disabled()

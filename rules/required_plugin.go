@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -14,6 +15,8 @@ var requiredPlugin = &lint.Rule{
 	Avoid:    `required_plugins = ["io.containerd.snapshotter.v1.stargz"]`,
 	Prefer:   `required_plugins = ["io.containerd.grpc.v1.cri"]`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{requiredPluginAbsent, requiredPluginFails, runtimeNotRunning, noSocket},
-	Run:      reportsFailures(boot.RequiredPlugin),
+	Symptoms: []lint.Symptom{
+		symptom.RequiredPluginAbsent, symptom.RequiredPluginFails, symptom.RuntimeNotRunning, symptom.NoSocket,
+	},
+	Run: reportsFailures(boot.RequiredPlugin),
 }

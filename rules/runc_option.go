@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -27,7 +28,7 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{sandboxRestarts},
+	Symptoms: []lint.Symptom{symptom.SandboxRestarts},
 	Fixes:    remedy.By(remedy.UseMeantKeys, remedy.ConvertValue),
 	Run: func(pass *lint.Pass) {
 		options := settingsOf(pass).Profile.RuncOptions

@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/kube"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -27,7 +28,7 @@ handler: kata-qemu`,
 handler: kata`,
 	Syntax:   "yaml",
 	Releases: "all",
-	Symptoms: []lint.Symptom{noRuntime},
+	Symptoms: []lint.Symptom{symptom.NoRuntime},
 	Run:      checkRuntimeClassHandlerMissing,
 }
 

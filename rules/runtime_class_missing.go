@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -19,7 +20,7 @@ runtimeClassName: kata`,
 	Prefer:        `runtimeClassName: vm`,
 	Syntax:        "yaml",
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{noRuntimeClass},
+	Symptoms:      []lint.Symptom{symptom.NoRuntimeClass},
 	RunsOnPartial: true,
 	Run:           checkRuntimeClassMissing,
 }

@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -24,7 +25,7 @@ runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noRuntimeType, badRuntimeName},
+	Symptoms: []lint.Symptom{symptom.NoRuntimeType, symptom.BadRuntimeName},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {
 			return

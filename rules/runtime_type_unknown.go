@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/boot"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -22,7 +23,7 @@ runtime_type = "io.containerd.runc.v1"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{badRuntimeName, noShim, deprecatedKey},
+	Symptoms: []lint.Symptom{symptom.BadRuntimeName, symptom.NoShim, symptom.DeprecatedKey},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) {
 			return

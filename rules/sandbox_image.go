@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -21,7 +22,7 @@ var sandboxImage = &lint.Rule{
 	Avoid:    "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"example/pause\"",
 	Prefer:   "[plugins.\"io.containerd.cri.v1.images\".pinned_images]\nsandbox = \"docker.io/example/pause:3.10\"",
 	Releases: "all",
-	Symptoms: []lint.Symptom{noSandboxImage},
+	Symptoms: []lint.Symptom{symptom.NoSandboxImage},
 	Run: func(pass *lint.Pass) {
 		value := settingsOf(pass).SandboxImage()
 		if !usesCRI(pass) || value.Span().IsZero() || value.Text() == "" && has(pass, profile.DefaultsEmptySandboxImage) {

@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -18,7 +19,7 @@ var sandboxerUnknown = &lint.Rule{
 	Avoid:    "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc]\nsandboxer = \"pod-sandbox\"",
 	Prefer:   "[plugins.\"io.containerd.cri.v1.runtime\".containerd.runtimes.runc]\nsandboxer = \"podsandbox\"",
 	Releases: "2.x",
-	Symptoms: []lint.Symptom{noSandboxer},
+	Symptoms: []lint.Symptom{symptom.NoSandboxer},
 	Run: func(pass *lint.Pass) {
 		if !usesCRI(pass) || !has(pass, profile.UsesSandboxers) {
 			return

@@ -5,6 +5,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 	"ctrdlint/merge/source"
@@ -23,7 +24,7 @@ snapshotter = "overlay2"`,
 snapshotter = "overlayfs"`,
 	Releases:  "all",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noSnapshotter, noCRIService, runtimeNotRunning},
+	Symptoms:  []lint.Symptom{symptom.NoSnapshotter, symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run: func(pass *lint.Pass) {
 		for _, failure := range pass.Start.FailuresOf(boot.Snapshotter) {
 			pass.Report(snapshotterFinding(pass, failure))

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -16,6 +17,6 @@ stats_collect_period = 0`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 stats_collect_period = 60`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{runtimeNotRunning, noSocket},
+	Symptoms: []lint.Symptom{symptom.RuntimeNotRunning, symptom.NoSocket},
 	Run:      reportsFailures(boot.StatsPeriod),
 }

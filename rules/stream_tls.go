@@ -2,6 +2,7 @@ package rules
 
 import (
 	"ctrdlint/internal/boot"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -17,6 +18,6 @@ x509_key_pair_streaming.tls_cert_file = "/etc/containerd/stream.crt"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_tls_streaming = true`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{halfStreamPair, noCRIService, runtimeNotRunning},
+	Symptoms: []lint.Symptom{symptom.HalfStreamPair, symptom.NoCRIService, symptom.RuntimeNotRunning},
 	Run:      reportsFailures(boot.StreamTLS),
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -26,7 +27,7 @@ securityContext:
       value: "1"`,
 	Syntax:        "yaml",
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{forbiddenSysctl},
+	Symptoms:      []lint.Symptom{symptom.ForbiddenSysctl},
 	RunsOnPartial: true,
 	Run:           checkSysctlHostNamespace,
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -21,7 +22,7 @@ var sysctlNodeLevel = &lint.Rule{
 # vm.max_map_count = 262144`,
 	Syntax:        "yaml",
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{forbiddenSysctl},
+	Symptoms:      []lint.Symptom{symptom.ForbiddenSysctl},
 	RunsOnPartial: true,
 	Run:           checkSysctlNodeLevel,
 }

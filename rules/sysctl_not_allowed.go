@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 )
 
@@ -25,7 +26,7 @@ allowedUnsafeSysctls:
 	Syntax:        "yaml",
 	Releases:      "all",
 	LinuxOnly:     true,
-	Symptoms:      []lint.Symptom{forbiddenSysctl},
+	Symptoms:      []lint.Symptom{symptom.ForbiddenSysctl},
 	RunsOnPartial: true,
 	Run:           checkSysctlNotAllowed,
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -20,7 +21,7 @@ SystemdCGroup = true`,
 	Prefer: `[plugins."io.containerd.cri.v1.runtime".containerd.runtimes.runc.options]
 SystemdCgroup = true`,
 	Releases: "all",
-	Symptoms: []lint.Symptom{noCNIPlugin, sandboxRestarts},
+	Symptoms: []lint.Symptom{symptom.NoCNIPlugin, symptom.SandboxRestarts},
 	Fixes:    remedy.By(remedy.KeepOneSpelling),
 	Run: func(pass *lint.Pass) {
 		placeOf := func(lost loss) string { return lost.Scope.String() + lost.Span.File.Name }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 )
@@ -22,7 +23,7 @@ ExecStart=/usr/bin/containerd --log-level debug`,
 	Syntax:        "ini",
 	Releases:      "all",
 	LinuxOnly:     true,
-	Symptoms:      []lint.Symptom{twoCommands, runtimeNotRunning, noSocket},
+	Symptoms:      []lint.Symptom{symptom.TwoCommands, symptom.RuntimeNotRunning, symptom.NoSocket},
 	RunsOnPartial: true,
 	Run:           checkUnitCannotStart,
 }

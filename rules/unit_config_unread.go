@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/systemd"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -25,7 +26,7 @@ ExecStart=/usr/bin/containerd --config /opt/containerd/config.toml`,
 	Syntax:        "ini",
 	Releases:      "all",
 	LinuxOnly:     true,
-	Symptoms:      []lint.Symptom{runtimeNotRunning, noSocket},
+	Symptoms:      []lint.Symptom{symptom.RuntimeNotRunning, symptom.NoSocket},
 	RunsOnPartial: true,
 	Run:           checkUnitConfigUnread,
 }

@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/remedy"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -27,8 +28,9 @@ sandbox_imgae = "registry.example.com/pause:3.10"`,
 sandbox_image = "registry.example.com/pause:3.10"`,
 	Releases: "all",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP, ignoredKey,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP, symptom.IgnoredKey,
 	},
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,

@@ -6,6 +6,7 @@ import (
 
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -21,7 +22,7 @@ enable_selinux = true`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
 	Releases:      "all",
-	Symptoms:      []lint.Symptom{noRuntime, ignoredKey},
+	Symptoms:      []lint.Symptom{symptom.NoRuntime, symptom.IgnoredKey},
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

@@ -8,6 +8,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -29,7 +30,7 @@ platform = "linux/amd64"
 snapshotter = "native"`,
 	Releases:  "2.1+",
 	LinuxOnly: true,
-	Symptoms:  []lint.Symptom{noUnpackPlatform},
+	Symptoms:  []lint.Symptom{symptom.NoUnpackPlatform},
 	Fixes:     remedy.By(remedy.AddUnpackEntries),
 	Run: func(pass *lint.Pass) {
 		settings := settingsOf(pass)

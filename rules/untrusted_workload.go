@@ -5,6 +5,7 @@ import (
 
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/kube"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -25,7 +26,7 @@ spec:
   runtimeClassName: kata`,
 	Syntax:   "yaml",
 	Releases: "all",
-	Symptoms: []lint.Symptom{noRuntime, untrustedRefused},
+	Symptoms: []lint.Symptom{symptom.NoRuntime, symptom.UntrustedRefused},
 	Run:      checkUntrustedWorkload,
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -21,8 +22,10 @@ version = 3`,
 version = 2`,
 	Releases: "all",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP, dropInTooNew, versionTooNew, versionUnsupported, runtimeNotRunning, noSocket,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP, symptom.DropInTooNew, symptom.VersionTooNew, symptom.VersionUnsupported,
+		symptom.RuntimeNotRunning, symptom.NoSocket,
 	},
 	Fixes:         remedy.By(remedy.RaiseVersions, remedy.LowerVersions),
 	RunsOnPartial: true,

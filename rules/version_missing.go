@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomledit"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -24,8 +25,9 @@ enable_selinux = true`,
 enable_selinux = true`,
 	Releases: "1.6 to 2.2",
 	Symptoms: []lint.Symptom{
-		noNetwork, noCNIPlugin, noRuntime, sandboxRestarts, noSandboxImage, unauthorized, accessDenied,
-		unknownAuthority, plainHTTP,
+		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
+		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
+		symptom.PlainHTTP,
 	},
 	Fixes: remedy.By(remedy.MoveVersion, remedy.StateVersion, remedy.RaiseVersions),
 	Run: func(pass *lint.Pass) {

@@ -6,6 +6,7 @@ import (
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/remedy"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
@@ -22,8 +23,10 @@ var wrongType = &lint.Rule{
 enable_selinux = "true"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 enable_selinux = true`,
-	Releases:      "all",
-	Symptoms:      []lint.Symptom{unreadableTOML, undecodableTOML, runtimeNotRunning, noSocket},
+	Releases: "all",
+	Symptoms: []lint.Symptom{
+		symptom.UnreadableTOML, symptom.UndecodableTOML, symptom.RuntimeNotRunning, symptom.NoSocket,
+	},
 	Fixes:         remedy.By(remedy.ConvertValue),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

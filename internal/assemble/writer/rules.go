@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -28,7 +29,8 @@ var fails = &lint.Rule{
 	Avoid:  "apt-get install nvidia-container-toolkit=1.16.2-1\n" + defaultLine + "\n" + ctkLine,
 	Prefer: "apt-get install nvidia-container-toolkit=1.20.2-1\n" + defaultLine + "\n" + ctkLine,
 	Syntax: "sh", Releases: "all", RunsOnPartial: true,
-	Run: forEachRun(reportFailure),
+	Symptoms: []lint.Symptom{symptom.NoRuntime},
+	Run:      forEachRun(reportFailure),
 }
 
 var erases = &lint.Rule{
@@ -40,6 +42,7 @@ var erases = &lint.Rule{
 	Avoid:  "# With the node's values in conf.d/10-node.toml, on containerd 1.7\n" + ctkLine,
 	Prefer: ctkLine + " --config-source=command",
 	Syntax: "sh", Releases: "all",
+	Symptoms: symptom.OfAnyKey(),
 	Run: forEachRun(func(pass *lint.Pass, r *run, runs []*run) {
 		reportLostHosts(pass, r)
 		if r.replacesBase {
@@ -63,7 +66,8 @@ var undone = &lint.Rule{
 	Avoid:  "# On containerd 1.7\n" + ctkLine + "\n" + defaultLine,
 	Prefer: defaultLine + "\n" + ctkLine,
 	Syntax: "sh", Releases: "all",
-	Run: forEachRun(reportUndone),
+	Symptoms: []lint.Symptom{symptom.NoRuntime},
+	Run:      forEachRun(reportUndone),
 }
 
 var overridesEdit = &lint.Rule{
@@ -75,7 +79,8 @@ var overridesEdit = &lint.Rule{
 	Avoid:  ctkLine + "\n" + sedLine,
 	Prefer: sedLine + "\n" + ctkLine,
 	Syntax: "sh", Releases: "all",
-	Run: forEachRun(reportOverridden),
+	Symptoms: symptom.OfAnyKey(),
+	Run:      forEachRun(reportOverridden),
 }
 
 var mirrorUnread = &lint.Rule{
@@ -87,6 +92,7 @@ var mirrorUnread = &lint.Rule{
 	Avoid:    "# With Spegel in the cluster\nversion = 2",
 	Prefer:   "version = 2\n\n[plugins.\"io.containerd.grpc.v1.cri\".registry]\nconfig_path = \"" + defaultHostsDir + "\"",
 	Releases: "all",
+	Symptoms: []lint.Symptom{symptom.SpegelUnread},
 	Run:      forEachRun(reportUnreadMirror),
 }
 
@@ -99,6 +105,7 @@ var layersDiscarded = &lint.Rule{
 	Avoid:    "# With Spegel in the cluster\n[plugins.\"io.containerd.cri.v1.images\"]\ndiscard_unpacked_layers = true",
 	Prefer:   "[plugins.\"io.containerd.cri.v1.images\"]\ndiscard_unpacked_layers = false",
 	Releases: "all",
+	Symptoms: []lint.Symptom{symptom.SpegelDiscards},
 	Run:      forEachRun(reportDiscarding),
 }
 
