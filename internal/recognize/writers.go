@@ -12,8 +12,12 @@ func MayInstallWriter(name string) bool {
 	switch path.Ext(strings.TrimSuffix(name, ".gotmpl")) {
 	case ".yaml", ".yml", ".tf", ".sh", ".bash", ".mk", ".just":
 		return true
+	case "": // A script, user data or a Makefile, but no README.
+		return name != strings.ToUpper(name)
+	case ".json":
+		return strings.Contains(strings.ToLower(name), "policy")
 	}
-	return name == "Makefile" || strings.EqualFold(name, "justfile")
+	return MayCall(name)
 }
 
 // MentionsWriter reports whether a text names a program that edits containerd's files at run time, or its values.

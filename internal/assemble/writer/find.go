@@ -21,16 +21,13 @@ import (
 func Find(repo *plan.Repo, files []*source.File) []Install {
 	f := &finder{repo: repo}
 	var terraformDirs []string
-	var others []*source.File
 	for _, file := range files {
 		if inside := repo.PathOf(file); path.Ext(inside) == ".tf" {
 			terraformDirs = append(terraformDirs, path.Dir(inside))
-		} else {
-			others = append(others, file)
 		}
 	}
-	f.resources = slices.Concat(parallel.Map(others, f.resourcesIn)...)
-	f.addReferrers(others)
+	f.resources = slices.Concat(parallel.Map(files, f.resourcesIn)...)
+	f.addReferrers(files)
 	var installs []Install
 	for _, each := range f.resources {
 		installs = append(installs, f.installsOf(each)...)
@@ -38,11 +35,11 @@ func Find(repo *plan.Repo, files []*source.File) []Install {
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(terraformDirs))) {
 		installs = append(installs, f.helmReleasesIn(dir)...)
 	}
-	for _, file := range others {
-		installs = append(installs, f.helmCommandsIn(file)...)
+	for _, file := range files {
+		installs = slices.Concat(installs, f.helmCommandsIn(file), kataManifestIn(file))
 	}
 	installs = slices.Concat(f.patched(installs), shimsIn(f.resources))
-	for _, file := range others {
+	for _, file := range files {
 		installs = append(installs, f.unreadIn(file, installs)...)
 	}
 	return ranked(repo, installs)
@@ -88,23 +85,26 @@ func (f *finder) filled(file *source.File) *source.File {
 
 func isYAML(inside string) bool {
 	name, _ := recognize.CutTemplateSuffix(inside)
-	return slices.Contains([]string{".yaml", ".yml"}, path.Ext(strings.TrimSuffix(name, ".gotmpl")))
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(strings.TrimSuffix(name, ".gotmpl")))
 }
 
 // documentsOf returns what can be read of a YAML file. A template that does not render is read as it stands.
 func (f *finder) documentsOf(file *source.File) []yamldoc.Node {
-	documents, err := yamldoc.Rendered(file)
-	if _, isTemplate := recognize.CutTemplateSuffix(file.Name); err != nil || isTemplate {
-		if rendered, _ := yamldoc.Rendered(f.filled(file)); len(rendered) >= len(documents) {
-			return rendered
+	type documentsIn struct{ *source.File }
+	return plan.Memo(f.repo, documentsIn{file}, func() []yamldoc.Node {
+		documents, err := yamldoc.Rendered(file)
+		if _, isTemplate := recognize.CutTemplateSuffix(file.Name); err != nil || isTemplate {
+			if rendered, _ := yamldoc.Rendered(f.filled(file)); len(rendered) >= len(documents) {
+				return rendered
+			}
 		}
-	}
-	return documents
+		return documents
+	})
 }
 
 func (f *finder) resourcesIn(file *source.File) []resource {
 	inside := f.repo.PathOf(file)
-	if !isYAML(inside) || !recognize.HoldsAny(file.Data, "hart", "kind:", "repoURL", "toolkit:", "spegel:", "dependencies:") {
+	if !isYAML(inside) || !recognize.HoldsAny(file.Data, "hart", "kind:", `"kind"`, "repoURL", "toolkit:", "spegel:", "dependencies:") {
 		return nil
 	}
 	var found []resource

@@ -9,29 +9,28 @@ import (
 	"strings"
 	"sync"
 
+	"ctrdlint/internal/recognize"
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
 // This file finds `helm install` in scripts, Makefiles and tasks. It does not replay them: such a script runs on
 // a workstation, and makes no node.
 
-var commandPatterns = sync.OnceValue(func() (patterns struct{ start, word, variable *regexp.Regexp }) {
-	patterns.start = regexp.MustCompile(`helm3?(?: +-\S+(?: +[^-\s]\S*)?)*? +(?:install|upgrade)\s`)
+var commandPatterns = sync.OnceValue(func() (patterns struct{ start, word, variable, heredoc, kata *regexp.Regexp }) {
+	patterns.start = regexp.MustCompile(`^(?:helm3?|HELM)[")}]*(?: +-\S+(?: +[^-\s]\S*)?)*?(?:[ \t]|\\\r?\n)+(install|upgrade|template)\s`)
 	patterns.word = regexp.MustCompile(`(?:\{\{.*?\}\}|"[^"\n]*"|'[^'\n]*'|[^\s"'\\;&|])+|[;&|]`)
 	patterns.variable = regexp.MustCompile(`\$[{(]?(\w+)(?::?[-=]([^}]*))?[})]?|\{\{ *(\w+) *\}\}`)
+	patterns.heredoc = regexp.MustCompile(`<<-? *['"\\]?(\w+)`)
+	patterns.kata = regexp.MustCompile(`kata-containers/(?:([^/\s]*)/)?tools/packaging/kata-deploy/kata-deploy/(?:base|overlays)`)
 	return patterns
 })
 
 func (f *finder) helmCommandsIn(file *source.File) []Install {
-	if !bytes.Contains(file.Data, []byte("helm")) {
-		return nil
-	}
 	var installs []Install
-	for _, match := range commandPatterns().start.FindAllIndex(file.Data, -1) {
-		at := source.Span{File: file, Start: match[0], End: match[1] - 1}
-		before := string(file.Data[file.Line(at.Line()).Start:at.Start])
-		if strings.Contains(before, "#") || strings.Contains(before, "echo ") || strings.Contains(before, "name: ") {
+	for _, at := range helmStarts(file) {
+		if isQuotedOnly(at) || strings.HasSuffix(at.Text(), "template") && !isApplied(at) {
 			continue
 		}
 		if install := f.helmCommand(at); install.Name != "" {
@@ -46,6 +45,56 @@ func (f *finder) helmCommandsIn(file *source.File) []Install {
 		}
 	}
 	return installs
+}
+
+// helmStarts returns each Helm command up to its verb. A search for the word is much faster than one for the pattern.
+func helmStarts(file *source.File) []source.Span {
+	const longest = 400
+	var starts []source.Span
+	for _, word := range []string{"helm", "HELM"} {
+		at := 0
+		for before := range bytes.SplitSeq(file.Data, []byte(word)) {
+			at += len(before)
+			if match := commandPatterns().start.Find(file.Data[at:min(at+longest, len(file.Data))]); match != nil {
+				starts = append(starts, source.Span{File: file, Start: at, End: at + len(match) - 1})
+			}
+			at += len(word)
+		}
+	}
+	return starts
+}
+
+// isQuotedOnly reports whether a command stands in a comment, a message or a task's name.
+func isQuotedOnly(at source.Span) bool {
+	return text.ContainsAny(string(at.File.Data[at.File.Line(at.Line()).Start:at.Start]), "#", "echo ", "name: ")
+}
+
+// isApplied reports whether the output of a command goes to `kubectl apply`.
+func isApplied(at source.Span) bool {
+	for line := range bytes.Lines(at.File.Data[at.End:]) {
+		if bytes.Contains(line, []byte(" apply ")) {
+			return true
+		}
+		if !bytes.HasSuffix(bytes.TrimSpace(line), []byte(`\`)) {
+			break
+		}
+	}
+	return false
+}
+
+// kataManifestIn returns an install if a file applies kata-deploy's own manifests by their address.
+func kataManifestIn(file *source.File) []Install {
+	if !recognize.HoldsAny(file.Data, "packaging/kata-deploy") {
+		return nil
+	}
+	for _, match := range commandPatterns().kata.FindAllSubmatchIndex(file.Data, -1) {
+		at := source.Span{File: file, Start: match[0], End: match[1]}
+		if !isQuotedOnly(at) && !strings.Contains(file.Line(at.Line()).Text(), " delete ") {
+			version := scalar(string(file.Data[max(match[2], 0):max(match[3], 0)]), at)
+			return []Install{{Name: kataDeploy, At: at, version: version, findsDistribution: true}}
+		}
+	}
+	return nil
 }
 
 // conditionAt returns the condition of the Ansible task that has a command, or "".
@@ -84,14 +133,15 @@ func conditionOf(task yamldoc.Visit) string {
 func (f *finder) wordsAfter(start source.Span) []*value {
 	file, inside := start.File, f.repo.PathOf(start.File)
 	var words []*value
-	rest := source.Span{File: file, Start: start.End, End: max(start.End, file.Line(start.Line()).End)}
-	for number := start.Line() + 1; ; number++ {
+	last := source.Span{File: file, Start: start.End, End: start.End}.Line()
+	rest := source.Span{File: file, Start: start.End, End: max(start.End, file.Line(last).End)}
+	for number := last + 1; ; number++ {
 		for _, match := range commandPatterns().word.FindAllStringIndex(rest.Text(), -1) {
 			at := source.Span{File: file, Start: rest.Start + match[0], End: rest.Start + match[1]}
-			if strings.ContainsAny(at.Text()[:1], ";&|#>") {
+			if strings.ContainsAny(at.Text()[:1], ";&|#<>") {
 				return words
 			}
-			words = append(words, f.resolved(scalar(strings.NewReplacer(`"`, "", "'", "").Replace(at.Text()), at), inside))
+			words = append(words, f.resolved(scalar(unquoted(at.Text()), at), inside))
 		}
 		next := file.Line(number)
 		first, _, _ := strings.Cut(strings.TrimSpace(next.Text()), " ")
@@ -103,8 +153,21 @@ func (f *finder) wordsAfter(start source.Span) []*value {
 	}
 }
 
+// unquoted drops quotes of both kinds, since the command may itself stand in a string.
+func unquoted(word string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(word, `"`, ""), "'", "")
+}
+
+// takesValue reports whether a flag of Helm uses up the next word.
+func takesValue(flag string) bool {
+	const flags = " -f --values --version -n --namespace --repo --timeout --kubeconfig --kube-context --description " +
+		"--history-max --username --password --ca-file --cert-file --key-file --keyring --name-template -o --output " +
+		"-l --labels --post-renderer --post-renderer-args --kube-apiserver --kube-token --registry-config "
+	return strings.HasPrefix(flag, "--set") || strings.Contains(flags, " "+flag+" ")
+}
+
 func (f *finder) helmCommand(at source.Span) Install {
-	install, dir := Install{At: at}, path.Dir(f.repo.PathOf(at.File))
+	install := Install{At: at}
 	var operands, sets []*value
 	for words := f.wordsAfter(at); len(words) > 0; words = words[1:] {
 		flag, data, hasValue := strings.Cut(words[0].data, "=")
@@ -113,9 +176,7 @@ func (f *finder) helmCommand(at source.Span) Install {
 			continue
 		}
 		given := &value{data: data, at: words[0].at, isUnknown: words[0].isUnknown}
-		takesValue := strings.HasPrefix(flag, "--set") ||
-			slices.Contains(strings.Fields("-f --values --version -n --namespace --repo --timeout --kubeconfig --kube-context"), flag)
-		if takesValue && !hasValue && len(words) > 1 {
+		if takesValue(flag) && !hasValue && len(words) > 1 {
 			words = words[1:]
 			given = words[0]
 		}
@@ -125,9 +186,11 @@ func (f *finder) helmCommand(at source.Span) Install {
 		case flag == "--version":
 			install.version = given
 		case flag == "-f", flag == "--values":
-			install.values = merged(install.values, f.valuesFile(withoutFolderVariable(given), dir))
+			install.values = merged(install.values, f.valuesNamed(given))
 		case flag == "--set", flag == "--set-string":
 			sets = append(sets, given)
+		case flag == "--set-json" && !text.ContainsAny(given.data, "{", "].", "]="): // Without its quotes, --set can say the same.
+			sets = append(sets, scalar(strings.NewReplacer("=[", "={", "]", "}", ", ", ",").Replace(given.data), given.at))
 		case strings.HasPrefix(flag, "--set"):
 			key, _, _ := strings.Cut(given.data, "=")
 			sets = append(sets, &value{data: key + "=${}", at: given.at})
@@ -146,6 +209,42 @@ func (f *finder) helmCommand(at source.Span) Install {
 		}
 	}
 	return install
+}
+
+// valuesNamed returns what the argument of --values gives: files with commas between, each stored or written by a
+// here-document of the script, or - for the command's own here-document.
+func (f *finder) valuesNamed(given *value) *value {
+	var all *value
+	for name := range strings.SplitSeq(given.data, ",") {
+		if body := heredocFor(name, given.at); !body.IsZero() {
+			all = merged(all, valuesIn(text.Of(body).File(body.File.Name)))
+			continue
+		}
+		named := withoutFolderVariable(&value{data: name, at: given.at, isUnknown: given.isUnknown})
+		all = merged(all, f.valuesFile(named, path.Dir(f.repo.PathOf(given.at.File))))
+	}
+	return all
+}
+
+// heredocFor returns the body of the last here-document up to a place whose line names a file.
+func heredocFor(name string, at source.Span) source.Span {
+	from, to := at.Line()-1, 1
+	if name == "-" {
+		from, to = at.Line(), at.Line()
+	}
+	for number := from; number >= to; number-- {
+		line := at.File.Line(number).Text()
+		if !strings.Contains(line, "<<") || !slices.Contains(strings.Fields(strings.ReplaceAll(unquoted(line), ">", " ")), name) {
+			continue
+		}
+		delimiter := commandPatterns().heredoc.FindStringSubmatch(line)
+		for end := number + 1; delimiter != nil && at.File.Line(end).Line() == end; end++ {
+			if last := at.File.Line(end); strings.TrimSpace(last.Text()) == delimiter[1] {
+				return source.Span{File: at.File, Start: at.File.Line(number + 1).Start, End: last.Start}
+			}
+		}
+	}
+	return source.Span{}
 }
 
 // withoutFolderVariable takes a start such as $ROOT/ off a path. The rest is then looked for in the folders above.

@@ -14,7 +14,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// module is a folder of Terraform files, with its variables at their defaults.
+// module is a folder of Terraform files, with its variables as a plain `terraform apply` has them.
 type module struct {
 	*finder
 	dir string
@@ -29,7 +29,8 @@ const maxExpressions = 10_000
 func (f *finder) helmReleasesIn(dir string) []Install {
 	m := &module{finder: f, dir: dir, named: map[string]hclsyntax.Expression{}}
 	var releases []*hclsyntax.Body
-	for _, block := range m.blocks() {
+	blocks, given := m.read()
+	for _, block := range blocks {
 		switch {
 		case block.Type == "locals":
 			for name, attribute := range block.Body.Attributes {
@@ -42,6 +43,9 @@ func (f *finder) helmReleasesIn(dir string) []Install {
 			releases = append(releases, block.Body)
 		}
 	}
+	for name, attribute := range given {
+		m.named["var."+name] = attribute.Expr
+	}
 	var installs []Install
 	for _, body := range releases {
 		m.work = 0
@@ -52,18 +56,25 @@ func (f *finder) helmReleasesIn(dir string) []Install {
 	return installs
 }
 
-func (m *module) blocks() []*hclsyntax.Block {
-	var blocks []*hclsyntax.Block
+// read returns the module's blocks, and the variables of the files that Terraform loads without a flag.
+func (m *module) read() (blocks []*hclsyntax.Block, given hclsyntax.Attributes) {
+	given = hclsyntax.Attributes{}
 	for _, inside := range m.repo.Below(m.dir) {
-		if path.Dir(inside) != m.dir || path.Ext(inside) != ".tf" || m.repo.Read(inside) == nil {
+		isAuto := strings.HasSuffix(inside, ".auto.tfvars")
+		isRead := isAuto || path.Ext(inside) == ".tf" || path.Base(inside) == "terraform.tfvars"
+		if path.Dir(inside) != m.dir || !isRead || m.repo.Read(inside) == nil {
 			continue
 		}
 		parsed, _ := hclsyntax.ParseConfig(m.repo.Read(inside).Data, inside, hcl.InitialPos) // What parses is of use.
-		if body, isBody := parsed.Body.(*hclsyntax.Body); isBody {
-			blocks = append(blocks, body.Blocks...)
+		body := parsed.Body.(*hclsyntax.Body)
+		blocks = append(blocks, body.Blocks...)
+		for name, attribute := range body.Attributes {
+			if isAuto || given[name] == nil {
+				given[name] = attribute
+			}
 		}
 	}
-	return blocks
+	return blocks, given
 }
 
 func (m *module) release(body *hclsyntax.Body) Install {

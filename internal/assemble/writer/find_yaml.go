@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/syntax/yamldoc"
+	"ctrdlint/internal/text"
 )
 
 // form reads one way of installing a chart in YAML. It gets the map's values, and returns the chart that it names
@@ -28,11 +29,13 @@ func formOf(at yamldoc.Visit) form {
 		return clusterPolicy
 	case kind == "DaemonSet":
 		return daemonSet
+	case at.Get("chartName").Exists() && at.Get("repoURL").Exists():
+		return chartProxy
 	case at.Get("repoURL").Exists():
 		return argoSource
 	case at.Get("chart_ref").Exists():
 		return ansibleModule
-	case list == "releases", list == "charts":
+	case list == "releases", list == "charts", at.Name() == "helm" && at.Get("chart").Exists():
 		return helmfileRelease
 	case list == "helmCharts":
 		return kustomizeChart
@@ -141,6 +144,9 @@ func (f *finder) patched(installs []Install) []Install {
 
 func argoSource(f *finder, _ resource, own *value) (*value, func() Install) {
 	chart := cmp.Or(own.get("chart").filled(), pick(strings.HasPrefix(own.get("repoURL").text(), "oci:"), own.get("repoURL")))
+	if text.ContainsAny(strings.ToLower(own.get("repoURL").text()), "/nvidia/", "/spegel-org/", "/kata-containers/") {
+		chart = cmp.Or(chart, own.get("path")) // In any other repository a folder of that name may hold anything.
+	}
 	return chart, func() Install {
 		helm := own.get("helm")
 		var values *value
@@ -155,10 +161,13 @@ func argoSource(f *finder, _ resource, own *value) (*value, func() Install) {
 	}
 }
 
-func rancherChart(_ *finder, _ resource, own *value) (*value, func() Install) {
+func rancherChart(f *finder, at resource, own *value) (*value, func() Install) {
 	spec := own.get("spec")
 	return spec.get("chart"), func() Install {
 		values := merged(spec.get("valuesContent").parsed(), spec.get("values"))
+		if override, found := f.nearest("HelmChartConfig", at.name(), at.path); found {
+			values = merged(values, valueOf(override.Get("spec", "valuesContent")).parsed())
+		}
 		for _, key := range spec.get("set").names() {
 			if set := spec.get("set", key); set != nil {
 				values = values.with(key, flagValue(set))
@@ -168,7 +177,14 @@ func rancherChart(_ *finder, _ resource, own *value) (*value, func() Install) {
 	}
 }
 
-// helmfileRelease also reads the list of charts in k0s's config.
+// chartProxy reads a HelmChartProxy of Cluster API.
+func chartProxy(_ *finder, _ resource, own *value) (*value, func() Install) {
+	return own.get("chartName"), func() Install {
+		return Install{version: own.get("version"), values: own.get("valuesTemplate").parsed()}
+	}
+}
+
+// helmfileRelease also reads the list of charts in k0s's config, and the fleet.yaml of Rancher.
 func helmfileRelease(f *finder, at resource, own *value) (*value, func() Install) {
 	return cmp.Or(own.get("chart"), own.get("chartname")), func() Install {
 		if own.get("installed").text() == "false" {
@@ -178,6 +194,7 @@ func helmfileRelease(f *finder, at resource, own *value) (*value, func() Install
 		if len(values.list()) > 0 {
 			values = f.valuesFrom(values, path.Dir(at.path))
 		}
+		values = merged(values, f.valuesFrom(own.get("valuesFiles"), path.Dir(at.path)))
 		return Install{version: own.get("version"), values: withPairs(values, own.get("set"))}
 	}
 }

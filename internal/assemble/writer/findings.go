@@ -60,6 +60,7 @@ func Attribute(node *plan.Machine, findings []lint.Finding) []lint.Finding {
 		case finding.Rule == "file-overwritten" && onlyNames(finding.Related, runs):
 			continue // Nothing but the writer's work is lost, which writer-undone reports.
 		case r == nil:
+		case isAssertion(finding) && makerOf(finding, runs) != nil: // The user has asked, so it is never noise.
 		case makerOf(finding, runs) == nil:
 			r.explainWipe(&finding)
 		case finding.Outcome == lint.OK && (seen[siteOf(finding)] || r.isNoise(finding, runs)):

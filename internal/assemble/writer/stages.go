@@ -41,6 +41,11 @@ func Join(before, after Stage, isPinned bool) ([]lint.Finding, lint.Outcome) {
 			outcome = before.Outcome
 		}
 	}
+	if slices.ContainsFunc(runs, func(r *run) bool { return isFlag(r.At) }) {
+		for i := range findings {
+			findings[i] = offCommandLine(findings[i], before.Node)
+		}
+	}
 	if before.Outcome != lint.OK && outcome == lint.Unknown {
 		return findings, before.Outcome
 	}
@@ -131,9 +136,32 @@ func isWorse(finding, old lint.Finding, runs []*run) bool {
 
 // isAboutGoal reports whether a finding says that the node lacks something which it needs only once it serves pods.
 func isAboutGoal(finding lint.Finding) bool {
-	goals := []string{"required-handler-missing", "runtime-class-handler-missing", "expected-value-differs", "policy"}
-	return slices.Contains(goals, finding.Rule) ||
-		finding.Outcome == lint.OK && len(finding.Writes) == 0 && finding.Lacks != nil
+	return isAssertion(finding) || finding.Outcome == lint.OK && len(finding.Writes) == 0 && finding.Lacks != nil
+}
+
+// isAssertion reports whether a finding is about what the settings or a RuntimeClass ask of the node.
+func isAssertion(finding lint.Finding) bool {
+	return slices.Contains([]string{"required-handler-missing", "runtime-class-handler-missing", "expected-value-differs"}, finding.Rule)
+}
+
+func isFlag(span source.Span) bool { return strings.HasPrefix(lineOf(span).file, "--") }
+
+// offCommandLine moves a finding from the flag that names its writer to a file, where a comment or a review can reach it.
+func offCommandLine(finding lint.Finding, node *plan.Machine) lint.Finding {
+	related := slices.DeleteFunc(slices.Clone(finding.Related), func(each lint.Related) bool { return each.Lost == "" && isFlag(each.Span) })
+	for i := range related {
+		if isFlag(related[i].Span) {
+			related[i].Span = source.Span{}
+		}
+	}
+	if isFlag(finding.Span) {
+		finding.Span = node.Place()
+		if len(related) > 0 && !related[0].Span.IsZero() {
+			finding.Span = related[0].Span
+		}
+	}
+	finding.Related = slices.DeleteFunc(related, func(each lint.Related) bool { return each.Lost == "" && each.Span == finding.Span })
+	return finding
 }
 
 func doubtOf(runs []*run) string {

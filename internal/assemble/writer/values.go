@@ -53,10 +53,10 @@ func convert(node yamldoc.Node, depth int) *value {
 		}
 	case yamldoc.Map:
 		converted.members = map[string]*value{}
+		if strings.HasPrefix(node.ValueSpan().Text(), "{{") { // It is a template's marker, which YAML reads as a map.
+			return unknownAt(converted.at)
+		}
 		for _, member := range node.Members() {
-			if strings.HasPrefix(member.Name(), "{") { // It is a template's marker, which YAML reads as a map.
-				return unknownAt(converted.at)
-			}
 			converted.members[member.Name()] = convert(member, depth+1)
 		}
 	default:
