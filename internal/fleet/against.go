@@ -30,7 +30,9 @@ func (c *comparer) againstRepository(kinds []*kind) ([]*Group, error) {
 	byHost := map[string][]int{}
 	for i, replay := range checked.Replays {
 		for _, host := range replay.Target.Hosts {
-			byHost[shortHost(host)] = append(byHost[shortHost(host)], i)
+			for _, name := range slices.Compact([]string{strings.ToLower(host), shortHost(host)}) {
+				byHost[name] = append(byHost[name], i)
+			}
 		}
 		if len(replay.Target.Hosts) == 0 {
 			byHost[replay.Target.Name] = append(byHost[replay.Target.Name], i)
@@ -40,7 +42,7 @@ func (c *comparer) againstRepository(kinds []*kind) ([]*Group, error) {
 	for _, each := range kinds {
 		index := map[string]int{}
 		for _, member := range each.nodes {
-			own := byHost[shortHost(path.Base(member.name))]
+			own := replaysOf(byHost, path.Base(member.name))
 			at, seen := index[fmt.Sprint(own)]
 			if !seen {
 				at, index[fmt.Sprint(own)], parts = len(parts), len(parts), append(parts, part{replays: own})
@@ -61,6 +63,22 @@ func (c *comparer) againstRepository(kinds []*kind) ([]*Group, error) {
 type part struct {
 	nodes   []node
 	replays []int
+}
+
+// replaysOf returns those of the host that a collected node is named after, as in gpu1-crictl-info.
+func replaysOf(byHost map[string][]int, name string) []int {
+	for {
+		for _, host := range []string{name, strings.ToLower(name), shortHost(name)} {
+			if byHost[host] != nil {
+				return byHost[host]
+			}
+		}
+		at := strings.LastIndexAny(name, "-_")
+		if at < 0 || !slices.Contains([]string{"etc", "containerd", "config", "dump", "crictl", "info"}, name[at+1:]) {
+			return nil
+		}
+		name = name[:at]
+	}
 }
 
 // shortHost drops a domain, which an inventory and a collector need not both give. An address stays whole.

@@ -25,6 +25,8 @@ type node struct {
 	// path is absolute. It is a folder, an archive, a config file or the saved output of a command.
 	path    string
 	isState bool
+	// isEmpty says that its /etc/containerd has no files.
+	isEmpty bool
 	// content is the same for two nodes whose files are. It is zero if that is too costly to tell.
 	content [sha256.Size]byte
 	err     error
@@ -89,13 +91,19 @@ func withoutSuffix(name string) string {
 // readFolder reports whether a folder is one node: a root file system, or a copy of /etc or of /etc/containerd.
 func (n *node) readFolder(files *snapshot.Snapshot, entries []fs.DirEntry) bool {
 	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+		if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name }) {
+			return false
+		}
+		_, err := files.Lstat(path.Join(n.path, name, "etc/containerd")) // Otherwise it is a node of that name.
+		return err != nil
 	}
 	switch {
-	case has("config.toml"):
+	case has("config.toml"), has("conf.d"), has("certs.d"):
 	case has("containerd"):
 		n.path = path.Join(n.path, "containerd")
 	case has("etc") && len(entries) == 1 && holdsOnlyConfig(files, path.Join(n.path, "etc")):
+		inside, err := files.ReadDir(path.Join(n.path, "etc/containerd"))
+		n.isEmpty = err == nil && len(inside) == 0
 	case has("etc"), has("usr"), has("var"), image.IsLayout(nodefs.NewStack(files.Layer(n.path))):
 		return true // A whole file system is not walked.
 	default:

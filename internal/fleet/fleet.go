@@ -181,6 +181,11 @@ func (c *comparer) load(each node, on release.Release) (loaded sample, err error
 		name := path.Join(path.Base(each.path), "config.toml")
 		files, options.Paths = snapshot.InMemory(map[string][]byte{name: config}), []string{name}
 	}
+	if each.isEmpty {
+		// The node has lost its config, and runs on the defaults.
+		options.Paths = []string{path.Join(path.Base(each.path), "config.toml")}
+		files = snapshot.InMemory(map[string][]byte{options.Paths[0]: []byte("version = 2\n")})
+	}
 	result, err := engine.Check(c.ctx, files, options)
 	if err != nil {
 		return loaded, err

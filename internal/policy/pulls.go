@@ -15,6 +15,8 @@ import (
 // usualRoot is read by ctr and nerdctl even where CRI's config_path does not name it.
 const usualRoot = "/etc/containerd/certs.d"
 
+const talosRoot = "/etc/cri/conf.d/hosts"
+
 func (j *judge) hostsFiles() []*registry.HostsFile {
 	var files []*registry.HostsFile
 	for _, root := range slices.Compact(slices.Sorted(slices.Values(append([]string{usualRoot}, j.puller.Roots...)))) {
@@ -38,14 +40,21 @@ func (j *judge) checkPulls() {
 	if unseen, may := j.settings.Result.MayHoldMore(inline.Key()); may {
 		j.cannotTell(unseen, "this text adds a mirror or skips verification")
 	}
+	if slices.Contains(j.puller.Roots, talosRoot) {
+		j.cannotTell(j.At(), "the hosts files that Talos makes from machine.registries are allowed")
+	}
 	for _, mirror := range inline.Get("mirrors").Members() {
 		endpoints := mirror.Get("endpoint")
 		addresses := endpoints.Strings()
 		if len(addresses) == 0 && endpoints.HasPlaceholder() {
 			j.cannotTell(endpoints.Span(), "the mirrors of "+mirror.Name()+" are allowed")
 		}
-		for _, address := range addresses {
-			j.checkAddress(endpoints.Span(), address)
+		for i, address := range addresses {
+			at := endpoints.Span()
+			if writes := endpoints.Writes(); len(writes) > 0 && len(writes[len(writes)-1].Items) == len(addresses) {
+				at = writes[len(writes)-1].Items[i]
+			}
+			j.checkAddress(at, address)
 		}
 	}
 	for _, config := range inline.Get("configs").Members() {
@@ -84,12 +93,17 @@ func (j *judge) checkAddress(at source.Span, address string) {
 	if !hasScheme {
 		scheme, rest = "https", address
 	}
-	host, _, _ := strings.Cut(rest[strings.LastIndexByte(strings.SplitN(rest, "/", 2)[0], '@')+1:], "/")
+	end := strings.IndexAny(rest+"/", "/?#")
+	host := rest[strings.LastIndexByte(rest[:end], '@')+1 : end]
+	name := host
+	if strings.Contains(rest[end:], "@") { // What reads as the host may be the start of a password with a slash in it.
+		name = "this address"
+	}
 	isUnknown := func(part string) bool { return text.HasPlaceholder(part) || tomldoc.HasPlaceholder(part) }
 	switch {
 	case !j.SecurePulls:
 	case strings.EqualFold(scheme, "http"):
-		j.breach(at, "secure_pulls", host, "pulls from "+host+" use plain http", "use https")
+		j.breach(at, "secure_pulls", name, "pulls from "+name+" use plain http", "use https")
 	case isUnknown(scheme), !hasScheme && isUnknown(host):
 		j.cannotTell(at, "pulls from this address use https")
 	}
@@ -98,7 +112,7 @@ func (j *judge) checkAddress(at source.Span, address string) {
 	case isUnknown(host):
 		j.cannotTell(at, "this address is among pull_hosts")
 	default:
-		j.breach(at, "pull_hosts", host, host+" is not among pull_hosts", "use an allowed host, or have the policy's owner add this one")
+		j.breach(at, "pull_hosts", name, name+" is not among pull_hosts", "use an allowed host, or have the policy's owner add this one")
 	}
 }
 
