@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bytes"
 	"encoding/base64"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,8 @@ import (
 
 	"ctrdlint/internal/cli"
 	"ctrdlint/internal/report"
+	"ctrdlint/internal/testing/fixture"
+	"ctrdlint/internal/testing/lsptest"
 )
 
 // marker is the secret in each repository of testdata/secrets.txtar.
@@ -29,11 +32,15 @@ func TestNoSecretIsPrinted(t *testing.T) {
 		repo, name, _ := strings.Cut(file.Name, "/")
 		repos[repo] = append(repos[repo], txtar.File{Name: name, Data: file.Data})
 	}
+	beside := repos["."]
+	delete(repos, ".")
 	for name, files := range repos {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			writeWithSecret(t, "old", files, "0ther-"+marker[:4])
 			writeWithSecret(t, "new", files, marker)
+			writeWithSecret(t, ".", beside, marker)
+			wantNoSecretInEditor(t, files)
 			for _, command := range commandsThatShowFiles() {
 				if out := wantNoSecret(t, command); strings.Contains(out, "--help`") || strings.Contains(out, "nothing to check") {
 					t.Fatalf("%s did not run: %s", command, out)
@@ -55,6 +62,12 @@ func commandsThatShowFiles() []string {
 		"render new", "render --annotate new", "explain password new", "explain registry new", "explain r.example.com/a new",
 		"fix new", "migrate --to 2.3 new", "diff --to 2.3 new", "diff old new", "diff --format json old new",
 		"diff --format markdown old new",
+	}
+	for _, command := range []string{
+		"targets new", "verify --loaded info.json new", "pod pod.yaml new", "compare old new info.json",
+		"compare --against new old info.json",
+	} {
+		commands = append(commands, command, command+" --format json")
 	}
 	for _, format := range report.Formats() {
 		commands = append(commands, "check --show-notes --format "+format+" new")
@@ -87,13 +100,52 @@ func wantNoSecret(t *testing.T, command string) string {
 	var out bytes.Buffer
 	cli.Main(strings.Fields(command), strings.NewReader(""), &out, &out)
 	baseline, _ := os.ReadFile("baseline.toml") // Only one command writes it.
+	wantNoSecretIn(t, command, out.String()+string(baseline))
+	return out.String()
+}
+
+// wantNoSecretInEditor opens each file of "new", and hovers over each line.
+func wantNoSecretInEditor(t *testing.T, files []txtar.File) {
+	t.Helper()
+	in, toServer := io.Pipe()
+	fromServer, out := io.Pipe()
+	var sent bytes.Buffer
+	ended := make(chan int)
+	go func() {
+		ended <- cli.Main([]string{"lsp", "--containerd", "1.7.32"}, in, io.MultiWriter(&sent, out), io.Discard)
+	}()
+	client := lsptest.Connect(t, fromServer, toServer)
+	root, err := filepath.Abs("new")
+	fixture.Must(t, err)
+	lsptest.Request[any](client, "initialize", lsptest.Object{"rootUri": lsptest.URI(root)})
+	client.Tell("initialized", lsptest.Object{})
+	for _, file := range files {
+		data, err := os.ReadFile(filepath.Join(root, file.Name))
+		fixture.Must(t, err)
+		uri := lsptest.URI(filepath.Join(root, file.Name))
+		client.Type(uri, string(data))
+		client.Settle(uri)
+		for line := range bytes.Count(data, []byte("\n")) {
+			lsptest.Request[any](client, "textDocument/hover", lsptest.At(uri, line, 2))
+		}
+	}
+	lsptest.Request[any](client, "shutdown", nil)
+	client.Tell("exit", nil)
+	<-ended
+	if !strings.Contains(sent.String(), "capabilities") {
+		t.Fatalf("lsp did not run: %s", &sent)
+	}
+	wantNoSecretIn(t, "lsp", sent.String())
+}
+
+func wantNoSecretIn(t *testing.T, command, printed string) {
+	t.Helper()
 	login := base64.StdEncoding.EncodeToString([]byte("ci:" + marker))
-	for line := range strings.Lines(out.String() + string(baseline)) {
+	for line := range strings.Lines(printed) {
 		for _, unwanted := range []string{marker[4:], login[8:], "__unknown_"} {
 			if strings.Contains(line, unwanted) {
 				t.Fatalf("%s prints: %s", command, line)
 			}
 		}
 	}
-	return out.String()
 }
