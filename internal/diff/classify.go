@@ -17,14 +17,15 @@ import (
 // It returns all that are worth showing in a diff of the effective config, changed or not.
 func (c *comparison) addValues(handlers map[string]bool) []Change {
 	var shown []Change
+	pairs := pairValues(c.Before.Result, c.After.Result)
 	if c.changesRelease() {
-		for _, change := range ChangedDefaults(c.Before.Result, c.After.Result) {
+		for _, change := range defaultsAmong(pairs, c.Before.Result, c.After.Result) {
 			if !handlers[cri.HandlerOf(change.Key)] {
 				c.add(c.classify(change))
 			}
 		}
 	}
-	for _, change := range pairValues(c.Before.Result, c.After.Result) {
+	for _, change := range pairs {
 		switch {
 		case change.isNone():
 		case handlers[cri.HandlerOf(change.Key)]:

@@ -59,7 +59,10 @@ type comparison struct {
 	printer show.Printer
 	// compared says that both sides have values.
 	compared bool
-	items    []item
+	// items go to the report, and leave behind the worst of their kinds and a row for the summary table.
+	items   []item
+	worst   kind
+	summary string
 	// unified is the diff of the effective config.
 	unified []string
 	// keysAdded and keysRemoved only come or go with the release.

@@ -16,9 +16,13 @@ var LocalPull = merge.Key{"plugins", keys.Images, "use_local_image_pull"}
 // ChangedDefaults returns, in key order, the values that nobody wrote and that the daemon really
 // uses differently afterwards. `diff` and `migrate` both list these.
 func ChangedDefaults(before, after *merge.Result) []Change {
+	return defaultsAmong(pairValues(before, after), before, after)
+}
+
+func defaultsAmong(pairs []Change, before, after *merge.Result) []Change {
 	was, is := cri.Of(before), cri.Of(after)
 	var changed []Change
-	for _, change := range pairValues(before, after) {
+	for _, change := range pairs {
 		if slices.Equal(change.Key, LocalPull) {
 			// A release with no such key pulls locally, and so does one with a value that the transfer service lacks.
 			change.Before.Data, change.After.Data = pullsLocally(was), pullsLocally(is)

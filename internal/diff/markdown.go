@@ -112,17 +112,17 @@ func codeList(names []string) string {
 func (r *Report) summaryTable() string {
 	table := page{room: summaryBudget}
 	table.add(tableHead("Target", "containerd", "Outcome", "Handlers", "Values changed", "New findings"))
-	groups := r.groups((*comparison).summary)
-	slices.SortStableFunc(groups, func(a, b group) int { return int(a.worst() - b.worst()) })
+	groups := r.groups(func(c *comparison) string { return c.summary })
+	slices.SortStableFunc(groups, func(a, b group) int { return int(a.worst - b.worst) })
 	for i, each := range groups {
-		if !table.add(row(codeList(each.names), each.summary())) {
+		if !table.add(row(codeList(each.names), each.summary)) {
 			return table.String() + row(show.More(len(groups)-i))
 		}
 	}
 	return table.String()
 }
 
-func (c *comparison) worst() kind {
+func (c *comparison) worstKind() kind {
 	worst := findingSilenced + 1
 	for _, each := range c.items {
 		worst = min(worst, each.kind)
@@ -130,8 +130,8 @@ func (c *comparison) worst() kind {
 	return worst
 }
 
-// summary is a comparison's cells in the summary table.
-func (c *comparison) summary() string {
+// summarize returns a comparison's cells in the summary table.
+func (c *comparison) summarize() string {
 	names := map[kind][]string{}
 	for _, each := range c.items {
 		names[each.kind] = append(names[each.kind], each.name)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ctrdlint/internal/discover"
@@ -27,6 +26,30 @@ type Report struct {
 	unchecked []string
 	printer   show.Printer
 	after     *discover.Set
+
+	// repeats counts the comparisons of each name. The other maps find what earlier comparisons have said already.
+	repeats map[string]int
+	itemAt  map[string]int
+	listed  map[listedPlace]bool
+	lines   map[string]string
+}
+
+// listedPlace is a line among the places, or the blames, of one item.
+type listedPlace struct {
+	item, line int
+	file       string
+	isBlamed   bool
+}
+
+func newReport(plans []plannedPair, after *discover.Set, printer show.Printer) *Report {
+	r := &Report{
+		printer: printer, after: after,
+		repeats: map[string]int{}, itemAt: map[string]int{}, listed: map[listedPlace]bool{}, lines: map[string]string{},
+	}
+	for _, planned := range plans {
+		r.repeats[planned.name]++
+	}
+	return r
 }
 
 // add compares some pairs, on all cores, and keeps only what the report shows of them.
@@ -43,24 +66,27 @@ func (r *Report) add(pairs []Pair) {
 		comparisons[i] = c
 		return true
 	})
+	for _, c := range comparisons {
+		r.fold(c)
+	}
 	r.comparisons = append(r.comparisons, comparisons...)
-	r.fresh = append(r.fresh, slices.Concat(fresh...)...)
-	r.resolved = append(r.resolved, slices.Concat(resolved...)...)
+	r.fresh = append(r.fresh, withoutWrites(slices.Concat(fresh...))...)
+	r.resolved = append(r.resolved, withoutWrites(slices.Concat(resolved...))...)
 }
 
-// finish labels the comparisons, and folds what they have in common.
+// withoutWrites lets go of the simulations that some findings point into.
+func withoutWrites(findings []lint.Finding) []lint.Finding {
+	for i := range findings {
+		findings[i].Writes, findings[i].Follows, findings[i].Consequences = nil, nil, nil
+	}
+	return findings
+}
+
 func (r *Report) finish() {
-	repeats := map[string]int{}
-	for _, c := range r.comparisons {
-		repeats[c.Name]++
-	}
-	for _, c := range r.comparisons {
-		if repeats[c.Name] > 1 {
-			c.label += " (" + c.releases() + ")"
-		}
-	}
 	r.fresh, r.resolved = lint.Fold(r.fresh), lint.Fold(r.resolved)
-	r.fold()
+	slices.SortStableFunc(r.items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(b.severity, a.severity))
+	})
 }
 
 // addFindings lists the findings that are new or resolved. Notes come and go with any rewording,
@@ -111,39 +137,42 @@ func (r *Report) addSilenced(findings []lint.Finding) {
 	}
 }
 
-// fold makes one item of those that say the same about several targets.
-func (r *Report) fold() {
-	index, listed := map[string]int{}, map[string]bool{}
-	gather := func(list, more []source.Span, role string) []source.Span {
-		for _, span := range more {
-			id := role + span.String()
-			if !listed[id] {
-				listed[id], list = true, append(list, span)
-			}
-		}
-		return list
+// fold takes over a comparison's items, and makes one of those that say the same about several targets.
+func (r *Report) fold(c *comparison) {
+	if r.repeats[c.Name] > 1 {
+		c.label += " (" + c.releases() + ")"
 	}
-	for _, c := range r.comparisons {
-		for _, each := range c.items {
-			before, after := tomldoc.Format(each.before.data), tomldoc.Format(each.after.data)
-			text := fmt.Sprintf("%d %q %q %q %q %q", each.kind, each.name, each.when, before, after, each.reason)
-			at, seen := index[text]
-			if !seen {
-				at, index[text] = len(r.items), len(r.items)
-				r.items = append(r.items, each)
-				r.items[at].places, r.items[at].blames = nil, nil
-			}
-			into := &r.items[at]
-			into.places = gather(into.places, each.places, strconv.Itoa(at)+" at ")
-			into.blames = gather(into.blames, each.blames, strconv.Itoa(at)+" by ")
-			if len(into.targets) == 0 || into.targets[len(into.targets)-1] != c.label {
-				into.targets = append(into.targets, c.label)
-			}
+	for _, each := range c.items {
+		before, after := tomldoc.Format(each.before.data), tomldoc.Format(each.after.data)
+		text := fmt.Sprintf("%d %q %q %q %q %q", each.kind, each.name, each.when, before, after, each.reason)
+		at, seen := r.itemAt[text]
+		if !seen {
+			at, r.itemAt[text] = len(r.items), len(r.items)
+			r.items = append(r.items, each)
+			r.items[at].places, r.items[at].blames = nil, nil
+		}
+		into := &r.items[at]
+		into.places = r.gather(into.places, each.places, listedPlace{item: at})
+		into.blames = r.gather(into.blames, each.blames, listedPlace{item: at, isBlamed: true})
+		if len(into.targets) == 0 || into.targets[len(into.targets)-1] != c.label {
+			into.targets = append(into.targets, c.label)
 		}
 	}
-	slices.SortStableFunc(r.items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(b.severity, a.severity))
-	})
+	for i, line := range c.unified { // Most lines are the same for every target.
+		r.lines[line] = cmp.Or(r.lines[line], line)
+		c.unified[i] = r.lines[line]
+	}
+	c.worst, c.summary, c.items = c.worstKind(), c.summarize(), nil
+}
+
+func (r *Report) gather(list, more []source.Span, place listedPlace) []source.Span {
+	for _, span := range more {
+		place.file, place.line = span.File.Name, span.Line()
+		if !r.listed[place] {
+			r.listed[place], list = true, append(list, span)
+		}
+	}
+	return list
 }
 
 // IsEmpty reports whether the report lists nothing.

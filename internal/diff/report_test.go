@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"ctrdlint/internal/report"
+	"ctrdlint/internal/show"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
 	"ctrdlint/merge/source"
@@ -16,7 +17,7 @@ import (
 
 func compare(t *testing.T, name, before, after string) *Report {
 	t.Helper()
-	r := &Report{}
+	r := newReport(nil, nil, show.Printer{})
 	r.add([]Pair{{name, sideOf(t, "2.2", before), sideOf(t, "2.2", after)}})
 	r.finish()
 	return r

@@ -24,7 +24,8 @@ const batchSize = 32
 
 // Run checks both sides, and works out what changes on each target.
 func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error) {
-	r := &Report{printer: printer, after: sides.After}
+	plans := sides.plan()
+	r := newReport(plans, sides.After, printer)
 	options := check.Options{Rules: rules, KeepResults: true}
 	var unchecked [2][]uncheckedStep
 	var silenced [2][]lint.Finding
@@ -45,13 +46,13 @@ func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error)
 		}
 	}
 
-	for batch := range slices.Chunk(sides.plan(), batchSize) {
+	for batch := range slices.Chunk(plans, batchSize) {
 		pairs := make([]Pair, len(batch))
 		for side, set := range sets {
 			var targets []*discover.Target
 			for _, planned := range batch {
 				if planned.targets[side] != nil {
-					targets = append(targets, planned.targets[side])
+					targets = append(targets, planned.targets[side].On(planned.releases[side]))
 				}
 			}
 			replays, err := run(side, set.Of(targets))
@@ -91,8 +92,9 @@ func sideOfReplay(replay check.Replay) *Side {
 
 // plannedPair is a target before and after, each on one release, or nil on the side that lacks it.
 type plannedPair struct {
-	name    string
-	targets [2]*discover.Target
+	name     string
+	targets  [2]*discover.Target
+	releases [2]release.Release
 }
 
 func (s Sides) plan() []plannedPair {
@@ -109,13 +111,7 @@ func (s Sides) plan() []plannedPair {
 			}
 		}
 		for _, releases := range PairReleases(from, onto) {
-			planned := plannedPair{name: match.name}
-			for side, t := range [2]*discover.Target{match.before, match.after} {
-				if t != nil {
-					planned.targets[side] = t.On(releases[side])
-				}
-			}
-			plans = append(plans, planned)
+			plans = append(plans, plannedPair{match.name, [2]*discover.Target{match.before, match.after}, releases})
 		}
 	}
 	return plans

@@ -28,7 +28,7 @@ func (r *Report) text(color bool) string {
 
 	line(show.Bold, r.verdict())
 	groups := r.groups((*comparison).scope)
-	slices.SortStableFunc(groups, func(a, b group) int { return int(a.worst() - b.worst()) })
+	slices.SortStableFunc(groups, func(a, b group) int { return int(a.worst - b.worst) })
 	for _, each := range groups[:min(len(groups), maxRows)] {
 		plain("compared " + each.String() + " on " + each.scope())
 	}

@@ -36,7 +36,7 @@ func (c Change) isNone() bool { return profile.Same(c.Before.Data, c.After.Data)
 // pairValues returns every value of either simulation, changed or not.
 func pairValues(before, after *merge.Result) []Change {
 	left, right := valuesOf(before), valuesOf(after)
-	pairs := make([]Change, 0, len(left)+len(right))
+	pairs := make([]Change, 0, max(len(left), len(right))*5/4)
 	for len(left) > 0 || len(right) > 0 {
 		switch {
 		case len(right) == 0 || len(left) > 0 && slices.Compare(left[0].Key, right[0].Key) < 0:
