@@ -110,7 +110,7 @@ func (g grader) conditionOf(finding lint.Finding, seen *occurrence) string {
 		return when
 	}
 	for i, variant := range g.variants {
-		if !seen.in[i] && variant.Built.IsGuess() && !variant.partial && variant.Built.Holds(finding.Span) {
+		if !seen.in[i] && variant.Built.IsGuess() && !variant.Built.TakesNoArm() && !variant.partial && variant.Built.Holds(finding.Span) {
 			return variant.Built.Unless()
 		}
 	}

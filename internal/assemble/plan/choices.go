@@ -90,12 +90,32 @@ func (c *Choices) ArmOf() string {
 	if len(changed[0].Answers) > 2 {
 		return changed[0].Key
 	}
+	return changed[0].tested()
+}
+
+// tested returns the unknown that the question compares with a value, or "".
+func (c Choice) tested() string {
 	for _, operator := range []string{"==", " = ", " in ", " matches "} {
-		if unknown, _, isTest := strings.Cut(changed[0].Key, operator); isTest {
+		if unknown, _, isTest := strings.Cut(c.Key, operator); isTest && c.Guess {
 			return strings.TrimSpace(unknown)
 		}
 	}
 	return ""
+}
+
+// TakesNoArm reports whether the variant gives an unknown none of the several values that the files test it for.
+func (c *Choices) TakesNoArm() bool {
+	failed, passed := map[string]int{}, map[string]bool{"": true}
+	for _, choice := range c.asked {
+		if strings.HasSuffix(choice.Answers[min(c.changed[choice.Key], len(choice.Answers)-1)], " is false") {
+			failed[choice.tested()]++
+		} else {
+			passed[choice.tested()] = true
+		}
+	}
+	return slices.ContainsFunc(c.asked, func(choice Choice) bool {
+		return c.changed[choice.Key] > 0 && failed[choice.tested()] > 1 && !passed[choice.tested()]
+	})
 }
 
 // changedAnswers returns, by question, the answers that are not the main variant's.
