@@ -107,26 +107,38 @@ type mentioning struct {
 	skipped []Skipped
 }
 
-// mentions searches a directory, less prose, others' code, and the files that declared targets cover.
-func (r *repository) mentions(dir string, declared pathSet) mentioning {
-	search := func() (found mentioning) {
+// mentions searches a directory, less prose and others' code. In the files that the declared targets of some
+// settings cover, it looks only for writers.
+func (r *repository) mentions(dir string, s *Scope) mentioning {
+	type mentionsIn struct {
+		dir   string
+		scope *Scope
+	}
+	if s != nil && len(s.Targets) == 0 {
+		s = nil
+	}
+	return plan.Memo(r.Repo, mentionsIn{dir, s}, func() (found mentioning) {
+		var declared pathSet
+		if s != nil {
+			declared = s.declaredPaths()
+		}
 		top, below := strings.TrimSuffix(r.top, "/")+"/", strings.TrimSuffix(dir, "/")+"/"
 		for _, each := range parallel.Map(r.Below(r.inside(dir)), func(inside string) mentioning {
-			if file := top + inside; !r.IsCancelled() && !declared.cover(file) {
-				return r.look(inside, file, recognize.Ignored(strings.TrimPrefix(file, below)), dir != r.top)
+			file := top + inside
+			switch ignored := recognize.Ignored(strings.TrimPrefix(file, below)); {
+			case r.IsCancelled():
+				return mentioning{}
+			case declared.cover(file):
+				return mentioning{writers: r.withWriter(inside, ignored == "" && recognize.MayInstallWriter(path.Base(file)))}
+			default:
+				return r.look(inside, file, ignored, dir != r.top)
 			}
-			return mentioning{}
 		}) {
 			found.files, found.notes = append(found.files, each.files...), append(found.notes, each.notes...)
 			found.skipped, found.writers = append(found.skipped, each.skipped...), append(found.writers, each.writers...)
 		}
 		return found
-	}
-	if len(declared) > 0 {
-		return search()
-	}
-	type mentionsIn string
-	return plan.Memo(r.Repo, mentionsIn(dir), search)
+	})
 }
 
 // look sorts one file. Ignored says why its place excludes it, if it does. In a search of a part of the

@@ -64,7 +64,7 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 		}
 	}
 
-	mentions := found.repo.mentions(dir, declared)
+	mentions := found.repo.mentions(dir, s)
 	found.mentions = mentions
 	for _, each := range mentions.skipped {
 		if _, listed := slices.BinarySearch(files, l.ws.Abs(each.File)); listed && !s.Excludes(l.ws.Abs(each.File)) {

@@ -99,7 +99,7 @@ func (r *repository) installs(dir string, s *Scope) []writer.Install {
 	if dir == "" {
 		return nil
 	}
-	files := slices.DeleteFunc(slices.Clone(r.mentions(dir, nil).writers), func(file *source.File) bool {
+	files := slices.DeleteFunc(slices.Clone(r.mentions(dir, s).writers), func(file *source.File) bool {
 		return s.Excludes(path.Join(r.top, r.PathOf(file)))
 	})
 	return writer.Find(r.Repo, files)
