@@ -118,6 +118,9 @@ func Load(ctx context.Context, ws *snapshot.Snapshot, paths []string, options Op
 		return nil, err
 	}
 	l.chooseReleases()
+	for _, repo := range l.repos {
+		repo.files.Forget()
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -219,7 +222,11 @@ func (l *loader) mayHoldMore(s *Scope, dir string) bool {
 
 func (l *loader) loadPlace(s *Scope, at place, name string) error {
 	target := &settings.Target{Name: name, Node: settings.Node{Config: at.config}}
-	return l.add(s, target, func(t *Target) (*nodefs.Stack, error) {
+	add := l.add
+	if len(at.copiers) > 0 { // A flag may name it by a host.
+		add = l.addAny
+	}
+	return add(s, target, func(t *Target) (*nodefs.Stack, error) {
 		if at.form == fragments {
 			l.Assumptions = append(l.Assumptions, name+": checked as drop-ins of an assumed, otherwise empty config.toml")
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble"
+	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/settings"
 )
 
@@ -77,12 +78,22 @@ func Select(targets []*Target, name string) []*Target {
 
 // isOfHostOrGroup also takes a name with that of its inventory before it, such as prod/gpu-07, and the inventory alone.
 func (t *Target) isOfHostOrGroup(name string) bool {
-	if t.found == nil {
-		return false
+	return slices.ContainsFunc(t.plans(), func(own plan.Plan) bool {
+		inside := strings.TrimPrefix(name, path.Dir(own.Name)+"/")
+		return slices.Contains(own.Hosts, inside) || slices.Contains(own.Groups, inside) || strings.HasPrefix(own.Name, name+"/")
+	})
+}
+
+// plans returns the one that builds the target, or those that only copy its stored config.
+func (t *Target) plans() []plan.Plan {
+	if t.found != nil {
+		return []plan.Plan{t.found.Plan}
 	}
-	own := t.found.Plan
-	inside := strings.TrimPrefix(name, path.Dir(own.Name)+"/")
-	return slices.Contains(own.Hosts, inside) || slices.Contains(own.Groups, inside) || strings.HasPrefix(own.Name, name+"/")
+	plans := make([]plan.Plan, len(t.at.copiers))
+	for i, found := range t.at.copiers {
+		plans[i] = found.Plan
+	}
+	return plans
 }
 
 // IsMadeFrom reports whether a name means a file from which the target is made. It takes FILE or FILE#PART, where the file may also be given by its declared target's name. The part is

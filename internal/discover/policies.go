@@ -53,8 +53,8 @@ func (l *loader) apply(s *Scope, parsed *policy.Policy) error {
 func (t *Target) matches(pattern string) bool {
 	declared, _, _ := strings.Cut(t.ID, "#")
 	names := append([]string{t.Name, t.ID, declared}, t.Hosts...)
-	if t.found != nil {
-		names = append(names, t.found.Plan.Groups...)
+	for _, own := range t.plans() {
+		names = append(names, own.Groups...)
 	}
 	return t.isOfHostOrGroup(pattern) ||
 		slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })

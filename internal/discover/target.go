@@ -134,6 +134,9 @@ func (t *Target) mount(ws *snapshot.Snapshot, at place) (*nodefs.Stack, error) {
 		t.RequiredHandlers, t.Expected, t.Manifests = nil, nil, nil
 	}
 	t.at, t.pins, t.repo = at, at.pins, cmp.Or(at.repo, t.repo)
+	for _, found := range at.copiers {
+		t.Hosts = append(t.Hosts, found.Plan.Hosts...)
+	}
 	if _, inGit := ws.RepositoryOf(at.path); inGit || at.found || len(t.Scope.Targets) > 0 {
 		t.home = at.path
 	}
@@ -172,10 +175,10 @@ func (t *Target) Entries() []string {
 
 // Inventory tells apart the targets that have a host of the same name, such as prod and staging.
 func (t *Target) Inventory() string {
-	if t.found == nil {
-		return ""
+	if plans := t.plans(); len(plans) > 0 {
+		return path.Dir(plans[0].Name)
 	}
-	return path.Dir(t.found.Plan.Name)
+	return ""
 }
 
 // Repo returns the repository around the target.
