@@ -150,7 +150,7 @@ func IsOtherKind(file *source.File) bool {
 func IsRelevantPath(file string) bool {
 	name := path.Base(file)
 	return Mentions([]byte(file)) && path.Ext(name) != ".json" ||
-		path.Ext(name) == ".part" || name == "registries.yaml" ||
+		path.Ext(name) == ".part" || name == "registries.yaml" || name == "registries.yml" ||
 		strings.HasPrefix(name, "k0sctl.y") || strings.HasPrefix(name, "hosts.toml.")
 }
 

@@ -19,6 +19,8 @@ type Replays struct {
 	// kept has nodes by their replayID, and variants counts those that are not a main one.
 	kept     sync.Map
 	variants atomic.Int64
+	// mains lets a second goroutine wait for a main variant, and not replay it too.
+	mains sync.Map
 }
 
 // replayID has the zero release for a node that is the same on all.
@@ -31,7 +33,9 @@ type replayID struct {
 func answersID(changed map[string]int) string { return fmt.Sprint(changed) }
 
 // Main returns the main variant on a release.
-func (r *Replays) Main(rel release.Release) *Machine { return r.node(rel, nil) }
+func (r *Replays) Main(rel release.Release) *Machine {
+	return once(&r.mains, rel, func() *Machine { return r.node(rel, nil) })
+}
 
 func (r *Replays) node(rel release.Release, changed map[string]int) *Machine {
 	id := replayID{rel, answersID(changed)}
