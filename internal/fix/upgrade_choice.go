@@ -109,7 +109,10 @@ func whyNotRaised(members []*member) string {
 			return "no variant reaches the old names at " + each.unreached[0].String()
 		}
 		for _, m := range each.moves {
-			if !m.before.unread().IsZero() { // Nothing can be said of this variant, which the account tells.
+			// The default text has the new version anyway, so an unread step is no reason to keep the old names in it.
+			if unread := m.before.unread(); !unread.IsZero() && !each.moves[0].before.own.hasGeneratedRoot() {
+				return unread.String() + " was not checked, and may need the old names"
+			} else if !unread.IsZero() {
 				continue
 			}
 			if m.before.hasAssumedRoot() && (len(m.before.result().Files) > 1 || !m.before.built.IsStored()) {
