@@ -6,6 +6,7 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/cri"
 	"ctrdlint/internal/keys"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 )
@@ -20,6 +21,7 @@ var lacksBase = &lint.Rule{
 	Avoid:    "# config-v3.toml.tmpl\nversion = 3\n" + templateExample,
 	Prefer:   "# config-v3.toml.tmpl\n" + baseCall + "\n" + templateExample,
 	Releases: "all",
+	Symptoms: symptom.OfMissingBase(),
 	Run:      reportMissingBase,
 }
 

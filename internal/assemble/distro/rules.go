@@ -7,6 +7,7 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/lint"
 	"ctrdlint/merge"
 )
@@ -45,6 +46,7 @@ var drops = &lint.Rule{
 	Avoid:  kindExample + "    version = 3\n    oom_score = -999",
 	Prefer: kindExample + "    oom_score = -999",
 	Syntax: "yaml", Releases: "all",
+	Symptoms: symptom.OfAnyKey(),
 	Run: func(pass *lint.Pass) {
 		for _, file := range pass.Result.Files {
 			reportEmptyValues(pass, file)
@@ -64,7 +66,8 @@ var ignores = &lint.Rule{
 	Avoid:  "mirrors:\n  docker.io:\n    endpoints: [\"https://mirror.example.com\"]",
 	Prefer: "mirrors:\n  docker.io:\n    endpoint: [\"https://mirror.example.com\"]",
 	Syntax: "yaml", Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { ReportInputErrors(pass, plan.Ignored, lint.OK) },
+	Symptoms: symptom.OfAnyKey("config.toml"),
+	Run:      func(pass *lint.Pass) { ReportInputErrors(pass, plan.Ignored, lint.OK) },
 }
 
 var bypasses = &lint.Rule{
@@ -77,7 +80,8 @@ var bypasses = &lint.Rule{
 	Avoid:    "# /etc/containerd/config.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Prefer:   "# " + k0sDropIns + "/cdi.toml\n[plugins.\"io.containerd.cri.v1.runtime\"]\nenable_cdi = true",
 	Releases: "all", RunsOnPartial: true,
-	Run: func(pass *lint.Pass) { ReportInputErrors(pass, plan.Bypassed, lint.OK) },
+	Symptoms: []lint.Symptom{symptom.NoRuntime},
+	Run:      func(pass *lint.Pass) { ReportInputErrors(pass, plan.Bypassed, lint.OK) },
 }
 
 // ReportInputErrors reports those of one kind that a node's plan has recorded.
