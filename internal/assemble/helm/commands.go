@@ -25,7 +25,7 @@ var commandPatterns = sync.OnceValue(func() (p struct{ command, word *regexp.Reg
 func commandsOf(repo *plan.Repo, dir string) []*environment {
 	var all []*environment
 	for _, command := range helmCommands(repo) {
-		in := release{repo: repo, dir: dir, file: command.File}
+		in := release{repo: repo, dir: dir, file: command.File, isProgram: true}
 		if name, layers := in.command(text.Of(command)); layers != nil {
 			in.name = name
 			all = append(all, in.environment(layers)...)
@@ -38,8 +38,8 @@ func helmCommands(repo *plan.Repo) []source.Span {
 	type key struct{}
 	return plan.Memo(repo, key{}, func() (commands []source.Span) {
 		for _, name := range repo.Paths() {
-			mayRun := recognize.MayCall(path.Base(name)) || strings.HasPrefix(name, ".git")
-			if !mayRun || repo.Ignored(name) != "" || repo.Read(name) == nil {
+			isPipeline := strings.HasPrefix(name, ".github/workflows/") || name == ".gitlab-ci.yml"
+			if !isPipeline && (!recognize.MayCall(path.Base(name)) || repo.Ignored(name) != "") || repo.Read(name) == nil {
 				continue
 			}
 			file := repo.Read(name)

@@ -23,6 +23,8 @@ type environment struct {
 	name, id string
 	// layers lie over the chart's own values. The later wins.
 	layers []layer
+	// program is the path of the script or the Terraform code that gives them, which is still checked on its own.
+	program string
 }
 
 // layer is the values that one file gives.
@@ -96,7 +98,7 @@ func environmentsOf(repo *plan.Repo, dir string, known map[string][]*environment
 			return slices.ContainsFunc(release.layers, func(other layer) bool { return other.file == own.file })
 		})
 		if !isInRelease && own.file != nil {
-			all = append(all, &environment{plan.EnvironmentName(name), name, []layer{own}})
+			all = append(all, &environment{name: plan.EnvironmentName(name), id: name, layers: []layer{own}})
 		}
 	}
 	known[dir] = all[:min(len(all), maxEnvironments+1)]
@@ -131,6 +133,7 @@ func parentsOf(repo *plan.Repo, dir string) []parent {
 // pass returns the values that one of the parent's environments gives its dependency.
 func (p parent) pass(repo *plan.Repo, outer *environment) *environment {
 	inner := &environment{name: path.Join(path.Base(p.dir), outer.name), id: path.Join(p.dir, p.key, outer.id)}
+	inner.program = outer.program
 	for _, each := range append([]layer{readLayer(repo, path.Join(p.dir, "values.yaml"))}, outer.layers...) {
 		own, global := each, each
 		own.values = each.values.Get(p.key)

@@ -117,6 +117,7 @@ func (c *chart) read(manifest *gotemplate.Template, env *environment, number int
 			if !node.Limit(number, maxEnvironments, "environments of one chart", source.Span{}) {
 				run(node)
 				plan.UseSuppliers(node)
+				delete(node.Used, env.program)
 			}
 		}
 		found.plans = append(found.plans, each)
@@ -201,6 +202,7 @@ func (c *chart) definePlans(file *source.File) []plan.Plan {
 				g := c.engine(node, env, nil)
 				g.Data.Tag = gotemplate.Partial // A caller may pass a dict of its own.
 				plan.PlaceFragment(node, g.Execute(define, g.Data), define.Span())
+				delete(node.Used, env.program)
 			}
 			part := strings.TrimSpace(name + " " + env.id)
 			plans = append(plans, plan.Plan{File: file, Part: part, Name: path.Join(env.name, name), Weak: true, Run: run})

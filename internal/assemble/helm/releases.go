@@ -21,7 +21,7 @@ import (
 func releasesOf(repo *plan.Repo, dir string) []*environment {
 	var all []*environment
 	for _, file := range releaseFiles(repo) {
-		if !recognize.HoldsAny(file.Data, path.Base(dir)) {
+		if !recognize.HoldsAny(file.Data, path.Base(dir)) { // This spares the parsing.
 			continue
 		}
 		documents, _ := yamldoc.Rendered(file) // A template is not read.
@@ -41,7 +41,7 @@ func releasesOf(repo *plan.Repo, dir string) []*environment {
 		}
 	}
 	for _, each := range terraform.HelmReleases(repo, dir) {
-		all = append(all, release{repo: repo, dir: dir, file: each.File, name: each.Name}.terraform(each)...)
+		all = append(all, release{repo: repo, dir: dir, file: each.File, name: each.Name, isProgram: true}.terraform(each)...)
 	}
 	return append(all, commandsOf(repo, dir)...)
 }
@@ -63,6 +63,8 @@ type release struct {
 	repo      *plan.Repo
 	dir, name string
 	file      *source.File
+	// isProgram says that the file may build nodes of its own too.
+	isProgram bool
 }
 
 func (r release) environment(layers []layer) []*environment {
@@ -74,7 +76,11 @@ func (r release) environment(layers []layer) []*environment {
 	if name == path.Base(r.dir) {
 		name = path.Base(path.Dir(repoPath))
 	}
-	return []*environment{{name: name, id: repoPath + " " + r.name, layers: layers}}
+	found := &environment{name: name, id: repoPath + " " + r.name, layers: layers}
+	if r.isProgram {
+		found.program = repoPath
+	}
+	return []*environment{found}
 }
 
 // layers returns the files that some items name, from a folder, and the values that others hold themselves.

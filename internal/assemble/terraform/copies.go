@@ -69,9 +69,8 @@ func (p place) inCopies(body *hclsyntax.Body) []place {
 	})
 }
 
-// inWorkspaces gives an environment the workspace of its name, or else a copy for each, if the module looks up
-// values by terraform.workspace.
-func (m *module) inWorkspaces(env environment) []environment {
+// workspaces returns the keys of the maps in which the module looks up terraform.workspace.
+func (m *module) workspaces(env environment) []string {
 	var names []string
 	for _, file := range m.code {
 		if !strings.Contains(text.Content(file), workspaceName) {
@@ -87,15 +86,26 @@ func (m *module) inWorkspaces(env environment) []environment {
 			return keys
 		})...)
 	}
-	if slices.Contains(names, env.name) {
-		env.workspace = env.name
-	}
-	if env.name != "" || names == nil {
-		return []environment{env}
-	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// inWorkspaces gives an environment the workspace of its name. The one with no name stands for all the others.
+func (m *module) inWorkspaces(environments []environment) []environment {
 	var all []environment
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		all = append(all, environment{name: name, workspace: name, files: env.files})
+	for _, env := range environments {
+		names := m.workspaces(env)
+		if slices.Contains(names, env.name) {
+			env.workspace = env.name
+		}
+		if env.name != "" || names == nil {
+			all = append(all, env)
+			continue
+		}
+		for _, name := range names {
+			if !slices.ContainsFunc(environments, func(other environment) bool { return other.name == name }) {
+				all = append(all, environment{name: name, workspace: name, files: env.files})
+			}
+		}
 	}
 	return all
 }

@@ -51,11 +51,17 @@ func (n nested) helmRelease(dir, name string) []HelmRelease {
 	release := HelmRelease{Name: name, File: n.repo.Read(n.repo.PathOf(n.file))}
 	release.Values = template.Each(n.get("values").Items(), n.Print)
 	for _, kind := range []string{"set", "set_sensitive"} { // Version 3 of the provider has lists in place of blocks.
+		add := func(get func(string) template.Value) {
+			if kind != "set" {
+				n.MarkSecret(get("value"))
+			}
+			release.Settings = append(release.Settings, [2]text.Text{n.Print(get("name")), n.Print(get("value"))})
+		}
 		for _, block := range n.blocks(n.body, kind) {
-			release.Settings = append(release.Settings, [2]text.Text{n.Print(block.get("name")), n.Print(block.get("value"))})
+			add(block.get)
 		}
 		for _, item := range n.get(kind).Items() {
-			release.Settings = append(release.Settings, [2]text.Text{n.Print(item.Get("name")), n.Print(item.Get("value"))})
+			add(item.Get)
 		}
 	}
 	return []HelmRelease{release}

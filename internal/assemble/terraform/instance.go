@@ -207,10 +207,8 @@ func (g *callGraph) instances(m *module) []*instance {
 		}
 	}
 	if found == nil {
-		for _, env := range m.environments() {
-			for _, each := range m.inWorkspaces(env) {
-				found = append(found, &instance{module: m, environment: each})
-			}
+		for _, env := range m.inWorkspaces(m.environments()) {
+			found = append(found, &instance{module: m, environment: env})
 		}
 	}
 	g.isCut = g.isCut || len(found) > maxCalls

@@ -10,6 +10,8 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template/hcltemplate"
+	"ctrdlint/internal/recognize"
+	"ctrdlint/internal/syntax/yamldoc"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -54,6 +56,9 @@ func parse(repo *plan.Repo, file *source.File) parsed {
 		body, err := hcltemplate.ParseConfig(file)
 		if err != nil {
 			body = &hclsyntax.Body{}
+		}
+		if file.Assembly == nil && recognize.IsHCLInJSON(file.Name) { // It could not be converted.
+			_, err = yamldoc.One(file)
 		}
 		return parsed{body, err}
 	})

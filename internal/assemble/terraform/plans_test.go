@@ -99,3 +99,22 @@ func TestRender(t *testing.T) {
 		}), want)
 	}
 }
+
+func TestHelmReleases(t *testing.T) {
+	const release = `resource "helm_release" "%s" {
+  chart  = "${path.module}/%s"
+  values = ["a: ${terraform.workspace}", "b: ${{ prod = 1 }[terraform.workspace]}"]
+  set    = [{ name = "c", value = 2 }]
+}
+`
+	repo := assemble.NewRepo(fstest.MapFS{
+		"main.tf":          {Data: fmt.Appendf(fmt.Appendf([]byte("resource {}\n"), release, "own", "chart"), release, "other", "other")},
+		"pods.tf":          {Data: []byte("# helm_release\nresource \"pod\" \"a\" { chart = \"chart\" }")},
+		"testdata/main.tf": {Data: fmt.Appendf(nil, release, "fixture", "../chart")},
+	})
+	var got []string
+	for _, each := range terraform.HelmReleases(repo, "chart") {
+		got = append(got, fmt.Sprint(each.Name, each.Values, each.Settings))
+	}
+	fixture.Equal(t, got, []string{"prod/own[a: prod b: 1] [[c 2]]"})
+}
