@@ -24,6 +24,8 @@ type frame struct {
 	files []string
 	// mayWrite says that any task of the file may write the config. Otherwise only those that are nearby are evaluated.
 	mayWrite bool
+	// isGivenPath says the same of every file below an include.
+	isGivenPath bool
 
 	// vars, parameters and environment are maps of templates, the weakest first. Facts beat vars and lose to parameters.
 	vars, parameters, environment []value

@@ -12,8 +12,9 @@ import (
 // include follows a task that takes in a file of tasks or a role.
 // If that cannot matter, it waits until one of the facts that it may set is read.
 func (r *replay) include(t *task, f frame) {
+	f.isGivenPath = f.isGivenPath || t.passesPath(r.repo)
 	switch s := r.summaryOfInclude(t, f); {
-	case s.matters || len(r.stateOf(f.play).handlers) > 0:
+	case s.matters || f.isGivenPath || len(r.stateOf(f.play).handlers) > 0:
 		r.followInclude(t, f)
 	case len(s.facts) > 0:
 		r.postpone(s.facts, f.play, func() { r.followInclude(t, f) })

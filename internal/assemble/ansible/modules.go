@@ -123,7 +123,8 @@ func (r *replay) runTurn(t *task, f frame, judged relevance) (result value) {
 	}
 	if runs {
 		wanted := forNearby
-		if judged == nearby && t.writesUnit() { // Hosts whose units differ are set apart.
+		// Hosts whose units or downloads differ are set apart. The arguments of kubeadm often differ, and do not count.
+		if judged == nearby && t.writesUnit() || judged == onSoftware && !startsKubernetes(t.words) {
 			wanted = forFlow
 		}
 		r.quietly(wanted, func() { result = r.variablesAt(f).run(t) })

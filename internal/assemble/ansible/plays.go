@@ -76,11 +76,7 @@ func (p *play) pattern() string {
 // isPlaybook reports whether a YAML file is a list of plays. Most files are ruled out before they are parsed.
 func isPlaybook(repo *plan.Repo, name string) bool {
 	file := repo.Read(name)
-	if file == nil || !recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook", "- include:") || !isList(file) ||
-		isGoTemplated(file) {
-		return false
-	}
-	return slices.ContainsFunc(load(repo, file).Items(), func(written value) bool {
+	return looksLikePlaybook(file) && slices.ContainsFunc(load(repo, file).Items(), func(written value) bool {
 		imported := importOf(written)
 		if written.Get("include").Kind == template.String { // A file of tasks spells its includes alike.
 			other := repo.Read(path.Join(path.Dir(name), imported.Text.String()))
@@ -88,6 +84,11 @@ func isPlaybook(repo *plan.Repo, name string) bool {
 		}
 		return hasHosts(written) || imported.Kind == template.String
 	})
+}
+
+func looksLikePlaybook(file *source.File) bool {
+	return file != nil && recognize.HoldsAny(file.Data, "hosts:", `"hosts"`, "import_playbook", "- include:") && isList(file) &&
+		!isGoTemplated(file)
 }
 
 // isList tells from its first line whether a YAML file holds a list.
@@ -231,7 +232,7 @@ func playbooksOf(repo *plan.Repo) []string {
 	return plan.Memo(repo, key{}, func() []string {
 		var names []string
 		for _, name := range repo.Paths() {
-			if isYAML(name) && mayHoldPlaybooks(repo, path.Dir(name)) && repo.Ignored(name) == "" {
+			if isPlacedAsPlaybook(repo, name) {
 				names = append(names, name)
 			}
 		}
@@ -250,6 +251,10 @@ func playbooksOf(repo *plan.Repo) []string {
 		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 		return names
 	})
+}
+
+func isPlacedAsPlaybook(repo *plan.Repo, name string) bool {
+	return isYAML(name) && mayHoldPlaybooks(repo, path.Dir(name)) && repo.Ignored(name) == ""
 }
 
 func mayHoldPlaybooks(repo *plan.Repo, dir string) bool {

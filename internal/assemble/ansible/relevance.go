@@ -98,10 +98,11 @@ func placeOf(repo *plan.Repo, name string, f frame) place {
 
 // mayWrite tells whether a task may install containerd, change its config, or pass variables to a role that does.
 func (at place) mayWrite(repo *plan.Repo, t *task) bool {
-	isTelling := at.mentions && suggestsConfig(t.words) || relevantVariables(repo).areUsedIn(t.words)
+	isTelling := (at.mentions || strings.Contains(t.words, "}}/config.toml")) && suggestsConfig(t.words) ||
+		relevantVariables(repo).areUsedIn(t.words)
 	switch {
 	case t.isRoleInclude() || t.isTaskInclude():
-		return slices.ContainsFunc(t.vars.Keys(), func(name value) bool { return mentionsContainerd(name.Text.String()) })
+		return mentionsContainerd(wordsOf(t.vars.Keys()...)) || t.passesPath(repo)
 	case isPackage(t.module):
 		return (isTelling || namesPackage(t.words) || at.mentions && jinja.HasMarkers(t.words)) &&
 			t.argument("state").Text.String() != "absent"
@@ -119,6 +120,11 @@ func (at place) mayWrite(repo *plan.Repo, t *task) bool {
 	return mayUseFile && slices.ContainsFunc(t.sources(repo, at.frame), func(name string) bool {
 		return isRelevantScript(repo, name) || isConfigSource(repo, name)
 	})
+}
+
+// passesPath reports whether an include may hand a path of containerd's to tasks that never name one.
+func (t *task) passesPath(repo *plan.Repo) bool {
+	return t.loopKind != "" && (isRelevantValue(t.words) || relevantVariables(repo).areUsedIn(t.words))
 }
 
 // isConfigSource reports whether a file or a template has the tables of containerd's plugins.
@@ -174,7 +180,7 @@ func ownSummary(repo *plan.Repo, name string) summary {
 		if at.mentions || namesPackage(content) || relevantVariables(repo).areUsedIn(content) || at.role().hasConfigTree(repo) ||
 			text.ContainsAny(content, "include", "import_", "group_by", "end_host", "end_play", "end_role", "script:", ".sh", ".toml",
 				"dest: /usr/local/", "dest=/usr/local/", `}}":`, "}}':",
-				"kubeadm init", "kubeadm join", "join_c", "kubelet", "nvidia-container") {
+				"join_c", "kubelet", "nvidia-container") || startsKubernetes(content) {
 			s.addTasks(repo, tasksOf(repo, name), at)
 		}
 		if at.mentions && (at.isNamed || suggestsConfig(strings.ToLower(content))) && !isGoTemplated(file) {
@@ -185,17 +191,32 @@ func ownSummary(repo *plan.Repo, name string) summary {
 	})
 }
 
-// assignedNames returns the words of a text that a colon or an equals sign follows.
+// assignedNames returns the words that a colon or an equals sign follows in the arguments of a text's set_fact
+// tasks. It goes by indentation, so that the file need not be parsed.
 func assignedNames(content string) map[string]bool {
-	names, start := map[string]bool{}, 0
-	for i, r := range content {
-		if text.IsNameRune(r) {
+	names, depth, isArgument := map[string]bool{}, 0, false
+	hasAlias := strings.Contains(content, ": *") // The arguments may then stand anywhere.
+	for line := range strings.Lines(content) {
+		rest := strings.TrimLeft(line, " -")
+		switch indent := len(line) - len(rest); {
+		case strings.Contains(line, "set_fact") && rest[0] != '#':
+			depth, isArgument = indent, true
+		case indent <= depth && strings.TrimSpace(rest) != "" && rest[0] != '#':
+			isArgument = strings.HasPrefix(rest, "args:")
+		}
+		if !isArgument && !hasAlias {
 			continue
 		}
-		if r == ':' || r == '=' || r == '"' || r == '\'' {
-			names[content[start:i]] = true
+		start := 0
+		for i, r := range line {
+			if text.IsNameRune(r) {
+				continue
+			}
+			if after := strings.TrimLeft(line[i:], `"' `); strings.HasPrefix(after, ":") || r == '=' {
+				names[line[start:i]] = true
+			}
+			start = i + 1
 		}
-		start = i + 1
 	}
 	return names
 }

@@ -44,17 +44,13 @@ func relevantVariables(repo *plan.Repo) nameSet {
 			return !holdsVariables(name) && !(isYAML(name) && strings.Contains(name, "tasks/")) || repo.Ignored(name) != ""
 		})
 		for _, name := range append(others, playbooksOf(repo)...) {
-			if repo.Read(name) == nil || !isRelevantValue(text.Content(repo.Read(name))) {
-				continue
+			if file := repo.Read(name); file != nil && isRelevantValue(text.Content(file)) {
+				names.addFile(repo, name)
 			}
-			if written := load(repo, repo.Read(name)); written.Kind == template.Map || written.Kind == template.List {
-				names.addFrom(written, written.Kind == template.Map && !isInventoryName(name))
-				continue
-			}
-			for word := range strings.FieldsSeq(text.Content(repo.Read(name))) { // An inventory in INI.
-				if variable, content, _ := strings.Cut(word, "="); isInventoryName(name) && isRelevantValue(content) {
-					names[strings.ToLower(variable)] = true
-				}
+		}
+		for _, name := range others { // Some paths are built from those of another file.
+			if file := repo.Read(name); file != nil && holdsVariables(name) && names.areUsedIn(text.Content(file)) {
+				names.addFile(repo, name)
 			}
 		}
 		return names
@@ -63,6 +59,19 @@ func relevantVariables(repo *plan.Repo) nameSet {
 
 func isRelevantValue(s string) bool {
 	return text.ContainsAny(s, "etc/containerd", "containerd.io", "docker-ce")
+}
+
+func (names nameSet) addFile(repo *plan.Repo, name string) {
+	file := repo.Read(name)
+	if written := load(repo, file); written.Kind == template.Map || written.Kind == template.List {
+		names.addFrom(written, !isInventoryName(name))
+		return
+	}
+	for word := range strings.FieldsSeq(text.Content(file)) { // An inventory in INI.
+		if variable, content, _ := strings.Cut(word, "="); isRelevantValue(content) {
+			names[strings.ToLower(variable)] = true
+		}
+	}
 }
 
 // addFrom goes through a map of variables, or else through plays, tasks or groups for the maps that they hold.

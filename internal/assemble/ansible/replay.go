@@ -241,7 +241,7 @@ func (r *replay) runNotified(handlers []*task, f frame) {
 func (r *replay) runFile(name string, f frame) {
 	switch s := summaryOf(r.repo, name, f.play.dir); {
 	case slices.Contains(f.files, name):
-	case s.matters || len(r.stateOf(f.play).handlers) > 0:
+	case s.matters || f.isGivenPath || len(r.stateOf(f.play).handlers) > 0:
 		r.walkFile(name, f)
 	case len(s.facts) > 0:
 		r.postpone(s.facts, f.play, func() { r.walkFile(name, f) })
@@ -264,7 +264,7 @@ func (r *replay) walkFile(name string, f frame) {
 	if !r.mayInclude() {
 		return
 	}
-	f.dir, f.files, f.mayWrite = path.Dir(name), extended(f.files, name), ownSummary(r.repo, name).writes
+	f.dir, f.files, f.mayWrite = path.Dir(name), extended(f.files, name), f.isGivenPath || ownSummary(r.repo, name).writes
 	tasks := tasksOf(r.repo, name)
 	if len(tasks) == 0 && ownSummary(r.repo, name).matters && r.isReached(f) {
 		_, err := inventory.Load(r.repo, r.repo.Read(name))

@@ -135,7 +135,9 @@ func (r *replay) pinRelease(f frame) {
 	var names []string
 	for _, variables := range slices.Concat(r.overrides, f.parameters, f.roleParameters(), f.vars) {
 		for _, key := range variables.Keys() {
-			names = append(names, key.Text.String())
+			if mayHoldRelease(key.Text.String()) {
+				names = append(names, key.Text.String())
+			}
 		}
 	}
 	own, groups := v.inventoryLayers()
@@ -144,10 +146,12 @@ func (r *replay) pinRelease(f frame) {
 		names = append(names, releaseNamesIn(r.repo, each)...)
 	}
 	for _, name := range append(names, "containerd_version") {
-		if recognize.NamesRelease(name) || recognize.NamesRelease(name+".version") {
-			r.quietly(forConfig, func() { r.variablesAt(f).scope.Lookup(name) })
-		}
+		r.quietly(forConfig, func() { r.variablesAt(f).scope.Lookup(name) })
 	}
+}
+
+func mayHoldRelease(name string) bool {
+	return mentionsContainerd(name) && (recognize.NamesRelease(name) || recognize.NamesRelease(name+".version"))
 }
 
 // finish says which release the plan installs, which file is its main config file, and what was not read.
@@ -163,8 +167,8 @@ func (r *replay) finish() {
 	}
 	if _, found := r.node.File(plan.DefaultConfig); (!found || r.isAsShipped()) && r.node.Config == "" {
 		for _, name := range r.node.Written() {
-			isMain := strings.HasSuffix(name, "/containerd/config.toml") && name != plan.DefaultConfig
-			if isMain && !isTemporary(name) && !strings.Contains(name, "/rancher/") {
+			isMain := strings.HasSuffix(name, "/containerd/config.toml") || path.Ext(name) == ".toml" && r.isNamedInUnit(name)
+			if isMain && name != plan.DefaultConfig && !isTemporary(name) && !strings.Contains(name, "/rancher/") {
 				r.node.Config = name
 			}
 		}
@@ -176,6 +180,13 @@ func (r *replay) finish() {
 		config, _ := r.node.File(nodePath)
 		r.node.Verbatim = r.node.Verbatim || config.By == at.Origin() && len(r.node.NotChecked)+len(r.missing) == 0
 	}
+}
+
+func (r *replay) isNamedInUnit(nodePath string) bool {
+	return slices.ContainsFunc(r.node.Written(), func(name string) bool {
+		unit, _ := r.node.File(name)
+		return strings.Contains(name, "containerd.service") && strings.Contains(unit.Text.String(), nodePath)
+	})
 }
 
 func (r *replay) isAsShipped() bool {
@@ -212,6 +223,7 @@ func (r *replay) nameUnread(f frame) {
 	for _, unread := range r.inventory.Unread {
 		r.node.MarkInputNotChecked(unread.At, unread.Why, unread.Path)
 	}
+	r.markInvalidPlaybooks(f)
 	for _, sentence := range r.missing {
 		r.node.Assume(sentence)
 	}
@@ -233,7 +245,7 @@ func (r *replay) nameUnread(f frame) {
 func releaseNamesIn(repo *plan.Repo, from layer) []string {
 	type key struct{ at string }
 	names := func() []string {
-		return slices.DeleteFunc(from.Names(), func(name string) bool { return !mentionsContainerd(name) })
+		return slices.DeleteFunc(from.Names(), func(name string) bool { return !mayHoldRelease(name) })
 	}
 	if !from.IsFile() {
 		return names()

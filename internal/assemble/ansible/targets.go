@@ -115,7 +115,11 @@ func (b *playbook) targets(repo *plan.Repo) []*target {
 	for _, p := range b.plays {
 		if selected, isAsked := isSelected[p]; isAsked && !selected && p.summary.writes && !isCovered(p) {
 			inv := inventories[0]
-			add(inv, []*inventory.Host{inv.Join(&inventory.Host{}, inv.Pattern(p.pattern()).Groups()...)})
+			host := inv.Join(&inventory.Host{}, inv.Pattern(p.pattern()).Groups()...)
+			if _, named := inv.Mentioned(p.dir); slices.Contains(named, p.pattern()) { // Such as localhost, which need not be listed.
+				host.Name = p.pattern()
+			}
+			add(inv, []*inventory.Host{host})
 		}
 	}
 	return targets

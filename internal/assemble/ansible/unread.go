@@ -101,3 +101,30 @@ func requirementsOf(repo *plan.Repo, role string) []string {
 		})
 	})
 }
+
+// markInvalidPlaybooks names those that are not valid YAML and that may run the role of a task.
+func (r *replay) markInvalidPlaybooks(f frame) {
+	word := "containerd"
+	if len(f.roles) > 0 {
+		word = path.Base(f.roles[0].dir)
+	}
+	for _, name := range invalidPlaybooks(r.repo) {
+		if file := r.repo.Read(name); slices.Contains(r.playbook.imports, name) || recognize.HoldsAny(file.Data, word) {
+			_, err := inventory.Load(r.repo, file)
+			r.markInvalid(name, err)
+		}
+	}
+}
+
+func invalidPlaybooks(repo *plan.Repo) []string {
+	type key struct{}
+	return plan.Memo(repo, key{}, func() []string {
+		return slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
+			if !isPlacedAsPlaybook(repo, name) || !looksLikePlaybook(repo.Read(name)) {
+				return true
+			}
+			_, err := inventory.Load(repo, repo.Read(name))
+			return err == nil
+		})
+	})
+}
