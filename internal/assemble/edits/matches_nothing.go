@@ -11,6 +11,7 @@ import (
 	"ctrdlint/internal/profile"
 	"ctrdlint/internal/show"
 	"ctrdlint/internal/suggest"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge/release"
@@ -30,7 +31,8 @@ sed -i 's|sandbox_image = ".*"|sandbox_image = "registry.example.com/pause:3.10"
 	Prefer: `containerd config default >config.toml
 sed -i "s|sandbox = '.*'|sandbox = 'registry.example.com/pause:3.10'|" config.toml`,
 	Syntax: "sh", Releases: "all", RunsOnPartial: true,
-	Run: judging(reportMisses),
+	Symptoms: symptom.OfAnyKey(),
+	Run:      judging(reportMisses),
 }
 
 // misses returns the edits that matched nothing, less those whose job the text shows to be done.

@@ -7,6 +7,7 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 )
@@ -24,7 +25,8 @@ containerd config default >config.toml`,
 	Prefer: `containerd config default >config.toml
 sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
 	Syntax: "sh", Releases: "all",
-	Run: judging(reportOverwrites),
+	Symptoms: symptom.OfAnyKey(),
+	Run:      judging(reportOverwrites),
 }
 
 func reportOverwrites(pass *lint.Pass, o *outcome) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/symptom"
 	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 )
@@ -20,7 +21,8 @@ var notSaved = &lint.Rule{
 	Avoid:  `sed 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
 	Prefer: `sed -i 's/SystemdCgroup = false/SystemdCgroup = true/' config.toml`,
 	Syntax: "sh", Releases: "all", RunsOnPartial: true,
-	Run: judging(reportUnsaved),
+	Symptoms: symptom.OfAnyKey(),
+	Run:      judging(reportUnsaved),
 }
 
 var notExpanded = &lint.Rule{
