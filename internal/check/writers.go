@@ -13,8 +13,8 @@ import (
 // are those of both states. Writers that reach it only under a condition are tried on the main variant alone.
 func judge(node discover.Variant, rel release.Release, rules []*lint.Rule) (Variant, error) {
 	booted, err := judgeAsItIs(node, rel, rules)
-	if err != nil {
-		return Variant{}, err
+	if err != nil || booted.Result.Windows { // The writers run only on Linux.
+		return booted, err
 	}
 	running := booted
 	for i, setup := range node.Setups() {
