@@ -128,8 +128,8 @@ func (m *move) accountFor(change diff.Change, node *Node) error {
 	case wasAsked(change) && !isOwnLine(change.Before.Value.Writes()[0]) && m.isGone(change.Before.Value.Name()):
 		node.addLoss(m.lossOf(change.Before.Value.Writes()[0]))
 	case wasAsked(change):
-		return fmt.Errorf("%s, which %s sets, would not keep its value%s", keys.Short(change.Key),
-			change.Before.Value.Span(), m.because())
+		return fmt.Errorf("%s, which %s sets, would not keep its value%s%s", keys.Short(change.Key),
+			change.Before.Value.Span(), scopeOf(Effect{When: m.before.when()}), m.because())
 	case isPinned || !isNotable(change) || change.After.Data == nil || !m.usesCRI(change.Key):
 	case isLocalPull(change) && change.After.Data == true && !pullerOf(m.before).Transfer: // Another variant needs it.
 	case isStray(m.before, change) && !m.isRevived(change):
