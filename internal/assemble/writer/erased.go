@@ -72,18 +72,14 @@ func (r *run) replay(pass *lint.Pass, runs []*run) (before, after *merge.Result,
 	return before, after, err == nil && !before.Partial && !after.Partial
 }
 
-// means reports whether changing a key is what the program is there for.
-func (r *run) means(key merge.Key) bool {
-	return key[0] == "version" || key[0] == "imports" || slices.Contains(r.sets, key.Last())
-}
-
 // erased returns the values that were in effect until the program ran, and that no later step brings back.
 func (r *run) erased(before, after, final *merge.Result, runs []*run) []loss {
 	var losses []loss
 	for leaf := range before.Config.Leaves() {
 		writes, key := leaf.Writes(), leaf.Key()
 		isAdded := func(other *run) bool { return slices.Contains(other.handlers, cri.HandlerOf(key)) }
-		if len(writes) == 0 || r.means(key) || slices.ContainsFunc(runs, isAdded) || !isAuthored(writes[len(writes)-1].Span, runs) {
+		isMeant := slices.Contains(r.sets, key.Last()) || slices.ContainsFunc(runs, isAdded)
+		if len(writes) == 0 || isMeant || !isAuthored(writes[len(writes)-1].Span, runs) {
 			continue
 		}
 		got := final.Config.Get(key...)

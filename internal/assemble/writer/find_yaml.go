@@ -21,7 +21,7 @@ func formOf(at yamldoc.Visit) form {
 		list = at.Outer.Name()
 	}
 	switch kind := at.Get("kind").Text(); {
-	case kind == "HelmRelease" && at.Get("spec").Exists():
+	case kind == "HelmRelease":
 		return fluxRelease
 	case kind == "HelmChart" && strings.HasPrefix(group, "helm.cattle.io"):
 		return rancherChart

@@ -90,6 +90,8 @@ func weighNew(finding lint.Finding, before Stage, runs []*run, isPinned bool) (l
 			finding.When = doubtOf(runs)
 			mentionAll(&finding, runs)
 		}
+	case finding.Rule == fails.ID && before.Outcome == lint.Exits: // It never gets to run.
+		return finding, false
 	case finding.Rule == fails.ID && r != nil && r.failure.onRelease && !isPinned:
 		finding.When = "the node runs containerd " + finding.Releases[0]
 	case restsOnAssumed && finding.Severity > lint.Note:
@@ -148,19 +150,21 @@ func isFlag(span source.Span) bool { return strings.HasPrefix(lineOf(span).file,
 
 // offCommandLine moves a finding from the flag that names its writer to a file, where a comment or a review can reach it.
 func offCommandLine(finding lint.Finding, node *plan.Machine) lint.Finding {
-	related := slices.DeleteFunc(slices.Clone(finding.Related), func(each lint.Related) bool { return each.Lost == "" && isFlag(each.Span) })
-	for i := range related {
-		if isFlag(related[i].Span) {
-			related[i].Span = source.Span{}
+	var inFiles []source.Span
+	finding.Related = slices.Clone(finding.Related)
+	for i, each := range finding.Related {
+		if isFlag(each.Span) {
+			finding.Related[i].Span = source.Span{}
+		} else {
+			inFiles = append(inFiles, each.Span)
 		}
 	}
 	if isFlag(finding.Span) {
-		finding.Span = node.Place()
-		if len(related) > 0 && !related[0].Span.IsZero() {
-			finding.Span = related[0].Span
-		}
+		finding.Span = cmp.Or(append(inFiles, node.Place())...)
 	}
-	finding.Related = slices.DeleteFunc(related, func(each lint.Related) bool { return each.Lost == "" && each.Span == finding.Span })
+	finding.Related = slices.DeleteFunc(finding.Related, func(each lint.Related) bool {
+		return each.Lost == "" && (each.Span.IsZero() || each.Span == finding.Span)
+	})
 	return finding
 }
 

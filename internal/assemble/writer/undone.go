@@ -67,6 +67,9 @@ func (r *run) explainUndone(pass *lint.Pass, finding *lint.Finding) string {
 		finding.Help, finding.Related = r.advice, see(lost[0].Cause, "the cause")
 		return fmt.Sprintf("it writes them under %s, where they count for nothing: %s",
 			lost[0].Key[:2], cmp.Or(lost[0].Reason, string(lost[0].Fate)))
+	case len(r.own) == 0 && path.Ext(r.config) == ".tmpl":
+		finding.Help = r.advice
+		return "it edits " + r.config + ", which the distribution does not use"
 	case len(r.own) == 0:
 		finding.Help = "give it a drop-in to write to"
 		return "it writes them to no file that containerd reads"
@@ -74,6 +77,9 @@ func (r *run) explainUndone(pass *lint.Pass, finding *lint.Finding) string {
 		file, _ := node.File(r.config)
 		finding.Related = see(file.Text.Origin(), "this config has no version")
 		finding.Help = "write a config with a `version` line before it runs; without one it adds no import"
+	case node.Distribution != "" && config != plan.DefaultConfig: // An edit of that file would not last.
+		finding.Help = fmt.Sprintf("upgrade %s to a release that imports %q, or import it in a template",
+			node.Distribution, path.Dir(output)+"/*.toml")
 	default:
 		finding.Help = fmt.Sprintf("add %q to the imports of %s", path.Dir(output)+"/*.toml", config)
 	}

@@ -79,7 +79,7 @@ func valuesIn(file *source.File) *value {
 
 // parsed returns the values that a string holds as YAML. Any other value is returned as it is.
 func (v *value) parsed() *value {
-	if v.text() == "" {
+	if v == nil || v.isMap() || v.items != nil {
 		return v
 	}
 	inner := valuesIn(v.withOrigins().File(v.at.File.Name))

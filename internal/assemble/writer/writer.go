@@ -214,6 +214,7 @@ func (r *run) perform() {
 		return
 	}
 	r.restart()
+	r.replacesBase = r.replacesBase && r.node.Template == r.config // Another template may go before it.
 	for _, note := range r.notes {
 		r.node.Assume(note)
 	}

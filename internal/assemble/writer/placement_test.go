@@ -1,0 +1,98 @@
+package writer
+
+import (
+	"strings"
+	"testing"
+
+	"ctrdlint/merge/source"
+)
+
+func valuesOf(yaml string) *value {
+	return valuesIn(&source.File{Name: "values.yaml", Data: []byte(yaml)})
+}
+
+func TestEditsLike(t *testing.T) {
+	for _, c := range []struct {
+		name, first, second string
+		want                bool
+	}{
+		{spegel, "a: [1]", "a: [1]", true},
+		{spegel, "a: [1]", "a: [2]", false},
+		{spegel, "a: 1", "a: 2", false},
+		{spegel, "a: 1", "", false},
+		{spegel, "a: [", "a", false},
+		{spegel, "a: [", `""`, false},
+		{gpuOperator, "driver: 1", "driver: 2", true},
+		{gpuOperator, "cdi: 1", "cdi: 2", false},
+	} {
+		first, second := Install{Name: c.name, values: valuesOf(c.first)}, Install{Name: c.name, values: valuesOf(c.second)}
+		if got := first.editsLike(second); got != c.want {
+			t.Errorf("%s with %q and %q: %t", c.name, c.first, c.second, got)
+		}
+	}
+}
+
+// TestAddPlaced gives the conditions of two installs of one cluster, and wants those of the installs that are kept.
+func TestAddPlaced(t *testing.T) {
+	for _, c := range []struct{ first, second, values, want string }{
+		{"", "b", "", ""},
+		{"a", "b", "", "a"},
+		{"a", "", "", "a,"},
+		{"a", "", "c: 1", "a,"},
+		{"", "b", "c: 1", ",b"},
+	} {
+		second := Placed{Install: Install{Name: spegel, values: valuesOf(c.values)}, When: c.second}
+		var whens []string
+		for _, each := range addPlaced([]Placed{{Install: Install{Name: spegel}, When: c.first}}, second) {
+			whens = append(whens, each.When)
+		}
+		if got := strings.Join(whens, ","); got != c.want {
+			t.Errorf("%+v: %q", c, got)
+		}
+	}
+}
+
+// TestPlace wants + for a node that an install is taken to reach, ? for one that it may reach, and - for any other.
+func TestPlace(t *testing.T) {
+	for _, c := range []struct{ path, values, nodes, want string }{
+		{"clusters/base/a.yaml", "", "clusters/east/n clusters/west/n", "++"},
+		{"a.yaml", "", "cpu/n cpu-and-gpu/n", "-+"},
+		{"a.yaml", "", "gpu/n prod/n", "+?"},
+		{"a.yaml", "nodeSelector: {example.com/big: yes}", "big/n small/n", "+?"},
+		{"uat/a.yaml", "", "uat/n qa/n", "+-"},
+	} {
+		var nodes []Node
+		for nodePath := range strings.FieldsSeq(c.nodes) {
+			nodes = append(nodes, Node{Path: nodePath})
+		}
+		got := ""
+		for _, placed := range Place([]Install{{Name: gpuOperator, path: c.path, values: valuesOf(c.values)}}, nodes) {
+			switch {
+			case len(placed) == 0:
+				got += "-"
+			case placed[0].When != "":
+				got += "?"
+			default:
+				got += "+"
+			}
+		}
+		if got != c.want {
+			t.Errorf("%+v: %s", c, got)
+		}
+	}
+}
+
+func TestSetupsNameTheirLimit(t *testing.T) {
+	setups := Setups(make([]Placed, maxSetups+5))
+	if last := setups[len(setups)-1]; len(setups) != maxSetups+2 || !strings.Contains(last[0].unread, "limit") {
+		t.Errorf("%d setups, the last %+v", len(setups), last)
+	}
+}
+
+func TestInstalls(t *testing.T) {
+	file := &source.File{Name: "values.yaml", Data: []byte("containerd:\n  userDropIn: a = 1\n")}
+	install := Install{values: valuesIn(file)}
+	if !install.Installs(file.Line(2)) || install.Installs(file.Line(1)) || (Install{}).Installs(file.Line(2)) {
+		t.Error("only the line of userDropIn is installed")
+	}
+}
