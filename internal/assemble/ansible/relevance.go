@@ -78,7 +78,7 @@ func isNearby(t *task) bool {
 		return namesPackage(t.words)
 	}
 	dest := strings.ToLower(t.argument("dest", "path").Text.String())
-	return fileModule(t) != nil && (mentionsContainerd(dest) || isKubeletConfig(dest))
+	return fileModule(t) != nil && (mentionsContainerd(dest) || isKubeletConfig(dest) && t.module != "stat")
 }
 
 // place is what the surroundings of some tasks tell about them.
@@ -191,34 +191,44 @@ func ownSummary(repo *plan.Repo, name string) summary {
 	})
 }
 
-// assignedNames returns the words that a colon or an equals sign follows in the arguments of a text's set_fact
-// tasks. It goes by indentation, so that the file need not be parsed.
+// assignedNames returns the names that a text's set_fact tasks may set. It goes by indentation, so that the file
+// need not be parsed, and takes every key of a file in which some set_fact is not a plain block.
 func assignedNames(content string) map[string]bool {
-	names, depth, isArgument := map[string]bool{}, 0, false
-	hasAlias := strings.Contains(content, ": *") // The arguments may then stand anywhere.
+	names, taskDepth, keyDepth := map[string]bool{}, -1, -1
 	for line := range strings.Lines(content) {
 		rest := strings.TrimLeft(line, " -")
-		switch indent := len(line) - len(rest); {
-		case strings.Contains(line, "set_fact") && rest[0] != '#':
-			depth, isArgument = indent, true
-		case indent <= depth && strings.TrimSpace(rest) != "" && rest[0] != '#':
-			isArgument = strings.HasPrefix(rest, "args:")
-		}
-		if !isArgument && !hasAlias {
-			continue
-		}
-		start := 0
-		for i, r := range line {
-			if text.IsNameRune(r) {
-				continue
-			}
-			if after := strings.TrimLeft(line[i:], `"' `); strings.HasPrefix(after, ":") || r == '=' {
-				names[line[start:i]] = true
-			}
-			start = i + 1
+		word, _, _ := strings.Cut(rest, " #")
+		depth, word := len(line)-len(rest), strings.TrimSpace(word)
+		switch {
+		case word == "" || word[0] == '#':
+		case strings.HasSuffix(word, "set_fact:"):
+			taskDepth, keyDepth = depth, -1
+		case text.ContainsAny(word, "set_fact:", `set_fact"`, "action: set_fact"),
+			taskDepth >= 0 && (strings.HasPrefix(word, "args:") || strings.HasPrefix(word, "<<") || word[0] == '{' && keyDepth < 0):
+			addKeys(names, content)
+			return names
+		case depth <= taskDepth:
+			taskDepth = -1
+		case taskDepth >= 0 && (keyDepth < 0 || depth == keyDepth):
+			keyDepth = depth
+			addKeys(names, line)
 		}
 	}
 	return names
+}
+
+// addKeys adds the words of a text that a colon or an equals sign follows.
+func addKeys(names map[string]bool, content string) {
+	start := 0
+	for i, r := range content {
+		if text.IsNameRune(r) {
+			continue
+		}
+		if r == '=' || strings.HasPrefix(strings.TrimLeft(content[i:], `"' `), ":") {
+			names[content[start:i]] = true
+		}
+		start = i + 1
+	}
 }
 
 // summarizer adds up the summaries of files and of all that they may include.
