@@ -83,8 +83,8 @@ type command struct {
 	// flag is the word before, unless that is a comma.
 	flag string
 	// passwordFlags are the letters of the short flags that take a secret in this program.
-	passwordFlags                           string
-	runsSed, prints, isPiped, readsPassword bool
+	passwordFlags                                     string
+	runsSed, runsCurl, prints, isPiped, readsPassword bool
 	// printed are the arguments of an echo, which are a secret if the pipe leads to a program that reads one.
 	printed Ranges
 }
@@ -100,16 +100,33 @@ func (c *command) take(next word) {
 		c.prints = true
 	case program == "sed":
 		c.runsSed = true
-	case program == "agent" || program == "server": // k3s and RKE2 take their token as -t.
-		c.passwordFlags = "t"
-	case program == "login" || program == "sshpass":
-		c.passwordFlags = "p"
+	case program == "curl":
+		c.runsCurl = true
+	case passwordFlagsOf(program) != "":
+		c.passwordFlags = passwordFlagsOf(program)
 	case program == "chpasswd" || program == "passwd" && c.isPiped, c.flag == "sudo" && strings.HasPrefix(next.text, "-S"),
 		strings.HasSuffix(next.text, "-stdin") && IsName(next.text), next.text == "--with-token":
 		c.readsPassword = true
 	}
 	if next.text != "," {
 		c.flag = next.text
+	}
+}
+
+func passwordFlagsOf(program string) string {
+	switch program {
+	case "agent", "server": // k3s and RKE2 take their token as -t.
+		return "t"
+	case "login", "sshpass":
+		return "p"
+	case "openssl":
+		return "kK"
+	case "unzip":
+		return "P"
+	case "smbclient":
+		return "U"
+	default:
+		return ""
 	}
 }
 
@@ -132,7 +149,8 @@ func (c *command) secretIn(next string) int {
 
 // isSecret reports whether the value of a flag is a login, or a password in this program.
 func (c *command) isSecret(flag, value string) bool {
-	takesLogin := endsInFlag(flag, "uU") || flag == "--user" || flag == "--proxy-user"
+	takesLogin := endsInFlag(flag, "uU") || flag == "--user" || flag == "--proxy-user" ||
+		c.runsCurl && (flag == "-E" || flag == "--cert")
 	isIDs := strings.Trim(value, "0123456789:") == "" // As in `docker run -u 1000:1000`.
 	return takesLogin && strings.Contains(value, ":") && !isIDs || endsInFlag(flag, c.passwordFlags)
 }

@@ -64,6 +64,7 @@ func fileCases() map[string]string {
 		"k3s over lines": "ExecStart=/usr/local/bin/k3s \\\n  server \\\n\t'-t' \\\n\t'«x»' \\\n\t'--debug'\n",
 		"commands":       "curl -u «me:x» -H 'X-Art: «a b»' https://r\ndocker login -p «x» r\nmkdir -p a\nsort -u a\n",
 		"curl":           "curl -fsSLu «me:x» a\ncurl -u«me:x» --user=«me:x» -sU«me:x» --oauth2-bearer «t»\ndocker run -u 1:1 -p 80:80 a\n",
+		"other programs": "curl -E «a.pem:x» --cert b.pem a\nsed -E s/a:/b/ c\nopenssl enc -d -k «x»\nunzip -P «x» a\nsmbclient -U «a%x»\n",
 		"piped": "echo «x» | docker login -u ci --password-stdin && echo done\nprintf '«%s»' «x» | sudo -S true\n" +
 			"echo \"«root:x»\" | chpasswd\necho $PW | sudo -S true\necho a | tee b\nsudo -S true <<< «x»\nsshpass -p«x» ssh a\n",
 		"sed":              "sed -i 's|@DB_PASSWORD@|«x»|' a\nsed -e s/TOKEN/«x»/g -e s/a/b/ -e \"s/TOKEN/$TOKEN/\" a\n",
