@@ -158,9 +158,14 @@ func joined(kinds []*kind) []*kind {
 
 func (s sample) fingerprint() [sha256.Size]byte {
 	if s.state == nil {
-		return s.Fingerprint()
+		return sha256.Sum256(fmt.Appendln(nil, s.Fingerprint(), s.lacksConfig()))
 	}
 	return sha256.Sum256(fmt.Appendln(nil, s.Fingerprint(), s.state.Kind, s.state.NotReady))
+}
+
+// lacksConfig reports whether the node's main config file is only assumed, with an import of its drop-ins.
+func (s sample) lacksConfig() bool {
+	return len(s.Result.Files) > 0 && s.Result.Files[0].Source.Assumed
 }
 
 // load checks a node on a release, or on its own if that is zero.
@@ -231,6 +236,9 @@ func (c *comparer) releaseOf(state *verify.State, wanted release.Release) (relea
 func (c *comparer) differences(expected, actual sample) []diff.Difference {
 	if actual.state == nil && expected.state == nil {
 		all := diff.Between(expected.Side, actual.Side, c.Printer)
+		if actual.lacksConfig() && !expected.lacksConfig() {
+			all = slices.Insert(all, 0, diff.Remark("config.toml", "it has none, and its other files are compared as if one read them"))
+		}
 		return append(releaseDifference(expected, actual), all...)
 	}
 	// Only one of the two is compared as a state, so the other way round each difference is reversed.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/keys"
 	"ctrdlint/internal/registry"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/text"
@@ -19,7 +20,11 @@ const talosRoot = "/etc/cri/conf.d/hosts"
 
 func (j *judge) hostsFiles() []*registry.HostsFile {
 	var files []*registry.HostsFile
-	for _, root := range slices.Compact(slices.Sorted(slices.Values(append([]string{usualRoot}, j.puller.Roots...)))) {
+	roots := append([]string{usualRoot}, j.puller.Roots...)
+	if ofTransfer := j.settings.Result.Config.Get("plugins", keys.Transfer, "config_path").Text(); ofTransfer != "" {
+		roots = append(roots, ofTransfer)
+	}
+	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
 		for _, folder := range j.puller.Root(root).Folders {
 			if folder.Hosts != nil {
 				files = append(files, folder.Hosts)
@@ -53,6 +58,9 @@ func (j *judge) checkPulls() {
 			at := endpoints.Span()
 			if writes := endpoints.Writes(); len(writes) > 0 && len(writes[len(writes)-1].Items) == len(addresses) {
 				at = writes[len(writes)-1].Items[i]
+			}
+			if parsed, _ := registry.EndpointURL(address); parsed.Scheme == "http" && !strings.Contains(address, "://") {
+				address = "http://" + address
 			}
 			j.checkAddress(at, address)
 		}
