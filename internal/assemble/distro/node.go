@@ -96,7 +96,9 @@ func documentOf(node *plan.Machine, content text.Text, name string) yamldoc.Node
 
 // quoted returns a YAML scalar as a TOML string. One that needs no escapes keeps its own text, which a fix can edit.
 func quoted(value yamldoc.Node) text.Text {
-	if content := value.Content(); !content.IsKnown() || tomldoc.Format(value.Text()) == `"`+content.String()+`"` {
+	if content := value.Content(); !content.IsKnown() && strings.Contains(value.Text(), `\`) {
+		return text.Concat(text.Derive("'", value.Span()), content, text.Derive("'", value.Span()))
+	} else if !content.IsKnown() || tomldoc.Format(value.Text()) == `"`+content.String()+`"` {
 		return text.Concat(text.Derive(`"`, value.Span()), content, text.Derive(`"`, value.Span()))
 	}
 	return text.Derive(tomldoc.Format(value.Text()), value.ValueSpan())

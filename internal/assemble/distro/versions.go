@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"path"
 	"regexp"
@@ -66,6 +67,9 @@ func (h *history) versionAt(stated source.Span) profile.Version {
 // newest. It returns the stated version, which is zero if there is none.
 func (h *history) pin(node *plan.Machine, name string, near source.Span) profile.Version {
 	stated := h.find(node.Repo, near)
+	if !near.IsZero() && (stated.File != near.File || isDefault(stated)) {
+		stated = cmp.Or(h.given(node, stated), stated)
+	}
 	version := h.versionAt(stated)
 	if version == (profile.Version{}) {
 		h.pinNewest(node, "the newest "+strings.TrimPrefix(name, "the "), cmp.Or(stated, near))
@@ -73,6 +77,37 @@ func (h *history) pin(node *plan.Machine, name string, near source.Span) profile
 		node.Pin(plan.Pin{Release: release, Span: stated, Why: name + " " + stated.Text() + " ships it"})
 	}
 	return version
+}
+
+// isDefault reports whether a version stands in a role's defaults, or in a variable's declaration.
+func isDefault(stated source.Span) bool {
+	return !stated.IsZero() && (strings.Contains("/"+stated.File.Name, "/defaults/") ||
+		strings.Contains(stated.File.Line(stated.Line()).Text(), "default"))
+}
+
+// given returns the version in the files of variables that a node has read, in the order of their precedence.
+// A default also gives way to the variables of all hosts.
+func (h *history) given(node *plan.Machine, stated source.Span) source.Span {
+	names := slices.Sorted(maps.Keys(node.Used))
+	if isDefault(stated) {
+		names = append(names, slices.DeleteFunc(slices.Clone(node.Repo.Paths()), func(name string) bool {
+			return !strings.Contains(name, "group_vars/all") || node.Repo.Ignored(name) != ""
+		})...)
+	}
+	rank := func(name string) int {
+		return slices.IndexFunc([]string{"group_vars/all", "terraform.tfvars", "group_vars/", "host_vars/", "vars."},
+			func(word string) bool { return strings.Contains(name+".", word) })
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return rank(b) - rank(a) })
+	for _, name := range names {
+		if rank(name) < 0 {
+			break
+		}
+		if found := h.inFile(node.Repo.Read(name)); !found.IsZero() {
+			return found
+		}
+	}
+	return source.Span{}
 }
 
 func (h *history) pinNewest(node *plan.Machine, name string, at source.Span) {
@@ -85,13 +120,18 @@ func (h *history) pinNewest(node *plan.Machine, name string, at source.Span) {
 // maxSearched bounds the files that are read in search of a version.
 const maxSearched = 3000
 
-// find returns the version that stands nearest to a place: in its YAML document, in its file, or else in the
+// find returns the version that stands nearest to a place: in the blocks around it, in its file, or else in the
 // closest folder.
 func (h *history) find(repo *plan.Repo, near source.Span) source.Span {
 	if repo == nil || near.IsZero() {
 		return source.Span{}
 	}
-	if stated := cmp.Or(h.in(documentAround(near)), h.inFile(near.File)); !stated.IsZero() {
+	if stated := h.inFile(near.File); !stated.IsZero() {
+		for _, block := range blocksAround(near) {
+			if nearer := h.in(block); !nearer.IsZero() {
+				return nearer
+			}
+		}
 		return stated
 	}
 	// A stored tree's file is not read through the repository, but is mostly named by its path there.
@@ -122,7 +162,7 @@ func (h *history) find(repo *plan.Repo, near source.Span) source.Span {
 					return stated
 				}
 			}
-			if dir == "." || dir == "/" {
+			if dir == path.Dir(dir) {
 				return source.Span{}
 			}
 		}
@@ -145,11 +185,37 @@ func mayStateVersion(repoPath string) bool {
 		"", ".yaml", ".yml", ".sh", ".tf", ".tfvars", ".hcl", ".env", ".mk", ".mod", ".toml", ".cue",
 		".nix", ".tool-versions", ".envrc", ".ini",
 	}
-	return slices.Contains(kinds, path.Ext(name)) && !isProse && !text.ContainsAny("/"+repoPath, copiedFolders...)
+	isList := path.Ext(name) == ".json" && text.ContainsAny(name, "version", "vars")
+	return (isList || slices.Contains(kinds, path.Ext(name))) && !isProse && !text.ContainsAny("/"+repoPath, copiedFolders...)
 }
 
 // maxDeclaration is how far the pattern looks past the name of a variable.
 const maxDeclaration = 250
+
+// blocksAround returns the indented blocks in which a place lies, such as one of several node groups. The innermost
+// comes first, and the YAML document last.
+func blocksAround(place source.Span) []source.Span {
+	file, document := place.File, documentAround(place)
+	indentOf := func(number int) int {
+		line := file.Line(number).Text()
+		if strings.TrimSpace(line) == "" {
+			return math.MaxInt
+		}
+		return len(line) - len(strings.TrimLeft(line, " \t"))
+	}
+	var blocks []source.Span
+	last, end := place.Line(), source.Span{File: file, Start: document.End, End: document.End}.Line()
+	for first, indent := last, indentOf(last); first > document.Line(); first-- {
+		if indentOf(first-1) >= indent {
+			continue
+		}
+		for indent = indentOf(first - 1); last < end && indentOf(last+1) > indent; {
+			last++
+		}
+		blocks = append(blocks, source.Span{File: file, Start: file.Line(first - 1).Start, End: file.Line(last).End})
+	}
+	return append(blocks, document)
+}
 
 // documentAround returns the YAML document in which a place lies, or the whole of any other file.
 func documentAround(place source.Span) source.Span {
@@ -176,7 +242,7 @@ func (h *history) in(part source.Span) source.Span {
 	for line := range bytes.Lines(file.Data[part.Start:part.End]) {
 		start := end
 		end += len(line)
-		searched := line
+		searched, _, _ := bytes.Cut(line, []byte(" #"))
 		// A variable of Terraform and an action of GitHub have the value some lines further down.
 		if bytes.HasPrefix(line, []byte("variable ")) || bytes.Contains(line, []byte("uses: ")) {
 			searched = file.Data[start:min(end+maxDeclaration, len(file.Data))]

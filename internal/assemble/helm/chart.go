@@ -37,7 +37,7 @@ type chart struct {
 
 // dirOf returns the folder of the chart that holds a file, and reports whether there is one.
 func dirOf(repo *plan.Repo, repoPath string) (string, bool) {
-	for dir := repoPath; dir != "." && dir != "" && dir != "/"; {
+	for dir := repoPath; dir != "."; {
 		dir = path.Dir(dir)
 		if repo.Read(path.Join(dir, "Chart.yaml")) != nil {
 			return dir, true

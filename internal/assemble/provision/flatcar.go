@@ -7,7 +7,6 @@ import (
 
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/syntax/yamldoc"
-	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -38,7 +37,7 @@ func (m *machine) startFlatcar(variant yamldoc.Node, isWhole bool) {
 	}
 	m.pinFlatcar(variant.Span())
 	config, _ := m.File(plan.DefaultConfig)
-	if m.Exists(named) || text.HasPlaceholder(named) || replacesCommand || !isWhole || !m.Exists(plan.DefaultConfig) {
+	if m.Exists(named) || replacesCommand || !isWhole || !m.Exists(plan.DefaultConfig) {
 		return
 	}
 	if named == "" {

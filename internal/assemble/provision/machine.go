@@ -165,7 +165,7 @@ func scriptOf(commands []yamldoc.Node) text.Text {
 
 // replace replaces each occurrence of a string that accept allows, given what precedes and follows it.
 func replace(whole text.Text, old, with string, accept func(before, after string) bool) text.Text {
-	if old == "" || !strings.Contains(whole.String(), old) {
+	if !strings.Contains(whole.String(), old) {
 		return whole
 	}
 	file := whole.File("")

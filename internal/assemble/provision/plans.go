@@ -62,7 +62,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 		}
 	}
 	has := func(words ...string) bool { return recognize.HoldsAny(file.Data, words...) }
-	if bytes.HasPrefix(file.Data, []byte("#!")) || !has(formatWords...) {
+	if bytes.HasPrefix(yamldoc.Text(file.Data), []byte("#!")) || !has(formatWords...) {
 		return nil
 	}
 	if file.Assembly == nil && (!has(configWords...) || isAnsible(file.Data)) {

@@ -179,18 +179,31 @@ func (f finder) expression(root hclsyntax.Expression) {
 			f.loop(node)
 			done = node.Range().End.Byte
 		case *hclsyntax.FunctionCallExpr:
+			if (node.Name == "join" || node.Name == "format") && f.joinsFiles(node) {
+				f.add(node, func(v *evaluation) text.Text { return v.Print(v.value(node)) })
+			}
 			f.call(node)
 		case *hclsyntax.ObjectConsExpr:
 			f.object(node)
 			f.objectItems(node)
 			done = node.Range().End.Byte
 		case *hclsyntax.TemplateExpr:
-			if spelled := f.spanOf(node).Text(); text.ContainsAny(spelled, "\n", `\n`) && recognize.MayHoldConfig(spelled) {
+			spelled := f.spanOf(node).Text()
+			if text.ContainsAny(spelled, "\n", `\n`) && recognize.MayHoldConfig(spelled) || f.joinsFiles(node) {
 				f.add(node, func(v *evaluation) text.Text { return v.Print(v.value(node)) })
 			}
 		}
 		return nil
 	})
+}
+
+func (f finder) isUserData() bool {
+	return text.ContainsAny(f.address, "user_data", "custom_data", "startup")
+}
+
+// joinsFiles reports whether an expression makes one user data of several files.
+func (f finder) joinsFiles(node hclsyntax.Node) bool {
+	return f.isUserData() && strings.Count(f.spanOf(node).Text(), "file(") > 1
 }
 
 func (f finder) loop(node *hclsyntax.ForExpr) {
@@ -206,8 +219,7 @@ func (f finder) loop(node *hclsyntax.ForExpr) {
 
 // call adds a call that renders a template, or that reads user data as it stands.
 func (f finder) call(node *hclsyntax.FunctionCallExpr) {
-	isUserData := text.ContainsAny(f.address, "user_data", "custom_data", "startup")
-	f.isPlain = (node.Name == "file" || node.Name == "filebase64") && len(node.Args) == 1 && isUserData
+	f.isPlain = (node.Name == "file" || node.Name == "filebase64") && len(node.Args) == 1 && f.isUserData()
 	if !f.isPlain && (node.Name != "templatefile" && node.Name != "templatestring" || len(node.Args) != 2) {
 		return
 	}
@@ -296,6 +308,9 @@ func (m members) first(names ...string) hclsyntax.Expression {
 func membersOf(body *hclsyntax.Body) members {
 	all := members{}
 	for _, inner := range body.Blocks {
+		if inner.Type == "provisioner" { // It is a step, which has its own site.
+			continue
+		}
 		for name, attribute := range inner.Body.Attributes {
 			all[name] = attribute.Expr
 		}

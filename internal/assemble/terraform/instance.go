@@ -150,12 +150,26 @@ type call struct {
 
 // calledBy returns the module that a block calls, or nil.
 func (m *module) calledBy(block *hclsyntax.Block) *module {
-	from := literal(attributeOf(block.Body, "source"))
-	isCall := block.Type == "module" || block.Type == "terraform"
-	if !isCall || !strings.HasPrefix(from, ".") {
+	given := attributeOf(block.Body, "source")
+	at := func(dir, from string) *module {
+		return modulesOf(m.repo)[moduleKey{path.Join(dir, from), terraformTool}]
+	}
+	if from := literal(given); strings.HasPrefix(from, ".") && (block.Type == "module" || block.Type == "terraform") {
+		return at(m.dir, from)
+	}
+	// Terragrunt starts a path with a function such as get_repo_root, which gives this folder or one above it.
+	computed, isTemplate := given.(*hclsyntax.TemplateExpr)
+	if !isTemplate || len(computed.Parts) != 2 || m.tool != terragruntTool {
 		return nil
 	}
-	return modulesOf(m.repo)[moduleKey{path.Join(m.dir, from), terraformTool}]
+	_, isFunction := computed.Parts[0].(*hclsyntax.FunctionCallExpr)
+	from := literal(&hclsyntax.TemplateExpr{Parts: computed.Parts[1:]})
+	for dir := m.dir; isFunction; dir = path.Dir(dir) {
+		if at(dir, from) != nil || dir == "." {
+			return at(dir, from)
+		}
+	}
+	return nil
 }
 
 // callers returns the blocks that call a module, and the files that may and do not parse.
