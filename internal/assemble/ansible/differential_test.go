@@ -20,7 +20,7 @@ import (
 var (
 	seed   = flag.Uint64("seed", 1, "the seed of the generated templates, tasks and fleets")
 	fleets = flag.Int("fleets", 20, "how many inventories and playbooks to generate")
-	record = flag.Bool("record", false, "keep what Ansible makes of the fleets, for the tests that run without it")
+	record = flag.Bool("record", false, "keep what Ansible makes of the edits and the fleets, for the tests that run without it")
 )
 
 func write(t *testing.T, name, content string) {
@@ -174,6 +174,8 @@ func TestEditsAgreeWithAnsible(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	const kept = 400
+	var recorded []byte
 	valid, same := 0, 0
 	for i, written := range tasks {
 		if !succeeded[i] {
@@ -187,6 +189,13 @@ func TestEditsAgreeWithAnsible(t *testing.T) {
 		} else if !strings.HasPrefix(got, "unknown: ") {
 			t.Errorf("tasks: %s\n got %q\nwant %q", written, got, want)
 		}
+		if got == want && same <= kept {
+			line, _ := json.Marshal(recordedEdit{json.RawMessage(written), want})
+			recorded = append(append(recorded, line...), '\n')
+		}
+	}
+	if *record {
+		write(t, recordedEdits, string(recorded))
 	}
 	t.Logf("Ansible makes %d of %d edits; %d give the same text, and the rest an unknown", valid, count, same)
 	if valid < count/2 || same < valid*8/10 {

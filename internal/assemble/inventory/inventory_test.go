@@ -60,6 +60,8 @@ func TestHostsAndGroups(t *testing.T) {
 		yaml + "- a\n":                       "hosts.yml:1: " + invalid + "(it is not a map of groups)",
 		yaml + "# AWS\nplugin: aws_ec2\n":    "hosts.yml:1: the inventory is dynamic",
 		yaml + "$ANSIBLE_VAULT;1.1;AES256\n": "hosts.yml:1: the inventory is encrypted with Ansible Vault",
+		"-- hosts.toml --\n[g.hosts.n]\n":    "hosts.toml:1: the inventory is in TOML, which is not read",
+		"-- hosts --\n-> nowhere\n":          ": the inventory hosts cannot be read",
 		"-- hosts --\n#!/bin/sh\n":           "hosts:1: the inventory is dynamic",
 		"-- hosts --\ng:\n  hosts: {a: }\n":  "a(g)",
 	} {
@@ -150,6 +152,8 @@ func TestValues(t *testing.T) {
 		inVars + `"5"`: "'5'", inVars + "{'b': 1}": "{'b': 1}", inVars + `{"b": true}`: `'{"b": true}'`, inVars + "{{ b }}": "'{{ b }}'",
 		inVars: "''", "-- hosts --\nn a=\"5\"": "5", "-- hosts --\nn a='b c'\\ d#e": "'b c d'", "-- hosts --\nn a=\"\\\"5\\\"\"": "'5'",
 		inFile + "\uFEFF'a': 1": "1", inFile + "  a: 1": "1", inFile + "b: &b\n  a: 1\n<<: *b": "1", inFile + "b:\n  a: 1\n# a: 2": "",
+		"-- hosts.yml --\ng: {hosts: n, vars: {a: 1}}": "1", inFile + "a: 1\n-- group_vars/all.yaml --\na: 2\n-- group_vars/all --\na: 3": "3",
+		"-- hosts --\nn\n-- group_vars/all.yml --\n-> nowhere": "",
 		inFile + "a: [": "invalid", inFile + "$ANSIBLE_VAULT;1.1\n": "encrypted",
 		"-- i/hosts --\nn\n-- i/group_vars --\n-> ../shared\n-- shared/all --\n-> ../more\n-- more/x.yml --\na: 1": "1",
 	} {
@@ -173,6 +177,12 @@ func TestInventoriesOfAPlaybook(t *testing.T) {
 		{"plays", "hosts" + ini + "plays/group_vars/g --\n-- other/hosts" + ini + "other/ansible.cfg --", "=hosts"},
 		{"a", "hosts" + ini + "a/hosts" + ini + "a/roles/r/x --", "=a/hosts"},
 		{"plays", "group_vars/g --", "="},
+		{"a", "a/roles/r/x --\n-- b/hosts" + ini + "b/site.yml --\n-- c/hosts" + ini + "x --", "c=c/hosts"},
+		{"a", "b/hosts" + ini + "b/site.yml --", "b=b/hosts"},
+		{".", "roles/r/x --\n-- b/hosts" + ini + "b/playbook.yml --", "b=b/hosts"},
+		{".", "inventory/a.toml --\n[g.hosts.n]\n-- inventory/b.toml --\n[tool]\n-- hosts.toml --\n[g.hosts.n]", "a.toml=inventory/a.toml"},
+		{".", "inventory/a.yml --\ng:\n  hosts: n\n  other: 1\n-- inventory/b.yml --\n-> nowhere", "="},
+		{".", "hosts" + ini + "sample/hosts" + ini + cfg + "sample/hosts", "=hosts sample?=sample/hosts"},
 		{".", "inventory/sample/hosts" + ini + "inventory/example.com/hosts" + ini + "x --", "example.com=inventory/example.com/hosts"},
 		{".", "inventory/sample/hosts" + ini + "contrib/a/sample/hosts" + ini + "contrib/b/inventory.py --\n#!python\n--list", "sample?=inventory/sample/hosts"},
 		{".", "hosts" + ini + "clusters/eu/prod/hosts --\nn a=1\n-- labs/one/hosts" + ini + "x --", "prod=clusters/eu/prod/hosts =hosts"},
@@ -206,5 +216,31 @@ func TestMentioned(t *testing.T) {
 func TestLists(t *testing.T) {
 	if repo := repoOf("-- a/hosts --\nn[1:2]\n"); !Lists(repo, "n2") || Lists(repo, "n3") {
 		t.Error("the inventory has n1 and n2 alone")
+	}
+}
+
+func TestMayDiffer(t *testing.T) {
+	inv := For(repoOf("-- hosts --\nm own=1\n[g]\nn\n[g:vars]\nof_group=1\n[all:vars]\nshared=1\nown=2\n"), ".")[0]
+	for name, want := range map[string]bool{"own": true, "of_group": true, "shared": false, "unset": false} {
+		if got := inv.MayDiffer(name, "."); got != want {
+			t.Errorf("MayDiffer(%s) is %t", name, got)
+		}
+	}
+}
+
+func TestFilesOfVariables(t *testing.T) {
+	repo := repoOf("-- a.yml --\nz: 1\ny: 2\n-- a/x.yml --\n-- b/x.yml --\n[\n-- b/y.md --\n")
+	if got := fmt.Sprint(FilesNamed(repo, "a"), FilesNamed(repo, "b")); got != "[a.yml] [b/x.yml]" {
+		t.Errorf("the files are %s", got)
+	}
+	written, err := Load(repo, repo.Read("a.yml"))
+	if got := fmt.Sprint(Inline("a.yml", written).Names(), File(repo, "a.yml").Names(), err); got != "[y z] [y z] <nil>" {
+		t.Errorf("the names are %s", got)
+	}
+	if _, err := Load(repo, repo.Read("b/x.yml")); err == nil {
+		t.Error("a file that is not valid loads")
+	}
+	if absent, err := Load(repo, nil); absent.Kind != template.Undefined || err != nil {
+		t.Errorf("no file gives %v and %v", absent, err)
 	}
 }

@@ -54,6 +54,10 @@ func TestRender(t *testing.T) {
 		"{{ options | to_json }} {{ empty | default('x', true) }}":                          `{"b": 1, "a": true} x`,
 		"{% set l = [] %}{% for k in options %}{{ l.append(k) }}{% endfor %}{{ l | join }}": "ba",
 
+		"{{ [1, 2] | zip([3]) | list }} {{ [1, 2] | zip_longest([3]) | list }}":                          "[(1, 3)] [(1, 3), (2, None)]",
+		"{{ [1, 2] | product([3]) | list }} {{ '/a/.b.c' | splitext }}":                                  "[(1, 3), (2, 3)] ('/a/.b', '.c')",
+		"{{ [{'k': [1, 2]}] | subelements('k') | map('last') | list }} {{ (absent ~ '/a') | basename }}": "[1, 2] a",
+
 		"{{ name | own_filter }}": "__unknown_name_own_filter__",
 		"{{ 'a' ~ absent.key }}":  "a__unknown_absent_key__",
 		"{{ host }}":              "__unknown_vault_value_of_host__",
