@@ -62,14 +62,15 @@ func TestWhatAnEditRecords(t *testing.T) {
 	} {
 		const start = "-- containerd.yml --\n- copy: {dest: /etc/containerd/config.toml, content: \"a\\nb\\nc\\n\"}\n- "
 		node := replayOf(t, repoOf(start+task+"\n  args: {path: /etc/containerd/config.toml}\n"), "containerd.yml", "2.2")
-		got := ""
+		var records []string
 		for _, edit := range node.Edits {
 			lines := []int{}
 			for _, match := range edit.Matches {
 				lines = append(lines, match.Line)
 			}
-			got += fmt.Sprint(edit.Pattern, " ", lines, map[bool]string{true: " appended"}[edit.Fallback])
+			records = append(records, fmt.Sprint(edit.Pattern, " ", lines, map[bool]string{true: " appended"}[edit.Fallback]))
 		}
+		got := strings.Join(records, "; ")
 		if content := contentOf(node, plan.DefaultConfig); strings.HasPrefix(content, "unknown: ") {
 			got += content[:min(len(content), max(len(want), len("unknown: ")))]
 		}

@@ -280,3 +280,12 @@ func TestIncludesThatDoubleAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretInAnotherCaseIsOneToo(t *testing.T) {
+	repo := repoOf(installTask + itsTemplate + "{{ token | upper }} {{ plain | upper }}\n" + itsDefaults + "token: hunter2-abc\nplain: overlayfs\n")
+	repo.Cache = &plan.Cache{}
+	got := repo.Cache.Secrets.Known(contentOf(replayOf(t, repo, entry, "2.2"), plan.DefaultConfig))
+	if strings.Contains(got, "HUNTER2") || !strings.Contains(got, "OVERLAYFS") {
+		t.Errorf("the config is printed as %q", got)
+	}
+}

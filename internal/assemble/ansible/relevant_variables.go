@@ -15,8 +15,9 @@ type nameSet map[string]bool
 
 // areUsedIn reports whether a text reads one of the variables, between Jinja's markers or after a dollar sign.
 func (names nameSet) areUsedIn(s string) bool {
-	for start := 0; len(names) > 0; {
-		if start = strings.IndexAny(s, "{$"); start < 0 {
+	for len(names) > 0 {
+		start := strings.IndexAny(s, "{$")
+		if start < 0 {
 			break
 		}
 		rest := strings.TrimLeft(s[start+1:], "{")
@@ -41,7 +42,7 @@ func relevantVariables(repo *plan.Repo) nameSet {
 	return plan.Memo(repo, key{}, func() nameSet {
 		names := nameSet{}
 		others := slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool {
-			return !holdsVariables(name) && !(isYAML(name) && strings.Contains(name, "tasks/")) || repo.Ignored(name) != ""
+			return !holdsVariables(name) && (!isYAML(name) || !strings.Contains(name, "tasks/")) || repo.Ignored(name) != ""
 		})
 		for _, name := range append(others, playbooksOf(repo)...) {
 			if file := repo.Read(name); file != nil && isRelevantValue(text.Content(file)) {

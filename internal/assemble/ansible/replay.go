@@ -222,16 +222,17 @@ func (r *replay) runNotified(handlers []*task, f frame) {
 			notifiers = append(notifiers, r.stateOf(f.play).notified[name.Text.String()]...)
 		}
 		inner := f.guardedBy(guard{conditions: handler.when})
-		if len(notifiers) > 0 {
+		switch {
+		case len(notifiers) > 0:
 			isWoken := guard{decide: func() bool { return slices.ContainsFunc(notifiers, r.passes) }}
 			r.runTasks([]*task{handler}, f.guardedBy(isWoken))
-		} else if handler.module == "import_tasks" {
+		case handler.module == "import_tasks":
 			for _, name := range handler.mayInclude(r.repo, f) {
 				if inner.files = extended(f.files, name); !slices.Contains(f.files, name) && r.mayInclude() {
 					r.runNotified(tasksOf(r.repo, name), inner)
 				}
 			}
-		} else {
+		default:
 			r.runNotified(handler.children, inner)
 		}
 	}

@@ -115,12 +115,12 @@ func (r *replay) publish(f frame, gather func(*importedRoles)) {
 		return
 	}
 	r.quietly(forFlow, func() {
-		isReached, mayDiffer := false, false
-		before := r.onRead
+		mayDiffer, before := false, r.onRead
 		r.onRead = func(name string, isFact bool) {
 			mayDiffer = mayDiffer || isFact || jinja.IdentifiesHost(name) || r.inventory.MayDiffer(name, f.play.dir)
 		}
-		isReached, r.onRead = r.isReached(f), before
+		isReached := r.isReached(f)
+		r.onRead = before
 		if !isReached && (!mayDiffer || len(r.inventory.Hosts) < 2) {
 			return
 		}

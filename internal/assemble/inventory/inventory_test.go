@@ -152,7 +152,7 @@ func TestValues(t *testing.T) {
 		inVars + `"5"`: "'5'", inVars + "{'b': 1}": "{'b': 1}", inVars + `{"b": true}`: `'{"b": true}'`, inVars + "{{ b }}": "'{{ b }}'",
 		inVars: "''", "-- hosts --\nn a=\"5\"": "5", "-- hosts --\nn a='b c'\\ d#e": "'b c d'", "-- hosts --\nn a=\"\\\"5\\\"\"": "'5'",
 		inFile + "\uFEFF'a': 1": "1", inFile + "  a: 1": "1", inFile + "b: &b\n  a: 1\n<<: *b": "1", inFile + "b:\n  a: 1\n# a: 2": "",
-		"-- hosts.yml --\ng: {hosts: n, vars: {a: 1}}": "1", inFile + "a: 1\n-- group_vars/all.yaml --\na: 2\n-- group_vars/all --\na: 3": "3",
+		"-- hosts.yml --\ng: {hosts: m, vars: {a: 1}}": "1", inFile + "a: 1\n-- group_vars/all.yaml --\na: 2\n-- group_vars/all --\na: 3": "3",
 		"-- hosts --\nn\n-- group_vars/all.yml --\n-> nowhere": "",
 		inFile + "a: [": "invalid", inFile + "$ANSIBLE_VAULT;1.1\n": "encrypted",
 		"-- i/hosts --\nn\n-- i/group_vars --\n-> ../shared\n-- shared/all --\n-> ../more\n-- more/x.yml --\na: 1": "1",

@@ -83,10 +83,15 @@ func splitExtension(_ *evaluator, args arguments) value {
 }
 
 func changeCase(change func(string) string) textFunc {
-	return func(_ *evaluator, input value, _ arguments) value {
+	return func(e *evaluator, input value, _ arguments) value {
 		changed := mapText(input.Text, change)
 		if changed.String() == input.Text.String() {
 			return input
+		}
+		for _, piece := range input.Text {
+			if slices.Contains(e.Node.Secrets, piece.Span) { // The printer knows a secret by its text.
+				e.Node.MarkSecret(mapText(text.Text{piece}, change))
+			}
 		}
 		return withText(input, changed)
 	}
