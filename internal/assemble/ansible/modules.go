@@ -127,7 +127,13 @@ func (r *replay) runTurn(t *task, f frame, judged relevance) (result value) {
 		if judged == nearby && t.writesUnit() || judged == onSoftware && !startsKubernetes(t.words) {
 			wanted = forFlow
 		}
-		r.quietly(wanted, func() { result = r.variablesAt(f).run(t) })
+		run := func() { r.quietly(wanted, func() { result = r.variablesAt(f).run(t) }) }
+		// A network often differs on every host, which would make each a target.
+		if !r.isForSeveral || !strings.Contains(t.words, "cni/net.d/") {
+			run()
+		} else if r.mayDifferByHost(f, run) {
+			r.node.Assume("the CNI file of " + t.at.String() + " may differ by host, and is checked as it is on " + r.host.Name)
+		}
 	}
 	return result
 }

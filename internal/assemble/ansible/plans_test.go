@@ -289,3 +289,17 @@ func TestSecretInAnotherCaseIsOneToo(t *testing.T) {
 		t.Errorf("the config is printed as %q", got)
 	}
 }
+
+func TestNetworkOfOneHostIsSaid(t *testing.T) {
+	const tasks = installTask + "- copy: {dest: /etc/cni/net.d/10-containerd.conf, content: '{{ subnet }}'}\n" +
+		"- copy: {dest: /etc/containerd/notes, content: '{{ rack }}'}\n" + itsTemplate + "{{ a }}\n-- hosts --\n"
+	for hosts, want := range map[string]string{
+		"m subnet=1\nn subnet=2\n":                   "the CNI file of " + entry + ":2 may differ by host, and is checked as it is on m",
+		"m subnet=1 a=1\nn subnet=2 a=2\n":           "",
+		"m rack=1\nn rack=2\n[all:vars]\nsubnet=1\n": "",
+	} {
+		if got := strings.Join(replayOf(t, repoOf(tasks+hosts), entry, "2.2").Assumptions, "; "); got != want {
+			t.Errorf("%q gives the assumptions %q", hosts, got)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type replay struct {
 	inventory *inventory.Inventory
 	// host changes when group_by puts it into a group.
 	host *inventory.Host
+	// isForSeveral says that the node stands for other hosts too.
+	isForSeveral bool
 	// overrides are the user's variables, the weakest first.
 	overrides []value
 	facts     *fact

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"ctrdlint/internal/assemble/plan"
-	"ctrdlint/internal/assemble/template/jinja"
 )
 
 // roleVariables is what a role and those that led to it define. The layers are worked out when they are first needed.
@@ -115,13 +114,9 @@ func (r *replay) publish(f frame, gather func(*importedRoles)) {
 		return
 	}
 	r.quietly(forFlow, func() {
-		mayDiffer, before := false, r.onRead
-		r.onRead = func(name string, isFact bool) {
-			mayDiffer = mayDiffer || isFact || jinja.IdentifiesHost(name) || r.inventory.MayDiffer(name, f.play.dir)
-		}
-		isReached := r.isReached(f)
-		r.onRead = before
-		if !isReached && (!mayDiffer || len(r.inventory.Hosts) < 2) {
+		isReached := false
+		mayDiffer := r.mayDifferByHost(f, func() { isReached = r.isReached(f) })
+		if !isReached && !mayDiffer {
 			return
 		}
 		state := r.stateOf(f.play)

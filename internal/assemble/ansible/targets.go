@@ -221,6 +221,7 @@ func (t *target) complete(repo *plan.Repo) {
 	idle := t.idle
 	t.Run = func(node *plan.Machine) {
 		r := newReplay(node, book, inv, host)
+		r.isForSeveral = len(t.Hosts) > 1
 		if len(node.Vars) == 0 {
 			r.idle = idle
 		}

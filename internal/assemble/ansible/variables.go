@@ -322,3 +322,14 @@ func (v *variables) playLayers(name string) []layer {
 	}
 	return append(layers, p.vars...)
 }
+
+// mayDifferByHost runs a function, and reports whether it has read anything in which the inventory's hosts may differ.
+func (r *replay) mayDifferByHost(f frame, run func()) (mayDiffer bool) {
+	before := r.onRead
+	r.onRead = func(name string, isFact bool) {
+		mayDiffer = mayDiffer || isFact || jinja.IdentifiesHost(name) || r.inventory.MayDiffer(name, f.play.dir)
+	}
+	run()
+	r.onRead = before
+	return mayDiffer && len(r.inventory.Hosts) > 1
+}
