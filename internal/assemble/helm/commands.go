@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"path"
 	"regexp"
 	"slices"
@@ -45,7 +46,7 @@ func helmCommands(repo *plan.Repo) []source.Span {
 			file := repo.Read(name)
 			for _, match := range commandPatterns().command.FindAllIndex(file.Data, -1) {
 				command := source.Span{File: file, Start: match[0], End: match[1]}
-				if !strings.ContainsAny(string(file.Data[file.Line(command.Line()).Start:match[0]]), `#"'`) {
+				if !bytes.ContainsAny(file.Data[file.Line(command.Line()).Start:match[0]], `#"'`) {
 					commands = append(commands, command)
 				}
 			}

@@ -282,6 +282,9 @@ func (v *evaluation) at(p place) *evaluation {
 	return v
 }
 
+// hasCount reports whether a block, or a call that leads to it, has a count.
+func (p place) hasCount() bool { return p.count != nil || p.caller != nil && p.caller.hasCount() }
+
 // isBuilt reports false if the count of a block, or of a call that leads to it, is zero. A module that nothing is
 // seen to call, and that has no variables given, is checked whatever its defaults switch off.
 func (v *evaluation) isBuilt(p place) bool {

@@ -141,6 +141,18 @@ func attributeOf(body *hclsyntax.Body, name string) hclsyntax.Expression {
 // definition looks in one file first, since a folder may hold several Packer templates that are built
 // one by one. It also returns the files that may hold the definition and do not parse.
 func (m *module) definition(reference string, first *source.File) (found definition, broken []*source.File) {
+	type key struct {
+		*module
+		reference string
+		first     *source.File
+	}
+	return plan.Memo(m.repo, key{m, reference, first}, func() func() (definition, []*source.File) {
+		found, broken := m.search(reference, first)
+		return func() (definition, []*source.File) { return found, broken }
+	})()
+}
+
+func (m *module) search(reference string, first *source.File) (found definition, broken []*source.File) {
 	name := reference[strings.LastIndexByte(reference, '.')+1:]
 	files := m.code
 	if slices.Contains(files, first) {
