@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"ctrdlint/internal/assemble/writer"
 	"ctrdlint/internal/keys"
 	"ctrdlint/internal/registry"
+	"ctrdlint/internal/settings"
 	"ctrdlint/internal/syntax/tomldoc"
 	"ctrdlint/internal/text"
+	"ctrdlint/merge"
 	"ctrdlint/merge/source"
 )
 
@@ -49,21 +52,7 @@ func (j *judge) checkPulls() {
 		j.cannotTell(j.At(), "the hosts files that Talos makes from machine.registries are allowed")
 	}
 	for _, mirror := range inline.Get("mirrors").Members() {
-		endpoints := mirror.Get("endpoint")
-		addresses := endpoints.Strings()
-		if len(addresses) == 0 && endpoints.HasPlaceholder() {
-			j.cannotTell(endpoints.Span(), "the mirrors of "+mirror.Name()+" are allowed")
-		}
-		for i, address := range addresses {
-			at := endpoints.Span()
-			if writes := endpoints.Writes(); len(writes) > 0 && len(writes[len(writes)-1].Items) == len(addresses) {
-				at = writes[len(writes)-1].Items[i]
-			}
-			if parsed, _ := registry.EndpointURL(address); parsed.Scheme == "http" && !strings.Contains(address, "://") {
-				address = "http://" + address
-			}
-			j.checkAddress(at, address)
-		}
+		j.checkInlineMirror(mirror)
 	}
 	for _, config := range inline.Get("configs").Members() {
 		skips := config.Get("tls", "insecure_skip_verify")
@@ -83,6 +72,24 @@ func (j *judge) checkPulls() {
 				j.checkVerification(skips.Span, name, entry.Flag("skip_verify"), tomldoc.IsUnknown(skips.Value.Span))
 			}
 		}
+	}
+}
+
+func (j *judge) checkInlineMirror(mirror *merge.Value) {
+	endpoints := mirror.Get("endpoint")
+	addresses := endpoints.Strings()
+	if len(addresses) == 0 && endpoints.HasPlaceholder() {
+		j.cannotTell(endpoints.Span(), "the mirrors of "+mirror.Name()+" are allowed")
+	}
+	for i, address := range addresses {
+		at := endpoints.Span()
+		if writes := endpoints.Writes(); len(writes) > 0 && len(writes[len(writes)-1].Items) == len(addresses) {
+			at = writes[len(writes)-1].Items[i]
+		}
+		if parsed, _ := registry.EndpointURL(address); parsed.Scheme == "http" && !strings.Contains(address, "://") {
+			address = "http://" + address
+		}
+		j.checkAddress(at, address)
 	}
 }
 
@@ -107,11 +114,17 @@ func (j *judge) checkAddress(at source.Span, address string) {
 	if strings.Contains(rest[end:], "@") { // What reads as the host may be the start of a password with a slash in it.
 		name = "this address"
 	}
+	useHTTPS, useAllowed := "use https", "use an allowed host, or have the policy's owner add this one"
+	if strings.HasPrefix(host, writer.NodeAddress+":") {
+		useHTTPS = "this is Spegel on the node itself, which serves only plain http; accept it with an [[ignore]] in " +
+			settings.FileName
+		useAllowed = "this is Spegel on the node itself; add " + writer.NodeAddress + " to pull_hosts"
+	}
 	isUnknown := func(part string) bool { return text.HasPlaceholder(part) || tomldoc.HasPlaceholder(part) }
 	switch {
 	case !j.SecurePulls:
 	case strings.EqualFold(scheme, "http"):
-		j.breach(at, "secure_pulls", name, "pulls from "+name+" use plain http", "use https")
+		j.breach(at, "secure_pulls", name, "pulls from "+name+" use plain http", useHTTPS)
 	case isUnknown(scheme), !hasScheme && isUnknown(host):
 		j.cannotTell(at, "pulls from this address use https")
 	}
@@ -120,7 +133,7 @@ func (j *judge) checkAddress(at source.Span, address string) {
 	case isUnknown(host):
 		j.cannotTell(at, "this address is among pull_hosts")
 	default:
-		j.breach(at, "pull_hosts", name, name+" is not among pull_hosts", "use an allowed host, or have the policy's owner add this one")
+		j.breach(at, "pull_hosts", name, name+" is not among pull_hosts", useAllowed)
 	}
 }
 

@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"regexp"
@@ -88,11 +89,24 @@ func isYAML(inside string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(strings.TrimSuffix(name, ".gotmpl")))
 }
 
+func (f *finder) parse(file *source.File) ([]yamldoc.Node, error) {
+	type parsed struct {
+		documents []yamldoc.Node
+		err       error
+	}
+	type asStored struct{}
+	result := plan.Parsed(f.repo, file, asStored{}, func() parsed {
+		documents, err := yamldoc.Rendered(file)
+		return parsed{documents, err}
+	})
+	return result.documents, result.err
+}
+
 // documentsOf returns what can be read of a YAML file. A template that does not render is read as it stands.
 func (f *finder) documentsOf(file *source.File) []yamldoc.Node {
 	type documentsIn struct{ *source.File }
 	return plan.Memo(f.repo, documentsIn{file}, func() []yamldoc.Node {
-		documents, err := yamldoc.Rendered(file)
+		documents, err := f.parse(file)
 		if _, isTemplate := recognize.CutTemplateSuffix(file.Name); err != nil || isTemplate {
 			if rendered, _ := yamldoc.Rendered(f.filled(file)); len(rendered) >= len(documents) {
 				return rendered
@@ -213,7 +227,17 @@ var chartLine = sync.OnceValue(func() *regexp.Regexp {
 
 // unreadIn returns an install for a chart that a file names in a form that cannot be read.
 func (f *finder) unreadIn(file *source.File, found []Install) []Install {
-	if !recognize.HoldsAny(file.Data, "chart:") || !isYAML(f.repo.PathOf(file)) {
+	if !isYAML(f.repo.PathOf(file)) || slices.ContainsFunc(found, func(each Install) bool { return each.At.File == file }) {
+		return nil
+	}
+	if f.isBroken(file) {
+		for _, each := range [][2]string{{gpuOperator, gpuOperator}, {"nvidia.com/v1", gpuOperator}, {kataDeploy, kataDeploy}, {spegel, spegel}} {
+			if at := bytes.Index(file.Data, []byte(each[0])); at >= 0 {
+				return unreadInstall(each[1], source.Span{File: file, Start: at, End: at + len(each[0])})
+			}
+		}
+	}
+	if !recognize.HoldsAny(file.Data, "chart:") {
 		return nil
 	}
 	match := chartLine().FindSubmatchIndex(file.Data)
@@ -227,8 +251,21 @@ func (f *finder) unreadIn(file *source.File, found []Install) []Install {
 		slices.ContainsFunc(found, func(each Install) bool { return each.Name == name }) {
 		return nil
 	}
-	unread := "it installs " + programNamed(name).title + ", and cannot be read as YAML"
-	return []Install{{Name: name, At: at, unread: unread}}
+	return unreadInstall(name, at)
+}
+
+func unreadInstall(name string, at source.Span) []Install {
+	return []Install{{Name: name, At: at, unread: "it may install " + programNamed(name).title + ", and cannot be read as YAML"}}
+}
+
+// isBroken reports whether a file that is no template fails to parse, or has a space after a key that YAML takes
+// for a letter.
+func (f *finder) isBroken(file *source.File) bool {
+	if recognize.HoldsAny(file.Data, "{{", "{%", "%{", "<%") {
+		return false
+	}
+	_, err := f.parse(file)
+	return err != nil || recognize.HoldsAny(file.Data, ":\u00a0")
 }
 
 // ranked sorts installs so that those with fewer unknowns come first, and drops the files of values that they use.

@@ -121,7 +121,7 @@ func addPlaced(placed []Placed, added Placed) []Placed {
 // editsLike reports whether two installs of a program agree in all that decides its edits.
 func (i Install) editsLike(other Install) bool {
 	differs := func(name string) bool { return !i.values.get(name).equals(other.values.get(name)) }
-	if i.version.text() != other.version.text() {
+	if i.version.text() != other.version.text() || i.unread != other.unread {
 		return false
 	}
 	if i.Name == gpuOperator { // Most of its values are for drivers and monitoring.

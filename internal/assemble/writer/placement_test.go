@@ -32,6 +32,12 @@ func TestEditsLike(t *testing.T) {
 	}
 }
 
+func TestUnreadInstallIsLikeNoOther(t *testing.T) {
+	if (Install{unread: "it is broken"}).editsLike(Install{}) {
+		t.Error("an install with the defaults would hide it")
+	}
+}
+
 // TestAddPlaced gives the conditions of two installs of one cluster, and wants those of the installs that are kept.
 func TestAddPlaced(t *testing.T) {
 	for _, c := range []struct{ first, second, values, want string }{
@@ -65,18 +71,18 @@ func TestPlace(t *testing.T) {
 		for nodePath := range strings.FieldsSeq(c.nodes) {
 			nodes = append(nodes, Node{Path: nodePath})
 		}
-		got := ""
+		var marks []string
 		for _, placed := range Place([]Install{{Name: gpuOperator, path: c.path, values: valuesOf(c.values)}}, nodes) {
 			switch {
 			case len(placed) == 0:
-				got += "-"
+				marks = append(marks, "-")
 			case placed[0].When != "":
-				got += "?"
+				marks = append(marks, "?")
 			default:
-				got += "+"
+				marks = append(marks, "+")
 			}
 		}
-		if got != c.want {
+		if got := strings.Join(marks, ""); got != c.want {
 			t.Errorf("%+v: %s", c, got)
 		}
 	}

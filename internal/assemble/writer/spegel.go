@@ -18,8 +18,8 @@ const (
 	hostsFile       = "hosts.toml"
 	backupDir       = "_backup"
 	everyRegistry   = "_default"
-	// nodeAddress stands for the node's own IP address, at which Spegel listens.
-	nodeAddress = "node-ip"
+	// NodeAddress stands for the node's own IP address, at which Spegel listens.
+	NodeAddress = "node-ip"
 )
 
 // The versions of Spegel that behave in some way.
@@ -89,8 +89,8 @@ func editAsSpegel(r *run) {
 		registries: registries, resolves: r.setting("true", "spegel", "resolveTags").isTrue(),
 		prepends: r.get("spegel", keep).isTrue(),
 		targets: []string{
-			"http://" + nodeAddress + ":" + r.setting("30020", "service", "registry", "hostPort").data,
-			"http://" + nodeAddress + ":" + r.setting("30021", "service", "registry", "nodePort").data,
+			"http://" + NodeAddress + ":" + r.setting("30020", "service", "registry", "hostPort").data,
+			"http://" + NodeAddress + ":" + r.setting("30021", "service", "registry", "nodePort").data,
 		},
 	}
 	for _, target := range cmp.Or(r.get("spegel", "additionalMirrorTargets"), r.get("spegel", "additionalMirrorRegistries")).list() {

@@ -113,7 +113,9 @@ func AddCase(own, with []lint.Finding, install Placed) (kept, added []lint.Findi
 	}
 	for _, finding := range with {
 		if !slices.ContainsFunc(own, func(old lint.Finding) bool { return isSame(old, finding) }) {
-			finding.When = cmp.Or(install.When, finding.When)
+			if finding.Rule != "not-checked" { // That holds of the file, whichever nodes it reaches.
+				finding.When = cmp.Or(install.When, finding.When)
+			}
 			added = append(added, lint.Grade(finding))
 		}
 	}

@@ -82,6 +82,14 @@ func TestAddCaseQuestionsOnlyTheGoalsThatItMeets(t *testing.T) {
 	}
 }
 
+func TestAddCaseGivesNoConditionToWhatIsNotChecked(t *testing.T) {
+	install := Placed{Install: Install{Name: gpuOperator}, When: "it runs"}
+	_, added := AddCase(nil, []lint.Finding{{Rule: "not-checked"}, {Rule: "unknown-key"}}, install)
+	if added[0].When != "" || added[1].When == "" {
+		t.Errorf("added %v", added)
+	}
+}
+
 func TestDoubtNeedsHandlers(t *testing.T) {
 	if got := doubtOf([]*run{{doubt: "a"}, {doubt: "b", handlers: []string{"c"}}}); got != "b" {
 		t.Errorf("doubtOf = %q", got)
