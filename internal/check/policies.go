@@ -21,7 +21,7 @@ func (v *Variant) addBreaches(policies []*policy.Policy) error {
 }
 
 // breachesIn returns those of all variants, each once. They are not graded: a policy holds under every condition.
-func breachesIn(variants []Variant, hosts []string) []lint.Finding {
+func breachesIn(variants []Variant) []lint.Finding {
 	var all []lint.Finding
 	seen := map[lint.Identity]bool{}
 	for _, variant := range variants {
@@ -33,14 +33,30 @@ func breachesIn(variants []Variant, hosts []string) []lint.Finding {
 			id := finding.Origin()
 			if id.Subject = finding.Subject; !seen[id] {
 				finding.When = variant.When()
-				if len(hosts) > 0 {
-					finding.Related = append(slices.Clip(finding.Related), lint.Related{Span: finding.Span, Message: "on " + show.List(hosts)})
-				}
 				seen[id], all = true, append(all, finding)
 			}
 		}
 	}
 	return all
+}
+
+// NameHosts adds to each breach the hosts that have it. It comes after folding, which different hosts would prevent.
+func (r *Result) NameHosts() {
+	for i, finding := range r.Findings {
+		if !isBreach(finding) {
+			continue
+		}
+		var hosts []string
+		for at, replay := range r.Replays {
+			isNext := at == 0 || r.Replays[at-1].Target != replay.Target
+			if isNext && len(replay.Target.Hosts) > 0 && slices.Contains(finding.Targets, replay.Target.Name) {
+				hosts = append(hosts, replay.Target.Hosts...)
+			}
+		}
+		if len(hosts) > 0 {
+			r.Findings[i].Related = append(slices.Clip(finding.Related), lint.Related{Span: finding.Span, Message: "on " + show.List(hosts)})
+		}
+	}
 }
 
 func isBreach(finding lint.Finding) bool { return finding.Rule == policy.Rule.ID }

@@ -92,7 +92,7 @@ func (r *Replay) check(index int, options Options, cache *sync.Map) runResult {
 	if options.OtherSeries && r.Target.Basis == pin.Suited && len(r.Target.Releases) == 1 {
 		kept.findings = append(kept.findings, r.onOtherSeries(kept.findings, options.Rules)...)
 	}
-	kept.findings = append(kept.findings, breachesIn(variants, r.Target.Hosts)...)
+	kept.findings = append(kept.findings, breachesIn(variants)...)
 	for i := range kept.findings {
 		nameOwners(r.Target, &kept.findings[i])
 	}

@@ -102,6 +102,7 @@ func (r *Result) judge(options Options, keepResults bool) error {
 	if r.Base != nil {
 		existing, silenced = r.Base.KeepNew(r.Set, checked, how)
 	}
+	checked.NameHosts()
 	r.Checked, r.Report = checked, summarize(r.Set, checked)
 	r.Report.Ignored.Existing, r.Report.Silenced = existing, silenced
 	return nil
