@@ -19,7 +19,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-const maxStages = 200
+const maxStages = 1000
 
 // dockerfile is a parsed file.
 type dockerfile struct {
@@ -52,7 +52,7 @@ func Plans(repo *plan.Repo, file *source.File) []plan.Plan {
 	instructions, invalid := parser.all()
 	parsed := group(instructions, parser.escape)
 	if len(parsed.stages) > maxStages {
-		invalid = &syntaxError{file.Line(1), "the file has more than the limit of 200 stages"}
+		invalid = &syntaxError{file.Line(1), "the file has more than the limit of 1,000 stages"}
 	}
 	if invalid != nil && recognize.MentionsConfig(text.Content(file)) {
 		return []plan.Plan{{File: file, Run: func(node *plan.Machine) { node.MarkNotChecked(invalid.at, invalid.why) }}}
