@@ -45,6 +45,8 @@ func digestOf(finding lint.Finding, repo *plan.Repo, nodes []*plan.Machine) [sha
 	parts := []string{statementsOf(file)}
 	if !isWhole {
 		parts = dependenciesOf(finding.Span, around, hidesConfig)
+	} else if copies, isAll := plainCopies(file); isAll && len(nodes) == 0 {
+		parts = copies
 	}
 	if repo != nil {
 		inputs = append(inputs, namedFiles(repo, repo.PathOf(file), strings.Join(parts, "\n"))...)
@@ -57,6 +59,22 @@ func digestOf(finding lint.Finding, repo *plan.Repo, nodes []*plan.Machine) [sha
 	return sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 }
 
+// plainCopies returns the lines that speak of containerd in a file of a language that no reader knows. It reports
+// whether those about the config only copy a file by its literal name, so that nothing else there can change the text.
+func plainCopies(file *source.File) (lines []string, isAll bool) {
+	for line := range strings.Lines(statementsOf(file)) {
+		if recognize.MentionsConfig(line) {
+			if isAll = digestPatterns().plainCopy.MatchString(line); !isAll {
+				return nil, false
+			}
+		}
+		if recognize.Mentions([]byte(line)) {
+			lines = append(lines, line)
+		}
+	}
+	return lines, isAll
+}
+
 func contentOf(repo *plan.Repo, inside string) string {
 	if file := repo.Read(inside); file != nil {
 		return strings.ReplaceAll(text.Content(file), "\r\n", "\n")
@@ -65,12 +83,13 @@ func contentOf(repo *plan.Repo, inside string) string {
 	return data
 }
 
-var digestPatterns = sync.OnceValue(func() (p struct{ file, name, definition, heredoc *regexp.Regexp }) {
+var digestPatterns = sync.OnceValue(func() (p struct{ file, name, definition, heredoc, plainCopy *regexp.Regexp }) {
 	p.file = regexp.MustCompile(`[\w.-]+(?:/[\w.-]+)*\.\w+`)
 	p.name = regexp.MustCompile(`[A-Za-z_]\w*`)
 	p.definition = regexp.MustCompile(`(?m)(?:\b(\w+)(?:\+?=|\s*\(\)\s*\{?\s*$)|^\s*(\w+_\w+) *[:=]|^(\w+):|` +
 		`\b(?:function|for|read(?: -\w+)*|ARG|ENV|register:) +(\w+))`)
 	p.heredoc = regexp.MustCompile(`<<-?\s*['"\\]?(\w+)`)
+	p.plainCopy = regexp.MustCompile(`^\s*(?:COPY|cp) +(?:-[\w=-]+ +)*[\w./-]+\.toml +[\w./-]+\n$`)
 	return p
 })
 
