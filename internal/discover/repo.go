@@ -171,7 +171,7 @@ func (r *repository) look(inside, file, ignored string, isPart bool) mentioning 
 		return mentioning{writers: r.withWriter(inside, mayInstall)}
 	}
 	switch read := r.Read(inside); {
-	case read == nil && !mayBeConfig(name) && r.ws.Holds(file, mayConfigure): // Discovery reports a stored config itself.
+	case read == nil && !mayBeConfig(name) && r.ws.Holds(file, mayConfigure) && !r.isOnlySchema(file): // Discovery reports a stored config itself.
 		return skip(NotChecked, nodefs.ErrTooLarge.Error())
 	case read == nil:
 		return mentioning{}
@@ -180,6 +180,13 @@ func (r *repository) look(inside, file, ignored string, isPart bool) mentioning 
 	default:
 		return mentioning{files: []*source.File{read}, writers: r.withWriter(inside, mayInstall)}
 	}
+}
+
+// isOnlySchema reports whether a file that is too large to check speaks of containerd only in the descriptions of
+// custom resources, as Calico's operator does.
+func (r *repository) isOnlySchema(name string) bool {
+	file, err := r.ws.Read(name, snapshot.MaxInputSize)
+	return err == nil && recognize.IsSchema(file) && recognize.Generator(file).IsZero()
 }
 
 func isOwnFile(name string) bool { return name == settings.FileName || name == settings.BaselineName }

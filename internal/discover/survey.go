@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -58,12 +59,6 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	stored := findStored(l.ws, dir, files, s.Excludes, top)
 	found.places, found.skipped, found.isStored = stored.places, stored.skipped, stored.isCovered
 
-	for _, submodule := range l.ws.Submodules(found.repo.top) {
-		if _, inside := nodefs.Below(dir, submodule); inside && !l.ws.IsRepository(submodule) && !s.Excludes(submodule) {
-			found.skipped = append(found.skipped, Skipped{l.ws.NameOf(submodule), "is a submodule that is not checked out", NotChecked})
-		}
-	}
-
 	mentions := found.repo.mentions(dir, s)
 	found.mentions = mentions
 	for _, each := range mentions.skipped {
@@ -88,6 +83,7 @@ func (l *loader) search(s *Scope, dir string, top *place) (*survey, error) {
 	}
 	found.addSources(assemble.Find(found.repo.Repo, candidates, vars), stored)
 	found.addUnchecked(s, candidates, stored)
+	found.addSubmodules()
 	return found, nil
 }
 
@@ -219,6 +215,27 @@ func (v *survey) addUnchecked(s *Scope, candidates []*source.File, stored *disco
 		if line := recognize.Generator(file); !line.IsZero() {
 			v.unchecked = append(v.unchecked, Unchecked{line, "ctrdlint cannot tell what config this file makes", s, v.repo.Repo})
 		}
+	}
+}
+
+// addSubmodules names those that are not checked out. One that holds a program's source or a site's theme is only
+// excluded, unless a file from which a node is built names it.
+func (v *survey) addSubmodules() {
+	ws := v.repo.ws
+	for _, submodule := range ws.Submodules(v.repo.top) {
+		if _, inside := nodefs.Below(v.dir, submodule); !inside || ws.IsRepository(submodule) || v.scope.Excludes(submodule) {
+			continue
+		}
+		skipped := Skipped{ws.NameOf(submodule), "is a submodule that is not checked out", NotChecked}
+		isNamed := func(inside string) bool {
+			file := v.repo.Read(inside)
+			return file != nil && recognize.HoldsAny(file.Data, "/"+path.Base(submodule), " "+path.Base(submodule)+"\n")
+		}
+		if recognize.IsSourceFolder(v.repo.inside(submodule)) && len(v.places)+len(v.sources) > 0 &&
+			!slices.ContainsFunc(slices.Collect(maps.Keys(v.accounted())), isNamed) {
+			skipped.Reason, skipped.Fate = "is a submodule of source code that is not checked out, and no node's files name it", Excluded
+		}
+		v.skipped = append(v.skipped, skipped)
 	}
 }
 

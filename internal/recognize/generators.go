@@ -53,10 +53,7 @@ func Generator(file *source.File) source.Span {
 	if bytes.IndexByte(file.Data, 0) >= 0 {
 		return source.Span{}
 	}
-	// The descriptions in a Kubernetes schema, such as Calico's, quote headers.
-	isSchema := sync.OnceValue(func() bool {
-		return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file.Name)) && HoldsAny(file.Data, "openAPIV3Schema")
-	})
+	isSchema := sync.OnceValue(func() bool { return IsSchema(file) })
 	number := 0
 	for line := range bytes.Lines(WithoutTests(file.Data)) {
 		number++
@@ -72,6 +69,11 @@ func Generator(file *source.File) source.Span {
 		}
 	}
 	return source.Span{}
+}
+
+// IsSchema reports whether a file defines Kubernetes resources, whose descriptions may quote containerd's headers.
+func IsSchema(file *source.File) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(file.Name)) && HoldsAny(file.Data, "openAPIV3Schema")
 }
 
 // WithoutTests returns a source file up to the module in which Rust keeps its tests.

@@ -100,6 +100,13 @@ func IsNotes(name string, data []byte) bool {
 		!slices.ContainsFunc([]string{"#!", "#cloud-", "mime-version:", "content-type:", "apiversion:", "---\napiversion:"}, startsSo)
 }
 
+// IsSourceFolder reports whether a folder lies where repositories keep programs' source or their documentation.
+func IsSourceFolder(inside string) bool {
+	first, _, _ := strings.Cut(inside, "/")
+	return slices.Contains([]string{"src", "third_party", "docs", "themes", "website"}, first) && !AffectsConfig(inside) &&
+		!text.ContainsAny(inside, "ansible", "role", "terraform", "chart", "node", "/rootfs", "image")
+}
+
 // IsVendored reports whether a path lies in a copy of others' code, which is not even searched.
 func IsVendored(inside string) bool {
 	return text.ContainsAny("/"+inside, "/vendor/", "/node_modules/", "/.terraform/")
