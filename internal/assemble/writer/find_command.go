@@ -19,7 +19,8 @@ import (
 // a workstation, and makes no node.
 
 var commandPatterns = sync.OnceValue(func() (patterns struct{ start, word, variable, heredoc, kata *regexp.Regexp }) {
-	patterns.start = regexp.MustCompile(`^(?:helm3?|HELM)[")}]*(?: +-\S+(?: +[^-\s]\S*)?)*?(?:[ \t]|\\\r?\n)+(install|upgrade|template)\s`)
+	patterns.start = regexp.MustCompile(`^(?:helm3?|HELM)[")}]*(?: +-\S+(?: +[^-\s]\S*)?)*?(?:[ \t]|\\\r?\n)+(install|upgrade|template)\s|` +
+		`^helm"?, *"?(?:install|upgrade)"?,\s`) // The second form is a list of words, as in runcmd or argv.
 	patterns.word = regexp.MustCompile(`(?:\{\{.*?\}\}|"[^"\n]*"|'[^'\n]*'|[^\s"'\\;&|])+|[;&|]`)
 	patterns.variable = regexp.MustCompile(`\$[{(]?(\w+)(?::?[-=]([^}]*))?[})]?|\{\{ *(\w+) *\}\}`)
 	patterns.heredoc = regexp.MustCompile(`<<-? *['"\\]?(\w+)`)
@@ -141,7 +142,11 @@ func (f *finder) wordsAfter(start source.Span) []*value {
 			if strings.ContainsAny(at.Text()[:1], ";&|#<>") {
 				return words
 			}
-			words = append(words, f.resolved(scalar(unquoted(at.Text()), at), inside))
+			word := unquoted(at.Text())
+			if strings.HasSuffix(start.Text(), ",") {
+				word = strings.TrimRight(word, ",]}")
+			}
+			words = append(words, f.resolved(scalar(word, at), inside))
 		}
 		next := file.Line(number)
 		first, _, _ := strings.Cut(strings.TrimSpace(next.Text()), " ")
