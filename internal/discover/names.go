@@ -65,9 +65,9 @@ func nameTargets(targets []*Target) {
 // or else those that are made from a file.
 func Select(targets []*Target, name string) []*Target {
 	for _, means := range []func(*Target) bool{
-		func(t *Target) bool { return t.Name == name || t.ID == name },
+		func(t *Target) bool { return t.Name == name },
 		func(t *Target) bool { return t.isOfHostOrGroup(name) },
-		func(t *Target) bool { return t.IsMadeFrom(name) },
+		func(t *Target) bool { return t.ID == name || t.IsMadeFrom(name) },
 	} {
 		if selected := slices.DeleteFunc(slices.Clone(targets), func(t *Target) bool { return !means(t) }); len(selected) > 0 {
 			return selected

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ctrdlint/internal/assemble/inventory"
 	"ctrdlint/internal/assemble/plan"
@@ -89,6 +90,11 @@ func (p *Set) One() (*Target, error) {
 	}
 	for _, isPreferred := range []func(*Target) bool{
 		func(*Target) bool { return true },
+		func(t *Target) bool { return slices.Equal(p.options.Targets, []string{t.ID}) },
+		// FILE#PART may mean several kinds of host, of which the first is the most usual.
+		func(t *Target) bool {
+			return len(p.options.Targets) == 1 && strings.Contains(p.options.Targets[0], "#") && t == p.Targets[0]
+		},
 		func(t *Target) bool { return t.at.isTop },
 		func(t *Target) bool { return t.at.found && t.found == nil },
 	} {
