@@ -244,7 +244,8 @@ func TestRunPlaybookTakesExtraVariables(t *testing.T) {
 }
 
 func TestWhatIsAssumedIsSaid(t *testing.T) {
-	repo := repoOf(installTask + "  delegate_to: other\n" + itsTemplate + "x\n-- site.yml --\n- {hosts: all, roles: [containerd, vendor.docker, vendor.ntp]}\n" +
+	repo := repoOf(installTask + "  delegate_to: other\n" + itsTemplate + "x\n-- site.yml --\n- {hosts: all, roles: [containerd, vendor.docker]}\n" +
+		"- {hosts: all, roles: [vendor.ntp]}\n" +
 		"-- group_vars/all.yml --\n$ANSIBLE_VAULT;1.1;AES256\n")
 	want := []string{
 		"the task at roles/containerd/tasks/main.yml:1 is delegated, and is checked as if it ran on the host itself",

@@ -275,7 +275,7 @@ func (s *summarizer) addFiles(names []string) {
 
 func (s *summarizer) addRole(entry *roleEntry) {
 	if entry.role == nil {
-		s.writes, s.matters = s.writes || mentionsContainerd(entry.name), s.matters || mayAffectContainerd(entry.name)
+		s.writes, s.matters = s.writes || mentionsContainerd(entry.name), true
 		return
 	}
 	if jinja.HasMarkers(entry.from["tasks"]) {

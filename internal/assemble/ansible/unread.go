@@ -28,8 +28,8 @@ func (v *variables) markInput(at source.Span, why, input string) {
 // markPlugins names the repository's own filters that a template uses.
 func (v *variables) markPlugins(reads jinja.Reads) {
 	for _, filter := range reads.OtherFilters {
-		for _, file := range pluginsNamed(v.repo, lastPart(filter.Name)) {
-			v.markInput(filter.At, "the filter "+filter.Name+" is written in Python, which is not read", file)
+		for _, file := range pluginsNamed(v.repo, lastPart(filter)) {
+			v.markInput(v.repo.Read(file).Line(1), "the filter "+filter+" is written in Python, which is not read", file)
 		}
 	}
 }

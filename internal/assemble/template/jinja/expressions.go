@@ -310,9 +310,9 @@ func (p *parser) dottedName() string {
 }
 
 func (p *parser) filter(input expr, first token) expr {
-	at, name := p.peek().at, p.dottedName()
+	name := p.dottedName()
 	if filterNamed(name) == nil {
-		p.reads.OtherFilters = append(p.reads.OtherFilters, template.Var{Name: name, At: at})
+		p.reads.OtherFilters = append(p.reads.OtherFilters, name)
 	}
 	return p.arguments(filterNamed(name), first, input)
 }

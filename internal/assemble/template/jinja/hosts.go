@@ -54,7 +54,7 @@ type Reads struct {
 	// Includes are the names of other templates, where they are constants.
 	Includes []string
 	// OtherFilters are those that are not supported.
-	OtherFilters []template.Var
+	OtherFilters []string
 }
 
 // Reads returns what the template may read.
