@@ -113,9 +113,7 @@ func asFloats(v template.Value) template.Value {
 
 // get is .Files.Get. A file that is not there may be one that is made when the chart is packed.
 func (c *chart) get(_ *template.Eval, name template.Value) template.Value {
-	relative, isString := name.Str()
-	file := c.repo.Read(path.Join(c.dir, path.Clean("/"+relative)))
-	if isString && file != nil {
+	if file := c.repo.Read(path.Join(c.dir, path.Clean("/"+name.Text.String()))); file != nil {
 		return template.NewText(text.OfFile(file))
 	}
 	return template.NewUnknown("", name.At)

@@ -88,7 +88,7 @@ func (r release) command(line text.Text) (name string, layers []layer) {
 	return name, append(layers, settings...)
 }
 
-// pairs returns the layers of the argument of --set. A value with a variable or a list in it is unknown.
+// pairs returns the layers of the argument of --set. A value with a variable, a list or more quotes in it is unknown.
 func (r release) pairs(word text.Text) []layer {
 	var layers []layer
 	start := 0
@@ -96,7 +96,7 @@ func (r release) pairs(word text.Text) []layer {
 		name, _, isPair := strings.Cut(pair, "=")
 		if isPair {
 			value := unquoted(word.Slice(start+len(name)+1, start+len(pair)))
-			if strings.ContainsAny(value.String(), "${`") {
+			if strings.ContainsAny(value.String(), "${`\"'") {
 				value = text.Placeholder(name, value.Origin())
 			}
 			layers = append(layers, r.setting(name, value))

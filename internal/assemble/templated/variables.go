@@ -27,9 +27,6 @@ func variablePlans(file *source.File) []plan.Plan {
 	document, _ := yamldoc.One(file) // A file that does not parse is reported as not checked.
 	var plans []plan.Plan
 	for _, variable := range document.MembersInOrder() {
-		if variable.Type() != yamldoc.String {
-			continue
-		}
 		inner := variable.Content().File("config.toml")
 		if isWhole(inner) {
 			run := func(node *plan.Machine) {

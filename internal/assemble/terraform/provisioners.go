@@ -131,7 +131,7 @@ func (s step) upload() {
 		if isInto && !strings.HasSuffix(from, "/") {
 			nodePath = path.Join(to, path.Base(from))
 		}
-		if inside == "" || !plan.Stage(s.Node, inside, nodePath, at) {
+		if !plan.Stage(s.Node, inside, nodePath, at) {
 			s.Node.WriteUnknown(nodePath, at, "its source is not in the repository")
 		}
 	}

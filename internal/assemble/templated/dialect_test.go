@@ -1,0 +1,102 @@
+package templated
+
+import (
+	"testing"
+	"testing/fstest"
+
+	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/testing/fixture"
+	"ctrdlint/internal/text"
+	"ctrdlint/merge/source"
+)
+
+func named(name, content string) *source.File { return &source.File{Name: name, Data: []byte(content)} }
+
+func TestDialectByContent(t *testing.T) {
+	for _, each := range []struct {
+		name, content string
+		want          dialect
+	}{
+		{"a", "<%= a %>", erbDialect},
+		{"a", "a <% b", plain},
+		{"a", "%{ if a }", terraformDialect},
+		{"a", "%{name}", plain},
+		{"a.tftpl", "a", terraformDialect},
+		{"a", "{% if a %}", jinjaDialect},
+		{"a", "{%d}", plain},
+		{"a", "a +++ b", plain},
+		{"a.j2", "{# a #}", jinjaDialect},
+		{"a", "${#a}", plain},
+		{"a.j2", "a", plain},
+		{"a.hbs", "{{ a }}", handlebarsDialect},
+		{"a", "{{#if a}}", handlebarsDialect},
+		{"a.j2", "{{ .a }}", jinjaDialect},
+		{"a.jinja", "{{ .a }}", jinjaDialect},
+		{"a", "{{ .a }}", goDialect},
+		{"a", "{{ a }}", jinjaDialect},
+		{"a", "{{ a b }}", goDialect},
+	} {
+		if got := dialectByContent(named(each.name, each.content)); got != each.want {
+			t.Errorf("%s with %q has dialect %v, and not %v", each.name, each.content, got, each.want)
+		}
+	}
+}
+
+func TestScriptTemplates(t *testing.T) {
+	for file, want := range map[*source.File]bool{
+		named("a.sh.j2", "echo"):            true,
+		named("a.sh", "echo"):               false,
+		named("a.sh", "{% if a %}"):         true,
+		named("a.sh", "{ echo; }"):          false,
+		named("a", "#!/bin/sh\n{% if a %}"): true,
+		named("a", "echo a\n{% if a %}"):    false,
+		named("a.tpl", "echo a"):            true,
+		named("a.conf.tpl", "echo a"):       false,
+		named("a.tpl", "runcmd:\n- echo a"): false,
+		named("a.tpl", "version = 2"):       false,
+	} {
+		if isScriptTemplate(file) != want {
+			t.Errorf("%s with %q is a script's template: %t", file.Name, file.Data, !want)
+		}
+	}
+}
+
+func TestMarkersOfADocument(t *testing.T) {
+	for file, want := range map[*source.File]int{
+		named("a.yaml", "${A}"):                     1,
+		named("a.sh", "${A}"):                       0,
+		named("a", "#!/bin/sh\n${A}"):               0,
+		named("a.yaml", `$${A} \${B}`):              0,
+		named("a.yaml", "A=1 ${A}"):                 0,
+		named("a.yaml", "- name: A\nrun: ${A}"):     0,
+		named("a.yaml", "- name: A\n  value: ${A}"): 1,
+		named("a.yaml", "for A in 1; do ${A}"):      0,
+	} {
+		if got := len(documentMarkers(file)); got != want {
+			t.Errorf("%s with %q has %d markers, and not %d", file.Name, file.Data, got, want)
+		}
+	}
+}
+
+func TestNamesOfFiles(t *testing.T) {
+	fixture.Equal(t, []bool{isOtherLanguage("a.sh"), isOtherLanguage("a.json.j2"), isOtherLanguage("a.toml")}, []bool{true, true, false})
+	fixture.Equal(t, []bool{isVariablesFile("vars/a.yaml"), isVariablesFile("vars/a.toml"), isVariablesFile("a.yml")}, []bool{true, false, false})
+	fixture.Equal(t, []bool{isConfigPath("/etc/a.toml"), isConfigPath("/etc/containerd/a")}, []bool{false, false})
+}
+
+func TestReplacedWords(t *testing.T) {
+	repo := &plan.Repo{FS: fstest.MapFS{
+		"a.sh":      {Data: []byte("sed s/SCRIPT/1/ containerd")},
+		"Makefile":  {Data: []byte("sed s/MAKE/1/ containerd")},
+		"b.sh":      {Data: []byte("sed s/UNRELATED/1/")},
+		"README.md": {Data: []byte("sed s/PROSE/1/ containerd")},
+	}}
+	fixture.Equal(t, replacedWords(repo), map[string]bool{"SCRIPT": true, "MAKE": true})
+}
+
+func TestFillRendersOnlyATemplate(t *testing.T) {
+	repo := &plan.Repo{FS: fstest.MapFS{"a.toml": {Data: []byte("a = {% if true %}2{% endif %}")}, "b.toml": {Data: []byte("a = 1")}}}
+	for name, want := range map[string]string{"a.toml": "a = 2", "b.toml": "a = 1"} {
+		fixture.Equal(t, plan.DryRun(repo, func(node *plan.Machine) text.Text { return Fill(node, repo.Read(name)) }).String(), want)
+	}
+}
