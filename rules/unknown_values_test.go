@@ -186,9 +186,9 @@ func TestExpectedValueInAnotherForm(t *testing.T) {
 func TestSnippetIsNotAWholeNode(t *testing.T) {
 	t.Parallel()
 	for nodePath, want := range map[string][]string{
-		// The root file into which this is pasted may have runc.
+		// The main config into which this is pasted may have runc.
 		"/srv/snippets/kata.toml": {"unknown", "kata.toml:1 note[default-runtime-missing]"},
-		// On 1.x this replaces whatever the root file has.
+		// On 1.x this replaces whatever the main config has.
 		"/etc/containerd/conf.d/kata.toml": {"no-cri", "kata.toml:1 error[default-runtime-missing]"},
 	} {
 		root := fmt.Sprintf("version = 2\nimports = [%q]", nodePath)

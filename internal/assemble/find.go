@@ -117,7 +117,7 @@ func (f Found) Supplies() map[string]bool {
 	return paths
 }
 
-// Copy returns the path of the one file that the source installs as the root file, if that is all it does to the config.
+// Copy returns the path of the one file that the source installs as the main config, if that is all it does to the config.
 func (f Found) Copy() (string, bool) {
 	configs := f.Sample.ConfigFiles()
 	if len(configs) != 1 || configs[0] != plan.DefaultConfig || len(f.Sample.NotChecked)+len(f.Sample.Edits) > 0 {

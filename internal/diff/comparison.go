@@ -147,7 +147,7 @@ func (c *comparison) addOutcome() {
 	c.add(changed)
 }
 
-// ownKey names a key as the root file's config version does, since that is what its reader knows.
+// ownKey names a key as the main config's config version does, since that is what its reader knows.
 func (c *comparison) ownKey(key merge.Key) merge.Key {
 	const fullNames = 2
 	return keys.In(max(fullNames, rootVersion(c.After.Result)), key)

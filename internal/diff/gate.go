@@ -96,7 +96,7 @@ func (b *Base) harmOnEarlierGuess(
 	return findings
 }
 
-// unrecognised reports the root files that were targets on the base, and are so changed that discovery ignores them.
+// unrecognised reports the main configs that were targets on the base, and are so changed that discovery ignores them.
 func (b *Base) unrecognised(matches []targetMatch, after *discover.Set, checked *check.Result) []lint.Finding {
 	var findings []lint.Finding
 	for _, match := range matches {

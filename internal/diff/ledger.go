@@ -56,9 +56,9 @@ func (l *ledger) lacks(writes []*merge.Write) bool {
 // loser returns this side's copy of one of some writes, if it has one that is not in effect.
 func (l *ledger) loser(writes []*merge.Write) *merge.Write {
 	for _, write := range writes {
-		twin := l.byText[textOf(write)]
-		if twin != nil && twin.Fate != merge.InEffect {
-			return twin
+		counterpart := l.byText[textOf(write)]
+		if counterpart != nil && counterpart.Fate != merge.InEffect {
+			return counterpart
 		}
 	}
 	return nil

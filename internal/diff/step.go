@@ -109,7 +109,7 @@ func (s step) worsensStart(finding lint.Finding) bool {
 }
 
 // weigh makes a warning of a note whose doubt the base settles, unless the settings chose its severity.
-// A disabled CRI may be right for a host, but not for one that had CRI. And an assumed root file
+// A disabled CRI may be right for a host, but not for one that had CRI. And an assumed main config
 // may make up for a lost value, but not if the base had a real one.
 func (s step) weigh(finding lint.Finding) lint.Finding {
 	if s.before == nil || s.after.Target.Scope.Severity[finding.Rule] != "" {

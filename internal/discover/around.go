@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// HasAssumedRoot reports whether the target's root file only stands in for one that its files lack.
+// HasAssumedRoot reports whether the target's main config only stands in for one that its files lack.
 func (t *Target) HasAssumedRoot() bool { return t.files.IsAssumed(t.RootFile()) }
 
-// Around returns the targets with a real root file that may import a drop-in, which is named from the
+// Around returns the targets with a real main config that may import a drop-in, which is named from the
 // working directory: those that its settings declare, or else that of the folder above the drop-in's.
 func (p *Set) Around(t *Target, dropIn string) []*Target {
 	dir := path.Dir(path.Dir(p.ws.Abs(dropIn)))
@@ -24,7 +24,7 @@ func (p *Set) Around(t *Target, dropIn string) []*Target {
 	}
 	l := newLoader(p.ctx, p.ws, p.options)
 	if err := l.loadPath(dir); err != nil {
-		return nil // The caller refuses to go on with the assumed root file.
+		return nil // The caller refuses to go on with the assumed main config.
 	}
 	return slices.DeleteFunc(l.Targets, (*Target).HasAssumedRoot)
 }

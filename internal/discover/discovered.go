@@ -57,7 +57,7 @@ func (l *loader) loadDiscovered(s *Scope, dir string, top *place) error {
 	return l.loadRest(s, found)
 }
 
-// earlierNodeOf returns the base's target that has lost its root file and to which a place belongs, or nil.
+// earlierNodeOf returns the base's target that has lost its main config and to which a place belongs, or nil.
 func (l *loader) earlierNodeOf(at place, places []place) *Target {
 	if l.options.Base == nil || at.form == rootFS || at.form == configFolder {
 		return nil

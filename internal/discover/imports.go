@@ -18,7 +18,7 @@ import (
 // maxReached bounds the search for imported files; the simulation has its own, stated limit.
 const maxReached = 20_000
 
-// reachedFrom returns the node paths that a root file may import on some release, directly or
+// reachedFrom returns the node paths that a main config may import on some release, directly or
 // not, and where their links lead. It tells which files belong together, not how they load.
 func reachedFrom(tree *nodefs.Tree, config string) []string {
 	reached, seen, expanded := []string{config}, map[string]bool{config: true}, map[string]bool{}

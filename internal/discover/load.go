@@ -41,7 +41,7 @@ type Options struct {
 	Collected bool
 	// StdinName is what reports call standard input.
 	StdinName string
-	// Base has the targets of an earlier commit. A node that has lost its root file since then stays that node.
+	// Base has the targets of an earlier commit. A node that has lost its main config since then stays that node.
 	Base *Set
 	// Cache lets several loads share what they parse. It may be nil.
 	Cache                 *plan.Cache
@@ -234,7 +234,7 @@ func (l *loader) loadPlace(s *Scope, at place, name string) error {
 	})
 }
 
-// placeName names a target after its path. One tree may hold the root files of several daemons.
+// placeName names a target after its path. One tree may hold the main configs of several daemons.
 func placeName(w *snapshot.Snapshot, at place) string { return w.NameOf(path.Join(at.path, at.config)) }
 
 // add loads one stored target, if the flags select it.

@@ -16,7 +16,7 @@ import (
 	"ctrdlint/merge/release"
 )
 
-// mountPlace returns the node file system that a place stands for, with its root file at config.
+// mountPlace returns the node file system that a place stands for, with its main config at config.
 func mountPlace(w *snapshot.Snapshot, at place, config string, releases []release.Release) (*nodefs.Stack, error) {
 	switch at.form {
 	case rootFS:
@@ -43,7 +43,7 @@ func mountFolder(w *snapshot.Snapshot, dir, nodeDir string) *nodefs.Stack {
 	return folder.With(own)
 }
 
-// mountFile installs a file as the root file. Of its neighbours, which may be the configs of other
+// mountFile installs a file as the main config. Of its neighbours, which may be the configs of other
 // nodes, only those come along that it imports, and the folders that containerd's own are named like.
 func mountFile(w *snapshot.Snapshot, file, config string) *nodefs.Stack {
 	dir, nodeDir := path.Dir(file), path.Dir(config)
@@ -82,7 +82,7 @@ func mountFragments(w *snapshot.Snapshot, at place, config string, releases []re
 	return files.With(map[string]*nodefs.Layer{config: root}), nil
 }
 
-// dropInRoot returns an assumed root file that imports the TOML files of some folders.
+// dropInRoot returns an assumed main config that imports the TOML files of some folders.
 func dropInRoot(tree *nodefs.Tree, dirs []string, releases []release.Release) (*nodefs.Layer, error) {
 	var outlines []recognize.Outline
 	var patterns []any
@@ -100,7 +100,7 @@ func dropInRoot(tree *nodefs.Tree, dirs []string, releases []release.Release) (*
 	return nodefs.Assumed(root), failures
 }
 
-// hostsRoot returns an assumed root file that only points at certs.d.
+// hostsRoot returns an assumed main config that only points at certs.d.
 func hostsRoot() *nodefs.Layer {
 	return nodefs.Assumed(fmt.Sprintf("version = 2\n[plugins.%q.registry]\nconfig_path = %q\n", keys.CRI, certsDir))
 }

@@ -22,9 +22,9 @@ type form int
 
 const (
 	rootFS form = iota
-	// configFolder stands for the directory of the root file.
+	// configFolder stands for the directory of the main config.
 	configFolder
-	// fragments are drop-ins without a root file: a folder of them, or one.
+	// fragments are drop-ins without a main config: a folder of them, or one.
 	fragments
 	// registryHosts are a certs.d folder, or one of its hosts.toml files.
 	registryHosts
@@ -51,7 +51,7 @@ type place struct {
 	found bool
 	// isTop says that the place is the very directory that was searched.
 	isTop bool
-	// pins are the releases that the recipes name which only copy the place's root file.
+	// pins are the releases that the recipes name which only copy the place's main config.
 	pins []plan.Pin
 	// copiers are those recipes.
 	copiers []assemble.Found
@@ -59,7 +59,7 @@ type place struct {
 	installers []string
 }
 
-// mainPath returns the place's root file, or else its only file or its folder.
+// mainPath returns the place's main config, or else its only file or its folder.
 func (at place) mainPath() string {
 	switch at.form {
 	case rootFS:
@@ -107,7 +107,7 @@ func runsKubernetes(tree *nodefs.Tree) bool {
 	return hasUnit("containerd") && hasUnit("kubelet")
 }
 
-// rootFSAround finds the root file system of a path that names its root file or that file's folder,
+// rootFSAround finds the root file system of a path that names its main config or that file's folder,
 // so that absolute imports and links resolve as they do when the whole tree is named.
 func rootFSAround(w *snapshot.Snapshot, typed string) (place, bool) {
 	file := w.Abs(typed)

@@ -32,7 +32,7 @@ func (p *Set) parseReleases(names []string) ([]release.Release, error) {
 	return slices.CompactFunc(releases, func(a, b release.Release) bool { return a.Compare(b) == 0 }), nil
 }
 
-// assumedVersion returns the version of a root file that suits some drop-ins, and that the releases accept.
+// assumedVersion returns the version of a main config that suits some drop-ins, and that the releases accept.
 func assumedVersion(fragments []recognize.Outline, releases []release.Release) int {
 	var stated, named int
 	for _, fragment := range fragments {

@@ -20,7 +20,7 @@ type Set struct {
 	Unchecked []Unchecked
 	// Notices say which release stands in for a newer one.
 	Notices []string
-	// Assumptions say which targets were checked with a root file that the repository lacks.
+	// Assumptions say which targets were checked with a main config that the repository lacks.
 	Assumptions []string
 
 	// Scopes are the settings of the targets, each once.

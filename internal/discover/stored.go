@@ -94,7 +94,7 @@ func findStored(w *snapshot.Snapshot, dir string, files []string, excluded func(
 	return d
 }
 
-// takeAll starts with root files, since they claim the drop-ins around them.
+// takeAll starts with main configs, since they claim the drop-ins around them.
 func (d *discovery) takeAll(candidates []candidate) {
 	sift := func(takers ...func(candidate) bool) {
 		for _, take := range takers {
@@ -195,8 +195,8 @@ func (d *discovery) takeWithTop(c candidate) bool {
 	return isInSystemDir(first) && path.Dir(c.path) != path.Dir(d.top.mainPath()) && !isTemplateName(c.path)
 }
 
-// takeNeighbour leaves the other files in a root file's folder to that node, whose check reports
-// those that nothing imports. A search of more than one node goes on to check a second root file.
+// takeNeighbour leaves the other files in a main config's folder to that node, whose check reports
+// those that nothing imports. A search of more than one node goes on to check a second main config.
 func (d *discovery) takeNeighbour(c candidate) bool {
 	for dir := path.Dir(c.path); len(dir) > len(d.dir); dir = path.Dir(dir) {
 		if d.rootDirs[dir] {

@@ -147,7 +147,7 @@ func (v *survey) leavesOut(found assemble.Found, config string) bool {
 		slices.ContainsFunc(v.repo.Below(path.Dir(config)), func(other string) bool { return other != config && path.Ext(other) == ".toml" })
 }
 
-// placeOf returns the index of the place whose root file lies at a path of the repository, or -1.
+// placeOf returns the index of the place whose main config lies at a path of the repository, or -1.
 func (v *survey) placeOf(inside string) int {
 	return slices.IndexFunc(v.places, func(at place) bool { return v.repo.inside(at.mainPath()) == inside })
 }

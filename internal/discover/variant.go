@@ -84,7 +84,7 @@ func (t *Target) started(files *nodefs.Stack, config string, built *plan.Machine
 	return &node
 }
 
-// completed finds the root file of a node whose base is unknown, and assumes one if the plan wrote none that can be read.
+// completed finds the main config of a node whose base is unknown, and assumes one if the plan wrote none that can be read.
 func completed(node *plan.Machine, files *nodefs.Stack, config string) (*nodefs.Stack, string) {
 	written := node.ConfigFiles()
 	for _, root := range plan.MainConfigs {
@@ -109,7 +109,7 @@ func completed(node *plan.Machine, files *nodefs.Stack, config string) (*nodefs.
 	return files.With(map[string]*nodefs.Layer{root: assumed}), config
 }
 
-// isDropIn reports whether the root file that a plan has not written is taken to import one that it has.
+// isDropIn reports whether the main config that a plan has not written is taken to import one that it has.
 func isDropIn(node *plan.Machine, nodePath string) bool {
 	if path.Base(nodePath) == hostsFile {
 		return false

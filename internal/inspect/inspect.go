@@ -23,7 +23,7 @@ type View struct {
 // maxValue is the width at which a value in a table of writes is cut.
 const maxValue = 70
 
-// place names a line, from the root file's folder if it lies below that.
+// place names a line, from the main config's folder if it lies below that.
 func (v View) place(span source.Span) string {
 	if len(v.Result.Files) == 0 {
 		return span.String()

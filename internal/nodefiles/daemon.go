@@ -13,7 +13,7 @@ import (
 // Command is the daemon's command line. A flag that is not given is the zero Word.
 type Command struct {
 	Service *systemd.Service
-	// Config is the root file, as an absolute path.
+	// Config is the main config, as an absolute path.
 	Config systemd.Word
 	// Root, State, Address and LogLevel beat the values in the files.
 	Root, State, Address, LogLevel systemd.Word
@@ -53,7 +53,7 @@ func lastFlag(arguments []systemd.Word, names ...string) systemd.Word {
 	return values[len(values)-1]
 }
 
-// WithUnitFlags returns the node with the flags of its unit. --config becomes the root file, unless the node
+// WithUnitFlags returns the node with the flags of its unit. --config becomes the main config, unless the node
 // names one already or the tree lacks it; a rule reports those two cases.
 func WithUnitFlags(node merge.Node) (merge.Node, error) {
 	files := New(node)

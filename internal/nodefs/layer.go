@@ -53,7 +53,7 @@ func Assembled(name string, pieces text.Text) *Layer {
 	return &Layer{kind: madeFile, label: name, content: content, size: pieces.Len()}
 }
 
-// Assumed returns a root file that stands in for one that the repository lacks.
+// Assumed returns a main config that stands in for one that the repository lacks.
 func Assumed(content string) *Layer {
 	layer := Made(&source.File{Name: "<assumed config.toml>", Data: []byte(content)})
 	layer.assumed = true

@@ -148,7 +148,7 @@ func IsOtherKind(file *source.File) bool {
 		found.ours == 0
 }
 
-// IsRelevantPath reports whether a file's path alone says that it may bear on containerd's config.
+// IsRelevantPath reports whether a file's path alone says that it may affect containerd's config.
 func IsRelevantPath(file string) bool {
 	name := path.Base(file)
 	return Mentions([]byte(file)) && path.Ext(name) != ".json" ||

@@ -99,8 +99,8 @@ func (o Outline) IsContainerds(file string) bool {
 // IsHosts reports whether the file has the names of a registry's hosts.toml.
 func (o Outline) IsHosts() bool { return o.hosts }
 
-// IsSnippet reports whether a loose file is meant to be added to a root file, and not to be one:
-// its path says so, or it has full plugin names without the `version` that a root file needs for them.
+// IsSnippet reports whether a loose file is meant to be added to a main config, and not to be one:
+// its path says so, or it has full plugin names without the `version` that a main config needs for them.
 func (o Outline) IsSnippet(file string) bool {
 	if o.HasImports {
 		return false

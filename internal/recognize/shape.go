@@ -91,7 +91,7 @@ func ShapeOf(data []byte) Shape {
 	return TOMLShape
 }
 
-// IsConfig reports whether a text is a root file, a drop-in or a hosts file. Where its names leave
+// IsConfig reports whether a text is a main config, a drop-in or a hosts file. Where its names leave
 // that open, the name of its file decides.
 func IsConfig(name string, data []byte) bool {
 	if ShapeOf(data) != TOMLShape {
@@ -103,6 +103,7 @@ func IsConfig(name string, data []byte) bool {
 	return isNamed || IsHostsFile(name, bare) || outline.IsContainerds(name)
 }
 
+// IsHostsFile reports whether a file reads like a registry's hosts.toml.
 func IsHostsFile(name string, data []byte) bool {
 	if bytes.Contains(data, []byte("[plugins")) {
 		return false

@@ -65,8 +65,8 @@ func TestBadEncodingsAreNamed(t *testing.T) {
 
 func TestDecodingGivesBackWhatWasEncoded(t *testing.T) {
 	plain := Concat(onSecondLine("root = "), Placeholder("dir", source.Span{}))
-	carrier := Concat(onSecondLine("data:;base64,"), plain.Gzip().EncodeBase64()).File("carrier")
-	gzipped, err := OfFile(carrier).DecodeDataURL()
+	document := Concat(onSecondLine("data:;base64,"), plain.Gzip().EncodeBase64()).File("document")
+	gzipped, err := OfFile(document).DecodeDataURL()
 	if err != nil || !gzipped.IsGzip() {
 		t.Fatalf("got %q, error %v", gzipped, err)
 	}

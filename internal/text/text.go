@@ -86,7 +86,7 @@ func Default(data string, via source.Span) Text {
 	return Text{{Data: data, Kind: Builtin, Via: via.Origin()}}
 }
 
-// Placeholder returns an unknown text. Its stand-in is one word in TOML, YAML and shell alike, and
+// Placeholder returns an unknown text. It is spelled as one word in TOML, YAML and shell alike, and
 // is the same for the same name, so that a table and a value that one variable names still meet.
 func Placeholder(name string, at source.Span) Text {
 	words := strings.FieldsFunc(name, func(r rune) bool {
@@ -108,7 +108,7 @@ func Append(t, more Text) Text {
 	return append(t, more...)
 }
 
-// String returns the bytes, with a stand-in for each unknown piece.
+// String returns the bytes, with a placeholder for each unknown piece.
 func (t Text) String() string {
 	if len(t) == 1 {
 		return t[0].Data

@@ -21,7 +21,7 @@ type Machine struct {
 	// Base is what the node holds before the plan runs, or nil if that is unknown.
 	Base fs.FS
 
-	// Config is the node path of the root file; empty means containerd's default.
+	// Config is the node path of the main config; empty means containerd's default.
 	Config string
 	// ConfigIsAssumed says that no step that was read starts containerd with Config.
 	ConfigIsAssumed bool
@@ -32,7 +32,7 @@ type Machine struct {
 
 	// Pins are the releases that the source names, the most telling first.
 	Pins []Pin
-	// NotChecked are the places that bear on the config and were not understood.
+	// NotChecked are the places that affect the config and were not understood.
 	NotChecked []NotChecked
 	// Assumptions say what was taken for granted, each once.
 	Assumptions []string

@@ -15,7 +15,7 @@ import (
 	"ctrdlint/merge/source"
 )
 
-// MainConfigs are where distributions put the root file, longest first.
+// MainConfigs are where distributions put the main config, longest first.
 var MainConfigs = [...]string{
 	"/var/lib/rancher/rke2/agent/etc/containerd/config.toml",
 	"/var/lib/rancher/k3s/agent/etc/containerd/config.toml",
@@ -48,7 +48,7 @@ func (n *Machine) IsStored() bool {
 	return n.Base != nil && n.Distribution == "" && len(n.written)+len(n.Writers)+len(n.NotChecked) == 0
 }
 
-// ConfigFiles returns the node paths of the root files, drop-ins and hosts files that the plan has left, sorted.
+// ConfigFiles returns the node paths of the main configs, drop-ins and hosts files that the plan has left, sorted.
 func (n *Machine) ConfigFiles() []string {
 	var paths []string
 	for nodePath, file := range n.written {

@@ -131,7 +131,7 @@ func (s *Service) ignore(span source.Span, name, cause, help string) {
 	s.Ignored = append(s.Ignored, Problem{Span: span, Name: name, Cause: cause, Help: help})
 }
 
-// serviceKeys are the keys of [Service] that bear on containerd or the kubelet.
+// serviceKeys are the keys of [Service] that affect containerd or the kubelet.
 var serviceKeys = []string{
 	"ExecStart", "ExecStartPre", "Environment", "EnvironmentFile", "UnsetEnvironment", "KillMode", "Delegate", "Type",
 	"LimitNOFILE", "LimitNPROC", "LimitMEMLOCK", "LimitCORE", "TasksMax", "OOMScoreAdjust", "Restart",
