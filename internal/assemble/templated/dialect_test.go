@@ -100,3 +100,43 @@ func TestFillRendersOnlyATemplate(t *testing.T) {
 		fixture.Equal(t, plan.DryRun(repo, func(node *plan.Machine) text.Text { return Fill(node, repo.Read(name)) }).String(), want)
 	}
 }
+
+func TestHolesOfAProgram(t *testing.T) {
+	for content, want := range map[string]string{
+		"%s %s":          "__unknown_argument_1__ __unknown_argument_2__",
+		"%s\n{% if a %}": "%s\n{% if a %}",
+		"%s {{ .a }}":    "%s {{ .a }}",
+		"%s {{ a }}":     "%s {{ a }}",
+	} {
+		fixture.Equal(t, withHoles(text.OfFile(named("a.go", content)), language{hole: "%s"}).String(), want)
+	}
+}
+
+func TestFirstStatement(t *testing.T) {
+	for content, want := range map[string]bool{"\n# a\nb = 1": true, "[a]": false, "{{ a }}": false, "# a": false} {
+		fixture.Equal(t, startsWithKey([]byte(content)), want)
+	}
+}
+
+func TestClusterTemplatesHaveTwoKindsOfMarker(t *testing.T) {
+	repo := &plan.Repo{FS: fstest.MapFS{"a.yaml.j2": {Data: []byte("a: {% if true %}${B:=1}{% endif %}")}}}
+	rendered := plan.DryRun(repo, func(node *plan.Machine) text.Text { return Render(node, repo.Read("a.yaml.j2")) })
+	fixture.Equal(t, rendered.String(), "a: 1")
+}
+
+// A template that is nothing but tags counts if it is named as TOML, and gives a config or lies among containerd's files.
+func TestTemplatesOfTagsAlone(t *testing.T) {
+	const config = `{{ '[plugins."io.containerd.grpc.v1.cri"]' }}`
+	repo := &plan.Repo{FS: fstest.MapFS{
+		"a/config.toml.j2": {Data: []byte(config)}, "a/other.toml.j2": {Data: []byte("{{ a }}")},
+		"containerd/config.toml.j2": {Data: []byte("{{ a }}")}, "containerd/motd.j2": {Data: []byte("{{ a }}")},
+		"containerd/plain.toml.j2": {Data: []byte("# nothing")},
+	}}
+	var found []string
+	for _, name := range repo.Paths() {
+		if len(Plans(repo, repo.Read(name))) > 0 {
+			found = append(found, name)
+		}
+	}
+	fixture.Equal(t, found, []string{"a/config.toml.j2", "containerd/config.toml.j2"})
+}

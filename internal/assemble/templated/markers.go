@@ -59,9 +59,6 @@ func documentMarkers(file *source.File) []marker.Marker {
 	markers := slices.DeleteFunc(marker.FindBraced(file), func(m marker.Marker) bool {
 		return m.At.Start > 0 && strings.IndexByte(`$\`, file.Data[m.At.Start-1]) >= 0 // It is escaped.
 	})
-	if len(markers) == 0 {
-		return nil
-	}
 	assigned := assignedNames(file.Data)
 	return slices.DeleteFunc(markers, func(m marker.Marker) bool {
 		// A container's script reads the variables of its env, whose own values may be markers of the same name.

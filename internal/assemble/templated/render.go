@@ -37,8 +37,7 @@ func Render(node *plan.Machine, file *source.File) text.Text {
 	}
 	// A Cluster API template has clusterctl's markers beside those of cloud-init.
 	second := rendered.File(file.Name)
-	markers := documentMarkers(second)
-	if len(markers) > 0 {
+	if markers := documentMarkers(second); len(markers) > 0 {
 		return marker.Render(node, second, markers)
 	}
 	return rendered
