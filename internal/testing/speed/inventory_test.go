@@ -63,7 +63,7 @@ func BenchmarkKubesprayHosts(b *testing.B) {
 	}}
 	check := command{dir, []string{ctrdlint(b), "check"}}
 	for b.Loop() {
-		costs := race(b, 3, check, render)
+		costs := race(b, 1, check, render) // Ansible takes minutes.
 		b.ReportMetric(ratio(costs[0], costs[1]), "check/ansible")
 		b.ReportMetric(costs[0].wall.Seconds()*1000, "ms/check")
 	}
