@@ -63,12 +63,29 @@ func Generator(file *source.File) source.Span {
 			continue
 		}
 		patterns := generatorPatterns()
-		if patterns.command.Match(line) || !isSchema() && patterns.table.Match(line) ||
-			patterns.file.Match(line) && patterns.writes.Match(line) {
-			return file.Line(number)
+		for _, part := range around(line, "containerd", "[host.", "[plugins.cri") {
+			if patterns.command.Match(part) || !isSchema() && patterns.table.Match(part) ||
+				patterns.file.Match(part) && patterns.writes.Match(part) {
+				return file.Line(number)
+			}
 		}
 	}
 	return source.Span{}
+}
+
+// around returns the parts of a line near some words. Only a line that holds a whole document is cut.
+func around(line []byte, words ...string) [][]byte {
+	const long, near = 4096, 256
+	if len(line) <= long {
+		return [][]byte{line}
+	}
+	var parts [][]byte
+	for _, word := range words {
+		for at := range occurrences(line, word) {
+			parts = append(parts, line[max(0, at-near):min(len(line), at+near)])
+		}
+	}
+	return parts
 }
 
 // IsSchema reports whether a file defines Kubernetes resources, whose descriptions may quote containerd's headers.
