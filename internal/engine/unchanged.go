@@ -19,7 +19,7 @@ func checkUnchanged(ctx context.Context, files *snapshot.Snapshot, options Optio
 		return nil
 	}
 	// The search runs while git compares, and is given up as soon as git names a file that plainly matters.
-	ctx, giveUp := context.WithCancel(ctx) //nolint:govet // The result lives on with this context, which ends with its parent.
+	ctx, giveUp := context.WithCancel(ctx) // The result lives on with this context, which ends with its parent.
 	files = files.Recording()
 	edits := make(chan map[string][]byte, 1)
 	go func() {

@@ -8,8 +8,11 @@ import (
 	"sync"
 )
 
-// AsOf is when the offers were last looked up, in words and as a date.
-const AsOf, AsOfMonth = "January 2027", "2027-01"
+// When the offers were last looked up, in words and as a date.
+const (
+	AsOf      = "January 2027"
+	AsOfMonth = "2027-01"
+)
 
 // Offer is what one package installs on some systems.
 type Offer struct {

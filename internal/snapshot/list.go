@@ -43,9 +43,9 @@ func (w *Snapshot) listWithGit(dir string) ([]string, bool) {
 	if !ok {
 		return nil, false
 	}
-	files := make([]string, len(names))
-	for i, name := range names {
-		files[i] = path.Join(dir, name)
+	files := make([]string, 0, len(names))
+	for _, name := range names {
+		files = append(files, path.Join(dir, name))
 	}
 	// git lists a submodule as one name.
 	for _, submodule := range w.Submodules(dir) {

@@ -188,7 +188,9 @@ func (s *Shell) callUnlessIdle(f *function, args []text.Text) outcome {
 	return result
 }
 
-func mayBeSoftware(word string) bool { return text.ContainsAny(word, "containerd", "docker", "kubeadm") }
+func mayBeSoftware(word string) bool {
+	return text.ContainsAny(word, "containerd", "docker", "kubeadm")
+}
 
 func (s *Shell) alwaysExits(node syntax.Node) bool {
 	switch node := node.(type) {
