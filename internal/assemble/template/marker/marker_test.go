@@ -19,7 +19,7 @@ func render(node *plan.Machine, file *source.File) (text.Text, error) {
 func TestExamples(t *testing.T) { templatetest.Run(t, "examples.txt", render) }
 
 func TestBareAndBracedMarkers(t *testing.T) {
-	file := &source.File{Data: []byte("a = \"IMAGE ${b} $CD\"\nb = @e@\n")}
+	file := &source.File{Data: []byte("a = \"IMAGE ${b} $CD\"\nb = @ef@\n")}
 	var all, braced []string
 	for _, found := range Find(file) {
 		all = append(all, found.Name+map[bool]string{true: " (bare)"}[found.IsBare])
@@ -27,7 +27,7 @@ func TestBareAndBracedMarkers(t *testing.T) {
 	for _, found := range FindBraced(file) {
 		braced = append(braced, found.Name)
 	}
-	fixture.Equal(t, all, []string{"IMAGE (bare)", "b", "CD", "e"})
+	fixture.Equal(t, all, []string{"IMAGE (bare)", "b", "CD", "ef"})
 	fixture.Equal(t, braced, []string{"b"})
 }
 
