@@ -288,7 +288,7 @@ func limitsOfTheCheck(variants []Variant) []string {
 		conditions += len(variant.Built.Conditions)
 	}
 	if conditions > 2 && len(variants) > 1 {
-		sentences = append(sentences, "its conditions were tried one at a time, and in pairs only where they add or remove a table")
+		sentences = append(sentences, "conditions were tried one at a time, and in pairs only where they add or remove a table")
 	}
 	if unit := nodefiles.ReadCommand(nodefiles.New(variants[0].Node)).Service; unit.RunsAnother("containerd") {
 		sentences = append(sentences, unit.First.Name+" starts containerd through another program, which is taken to pass it no flags")
