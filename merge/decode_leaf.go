@@ -41,9 +41,12 @@ func (d *decoder) leaf(field *profile.Field, c *cell, key Key) *cell {
 
 // isIgnoredHeader reports whether c is a header with nothing below it, which some decoders let name any key.
 func (d *decoder) isIgnoredHeader(field *profile.Field, c *cell) bool {
-	return c.isTable() && len(c.members) == 0 && field.IsLeaf() && d.has(profile.IgnoresEmptyTableForValue) &&
-		(!d.inFileOrder || !c.node.Inline) &&
+	return field.IsLeaf() && d.isEmptyHeader(c) &&
 		(field.Kind != profile.Strings || !d.inFileOrder && !tomldoc.IsZero(field.Default))
+}
+
+func (d *decoder) isEmptyHeader(c *cell) bool {
+	return c.isTable() && len(c.members) == 0 && d.has(profile.IgnoresEmptyTableForValue) && (!d.inFileOrder || !c.node.Inline)
 }
 
 func (d *decoder) convert(kind profile.Kind, data any) (any, bool) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/profile"
+	"ctrdlint/internal/syntax/tomldoc"
 )
 
 // foldedStruct is go-toml v2: any letter case matches, and spellings are decoded one over another.
@@ -36,6 +37,9 @@ func (d *decoder) decodeOver(field profile.Field, earlier, later *cell, key Key)
 		// A [header] for a list that has items goes on with the last.
 		field, earlier = *field.Elem, earlier.members[len(earlier.members)-1]
 		key = key.Child(earlier.name)
+	case field.Kind == profile.Strings && !tomldoc.IsZero(earlier.data) && d.isEmptyHeader(later):
+		later.lose(key, loss{fate: ZeroIgnored}) // The header goes on with the last string, and adds nothing.
+		return
 	case field.IsLeaf():
 		field.Default = earlier.data
 	case d.inFileOrder && (field.Kind == profile.Map || d.isPlugins(&field)):
