@@ -82,6 +82,10 @@ func renamed(old map[string]any, name string) (string, any) {
 		return name + "s", []any{data}
 	case last == "sched_core" && data == true:
 		return merge.Key{"plugins", keys.ShimManager, "env"}.String(), []any{"SCHED_CORE=1"}
+	case last == "systemd_cgroup" && data == true && hasType("default_runtime"):
+		return handlerKey("default", "options", "SystemdCgroup").String(), data
+	case last == "runtime_root" && len(key) == 3 && data != "" && hasType("default_runtime"):
+		return handlerKey("default", "options", "Root").String(), data
 	case last == "default_runtime_name" && hasType("default_runtime"):
 		return name, "default"
 	case len(key) > 4 && keys.HandlerOfOldTable(key[3]) != "" && hasType(key[3]):
@@ -141,7 +145,7 @@ func compareDumps(t *testing.T, config string, account Node, defaults, old, now 
 	for _, lost := range account.Lost {
 		listed[keyID(lost.Key)] = true
 	}
-	for _, effect := range slices.Concat(account.Defaults, account.Revived) {
+	for _, effect := range slices.Concat(account.Defaults, account.Revived, account.Replaced) {
 		listed[effect.Key.String()] = true
 	}
 	for name := range old {
