@@ -165,6 +165,9 @@ func (r *repository) look(inside, file, ignored string, isPart bool) mentioning 
 	mayInstall := recognize.MayInstallWriter(name)
 	mayConfigure := func(data []byte) bool {
 		mayInstall = mayInstall && recognize.MentionsWriter(data)
+		if recognize.IsNotes(name, data) { // Release notes can be many and long, and count only as a list of downloads.
+			return recognize.HoldsAny(data, "http") && len(recognize.Pins(&source.File{Name: name, Data: data})) > 0
+		}
 		return recognize.MayConfigure(data)
 	}
 	if !isWanted && !r.ws.Holds(file, mayConfigure) {
