@@ -20,7 +20,7 @@ type Sides struct {
 }
 
 // batchSize is how many targets are simulated before their results are let go.
-const batchSize = 32
+const batchSize = 16
 
 // Run checks both sides, and works out what changes on each target.
 func Run(sides Sides, rules []*lint.Rule, printer show.Printer) (*Report, error) {
