@@ -112,10 +112,10 @@ func (r *Result) Silenced() []lint.Finding {
 // Without it the rest of the node would pass unread.
 func (r *Result) hiddenByAccepted() []lint.Finding {
 	var notes []lint.Finding
+	silenced := slices.Concat(r.ByComment, r.BySettings, r.ByBaseline)
 	for _, at := range r.unreadFrom {
 		isThere := func(finding lint.Finding) bool { return finding.Identity().File == at.File.Name }
-		isSilenced := slices.ContainsFunc(slices.Concat(r.ByComment, r.BySettings, r.ByBaseline), isThere)
-		if isSilenced && !slices.ContainsFunc(r.Findings, isThere) && !slices.ContainsFunc(notes, isThere) {
+		if slices.ContainsFunc(silenced, isThere) && !slices.ContainsFunc(r.Findings, isThere) && !slices.ContainsFunc(notes, isThere) {
 			note := notCheckedAt(at, "containerd cannot load the config past this line, so most rules did not run on it")
 			note.Help = "fix this line, although its finding is accepted"
 			notes = append(notes, note)

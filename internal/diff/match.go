@@ -55,12 +55,12 @@ func matchSets(before, after *discover.Set, roots []string) []targetMatch {
 	}
 	for _, t := range before.Targets {
 		stranded := slices.DeleteFunc(slices.Clone(t.Hosts), func(host string) bool { return built[host] || !after.ListsHost(host) })
-		gone := slices.IndexFunc(matches, func(m targetMatch) bool { return m.before == t && m.after == nil })
-		switch {
-		case len(stranded) == 0:
-		case gone >= 0:
+		if len(stranded) == 0 {
+			continue
+		}
+		if gone := slices.IndexFunc(matches, func(m targetMatch) bool { return m.before == t && m.after == nil }); gone >= 0 {
 			matches[gone].stranded = stranded
-		default:
+		} else {
 			matches = append(matches, targetMatch{name: t.Name + " (" + show.List(stranded) + ")", before: t, stranded: stranded})
 		}
 	}
