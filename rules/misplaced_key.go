@@ -29,12 +29,8 @@ oom_score = -999`,
 
 [debug]
 level = "info"`,
-	Releases: "all",
-	Symptoms: []lint.Symptom{
-		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
-		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
-		symptom.PlainHTTP, symptom.IgnoredKey,
-	},
+	Releases:      "all",
+	Symptoms:      symptom.OfIgnoredKey(),
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

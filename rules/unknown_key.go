@@ -26,12 +26,8 @@ var unknownKey = &lint.Rule{
 sandbox_imgae = "registry.example.com/pause:3.10"`,
 	Prefer: `[plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "registry.example.com/pause:3.10"`,
-	Releases: "all",
-	Symptoms: []lint.Symptom{
-		symptom.NoNetwork, symptom.NoCNIPlugin, symptom.NoRuntime, symptom.SandboxRestarts,
-		symptom.NoSandboxImage, symptom.Unauthorized, symptom.AccessDenied, symptom.UnknownAuthority,
-		symptom.PlainHTTP, symptom.IgnoredKey,
-	},
+	Releases:      "all",
+	Symptoms:      symptom.OfIgnoredKey(),
 	Fixes:         remedy.By(remedy.UseMeantKeys),
 	RunsOnPartial: true,
 	Run: func(pass *lint.Pass) {

@@ -86,7 +86,7 @@ func (p *prover) patternWays(from *state, c candidate) []strategy {
 	search := rewrite.Search{Edit: c.built.Edits[at]}
 	const summary = "rewrite the pattern so that it matches its line, and no other"
 	var ways []strategy
-	if hasMatched(search.Edit) {
+	if search.HasMatched() {
 		for _, edits := range rewrite.Narrowings(search.Edit) {
 			ways = append(ways, editing(edits, summary, func(change diff.Change) bool {
 				return !isAsked(change.After) && !strings.Contains(search.Pattern, change.Key.Last())
@@ -106,8 +106,6 @@ func (p *prover) patternWays(from *state, c candidate) []strategy {
 	return ways
 }
 
-func hasMatched(edit plan.Edit) bool { return len(edit.Matches) > 0 }
-
 // isSameSearch reports whether two edits are one step, also if the lines above it have changed.
 func isSameSearch(a, b plan.Edit) bool {
 	return a.Pattern == b.Pattern && !a.At.IsZero() && !b.At.IsZero() && a.At.File.Name == b.At.File.Name
@@ -121,7 +119,7 @@ func (g *fleet) whereItMatches(from *state, r *run, edit plan.Edit) (plan.Edit, 
 			continue
 		}
 		if at := slices.IndexFunc(other.built.Edits, func(each plan.Edit) bool {
-			return isSameSearch(each, edit) && hasMatched(each)
+			return isSameSearch(each, edit) && each.HasMatched()
 		}); at >= 0 && len(other.result().Faults) == 0 {
 			return other.built.Edits[at], other
 		}
@@ -142,7 +140,7 @@ func (g *fleet) helps(from *state, edits []rewrite.Edit, r, worked *run) bool {
 		return false
 	}
 	if worked == nil {
-		misses := func(r *run) int { return len(slices.DeleteFunc(slices.Clone(r.built.Edits), hasMatched)) }
+		misses := func(r *run) int { return len(slices.DeleteFunc(slices.Clone(r.built.Edits), plan.Edit.HasMatched)) }
 		return misses(now) < misses(r)
 	}
 	still, err := g.counterpart(worked, worked.Release, files)
@@ -203,22 +201,20 @@ func countDead(r *run) int {
 func countAnchors(r *run) int {
 	lines := map[string]bool{}
 	for _, edit := range r.built.Edits {
-		if !hasMatched(edit) {
+		if !edit.HasMatched() {
 			continue
 		}
 		first := edit.Matches[0]
-		if first.After == "" && !isHeader(first.Before) {
+		if first.After == "" && !rewrite.IsHeader(first.Before) {
 			continue // It deletes a pair, which shows in the values if it matters.
 		}
-		if len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || isHeader(first.Before) {
+		if len(edit.Writes) == 0 || strings.Contains(edit.Writes.String(), "[plugins") || rewrite.IsHeader(first.Before) {
 			key, _, _ := strings.Cut(first.Before, "=")
 			lines[key] = true
 		}
 	}
 	return len(lines)
 }
-
-func isHeader(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "[") }
 
 // changedTests returns a script's tests of the config that have another answer in the second of two runs. A test
 // that tells the releases apart does not count.
@@ -251,7 +247,7 @@ func searchesToMend(was, is *run) []rewrite.Search {
 	used := map[source.Span]bool{}
 	for _, edit := range is.built.Edits {
 		at := slices.IndexFunc(was.built.Edits, func(old plan.Edit) bool {
-			return isSameSearch(old, edit) && hasMatched(old) && !used[old.At]
+			return isSameSearch(old, edit) && old.HasMatched() && !used[old.At]
 		})
 		if at < 0 {
 			continue

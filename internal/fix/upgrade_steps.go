@@ -89,7 +89,7 @@ func (a *attempt) dropSearches() error {
 		for m.loads() && !a.servesOld(m) {
 			var ways [][]rewrite.Edit
 			for _, search := range searchesToMend(m.before, m.after) {
-				if len(search.Worked.Matches) > 0 && !hasMatched(search.Edit) && m.isGone(search.Worked.Matches[0].Before) {
+				if len(search.Worked.Matches) > 0 && !search.HasMatched() && m.isGone(search.Worked.Matches[0].Before) {
 					ways = append(ways, rewrite.Removals(search.Edit)...)
 				}
 			}

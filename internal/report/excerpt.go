@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
 
@@ -25,7 +26,7 @@ func (p *printer) excerpt(span source.Span) (excerpt, bool) {
 	}
 	file, secrets := span.File, p.secretsOf(span.File)
 	line := file.Line(span.Line())
-	marked := firstLine(span)
+	marked := text.FirstLine(span)
 	marked.Start, marked.End = min(marked.Start, line.End), min(marked.End, line.End)
 	marked = secrets.Widen(marked)
 

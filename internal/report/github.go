@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 )
 
@@ -13,7 +14,7 @@ func (p *printer) github() {
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	for i := range p.Findings {
 		finding := &p.Findings[i]
-		level, span := finding.Severity.String(), firstLine(finding.Span)
+		level, span := finding.Severity.String(), text.FirstLine(finding.Span)
 		if finding.Severity == lint.Note {
 			level = "notice"
 		}

@@ -150,14 +150,6 @@ func fileName(span source.Span) string {
 	return span.File.Name
 }
 
-// firstLine cuts a span at the end of the line on which it starts.
-func firstLine(span source.Span) source.Span {
-	if !span.IsZero() {
-		span.End = max(span.Start, min(span.End, span.File.Line(span.Line()).End))
-	}
-	return span
-}
-
 // end returns the empty span that follows a span.
 func end(span source.Span) source.Span {
 	span.Start = span.End

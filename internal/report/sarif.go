@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ctrdlint/internal/show"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -76,7 +77,7 @@ func (p *printer) sarifResult(finding *Finding) sarifResult {
 	// A pull request shows an alert only if all of its lines are in the diff, so it gets one line.
 	result := sarifResult{
 		RuleID: finding.Rule, Level: finding.Severity.String(),
-		Locations: [1]sarifLocation{{Physical: sarifPlace(firstLine(finding.Span))}},
+		Locations: [1]sarifLocation{{Physical: sarifPlace(text.FirstLine(finding.Span))}},
 		Fixes:     sarifFixes(finding),
 	}
 	escaped := *finding
@@ -85,7 +86,7 @@ func (p *printer) sarifResult(finding *Finding) sarifResult {
 		escaped.Related[i].Lost, escaped.Related[i].Message = sarifLiteral(related.Lost), sarifLiteral(related.Message)
 		if !related.Span.IsZero() {
 			result.Related = append(result.Related, sarifLocation{
-				ID: i + 1, Physical: sarifPlace(firstLine(related.Span)),
+				ID: i + 1, Physical: sarifPlace(text.FirstLine(related.Span)),
 				Message: sarifText{Text: describe(escaped.Related[i])},
 			})
 		}

@@ -155,6 +155,14 @@ var (
 	SpegelDiscards = lint.Symptom{Text: "discard unpacked layers cannot be enabled", Program: "Spegel"}
 )
 
+// OfIgnoredKey returns the symptoms of a rule about keys that containerd does not read.
+func OfIgnoredKey() []lint.Symptom {
+	return []lint.Symptom{
+		NoNetwork, NoCNIPlugin, NoRuntime, SandboxRestarts, NoSandboxImage,
+		Unauthorized, AccessDenied, UnknownAuthority, PlainHTTP, IgnoredKey,
+	}
+}
+
 // OfAnyKey returns the symptoms of a rule whose findings can cost any value. Each concerns only the findings that
 // name one of its keys, or one of some other words.
 func OfAnyKey(words ...string) []lint.Symptom {

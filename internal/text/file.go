@@ -65,7 +65,7 @@ func (a *assembly) Origin(start, end int) source.Span {
 	pieces, offset := a.from(start)
 	if len(pieces) > 0 && start < end {
 		first := pieces[0].cut(start-offset, min(end-offset, len(pieces[0].Data)))
-		if first.isWritten() {
+		if first.IsWritten() {
 			return first.Span
 		}
 	}
@@ -75,4 +75,12 @@ func (a *assembly) Origin(start, end int) source.Span {
 // IsKnown reports whether a span holds no unknown piece.
 func IsKnown(span source.Span) bool {
 	return span.IsZero() || span.File.Assembly == nil || Of(span).IsKnown()
+}
+
+// FirstLine cuts a span at the end of the line on which it starts.
+func FirstLine(span source.Span) source.Span {
+	if !span.IsZero() {
+		span.End = max(span.Start, min(span.End, span.File.Line(span.Line()).End))
+	}
+	return span
 }

@@ -44,8 +44,8 @@ type Piece struct {
 // place returns the line that a person would edit to change the piece.
 func (p Piece) place() source.Span { return cmp.Or(p.Span, p.Via) }
 
-// isWritten reports whether the repository holds the piece, and it is not blank.
-func (p Piece) isWritten() bool { return !p.Span.IsZero() && strings.TrimSpace(p.Data) != "" }
+// IsWritten reports whether the repository holds the piece, and it is not blank.
+func (p Piece) IsWritten() bool { return !p.Span.IsZero() && strings.TrimSpace(p.Data) != "" }
 
 // cut returns a range of the piece's bytes.
 func (p Piece) cut(start, end int) Piece {
@@ -206,7 +206,7 @@ func (t Text) Through(via source.Span) Text {
 // that the repository holds and that is not blank, or else the command that asked for it.
 func (t Text) Origin() source.Span {
 	for _, piece := range t {
-		if piece.isWritten() {
+		if piece.IsWritten() {
 			return piece.Span
 		}
 	}

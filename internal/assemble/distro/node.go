@@ -38,19 +38,11 @@ func placeOf(node *plan.Machine, nodePaths ...string) source.Span {
 		file, _ := node.File(nodePath)
 		for _, place := range []source.Span{file.Text.Origin(), file.By} {
 			if !place.IsZero() {
-				return firstLine(place)
+				return text.FirstLine(place)
 			}
 		}
 	}
 	return source.Span{}
-}
-
-func firstLine(span source.Span) source.Span {
-	if span.IsZero() {
-		return span
-	}
-	span.End = max(span.Start, min(span.End, span.File.Line(span.Line()).End))
-	return span
 }
 
 // parse returns the root table of a node file, or nil. What does not parse is merge's to report.
@@ -86,7 +78,7 @@ func documentAt(node *plan.Machine, nodePath string) yamldoc.Node {
 func documentOf(node *plan.Machine, content text.Text, name string) yamldoc.Node {
 	documents, err := yamldoc.Rendered(content.File(name))
 	if err != nil {
-		node.MarkNotChecked(firstLine(content.Origin()), "this "+name+" is not valid YAML")
+		node.MarkNotChecked(text.FirstLine(content.Origin()), "this "+name+" is not valid YAML")
 	}
 	if len(documents) == 0 {
 		return yamldoc.Node{}

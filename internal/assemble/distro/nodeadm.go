@@ -149,7 +149,7 @@ func choosesNewBase(node *plan.Machine, snippets []string) bool {
 func newNameIn(content text.Text) source.Span {
 	for _, line := range content.Lines() {
 		if hasNewNames(line) {
-			return firstLine(line.Origin())
+			return text.FirstLine(line.Origin())
 		}
 	}
 	return content.Origin()

@@ -89,7 +89,7 @@ func nixPlans(file *source.File) []plan.Plan {
 		rest.Start = expression.End
 	}
 	content = append(content, text.Of(rest)...)
-	option := firstLine(source.Span{File: file, Start: match[0], End: match[1]})
+	option := text.FirstLine(source.Span{File: file, Start: match[0], End: match[1]})
 	return []plan.Plan{{File: file, Name: k3s, Run: func(node *plan.Machine) {
 		node.Write(path.Join(rancherDir(k3s), oldTemplate.template), content, option)
 	}}}
@@ -177,7 +177,7 @@ func (f *finder) apply(node *plan.Machine, part string) {
 	at := slices.IndexFunc(f.inputs, func(each *input) bool { return each.part == part || part == "" })
 	if at < 0 {
 		if !f.broken.IsZero() && strings.Contains(string(f.broken.File.Data), "plugins.") {
-			node.MarkNotChecked(firstLine(f.broken), "it is not valid YAML, even with its template markers filled in")
+			node.MarkNotChecked(text.FirstLine(f.broken), "it is not valid YAML, even with its template markers filled in")
 		}
 		return
 	}

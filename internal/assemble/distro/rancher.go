@@ -239,7 +239,7 @@ func (r *rancher) data() template.Value {
 func (r *rancher) extraRuntimes() template.Value {
 	var nowhere source.Span
 	runtimes := template.NewMap(nowhere)
-	for _, handler := range r.handlersOfHost(firstLine(r.template.Origin())) {
+	for _, handler := range r.handlersOfHost(text.FirstLine(r.template.Origin())) {
 		runtime := template.NewMap(nowhere)
 		runtime.Set("RuntimeType", template.NewText(text.Default(profile.RuncType, nowhere)))
 		runtime.Set("BinaryName", template.NewText(text.Placeholder(handler+" binary", nowhere)))

@@ -139,8 +139,6 @@ func (o *outcome) byPlace() [][]plan.Edit {
 
 func isSame(a, b plan.Edit) bool { return a.At == b.At && a.Pattern == b.Pattern }
 
-func hasMatched(edit plan.Edit) bool { return len(edit.Matches) > 0 }
-
 // quote shows a script's text, or a line of a config, in a message.
 func quote(pass *lint.Pass, code string) string {
 	const most = 100

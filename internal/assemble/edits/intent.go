@@ -131,7 +131,7 @@ func effect(edit plan.Edit) []assignment {
 			found = append(found, assignmentsIn(match.After)...)
 		}
 	}
-	if found == nil && hasMatched(edit) {
+	if found == nil && edit.HasMatched() {
 		return intent(edit)
 	}
 	return found

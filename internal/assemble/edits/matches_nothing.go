@@ -40,7 +40,7 @@ func (o *outcome) misses() []plan.Edit {
 	var missed []plan.Edit
 	for _, group := range o.edits {
 		edit := group[0]
-		if !slices.ContainsFunc(group, hasMatched) && !o.isDone(edit, intent(edit)) && !mayMatchUnknown(edit) {
+		if !slices.ContainsFunc(group, plan.Edit.HasMatched) && !o.isDone(edit, intent(edit)) && !mayMatchUnknown(edit) {
 			missed = append(missed, edit)
 		}
 	}
@@ -92,7 +92,7 @@ func (e *elsewhere) matches(edit plan.Edit) (releases []string, matched plan.Edi
 		e.others = parallel.Map(release.Lines(), e.node.On)
 	}
 	matched = edit
-	isMatched := func(each plan.Edit) bool { return isSame(each, edit) && hasMatched(each) }
+	isMatched := func(each plan.Edit) bool { return isSame(each, edit) && each.HasMatched() }
 	for _, other := range e.others {
 		at := slices.IndexFunc(other.Edits, isMatched)
 		if at >= 0 {
@@ -111,7 +111,7 @@ func reportMisses(pass *lint.Pass, o *outcome) {
 		}
 		releases, matched := others.matches(edit)
 		wanted := intent(edit)
-		if hasMatched(matched) && effect(matched) != nil {
+		if matched.HasMatched() && effect(matched) != nil {
 			wanted = effect(matched)
 		}
 		if o.isDone(edit, wanted) || wanted == nil && removes(edit) && !o.stillHolds(matched) && bracketsIn(edit) == "" {
@@ -200,7 +200,7 @@ func nearestLine(edit plan.Edit, wanted []assignment, matched plan.Edit) string 
 		}
 	}
 	sought := namesIn(edit.Pattern)
-	matchedHeader := hasMatched(matched) && strings.HasPrefix(strings.TrimSpace(matched.Matches[0].Before), "[")
+	matchedHeader := matched.HasMatched() && strings.HasPrefix(strings.TrimSpace(matched.Matches[0].Before), "[")
 	if matchedHeader || slices.Contains(sought, "plugins") {
 		return nearestHeader(headers, sought)
 	}

@@ -65,7 +65,7 @@ func reportUnsaved(pass *lint.Pass, o *outcome) {
 
 // lacksChangeOf reports whether an edit changes a line that the config still has as it was, or adds text that it lacks.
 func (o *outcome) lacksChangeOf(edit plan.Edit) bool {
-	if !hasMatched(edit) || o.isDone(edit, effect(edit)) {
+	if !edit.HasMatched() || o.isDone(edit, effect(edit)) {
 		return false
 	}
 	return edit.Writes != nil || slices.ContainsFunc(edit.Matches, func(match plan.Match) bool {

@@ -33,6 +33,9 @@ type Edit struct {
 	Assumed bool
 }
 
+// HasMatched reports whether the search found anything.
+func (e Edit) HasMatched() bool { return len(e.Matches) > 0 }
+
 // Test is a question that a step has asked of a config file.
 type Test struct {
 	Sought text.Text

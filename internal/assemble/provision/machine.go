@@ -33,14 +33,7 @@ func (m *machine) mayNest(inner text.Text) bool {
 }
 
 // firstLineOf returns the line of the repository on which a text starts.
-func firstLineOf(content text.Text) source.Span { return firstLine(content.Origin()) }
-
-func firstLine(at source.Span) source.Span {
-	if at = at.Origin(); !at.IsZero() {
-		at.End = max(at.Start, min(at.End, at.File.Line(at.Line()).End))
-	}
-	return at
-}
+func firstLineOf(content text.Text) source.Span { return text.FirstLine(content.Origin().Origin()) }
 
 // nest parses a recipe that another includes.
 func (m *machine) nest(inner text.Text) []yamldoc.Node {

@@ -213,7 +213,7 @@ func (c *recipeFile) markOthers(node *plan.Machine, recipes []recipe) {
 	for _, each := range recipes {
 		hasPlan := slices.ContainsFunc(c.recipes, func(other recipe) bool { return other.name == each.name })
 		if !hasPlan && each.resource.Mentions("/containerd/") {
-			node.MarkNotChecked(firstLine(each.resource.ValueSpan()), "the file has this resource only under that condition")
+			node.MarkNotChecked(text.FirstLine(each.resource.ValueSpan().Origin()), "the file has this resource only under that condition")
 		}
 	}
 }

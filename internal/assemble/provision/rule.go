@@ -3,6 +3,7 @@ package provision
 import (
 	"ctrdlint/internal/assemble/distro"
 	"ctrdlint/internal/assemble/plan"
+	"ctrdlint/internal/text"
 	"ctrdlint/lint"
 	"ctrdlint/merge/source"
 )
@@ -25,6 +26,6 @@ var userDataDropped = &lint.Rule{
 
 func (m *machine) reportDropped(at source.Span, subject, message, help string) {
 	m.InputErrors = append(m.InputErrors, plan.InputError{
-		Kind: plan.Dropped, Span: firstLine(at), Subject: subject, Message: message, Help: help,
+		Kind: plan.Dropped, Span: text.FirstLine(at.Origin()), Subject: subject, Message: message, Help: help,
 	})
 }

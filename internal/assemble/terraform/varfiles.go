@@ -9,6 +9,7 @@ import (
 	"ctrdlint/internal/assemble/plan"
 	"ctrdlint/internal/assemble/template"
 	"ctrdlint/internal/assemble/template/hcltemplate"
+	"ctrdlint/internal/nodefs"
 	"ctrdlint/internal/text"
 	"ctrdlint/merge/source"
 )
@@ -112,8 +113,8 @@ func (m *module) owns(file *source.File) bool {
 }
 
 func isBelow(name, dir string) bool {
-	rest, isPrefix := strings.CutPrefix(name, dir)
-	return dir == "." || isPrefix && (rest == "" || rest[0] == '/')
+	_, isInside := nodefs.Below(dir, name)
+	return dir == "." || isInside
 }
 
 // sharedWords name, also in the plural, the files of variables that are passed along with that of any environment.

@@ -39,7 +39,7 @@ func lineOf(span source.Span) line {
 func isAuthored(span source.Span, runs []*run) bool {
 	return slices.ContainsFunc(text.Of(span), func(piece text.Piece) bool {
 		isWriters := func(r *run) bool { return r.wrote(piece) }
-		return isWritten(piece) && !slices.ContainsFunc(runs, isWriters)
+		return piece.IsWritten() && !slices.ContainsFunc(runs, isWriters)
 	})
 }
 

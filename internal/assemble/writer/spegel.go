@@ -190,7 +190,7 @@ func (m *mirror) noteLoss(node *plan.Machine, nodePath string, keepsHosts bool) 
 	file, _ := node.File(nodePath)
 	lost := lostFile{registry: path.Base(path.Dir(nodePath))}
 	note := func(name string, origin text.Text) {
-		if slices.ContainsFunc(origin, isWritten) {
+		if slices.ContainsFunc(origin, text.Piece.IsWritten) {
 			lost.lines = append(lost.lines, lostLine{name, origin.Origin()})
 		}
 	}

@@ -243,13 +243,8 @@ func respell(data string, origin text.Text) text.Text {
 		old[1:last] == data[1:last] {
 		return text.Concat(layout(data[:1]), origin.Slice(1, last), layout(data[last:]))
 	}
-	if at := slices.IndexFunc(origin, isWritten); at >= 0 {
+	if at := slices.IndexFunc(origin, text.Piece.IsWritten); at >= 0 {
 		return text.Text{{Data: data, Kind: text.Derived, Span: origin[at].Span, Via: origin[at].Via}}
 	}
 	return text.Default(data, origin.Origin())
-}
-
-// isWritten reports whether a line of the repository holds a piece or asks for it.
-func isWritten(piece text.Piece) bool {
-	return !piece.Span.IsZero() && strings.TrimSpace(piece.Data) != ""
 }

@@ -173,7 +173,7 @@ func (r *rewriter) rewordings() []rewording {
 		return rewording{pattern: []substitution{{0, len(r.pattern.data), with}}}
 	}
 	switch {
-	case r.old != nil && r.old.IsHeader && isHeader(strings.TrimLeft(r.added(), "& \t\n")):
+	case r.old != nil && r.old.IsHeader && IsHeader(strings.TrimLeft(r.added(), "& \t\n")):
 		// The table that it followed is gone, and a new one may go anywhere.
 		all = append(all, whole(`^\[plugins\]`), whole(`^.plugins.$`))
 	case r.old != nil && r.old.IsHeader && r.table != nil:

@@ -86,20 +86,21 @@ func (r *retexter) linesIn(file *source.File) (lines []textLine, texts []string)
 // cutPair splits a line after its equals sign. Any other line is all key.
 func cutPair(line string) (key, value string) {
 	equals := strings.IndexByte(line, '=')
-	if equals < 0 || isHeader(line) || strings.HasPrefix(line, "#") {
+	if equals < 0 || IsHeader(line) || strings.HasPrefix(line, "#") {
 		return line, ""
 	}
 	return line[:equals+1], strings.TrimSpace(line[equals+1:])
 }
 
-func isHeader(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "[") }
+// IsHeader reports whether a line, or a part of one, opens a table.
+func IsHeader(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "[") }
 
 // isAlike reports whether two lines are both headers, or pairs with the same key or value.
 func isAlike(a, b string) bool {
 	keyA, valueA := cutPair(a)
 	keyB, valueB := cutPair(b)
 	if valueA == "" || valueB == "" {
-		return isHeader(a) && isHeader(b)
+		return IsHeader(a) && IsHeader(b)
 	}
 	return valueA == valueB || strings.TrimSpace(keyA) == strings.TrimSpace(keyB)
 }
